@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := ixstat.o
+
+# What runs in probes, what turns its tallies into rows, and who reads those.
+parts := main params
+parts += probes/hook probes/sched probes/syscall probes/ipi probes/task
+parts += cpu identity reserve spill tally
+parts += collect table
+parts += snapshot device netlink subscribers
+parts += compat/ipi_kprobes
+ixstat-y := $(parts:%=kmod/%.o)
+
+ccflags-y := -I$(src)/include -I$(src)/kmod -I$(obj)/kmod
+ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+
+# Version numbers lie, so each file in kmod/compat/checks that compiles against
+# this kernel defines HAVE_<its name>. baseline.c must, or the rest mean nothing.
+checks := $(sort $(wildcard $(src)/kmod/compat/checks/*.c))
+compiles = $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
+	   $(KBUILD_CFLAGS_MODULE) -DKBUILD_MODNAME='"check"' -fsyntax-only
+
+quiet_cmd_features = GEN     $@
+      cmd_features = $(compiles) $(src)/kmod/compat/checks/baseline.c && \
+	for check in $(checks); do \
+		if $(compiles) $$check 2>/dev/null; then \
+			echo "\#define HAVE_$$(basename $$check .c | tr a-z A-Z)"; \
+		fi; \
+	done >$@
+
+$(obj)/kmod/compat/features.h: $(checks) $(objtree)/include/generated/utsrelease.h FORCE
+	$(call if_changed,features)
+
+$(addprefix $(obj)/,$(ixstat-y)): $(obj)/kmod/compat/features.h
+targets += kmod/compat/features.h

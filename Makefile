@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make [KDIR=dir]   ixstat.ko for that kernel (default: the running one), and ixstat
+#   make demo         show ixstat at work in a throw-away guest
+#   make test         run the tests, those that need a kernel in guests
+#   make bench        count instructions beside the peers
+#   make lint         run the linters and type checks
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2
+COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
+
+all: module ixstat
+
+module:
+	@test -f '$(KDIR)/Makefile' || { \
+		echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; exit 1; }
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+
+clean:
+	rm -rf build ixstat ixstat.ko ixstat.mod* ixstat.o .*.cmd .*.o Module.symvers modules.order
+	find kmod \( -name '*.o' -o -name '.*.cmd' -o -name features.h \) -delete
+
+.PHONY: all module clean FORCE
+
+include user/build.mk tests/build.mk

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The collector moves what probes have counted into rows. */
+#ifndef IXS_COLLECT_H
+#define IXS_COLLECT_H
+
+/* Brings every row up to date. Needs ixs_table_lock. */
+void ixs_collect(void);
+
+/* For birth and exit: ask for a collection in the background. */
+void ixs_collect_now(void);
+void ixs_collect_soon(void);
+
+int ixs_collector_init(void);
+void ixs_collector_start(void);
+void ixs_collector_free(void);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Differences between kernels. The rest is written for the newest one. */
+#ifndef IXS_COMPAT_H
+#define IXS_COMPAT_H
+
+#include <linux/fs.h>
+#include <linux/preempt.h>
+#include <linux/tracepoint.h>
+
+#include "compat/features.h"
+
+#ifndef HAVE_GET_FILE_ACTIVE
+static inline struct file *get_file_active(struct file **slot)
+{
+	struct file *file = READ_ONCE(*slot);
+
+	return file && get_file_rcu(file) ? file : NULL;
+}
+#endif
+
+#ifndef HAVE_GENL_INFO_DUMP
+#define genl_info_dump genl_dumpit_info
+#endif
+
+/*
+ * Linux 6.13 made system call probes preemptible, and brought this macro to
+ * declare them. Before that the tracepoint holds the guard for us.
+ */
+#ifdef __DECLARE_TRACE_SYSCALL
+#define ixs_syscall_probe_begin()	preempt_disable_notrace()
+#define ixs_syscall_probe_end()		preempt_enable_notrace()
+#else
+#define ixs_syscall_probe_begin()	do {} while (0)
+#define ixs_syscall_probe_end()		do {} while (0)
+#endif
+
+#ifdef HAVE_IPI_SEND_TRACEPOINTS
+static inline void ixs_ipi_kprobes_detach(void) {}
+#else
+int ixs_ipi_kprobes_attach(void);
+void ixs_ipi_kprobes_detach(void);
+#endif
+
+#endif

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Loading and unloading. Documentation/architecture.md is the map of the rest. */
+#include <linux/module.h>
+
+#include "collect.h"
+#include "device.h"
+#include "netlink.h"
+#include "probes/probes.h"
+
+static int __init ixstat_init(void)
+{
+	int err;
+
+	ixs_snapshots_init();
+	err = ixs_collector_init();
+	if (err)
+		goto free_collector;
+	err = ixs_probes_attach();
+	if (err)
+		goto detach_probes;
+	ixs_collector_start();
+
+	err = ixs_netlink_register();
+	if (err)
+		goto detach_probes;
+	/* Last, because an open device cannot be taken back. */
+	err = ixs_device_register();
+	if (err)
+		goto unregister_netlink;
+	return 0;
+
+unregister_netlink:
+	ixs_netlink_unregister();
+detach_probes:
+	ixs_probes_detach();
+free_collector:
+	ixs_collector_free();
+	return err;
+}
+
+static void __exit ixstat_exit(void)
+{
+	ixs_device_unregister();
+	ixs_netlink_unregister();
+	ixs_probes_detach();
+	ixs_collector_free();
+}
+
+module_init(ixstat_init);
+module_exit(ixstat_exit);
+
+MODULE_DESCRIPTION("Context switches, cross-calls and small I/O, for each task");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IXS_PARAMS_H
+#define IXS_PARAMS_H
+
+#include <linux/types.h>
+
+struct ixs_params {
+	/* These two change while loaded: use READ_ONCE(). */
+	unsigned int small_bytes;
+	bool unprivileged;
+
+	bool syscalls;
+	unsigned int max_tasks;
+	unsigned int max_processes;
+	unsigned int max_cgroups;
+	unsigned int keep_process_secs;
+	unsigned int keep_cgroup_secs;
+	unsigned int controller;	/* an enum cgroup_subsys_id */
+};
+
+extern struct ixs_params ixs_params;
+
+#endif

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Context switches, wake-ups and migrations. */
+#include <linux/mm_types.h>
+#include <trace/events/sched.h>
+
+#include "probes/probes.h"
+#include "spill.h"
+
+static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *task,
+				       bool involuntary)
+{
+	struct ixs_tally *tally = ixs_cpu_tally(cpu, task);
+
+	tally->counts.of[IXSTAT_CSW]++;
+	if (involuntary) {
+		tally->counts.of[IXSTAT_ICSW]++;
+		cpu->counts[IXSTAT_ICSW]++;
+	}
+	ixs_cpu_leave(cpu);
+}
+
+/*
+ * Moves are counted on arrival, from the scheduler's own count, because they
+ * happen on another CPU, which may not write to this one's counts.
+ */
+static noinline void count_arrival(struct ixs_cpu *cpu, struct task_struct *task)
+{
+	u64 moves = task->se.nr_migrations - cpu->tally->nr_migrations;
+
+	cpu->tally->nr_migrations += moves;
+	ixs_cpu_tally(cpu, task)->counts.of[IXSTAT_MIGR] += moves;
+	this_cpu_add(ixs_cpus->counts[IXSTAT_MIGR], moves);
+}
+
+static __always_inline void switch_in(struct ixs_cpu *cpu, struct task_struct *task)
+{
+	struct ixs_tally *tally = ixs_tally_find(task);
+
+	if (unlikely(!tally)) {
+		ixs_cpu_place(cpu, task);
+		return;
+	}
+	ixs_cpu_enter(cpu, tally);
+	if (unlikely(tally->nr_migrations != task->se.nr_migrations))
+		count_arrival(cpu, task);
+}
+
+/* Run-queue lock held, interrupts off. */
+static notrace void on_switch(void *data, bool preempt, struct task_struct *prev,
+			      struct task_struct *next, unsigned int prev_state)
+{
+	struct ixs_cpu *cpu = ixs_probe_cpu(data);
+
+	cpu->counts[IXSTAT_CSW]++;
+	if (!ixs_is_idle(prev)) {
+		switch_out(cpu, prev, preempt || prev_state == TASK_RUNNING);
+		if (unlikely(prev_state == TASK_DEAD))
+			ixs_tally_death(prev);
+	}
+	cpu->task = next;
+	if (ixs_is_idle(next))
+		cpu->tally = &cpu->loan.tally;
+	else
+		switch_in(cpu, next);
+}
+
+/* Any context but NMI, in the waker. */
+static notrace void on_waking(void *data, struct task_struct *task)
+{
+	ixs_count_sent(IXSTAT_WAKEUPS, 1);
+}
+
+/*
+ * Any context but NMI, with @task off every CPU and locked there. A task
+ * without a tally has nothing to compare on arrival, so its move counts here.
+ */
+static void on_migrate(void *data, struct task_struct *task, int destination)
+{
+	struct ixs_spill *spill;
+
+	if (task_cpu(task) == destination || ixs_tally_find(task))
+		return;
+	spill = ixs_spill_get(task);
+	atomic64_inc(&spill->slots[IXSTAT_MIGR]);
+	ixs_spill_put(spill);
+	this_cpu_inc(ixs_cpus->counts[IXSTAT_MIGR]);
+}
+
+int ixs_probe_sched(void)
+{
+	ixs_measured |= BIT_ULL(IXSTAT_CSW) | BIT_ULL(IXSTAT_ICSW) | BIT_ULL(IXSTAT_WAKEUPS) |
+			BIT_ULL(IXSTAT_MIGR);
+	return ixs_hook(sched_switch, on_switch) ?:
+	       ixs_hook(sched_waking, on_waking) ?:
+	       ixs_hook(sched_migrate_task, on_migrate);
+}

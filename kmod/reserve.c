@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+
+#include "reserve.h"
+
+#define CAPACITY	2304
+
+/* Protects the two below. The count may be peeked at without it. */
+static DEFINE_RAW_SPINLOCK(reserve_lock);
+static void *blocks[CAPACITY];
+static unsigned int nr_blocks;
+
+bool ixs_reserve_above(enum ixs_reserve_floor floor)
+{
+	return READ_ONCE(nr_blocks) > floor;
+}
+
+bool ixs_reserve_low(void)
+{
+	return READ_ONCE(nr_blocks) < CAPACITY * 3 / 4;
+}
+
+/* Any context but NMI. */
+void *ixs_reserve_take(enum ixs_reserve_floor floor)
+{
+	unsigned long flags;
+	void *block = NULL;
+
+	raw_spin_lock_irqsave(&reserve_lock, flags);
+	if (nr_blocks > floor) {
+		WRITE_ONCE(nr_blocks, nr_blocks - 1);
+		block = blocks[nr_blocks];
+	}
+	raw_spin_unlock_irqrestore(&reserve_lock, flags);
+	return block;
+}
+
+/* One caller at a time. Replaces what was missing on entry, so that it ends. */
+int ixs_reserve_fill(void)
+{
+	unsigned int missing;
+
+	for (missing = CAPACITY - READ_ONCE(nr_blocks); missing; missing--) {
+		void *block = kzalloc(IXS_BLOCK_SIZE, IXS_GFP);
+
+		if (!block)
+			return -ENOMEM;
+		raw_spin_lock_irq(&reserve_lock);
+		blocks[nr_blocks] = block;
+		WRITE_ONCE(nr_blocks, nr_blocks + 1);
+		raw_spin_unlock_irq(&reserve_lock);
+	}
+	return 0;
+}
+
+void ixs_reserve_free(void)
+{
+	while (nr_blocks)
+		kfree(blocks[--nr_blocks]);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Zeroed blocks, set aside because probes may not allocate. kfree() them. */
+#ifndef IXS_RESERVE_H
+#define IXS_RESERVE_H
+
+#include <linux/gfp.h>
+
+#define IXS_BLOCK_SIZE	1024
+
+/* A monitor gives up before it makes the node kill anything for memory. */
+#define IXS_GFP		(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
+
+/*
+ * How many blocks each kind of user must leave. The coarser the row, the deeper
+ * it may dig, so that a burst costs detail before it costs ownership.
+ */
+enum ixs_reserve_floor {
+	IXS_FLOOR_TASK = 384,
+	IXS_FLOOR_PROCESS = 192,
+	IXS_FLOOR_CGROUP = 64,
+	IXS_FLOOR_OWNER = 0,
+};
+
+bool ixs_reserve_above(enum ixs_reserve_floor floor);
+bool ixs_reserve_low(void);
+void *ixs_reserve_take(enum ixs_reserve_floor floor);
+int ixs_reserve_fill(void);
+void ixs_reserve_free(void);
+
+#endif

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/capability.h>
+#include <linux/pid_namespace.h>
+#include <linux/random.h>
+#include <linux/timekeeping.h>
+
+#include "collect.h"
+#include "snapshot.h"
+#include "spill.h"
+#include "tally.h"
+
+#define ON_CPU_BIT(id, on_cpu, level) \
+	| (u64)(IXSTAT_ON_CPU_##on_cpu >= IXSTAT_ON_CPU_##level) << IXSTAT_##id
+#define IF_PUBLIC(id, key, heading, unit, on_cpu, text)		ON_CPU_BIT(id, on_cpu, PUBLIC)
+#define IF_PRIVILEGED(id, key, heading, unit, on_cpu, text)	ON_CPU_BIT(id, on_cpu, PRIVILEGED)
+
+static const u64 cpu_counters_public = 0 IXSTAT_COUNTERS(IF_PUBLIC);
+static const u64 cpu_counters_privileged = 0 IXSTAT_COUNTERS(IF_PRIVILEGED);
+
+static u64 load_id, load_ns;
+
+void ixs_snapshots_init(void)
+{
+	load_id = get_random_u64() >> 16;	/* awk and JavaScript keep 53 bits */
+	load_ns = ktime_get_boottime_ns();
+}
+
+static bool admitted(const struct ixs_reader *reader)
+{
+	return reader->privileged || READ_ONCE(ixs_params.unprivileged);
+}
+
+/* The opener is judged, so that no set-uid program can be tricked into reading. */
+int ixs_reader_get(struct ixs_reader *reader, struct file *opened)
+{
+	reader->privileged = file_ns_capable(opened, &init_user_ns, CAP_PERFMON);
+	if (!admitted(reader))
+		return -EPERM;
+	reader->cred = get_cred(opened->f_cred);
+	reader->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	return 0;
+}
+
+void ixs_reader_put(struct ixs_reader *reader)
+{
+	put_cred(reader->cred);
+	put_pid_ns(reader->pid_ns);
+}
+
+bool ixs_row_visible(const struct ixs_row *row, const struct ixs_reader *reader)
+{
+	if (!admitted(reader))
+		return false;
+	if (row->kind == IXSTAT_KIND_CPU)
+		return true;
+	if (!reader->privileged && !uid_eq(row->identity.owner, reader->cred->euid))
+		return false;
+	return !row->identity.pid || pid_nr_ns(row->identity.pid, reader->pid_ns);
+}
+
+static u64 cgroup_of(const struct ixs_row *row)
+{
+	if (row->kind != IXSTAT_KIND_CGROUP)
+		return row->cgroup_id;
+	return row->identity.cgroup ? row->identity.cgroup->id : 0;
+}
+
+static bool wanted(const struct ixs_row *row, const struct ixs_snapshot *snapshot)
+{
+	const struct ixs_filter *filter = &snapshot->filter;
+	struct pid *pid = row->identity.pid;
+
+	if (filter->cgroup && row->kind != IXSTAT_KIND_CPU && cgroup_of(row) != filter->cgroup)
+		return false;
+	if (filter->pid && pid && pid_nr_ns(pid, snapshot->reader.pid_ns) != filter->pid)
+		return false;
+	return ixs_row_visible(row, &snapshot->reader);
+}
+
+static void write_counters(struct ixs_sink *sink, const struct ixs_row *row, u64 which,
+			   const u64 *calls)
+{
+	for (which &= ixs_measured; which; which &= which - 1) {
+		enum ixstat_counter counter = __ffs64(which);
+		u64 value = row->counts.of[counter];
+
+		if (calls && (counter == IXSTAT_READS || counter == IXSTAT_WRITES))
+			value = calls[counter == IXSTAT_READS ? READ : WRITE];
+		sink->number(sink, IXSTAT_A_COUNTER(counter), value);
+	}
+}
+
+static void write_counts(struct ixs_sink *sink, const struct ixs_row *row)
+{
+	unsigned int way, bin, nr_bins[2] = {};
+	u64 calls[2] = {};
+
+	for (way = READ; way <= WRITE; way++)
+		for (bin = 0; bin < IXSTAT_SIZE_BINS; bin++)
+			if (row->counts.sizes[way][bin]) {
+				calls[way] += row->counts.sizes[way][bin];
+				nr_bins[way] = bin + 1;
+			}
+	write_counters(sink, row, ~0ULL, calls);
+	if (ixs_measured & BIT_ULL(IXSTAT_READS)) {
+		sink->sizes(sink, IXSTAT_A_READ_SIZES, row->counts.sizes[READ], nr_bins[READ]);
+		sink->sizes(sink, IXSTAT_A_WRITE_SIZES, row->counts.sizes[WRITE], nr_bins[WRITE]);
+	}
+}
+
+static uid_t uid_for(const struct ixs_row *row, const struct ixs_reader *reader)
+{
+	return from_kuid_munged(reader->cred->user_ns, row->identity.owner);
+}
+
+static void write_cpu(struct ixs_sink *sink, const struct ixs_row *row,
+		      const struct ixs_reader *reader)
+{
+	sink->number(sink, IXSTAT_A_CPU, row->cpu);
+	write_counters(sink, row,
+		       reader->privileged ? cpu_counters_privileged : cpu_counters_public, NULL);
+	sink->number(sink, IXSTAT_A_ONLINE, !row->exited);
+}
+
+static void write_task_or_process(struct ixs_sink *sink, const struct ixs_row *row,
+				  const struct ixs_reader *reader)
+{
+	if (row->kind == IXSTAT_KIND_TASK)
+		sink->number(sink, IXSTAT_A_TID, pid_nr_ns(row->identity.tid, reader->pid_ns));
+	sink->number(sink, IXSTAT_A_PID, pid_nr_ns(row->identity.pid, reader->pid_ns));
+	sink->number(sink, IXSTAT_A_SERIAL, row->serial);
+	sink->number(sink, IXSTAT_A_UID, uid_for(row, reader));
+	sink->number(sink, IXSTAT_A_EXITED, row->exited);
+	sink->text(sink, IXSTAT_A_COMM, row->comm);
+	write_counts(sink, row);
+	sink->number(sink, IXSTAT_A_CGROUP, row->cgroup_id);
+}
+
+static void write_cgroup(struct ixs_sink *sink, const struct ixs_row *row,
+			 const struct ixs_reader *reader)
+{
+	static char path[PATH_MAX];	/* under ixs_table_lock */
+
+	/* A longer path comes back cut short, which is all that we could do with it. */
+	if (row->identity.cgroup)
+		kernfs_path(row->identity.cgroup, path, sizeof(path));
+	sink->number(sink, IXSTAT_A_ID, cgroup_of(row));
+	sink->number(sink, IXSTAT_A_UID, uid_for(row, reader));
+	sink->text(sink, IXSTAT_A_PATH, row->identity.cgroup ? path : "(other)");
+	write_counts(sink, row);
+	sink->number(sink, IXSTAT_A_SERIAL, row->serial);
+	sink->number(sink, IXSTAT_A_EXITED, row->exited);
+}
+
+/* Returns whether the row fitted. */
+bool ixs_row_write(const struct ixs_row *row, const struct ixs_reader *reader,
+		   struct ixs_sink *sink)
+{
+	lockdep_assert_held(&ixs_table_lock);
+	sink->begin(sink, row->kind);
+	if (row->kind == IXSTAT_KIND_CPU)
+		write_cpu(sink, row, reader);
+	else if (row->kind == IXSTAT_KIND_CGROUP)
+		write_cgroup(sink, row, reader);
+	else
+		write_task_or_process(sink, row, reader);
+	return sink->end(sink);
+}
+
+static bool write_meta(struct ixs_sink *sink)
+{
+	sink->begin(sink, IXSTAT_KIND_META);
+	sink->number(sink, IXSTAT_A_VERSION, IXSTAT_VERSION);
+	sink->number(sink, IXSTAT_A_TIME_NS, ixs_table_stats.now_ns);
+	sink->number(sink, IXSTAT_A_LOAD_ID, load_id);
+	sink->number(sink, IXSTAT_A_SMALL_BYTES, READ_ONCE(ixs_params.small_bytes));
+	sink->number(sink, IXSTAT_A_UNTRACKED, ixs_tally_untracked());
+	sink->number(sink, IXSTAT_A_OVERFLOWED, ixs_table_stats.overflowed + ixs_spills_overflowed());
+	sink->number(sink, IXSTAT_A_EVICTED, ixs_table_stats.evicted);
+	sink->number(sink, IXSTAT_A_EXPIRED, ixs_table_stats.expired);
+	sink->number(sink, IXSTAT_A_LOAD_NS, load_ns);
+	return sink->end(sink);
+}
+
+/* Returns whether the rest of this kind fitted. */
+static bool write_kind(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
+{
+	const struct ixs_filter *filter = &snapshot->filter;
+	struct ixs_row *row;
+
+	if (snapshot->kind == IXSTAT_KIND_META) {
+		ixs_collect();
+		/* Leaving out younger rows is what ends a snapshot in a fork storm. */
+		snapshot->last_serial = ixs_table_stats.last_serial;
+		return write_meta(sink);
+	}
+	if (filter->kinds && !(filter->kinds & BIT(snapshot->kind)))
+		return true;
+
+	for (row = ixs_row_from(snapshot->kind, snapshot->next_serial);
+	     row && row->serial <= snapshot->last_serial; row = ixs_row_next(row)) {
+		if (row->changed_ns <= filter->since_ns || !wanted(row, snapshot))
+			continue;
+		if (!ixs_row_write(row, &snapshot->reader, sink)) {
+			snapshot->next_serial = row->serial;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* Writes rows until the sink is full or the snapshot is done. */
+int ixs_snapshot_stream(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
+{
+	if (!admitted(&snapshot->reader))
+		return -EPERM;
+	if (mutex_lock_killable(&ixs_table_lock))
+		return -EINTR;
+	while (!ixs_snapshot_done(snapshot) && write_kind(snapshot, sink)) {
+		snapshot->kind++;
+		snapshot->next_serial = 0;
+	}
+	mutex_unlock(&ixs_table_lock);
+	return 0;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A spill takes the counts of tasks that have no tally. It is shared by their
+ * process or, as the reserve runs out, by their cgroup or their owner. Spills
+ * are slower than tallies, and exist only while something is full.
+ */
+#ifndef IXS_SPILL_H
+#define IXS_SPILL_H
+
+#include <linux/atomic.h>
+#include <linux/refcount.h>
+
+#include "counts.h"
+#include "identity.h"
+
+struct ixs_spill {
+	struct hlist_node hash;		/* read under RCU */
+	struct ixs_identity identity;	/* never a tid; the coarser, the more is NULL */
+	refcount_t users;		/* one more than the CPUs that are adding to it */
+	char comm[TASK_COMM_LEN];	/* under spill_lock */
+	union {
+		struct list_head link;	/* under spill_lock, then the collector's */
+		struct rcu_head rcu;
+	};
+	atomic64_t slots[IXS_NR_SLOTS];
+};
+
+/* For probes. @task is as identity.h asks. Never fails. */
+struct ixs_spill *ixs_spill_get(struct task_struct *task);
+void ixs_spill_put(struct ixs_spill *spill);
+
+/* For the collector. */
+typedef void ixs_spill_sink(const struct ixs_identity *identity, const char *comm,
+			    const struct ixs_counts *counts);
+void ixs_spills_collect(ixs_spill_sink *sink);
+u64 ixs_spills_overflowed(void);
+
+#endif

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+
+#include "reserve.h"
+#include "table.h"
+
+#define MAX_REMAINDERS	4096
+
+/*
+ * One owner's retired rows of one kind, oldest first. Room is taken from the
+ * largest share, so that one user's fork storm pushes out only its own rows.
+ */
+struct ixs_share {
+	struct hlist_node hash;
+	struct list_head rows;
+	unsigned int nr_rows;
+	kuid_t owner;
+};
+
+struct table {
+	struct rb_root rows;	/* by serial, which is also a reader's cursor */
+	struct ixs_row *last;
+	unsigned int nr_rows, max_rows;
+	u64 keep_ns;
+	DECLARE_HASHTABLE(shares, 4);
+	struct ixs_share *largest;	/* or nearly; NULL if not known */
+};
+
+DEFINE_MUTEX(ixs_table_lock);
+struct ixs_table_stats ixs_table_stats;
+
+static struct table tables[IXSTAT_NR_KINDS];
+static DEFINE_HASHTABLE(row_hash, 14);	/* process and cgroup rows */
+static struct kmem_cache *row_cache;
+static struct ixs_row *root_remainder;
+static unsigned int nr_remainders;
+
+/* The first row of its kind with at least this serial. */
+struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial)
+{
+	struct rb_node *node = tables[kind].rows.rb_node;
+	struct ixs_row *found = NULL;
+
+	lockdep_assert_held(&ixs_table_lock);
+	while (node) {
+		struct ixs_row *row = rb_entry(node, struct ixs_row, node);
+
+		if (row->serial >= serial)
+			found = row;
+		node = row->serial >= serial ? node->rb_left : node->rb_right;
+	}
+	return found;
+}
+
+struct ixs_row *ixs_row_find(const struct ixs_identity *key)
+{
+	struct ixs_row *row;
+
+	lockdep_assert_held(&ixs_table_lock);
+	hash_for_each_possible(row_hash, row, hash, ixs_identity_hash(key))
+		if (ixs_identity_equal(&row->identity, key))
+			return row;
+	return NULL;
+}
+
+static struct ixs_row *append(enum ixstat_kind kind, const struct ixs_identity *key)
+{
+	struct ixs_row *row = kmem_cache_zalloc(row_cache, IXS_GFP);
+	struct table *table = &tables[kind];
+
+	if (!row)
+		return NULL;
+	row->kind = kind;
+	row->serial = ++ixs_table_stats.last_serial;
+	row->identity = *key;
+	ixs_identity_get(key);
+	INIT_LIST_HEAD(&row->link);
+	if (kind == IXSTAT_KIND_PROCESS || kind == IXSTAT_KIND_CGROUP)
+		hash_add(row_hash, &row->hash, ixs_identity_hash(key));
+
+	if (table->last)
+		rb_link_node(&row->node, &table->last->node, &table->last->node.rb_right);
+	else
+		rb_link_node(&row->node, NULL, &table->rows.rb_node);
+	rb_insert_color(&row->node, &table->rows);
+	table->last = row;
+	return row;
+}
+
+/* The cgroup row for an owner's counts that have no other. Never fails, never goes. */
+struct ixs_row *ixs_row_remainder(kuid_t owner)
+{
+	struct ixs_identity key = { .owner = owner };
+	struct ixs_row *row = ixs_row_find(&key);
+
+	if (!row && nr_remainders < MAX_REMAINDERS) {
+		row = append(IXSTAT_KIND_CGROUP, &key);
+		nr_remainders += !!row;
+	}
+	return row ?: root_remainder;
+}
+
+void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts)
+{
+	unsigned int i;
+
+	for (i = 0; i < IXS_NR_SLOTS; i++)
+		row->counts.slots[i] += counts->slots[i];
+	ixs_row_touch(row);
+}
+
+/* Takes a row out of its share, if it is retired. */
+void ixs_row_revive(struct ixs_row *row)
+{
+	struct ixs_share *share = row->share;
+	struct table *table = &tables[row->kind];
+
+	if (!share)
+		return;
+	row->share = NULL;
+	list_del_init(&row->link);
+	if (--share->nr_rows)
+		return;
+	if (table->largest == share)
+		table->largest = NULL;
+	hash_del(&share->hash);
+	kfree(share);
+}
+
+static void free_row(struct ixs_row *row)
+{
+	ixs_row_revive(row);
+	ixs_identity_put(&row->identity);
+	kmem_cache_free(row_cache, row);
+}
+
+/* A task's or a process's counts are in a cgroup row already. A cgroup's must move. */
+static void drop(struct ixs_row *row)
+{
+	struct table *table = &tables[row->kind];
+
+	if (row->kind == IXSTAT_KIND_CGROUP)
+		ixs_row_add(ixs_row_remainder(row->identity.owner), &row->counts);
+	if (table->last == row)
+		table->last = rb_entry_safe(rb_prev(&row->node), struct ixs_row, node);
+	rb_erase(&row->node, &table->rows);
+	table->nr_rows--;
+	hash_del(&row->hash);
+	free_row(row);
+}
+
+static void note_size(struct table *table, struct ixs_share *share)
+{
+	if (!table->largest || share->nr_rows > table->largest->nr_rows)
+		table->largest = share;
+}
+
+static void find_largest(struct table *table)
+{
+	struct ixs_share *share;
+	unsigned int bucket;
+
+	hash_for_each(table->shares, bucket, share, hash)
+		note_size(table, share);
+}
+
+static bool evict(struct table *table)
+{
+	if (!table->largest)
+		find_largest(table);
+	if (!table->largest)
+		return false;
+	drop(list_first_entry(&table->largest->rows, struct ixs_row, link));
+	ixs_table_stats.evicted++;
+	return true;
+}
+
+/* Returns NULL if the table is full of rows in use, or memory is short. */
+struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity *key)
+{
+	struct table *table = &tables[kind];
+	struct ixs_row *row = NULL;
+
+	lockdep_assert_held(&ixs_table_lock);
+	if (table->nr_rows < table->max_rows || evict(table))
+		row = append(kind, key);
+	table->nr_rows += !!row;
+	return row;
+}
+
+static struct ixs_share *share_of(struct table *table, kuid_t owner)
+{
+	struct ixs_share *share;
+
+	hash_for_each_possible(table->shares, share, hash, __kuid_val(owner))
+		if (uid_eq(share->owner, owner))
+			return share;
+	share = kzalloc(sizeof(*share), IXS_GFP);
+	if (share) {
+		share->owner = owner;
+		INIT_LIST_HEAD(&share->rows);
+		hash_add(table->shares, &share->hash, __kuid_val(owner));
+	}
+	return share;
+}
+
+/* For a row that nothing points at any more. It may be gone on return. */
+void ixs_row_retire(struct ixs_row *row)
+{
+	struct table *table = &tables[row->kind];
+	struct ixs_share *share = share_of(table, row->identity.owner);
+
+	lockdep_assert_held(&ixs_table_lock);
+	list_del_init(&row->link);
+	if (!share) {
+		drop(row);
+		ixs_table_stats.evicted++;
+		return;
+	}
+	row->share = share;
+	row->retired_ns = ixs_table_stats.now_ns;
+	list_add_tail(&row->link, &share->rows);
+	share->nr_rows++;
+	if (table->largest)
+		note_size(table, share);
+}
+
+static void expire_share(struct table *table, struct ixs_share *share)
+{
+	unsigned int left;
+
+	/* The share goes with its last row, so do not walk its list. */
+	for (left = share->nr_rows; left; left--) {
+		struct ixs_row *oldest = list_first_entry(&share->rows, struct ixs_row, link);
+
+		if (ixs_table_stats.now_ns - oldest->retired_ns < table->keep_ns)
+			break;
+		drop(oldest);
+		ixs_table_stats.expired++;
+		cond_resched();
+	}
+}
+
+void ixs_tables_expire(void)
+{
+	struct hlist_node *next;
+	struct ixs_share *share;
+	struct table *table;
+	unsigned int bucket;
+
+	lockdep_assert_held(&ixs_table_lock);
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++) {
+		hash_for_each_safe(table->shares, bucket, next, share, hash)
+			expire_share(table, share);
+		table->largest = NULL;
+	}
+}
+
+static void set_limits(enum ixstat_kind kind, unsigned int max_rows, u64 keep_secs)
+{
+	tables[kind].max_rows = max_rows;
+	tables[kind].keep_ns = keep_secs * NSEC_PER_SEC;
+}
+
+/* On failure too, the caller frees the tables. */
+int ixs_tables_init(void)
+{
+	const struct ixs_identity root = { .owner = GLOBAL_ROOT_UID };
+	unsigned int cpu;
+
+	set_limits(IXSTAT_KIND_TASK, ixs_params.max_tasks, ixs_params.keep_process_secs);
+	set_limits(IXSTAT_KIND_PROCESS, ixs_params.max_processes, ixs_params.keep_process_secs);
+	set_limits(IXSTAT_KIND_CGROUP, ixs_params.max_cgroups, ixs_params.keep_cgroup_secs);
+
+	row_cache = KMEM_CACHE(ixs_row, 0);
+	if (!row_cache)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		struct ixs_row *row = append(IXSTAT_KIND_CPU, &root);
+
+		if (!row)
+			return -ENOMEM;
+		row->cpu = cpu;
+	}
+	root_remainder = append(IXSTAT_KIND_CGROUP, &root);
+	return root_remainder ? 0 : -ENOMEM;
+}
+
+void ixs_tables_free(void)
+{
+	struct ixs_row *row, *next;
+	struct table *table;
+
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++)
+		rbtree_postorder_for_each_entry_safe(row, next, &table->rows, node) {
+			free_row(row);
+			cond_resched();
+		}
+	kmem_cache_destroy(row_cache);
+}
