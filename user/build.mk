@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+LIBRARIES := libnl-genl-3.0 json-c
+USER_FLAGS = -Iuser $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+USER_LIBS = $(shell pkg-config --libs $(LIBRARIES))
+USER_SOURCES := $(wildcard user/*.c user/*/*.c)
+USER_OBJECTS := $(USER_SOURCES:%.c=build/%.o)
+
+build/user/%.o: user/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(USER_FLAGS) -MMD -MP -c -o $@ $<
+
+ixstat: $(USER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+-include $(USER_OBJECTS:.o=.d)

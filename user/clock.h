@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sleeping to a deadline, until the user has had enough. */
+#ifndef IXSTAT_CLOCK_H
+#define IXSTAT_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From here on, the first SIGINT or SIGTERM ends sleep_until(), and the next kills. */
+void catch_interrupts(void);
+
+uint64_t monotonic_ns(void);
+
+/* Returns false if interrupted, now or earlier. */
+bool sleep_until(uint64_t deadline_ns);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <pwd.h>
+#include <search.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "model/columns.h"
+
+static const void *label_field(const struct column *column, const struct row *row)
+{
+	return (const char *)&row->label + column->index;
+}
+
+static struct value get_u32(const struct column *column, const struct row *row)
+{
+	const uint32_t *id = label_field(column, row);
+
+	return (struct value){ .present = *id != NO_ID, .number = *id };
+}
+
+static struct value get_u64(const struct column *column, const struct row *row)
+{
+	const uint64_t *id = label_field(column, row);
+
+	return (struct value){ .present = *id != 0, .number = *id };
+}
+
+static struct value get_text(const struct column *column, const struct row *row)
+{
+	return (struct value){ .present = true, .text = label_field(column, row) };
+}
+
+struct user {
+	uint32_t uid;
+	char *name;
+};
+
+static int compare_users(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* Each look-up may go to a directory server, so make one for each user. */
+static const char *user_name(uint32_t uid)
+{
+	static void *users;
+	void **slot = must(tsearch(&uid, &users, compare_users));
+
+	if (*slot == &uid) {
+		struct user *user = must(calloc(1, sizeof(*user)));
+		const struct passwd *account = getpwuid(uid);
+		char number[16];
+
+		snprintf(number, sizeof(number), "%u", uid);
+		*user = (struct user){ uid, must(strdup(account ? account->pw_name : number)) };
+		*slot = user;
+	}
+	return ((struct user *)*slot)->name;
+}
+
+static struct value get_user(const struct column *column, const struct row *row)
+{
+	struct value value = get_u32(column, row);
+
+	if (value.present)
+		value.text = user_name(value.number);
+	return value;
+}
+
+static struct value get_counter(const struct column *column, const struct row *row)
+{
+	return (struct value){
+		.present = row->counts.measured & BIT(column->index),
+		.number = row->counts.of[column->index],
+	};
+}
+
+static struct value get_sizes(const struct column *column, const struct row *row)
+{
+	return (struct value){
+		.present = row->counts.measured & BIT(IXSTAT_READS),
+		.bins = row->counts.sizes[column->index],
+	};
+}
+
+#define LABEL(name, title, kind, size, getter, field, text)				\
+	{ .key = (name), .heading = (title), .description = (text), .type = COLUMN_##kind, \
+	  .width = (size), .get = (getter), .index = offsetof(struct label, field) }
+
+#define COUNTER(id, name, title, in, where, text)					\
+	{ .key = #name, .heading = (title), .description = (text), .type = COLUMN_COUNTER, \
+	  .width = 5, .get = get_counter, .index = IXSTAT_##id, .unit = IXSTAT_UNIT_##in, \
+	  .on_cpu = IXSTAT_ON_CPU_##where != IXSTAT_ON_CPU_NEVER },
+
+#define SIZES(name, title, which, text)							\
+	{ .key = (name), .heading = (title), .description = (text), .type = COLUMN_SIZES, \
+	  .width = 6, .get = get_sizes, .index = (which) }
+
+const struct column columns[] = {
+	LABEL("cpu", "CPU", ID, 4, get_u32, cpu, "number of the CPU"),
+	LABEL("online", "UP", ID, 2, get_u32, online, "0 if the CPU is offline"),
+	LABEL("tid", "TID", ID, 7, get_u32, tid, "thread id"),
+	LABEL("pid", "PID", ID, 7, get_u32, pid, "process id"),
+	LABEL("serial", "SERIAL", ID, 10, get_u64, serial, "tells two users of one id apart"),
+	LABEL("uid", "UID", ID, 10, get_u32, uid, "owner of the counts"),
+	LABEL("user", "USER", TEXT, 10, get_user, uid, "the same, by name"),
+	LABEL("exited", "X", ID, 1, get_u32, exited, "1 if it has exited, or changed owner"),
+	LABEL("comm", "COMMAND", TEXT, 15, get_text, comm, "name of the thread or process"),
+	LABEL("cgroup", "CGROUP", ID, 10, get_u64, cgroup, "id of the cgroup where it last ran"),
+	IXSTAT_COUNTERS(COUNTER)
+	SIZES("read_sizes", "rsizes", READ_SIZES, "file reads by size, as LOWER:COUNT,..."),
+	SIZES("write_sizes", "wsizes", WRITE_SIZES, "file writes by size, likewise"),
+};
+
+const size_t nr_columns = ARRAY_SIZE(columns);
+
+const struct column *column_find(const char *name)
+{
+	for (size_t i = 0; i < nr_columns; i++)
+		if (!strcasecmp(name, columns[i].key) || !strcasecmp(name, columns[i].heading))
+			return &columns[i];
+	return NULL;
+}
+
+int column_compare(const struct column *column, const struct row *a, const struct row *b)
+{
+	struct value left = column_value(column, a), right = column_value(column, b);
+
+	if (!left.present || !right.present)
+		return right.present - left.present;
+	if (column->type == COLUMN_TEXT)
+		return strcmp(left.text, right.text);
+	if (column->type == COLUMN_COUNTER)
+		return compare_numbers(right.number, left.number);
+	return compare_numbers(left.number, right.number);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One table of columns drives selection, sorting, grouping, help and every format. */
+#ifndef IXSTAT_COLUMNS_H
+#define IXSTAT_COLUMNS_H
+
+#include "model/row.h"
+#include "util.h"
+
+enum column_type {
+	COLUMN_ID,
+	COLUMN_TEXT,
+	COLUMN_COUNTER,
+	COLUMN_SIZES,
+};
+
+/* A value is absent if it was not measured, or if the row stands for many. */
+struct value {
+	bool present;
+	union {
+		uint64_t number;
+		const char *text;	/* hostile */
+		const uint64_t *bins;
+	};
+};
+
+struct column {
+	const char *key, *heading, *description;
+	enum column_type type;
+	int width;
+	struct value (*get)(const struct column *column, const struct row *row);
+	size_t index;		/* for get: an offset, a counter or a histogram */
+	enum ixstat_unit unit;
+	bool on_cpu;		/* of counters and histograms: whether CPUs have it */
+};
+
+extern const struct column columns[];
+extern const size_t nr_columns;
+
+/* By key or heading, in either case. */
+const struct column *column_find(const char *name);
+
+static inline struct value column_value(const struct column *column, const struct row *row)
+{
+	return column->get(column, row);
+}
+
+/* Identities sort upwards, and counts downwards. */
+int column_compare(const struct column *column, const struct row *a, const struct row *b);
+
+#endif

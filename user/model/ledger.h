@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The ledger knows each row as last reported, and how much it has risen since
+ * the ledger was last settled. Rows that stay idle cost it nothing.
+ */
+#ifndef IXSTAT_LEDGER_H
+#define IXSTAT_LEDGER_H
+
+#include "model/row.h"
+#include "util.h"
+
+struct account {
+	struct row row;
+	struct counts rise;
+	bool risen;		/* is in the list of that name */
+	uint64_t seen_ns;	/* the latest snapshot that held it */
+};
+
+struct ledger {
+	struct meta meta;	/* of the latest snapshot; zero before the first */
+	struct list accounts;
+	struct list risen;
+	/* Called for a CPU that leaves or returns, if set. */
+	void (*on_hotplug)(uint32_t cpu, bool online);
+
+	void *index;
+	struct meta whole;	/* of the latest snapshot that held every row */
+	bool first, unswept;
+	unsigned int reloads;
+};
+
+/* What to ask the module for next: rows changed since this time, or 0 for all. */
+uint64_t ledger_since(const struct ledger *ledger);
+
+/*
+ * Starts a snapshot, asked for with @since_ns. One from another load of the
+ * module empties the ledger, and counts in reloads.
+ */
+void ledger_begin(struct ledger *ledger, const struct meta *meta, uint64_t since_ns);
+void ledger_put(struct ledger *ledger, const struct row *row);
+
+/* Zeroes the rises, and forgets rows that the module has dropped. */
+void ledger_settle(struct ledger *ledger);
+void ledger_free(struct ledger *ledger);
+
+#endif

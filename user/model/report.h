@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A report is the rows that the user asked for, grouped, over some time. */
+#ifndef IXSTAT_REPORT_H
+#define IXSTAT_REPORT_H
+
+#include <regex.h>
+#include <time.h>
+
+#include "model/ledger.h"
+#include "model/view.h"
+
+struct range {
+	uint32_t first, last;
+};
+
+struct selection {
+	const struct view *view;
+	struct list cpus, pids, uids;	/* of struct range; an empty list takes all */
+	regex_t *comm;
+	bool idle_too;
+	const struct column *sort;	/* NULL: CPUs by number, the rest busiest first */
+	size_t top;			/* 0: no limit */
+};
+
+enum period {
+	PERIOD_SINCE_LOAD,
+	PERIOD_INTERVAL,
+	PERIOD_AVERAGE,
+};
+
+struct report {
+	const struct selection *selection;
+	enum period period;
+	struct timespec time;
+	uint64_t interval_ns;
+	struct list rows;
+
+	void *index;
+	size_t fold_above;
+};
+
+/* Adds what has risen in the ledger. */
+void report_add(struct report *report, const struct ledger *ledger);
+
+/* Sorts the rows, and returns how many of them to show. */
+size_t report_sort(struct report *report);
+
+void report_free(struct report *report);
+
+#endif

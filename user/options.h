@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command line. */
+#ifndef IXSTAT_OPTIONS_H
+#define IXSTAT_OPTIONS_H
+
+#include "output/output.h"
+
+struct options {
+	struct selection selection;
+	const struct format *format;
+	struct list columns;
+	uint64_t interval_ns;	/* 0: one report of totals */
+	uint64_t count;		/* 0: until interrupted */
+};
+
+/* Exits after --help, and with one line and status 2 on bad usage. */
+void options_parse(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
+
+void print_help(void);
+
+#endif

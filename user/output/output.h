@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The formats that a report can be printed in. */
+#ifndef IXSTAT_OUTPUT_H
+#define IXSTAT_OUTPUT_H
+
+#include <stdio.h>
+
+#include "model/report.h"
+
+struct output {
+	FILE *file;
+	struct list columns;
+	const char *host;
+	unsigned long printed;	/* reports so far */
+};
+
+struct format {
+	/* Prints the first @nr_rows rows. */
+	void (*print)(const struct output *output, const struct report *report, size_t nr_rows);
+	/* A program wants every column, and no average that repeats the counts. */
+	bool for_programs;
+};
+
+extern const struct format table_format, json_format, csv_format;
+
+/* RFC 3339, in UTC, to the millisecond. */
+#define TIMESTAMP_SIZE	40
+static inline void format_timestamp(char *out, const struct timespec *time)
+{
+	struct tm parts;
+	size_t length = strftime(out, TIMESTAMP_SIZE, "%FT%T", gmtime_r(&time->tv_sec, &parts));
+
+	snprintf(out + length, TIMESTAMP_SIZE - length, ".%03dZ", (int)(time->tv_nsec / 1000000));
+}
+
+#endif

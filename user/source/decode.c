@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <netlink/attr.h>
+#include <netlink/genl/genl.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "source/decode.h"
+
+struct decoded {
+	struct meta meta;
+	struct row row;
+};
+
+/* Where an attribute goes. A string or a histogram may be shorter than its place. */
+struct place {
+	uint16_t offset, size;
+	bool exact;
+};
+
+#define PLACE(member, whole) \
+	{ offsetof(struct decoded, member), sizeof(((struct decoded *)0)->member), whole }
+#define COUNTER(id, ...) [IXSTAT_A_##id] = PLACE(row.counts.of[IXSTAT_##id], true),
+
+static const struct place places[IXSTAT_NR_ATTRS] = {
+	[IXSTAT_A_TIME_NS] = PLACE(meta.time_ns, true),
+	[IXSTAT_A_LOAD_ID] = PLACE(meta.load_id, true),
+	[IXSTAT_A_LOAD_NS] = PLACE(meta.load_ns, true),
+	[IXSTAT_A_UNTRACKED] = PLACE(meta.untracked, true),
+	[IXSTAT_A_OVERFLOWED] = PLACE(meta.overflowed, true),
+	[IXSTAT_A_EVICTED] = PLACE(meta.evicted, true),
+	[IXSTAT_A_EXPIRED] = PLACE(meta.expired, true),
+	[IXSTAT_A_KIND] = PLACE(row.label.kind, true),
+	[IXSTAT_A_CPU] = PLACE(row.label.cpu, true),
+	[IXSTAT_A_ONLINE] = PLACE(row.label.online, true),
+	[IXSTAT_A_TID] = PLACE(row.label.tid, true),
+	[IXSTAT_A_PID] = PLACE(row.label.pid, true),
+	[IXSTAT_A_SERIAL] = PLACE(row.label.serial, true),
+	[IXSTAT_A_UID] = PLACE(row.label.uid, true),
+	[IXSTAT_A_EXITED] = PLACE(row.label.exited, true),
+	[IXSTAT_A_CGROUP] = PLACE(row.label.cgroup, true),
+	[IXSTAT_A_COMM] = PLACE(row.label.comm, false),
+	[IXSTAT_A_READ_SIZES] = PLACE(row.counts.sizes[READ_SIZES], false),
+	[IXSTAT_A_WRITE_SIZES] = PLACE(row.counts.sizes[WRITE_SIZES], false),
+	IXSTAT_COUNTERS(COUNTER)
+};
+
+static bool decode_attribute(struct decoded *decoded, const struct nlattr *attribute)
+{
+	unsigned int type = attribute->nla_type & NLA_TYPE_MASK;
+	size_t size = attribute->nla_len - NLA_HDRLEN;
+	const struct place *place;
+
+	if (type >= IXSTAT_NR_ATTRS || !places[type].size)
+		return true;
+	place = &places[type];
+	if (size > place->size || (place->exact && size != place->size))
+		return false;
+	memcpy((char *)decoded + place->offset, attribute + 1, size);
+	if (type >= IXSTAT_A_COUNTER(0))
+		decoded->row.counts.measured |= BIT(type - IXSTAT_A_COUNTER(0));
+	return true;
+}
+
+bool decode_message(struct nlmsghdr *message, struct ledger *ledger, uint64_t since_ns)
+{
+	struct decoded decoded = { .row.label.kind = IXSTAT_NR_KINDS };
+	struct nlattr *attribute;
+	int left;
+
+	if (!genlmsg_valid_hdr(message, 0))
+		return false;
+	nlmsg_for_each_attr(attribute, message, GENL_HDRLEN, left)
+		if (!decode_attribute(&decoded, attribute))
+			return false;
+	if (left > 0 || decoded.row.label.comm[COMM_SIZE - 1])
+		return false;
+
+	if (decoded.row.label.kind == IXSTAT_KIND_META)
+		ledger_begin(ledger, &decoded.meta, since_ns);
+	else if (decoded.row.label.kind < IXSTAT_NR_KINDS)
+		ledger_put(ledger, &decoded.row);
+	return true;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The loaded module, as a source of snapshots. */
+#ifndef IXSTAT_MODULE_H
+#define IXSTAT_MODULE_H
+
+#include "model/ledger.h"
+
+struct module {
+	uint32_t kinds;		/* a bit for each kind of row wanted */
+	uint32_t pid;		/* 0 for all */
+
+	struct nl_sock *socket;
+	unsigned int family;	/* 0 until found */
+};
+
+/*
+ * Brings the ledger up to date. Returns false if the module is not loaded, and
+ * exits with a message on any other failure.
+ */
+bool module_read(struct module *module, struct ledger *ledger);
+
+_Noreturn void module_explain_absence(void);
+void module_close(struct module *module);
+
+#endif

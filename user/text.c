@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <langinfo.h>
+#include <locale.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "model/row.h"
+#include "text.h"
+#include "util.h"
+
+static bool terminal_is_utf8;
+
+void text_init(void)
+{
+	terminal_is_utf8 = setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8");
+	setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+/* The length of the character at @text if it may stand as it is, else 0. */
+static size_t fit_character(const char *text, enum text_use use, size_t *width)
+{
+	unsigned char byte = *text;
+	mbstate_t state = {};
+	wchar_t character;
+	size_t length;
+
+	*width = 1;
+	if (byte < ' ')
+		return use == TEXT_JSON;
+	if (byte <= '~')
+		return byte != '\\' || use != TEXT_TERMINAL;
+	if (use == TEXT_TERMINAL && !terminal_is_utf8)
+		return 0;
+
+	length = mbrtowc(&character, text, strnlen(text, 4), &state);
+	/* What takes no room, such as a change of direction, can disguise its neighbours. */
+	if (length > 4 || wcwidth(character) < (use == TEXT_TERMINAL))
+		return 0;
+	*width = wcwidth(character);
+	return length;
+}
+
+size_t escape(char *out, const char *text, enum text_use use, size_t max_width)
+{
+	size_t total = 0, cut_total = 0;
+	char *cut = out;
+
+	while (*text) {
+		size_t width, length = fit_character(text, use, &width);
+
+		if (length) {
+			out = mempcpy(out, text, length);
+			text += length;
+		} else {
+			width = sprintf(out, "\\x%02x", (unsigned char)*text++);
+			out += width;
+		}
+		total += width;
+		if (total < max_width) {
+			cut = out;
+			cut_total = total;
+		} else if (total > max_width) {
+			memcpy(cut, "+", 2);
+			return cut_total + 1;
+		}
+	}
+	*out = '\0';
+	return total;
+}
+
+const char *quoted(const char *text)
+{
+	enum { MAX_WIDTH = 40 };
+	static char buffer[ESCAPED_SIZE(MAX_WIDTH + 1)];
+
+	escape(buffer, text, TEXT_TERMINAL, MAX_WIDTH);
+	return buffer;
+}
+
+/* printf() would take most of the time that a table does. */
+size_t format_number(char *out, uint64_t number)
+{
+	size_t length = 1;
+
+	for (uint64_t rest = number; rest >= 10; rest /= 10)
+		length++;
+	out[length] = '\0';
+	for (size_t i = length; i--; number /= 10)
+		out[i] = (char)('0' + number % 10);
+	return length;
+}
+
+size_t format_count(char *out, uint64_t count)
+{
+	const char *prefix = "kMGTPE";
+	double scaled = (double)count / 1000;
+
+	if (count < 100000)
+		return format_number(out, count);
+	for (; scaled >= 999.5; prefix++)
+		scaled /= 1000;
+	return sprintf(out, "%.*f%c", (scaled < 99.95) + (scaled < 9.995), scaled, *prefix);
+}
+
+size_t format_rate(char *out, uint64_t count, uint64_t interval_ns)
+{
+	double rate = (double)count * NS_PER_SECOND / (double)interval_ns;
+
+	if (count && rate < 0.95)
+		return sprintf(out, rate < 0.05 ? "<0.1" : "%.1f", rate);
+	rate += 0.5;
+	return format_count(out, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX);
+}
+
+size_t format_sizes(char *out, const uint64_t *bins)
+{
+	char *at = out;
+
+	*at = '\0';
+	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
+		if (!bins[bin])
+			continue;
+		if (at != out)
+			*at++ = ',';
+		at += format_number(at, bin_lower_edge(bin));
+		*at++ = ':';
+		at += format_number(at, bins[bin]);
+	}
+	return at - out;
+}

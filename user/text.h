@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names are hostile, and numbers must fit: how each becomes text. */
+#ifndef IXSTAT_TEXT_H
+#define IXSTAT_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "ixstat.h"
+
+/* Reads the user's character set. The rest of the locale never applies. */
+void text_init(void);
+
+enum text_use {
+	TEXT_TERMINAL,	/* only what the user's terminal shows, and unambiguous */
+	TEXT_CSV,	/* UTF-8, on one line */
+	TEXT_JSON,	/* UTF-8, with the control characters that JSON itself escapes */
+};
+
+#define ESCAPED_SIZE(length)	(4 * (length) + 1)
+
+/*
+ * Writes each byte that is not fit for @use as \xHH. Returns the width. If that
+ * would pass @max_width, the text is cut and ends in '+'.
+ */
+size_t escape(char *out, const char *text, enum text_use use, size_t max_width);
+
+/* The user's own words, fit for a one-line message. Valid until the next call. */
+const char *quoted(const char *text);
+
+/* These return the length that they wrote, and add a NUL. */
+#define NUMBER_SIZE	24
+size_t format_number(char *out, uint64_t number);
+
+/* In at most five characters: 99999, 100k, 1.23M. */
+size_t format_count(char *out, uint64_t count);
+
+/* A count for each second, likewise. What is not nothing never shows as 0. */
+size_t format_rate(char *out, uint64_t count, uint64_t interval_ns);
+
+/* As the device does: LOWER:COUNT,... */
+#define SIZES_SIZE	(IXSTAT_SIZE_BINS * 2 * NUMBER_SIZE)
+size_t format_sizes(char *out, const uint64_t *bins);
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IXSTAT_UTIL_H
+#define IXSTAT_UTIL_H
+
+#include <err.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define BIT(n)			(1ULL << (n))
+#define NS_PER_SECOND		1000000000ULL
+
+#define EXIT_USAGE		2
+#define usage_error(...)	errx(EXIT_USAGE, __VA_ARGS__)
+
+/* For what an allocation returns. */
+static inline void *must(void *pointer)
+{
+	if (!pointer)
+		errx(EXIT_FAILURE, "out of memory");
+	return pointer;
+}
+
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* A growing array of pointers. All zeros is an empty one. */
+struct list {
+	void **items;
+	size_t length, capacity;
+};
+
+static inline void list_add(struct list *list, void *item)
+{
+	if (list->length == list->capacity) {
+		list->capacity = list->capacity * 2 + 8;
+		list->items = must(reallocarray(list->items, list->capacity, sizeof(void *)));
+	}
+	list->items[list->length++] = item;
+}
+
+#define list_for_each(item, list) \
+	for (size_t i_ = 0; i_ < (list)->length && ((item) = (list)->items[i_], 1); i_++)
+
+#endif
