@@ -25,6 +25,6 @@ struct ixs_counts {
 
 /* A bit for each counter that an attached probe feeds. Fixed once loaded. */
 extern u64 ixs_measured;
-static_assert(IXSTAT_NR_COUNTERS <= BITS_PER_TYPE(ixs_measured));
+static_assert(BITS_PER_TYPE(ixs_measured) >= IXSTAT_NR_COUNTERS);
 
 #endif

@@ -95,6 +95,7 @@ void ixs_cpus_drain_loans(void)
 	for_each_possible_cpu(id) {
 		struct ixs_loan *loan = &per_cpu_ptr(ixs_cpus, id)->loan;
 
+		/* A loan that begins this instant has nothing in it yet. */
 		if (!data_race(loan->spill))
 			continue;
 		raw_spin_lock_irq(&loan->lock);

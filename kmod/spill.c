@@ -59,6 +59,7 @@ static void follow_comm(struct ixs_spill *spill, const char *comm)
 {
 	unsigned long flags;
 
+	/* A torn name differs too, and is then written again. */
 	if (!data_race(strncmp(spill->comm, comm, TASK_COMM_LEN)))
 		return;
 	raw_spin_lock_irqsave(&spill_lock, flags);

@@ -69,7 +69,7 @@ static __always_inline bool holds_data(struct inode *inode)
 static __always_inline void count_file_io(struct ixs_cpu *cpu, struct ixs_tally *tally, int way,
 					  u32 bytes)
 {
-	static_assert(MAX_RW_COUNT < BIT_ULL(IXSTAT_SIZE_BINS - 1));
+	static_assert(BIT_ULL(IXSTAT_SIZE_BINS - 1) > MAX_RW_COUNT);
 
 	cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
 	tally->counts.sizes[way][fls(bytes)]++;
