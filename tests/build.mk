@@ -2,15 +2,20 @@
 
 KERNELS ?= 6.12 6.1
 
+# $(call kbuild,KERNEL,DIRECTORY)
+kbuild = kernel=$$(tests/setup/kernel $1) && \
+	$(MAKE) -s -C "$$kernel/build" M='$(CURDIR)/$2' CONFIG_DEBUG_INFO_BTF_MODULES= modules
+
 # Kbuild writes beside the sources, so each test kernel builds in a tree of links.
+link_kmod = mkdir -p $1 && find $1 -xtype l -delete && \
+	find Kbuild include kmod \( -name Kbuild -o -name '*.[ch]' \) ! -name features.h | \
+	while read -r file; do \
+		mkdir -p "$$(dirname $1/$$file)" && ln -sf '$(CURDIR)'/$$file $1/$$file; \
+	done
+
 build/%/ixstat.ko: FORCE
-	@mkdir -p $(@D)
-	@find $(@D) -xtype l -delete
-	@cp -rs --force '$(CURDIR)/Kbuild' '$(CURDIR)/include' $(@D)
-	@find kmod -name '*.[ch]' ! -name features.h | while read -r file; do \
-		mkdir -p $(@D)/$${file%/*} && ln -sf '$(CURDIR)'/$$file $(@D)/$$file; done
-	@kernel=$$(tests/setup/kernel $*) && \
-		$(MAKE) -s -C "$$kernel/build" M='$(CURDIR)/$(@D)' CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	@$(call link_kmod,$(@D))
+	+@$(call kbuild,$*,$(@D))
 
 # The kernel's test harness, checkpatch and netlink schemas.
 build/linux:

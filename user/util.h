@@ -6,7 +6,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#endif
 #define BIT(n)			(1ULL << (n))
 #define NS_PER_SECOND		1000000000ULL
 

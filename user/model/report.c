@@ -69,7 +69,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 	if (selection->sort)
 		order = column_compare(selection->sort, &a->row, &b->row);
-	else if (selection->view->kind != IXSTAT_KIND_CPU)
+	if (!order && selection->view->kind != IXSTAT_KIND_CPU)
 		order = compare_numbers(business(&b->row), business(&a->row));
 	return order ?: compare_groups(a, b);
 }

@@ -1,0 +1,348 @@
+# SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note
+
+name: ixstat
+protocol: genetlink-legacy
+version: 1
+uapi-header: ixstat.h
+
+doc: |
+  Scheduler and I/O counters for each CPU, task, process and cgroup.
+  A counter that the module does not measure is left out.
+
+definitions:
+  -
+    name: kind
+    type: enum
+    entries: [ meta, cpu, task, process, cgroup ]
+
+attribute-sets:
+  -
+    name: ixstat
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: kind
+        type: u32
+        enum: kind
+        doc: The kind of this row.
+      -
+        name: kinds
+        type: u32
+        enum: kind
+        enum-as-flags: true
+        doc: Filter. A bit for each kind of row wanted. The meta row always comes.
+      -
+        name: since-ns
+        type: u64
+        doc: Filter. Only rows that changed after the snapshot with this time-ns.
+      -
+        name: version
+        type: u32
+        doc: Rises only when an old reader would misread.
+      -
+        name: time-ns
+        type: u64
+        doc: CLOCK_BOOTTIME of the snapshot. No two snapshots have the same.
+      -
+        name: load-id
+        type: u64
+        doc: Changes when the module is loaded again.
+      -
+        name: load-ns
+        type: u64
+        doc: CLOCK_BOOTTIME of the load.
+      -
+        name: small-bytes
+        type: u32
+        doc: A read or write of fewer bytes is small.
+      -
+        name: untracked
+        type: u64
+        doc: Tasks that were refused a row of their own.
+      -
+        name: overflowed
+        type: u64
+        doc: Times that counts went to a coarser row for want of a process or cgroup row.
+      -
+        name: evicted
+        type: u64
+        doc: Rows dropped early for their room.
+      -
+        name: expired
+        type: u64
+        doc: Rows dropped for their age.
+      -
+        name: cpu
+        type: u32
+        doc: Number of the CPU.
+      -
+        name: online
+        type: u32
+        doc: 0 if the CPU is offline.
+      -
+        name: tid
+        type: u32
+        doc: Thread id, in the reader's pid namespace.
+      -
+        name: pid
+        type: u32
+        doc: Process id, in the reader's pid namespace. As a filter, only that process.
+      -
+        name: serial
+        type: u64
+        doc: Unique to the row while the module stays loaded.
+      -
+        name: uid
+        type: u32
+        doc: Owner of the counts, in the reader's user namespace.
+      -
+        name: exited
+        type: u32
+        doc: 1 if it has exited, changed owner or been removed.
+      -
+        name: comm
+        type: string
+        doc: Name of the task or process. Any bytes but NUL.
+      -
+        name: cgroup
+        type: u64
+        doc: Id of the cgroup where it last ran. As a filter, only that cgroup.
+      -
+        name: id
+        type: u64
+        doc: Id of the cgroup, or 0 for a remainder.
+      -
+        name: path
+        type: string
+        doc: Path of the cgroup, or "(other)" for a remainder. Any bytes but NUL.
+      -
+        name: read-sizes
+        type: binary
+        sub-type: u64
+        doc: File reads by size. Bin 0 is size 0, bin n starts at 2^(n-1). Ends at the last bin in use.
+      -
+        name: write-sizes
+        type: binary
+        sub-type: u64
+        doc: File writes by size, as in read-sizes.
+      -
+        name: csw
+        type: u64
+        value: 64
+        doc: context switches
+      -
+        name: icsw
+        type: u64
+        doc: involuntary context switches
+      -
+        name: xcal
+        type: u64
+        doc: cross-calls sent, one per target CPU
+      -
+        name: resched
+        type: u64
+        doc: reschedule interrupts sent
+      -
+        name: wakeups
+        type: u64
+        doc: wake-ups sent
+      -
+        name: migr
+        type: u64
+        doc: moves to another CPU
+      -
+        name: syscl
+        type: u64
+        doc: system calls
+      -
+        name: reads
+        type: u64
+        doc: reads of files and block devices
+      -
+        name: writes
+        type: u64
+        doc: writes to files and block devices
+      -
+        name: read-bytes
+        type: u64
+        doc: bytes that those reads returned
+      -
+        name: write-bytes
+        type: u64
+        doc: bytes that those writes returned
+      -
+        name: small-reads
+        type: u64
+        doc: reads of 1 to small_bytes - 1 bytes
+      -
+        name: small-writes
+        type: u64
+        doc: writes of 1 to small_bytes - 1 bytes
+      -
+        name: pipe-io
+        type: u64
+        doc: reads and writes on pipes
+      -
+        name: net-io
+        type: u64
+        doc: reads, writes, sends and receives on sockets
+      -
+        name: other-io
+        type: u64
+        doc: reads and writes on terminals, /proc and the rest
+      -
+        name: opens
+        type: u64
+        doc: successful opens
+      -
+        name: stats
+        type: u64
+        doc: successful stat and access calls
+      -
+        name: misses
+        type: u64
+        doc: path calls that failed with ENOENT
+      -
+        name: seeks
+        type: u64
+        doc: seeks
+      -
+        name: syncs
+        type: u64
+        doc: fsync calls and their like
+      -
+        name: readdirs
+        type: u64
+        doc: reads of directories
+      -
+        name: changes
+        type: u64
+        doc: mkdir, unlink, rename, chmod and their like
+      -
+        name: mmaps
+        type: u64
+        doc: mappings of files
+      -
+        name: usr-ns
+        type: u64
+        doc: time on a CPU in user mode
+      -
+        name: sys-ns
+        type: u64
+        doc: time on a CPU in the kernel
+      -
+        name: lat-ns
+        type: u64
+        doc: time waiting for a CPU
+      -
+        name: lck-ns
+        type: u64
+        doc: time asleep on a futex
+      -
+        name: io-ns
+        type: u64
+        doc: time asleep in a file call
+      -
+        name: minf
+        type: u64
+        doc: minor page faults
+      -
+        name: mjf
+        type: u64
+        doc: major page faults
+      -
+        name: smtx
+        type: u64
+        doc: contended kernel mutexes and spinlocks
+      -
+        name: srw
+        type: u64
+        doc: contended kernel reader/writer locks
+
+operations:
+  list:
+    -
+      name: row-get
+      doc: |
+        Take a snapshot: a meta row, then the others. A filter applies to the
+        kinds that have its field. Receive with a buffer of 32 KiB.
+      attribute-set: ixstat
+      dump:
+        request:
+          attributes: [ kinds, since-ns, pid, cgroup ]
+        reply:
+          attributes:
+            - kind
+            - version
+            - time-ns
+            - load-id
+            - load-ns
+            - small-bytes
+            - untracked
+            - overflowed
+            - evicted
+            - expired
+            - cpu
+            - online
+            - tid
+            - pid
+            - serial
+            - uid
+            - exited
+            - comm
+            - cgroup
+            - id
+            - path
+            - read-sizes
+            - write-sizes
+            - csw
+            - icsw
+            - xcal
+            - resched
+            - wakeups
+            - migr
+            - syscl
+            - reads
+            - writes
+            - read-bytes
+            - write-bytes
+            - small-reads
+            - small-writes
+            - pipe-io
+            - net-io
+            - other-io
+            - opens
+            - stats
+            - misses
+            - seeks
+            - syncs
+            - readdirs
+            - changes
+            - mmaps
+            - usr-ns
+            - sys-ns
+            - lat-ns
+            - lck-ns
+            - io-ns
+            - minf
+            - mjf
+            - smtx
+            - srw
+    -
+      name: exit-subscribe
+      doc: Have exit-ntf sent to this socket, until it closes.
+      attribute-set: ixstat
+      do: {}
+    -
+      name: exit-unsubscribe
+      doc: End this socket's subscription.
+      attribute-set: ixstat
+      do: {}
+    -
+      name: exit-ntf
+      doc: |
+        The final row of a process that has exited or changed owner, by unicast.
+        After one that did not fit, the socket's next receive gives ENOBUFS.
+      notify: row-get

@@ -1,0 +1,91 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""The command line, up to where it would need the module."""
+
+import random
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import tap  # noqa: E402
+
+MISTAKES = {
+    "--bogus": "'--bogus'",
+    "-ax": "'-x'",
+    "--json=1": "'--json=1'",
+    "--by": "--by needs a value",
+    "-P": "-P needs a value",
+    "--by planet": "'planet'",
+    "-P 3-1": "'3-1'",
+    "-P 1,,2": "'1,,2'",
+    "-P 1-": "'1-'",
+    "-P -1": "'-1'",
+    "-p 12x": "'12x'",
+    "-p 4294967296": "'4294967296'",
+    "-u no-such-user": "'no-such-user'",
+    "-C (": "-C '('",
+    "-C a -C b": "once",
+    "-o csw,colour": "'colour'",
+    "-o csw,csw": "twice",
+    "-o pid": "--by cpu has no column 'pid'",
+    "-o read_bytes": "--by cpu has no column 'read_bytes'",
+    "--by command -o pid": "--by command has no column 'pid'",
+    "--by process -o tid": "--by process has no column 'tid'",
+    "--by task --sort read_sizes": "histogram",
+    "--sort csw,icsw": "one column",
+    "--top 0": "--top",
+    "--top 99999999999999999999": "--top",
+    "--by cpu -p 1": "-p does not apply",
+    "--by task -P 1": "-P does not apply",
+    "--json --csv": "one of",
+    "0": "interval",
+    "0.001": "interval",
+    "1,5": "'1,5'",
+    "1e3": "'1e3'",
+    "1.2.3": "'1.2.3'",
+    "nan": "'nan'",
+    "-- -1": "'-1'",
+    "1 0": "count",
+    "1 2.5": "'2.5'",
+    "1 2 3": "'3'",
+}
+
+
+def ixstat(*arguments):
+    return subprocess.run([tap.TOP / "ixstat", *arguments], capture_output=True, timeout=30,
+                          env={"LC_ALL": "C"})
+
+
+class Usage(unittest.TestCase):
+    def assert_refused(self, result):
+        self.assertEqual((result.returncode, result.stdout), (2, b""))
+        self.assertRegex(result.stderr, rb"\Aixstat: [ -~]{10,130}\n\Z")
+
+    def test_a_mistake_gets_one_line_that_names_it(self):
+        for arguments, cause in MISTAKES.items():
+            with self.subTest(arguments):
+                result = ixstat(*arguments.split())
+                self.assert_refused(result)
+                self.assertIn(cause, result.stderr.decode())
+
+    def test_hostile_words_stay_one_line_of_text(self):
+        chance = random.Random(1)
+        for _ in range(200):
+            word = b"\x1b" + bytes(chance.choices(range(1, 256), k=chance.randrange(200)))
+            before = chance.choice([b"--", b"-P", b"-p", b"-u", b"-o", b"--by=", b"--top=", b""])
+            with self.subTest(before + word):
+                self.assert_refused(ixstat(before + word))
+
+    def test_help_fits_the_screen_and_defines_the_columns(self):
+        result = ixstat("--help")
+        lines = result.stdout.decode().splitlines()
+        self.assertEqual(result.returncode, 0)
+        self.assertLessEqual(max(map(len, lines)), 80)
+        self.assertIn("Examples:", lines)
+        for key in "cpu tid pid comm csw icsw xcal small_writes write_sizes".split():
+            self.assertRegex(result.stdout.decode(), rf"(?m)^  \S+ +{key} +\S+ ")
+
+
+tap.main()

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Stands in for an older or a newer ixstat: the family's name, at any version. */
+#include <linux/module.h>
+#include <net/genetlink.h>
+
+static struct genl_family family = {
+	.name = "ixstat",
+	.module = THIS_MODULE,
+};
+module_param_named(version, family.version, uint, 0);
+
+static int __init stranger_init(void)
+{
+	return genl_register_family(&family);
+}
+
+static void __exit stranger_exit(void)
+{
+	genl_unregister_family(&family);
+}
+
+module_init(stranger_init);
+module_exit(stranger_exit);
+
+MODULE_DESCRIPTION("A test's stand-in for another version of ixstat");
+MODULE_LICENSE("GPL");

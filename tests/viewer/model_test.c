@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Differences, selection and grouping. */
+#include <kselftest_harness.h>
+
+#include "scene.h"
+
+#define EXPECT_ROWS(expected, arguments) \
+	EXPECT_STREQ(expected, rows_of(printed(&self->ledger, PERIOD_INTERVAL, "--csv " arguments)))
+
+/* The CSV's own columns, with a space between rows. */
+static const char *rows_of(const char *csv)
+{
+	static char rows[256];
+	char *at = rows, fields[64];
+
+	*at = '\0';
+	for (csv = strchr(csv, '\n'); sscanf(csv, "%*[^,],%*[^,],%*[^,],%63[^\n]", fields) == 1;
+	     csv = strchr(csv + 1, '\n'))
+		at += sprintf(at, "%s%s", at == rows ? "" : " ", fields);
+	return rows;
+}
+
+FIXTURE(model) {
+	struct ledger ledger;
+};
+
+/* Three processes that had run before, and a settled ledger. */
+FIXTURE_SETUP(model)
+{
+	next_snapshot(&self->ledger);
+	put_row(&self->ledger, process_row(1, 10, "make", 100));
+	put_row(&self->ledger, process_row(2, 20, "cc", 200));
+	put_row(&self->ledger, process_row(3, 30, "cc", 300));
+	ledger_settle(&self->ledger);
+	next_snapshot(&self->ledger);
+}
+
+FIXTURE_TEARDOWN(model)
+{
+	ledger_free(&self->ledger);
+}
+
+TEST_F(model, idle_rows_show_only_with_all)
+{
+	put_row(&self->ledger, process_row(2, 20, "cc", 207));
+	put_row(&self->ledger, process_row(3, 30, "renamed", 300));
+	EXPECT_ROWS("20,7", "--by process -o pid,csw");
+	EXPECT_ROWS("20,7,cc 10,0,make 30,0,renamed", "--by process --all -o pid,csw,comm");
+}
+
+TEST_F(model, a_reused_pid_inherits_nothing)
+{
+	struct row old = process_row(3, 30, "cc", 301);
+
+	old.label.exited = 1;
+	put_row(&self->ledger, old);
+	put_row(&self->ledger, process_row(4, 30, "ld", 5));
+	EXPECT_ROWS("ld,5 cc,1", "-p 30 --all -o comm,csw");
+	ledger_settle(&self->ledger);
+	EXPECT_ROWS("ld,0", "-p 30 --all -o comm,csw");
+}
+
+TEST_F(model, commands_sum_their_processes)
+{
+	put_row(&self->ledger, process_row(1, 10, "make", 104));
+	put_row(&self->ledger, process_row(2, 20, "cc", 202));
+	put_row(&self->ledger, process_row(3, 30, "cc", 303));
+	EXPECT_ROWS("cc,5 make,4", "--by command -o comm,csw");
+	EXPECT_ROWS("make,4 cc,2", "--by command -p 10-20 -o comm,csw");
+}
+
+TEST_F(model, filters_sorting_and_top)
+{
+	struct row writer = process_row(4, 5, "logger", 1);
+
+	writer.label.uid = 1000;
+	writer.counts.of[IXSTAT_SMALL_WRITES] = 9;
+	put_row(&self->ledger, writer);
+	put_row(&self->ledger, process_row(1, 10, "make", 150));
+	put_row(&self->ledger, process_row(2, 20, "cc", 220));
+	EXPECT_ROWS("10 20 5", "--by process -o pid");
+	EXPECT_ROWS("5", "--by process -o pid --sort small_writes --top 1");
+	EXPECT_ROWS("5", "--by PROCESS -o PID --sort SMLWR --top 1");
+	EXPECT_ROWS("5 10 20", "-p ALL -o pid --sort pid");
+	EXPECT_ROWS("20 5 10", "--by process -o pid --sort comm");
+	EXPECT_ROWS("10 20", "-u root -o pid");
+	EXPECT_ROWS("5", "-u 7,1000 -o pid");
+	EXPECT_ROWS("20 5", "-p 5 -p 20 -o pid");
+	EXPECT_ROWS("10 5", "-C ^m|gg -o pid");
+}
+
+TEST_F(model, a_reload_starts_from_zero)
+{
+	struct meta meta = { .time_ns = 9 * NS_PER_SECOND, .load_id = 77 };
+
+	ledger_begin(&self->ledger, &meta, ledger_since(&self->ledger));
+	put_row(&self->ledger, process_row(1, 99, "other", 3));
+	EXPECT_EQ(1, self->ledger.reloads);
+	EXPECT_ROWS("99,3", "--by process --all -o pid,csw");
+}
+
+TEST_F(model, dropped_rows_are_reported_then_forgotten)
+{
+	put_row(&self->ledger, process_row(2, 20, "cc", 208));
+	EXPECT_NE(0, ledger_since(&self->ledger));
+	self->ledger.meta.expired = 2;
+	EXPECT_EQ(0, ledger_since(&self->ledger));
+
+	next_snapshot(&self->ledger);
+	put_row(&self->ledger, process_row(1, 10, "make", 100));
+	EXPECT_ROWS("20,8 10,0", "--by process --all -o pid,csw");
+	ledger_settle(&self->ledger);
+	EXPECT_EQ(1, self->ledger.accounts.length);
+	EXPECT_NE(0, ledger_since(&self->ledger));
+}
+
+/* However snapshots and reports fall, each count is reported once. */
+TEST_F(model, intervals_add_up)
+{
+	struct selection selection = { .view = view_find("command") };
+	struct report sum = { .selection = &selection };
+	uint64_t totals[50] = {}, total = 0;
+
+	for (int round = 0; round < 2000; round++) {
+		uint64_t which = any_number() % ARRAY_SIZE(totals), more = any_number() >> 16;
+
+		totals[which] += more;
+		total += more;
+		next_snapshot(&self->ledger);
+		put_row(&self->ledger, process_row(100 + which, 7, "many", totals[which]));
+		if (any_number() % 3 == 1) {
+			report_add(&sum, &self->ledger);
+			ledger_settle(&self->ledger);
+		}
+	}
+	report_add(&sum, &self->ledger);
+	ASSERT_EQ(1, sum.rows.length);
+	EXPECT_EQ(total, ((struct row *)sum.rows.items[0])->counts.of[IXSTAT_CSW]);
+	report_free(&sum);
+}
+
+TEST_F(model, a_long_average_is_bounded_and_loses_nothing)
+{
+	struct selection selection = { .view = view_find("process") };
+	struct report average = { .selection = &selection, .period = PERIOD_AVERAGE };
+	const uint64_t processes = 120000;
+	const struct row *row;
+	uint64_t total = 0;
+
+	for (uint64_t n = 1; n <= processes; n++) {
+		struct row brief = process_row(100 + n, n, "brief", n == 1 ? 1001 : 1);
+
+		brief.label.exited = 1;
+		put_row(&self->ledger, brief);
+		if (n % 1000)
+			continue;
+		report_add(&average, &self->ledger);
+		ledger_settle(&self->ledger);
+		self->ledger.meta.evicted++;
+		next_snapshot(&self->ledger);
+	}
+	report_sort(&average);
+	list_for_each(row, &average.rows)
+		total += row->counts.of[IXSTAT_CSW];
+	EXPECT_EQ(processes + 1000, total);
+	EXPECT_GT(80000, average.rows.length);
+	EXPECT_STREQ("(other)", ((struct row *)average.rows.items[0])->label.comm);
+	EXPECT_EQ(1, ((struct row *)average.rows.items[1])->label.pid);
+	report_free(&average);
+}
+
+static int hotplugs[2];
+
+static void note_hotplug(uint32_t cpu, bool online)
+{
+	hotplugs[online] += (int)cpu;
+}
+
+TEST_F(model, cpus_come_and_go)
+{
+	struct row leaving = cpu_row(5, 12);
+
+	ledger_free(&self->ledger);
+	self->ledger.on_hotplug = note_hotplug;
+	next_snapshot(&self->ledger);
+	put_row(&self->ledger, cpu_row(0, 10));
+	put_row(&self->ledger, cpu_row(5, 10));
+	ledger_settle(&self->ledger);
+
+	next_snapshot(&self->ledger);
+	leaving.label.online = 0;
+	put_row(&self->ledger, leaving);
+	put_row(&self->ledger, cpu_row(3, 4));
+	EXPECT_ROWS("0,0 3,4 5,2", "-o cpu,csw");
+	EXPECT_ROWS("3 5", "-P 1,3-7 -o cpu");
+	ledger_settle(&self->ledger);
+	EXPECT_ROWS("0 3", "-o cpu");
+	EXPECT_EQ(5, hotplugs[false]);
+	EXPECT_EQ(3, hotplugs[true]);
+}
+
+TEST_HARNESS_MAIN
