@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+BENCH_PROGRAMS := $(addprefix build/tests/bench/,ops crowd ebpf)
+
+$(BENCH_PROGRAMS): build/%: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -pthread -o $@ $< $(BENCH_LIBS)
+
+build/tests/bench/ebpf: BENCH_LIBS := -lbpf
+build/tests/bench/ebpf: tests/bench/ebpf.h include/ixstat.h
+
+build/tests/bench/ebpf.bpf.o: $(addprefix tests/bench/,ebpf.bpf.c ebpf.h kernel.h) include/ixstat.h
+	@mkdir -p $(@D)
+	clang -target bpf -mcpu=v3 -O2 -g -Wall -Iinclude \
+		-idirafter /usr/include/$$($(CC) -print-multiarch) -c -o $@ $<
+
+bench:
+	@tests/setup/packages build guest bench
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(BENCH_PROGRAMS) build/tests/bench/ebpf.bpf.o
+	@tests/guest/run -k 6.12 -i -a norandmaps -t 900 tests/bench/bench.py
+
+.PHONY: bench

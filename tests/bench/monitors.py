@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What can be present during a measurement: each monitor, and a crowd of idle threads."""
+
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+TOP = Path(__file__).resolve().parents[2]
+BUILD = TOP / "build/tests/bench"
+CROWD = 5000
+
+# Those that the module attaches to.
+TRACEPOINTS = """
+    raw_syscalls:sys_exit sched:sched_switch sched:sched_waking sched:sched_migrate_task
+    ipi:ipi_send_cpu ipi:ipi_send_cpumask task:task_newtask task:task_rename
+    sched:sched_process_exec sched:sched_process_exit
+""".split()
+
+# Returns a monitor's rows, as the lines of /dev/iostat.
+Rows = Callable[[], list[str]]
+
+
+class Helper:
+    """A program that is spoken to in lines, and ends when its input does."""
+
+    def __init__(self, *command: str | Path, cwd: str | None = None) -> None:
+        self.name = command[0]
+        self.errors = tempfile.TemporaryFile("w+")
+        self.process = subprocess.Popen(command, cwd=cwd, text=True, bufsize=1, stderr=self.errors,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def __enter__(self) -> "Helper":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:
+            self.process.kill()
+        self.process.communicate()
+        if self.process.returncode and not failure:
+            self.fail(f"failed with status {self.process.returncode}")
+        self.errors.close()
+
+    def fail(self, how: str) -> NoReturn:
+        self.errors.seek(0)
+        raise SystemExit(f"{self.errors.read()}{self.name} {how}")
+
+    def hear(self) -> str:
+        assert self.process.stdout
+        line: str = self.process.stdout.readline()
+        if not line:
+            self.fail("stopped early")
+        return line.rstrip("\n")
+
+    def ask(self, line: str) -> str:
+        print(line, file=self.process.stdin)
+        return self.hear()
+
+
+@contextmanager
+def ixstat(*parameters: str) -> Iterator[Rows]:
+    subprocess.run(["insmod", TOP / "build/6.12/ixstat.ko", *parameters], check=True)
+    try:
+        yield lambda: Path("/dev/iostat").read_text().splitlines()
+    finally:
+        subprocess.run(["rmmod", "ixstat"], check=True)
+
+
+@contextmanager
+def ebpf() -> Iterator[Rows]:
+    with Helper(BUILD / "ebpf", BUILD / "ebpf.bpf.o") as loader:
+        def rows() -> list[str]:
+            first = loader.ask("")
+            return [first, *iter(loader.hear, "")] if first else []
+
+        rows()  # It answers once it is attached.
+        yield rows
+
+
+@contextmanager
+def syscount() -> Iterator[None]:
+    with Helper("stdbuf", "-oL", "syscount") as tool:
+        tool.hear()  # It greets once it is attached.
+        yield
+        tool.process.send_signal(signal.SIGINT)
+
+
+@contextmanager
+def perf_stat() -> Iterator[None]:
+    with Helper("perf", "stat", "-a", "-o", "/dev/null", "-e", ",".join(TRACEPOINTS), "cat") as cat:
+        cat.ask("")  # It runs once perf is counting.
+        yield
+
+
+@contextmanager
+def crowd() -> Iterator[None]:
+    with Helper(BUILD / "crowd", str(CROWD)) as threads:
+        threads.hear()
+        time.sleep(2)  # for the last of them to fall asleep
+        yield
