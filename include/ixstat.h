@@ -2,7 +2,8 @@
 /*
  * All that the ixstat module and its readers share.
  *
- * A position in one of these tables is an ABI: add at the end, never remove.
+ * The positions of commands, kinds and fields are an ABI, as are the numbers of
+ * counters: add at the end, never remove.
  * Documentation/netlink/ixstat.yaml says the same, and a test compares them.
  */
 #ifndef _UAPI_IXSTAT_H
@@ -19,6 +20,8 @@ enum ixstat_command {
 	IXSTAT_CMD_EXIT_SUBSCRIBE,
 	IXSTAT_CMD_EXIT_UNSUBSCRIBE,
 	IXSTAT_CMD_EXIT_NTF,
+	IXSTAT_CMD_SYSCALL_WATCH,
+	IXSTAT_CMD_SYSCALL_UNWATCH,
 };
 
 /* X(ID, name): the kinds of row, in the order of a snapshot. */
@@ -27,7 +30,9 @@ enum ixstat_command {
 	X(CPU, cpu)		\
 	X(TASK, task)		\
 	X(PROCESS, process)	\
-	X(CGROUP, cgroup)
+	X(CGROUP, cgroup)	\
+	X(MOUNT, mount)		\
+	X(SYSCALL, syscall)
 
 /* X(ID, key, netlink type): every attribute that is not a counter. */
 #define IXSTAT_FIELDS(X)			\
@@ -56,7 +61,15 @@ enum ixstat_command {
 	X(ID, id, U64)				\
 	X(PATH, path, STRING)			\
 	X(READ_SIZES, read_sizes, BINARY)	\
-	X(WRITE_SIZES, write_sizes, BINARY)
+	X(WRITE_SIZES, write_sizes, BINARY)	\
+	X(DEV, dev, STRING)			\
+	X(FSTYPE, fstype, STRING)		\
+	X(LAT_WAITING, lat_waiting, U32)	\
+	X(LCK_WAITING, lck_waiting, U32)	\
+	X(IO_WAITING, io_waiting, U32)		\
+	X(WAIT_SINCE_NS, wait_since_ns, U64)	\
+	X(ABI, abi, U32)			\
+	X(NR, nr, U32)
 
 enum ixstat_unit {
 	IXSTAT_UNIT_EVENTS,
@@ -64,97 +77,130 @@ enum ixstat_unit {
 	IXSTAT_UNIT_NS,
 };
 
-/* Every counter is on task, process and cgroup rows. On cpu rows it is: */
-enum ixstat_on_cpu {
-	IXSTAT_ON_CPU_NEVER,
-	IXSTAT_ON_CPU_PRIVILEGED,
-	IXSTAT_ON_CPU_PUBLIC,
+/* Which rows carry a counter. A task's are on process and cgroup rows too. */
+enum ixstat_scope {
+	IXSTAT_ON_TASK		= 1 << 0,
+	IXSTAT_ON_CPU		= 1 << 1,
+	IXSTAT_ON_PUBLIC_CPU	= 1 << 2,	/* also for a reader without privilege */
+	IXSTAT_ON_MOUNT		= 1 << 3,
+	IXSTAT_ON_SYSCALL	= 1 << 4,
+
+	IXSTAT_SCOPE_WAIT	= IXSTAT_ON_TASK,
+	IXSTAT_SCOPE_BYTES	= IXSTAT_ON_TASK | IXSTAT_ON_MOUNT,
+	IXSTAT_SCOPE_EVENT	= IXSTAT_ON_TASK | IXSTAT_ON_CPU,
+	IXSTAT_SCOPE_SCHED	= IXSTAT_SCOPE_EVENT | IXSTAT_ON_PUBLIC_CPU,
+	IXSTAT_SCOPE_FILE	= IXSTAT_SCOPE_EVENT | IXSTAT_ON_MOUNT,
+	IXSTAT_SCOPE_CALL	= IXSTAT_SCOPE_EVENT | IXSTAT_ON_SYSCALL,
+	IXSTAT_SCOPE_CPU	= IXSTAT_ON_CPU | IXSTAT_ON_PUBLIC_CPU,
+	IXSTAT_SCOPE_ERROR	= IXSTAT_ON_SYSCALL,
 };
 
 /*
- * X(ID, key, heading, unit, on cpu rows, description): the counters, all u64.
- * One that the module does not measure is left out of its rows.
+ * X(ID, key, attribute number, heading, unit, scope, description): the counters,
+ * all u64. One that the module does not measure is left out of its rows.
  */
-#define IXSTAT_COUNTERS(X)						\
-	X(CSW, csw, "csw", EVENTS, PUBLIC,				\
+#define IXSTAT_COUNTERS(X) IXSTAT_TASK_COUNTERS(X) IXSTAT_OTHER_COUNTERS(X)
+
+#define IXSTAT_TASK_COUNTERS(X)						\
+	X(CSW, csw, 64, "csw", EVENTS, SCHED,				\
 	  "context switches")						\
-	X(ICSW, icsw, "icsw", EVENTS, PUBLIC,				\
+	X(ICSW, icsw, 65, "icsw", EVENTS, SCHED,			\
 	  "involuntary context switches")				\
-	X(XCAL, xcal, "xcal", EVENTS, PUBLIC,				\
+	X(XCAL, xcal, 66, "xcal", EVENTS, SCHED,			\
 	  "cross-calls sent, one per target CPU")			\
-	X(RESCHED, resched, "resch", EVENTS, PUBLIC,			\
+	X(RESCHED, resched, 67, "resch", EVENTS, SCHED,			\
 	  "reschedule interrupts sent")					\
-	X(WAKEUPS, wakeups, "wake", EVENTS, PUBLIC,			\
+	X(WAKEUPS, wakeups, 68, "wake", EVENTS, SCHED,			\
 	  "wake-ups sent")						\
-	X(MIGR, migr, "migr", EVENTS, PUBLIC,				\
+	X(MIGR, migr, 69, "migr", EVENTS, SCHED,			\
 	  "moves to another CPU")					\
-	X(SYSCL, syscl, "syscl", EVENTS, PRIVILEGED,			\
+	X(SYSCL, syscl, 70, "syscl", EVENTS, CALL,			\
 	  "system calls")						\
-	X(READS, reads, "reads", EVENTS, PRIVILEGED,			\
+	X(READS, reads, 71, "reads", EVENTS, FILE,			\
 	  "reads of files and block devices")				\
-	X(WRITES, writes, "write", EVENTS, PRIVILEGED,			\
+	X(WRITES, writes, 72, "write", EVENTS, FILE,			\
 	  "writes to files and block devices")				\
-	X(READ_BYTES, read_bytes, "rbyte", BYTES, NEVER,		\
+	X(READ_BYTES, read_bytes, 73, "rbyte", BYTES, BYTES,		\
 	  "bytes that those reads returned")				\
-	X(WRITE_BYTES, write_bytes, "wbyte", BYTES, NEVER,		\
+	X(WRITE_BYTES, write_bytes, 74, "wbyte", BYTES, BYTES,		\
 	  "bytes that those writes returned")				\
-	X(SMALL_READS, small_reads, "smlrd", EVENTS, PRIVILEGED,	\
+	X(SMALL_READS, small_reads, 75, "smlrd", EVENTS, FILE,		\
 	  "reads of 1 to small_bytes - 1 bytes")			\
-	X(SMALL_WRITES, small_writes, "smlwr", EVENTS, PRIVILEGED,	\
+	X(SMALL_WRITES, small_writes, 76, "smlwr", EVENTS, FILE,	\
 	  "writes of 1 to small_bytes - 1 bytes")			\
-	X(PIPE_IO, pipe_io, "pipe", EVENTS, PRIVILEGED,			\
+	X(PIPE_IO, pipe_io, 77, "pipe", EVENTS, EVENT,			\
 	  "reads and writes on pipes")					\
-	X(NET_IO, net_io, "net", EVENTS, PRIVILEGED,			\
+	X(NET_IO, net_io, 78, "net", EVENTS, EVENT,			\
 	  "reads, writes, sends and receives on sockets")		\
-	X(OTHER_IO, other_io, "other", EVENTS, PRIVILEGED,		\
+	X(OTHER_IO, other_io, 79, "other", EVENTS, EVENT,		\
 	  "reads and writes on terminals, /proc and the rest")		\
-	X(OPENS, opens, "opens", EVENTS, PRIVILEGED,			\
+	X(OPENS, opens, 80, "opens", EVENTS, FILE,			\
 	  "successful opens")						\
-	X(STATS, stats, "stats", EVENTS, PRIVILEGED,			\
+	X(STATS, stats, 81, "stats", EVENTS, FILE,			\
 	  "successful stat and access calls")				\
-	X(MISSES, misses, "miss", EVENTS, PRIVILEGED,			\
+	X(MISSES, misses, 82, "miss", EVENTS, FILE,			\
 	  "path calls that failed with ENOENT")				\
-	X(SEEKS, seeks, "seeks", EVENTS, PRIVILEGED,			\
+	X(SEEKS, seeks, 83, "seeks", EVENTS, FILE,			\
 	  "seeks")							\
-	X(SYNCS, syncs, "syncs", EVENTS, PRIVILEGED,			\
+	X(SYNCS, syncs, 84, "syncs", EVENTS, FILE,			\
 	  "fsync calls and their like")					\
-	X(READDIRS, readdirs, "rddir", EVENTS, PRIVILEGED,		\
+	X(READDIRS, readdirs, 85, "rddir", EVENTS, FILE,		\
 	  "reads of directories")					\
-	X(CHANGES, changes, "chng", EVENTS, PRIVILEGED,			\
+	X(CHANGES, changes, 86, "chng", EVENTS, FILE,			\
 	  "mkdir, unlink, rename, chmod and their like")		\
-	X(MMAPS, mmaps, "mmaps", EVENTS, PRIVILEGED,			\
+	X(MMAPS, mmaps, 87, "mmaps", EVENTS, FILE,			\
 	  "mappings of files")						\
-	X(USR_NS, usr_ns, "usr", NS, NEVER,				\
+	X(USR_NS, usr_ns, 88, "usr", NS, SCHED,				\
 	  "time on a CPU in user mode")					\
-	X(SYS_NS, sys_ns, "sys", NS, NEVER,				\
+	X(SYS_NS, sys_ns, 89, "sys", NS, SCHED,				\
 	  "time on a CPU in the kernel")				\
-	X(LAT_NS, lat_ns, "lat", NS, NEVER,				\
+	X(LAT_NS, lat_ns, 90, "lat", NS, WAIT,				\
 	  "time waiting for a CPU")					\
-	X(LCK_NS, lck_ns, "lck", NS, NEVER,				\
+	X(LCK_NS, lck_ns, 91, "lck", NS, WAIT,				\
 	  "time asleep on a futex")					\
-	X(IO_NS, io_ns, "io", NS, NEVER,				\
+	X(IO_NS, io_ns, 92, "io", NS, WAIT,				\
 	  "time asleep in a file call")					\
-	X(MINF, minf, "minf", EVENTS, PRIVILEGED,			\
+	X(MINF, minf, 93, "minf", EVENTS, EVENT,			\
 	  "minor page faults")						\
-	X(MJF, mjf, "mjf", EVENTS, PRIVILEGED,				\
+	X(MJF, mjf, 94, "mjf", EVENTS, EVENT,				\
 	  "major page faults")						\
-	X(SMTX, smtx, "smtx", EVENTS, PRIVILEGED,			\
+	X(SMTX, smtx, 95, "smtx", EVENTS, EVENT,			\
 	  "contended kernel mutexes and spinlocks")			\
-	X(SRW, srw, "srw", EVENTS, PRIVILEGED,				\
-	  "contended kernel reader/writer locks")
+	X(SRW, srw, 96, "srw", EVENTS, EVENT,				\
+	  "contended kernel reader/writer locks")			\
+	X(FUTEX_WAKES, futex_wakes, 97, "fwake", EVENTS, EVENT,		\
+	  "futex calls that woke, or would have woken, a waiter")	\
+	X(FUTEX_WOKEN, futex_woken, 98, "woken", EVENTS, EVENT,		\
+	  "threads that those calls woke")				\
+	X(HERDS, herds, 99, "herds", EVENTS, EVENT,			\
+	  "futex calls that woke more than one thread")			\
+	X(HERD_WOKEN, herd_woken, 100, "hwoke", EVENTS, EVENT,		\
+	  "threads that those calls woke")
+
+#define IXSTAT_OTHER_COUNTERS(X)					\
+	X(INTR, intr, 101, "intr", EVENTS, CPU,				\
+	  "interrupts taken")						\
+	X(IOWAIT_NS, iowait_ns, 102, "wt", NS, CPU,			\
+	  "time idle while a task waited for a device")			\
+	X(IDLE_NS, idle_ns, 103, "idl", NS, CPU,			\
+	  "the rest of the idle time")					\
+	X(ERRORS, errors, 104, "errs", EVENTS, ERROR,			\
+	  "system calls that failed")
 
 /* Bin 0 of a histogram holds size 0, and bin n sizes from 2^(n-1) up. */
 #define IXSTAT_SIZE_BINS	32
 
 #define IXSTAT_ENUM_KIND(id, ...)	IXSTAT_KIND_##id,
 #define IXSTAT_ENUM_COUNTER(id, ...)	IXSTAT_##id,
-#define IXSTAT_ENUM_ATTR(id, ...)	IXSTAT_A_##id,
+#define IXSTAT_ENUM_FIELD(id, ...)	IXSTAT_A_##id,
+#define IXSTAT_ENUM_ATTR(id, key, number, ...)	IXSTAT_A_##id = number,
 
 enum ixstat_kind {
 	IXSTAT_KINDS(IXSTAT_ENUM_KIND)
 	IXSTAT_NR_KINDS
 };
 
+/* For indexing arrays. These values are not an ABI. */
 enum ixstat_counter {
 	IXSTAT_COUNTERS(IXSTAT_ENUM_COUNTER)
 	IXSTAT_NR_COUNTERS
@@ -162,13 +208,9 @@ enum ixstat_counter {
 
 enum ixstat_attr {
 	IXSTAT_A_UNSPEC,
-	IXSTAT_FIELDS(IXSTAT_ENUM_ATTR)
-
-	IXSTAT_A_LAST_FIELD = 63,
+	IXSTAT_FIELDS(IXSTAT_ENUM_FIELD)
 	IXSTAT_COUNTERS(IXSTAT_ENUM_ATTR)
-	IXSTAT_NR_ATTRS
+	IXSTAT_NR_ATTRS = 128	/* every attribute's number is lower */
 };
-
-#define IXSTAT_A_COUNTER(counter)	(IXSTAT_A_LAST_FIELD + 1 + (counter))
 
 #endif /* _UAPI_IXSTAT_H */

@@ -39,7 +39,7 @@ FIXTURE_TEARDOWN(decode)
 
 TEST_F(decode, a_row_with_attributes_from_the_future)
 {
-	nla_put_u32(self->message, IXSTAT_A_LAST_FIELD, 1);
+	nla_put_u32(self->message, IXSTAT_A_CSW - 1, 1);
 	nla_put_u64(self->message, IXSTAT_NR_ATTRS, 1);
 	ASSERT_TRUE(decode(self->message, &self->ledger));
 	EXPECT_STREQ("solver,1099511627776,-,6,\"1:4,4:2\"\n",

@@ -88,10 +88,10 @@ static struct value get_sizes(const struct column *column, const struct row *row
 	{ .key = (name), .heading = (title), .description = (text), .type = COLUMN_##kind, \
 	  .width = (size), .get = (getter), .index = offsetof(struct label, field) }
 
-#define COUNTER(id, name, title, in, where, text)					\
+#define COUNTER(id, name, number, title, in, where, text)				\
 	{ .key = #name, .heading = (title), .description = (text), .type = COLUMN_COUNTER, \
 	  .width = 5, .get = get_counter, .index = IXSTAT_##id, .unit = IXSTAT_UNIT_##in, \
-	  .on_cpu = IXSTAT_ON_CPU_##where != IXSTAT_ON_CPU_NEVER },
+	  .on_cpu = IXSTAT_SCOPE_##where & IXSTAT_ON_CPU },
 
 #define SIZES(name, title, which, text)							\
 	{ .key = (name), .heading = (title), .description = (text), .type = COLUMN_SIZES, \

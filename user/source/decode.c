@@ -15,11 +15,12 @@ struct decoded {
 struct place {
 	uint16_t offset, size;
 	bool exact;
+	uint64_t counter;	/* its bit, if it is one */
 };
 
-#define PLACE(member, whole) \
-	{ offsetof(struct decoded, member), sizeof(((struct decoded *)0)->member), whole }
-#define COUNTER(id, ...) [IXSTAT_A_##id] = PLACE(row.counts.of[IXSTAT_##id], true),
+#define PLACE(member, ...) \
+	{ .offset = offsetof(struct decoded, member), sizeof(((struct decoded *)0)->member), __VA_ARGS__ }
+#define COUNTER(id, ...) [IXSTAT_A_##id] = PLACE(row.counts.of[IXSTAT_##id], true, BIT(IXSTAT_##id)),
 
 static const struct place places[IXSTAT_NR_ATTRS] = {
 	[IXSTAT_A_TIME_NS] = PLACE(meta.time_ns, true),
@@ -56,8 +57,7 @@ static bool decode_attribute(struct decoded *decoded, const struct nlattr *attri
 	if (size > place->size || (place->exact && size != place->size))
 		return false;
 	memcpy((char *)decoded + place->offset, attribute + 1, size);
-	if (type >= IXSTAT_A_COUNTER(0))
-		decoded->row.counts.measured |= BIT(type - IXSTAT_A_COUNTER(0));
+	decoded->row.counts.measured |= place->counter;
 	return true;
 }
 
