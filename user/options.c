@@ -258,24 +258,8 @@ void options_parse(struct options *options, int argc, char **argv)
 	free(pending.column_lists.items);
 }
 
-static void free_ranges(struct list *ranges)
-{
-	struct range *range;
-
-	list_for_each(range, ranges)
-		free(range);
-	free(ranges->items);
-}
-
 void options_free(struct options *options)
 {
-	struct selection *selection = &options->selection;
-
-	free_ranges(&selection->cpus);
-	free_ranges(&selection->pids);
-	free_ranges(&selection->uids);
-	if (selection->comm)
-		regfree(selection->comm);
-	free(selection->comm);
+	selection_free(&options->selection);
 	free(options->columns.items);
 }

@@ -43,6 +43,15 @@ static inline void list_add(struct list *list, void *item)
 	list->items[list->length++] = item;
 }
 
+/* For a list that owns its items. */
+static inline void list_free(struct list *list)
+{
+	while (list->length)
+		free(list->items[--list->length]);
+	free(list->items);
+	*list = (struct list){};
+}
+
 #define list_for_each(item, list) \
 	for (size_t i_ = 0; i_ < (list)->length && ((item) = (list)->items[i_], 1); i_++)
 

@@ -26,6 +26,13 @@ static struct value get_u64(const struct column *column, const struct row *row)
 	return (struct value){ .present = *id != 0, .number = *id };
 }
 
+static struct value get_name(const struct column *column, const struct row *row)
+{
+	const char *const *name = label_field(column, row);
+
+	return (struct value){ .present = *name, .text = *name };
+}
+
 static struct value get_text(const struct column *column, const struct row *row)
 {
 	return (struct value){ .present = true, .text = label_field(column, row) };
@@ -68,11 +75,21 @@ static struct value get_user(const struct column *column, const struct row *row)
 	return value;
 }
 
-static struct value get_counter(const struct column *column, const struct row *row)
+static struct value get_sum(const struct column *column, const struct row *row)
 {
 	return (struct value){
-		.present = row->counts.measured & BIT(column->index),
-		.number = row->counts.of[column->index],
+		.present = row->counts.measured & column->counters,
+		.number = counts_sum(&row->counts, column->counters),
+	};
+}
+
+static struct value get_herd(const struct column *column, const struct row *row)
+{
+	uint64_t herds = row->counts.of[IXSTAT_HERDS];
+
+	return (struct value){
+		.present = row->counts.measured & column->counters,
+		.number = herds ? (row->counts.of[IXSTAT_HERD_WOKEN] + herds / 2) / herds : 0,
 	};
 }
 
@@ -84,18 +101,24 @@ static struct value get_sizes(const struct column *column, const struct row *row
 	};
 }
 
-#define LABEL(name, title, kind, size, getter, field, text)				\
+#define COLUMN(name, title, kind, size, getter, text, ...)				\
 	{ .key = (name), .heading = (title), .description = (text), .type = COLUMN_##kind, \
-	  .width = (size), .get = (getter), .index = offsetof(struct label, field) }
+	  .width = (size), .get = (getter), __VA_ARGS__ }
+
+#define LABEL(name, title, kind, size, getter, field, text, ...)			\
+	COLUMN(name, title, kind, size, getter, text, .index = offsetof(struct label, field), \
+	       __VA_ARGS__)
 
 #define COUNTER(id, name, number, title, in, where, text)				\
-	{ .key = #name, .heading = (title), .description = (text), .type = COLUMN_COUNTER, \
-	  .width = 5, .get = get_counter, .index = IXSTAT_##id, .unit = IXSTAT_UNIT_##in, \
-	  .on_cpu = IXSTAT_SCOPE_##where & IXSTAT_ON_CPU },
+	COLUMN(#name, title, COUNTER, 5, get_sum, text, .counters = BIT(IXSTAT_##id),	\
+	       .unit = IXSTAT_UNIT_##in, .scope = IXSTAT_SCOPE_##where),
+
+#define SUM(name, title, parts, in, where, text)					\
+	COLUMN(name, title, COUNTER, 5, get_sum, text, .counters = (parts), .derived = true, \
+	       .unit = IXSTAT_UNIT_##in, .scope = IXSTAT_SCOPE_##where)
 
 #define SIZES(name, title, which, text)							\
-	{ .key = (name), .heading = (title), .description = (text), .type = COLUMN_SIZES, \
-	  .width = 6, .get = get_sizes, .index = (which) }
+	COLUMN(name, title, SIZES, 6, get_sizes, text, .index = (which), .scope = IXSTAT_SCOPE_BYTES)
 
 const struct column columns[] = {
 	LABEL("cpu", "CPU", ID, 4, get_u32, cpu, "number of the CPU"),
@@ -108,7 +131,23 @@ const struct column columns[] = {
 	LABEL("exited", "X", ID, 1, get_u32, exited, "1 if it has exited, or changed owner"),
 	LABEL("comm", "COMMAND", TEXT, 15, get_text, comm, "name of the thread or process"),
 	LABEL("cgroup", "CGROUP", ID, 10, get_u64, cgroup, "id of the cgroup where it last ran"),
+	LABEL("job", "JOB", TEXT, 16, get_name, job, "the job, pod, container or unit of that cgroup"),
+	LABEL("path", "PATH", TEXT, 16, get_name, path, "path of the cgroup"),
+	LABEL("mount", "MOUNT", TEXT, 16, get_name, mount, "where the file system is mounted"),
+	LABEL("fstype", "TYPE", TEXT, 6, get_name, fstype, "its type"),
+	LABEL("shared", "SHR", ID, 3, get_u32, shared, "whether other nodes use it, as with NFS",
+	      .yes_or_no = true),
+	LABEL("dev", "DEV", TEXT, 7, get_name, dev, "its device number"),
+	LABEL("mntns", "MNTNS", ID, 10, get_u64, mntns, "its mount namespace, if not yours"),
+	LABEL("syscall", "SYSCALL", TEXT, 22, get_name, syscall, "name of the system call"),
+	LABEL("abi", "ABI", ID, 3, get_u32, abi, "32 for a 32-bit call, else 64"),
+	LABEL("nr", "NR", ID, 4, get_u32, nr, "its number"),
 	IXSTAT_COUNTERS(COUNTER)
+	SUM("file_calls", "calls", FILE_CALLS, EVENTS, FILE, "all calls on files and paths"),
+	SUM("misc_calls", "misc", MISC_CALLS, EVENTS, FILE, "seeks, syncs, readdirs and mmaps"),
+	SUM("cpu_ns", "busy", BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS), NS, SCHED, "time on a CPU"),
+	COLUMN("herd_size", "herd", MEAN, 4, get_herd, "threads that the average herd woke",
+	       .counters = BIT(IXSTAT_HERDS), .scope = IXSTAT_SCOPE_EVENT, .derived = true),
 	SIZES("read_sizes", "rsizes", READ_SIZES, "file reads by size, as LOWER:COUNT,..."),
 	SIZES("write_sizes", "wsizes", WRITE_SIZES, "file writes by size, likewise"),
 };
@@ -131,7 +170,7 @@ int column_compare(const struct column *column, const struct row *a, const struc
 		return right.present - left.present;
 	if (column->type == COLUMN_TEXT)
 		return strcmp(left.text, right.text);
-	if (column->type == COLUMN_COUNTER)
+	if (column->type != COLUMN_ID)
 		return compare_numbers(right.number, left.number);
 	return compare_numbers(left.number, right.number);
 }

@@ -11,6 +11,7 @@ enum column_type {
 	COLUMN_TEXT,
 	COLUMN_COUNTER,
 	COLUMN_SIZES,
+	COLUMN_MEAN,	/* of two counters, so never a rate */
 };
 
 /* A value is absent if it was not measured, or if the row stands for many. */
@@ -28,9 +29,12 @@ struct column {
 	enum column_type type;
 	int width;
 	struct value (*get)(const struct column *column, const struct row *row);
-	size_t index;		/* for get: an offset, a counter or a histogram */
+	size_t index;		/* for get: an offset or a histogram */
+	uint64_t counters;	/* a bit for each that it is made of */
 	enum ixstat_unit unit;
-	bool on_cpu;		/* of counters and histograms: whether CPUs have it */
+	unsigned int scope;	/* the rows that have it; 0 for a label */
+	bool derived;		/* a program can work it out, so gets it only on request */
+	bool yes_or_no;
 };
 
 extern const struct column columns[];

@@ -4,12 +4,19 @@
 
 #include "model/ledger.h"
 
-/* A CPU's serial is 0, and every other row's cpu. */
+/* A field that does not apply to a kind of row is 0 in all of them. */
 static int compare_accounts(const void *left, const void *right)
 {
 	const struct label *a = left, *b = right;
+	int order = compare_numbers(a->serial, b->serial) ?: compare_numbers(a->kind, b->kind);
 
-	return compare_numbers(a->serial, b->serial) ?: compare_numbers(a->cpu, b->cpu);
+	if (order)
+		return order;
+	if (a->kind != IXSTAT_KIND_MOUNT && a->kind != IXSTAT_KIND_CGROUP)
+		return compare_numbers(a->cpu, b->cpu) ?: compare_numbers(a->nr, b->nr) ?:
+		       compare_numbers(a->abi, b->abi);
+	order = compare_numbers(a->cgroup, b->cgroup) ?: compare_numbers(a->uid, b->uid);
+	return order || !is_remainder(a) ? order : compare_numbers(a->exited, b->exited);
 }
 
 /*
@@ -30,6 +37,7 @@ void ledger_free(struct ledger *ledger)
 	tdestroy(ledger->index, free);
 	free(ledger->accounts.items);
 	free(ledger->risen.items);
+	names_free(&ledger->names);
 	*ledger = (struct ledger){ .on_hotplug = ledger->on_hotplug, .reloads = ledger->reloads };
 }
 
@@ -59,27 +67,85 @@ static struct account *account_for(struct ledger *ledger, const struct label *la
 	return *slot;
 }
 
+/* A wait's total at @time_ns, if the row's tasks have just waited on. */
+static uint64_t wait_at(const struct account *account, int wait, uint64_t time_ns)
+{
+	uint64_t elapsed_ns = time_ns > account->seen_ns ? time_ns - account->seen_ns : 0;
+
+	return account->row.counts.of[WAIT_COUNTER(wait)] +
+	       account->row.label.waiting[wait] * elapsed_ns;
+}
+
+/*
+ * How much of a wait earlier intervals have had. It is worked out on demand, so
+ * that settling need not visit sleepers. If they had too much, because clocks
+ * differ, it stays ahead until the row catches up.
+ */
+static uint64_t settled_wait(const struct ledger *ledger, const struct account *account, int wait)
+{
+	uint64_t known = account->settled_waits[wait], extended;
+
+	if (account->seen_ns > ledger->settled_ns)
+		return known;
+	extended = wait_at(account, wait, ledger->settled_ns);
+	return extended > known ? extended : known;
+}
+
+uint64_t ledger_waited(const struct ledger *ledger, const struct account *account, int wait)
+{
+	uint64_t until_ns = ledger_lists(ledger, account) ? ledger->meta.time_ns : 0;
+	uint64_t now = wait_at(account, wait, until_ns), before = settled_wait(ledger, account, wait);
+
+	return now > before ? now - before : 0;
+}
+
+/* Returns whether any rose. Linux lets some times step back, which is no rise. */
+static bool take_counts(struct account *account, const struct counts *counts)
+{
+	struct counts *known = &account->row.counts;
+	bool any = false;
+
+	for (int wait = 0; wait < NR_WAITS; wait++)
+		known->of[WAIT_COUNTER(wait)] = counts->of[WAIT_COUNTER(wait)];
+	for (int i = 0; i < NR_SLOTS; i++) {
+		if (counts->slots[i] <= known->slots[i])
+			continue;
+		account->rise.slots[i] += counts->slots[i] - known->slots[i];
+		known->slots[i] = counts->slots[i];
+		any = true;
+	}
+	known->measured = counts->measured;
+	account->rise.measured = counts->measured;
+	return any;
+}
+
 void ledger_put(struct ledger *ledger, const struct row *row)
 {
 	struct account *account = account_for(ledger, &row->label);
-	uint64_t any = 0;
+	bool any;
 
 	if (row->label.online != account->row.label.online && !ledger->first && ledger->on_hotplug)
 		ledger->on_hotplug(row->label.cpu, row->label.online);
+	names_learn(&ledger->names, &row->label);
 
-	for (int i = 0; i < NR_SLOTS; i++) {
-		uint64_t more = row->counts.slots[i] - account->row.counts.slots[i];
-
-		account->rise.slots[i] += more;
-		any |= more;
-	}
-	account->rise.measured = row->counts.measured;
-	account->row = *row;
+	for (int wait = 0; wait < NR_WAITS; wait++)
+		account->settled_waits[wait] = settled_wait(ledger, account, wait);
+	any = take_counts(account, &row->counts);
+	account->row.label = row->label;
 	account->seen_ns = ledger->meta.time_ns;
 	if (any && !account->risen) {
 		account->risen = true;
 		list_add(&ledger->risen, account);
 	}
+}
+
+void ledger_restart(struct ledger *ledger, enum ixstat_kind kind)
+{
+	struct account *account;
+
+	list_for_each(account, &ledger->accounts)
+		if (account->row.label.kind == kind)
+			account->row.counts = (struct counts){};
 }
 
 static void sweep(struct ledger *ledger)
@@ -88,7 +154,7 @@ static void sweep(struct ledger *ledger)
 	size_t kept = 0;
 
 	list_for_each(account, &ledger->accounts) {
-		if (account->seen_ns >= ledger->whole.time_ns) {
+		if (ledger_lists(ledger, account)) {
 			ledger->accounts.items[kept++] = account;
 			continue;
 		}
@@ -107,6 +173,7 @@ void ledger_settle(struct ledger *ledger)
 		account->risen = false;
 	}
 	ledger->risen.length = 0;
+	ledger->settled_ns = ledger->meta.time_ns;
 	if (ledger->unswept)
 		sweep(ledger);
 	ledger->unswept = false;

@@ -6,12 +6,12 @@
 #ifndef IXSTAT_LEDGER_H
 #define IXSTAT_LEDGER_H
 
-#include "model/row.h"
-#include "util.h"
+#include "model/names.h"
 
 struct account {
 	struct row row;
-	struct counts rise;
+	struct counts rise;	/* but for the waits, which ledger_waited() gives */
+	uint64_t settled_waits[NR_WAITS];
 	bool risen;		/* is in the list of that name */
 	uint64_t seen_ns;	/* the latest snapshot that held it */
 };
@@ -20,11 +20,13 @@ struct ledger {
 	struct meta meta;	/* of the latest snapshot; zero before the first */
 	struct list accounts;
 	struct list risen;
+	struct names names;
 	/* Called for a CPU that leaves or returns, if set. */
 	void (*on_hotplug)(uint32_t cpu, bool online);
 
 	void *index;
 	struct meta whole;	/* of the latest snapshot that held every row */
+	uint64_t settled_ns;
 	bool first, unswept;
 	unsigned int reloads;
 };
@@ -38,6 +40,18 @@ uint64_t ledger_since(const struct ledger *ledger);
  */
 void ledger_begin(struct ledger *ledger, const struct meta *meta, uint64_t since_ns);
 void ledger_put(struct ledger *ledger, const struct row *row);
+
+/* Whether the module still has the row, as far as is known. */
+static inline bool ledger_lists(const struct ledger *ledger, const struct account *account)
+{
+	return account->seen_ns >= ledger->whole.time_ns;
+}
+
+/* How much a wait has risen, up to the latest snapshot, whether or not that held the row. */
+uint64_t ledger_waited(const struct ledger *ledger, const struct account *account, int wait);
+
+/* The module has started to count this kind of row from zero again. */
+void ledger_restart(struct ledger *ledger, enum ixstat_kind kind);
 
 /* Zeroes the rises, and forgets rows that the module has dropped. */
 void ledger_settle(struct ledger *ledger);

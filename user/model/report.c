@@ -10,55 +10,42 @@
 /* tsearch() passes no context to its comparison, so each row brings its own. */
 struct group {
 	struct row row;
-	const struct column *key;
+	const struct view *view;
+	uint64_t business;	/* while sorting */
 };
 
 static int compare_groups(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
 
-	return column_compare(a->key, &a->row, &b->row);
+	return view_compare(a->view, &a->row, &b->row);
 }
 
-static bool among(const struct list *ranges, uint32_t id)
+/* Returns the counts of the label's group, to add to. */
+static struct counts *counts_for(struct report *report, const struct label *label)
 {
-	const struct range *range;
-
-	list_for_each(range, ranges)
-		if (id >= range->first && id <= range->last)
-			return true;
-	return !ranges->length;
-}
-
-static bool selected(const struct selection *selection, const struct label *label)
-{
-	return label->kind == selection->view->kind && among(&selection->cpus, label->cpu) &&
-	       among(&selection->pids, label->pid) && among(&selection->uids, label->uid) &&
-	       (!selection->comm || !regexec(selection->comm, label->comm, 0, NULL, 0));
-}
-
-static void add(struct report *report, const struct column *key, const struct label *label,
-		const struct counts *counts)
-{
-	struct group *group = must(malloc(sizeof(*group))), *found;
+	struct group *group = must(calloc(1, sizeof(*group))), *found;
 
 	group->row.label = *label;
-	group->key = key;
+	group->view = report->selection->view;
 	found = *(struct group **)must(tsearch(group, &report->index, compare_groups));
 	if (found == group) {
-		group->row.counts = *counts;
 		list_add(&report->rows, group);
 	} else {
 		found->row.label = *label;
-		counts_add(&found->row.counts, counts);
 		free(group);
 	}
+	return &found->row.counts;
 }
 
-static uint64_t business(const struct row *row)
+/* A mount has no system calls, and io_uring makes file calls without them. */
+static uint64_t business(const struct counts *counts)
 {
-	return row->counts.of[IXSTAT_CSW] + row->counts.of[IXSTAT_XCAL] +
-	       row->counts.of[IXSTAT_SYSCL];
+	uint64_t calls = counts_sum(counts, FILE_CALLS);
+
+	if (calls < counts->of[IXSTAT_SYSCL])
+		calls = counts->of[IXSTAT_SYSCL];
+	return calls + counts->of[IXSTAT_CSW] + counts->of[IXSTAT_XCAL];
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -70,14 +57,17 @@ static int compare_rows(const void *left, const void *right, void *context)
 	if (selection->sort)
 		order = column_compare(selection->sort, &a->row, &b->row);
 	if (!order && selection->view->kind != IXSTAT_KIND_CPU)
-		order = compare_numbers(business(&b->row), business(&a->row));
+		order = compare_numbers(b->business, a->business);
 	return order ?: compare_groups(a, b);
 }
 
 size_t report_sort(struct report *report)
 {
 	size_t top = report->selection->top, length = report->rows.length;
+	struct group *group;
 
+	list_for_each(group, &report->rows)
+		group->business = business(&group->row.counts);
 	if (length)
 		qsort_r(report->rows.items, length, sizeof(void *), compare_rows,
 			(void *)report->selection);
@@ -85,10 +75,11 @@ size_t report_sort(struct report *report)
 }
 
 /* Sums the exited rows that sort last into one. */
-static void fold_exited(struct report *report, const struct column *key)
+static void fold_exited(struct report *report)
 {
 	struct row others = {
-		.label = { .tid = NO_ID, .pid = NO_ID, .uid = NO_ID, .comm = "(other)" },
+		.label = { .tid = NO_ID, .pid = NO_ID, .uid = NO_ID, .comm = OTHER, .path = OTHER,
+			   .job = OTHER, .mount = OTHER },
 	};
 	size_t kept = 0, exited = 0;
 	struct group *group;
@@ -105,7 +96,7 @@ static void fold_exited(struct report *report, const struct column *key)
 	}
 	report->rows.length = kept;
 	if (others.counts.measured)
-		add(report, key, &others.label, &others.counts);
+		counts_add(counts_for(report, &others.label), &others.counts);
 	report->fold_above = kept;
 }
 
@@ -114,27 +105,62 @@ static bool shown_when_idle(const struct report *report, const struct label *lab
 {
 	if (label->kind == IXSTAT_KIND_CPU)
 		return label->online;
-	return !label->exited || report->period == PERIOD_SINCE_LOAD;
+	return report->selection->idle_too &&
+	       (!label->exited || report->period == PERIOD_SINCE_LOAD);
+}
+
+static bool has_waited(const struct report *report, const struct ledger *ledger,
+		       const struct account *account)
+{
+	for (int wait = 0; wait < NR_WAITS; wait++)
+		if ((report->selection->counters & BIT(WAIT_COUNTER(wait))) &&
+		    ledger_waited(ledger, account, wait))
+			return true;
+	return false;
+}
+
+static bool belongs(const struct report *report, const struct ledger *ledger,
+		    const struct account *account)
+{
+	const struct label *label = &account->row.label;
+
+	if (label->kind != report->selection->view->kind)
+		return false;
+	/* It rises when old rows are dropped, by counts that are long past. */
+	if (is_remainder(label) && label->exited && report->period != PERIOD_SINCE_LOAD)
+		return false;
+	return account->risen || has_waited(report, ledger, account) ||
+	       (ledger_lists(ledger, account) && shown_when_idle(report, label));
+}
+
+static void add_account(struct report *report, const struct ledger *ledger,
+			const struct account *account)
+{
+	struct label label = account->row.label;
+	struct counts *sum;
+
+	names_fill(&ledger->names, &label);
+	if (!selection_takes(report->selection, &label))
+		return;
+	sum = counts_for(report, &label);
+	counts_add(sum, &account->rise);
+	for (int wait = 0; wait < NR_WAITS; wait++)
+		sum->of[WAIT_COUNTER(wait)] += ledger_waited(ledger, account, wait);
 }
 
 void report_add(struct report *report, const struct ledger *ledger)
 {
 	const struct selection *selection = report->selection;
-	const struct column *key = column_find(selection->view->key);
-	bool idle_too = selection->idle_too || selection->view->kind == IXSTAT_KIND_CPU;
+	bool visit_all = selection->idle_too || selection->view->kind == IXSTAT_KIND_CPU ||
+			 (selection->counters & WAIT_COUNTERS);
 	const struct account *account;
 
-	list_for_each(account, idle_too ? &ledger->accounts : &ledger->risen) {
-		const struct label *label = &account->row.label;
-		bool listed = account->seen_ns >= ledger->whole.time_ns;
-
-		if ((account->risen || (listed && shown_when_idle(report, label))) &&
-		    selected(selection, label))
-			add(report, key, label, &account->rise);
-	}
+	list_for_each(account, visit_all ? &ledger->accounts : &ledger->risen)
+		if (belongs(report, ledger, account))
+			add_account(report, ledger, account);
 	if (report->period == PERIOD_AVERAGE &&
 	    report->rows.length > report->fold_above + MAX_EXITED_ROWS)
-		fold_exited(report, key);
+		fold_exited(report);
 }
 
 void report_free(struct report *report)

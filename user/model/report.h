@@ -3,27 +3,13 @@
 #ifndef IXSTAT_REPORT_H
 #define IXSTAT_REPORT_H
 
-#include <regex.h>
 #include <time.h>
 
 #include "model/ledger.h"
-#include "model/view.h"
-
-struct range {
-	uint32_t first, last;
-};
-
-struct selection {
-	const struct view *view;
-	struct list cpus, pids, uids;	/* of struct range; an empty list takes all */
-	regex_t *comm;
-	bool idle_too;
-	const struct column *sort;	/* NULL: CPUs by number, the rest busiest first */
-	size_t top;			/* 0: no limit */
-};
+#include "model/selection.h"
 
 enum period {
-	PERIOD_SINCE_LOAD,
+	PERIOD_SINCE_LOAD,	/* or, for system calls, since the watch began */
 	PERIOD_INTERVAL,
 	PERIOD_AVERAGE,
 };

@@ -1,28 +1,143 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <string.h>
 
+#include "intern.h"
 #include "model/view.h"
 #include "text.h"
 
 #define IO	"reads,small_reads,writes,small_writes"
+#define TIMES	"usr_ns,sys_ns,lat_ns,lck_ns,io_ns,minf,mjf,icsw,herds,herd_size"
+#define PATHS	"opens,stats,misses,changes,misc_calls"
 
-static const struct view views[] = {
-	{ "cpu", IXSTAT_KIND_CPU, "cpu", "cpu,online",
-	  "cpu,csw,icsw,migr,xcal,resched,wakeups,syscl," IO },
-	{ "task", IXSTAT_KIND_TASK, "serial", "tid,pid,serial,uid,user,exited,comm,cgroup",
-	  "tid,pid,csw,icsw,xcal,syscl," IO ",comm" },
-	{ "process", IXSTAT_KIND_PROCESS, "serial", "pid,serial,uid,user,exited,comm,cgroup",
-	  "pid,csw,icsw,xcal,wakeups,syscl," IO ",comm" },
-	{ "command", IXSTAT_KIND_PROCESS, "comm", "comm",
-	  "comm,csw,icsw,migr,xcal,wakeups,syscl," IO },
+static struct view plain_views[] = {
+	{
+		.name = "cpu", .kind = IXSTAT_KIND_CPU, .key = "cpu", .labels = "cpu,online",
+		.table = "cpu,csw,icsw,migr,xcal,resched,wakeups,syscl," IO,
+		.wide = "cpu,minf,mjf,xcal,intr,csw,icsw,migr,smtx,srw,syscl,"
+			"usr_ns,sys_ns,iowait_ns,idle_ns",
+	}, {
+		.name = "task", .kind = IXSTAT_KIND_TASK, .key = "serial",
+		.labels = "tid,pid,serial,uid,exited,comm,cgroup", .extras = "user,job,path",
+		.table = "tid,pid,csw,icsw,xcal,syscl," IO ",comm", .wide = "tid," TIMES ",comm",
+	}, {
+		.name = "process", .kind = IXSTAT_KIND_PROCESS, .key = "serial",
+		.labels = "pid,serial,uid,exited,comm,cgroup", .extras = "user,job,path",
+		.table = "pid,csw,icsw,xcal,wakeups,syscl," IO ",comm", .wide = "pid," TIMES ",comm",
+	}, {
+		.name = "command", .kind = IXSTAT_KIND_PROCESS, .key = "comm", .labels = "comm",
+		.table = "comm,csw,icsw,migr,xcal,wakeups,syscl," IO, .wide = "comm," TIMES,
+	}, {
+		.name = "syscall", .kind = IXSTAT_KIND_SYSCALL, .key = "abi,nr",
+		.labels = "syscall,abi,nr",
+		.table = "syscl,errors,abi,syscall", .wide = "syscl,errors,abi,nr,syscall",
+	},
 };
+
+/* The other views are sums over any of these. */
+enum { BY_JOB, BY_USER, BY_CGROUP, BY_MOUNT, NR_FACETS };
+
+static const struct facet {
+	const char *name, *key, *labels, *shown;
+} facets[NR_FACETS] = {
+	[BY_JOB] = { "job", "job", "job", "job" },
+	[BY_USER] = { "user", "uid", "uid,user", "user" },
+	[BY_CGROUP] = { "cgroup", "path", "job,path", "path" },
+	/* Not the serial, which changes when it is mounted again. */
+	[BY_MOUNT] = { "mount", "mount,fstype,mntns", "mount,fstype,shared,dev,mntns",
+		       "mount,fstype,shared" },
+};
+
+static struct view sums[2][BIT(NR_FACETS)];	/* of cgroup rows, and of mount rows */
+
+static const struct view *with_keys(struct view *view)
+{
+	struct list keys = {};
+
+	view_choose(view, view->key, &keys);
+	for (size_t i = 0; i < keys.length; i++)
+		view->keys[i] = keys.items[i];
+	free(keys.items);
+	return view;
+}
+
+static void append(const char **list, const char *more)
+{
+	char joined[256];
+
+	snprintf(joined, sizeof(joined), "%s%s%s", *list ?: "", *list ? "," : "", more);
+	*list = intern(joined);
+}
+
+static const struct view *sum_by(unsigned int chosen, bool on_mounts)
+{
+	struct view *view = &sums[on_mounts][chosen];
+	bool one_name = !(chosen & (chosen - 1));
+
+	if (view->name)
+		return view;
+	for (int i = 0; i < NR_FACETS; i++) {
+		if (!(chosen & BIT(i)))
+			continue;
+		append(&view->name, facets[i].name);
+		append(&view->key, facets[i].key);
+		append(&view->labels, facets[i].labels);
+		append(&view->table, facets[i].shown);
+		append(&view->wide, facets[i].shown);
+	}
+	if (on_mounts) {
+		view->kind = IXSTAT_KIND_MOUNT;
+		append(&view->table, one_name ? IO "," PATHS : "reads,writes," PATHS);
+		append(&view->wide, "file_calls,read_bytes,write_bytes,seeks,syncs,readdirs,mmaps");
+	} else {
+		view->kind = IXSTAT_KIND_CGROUP;
+		append(&view->table, "csw,xcal,syscl," IO ",opens,misses");
+		append(&view->wide, TIMES);
+	}
+	return with_keys(view);
+}
+
+static unsigned int find_facet(const char *name, size_t length)
+{
+	for (int i = 0; i < NR_FACETS; i++)
+		if (!strncasecmp(name, facets[i].name, length) && !facets[i].name[length])
+			return BIT(i);
+	return 0;
+}
 
 const struct view *view_find(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
-		if (!strcasecmp(name, views[i].name))
-			return &views[i];
-	return NULL;
+	unsigned int chosen = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(plain_views); i++)
+		if (!strcasecmp(name, plain_views[i].name))
+			return with_keys(&plain_views[i]);
+	do {
+		size_t length = strcspn(name, ",");
+		unsigned int facet = find_facet(name, length);
+
+		if (!facet || (chosen & facet))
+			return NULL;
+		chosen |= facet;
+		name += length;
+	} while (*name++);
+	return sum_by(chosen, chosen & BIT(BY_MOUNT));
+}
+
+const struct view *view_on_mounts(const struct view *view)
+{
+	if (view->kind == IXSTAT_KIND_CGROUP)
+		return sum_by(view - sums[false], true);
+	return view->kind == IXSTAT_KIND_MOUNT ? view : NULL;
+}
+
+int view_compare(const struct view *view, const struct row *a, const struct row *b)
+{
+	int order = 0;
+
+	for (const struct column *const *key = view->keys; *key && !order; key++)
+		order = column_compare(*key, a, b);
+	return order;
 }
 
 static bool names(const char *list, const char *key)
@@ -37,9 +152,18 @@ static bool names(const char *list, const char *key)
 
 bool view_has(const struct view *view, const struct column *column)
 {
-	if (column->type == COLUMN_ID || column->type == COLUMN_TEXT)
-		return names(view->labels, column->key);
-	return view->kind != IXSTAT_KIND_CPU || column->on_cpu;
+	static const unsigned int scopes[IXSTAT_NR_KINDS] = {
+		[IXSTAT_KIND_CPU] = IXSTAT_ON_CPU,
+		[IXSTAT_KIND_TASK] = IXSTAT_ON_TASK,
+		[IXSTAT_KIND_PROCESS] = IXSTAT_ON_TASK,
+		[IXSTAT_KIND_CGROUP] = IXSTAT_ON_TASK,
+		[IXSTAT_KIND_MOUNT] = IXSTAT_ON_MOUNT,
+		[IXSTAT_KIND_SYSCALL] = IXSTAT_ON_SYSCALL,
+	};
+
+	if (column->scope)
+		return column->scope & scopes[view->kind];
+	return names(view->labels, column->key) || names(view->extras ?: "", column->key);
 }
 
 void view_choose(const struct view *view, const char *list, struct list *chosen)
@@ -65,6 +189,7 @@ void view_choose(const struct view *view, const char *list, struct list *chosen)
 void view_choose_all(const struct view *view, struct list *chosen)
 {
 	for (size_t i = 0; i < nr_columns; i++)
-		if (view_has(view, &columns[i]) && strcmp(columns[i].key, "user") != 0)
+		if (view_has(view, &columns[i]) && !columns[i].derived &&
+		    !names(view->extras ?: "", columns[i].key))
 			list_add(chosen, (void *)&columns[i]);
 }

@@ -5,15 +5,29 @@
 
 #include "model/columns.h"
 
+#define MAX_KEYS	6
+
 struct view {
 	const char *name;
 	enum ixstat_kind kind;
-	const char *key;	/* rows that agree in this column are one */
-	const char *labels;	/* the other columns that say whose a row is */
+	const char *key;	/* rows that agree in these columns are one */
+	const char *labels;	/* the columns that say whose a row is */
+	const char *extras;	/* more of them, which cost a look-up and come on request */
 	const char *table;	/* the default columns of a table, within 80 characters */
+	const char *wide;	/* those of --wide */
+
+	const struct column *keys[MAX_KEYS + 1];	/* key, looked up */
 };
 
+/* Such as "task" or "job,mount". A view lasts for ever, and each has one address. */
 const struct view *view_find(const char *name);
+
+/* The same grouping of the counts that have a mount, or NULL if there is none. */
+const struct view *view_on_mounts(const struct view *view);
+
+/* 0 if the rows are one in this view. */
+int view_compare(const struct view *view, const struct row *a, const struct row *b);
+
 bool view_has(const struct view *view, const struct column *column);
 
 /* Fills @chosen from a list such as "pid,csw". Exits on a name that is not in the view. */

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "intern.h"
 #include "source/decode.h"
 
 struct decoded {
@@ -16,6 +17,7 @@ struct place {
 	uint16_t offset, size;
 	bool exact;
 	uint64_t counter;	/* its bit, if it is one */
+	bool interned;		/* the place is for a pointer to it */
 };
 
 #define PLACE(member, ...) \
@@ -39,11 +41,28 @@ static const struct place places[IXSTAT_NR_ATTRS] = {
 	[IXSTAT_A_UID] = PLACE(row.label.uid, true),
 	[IXSTAT_A_EXITED] = PLACE(row.label.exited, true),
 	[IXSTAT_A_CGROUP] = PLACE(row.label.cgroup, true),
+	[IXSTAT_A_ID] = PLACE(row.label.cgroup, true),
+	[IXSTAT_A_ABI] = PLACE(row.label.abi, true),
+	[IXSTAT_A_NR] = PLACE(row.label.nr, true),
+	[IXSTAT_A_LAT_WAITING] = PLACE(row.label.waiting[WAIT_LAT], true),
+	[IXSTAT_A_LCK_WAITING] = PLACE(row.label.waiting[WAIT_LCK], true),
+	[IXSTAT_A_IO_WAITING] = PLACE(row.label.waiting[WAIT_IO], true),
+	[IXSTAT_A_PATH] = PLACE(row.label.path, .interned = true),
+	[IXSTAT_A_DEV] = PLACE(row.label.dev, .interned = true),
+	[IXSTAT_A_FSTYPE] = PLACE(row.label.fstype, .interned = true),
 	[IXSTAT_A_COMM] = PLACE(row.label.comm, false),
 	[IXSTAT_A_READ_SIZES] = PLACE(row.counts.sizes[READ_SIZES], false),
 	[IXSTAT_A_WRITE_SIZES] = PLACE(row.counts.sizes[WRITE_SIZES], false),
 	IXSTAT_COUNTERS(COUNTER)
 };
+
+static bool decode_string(void *place, const char *text, size_t size)
+{
+	if (!memchr(text, '\0', size))
+		return false;
+	*(const char **)place = intern(text);
+	return true;
+}
 
 static bool decode_attribute(struct decoded *decoded, const struct nlattr *attribute)
 {
@@ -54,6 +73,8 @@ static bool decode_attribute(struct decoded *decoded, const struct nlattr *attri
 	if (type >= IXSTAT_NR_ATTRS || !places[type].size)
 		return true;
 	place = &places[type];
+	if (place->interned)
+		return decode_string((char *)decoded + place->offset, nla_data(attribute), size);
 	if (size > place->size || (place->exact && size != place->size))
 		return false;
 	memcpy((char *)decoded + place->offset, attribute + 1, size);

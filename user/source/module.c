@@ -7,6 +7,7 @@
 
 #include "source/decode.h"
 #include "source/module.h"
+#include "source/mounts.h"
 
 /* The most that the kernel puts in one part of a dump. */
 #define RECEIVE_SIZE	32768
@@ -56,28 +57,25 @@ static bool find_family(struct module *module)
 	return true;
 }
 
-static void send_request(struct module *module, uint64_t since_ns)
+/* A message starts with a page of room, so adding a few attributes cannot fail. */
+static struct nl_msg *new_request(const struct module *module, enum ixstat_command command,
+				  int flags)
 {
 	struct nl_msg *request = must(nlmsg_alloc());
 
-	/* A message starts with a page of room, so none of these can fail. */
-	genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, (int)module->family, 0, NLM_F_DUMP,
-		    IXSTAT_CMD_ROW_GET, IXSTAT_VERSION);
-	nla_put_u32(request, IXSTAT_A_KINDS, module->kinds);
-	nla_put_u64(request, IXSTAT_A_SINCE_NS, since_ns);
-	if (module->pid)
-		nla_put_u32(request, IXSTAT_A_PID, module->pid);
-	check(nl_send_auto(module->socket, request), "write to the module");
-	nlmsg_free(request);
+	genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, (int)module->family, 0, flags, command,
+		    IXSTAT_VERSION);
+	return request;
 }
 
-/* Returns the dump's errno. nl_recvmsgs() would copy each message, and lose that. */
-static int dump(struct module *module, struct ledger *ledger)
+/* Returns the answer's errno. nl_recvmsgs() would copy each message, and lose that. */
+static int ask(struct module *module, struct nl_msg *request, struct ledger *ledger,
+	       uint64_t since_ns)
 {
-	uint64_t since_ns = ledger_since(ledger);
 	int error = -1;
 
-	send_request(module, since_ns);
+	check(nl_send_auto(module->socket, request), "write to the module");
+	nlmsg_free(request);
 	while (error < 0) {
 		struct sockaddr_nl sender;
 		struct nlmsghdr *message;
@@ -97,6 +95,65 @@ static int dump(struct module *module, struct ledger *ledger)
 	return error;
 }
 
+static int dump(struct module *module, struct ledger *ledger)
+{
+	struct nl_msg *request = new_request(module, IXSTAT_CMD_ROW_GET, NLM_F_DUMP);
+	uint64_t since_ns = ledger_since(ledger);
+	uint32_t kinds = module->kinds;
+
+	/* Only cgroup rows say which job the others belong to. */
+	if (kinds & (BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS) | BIT(IXSTAT_KIND_MOUNT)))
+		kinds |= BIT(IXSTAT_KIND_CGROUP);
+	nla_put_u32(request, IXSTAT_A_KINDS, kinds);
+	nla_put_u64(request, IXSTAT_A_SINCE_NS, since_ns);
+	if (module->pid && !module->watching)
+		nla_put_u32(request, IXSTAT_A_PID, module->pid);
+	return ask(module, request, ledger, since_ns);
+}
+
+static int start_watch(struct module *module, struct ledger *ledger)
+{
+	struct nl_msg *request = new_request(module, IXSTAT_CMD_SYSCALL_WATCH, NLM_F_ACK);
+	int error;
+
+	if (module->pid)
+		nla_put_u32(request, IXSTAT_A_PID, module->pid);
+	error = ask(module, request, ledger, 0);
+	if (error == ESRCH)
+		errx(EXIT_FAILURE, "there is no process %u that you may watch", module->pid);
+	if (error == EUSERS)
+		errx(EXIT_FAILURE, "too many are watching system calls; end another --by syscall");
+	if (error == EOPNOTSUPP)
+		errx(EXIT_FAILURE, "cannot watch system calls: load the module without syscalls=0");
+	module->watching = !error;
+	module->watched_pid = module->pid;
+	ledger_restart(ledger, IXSTAT_KIND_SYSCALL);
+	return error;
+}
+
+static int refresh(struct module *module, struct ledger *ledger)
+{
+	bool watch = module->kinds & BIT(IXSTAT_KIND_SYSCALL);
+	int error = 0;
+
+	if (module->watching && (!watch || module->watched_pid != module->pid)) {
+		ask(module, new_request(module, IXSTAT_CMD_SYSCALL_UNWATCH, NLM_F_ACK), ledger, 0);
+		module->watching = false;
+	}
+	if (watch && !module->watching)
+		error = start_watch(module, ledger);
+	error = error ?: dump(module, ledger);
+
+	/* A second look shows whether a device number changed hands while it was looked up. */
+	if (!error && mounts_find(&ledger->names, "/proc")) {
+		error = dump(module, ledger);
+		names_confirm(&ledger->names);
+	}
+	if (error)
+		module->watching = false;
+	return error;
+}
+
 bool module_read(struct module *module, struct ledger *ledger)
 {
 	int error = ENOENT;
@@ -104,10 +161,10 @@ bool module_read(struct module *module, struct ledger *ledger)
 	if (!module->socket)
 		connect_socket(module);
 	if (module->family)
-		error = dump(module, ledger);
+		error = refresh(module, ledger);
 	/* Each load gets a new family number. */
 	if (error == ENOENT && find_family(module))
-		error = dump(module, ledger);
+		error = refresh(module, ledger);
 
 	/* The second is what a dump gets while the module is on its way out. */
 	if (error == ENOENT || error == EPROTONOSUPPORT) {

@@ -7,14 +7,17 @@
 
 struct module {
 	uint32_t kinds;		/* a bit for each kind of row wanted */
-	uint32_t pid;		/* 0 for all */
+	uint32_t pid;		/* 0 for all; for system calls, the root of a tree */
 
 	struct nl_sock *socket;
 	unsigned int family;	/* 0 until found */
+	bool watching;		/* system calls are being counted for this socket */
+	uint32_t watched_pid;
 };
 
 /*
- * Brings the ledger up to date. Returns false if the module is not loaded, and
+ * Brings the ledger and its names up to date. System calls are watched for as
+ * long as their kind is wanted. Returns false if the module is not loaded, and
  * exits with a message on any other failure.
  */
 bool module_read(struct module *module, struct ledger *ledger);

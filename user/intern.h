@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names are few and are passed around a lot, so each is kept once, until exit. */
+#ifndef IXSTAT_INTERN_H
+#define IXSTAT_INTERN_H
+
+/* Equal texts get the same address. */
+const char *intern(const char *text);
+const char *intern_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+#include <seccomp.h>
+#include <string.h>
+
+#include "intern.h"
+#include "model/jobs.h"
+#include "model/names.h"
+
+#define FIRST_X32_CALL	512
+#define X32_BIT		0x40000000
+
+struct cgroup {
+	uint64_t id;
+	const char *path, *job;
+	bool removed;
+};
+
+/* Both kinds of entry start with their number. */
+static int compare_ids(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void *find(void *const *index, uint64_t id)
+{
+	void **slot = tfind(&id, index, compare_ids);
+
+	return slot ? *slot : NULL;
+}
+
+static void *add(void **index, uint64_t id, size_t size)
+{
+	uint64_t *entry = must(calloc(1, size));
+
+	*entry = id;
+	must(tsearch(entry, index, compare_ids));
+	return entry;
+}
+
+static void learn_cgroup(struct names *names, const struct label *label)
+{
+	struct cgroup *cgroup = find(&names->cgroups, label->cgroup) ?:
+				add(&names->cgroups, label->cgroup, sizeof(*cgroup));
+
+	cgroup->removed = label->exited;
+	if (cgroup->path == label->path)
+		return;
+	cgroup->path = label->path;
+	cgroup->job = job_name(label->path);
+}
+
+static int compare_devices(const void *left, const void *right)
+{
+	const struct filesystem *a = left, *b = right;
+
+	return strcmp(a->dev, b->dev);
+}
+
+/* Of two with one device number, the older has gone. */
+static void claim_device(struct names *names, struct filesystem *filesystem)
+{
+	struct filesystem **holder = must(tsearch(filesystem, &names->devices, compare_devices));
+
+	if ((*holder)->serial > filesystem->serial) {
+		filesystem->gone = true;
+	} else if (*holder != filesystem) {
+		(*holder)->gone = true;
+		*holder = filesystem;
+	}
+}
+
+static void learn_filesystem(struct names *names, const struct label *label)
+{
+	struct filesystem *filesystem = find(&names->filesystems, label->serial);
+	const struct cgroup *cgroup = find(&names->cgroups, label->cgroup);
+
+	if (!filesystem) {
+		filesystem = add(&names->filesystems, label->serial, sizeof(*filesystem));
+		filesystem->dev = label->dev;
+		filesystem->type = label->fstype;
+		claim_device(names, filesystem);
+		list_add(&names->pending, filesystem);
+	}
+	/* A row ends with its cgroup or with its file system. */
+	if (label->exited && cgroup && !cgroup->removed)
+		filesystem->gone = true;
+}
+
+void names_learn(struct names *names, const struct label *label)
+{
+	if (label->kind == IXSTAT_KIND_CGROUP && label->cgroup && label->path)
+		learn_cgroup(names, label);
+	else if (label->kind == IXSTAT_KIND_MOUNT && label->serial && label->dev && label->fstype)
+		learn_filesystem(names, label);
+}
+
+void names_confirm(struct names *names)
+{
+	struct filesystem *filesystem;
+	size_t kept = 0;
+
+	list_for_each(filesystem, &names->pending) {
+		if (!filesystem->sought) {
+			names->pending.items[kept++] = filesystem;
+		} else if (filesystem->gone) {
+			filesystem->mount = NULL;
+			filesystem->mntns = 0;
+		}
+	}
+	names->pending.length = kept;
+}
+
+static bool is_shared(const char *type)
+{
+	static const char *const shared[] = {
+		"nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "fuse.ceph-fuse", "cifs", "smb3",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
+		if (!strcmp(type, shared[i]))
+			return true;
+	return false;
+}
+
+static void fill_mount(const struct names *names, struct label *label)
+{
+	const struct filesystem *filesystem = find(&names->filesystems, label->serial);
+
+	if (!filesystem) {
+		label->mount = is_remainder(label) ? OTHER : "(unknown)";
+		label->fstype = NULL;
+		label->dev = NULL;
+		return;
+	}
+	label->mount = filesystem->mount ?:
+		intern_printf("(%s %s)", filesystem->gone ? "gone" : "unlisted", filesystem->dev);
+	label->fstype = filesystem->type;
+	label->mntns = filesystem->mntns;
+	label->shared = is_shared(filesystem->type);
+}
+
+static const char *syscall_name(uint32_t abi, uint32_t nr)
+{
+	const char *name;
+	char *known;
+
+	if (abi == 32)
+		known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86, (int)nr);
+	else if (nr >= FIRST_X32_CALL)
+		known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X32, (int)(nr | X32_BIT));
+	else
+		known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86_64, (int)nr);
+	name = known ? intern(known) : intern_printf("syscall_%u", nr);
+	free(known);
+	return name;
+}
+
+void names_fill(const struct names *names, struct label *label)
+{
+	const struct cgroup *cgroup = find(&names->cgroups, label->cgroup);
+
+	label->path = cgroup ? cgroup->path : OTHER;
+	label->job = cgroup ? cgroup->job : OTHER;
+	if (label->kind == IXSTAT_KIND_MOUNT)
+		fill_mount(names, label);
+	else if (label->kind == IXSTAT_KIND_SYSCALL)
+		label->syscall = syscall_name(label->abi, label->nr);
+}
+
+static void keep(void *entry __attribute__((unused)))
+{
+}
+
+void names_free(struct names *names)
+{
+	tdestroy(names->devices, keep);
+	tdestroy(names->filesystems, free);
+	tdestroy(names->cgroups, free);
+	free(names->pending.items);
+	*names = (struct names){};
+}

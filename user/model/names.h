@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module speaks in numbers. These are the jobs, mounts and calls that they stand for. */
+#ifndef IXSTAT_NAMES_H
+#define IXSTAT_NAMES_H
+
+#include "model/row.h"
+#include "util.h"
+
+/* It keeps its name after it is unmounted. */
+struct filesystem {
+	uint64_t serial;
+	const char *dev, *type;
+	bool gone;		/* so its device number may be another's by now */
+	bool sought;
+	const char *mount;	/* NULL if it was not found */
+	uint64_t mntns;		/* 0 if it was found in our own namespace */
+};
+
+struct names {
+	struct list pending;	/* file systems whose search for a mount has not ended */
+	void *cgroups, *filesystems, *devices;
+};
+
+/* Takes note of a row as it arrives. */
+void names_learn(struct names *names, const struct label *label);
+
+/*
+ * Ends the search for those that were sought, after one more snapshot. What has gone in
+ * between may have been mistaken for its successor, and loses its name.
+ */
+void names_confirm(struct names *names);
+
+void names_fill(const struct names *names, struct label *label);
+void names_free(struct names *names);
+
+#endif

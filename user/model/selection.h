@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which rows the user asked for. */
+#ifndef IXSTAT_SELECTION_H
+#define IXSTAT_SELECTION_H
+
+#include <regex.h>
+
+#include "model/view.h"
+
+struct range {
+	uint32_t first, last;
+};
+
+/* An empty list takes all. */
+struct selection {
+	const struct view *view;
+	struct list cpus, pids, uids;	/* of struct range */
+	struct list jobs, mounts;	/* of strings, as --job and --mount take them */
+	regex_t *comm;
+	bool idle_too;
+	uint64_t counters;		/* those in use: a wait is activity only if among them */
+	const struct column *sort;	/* NULL: CPUs by number, the rest busiest first */
+	size_t top;			/* 0: no limit */
+};
+
+/* Notes the counters that these columns and the sort are made of. */
+void selection_use(struct selection *selection, const struct list *shown);
+
+/* @label must have been through names_fill(). */
+bool selection_takes(const struct selection *selection, const struct label *label);
+
+void selection_free(struct selection *selection);
+
+#endif
