@@ -4,11 +4,11 @@ obj-m := ixstat.o
 
 # What runs in probes, what turns its tallies into rows, and who reads those.
 parts := main params
-parts += probes/hook probes/sched probes/syscall probes/ipi probes/task
-parts += cpu identity reserve spill tally
-parts += collect table
+parts += $(addprefix probes/,hook sched wait ipi lock task syscall calls file walk aio uring)
+parts += cpu filesystem identity reserve slot spill tally usage watch
+parts += collect cpustat harvest table
 parts += snapshot device netlink subscribers
-parts += compat/ipi_kprobes
+parts += compat/ipi_senders
 ixstat-y := $(parts:%=kmod/%.o)
 
 ccflags-y := -I$(src)/include -I$(src)/kmod -I$(obj)/kmod

@@ -7,24 +7,39 @@
 
 #include "ixstat.h"
 
-#define IXS_NR_SLOTS	(IXSTAT_NR_COUNTERS + 2 * IXSTAT_SIZE_BINS)
+enum {
+#define IXS_ENUM_TASK_COUNTER(id, ...) IXS_TASK_COUNTER_##id,
+	IXSTAT_TASK_COUNTERS(IXS_ENUM_TASK_COUNTER)
+	IXS_NR_TASK_COUNTERS
+};
+
+#define IXS_NR_BINS	(2 * IXSTAT_SIZE_BINS)
+#define IXS_NR_WORDS	(IXS_NR_TASK_COUNTERS + IXS_NR_BINS)
 
 /*
  * All that is counted of a task. Reads and writes are the sums of their
- * histograms, and are not kept, so that the two can never disagree.
+ * histograms, and are not kept, so that the two can never disagree. A CPU has
+ * no histograms, and its row keeps every counter in words.
  */
 struct ixs_counts {
 	union {
 		struct {
-			u64 of[IXSTAT_NR_COUNTERS];
+			u64 of[IXS_NR_TASK_COUNTERS];
 			u64 sizes[2][IXSTAT_SIZE_BINS];	/* by READ and WRITE */
 		};
-		u64 slots[IXS_NR_SLOTS];
+		u64 words[IXS_NR_WORDS];
 	};
 };
+
+/* The waits are neighbours in the table of counters. */
+#define IXS_FIRST_WAIT	IXSTAT_LAT_NS
+#define IXS_NR_WAITS	(IXSTAT_IO_NS - IXSTAT_LAT_NS + 1)
+#define IXS_NO_WAIT	0
 
 /* A bit for each counter that an attached probe feeds. Fixed once loaded. */
 extern u64 ixs_measured;
 static_assert(BITS_PER_TYPE(ixs_measured) >= IXSTAT_NR_COUNTERS);
+
+#define IXS_MEASURE(first, last) (ixs_measured |= GENMASK_ULL(IXSTAT_##last, IXSTAT_##first))
 
 #endif

@@ -1,90 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cpu.h"
 #include "spill.h"
+#include "watch.h"
 
 struct ixs_cpu __percpu *ixs_cpus __read_mostly;
 
+/* The lock keeps the borrower on its CPU, and so alive. */
 static void drain(struct ixs_loan *loan)
 {
-	unsigned int i;
-
 	lockdep_assert_held(&loan->lock);
-	for (i = 0; i < IXS_NR_SLOTS; i++) {
-		u64 count = READ_ONCE(loan->tally.counts.slots[i]);
-
-		if (count != loan->drained.slots[i]) {
-			atomic64_add(count - loan->drained.slots[i], &loan->spill->slots[i]);
-			loan->drained.slots[i] = count;
-		}
-	}
-}
-
-/* No task is in no cgroup, so the next probe to use this tally will refresh it. */
-static void invalidate(struct ixs_loan *loan)
-{
-	WRITE_ONCE(loan->tally.identity.cgroup, NULL);
+	ixs_usage_update(&loan->tally.usage, loan->tally.task, &loan->tally.counts);
+	ixs_spill_drain(loan->spill, 0, loan->tally.counts.words, loan->drained.words,
+			IXS_NR_WORDS);
 }
 
 static void begin_loan(struct ixs_cpu *cpu, struct task_struct *task)
 {
 	struct ixs_loan *loan = &cpu->loan;
-	struct ixs_spill *spill = ixs_spill_get(task);
-	unsigned long flags;
+	struct ixs_tally *tally = &loan->tally;
+	struct ixs_spill *spill;
 
-	raw_spin_lock_irqsave(&loan->lock, flags);
-	ixs_identity_read(&loan->tally.identity, task);
-	/* The task may have been moved between the two looks at it. */
-	if (spill->identity.cgroup) {
-		loan->tally.identity.cgroup = spill->identity.cgroup;
-		loan->tally.identity.owner = spill->identity.owner;
-	}
+	ixs_identity_read(&tally->identity, task);
+	spill = ixs_spill_for_task(&tally->identity, task);
+	tally->wait = IXS_NO_WAIT;
+	tally->contended = 0;
+
+	raw_spin_lock(&loan->lock);
+	tally->task = task;
+	ixs_usage_start(&tally->usage, task);
 	loan->spill = spill;
-	raw_spin_unlock_irqrestore(&loan->lock, flags);
-	cpu->tally = &loan->tally;
+	raw_spin_unlock(&loan->lock);
+	ixs_cpu_enter(cpu, tally, task);
 }
 
-static void end_loan(struct ixs_loan *loan)
+/* Interrupts off. Leaves a tally that fits no task, so that any probe refreshes it. */
+void ixs_cpu_end_loan(struct ixs_cpu *cpu)
 {
-	unsigned long flags;
+	struct ixs_loan *loan = &cpu->loan;
 
 	if (!loan->spill)
 		return;
-	raw_spin_lock_irqsave(&loan->lock, flags);
+	loan->tally.turns++;
+	raw_spin_lock(&loan->lock);
 	drain(loan);
 	ixs_spill_put(loan->spill);
 	loan->spill = NULL;
-	invalidate(loan);
-	raw_spin_unlock_irqrestore(&loan->lock, flags);
+	raw_spin_unlock(&loan->lock);
+	loan->tally.identity.cgroup = NULL;
+	loan->tally.stamp_unless_watched = IXS_NO_MM;
+	loan->tally.walked = NULL;
 }
 
-void ixs_cpu_end_loan(struct ixs_cpu *cpu)
-{
-	end_loan(&cpu->loan);
-}
-
-/* Finds @task somewhere to count: a tally that fits its identity, or the loan. */
+/* Finds @task a tally that fits its identity, or else the loan. Interrupts off. */
 void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task)
 {
+	/* Read before the identity, so that a later change is sure to show. */
+	u32 stamp = atomic_read_acquire(&ixs_epoch) | ixs_dumpable(task);
 	struct ixs_tally *tally = ixs_tally_adopt(task);
 
 	if (tally)
 		tally = ixs_tally_update(tally, task);
 	if (tally)
-		ixs_cpu_enter(cpu, tally);
+		ixs_cpu_enter(cpu, tally, task);
 	else
 		begin_loan(cpu, task);
+	cpu->tally->watches = ixs_watches_of(cpu->tally, task);
+	cpu->tally->stamp = stamp;
 }
 
 /* Points the CPU at the right tally for what its task has become. */
 void ixs_cpu_refresh(struct ixs_cpu *cpu)
 {
 	struct task_struct *task = cpu->task ?: current;
-	bool placed = cpu->tally != &cpu->loan.tally || cpu->loan.spill;
+	struct super_block *walked = cpu->tally->walked;
+	unsigned long flags;
 
-	if (placed && (task->flags & PF_EXITING))
+	if (ixs_cpu_placed(cpu) && (task->flags & PF_EXITING))
 		return;
+	local_irq_save(flags);
 	ixs_cpu_leave(cpu);
 	ixs_cpu_place(cpu, task);
+	cpu->tally->walked = walked;
+	local_irq_restore(flags);
 }
 
 /* Brings the spills up to date with tasks that keep their CPU. */
@@ -105,18 +102,12 @@ void ixs_cpus_drain_loans(void)
 	}
 }
 
-/* Makes tasks that were adopted while they ran move over to their own tallies. */
-void ixs_cpus_recall_loans(void)
+void ixs_cpus_drain_slots(void)
 {
 	unsigned int id;
 
-	for_each_possible_cpu(id) {
-		struct ixs_loan *loan = &per_cpu_ptr(ixs_cpus, id)->loan;
-
-		raw_spin_lock_irq(&loan->lock);
-		invalidate(loan);
-		raw_spin_unlock_irq(&loan->lock);
-	}
+	for_each_possible_cpu(id)
+		ixs_slots_drain(&per_cpu_ptr(ixs_cpus, id)->slots);
 }
 
 int ixs_cpus_init(void)
@@ -129,18 +120,25 @@ int ixs_cpus_init(void)
 	for_each_possible_cpu(id) {
 		struct ixs_cpu *cpu = per_cpu_ptr(ixs_cpus, id);
 
+		ixs_slots_init(&cpu->slots);
 		raw_spin_lock_init(&cpu->loan.lock);
+		cpu->loan.tally.stamp = IXS_NO_MM;
 		cpu->tally = &cpu->loan.tally;
 	}
 	return 0;
 }
 
-/* With the probes gone. */
+/* With the probes gone, so a loan's borrower may have died unseen. */
 void ixs_cpus_free(void)
 {
 	unsigned int id;
 
-	for_each_possible_cpu(id)
-		end_loan(&per_cpu_ptr(ixs_cpus, id)->loan);
+	for_each_possible_cpu(id) {
+		struct ixs_cpu *cpu = per_cpu_ptr(ixs_cpus, id);
+
+		if (cpu->loan.spill)
+			ixs_spill_put(cpu->loan.spill);
+		ixs_slots_free(&cpu->slots);
+	}
 	free_percpu(ixs_cpus);
 }

@@ -10,7 +10,9 @@
 
 #include <linux/percpu.h>
 
+#include "slot.h"
 #include "tally.h"
+#include "wait.h"
 
 /* A tally on loan to whichever running task has none, and drained into a spill. */
 struct ixs_loan {
@@ -22,8 +24,10 @@ struct ixs_loan {
 
 struct ixs_cpu {
 	struct ixs_tally *tally;	/* never NULL */
-	struct task_struct *task;	/* NULL until the CPU first switches */
-	u64 counts[IXSTAT_NR_COUNTERS];
+	struct task_struct *task;	/* NULL while idle, switching out, or not yet known */
+	u64 minf_before, mjf_before;	/* the task's faults when it came in */
+	u64 counts[IXS_NR_TASK_COUNTERS];
+	struct ixs_slots slots;
 	struct ixs_loan loan;
 };
 
@@ -39,10 +43,27 @@ void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task);
 void ixs_cpu_end_loan(struct ixs_cpu *cpu);
 void ixs_cpu_refresh(struct ixs_cpu *cpu);
 
-static __always_inline void ixs_cpu_enter(struct ixs_cpu *cpu, struct ixs_tally *tally)
+/* Only between a task's switch in and its switch out is there anyone to count for. */
+static __always_inline bool ixs_cpu_placed(struct ixs_cpu *cpu)
+{
+	return cpu->tally->turns & 1;
+}
+
+static __always_inline void ixs_cpu_enter(struct ixs_cpu *cpu, struct ixs_tally *tally,
+					  struct task_struct *task)
 {
 	WRITE_ONCE(tally->turns, tally->turns + 1);
 	cpu->tally = tally;
+	ixs_slots_forget_recent(&cpu->slots);
+	if (tally->wait) {
+		u64 queued_at = task->sched_info.last_queued;
+		u64 now = ixs_wait_clock(queued_at ? 0 : local_clock(), queued_at,
+					 task->sched_info.run_delay);
+
+		smp_wmb();	/* the collector must not add the wait to counts that have it */
+		tally->counts.of[tally->wait] += ixs_elapsed(tally->wait_began, now);
+		WRITE_ONCE(tally->wait, IXS_NO_WAIT);
+	}
 }
 
 static __always_inline void ixs_cpu_leave(struct ixs_cpu *cpu)
@@ -67,7 +88,7 @@ static __always_inline struct ixs_tally *ixs_cpu_tally(struct ixs_cpu *cpu,
 /* For the collector. */
 int ixs_cpus_init(void);
 void ixs_cpus_drain_loans(void);
-void ixs_cpus_recall_loans(void);
+void ixs_cpus_drain_slots(void);
 void ixs_cpus_free(void);
 
 #endif

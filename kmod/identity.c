@@ -2,18 +2,24 @@
 #include <linux/hash.h>
 #include <linux/sched/signal.h>
 
+#include "filesystem.h"
 #include "identity.h"
 
-/* Takes no references. A task far enough into its exit may have lost its pids. */
+/* Not 0, so that a zeroed stamp does not hold. */
+atomic_t ixs_epoch __read_mostly = ATOMIC_INIT(IXS_EPOCH_STEP);
+
+/* Takes no references. A task far enough into its exit has lost its pids. */
 void ixs_identity_read(struct ixs_identity *identity, struct task_struct *task)
 {
-	bool gone = !task->mm && (task->flags & PF_EXITING);
+	struct cgroup *cgroup = ixs_cgroup_of(task);
 
-	identity->cgroup = ixs_cgroup_of(task);
-	identity->pid = gone ? NULL : task_tgid(task);
-	identity->tid = gone ? NULL : task_pid(task);
-	identity->owner = ixs_owner_of(task);
-	identity->dumpable = ixs_dumpable(task);
+	*identity = (struct ixs_identity){
+		.cgroup = cgroup->kn,
+		.hierarchy = cgroup->root->hierarchy_id,
+		.pid = task_tgid(task),
+		.tid = task_pid(task),
+		.owner = ixs_owner_of(task),
+	};
 }
 
 /* Any context. */
@@ -21,7 +27,10 @@ void ixs_identity_get(const struct ixs_identity *identity)
 {
 	kernfs_get(identity->cgroup);
 	get_pid(identity->pid);
-	get_pid(identity->tid);
+	if (identity->of_mount)
+		ixs_filesystem_hold(identity->filesystem);
+	else
+		get_pid(identity->tid);
 }
 
 /* May free, so never from a probe. */
@@ -29,17 +38,29 @@ void ixs_identity_put(const struct ixs_identity *identity)
 {
 	kernfs_put(identity->cgroup);
 	put_pid(identity->pid);
-	put_pid(identity->tid);
+	if (identity->of_mount)
+		ixs_filesystem_put(identity->filesystem);
+	else
+		put_pid(identity->tid);
 }
 
 u32 ixs_identity_hash(const struct ixs_identity *identity)
 {
 	return hash_long((unsigned long)identity->cgroup + (unsigned long)identity->pid +
-			 __kuid_val(identity->owner), 32);
+			 (unsigned long)identity->tid + __kuid_val(identity->owner), 32);
 }
 
 bool ixs_identity_equal(const struct ixs_identity *a, const struct ixs_identity *b)
 {
 	return a->cgroup == b->cgroup && a->pid == b->pid && a->tid == b->tid &&
-	       uid_eq(a->owner, b->owner);
+	       uid_eq(a->owner, b->owner) && a->of_mount == b->of_mount &&
+	       a->inherited == b->inherited;
+}
+
+/* Each hierarchy numbers its own cgroups. The result stays within awk's 53 bits. */
+u64 ixs_identity_cgroup_id(const struct ixs_identity *identity)
+{
+	if (!identity->cgroup)
+		return 0;
+	return identity->cgroup->id + ((u64)(identity->hierarchy & 0xfff) << 40);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Whose counts these are: which task, process, cgroup and owner.
+ * Whose counts these are: which task, process, cgroup, owner and file system.
  *
  * The functions that take a task need preemption off, which is an RCU read
  * section, and a task that cannot change its own mm meanwhile: one that is
@@ -14,7 +14,10 @@
 #include <linux/sched.h>
 #include <linux/sched/coredump.h>
 
+#include "compat/compat.h"
 #include "params.h"
+
+struct ixs_filesystem;
 
 /*
  * A cgroup is known by its directory. Holding that keeps its name and its
@@ -23,24 +26,52 @@
 struct ixs_identity {
 	struct kernfs_node *cgroup;
 	struct pid *pid;
-	struct pid *tid;
+	union {
+		struct pid *tid;
+		struct ixs_filesystem *filesystem;	/* if of_mount */
+	};
 	kuid_t owner;
-	int dumpable;	/* as last seen: a change hints that the owner changed */
+	u16 hierarchy;		/* of the cgroup; 0 is cgroup v2 */
+	bool of_mount;
+	bool inherited;		/* of a remainder: it holds what dropped rows left */
 };
 
-#define IXS_NO_MM	(-1)
+/*
+ * A stamp is the epoch plus a task's dumpable value. While its stamp holds,
+ * only the task itself can have changed its identity. The epoch moves on when
+ * any task changes its cgroup or is adopted late, and when a watch begins or ends.
+ */
+extern atomic_t ixs_epoch;
 
-static __always_inline struct kernfs_node *ixs_cgroup_of(struct task_struct *task)
+#define IXS_EPOCH_STEP	4
+#define IXS_NO_MM	3	/* no mm has this dumpable value */
+
+static inline void ixs_epoch_advance(void)
+{
+	atomic_fetch_add(IXS_EPOCH_STEP, &ixs_epoch);
+}
+
+/* For a task that is returning to user space, and so has an mm. */
+static __always_inline u32 ixs_user_stamp(struct task_struct *task)
+{
+	return atomic_read(&ixs_epoch) | get_dumpable(task->mm);
+}
+
+static __always_inline struct cgroup *ixs_cgroup_of(struct task_struct *task)
 {
 	struct css_set *set = rcu_dereference_sched(task->cgroups);
 	struct cgroup *cgroup = set->subsys[ixs_params.controller]->cgroup;
 
-	return (cgroup->root == &cgrp_dfl_root ? set->dfl_cgrp : cgroup)->kn;
+	return cgroup->root == &cgrp_dfl_root ? set->dfl_cgrp : cgroup;
 }
 
 static __always_inline int ixs_dumpable(struct task_struct *task)
 {
-	return task->mm && !(task->flags & PF_KTHREAD) ? get_dumpable(task->mm) : IXS_NO_MM;
+	if (task->flags & PF_KTHREAD)
+		return IXS_NO_MM;
+	if (likely(task->mm))
+		return get_dumpable(task->mm);
+	return (task->flags & PF_EXITING) && ixs_was_dumpable(task) ? SUID_DUMP_USER : IXS_NO_MM;
 }
 
 /* The one who may ptrace the task, or else root. */
@@ -58,19 +89,18 @@ static __always_inline kuid_t ixs_owner_of(struct task_struct *task)
 static __always_inline bool ixs_identity_holds(const struct ixs_identity *identity,
 					       struct task_struct *task)
 {
-	return identity->cgroup == ixs_cgroup_of(task) &&
+	return READ_ONCE(identity->cgroup) == ixs_cgroup_of(task)->kn &&
 	       uid_eq(identity->owner, ixs_owner_of(task));
 }
 
-/*
- * A cheaper test for a user task that has not changed its own ids. It covers
- * what others can do to it: move it, or make the mm that it shares undumpable.
- */
-static __always_inline bool ixs_identity_undisturbed(const struct ixs_identity *identity,
-						     struct task_struct *task)
+/* The part of an identity that names a cgroup row. */
+static inline struct ixs_identity ixs_identity_cgroup(const struct ixs_identity *identity)
 {
-	return identity->cgroup == ixs_cgroup_of(task) &&
-	       identity->dumpable == get_dumpable(task->mm);
+	return (struct ixs_identity){
+		.cgroup = identity->cgroup,
+		.hierarchy = identity->hierarchy,
+		.owner = identity->owner,
+	};
 }
 
 void ixs_identity_read(struct ixs_identity *identity, struct task_struct *task);
@@ -78,5 +108,6 @@ void ixs_identity_get(const struct ixs_identity *identity);
 void ixs_identity_put(const struct ixs_identity *identity);
 u32 ixs_identity_hash(const struct ixs_identity *identity);
 bool ixs_identity_equal(const struct ixs_identity *a, const struct ixs_identity *b);
+u64 ixs_identity_cgroup_id(const struct ixs_identity *identity);
 
 #endif

@@ -166,6 +166,7 @@ static int row_get_start(struct netlink_callback *dump)
 		snapshot->filter.cgroup = nla_get_u64(attrs[IXSTAT_A_CGROUP]);
 	if (attrs[IXSTAT_A_SINCE_NS])
 		snapshot->filter.since_ns = nla_get_u64(attrs[IXSTAT_A_SINCE_NS]);
+	snapshot->socket = NETLINK_CB(dump->skb).sk;
 	*snapshot_of(dump) = snapshot;
 	dump->min_dump_alloc = MAX_ROW_SIZE;
 	return 0;
@@ -198,26 +199,42 @@ static int row_get_done(struct netlink_callback *dump)
 	return 0;
 }
 
-static int exit_subscribe(struct sk_buff *request, struct genl_info *info)
+static const struct nla_policy watch_policy[] = {
+	[IXSTAT_A_PID] = NLA_POLICY_MIN(NLA_U32, 1),
+};
+
+static int subscribe(struct sk_buff *request, struct genl_info *info)
 {
+	struct ixs_subscription wanted = {
+		.sk = NETLINK_CB(request).sk,
+		.portid = info->snd_portid,
+		.to_syscalls = info->genlhdr->cmd == IXSTAT_CMD_SYSCALL_WATCH,
+	};
 	struct ixs_reader reader;
 	int err = get_reader(&reader, request, info->extack);
 
 	if (err)
 		return err;
-	err = ixs_subscribe(NETLINK_CB(request).sk, info->snd_portid, &reader);
+	if (wanted.to_syscalls && info->attrs[IXSTAT_A_PID])
+		wanted.root = nla_get_u32(info->attrs[IXSTAT_A_PID]);
+	err = ixs_subscribe(&wanted, &reader);
 	if (err)
 		ixs_reader_put(&reader);
 	if (err == -EALREADY)
 		GENL_SET_ERR_MSG(info, "this socket is subscribed already");
 	if (err == -EUSERS)
 		GENL_SET_ERR_MSG(info, "too many subscribers");
+	if (err == -ESRCH)
+		GENL_SET_ERR_MSG(info, "no such process");
+	if (err == -EOPNOTSUPP)
+		GENL_SET_ERR_MSG(info, "the module has syscalls=0");
 	return err;
 }
 
-static int exit_unsubscribe(struct sk_buff *request, struct genl_info *info)
+static int unsubscribe(struct sk_buff *request, struct genl_info *info)
 {
-	int err = ixs_unsubscribe(NETLINK_CB(request).sk);
+	int err = ixs_unsubscribe(NETLINK_CB(request).sk,
+				  info->genlhdr->cmd == IXSTAT_CMD_SYSCALL_UNWATCH);
 
 	if (err == -ENOENT)
 		GENL_SET_ERR_MSG(info, "this socket is not subscribed");
@@ -235,10 +252,18 @@ static const struct genl_ops operations[] = {
 		.maxattr = ARRAY_SIZE(row_get_policy) - 1,
 	}, {
 		.cmd = IXSTAT_CMD_EXIT_SUBSCRIBE,
-		.doit = exit_subscribe,
+		.doit = subscribe,
 	}, {
 		.cmd = IXSTAT_CMD_EXIT_UNSUBSCRIBE,
-		.doit = exit_unsubscribe,
+		.doit = unsubscribe,
+	}, {
+		.cmd = IXSTAT_CMD_SYSCALL_WATCH,
+		.doit = subscribe,
+		.policy = watch_policy,
+		.maxattr = ARRAY_SIZE(watch_policy) - 1,
+	}, {
+		.cmd = IXSTAT_CMD_SYSCALL_UNWATCH,
+		.doit = unsubscribe,
 	},
 };
 

@@ -14,6 +14,7 @@ struct ixs_params ixs_params __read_mostly = {
 	.max_tasks = 65536,
 	.max_processes = 65536,
 	.max_cgroups = 16384,
+	.max_mounts = 65536,
 	.keep_process_secs = 60,
 	.keep_cgroup_secs = 600,
 #ifdef CONFIG_CGROUP_FREEZER
@@ -107,9 +108,11 @@ module_param_cb(max_processes, &range_ops, RANGE(max_processes, 1, SZ_4M), 0444)
 MODULE_PARM_DESC(max_processes, "Most process rows (default 65536)");
 module_param_cb(max_cgroups, &range_ops, RANGE(max_cgroups, 1, SZ_4M), 0444);
 MODULE_PARM_DESC(max_cgroups, "Most cgroup rows (default 16384)");
+module_param_cb(max_mounts, &range_ops, RANGE(max_mounts, 1, SZ_4M), 0444);
+MODULE_PARM_DESC(max_mounts, "Most mount rows (default 65536)");
 module_param_cb(keep_process_secs, &range_ops, RANGE(keep_process_secs, 1, 86400), 0444);
 MODULE_PARM_DESC(keep_process_secs, "How long exited tasks and processes stay listed (default 60)");
 module_param_cb(keep_cgroup_secs, &range_ops, RANGE(keep_cgroup_secs, 1, 86400), 0444);
-MODULE_PARM_DESC(keep_cgroup_secs, "How long removed cgroups stay listed (default 600)");
+MODULE_PARM_DESC(keep_cgroup_secs, "How long removed cgroups and mounts stay listed (default 600)");
 module_param_cb(cgroup_controller, &controller_ops, NULL, 0444);
 MODULE_PARM_DESC(cgroup_controller, "The cgroup v1 controller to follow, if mounted (default freezer)");

@@ -13,6 +13,7 @@ struct ixs_params {
 	unsigned int max_tasks;
 	unsigned int max_processes;
 	unsigned int max_cgroups;
+	unsigned int max_mounts;
 	unsigned int keep_process_secs;
 	unsigned int keep_cgroup_secs;
 	unsigned int controller;	/* an enum cgroup_subsys_id */

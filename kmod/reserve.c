@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mutex.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
@@ -36,22 +37,25 @@ void *ixs_reserve_take(enum ixs_reserve_floor floor)
 	return block;
 }
 
-/* One caller at a time. Replaces what was missing on entry, so that it ends. */
+/* Replaces what was missing on entry, so that it ends. */
 int ixs_reserve_fill(void)
 {
+	static DEFINE_MUTEX(one_filler);
 	unsigned int missing;
 
+	mutex_lock(&one_filler);
 	for (missing = CAPACITY - READ_ONCE(nr_blocks); missing; missing--) {
 		void *block = kzalloc(IXS_BLOCK_SIZE, IXS_GFP);
 
 		if (!block)
-			return -ENOMEM;
+			break;
 		raw_spin_lock_irq(&reserve_lock);
 		blocks[nr_blocks] = block;
 		WRITE_ONCE(nr_blocks, nr_blocks + 1);
 		raw_spin_unlock_irq(&reserve_lock);
 	}
-	return 0;
+	mutex_unlock(&one_filler);
+	return missing ? -ENOMEM : 0;
 }
 
 void ixs_reserve_free(void)

@@ -5,17 +5,17 @@
 #include <linux/timekeeping.h>
 
 #include "collect.h"
+#include "filesystem.h"
 #include "snapshot.h"
 #include "spill.h"
-#include "tally.h"
+#include "subscribers.h"
+#include "watch.h"
 
-#define ON_CPU_BIT(id, on_cpu, level) \
-	| (u64)(IXSTAT_ON_CPU_##on_cpu >= IXSTAT_ON_CPU_##level) << IXSTAT_##id
-#define IF_PUBLIC(id, key, heading, unit, on_cpu, text)		ON_CPU_BIT(id, on_cpu, PUBLIC)
-#define IF_PRIVILEGED(id, key, heading, unit, on_cpu, text)	ON_CPU_BIT(id, on_cpu, PRIVILEGED)
+#define COUNTER(id, key, number, heading, unit, scope, text) { number, IXSTAT_SCOPE_##scope },
 
-static const u64 cpu_counters_public = 0 IXSTAT_COUNTERS(IF_PUBLIC);
-static const u64 cpu_counters_privileged = 0 IXSTAT_COUNTERS(IF_PRIVILEGED);
+static const struct {
+	u8 attr, scope;
+} counters[] = { IXSTAT_COUNTERS(COUNTER) };
 
 static u64 load_id, load_ns;
 
@@ -55,14 +55,16 @@ bool ixs_row_visible(const struct ixs_row *row, const struct ixs_reader *reader)
 		return true;
 	if (!reader->privileged && !uid_eq(row->identity.owner, reader->cred->euid))
 		return false;
-	return !row->identity.pid || pid_nr_ns(row->identity.pid, reader->pid_ns);
+	if (row->identity.pid)
+		return pid_nr_ns(row->identity.pid, reader->pid_ns);
+	/* Root's sums hold everyone's set-uid programs, which a container's root must not see. */
+	return reader->privileged || reader->pid_ns == &init_pid_ns ||
+	       !uid_eq(row->identity.owner, GLOBAL_ROOT_UID);
 }
 
 static u64 cgroup_of(const struct ixs_row *row)
 {
-	if (row->kind != IXSTAT_KIND_CGROUP)
-		return row->cgroup_id;
-	return row->identity.cgroup ? row->identity.cgroup->id : 0;
+	return row->identity.pid ? row->cgroup_id : ixs_identity_cgroup_id(&row->identity);
 }
 
 static bool wanted(const struct ixs_row *row, const struct ixs_snapshot *snapshot)
@@ -77,16 +79,19 @@ static bool wanted(const struct ixs_row *row, const struct ixs_snapshot *snapsho
 	return ixs_row_visible(row, &snapshot->reader);
 }
 
-static void write_counters(struct ixs_sink *sink, const struct ixs_row *row, u64 which,
-			   const u64 *calls)
+static void write_counters(struct ixs_sink *sink, const struct ixs_row *row,
+			   enum ixstat_scope scope, const u64 *calls)
 {
-	for (which &= ixs_measured; which; which &= which - 1) {
-		enum ixstat_counter counter = __ffs64(which);
-		u64 value = row->counts.of[counter];
+	enum ixstat_counter counter;
 
+	for (counter = 0; counter < IXSTAT_NR_COUNTERS; counter++) {
+		u64 value = row->counts.words[counter];
+
+		if (!(counters[counter].scope & scope) || !(ixs_measured & BIT_ULL(counter)))
+			continue;
 		if (calls && (counter == IXSTAT_READS || counter == IXSTAT_WRITES))
 			value = calls[counter == IXSTAT_READS ? READ : WRITE];
-		sink->number(sink, IXSTAT_A_COUNTER(counter), value);
+		sink->number(sink, counters[counter].attr, value);
 	}
 }
 
@@ -101,11 +106,21 @@ static void write_counts(struct ixs_sink *sink, const struct ixs_row *row)
 				calls[way] += row->counts.sizes[way][bin];
 				nr_bins[way] = bin + 1;
 			}
-	write_counters(sink, row, ~0ULL, calls);
+	write_counters(sink, row, row->identity.of_mount ? IXSTAT_ON_MOUNT : IXSTAT_ON_TASK, calls);
 	if (ixs_measured & BIT_ULL(IXSTAT_READS)) {
 		sink->sizes(sink, IXSTAT_A_READ_SIZES, row->counts.sizes[READ], nr_bins[READ]);
 		sink->sizes(sink, IXSTAT_A_WRITE_SIZES, row->counts.sizes[WRITE], nr_bins[WRITE]);
 	}
+}
+
+static void write_waiting(struct ixs_sink *sink, const struct ixs_row *row)
+{
+	unsigned int i;
+
+	for (i = 0; i < IXS_NR_WAITS; i++)
+		sink->number(sink, IXSTAT_A_LAT_WAITING + i, row->waiting[i]);
+	if (row->kind == IXSTAT_KIND_TASK)
+		sink->number(sink, IXSTAT_A_WAIT_SINCE_NS, row->wait ? row->wait_since_ns : 0);
 }
 
 static uid_t uid_for(const struct ixs_row *row, const struct ixs_reader *reader)
@@ -117,8 +132,7 @@ static void write_cpu(struct ixs_sink *sink, const struct ixs_row *row,
 		      const struct ixs_reader *reader)
 {
 	sink->number(sink, IXSTAT_A_CPU, row->cpu);
-	write_counters(sink, row,
-		       reader->privileged ? cpu_counters_privileged : cpu_counters_public, NULL);
+	write_counters(sink, row, reader->privileged ? IXSTAT_ON_CPU : IXSTAT_ON_PUBLIC_CPU, NULL);
 	sink->number(sink, IXSTAT_A_ONLINE, !row->exited);
 }
 
@@ -134,6 +148,7 @@ static void write_task_or_process(struct ixs_sink *sink, const struct ixs_row *r
 	sink->text(sink, IXSTAT_A_COMM, row->comm);
 	write_counts(sink, row);
 	sink->number(sink, IXSTAT_A_CGROUP, row->cgroup_id);
+	write_waiting(sink, row);
 }
 
 static void write_cgroup(struct ixs_sink *sink, const struct ixs_row *row,
@@ -150,6 +165,24 @@ static void write_cgroup(struct ixs_sink *sink, const struct ixs_row *row,
 	write_counts(sink, row);
 	sink->number(sink, IXSTAT_A_SERIAL, row->serial);
 	sink->number(sink, IXSTAT_A_EXITED, row->exited);
+	write_waiting(sink, row);
+}
+
+static void write_mount(struct ixs_sink *sink, const struct ixs_row *row,
+			const struct ixs_reader *reader)
+{
+	static const struct ixs_filesystem unknown = { .type = "unknown" };
+	const struct ixs_filesystem *filesystem = row->identity.filesystem ?: &unknown;
+	char dev[24];
+
+	snprintf(dev, sizeof(dev), "%u:%u", MAJOR(filesystem->dev), MINOR(filesystem->dev));
+	sink->number(sink, IXSTAT_A_CGROUP, cgroup_of(row));
+	sink->number(sink, IXSTAT_A_UID, uid_for(row, reader));
+	sink->number(sink, IXSTAT_A_SERIAL, filesystem->serial);
+	sink->text(sink, IXSTAT_A_DEV, dev);
+	sink->text(sink, IXSTAT_A_FSTYPE, filesystem->type);
+	write_counts(sink, row);
+	sink->number(sink, IXSTAT_A_EXITED, row->exited);
 }
 
 /* Returns whether the row fitted. */
@@ -162,6 +195,8 @@ bool ixs_row_write(const struct ixs_row *row, const struct ixs_reader *reader,
 		write_cpu(sink, row, reader);
 	else if (row->kind == IXSTAT_KIND_CGROUP)
 		write_cgroup(sink, row, reader);
+	else if (row->kind == IXSTAT_KIND_MOUNT)
+		write_mount(sink, row, reader);
 	else
 		write_task_or_process(sink, row, reader);
 	return sink->end(sink);
@@ -182,6 +217,29 @@ static bool write_meta(struct ixs_sink *sink)
 	return sink->end(sink);
 }
 
+/* The cursor counts through the 64-bit calls, and then the 32-bit ones. */
+static bool write_syscalls(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
+{
+	struct ixs_watch *watch = ixs_subscribers_watch(snapshot->socket);
+
+	for (; watch && snapshot->next_serial < 2 * IXS_NR_SYSCALLS; snapshot->next_serial++) {
+		bool is_32 = snapshot->next_serial >= IXS_NR_SYSCALLS;
+		unsigned int nr = snapshot->next_serial % IXS_NR_SYSCALLS;
+		struct ixs_call_counts counts = ixs_watch_read(watch, is_32, nr);
+
+		if (!counts.calls)
+			continue;
+		sink->begin(sink, IXSTAT_KIND_SYSCALL);
+		sink->number(sink, IXSTAT_A_ABI, is_32 ? 32 : 64);
+		sink->number(sink, IXSTAT_A_NR, nr);
+		sink->number(sink, IXSTAT_A_SYSCL, counts.calls);
+		sink->number(sink, IXSTAT_A_ERRORS, counts.errors);
+		if (!sink->end(sink))
+			return false;
+	}
+	return true;
+}
+
 /* Returns whether the rest of this kind fitted. */
 static bool write_kind(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 {
@@ -196,6 +254,8 @@ static bool write_kind(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 	}
 	if (filter->kinds && !(filter->kinds & BIT(snapshot->kind)))
 		return true;
+	if (snapshot->kind == IXSTAT_KIND_SYSCALL)
+		return write_syscalls(snapshot, sink);
 
 	for (row = ixs_row_from(snapshot->kind, snapshot->next_serial);
 	     row && row->serial <= snapshot->last_serial; row = ixs_row_next(row)) {
@@ -220,6 +280,8 @@ int ixs_snapshot_stream(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 		snapshot->kind++;
 		snapshot->next_serial = 0;
 	}
+	if (!ixs_snapshot_done(snapshot) && snapshot->kind >= IXSTAT_KIND_CGROUP)
+		ixs_table_stats.mid_read_ns = ixs_table_stats.now_ns;
 	mutex_unlock(&ixs_table_lock);
 	return 0;
 }

@@ -10,6 +10,8 @@
 
 #include "table.h"
 
+struct sock;
+
 struct ixs_reader {
 	const struct cred *cred;
 	struct pid_namespace *pid_ns;
@@ -39,6 +41,7 @@ struct ixs_sink {
 struct ixs_snapshot {
 	struct ixs_reader reader;
 	struct ixs_filter filter;
+	struct sock *socket;	/* whose watch to show, if it has one; only compared */
 	enum ixstat_kind kind;
 	u64 next_serial;
 	u64 last_serial;

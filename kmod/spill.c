@@ -16,7 +16,10 @@ static LIST_HEAD(fresh);
 static LIST_HEAD(known);
 
 /* Root's, for when the reserve is spent: nobody else may see others' counts. */
-static struct ixs_spill last_resort = { .users = REFCOUNT_INIT(1) };
+static struct ixs_spill last_resort[] = {
+	[false] = { .users = REFCOUNT_INIT(1) },
+	[true] = { .users = REFCOUNT_INIT(1), .identity.of_mount = true },
+};
 
 static atomic64_t nr_overflowed;
 
@@ -67,31 +70,60 @@ static void follow_comm(struct ixs_spill *spill, const char *comm)
 	raw_spin_unlock_irqrestore(&spill_lock, flags);
 }
 
-struct ixs_spill *ixs_spill_get(struct task_struct *task)
+static struct ixs_spill *for_owner(const struct ixs_identity *identity)
 {
-	struct ixs_identity identity;
+	struct ixs_identity key = { .owner = identity->owner, .of_mount = identity->of_mount };
+	struct ixs_spill *spill = find_or_create(&key, IXS_FLOOR_OWNER);
+
+	if (!spill) {
+		spill = &last_resort[key.of_mount];
+		refcount_inc(&spill->users);
+	}
+	return spill;
+}
+
+struct ixs_spill *ixs_spill_for_task(const struct ixs_identity *identity, struct task_struct *task)
+{
+	struct ixs_identity key = ixs_identity_cgroup(identity);
 	struct ixs_spill *spill;
 
-	ixs_identity_read(&identity, task);
-	identity.tid = NULL;
-	if (identity.pid) {
-		spill = find_or_create(&identity, IXS_FLOOR_PROCESS);
-		if (spill) {
+	if (identity->pid) {
+		key.pid = identity->pid;
+		spill = find_or_create(&key, IXS_FLOOR_PROCESS);
+		/* An exiting thread may have outlived its leader. */
+		if (spill && !(task->flags & PF_EXITING))
 			follow_comm(spill, task->group_leader->comm);
+		if (spill)
 			return spill;
-		}
 		atomic64_inc(&nr_overflowed);
-		identity.pid = NULL;
+		key.pid = NULL;
 	}
-	spill = find_or_create(&identity, IXS_FLOOR_CGROUP);
+	return find_or_create(&key, IXS_FLOOR_CGROUP) ?: for_owner(&key);
+}
+
+struct ixs_spill *ixs_spill_for_mount(const struct ixs_identity *identity)
+{
+	struct ixs_spill *spill = find_or_create(identity, IXS_FLOOR_PROCESS);
+
 	if (spill)
 		return spill;
-	identity.cgroup = NULL;
-	spill = find_or_create(&identity, IXS_FLOOR_OWNER);
-	if (spill)
-		return spill;
-	refcount_inc(&last_resort.users);
-	return &last_resort;
+	atomic64_inc(&nr_overflowed);
+	return for_owner(identity);
+}
+
+void ixs_spill_drain(struct ixs_spill *spill, unsigned int first, const u64 *live, u64 *drained,
+		     unsigned int n)
+{
+	unsigned int i;
+
+	for (i = 0; i < n; i++) {
+		u64 count = READ_ONCE(live[i]);
+
+		if (unlikely(count != drained[i])) {
+			atomic64_add(count - drained[i], &spill->words[first + i]);
+			drained[i] = count;
+		}
+	}
 }
 
 /* Never the last reference, which is the collector's. */
@@ -107,10 +139,10 @@ static void empty_into(ixs_spill_sink *sink, struct ixs_spill *spill)
 	bool any = false;
 	unsigned int i;
 
-	for (i = 0; i < IXS_NR_SLOTS; i++) {
-		counts.slots[i] = atomic64_read(&spill->slots[i]);
-		if (counts.slots[i]) {
-			atomic64_sub(counts.slots[i], &spill->slots[i]);
+	for (i = 0; i < IXS_NR_WORDS; i++) {
+		counts.words[i] = atomic64_read(&spill->words[i]);
+		if (counts.words[i]) {
+			atomic64_sub(counts.words[i], &spill->words[i]);
 			any = true;
 		}
 	}
@@ -145,7 +177,8 @@ void ixs_spills_collect(ixs_spill_sink *sink)
 		ixs_identity_put(&spill->identity);
 		kfree_rcu(spill, rcu);
 	}
-	empty_into(sink, &last_resort);
+	empty_into(sink, &last_resort[false]);
+	empty_into(sink, &last_resort[true]);
 }
 
 u64 ixs_spills_overflowed(void)

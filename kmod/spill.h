@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A spill takes the counts of tasks that have no tally. It is shared by their
- * process or, as the reserve runs out, by their cgroup or their owner. Spills
- * are slower than tallies, and exist only while something is full.
+ * process or, as the reserve runs out, by their cgroup or their owner. Counts by
+ * file system reach the collector the same way, from the slots of every CPU.
  */
 #ifndef IXS_SPILL_H
 #define IXS_SPILL_H
@@ -22,12 +22,18 @@ struct ixs_spill {
 		struct list_head link;	/* under spill_lock, then the collector's */
 		struct rcu_head rcu;
 	};
-	atomic64_t slots[IXS_NR_SLOTS];
+	atomic64_t words[IXS_NR_WORDS];
 };
 
-/* For probes. @task is as identity.h asks. Never fails. */
-struct ixs_spill *ixs_spill_get(struct task_struct *task);
+/* For probes. These never fail, but may return a spill coarser than was asked for. */
+struct ixs_spill *ixs_spill_for_task(const struct ixs_identity *identity,
+				     struct task_struct *task);
+struct ixs_spill *ixs_spill_for_mount(const struct ixs_identity *identity);
 void ixs_spill_put(struct ixs_spill *spill);
+
+/* Adds to @n words from @first on what @live has gained over @drained. */
+void ixs_spill_drain(struct ixs_spill *spill, unsigned int first, const u64 *live, u64 *drained,
+		     unsigned int n);
 
 /* For the collector. */
 typedef void ixs_spill_sink(const struct ixs_identity *identity, const char *comm,

@@ -7,20 +7,25 @@
 #include "compat/compat.h"
 #include "netlink.h"
 #include "subscribers.h"
+#include "watch.h"
 
 /* Each costs work at every exit. Ordinary users cannot take the last places. */
 #define MAX_PER_USER		16
 #define MAX_UNPRIVILEGED	448
 #define MAX_SUBSCRIBERS		512
+#define MAX_WATCHES_PER_USER	4
 
 struct subscriber {
 	struct list_head link;
 	struct sock *sk;
 	u32 portid;
 	struct ixs_reader reader;
+	struct ixs_watch *watch;
 };
 
-static LIST_HEAD(subscribers);	/* under ixs_table_lock */
+/* Both under ixs_table_lock. */
+static LIST_HEAD(subscribers);
+static LIST_HEAD(watchers);
 
 bool ixs_subscribers_exist(void)
 {
@@ -30,81 +35,109 @@ bool ixs_subscribers_exist(void)
 static void cancel(struct subscriber *subscriber)
 {
 	list_del(&subscriber->link);
+	if (subscriber->watch)
+		ixs_watch_end(subscriber->watch);
 	ixs_reader_put(&subscriber->reader);
 	sock_put(subscriber->sk);
 	kfree(subscriber);
 }
 
-void ixs_subscribers_prune(void)
+static void prune(struct list_head *list, bool all)
 {
 	struct subscriber *subscriber, *next;
 
 	lockdep_assert_held(&ixs_table_lock);
-	list_for_each_entry_safe(subscriber, next, &subscribers, link)
-		if (sock_flag(subscriber->sk, SOCK_DEAD))
+	list_for_each_entry_safe(subscriber, next, list, link)
+		if (all || sock_flag(subscriber->sk, SOCK_DEAD))
 			cancel(subscriber);
 }
 
-static struct subscriber *find(struct sock *sk)
+void ixs_subscribers_prune(void)
+{
+	prune(&subscribers, false);
+	prune(&watchers, false);
+}
+
+static struct subscriber *find(struct list_head *list, struct sock *sk)
 {
 	struct subscriber *subscriber;
 
-	list_for_each_entry(subscriber, &subscribers, link)
+	list_for_each_entry(subscriber, list, link)
 		if (subscriber->sk == sk)
 			return subscriber;
 	return NULL;
 }
 
-static bool has_room_for(const struct ixs_reader *reader)
+struct ixs_watch *ixs_subscribers_watch(struct sock *sk)
+{
+	struct subscriber *watcher = find(&watchers, sk);
+
+	return watcher ? watcher->watch : NULL;
+}
+
+static bool has_room_for(struct list_head *list, const struct ixs_reader *reader)
 {
 	struct subscriber *subscriber;
 	unsigned int all = 0, own = 0;
 
-	list_for_each_entry(subscriber, &subscribers, link) {
+	list_for_each_entry(subscriber, list, link) {
 		all++;
 		own += uid_eq(subscriber->reader.cred->euid, reader->cred->euid);
 	}
 	if (reader->privileged)
 		return all < MAX_SUBSCRIBERS;
-	return all < MAX_UNPRIVILEGED && own < MAX_PER_USER;
+	return all < MAX_UNPRIVILEGED &&
+	       own < (list == &watchers ? MAX_WATCHES_PER_USER : MAX_PER_USER);
 }
 
-static int add(struct sock *sk, u32 portid, const struct ixs_reader *reader)
+static int add(const struct ixs_subscription *wanted, const struct ixs_reader *reader)
 {
+	struct list_head *list = wanted->to_syscalls ? &watchers : &subscribers;
 	struct subscriber *subscriber;
+	struct ixs_watch *watch;
 
 	ixs_subscribers_prune();
-	if (find(sk))
+	if (find(list, wanted->sk))
 		return -EALREADY;
-	if (!has_room_for(reader))
+	if (!has_room_for(list, reader))
 		return -EUSERS;
 	subscriber = kmalloc(sizeof(*subscriber), GFP_KERNEL);
 	if (!subscriber)
 		return -ENOMEM;
-	sock_hold(sk);
-	*subscriber = (struct subscriber){ .sk = sk, .portid = portid, .reader = *reader };
-	list_add_tail(&subscriber->link, &subscribers);
+	watch = wanted->to_syscalls ? ixs_watch_begin(reader, wanted->root) : NULL;
+	if (IS_ERR(watch)) {
+		kfree(subscriber);
+		return PTR_ERR(watch);
+	}
+	sock_hold(wanted->sk);
+	*subscriber = (struct subscriber){
+		.sk = wanted->sk,
+		.portid = wanted->portid,
+		.reader = *reader,
+		.watch = watch,
+	};
+	list_add_tail(&subscriber->link, list);
 	return 0;
 }
 
-int ixs_subscribe(struct sock *sk, u32 portid, const struct ixs_reader *reader)
+int ixs_subscribe(const struct ixs_subscription *wanted, const struct ixs_reader *reader)
 {
 	int err;
 
 	if (mutex_lock_killable(&ixs_table_lock))
 		return -EINTR;
-	err = add(sk, portid, reader);
+	err = add(wanted, reader);
 	mutex_unlock(&ixs_table_lock);
 	return err;
 }
 
-int ixs_unsubscribe(struct sock *sk)
+int ixs_unsubscribe(struct sock *sk, bool from_syscalls)
 {
 	struct subscriber *subscriber;
 
 	if (mutex_lock_killable(&ixs_table_lock))
 		return -EINTR;
-	subscriber = find(sk);
+	subscriber = find(from_syscalls ? &watchers : &subscribers, sk);
 	if (subscriber)
 		cancel(subscriber);
 	mutex_unlock(&ixs_table_lock);
@@ -156,10 +189,8 @@ void ixs_subscribers_announce(const struct ixs_row *process)
 
 void ixs_subscribers_free(void)
 {
-	struct subscriber *subscriber, *next;
-
 	mutex_lock(&ixs_table_lock);
-	list_for_each_entry_safe(subscriber, next, &subscribers, link)
-		cancel(subscriber);
+	prune(&subscribers, true);
+	prune(&watchers, true);
 	mutex_unlock(&ixs_table_lock);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Netlink sockets that want each process's final counts. */
+/* Netlink sockets that want each process's final counts, or hold a watch. */
 #ifndef IXS_SUBSCRIBERS_H
 #define IXS_SUBSCRIBERS_H
 
@@ -9,16 +9,24 @@ struct ixs_reader;
 struct ixs_row;
 struct sock;
 
+struct ixs_subscription {
+	struct sock *sk;
+	u32 portid;
+	bool to_syscalls;	/* or else to exits */
+	pid_t root;		/* of the watch */
+};
+
 /* On success, the subscription takes over the reader's references. */
-int ixs_subscribe(struct sock *sk, u32 portid, const struct ixs_reader *reader);
-int ixs_unsubscribe(struct sock *sk);
+int ixs_subscribe(const struct ixs_subscription *wanted, const struct ixs_reader *reader);
+int ixs_unsubscribe(struct sock *sk, bool from_syscalls);
 void ixs_subscribers_free(void);
 
-/* Any context. */
+/* Whether any wants exits. Any context. */
 bool ixs_subscribers_exist(void);
 
-/* Both need ixs_table_lock. */
+/* These need ixs_table_lock. */
 void ixs_subscribers_announce(const struct ixs_row *process);
+struct ixs_watch *ixs_subscribers_watch(struct sock *sk);
 void ixs_subscribers_prune(void);
 
 #endif

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/hashtable.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "reserve.h"
 #include "table.h"
 
-#define MAX_REMAINDERS	4096
+#define MAX_REMAINDERS		16384
+#define MAX_POSTPONEMENTS	10
+
+/* What a living task may cost. */
+static_assert(sizeof(struct ixs_row) + IXS_BLOCK_SIZE < SZ_2K - 32);
 
 /*
  * One owner's retired rows of one kind, oldest first. Room is taken from the
@@ -29,11 +34,11 @@ struct table {
 
 DEFINE_MUTEX(ixs_table_lock);
 struct ixs_table_stats ixs_table_stats;
+LIST_HEAD(ixs_followed_rows);
 
 static struct table tables[IXSTAT_NR_KINDS];
-static DEFINE_HASHTABLE(row_hash, 14);	/* process and cgroup rows */
+static DEFINE_HASHTABLE(row_hash, 14);	/* the kinds that tasks share */
 static struct kmem_cache *row_cache;
-static struct ixs_row *root_remainder;
 static unsigned int nr_remainders;
 
 /* The first row of its kind with at least this serial. */
@@ -53,7 +58,7 @@ struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial)
 	return found;
 }
 
-struct ixs_row *ixs_row_find(const struct ixs_identity *key)
+static struct ixs_row *find(const struct ixs_identity *key)
 {
 	struct ixs_row *row;
 
@@ -76,7 +81,7 @@ static struct ixs_row *append(enum ixstat_kind kind, const struct ixs_identity *
 	row->identity = *key;
 	ixs_identity_get(key);
 	INIT_LIST_HEAD(&row->link);
-	if (kind == IXSTAT_KIND_PROCESS || kind == IXSTAT_KIND_CGROUP)
+	if (kind >= IXSTAT_KIND_PROCESS)
 		hash_add(row_hash, &row->hash, ixs_identity_hash(key));
 
 	if (table->last)
@@ -88,39 +93,64 @@ static struct ixs_row *append(enum ixstat_kind kind, const struct ixs_identity *
 	return row;
 }
 
-/* The cgroup row for an owner's counts that have no other. Never fails, never goes. */
-struct ixs_row *ixs_row_remainder(kuid_t owner)
+/* What dropped rows leave is kept apart, so that nobody takes it for new activity. */
+static struct ixs_row *try_remainder(enum ixstat_kind kind, kuid_t owner, bool inherited)
 {
-	struct ixs_identity key = { .owner = owner };
-	struct ixs_row *row = ixs_row_find(&key);
+	struct ixs_identity key = {
+		.owner = owner,
+		.of_mount = kind == IXSTAT_KIND_MOUNT,
+		.inherited = inherited,
+	};
+	struct ixs_row *row = find(&key);
 
-	if (!row && nr_remainders < MAX_REMAINDERS) {
-		row = append(IXSTAT_KIND_CGROUP, &key);
-		nr_remainders += !!row;
+	if (row || nr_remainders == MAX_REMAINDERS)
+		return row;
+	row = append(kind, &key);
+	if (row) {
+		row->exited = inherited;
+		nr_remainders++;
 	}
-	return row ?: root_remainder;
+	return row;
+}
+
+/* Never fails, since root's are made at the load. */
+static struct ixs_row *any_remainder(enum ixstat_kind kind, kuid_t owner, bool inherited)
+{
+	return try_remainder(kind, owner, inherited) ?:
+	       try_remainder(kind, GLOBAL_ROOT_UID, inherited);
+}
+
+/* The cgroup or mount row for an owner's counts that have no other. It never goes. */
+struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, kuid_t owner)
+{
+	return any_remainder(kind, owner, false);
 }
 
 void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts)
 {
 	unsigned int i;
 
-	for (i = 0; i < IXS_NR_SLOTS; i++)
-		row->counts.slots[i] += counts->slots[i];
+	for (i = 0; i < IXS_NR_WORDS; i++)
+		row->counts.words[i] += counts->words[i];
 	ixs_row_touch(row);
 }
 
-/* Takes a row out of its share, if it is retired. */
-void ixs_row_revive(struct ixs_row *row)
+/* The process lives on, so whatever it does from now on starts a new row. */
+void ixs_row_disown(struct ixs_row *process)
+{
+	ixs_row_exited(process);
+	hash_del(&process->hash);
+}
+
+/* Takes a row off its list. If it was retired, it no longer is. */
+void ixs_row_unlink(struct ixs_row *row)
 {
 	struct ixs_share *share = row->share;
 	struct table *table = &tables[row->kind];
 
-	if (!share)
-		return;
-	row->share = NULL;
 	list_del_init(&row->link);
-	if (--share->nr_rows)
+	row->share = NULL;
+	if (!share || --share->nr_rows)
 		return;
 	if (table->largest == share)
 		table->largest = NULL;
@@ -128,25 +158,32 @@ void ixs_row_revive(struct ixs_row *row)
 	kfree(share);
 }
 
+void ixs_row_follow(struct ixs_row *row)
+{
+	ixs_row_unlink(row);
+	list_add_tail(&row->link, &ixs_followed_rows);
+}
+
 static void free_row(struct ixs_row *row)
 {
-	ixs_row_revive(row);
+	ixs_row_unlink(row);
 	ixs_identity_put(&row->identity);
 	kmem_cache_free(row_cache, row);
 }
 
-/* A task's or a process's counts are in a cgroup row already. A cgroup's must move. */
+/* A task's or a process's counts are in a cgroup row already. The others' must move. */
 static void drop(struct ixs_row *row)
 {
 	struct table *table = &tables[row->kind];
 
-	if (row->kind == IXSTAT_KIND_CGROUP)
-		ixs_row_add(ixs_row_remainder(row->identity.owner), &row->counts);
+	if (row->kind >= IXSTAT_KIND_CGROUP)
+		ixs_row_add(any_remainder(row->kind, row->identity.owner, true), &row->counts);
 	if (table->last == row)
 		table->last = rb_entry_safe(rb_prev(&row->node), struct ixs_row, node);
 	rb_erase(&row->node, &table->rows);
 	table->nr_rows--;
-	hash_del(&row->hash);
+	if (row->kind != IXSTAT_KIND_TASK)
+		hash_del(&row->hash);
 	free_row(row);
 }
 
@@ -186,6 +223,23 @@ struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity 
 	if (table->nr_rows < table->max_rows || evict(table))
 		row = append(kind, key);
 	table->nr_rows += !!row;
+	return row;
+}
+
+/* A shared row, made and followed if it is new. Returns NULL if there is no room. */
+struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *key)
+{
+	struct ixs_row *row = find(key);
+
+	if (row)
+		return row;
+	row = ixs_row_create(kind, key);
+	if (!row) {
+		ixs_table_stats.overflowed++;
+		return NULL;
+	}
+	ixs_row_follow(row);
+	ixs_row_touch(row);
 	return row;
 }
 
@@ -242,6 +296,18 @@ static void expire_share(struct table *table, struct ixs_share *share)
 	}
 }
 
+/* Counts that move between rows under a reader would be seen twice, or not at all. */
+static bool postpone(void)
+{
+	static unsigned int times;
+
+	if (ixs_table_stats.now_ns - ixs_table_stats.mid_read_ns < 2 * NSEC_PER_SEC &&
+	    times++ < MAX_POSTPONEMENTS)
+		return true;
+	times = 0;
+	return false;
+}
+
 void ixs_tables_expire(void)
 {
 	struct hlist_node *next;
@@ -250,6 +316,8 @@ void ixs_tables_expire(void)
 	unsigned int bucket;
 
 	lockdep_assert_held(&ixs_table_lock);
+	if (postpone())
+		return;
 	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++) {
 		hash_for_each_safe(table->shares, bucket, next, share, hash)
 			expire_share(table, share);
@@ -267,11 +335,13 @@ static void set_limits(enum ixstat_kind kind, unsigned int max_rows, u64 keep_se
 int ixs_tables_init(void)
 {
 	const struct ixs_identity root = { .owner = GLOBAL_ROOT_UID };
+	enum ixstat_kind kind;
 	unsigned int cpu;
 
 	set_limits(IXSTAT_KIND_TASK, ixs_params.max_tasks, ixs_params.keep_process_secs);
 	set_limits(IXSTAT_KIND_PROCESS, ixs_params.max_processes, ixs_params.keep_process_secs);
 	set_limits(IXSTAT_KIND_CGROUP, ixs_params.max_cgroups, ixs_params.keep_cgroup_secs);
+	set_limits(IXSTAT_KIND_MOUNT, ixs_params.max_mounts, ixs_params.keep_cgroup_secs);
 
 	row_cache = KMEM_CACHE(ixs_row, 0);
 	if (!row_cache)
@@ -283,8 +353,10 @@ int ixs_tables_init(void)
 			return -ENOMEM;
 		row->cpu = cpu;
 	}
-	root_remainder = append(IXSTAT_KIND_CGROUP, &root);
-	return root_remainder ? 0 : -ENOMEM;
+	for (kind = IXSTAT_KIND_CGROUP; kind <= IXSTAT_KIND_MOUNT; kind++)
+		if (!try_remainder(kind, root.owner, false) || !try_remainder(kind, root.owner, true))
+			return -ENOMEM;
+	return 0;
 }
 
 void ixs_tables_free(void)

@@ -16,13 +16,17 @@
 extern struct mutex ixs_table_lock;
 
 struct ixs_share;
+struct ixs_tally;
 
 struct ixs_row {
 	struct rb_node node;
 	u64 serial;
 	u64 changed_ns;		/* 0 until there is something to show */
-	enum ixstat_kind kind;
+	u8 kind;
 	bool exited;		/* of a CPU: offline */
+	u8 wait;		/* task: the counter that it is adding to */
+	u32 turns_seen;		/* task */
+	u32 waiting[IXS_NR_WAITS];
 
 	/* Holds only its own part: a process has no tid, a cgroup no pid. */
 	struct ixs_identity identity;
@@ -32,12 +36,23 @@ struct ixs_row {
 	};
 	char comm[TASK_COMM_LEN];
 
-	struct hlist_node hash;
-	unsigned int users;	/* tallies that point here */
-	unsigned int living;	/* process: those whose task has not exited */
-	struct list_head link;	/* in the share once retired, before that the collector's */
-	struct ixs_share *share;
-	u64 retired_ns;
+	union {
+		struct {	/* a task, until it is retired */
+			struct ixs_tally *tally;
+			struct ixs_row *process, *cgroup;
+		};
+		struct {	/* the kinds that tasks share */
+			struct hlist_node hash;
+			unsigned int users;	/* task rows that point here */
+			unsigned int living;	/* process: those that have not exited */
+		};
+	};
+	struct list_head link;		/* among the living, the followed, or in its share */
+	struct ixs_share *share;	/* once retired */
+	union {
+		u64 wait_since_ns;
+		u64 retired_ns;
+	};
 
 	struct ixs_counts counts;
 };
@@ -45,6 +60,7 @@ struct ixs_row {
 struct ixs_table_stats {
 	u64 now_ns;		/* of the latest collection; no two have the same */
 	u64 last_serial;
+	u64 mid_read_ns;	/* when a reader last paused among the cgroups or mounts */
 	u64 overflowed;		/* times that a table had no room */
 	u64 evicted;		/* retired rows dropped for their room */
 	u64 expired;		/* retired rows dropped for their age */
@@ -52,9 +68,18 @@ struct ixs_table_stats {
 
 extern struct ixs_table_stats ixs_table_stats;
 
+/* Shared rows whose end the collector has to look out for. */
+extern struct list_head ixs_followed_rows;
+
 static inline void ixs_row_touch(struct ixs_row *row)
 {
 	row->changed_ns = ixs_table_stats.now_ns;
+}
+
+static inline void ixs_row_exited(struct ixs_row *row)
+{
+	row->exited = true;
+	ixs_row_touch(row);
 }
 
 static inline struct ixs_row *ixs_row_next(struct ixs_row *row)
@@ -63,12 +88,14 @@ static inline struct ixs_row *ixs_row_next(struct ixs_row *row)
 }
 
 struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial);
-struct ixs_row *ixs_row_find(const struct ixs_identity *key);
 struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity *key);
-struct ixs_row *ixs_row_remainder(kuid_t owner);
+struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *key);
+struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, kuid_t owner);
 void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts);
+void ixs_row_disown(struct ixs_row *process);
+void ixs_row_unlink(struct ixs_row *row);
+void ixs_row_follow(struct ixs_row *row);
 void ixs_row_retire(struct ixs_row *row);
-void ixs_row_revive(struct ixs_row *row);
 
 int ixs_tables_init(void);
 void ixs_tables_expire(void);

@@ -5,8 +5,14 @@
 
 #include "reserve.h"
 #include "tally.h"
+#include "wait.h"
 
 static_assert(sizeof(struct ixs_tally) <= IXS_BLOCK_SIZE);
+static_assert(sizeof(struct ixs_credit) <= IXS_BLOCK_SIZE);
+
+/* Neither kind of block has a row to answer for its memory. */
+#define MAX_CREDITS	256
+#define MAX_UNFREED	4096
 
 /*
  * Protects changes to all that follows. It nests inside the run-queue lock, so
@@ -14,8 +20,10 @@ static_assert(sizeof(struct ixs_tally) <= IXS_BLOCK_SIZE);
  */
 static DEFINE_RAW_SPINLOCK(tally_lock);
 struct hlist_head ixs_tally_hash[1 << IXS_TALLY_HASH_BITS];
-static LIST_HEAD(queue);
+static struct ixs_event *queue, **queue_end = &queue;
 static unsigned int nr_tallies;
+
+static atomic_t nr_credits, nr_unfreed;
 
 /* Tasks that were refused a tally, and whether any may still be without one. */
 static atomic64_t nr_untracked;
@@ -30,6 +38,23 @@ static void note_missed(void)
 {
 	atomic64_inc(&nr_untracked);
 	WRITE_ONCE(some_missed, true);
+}
+
+static void enqueue(struct ixs_event *event, int type)
+{
+	lockdep_assert_held(&tally_lock);
+	event->type = type;
+	*queue_end = event;
+	queue_end = &event->next;
+}
+
+/* For one found asleep. The lock keeps it from dying, and its stack from going. */
+static void note_sleep(struct ixs_tally *tally, struct task_struct *task)
+{
+	if (READ_ONCE(task->on_cpu) || task_is_running(task))
+		return;
+	tally->wait = ixs_wait_of(task);
+	tally->wait_began = ixs_wait_clock(local_clock(), 0, task->sched_info.run_delay);
 }
 
 static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identity *identity)
@@ -49,25 +74,28 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 	tally->nr_migrations = task->se.nr_migrations;
 	memcpy(tally->comm, task->comm, TASK_COMM_LEN - 1);
 	memcpy(tally->leader_comm, task->group_leader->comm, TASK_COMM_LEN - 1);
-	tally->began.type = IXS_BEGAN;
-	list_add_tail(&tally->began.link, &queue);
+	ixs_usage_start(&tally->usage, task);
+	note_sleep(tally, task);
+	enqueue(&tally->began, IXS_BEGAN);
 	hlist_add_head_rcu(&tally->hash, ixs_tally_bucket(task));
 	WRITE_ONCE(nr_tallies, nr_tallies + 1);
 	return tally;
 }
 
-static void unhash(struct ixs_tally *tally)
+static void finish(struct ixs_tally *tally)
 {
 	lockdep_assert_held(&tally_lock);
+	ixs_usage_update(&tally->usage, tally->task, &tally->counts);
+	WRITE_ONCE(tally->over, true);
 	hlist_del_rcu(&tally->hash);
 	WRITE_ONCE(nr_tallies, nr_tallies - 1);
+	atomic_inc(&nr_unfreed);
 }
 
-static void queue_end(struct ixs_tally *tally, int why)
+static void end(struct ixs_tally *tally, int why)
 {
-	lockdep_assert_held(&tally_lock);
-	tally->ended.type = why;
-	list_add_tail(&tally->ended.link, &queue);
+	finish(tally);
+	enqueue(&tally->ended, why);
 }
 
 /* Returns the task's tally, which it begins if there is none and there is room. */
@@ -84,10 +112,22 @@ struct ixs_tally *ixs_tally_adopt(struct task_struct *task)
 	raw_spin_lock_irqsave(&tally_lock, flags);
 	tally = ixs_tally_find(task);
 	/* Death takes this lock too, so a task not yet exiting will be seen to die. */
-	if (!tally && !(READ_ONCE(task->flags) & PF_EXITING) && identity.pid)
+	if (!tally && !(READ_ONCE(task->flags) & PF_EXITING) && identity.tid)
 		tally = begin(task, &identity);
 	raw_spin_unlock_irqrestore(&tally_lock, flags);
 	return tally;
+}
+
+static void carry_on(struct ixs_tally *next, struct ixs_tally *tally, bool same_owner)
+{
+	next->stamp_unless_watched = tally->stamp_unless_watched;
+	next->nr_migrations = tally->nr_migrations;
+	if (!same_owner)
+		return;
+	next->predecessor = tally;
+	next->counts = tally->counts;
+	next->usage = tally->usage;
+	next->credit = tally->credit;
 }
 
 /*
@@ -106,36 +146,33 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 		return tally;
 
 	ixs_identity_read(&now, task);
-	if (ixs_identity_equal(&now, &tally->identity)) {
-		tally->identity.dumpable = now.dumpable;
+	if (ixs_identity_equal(&now, &tally->identity))
 		return tally;
-	}
 	same_owner = uid_eq(now.owner, tally->identity.owner);
 
 	raw_spin_lock_irqsave(&tally_lock, flags);
-	unhash(tally);
-	if (!same_owner)
-		queue_end(tally, IXS_CHANGED_OWNER);
+	if (same_owner)
+		finish(tally);
+	else
+		end(tally, IXS_CHANGED_OWNER);
 	next = begin(task, &now);
-	if (next) {
-		next->nr_migrations = tally->nr_migrations;
-	} else {
+	if (next)
+		carry_on(next, tally, same_owner);
+	else
 		note_missed();
-		if (same_owner)
-			queue_end(tally, IXS_DIED);
-	}
-	if (next && same_owner) {
-		next->predecessor = tally;
-		next->counts = tally->counts;
-	}
+	if (!next && same_owner)
+		enqueue(&tally->ended, IXS_DIED);
 	raw_spin_unlock_irqrestore(&tally_lock, flags);
 	return next;
 }
 
-void ixs_tally_birth(struct task_struct *task)
+struct ixs_tally *ixs_tally_birth(struct task_struct *task)
 {
-	if (!ixs_tally_adopt(task))
+	struct ixs_tally *tally = ixs_tally_adopt(task);
+
+	if (!tally)
 		note_missed();
+	return tally;
 }
 
 /* At the task's last switch, after which its address may be used again. */
@@ -146,10 +183,8 @@ void ixs_tally_death(struct task_struct *task)
 
 	raw_spin_lock_irqsave(&tally_lock, flags);
 	tally = ixs_tally_find(task);
-	if (tally) {
-		unhash(tally);
-		queue_end(tally, IXS_DIED);
-	}
+	if (tally)
+		end(tally, IXS_DIED);
 	raw_spin_unlock_irqrestore(&tally_lock, flags);
 }
 
@@ -165,6 +200,25 @@ void ixs_tally_rename(struct task_struct *task, const char *comm)
 		WRITE_ONCE(tally->renamed, true);
 	}
 	raw_spin_unlock_irqrestore(&tally_lock, flags);
+}
+
+/* Where to count for a task that may be running elsewhere. May return NULL. */
+struct ixs_credit *ixs_tally_credit(struct task_struct *task)
+{
+	struct ixs_tally *tally = ixs_tally_find(task);
+	unsigned long flags;
+
+	if (!tally)
+		return NULL;
+	if (!READ_ONCE(tally->credit) && atomic_read(&nr_credits) < MAX_CREDITS) {
+		raw_spin_lock_irqsave(&tally_lock, flags);
+		if (!tally->credit && !tally->over) {
+			WRITE_ONCE(tally->credit, ixs_reserve_take(IXS_FLOOR_TASK));
+			atomic_add(!!tally->credit, &nr_credits);
+		}
+		raw_spin_unlock_irqrestore(&tally_lock, flags);
+	}
+	return READ_ONCE(tally->credit);
 }
 
 /* Returns whether the task has a tally now, or is past needing one. */
@@ -212,6 +266,8 @@ static unsigned int adopt_in_rounds(void)
 
 	if (left)
 		WRITE_ONCE(some_missed, true);
+	/* One that was adopted while it ran on a loan must look again. */
+	ixs_epoch_advance();
 	return left;
 }
 
@@ -222,15 +278,14 @@ void ixs_tally_adopt_existing(void)
 
 /*
  * A task that runs is adopted at its next switch. This is for those that went
- * to sleep without a tally. Returns whether it looked for any.
+ * to sleep without a tally.
  */
-bool ixs_tally_adopt_missed(void)
+void ixs_tally_adopt_missed(void)
 {
 	if (!READ_ONCE(some_missed) || !has_room())
-		return false;
+		return;
 	smp_store_mb(some_missed, false);	/* so that a miss during the walk is kept */
 	adopt_in_rounds();
-	return true;
 }
 
 u64 ixs_tally_untracked(void)
@@ -238,11 +293,22 @@ u64 ixs_tally_untracked(void)
 	return atomic64_read(&nr_untracked);
 }
 
-void ixs_tally_take_events(struct list_head *events)
+/* Whether the collector is so far behind that more tallies would only pile up. */
+bool ixs_tally_backlog(void)
 {
+	return atomic_read(&nr_unfreed) > MAX_UNFREED;
+}
+
+struct ixs_event *ixs_tally_take_events(void)
+{
+	struct ixs_event *events;
+
 	raw_spin_lock_irq(&tally_lock);
-	list_splice_tail_init(&queue, events);
+	events = queue;
+	queue = NULL;
+	queue_end = &queue;
 	raw_spin_unlock_irq(&tally_lock);
+	return events;
 }
 
 void ixs_tally_take_comm(struct ixs_tally *tally, char *comm)
@@ -253,8 +319,22 @@ void ixs_tally_take_comm(struct ixs_tally *tally, char *comm)
 	raw_spin_unlock_irq(&tally_lock);
 }
 
-void ixs_tally_free(struct ixs_tally *tally)
+void ixs_tally_update_usage(struct ixs_tally *tally)
 {
+	raw_spin_lock_irq(&tally_lock);
+	if (!tally->over)
+		ixs_usage_update(&tally->usage, tally->task, &tally->counts);
+	raw_spin_unlock_irq(&tally_lock);
+}
+
+/* A predecessor's credit has passed to its successor. */
+void ixs_tally_free(struct ixs_tally *tally, bool last_of_task)
+{
+	if (tally->credit && last_of_task) {
+		kfree_rcu(tally->credit, rcu);
+		atomic_dec(&nr_credits);
+	}
+	atomic_dec(&nr_unfreed);
 	/* A look-up passing through reads only the hash node and the task. */
 	ixs_identity_put(&tally->identity);
 	kfree_rcu(tally, rcu);
@@ -270,8 +350,9 @@ void ixs_tally_end_all(void)
 	for (i = 0; i < ARRAY_SIZE(ixs_tally_hash); i++)
 		hlist_for_each_entry_safe(tally, next, &ixs_tally_hash[i], hash) {
 			raw_spin_lock_irq(&tally_lock);
-			unhash(tally);
-			queue_end(tally, IXS_DIED);
+			/* Its task may have died unseen, so do not look at it. */
+			hlist_del_rcu(&tally->hash);
+			enqueue(&tally->ended, IXS_DIED);
 			raw_spin_unlock_irq(&tally_lock);
 		}
 }

@@ -10,13 +10,13 @@
 #include <linux/hash.h>
 #include <linux/rculist.h>
 
-#include "counts.h"
 #include "identity.h"
+#include "usage.h"
 
 struct ixs_row;
 
 struct ixs_event {
-	struct list_head link;
+	struct ixs_event *next;
 	enum {
 		IXS_BEGAN,
 		IXS_DIED,
@@ -24,33 +24,51 @@ struct ixs_event {
 	} type;
 };
 
+/* What others have done at a task's request. It adds to the tally's own counts. */
+struct ixs_credit {
+	atomic64_t words[IXS_NR_WORDS];
+	struct rcu_head rcu;
+};
+
 struct ixs_tally {
 	/* Read under RCU by every CPU's look-ups, so apart from the counts. */
 	struct hlist_node hash;
-	struct task_struct *task;	/* only ever compared */
+	struct task_struct *task;	/* under RCU or tally_lock, unless over */
 	struct ixs_identity identity;
-	/* The tally that this one carries on from, under the same owner. */
-	struct ixs_tally *predecessor;
+	union {
+		/* The tally that this one carries on from, under the same owner. */
+		struct ixs_tally *predecessor;
+		struct ixs_row *row;	/* once the collector has seen it begin */
+	};
 
 	/* Written only by the CPU that runs the task. */
-	u64 turns;		/* odd while it runs */
-	u64 nr_migrations;	/* the scheduler's count, as last seen */
-	struct ixs_counts counts;
+	union {
+		struct {
+			u32 stamp;
+			u32 watches;	/* a bit for each that sees this task */
+		};
+		u64 stamp_unless_watched;
+	};
+	u32 turns;		/* odd while it runs */
+	u32 nr_migrations;	/* the scheduler's count, as last seen */
+	struct super_block *walked;	/* where its last path led; not to be trusted */
+	u64 wait_began;		/* by ixs_wait_clock() */
+	u32 contended;		/* the mutex that it waits for, by the low half of its address */
+	u8 wait;
 	bool exited;
 
-	/* Under tally_lock. */
-	bool renamed;
+	/* Under tally_lock, as are the counts that come from usage. */
+	bool renamed, over;
+	struct ixs_counts counts;
+	struct ixs_usage usage;
+	struct ixs_credit *credit;
 	char comm[TASK_COMM_LEN];
 	char leader_comm[TASK_COMM_LEN];
-	struct ixs_event began, ended;
-
-	/* The collector's own. */
 	union {
-		struct list_head link;
+		struct ixs_event began;
 		struct rcu_head rcu;
 	};
-	u64 turns_seen;
-	struct ixs_row *task_row, *process_row, *cgroup_row;
+	struct ixs_event ended;
 };
 
 #define IXS_TALLY_HASH_BITS	16
@@ -76,17 +94,20 @@ static __always_inline struct ixs_tally *ixs_tally_find(struct task_struct *task
 /* For probes: preemption off, any context but NMI. */
 struct ixs_tally *ixs_tally_adopt(struct task_struct *task);
 struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *task);
-void ixs_tally_birth(struct task_struct *task);
+struct ixs_tally *ixs_tally_birth(struct task_struct *task);
 void ixs_tally_death(struct task_struct *task);
 void ixs_tally_rename(struct task_struct *task, const char *comm);
+struct ixs_credit *ixs_tally_credit(struct task_struct *task);
 
 /* For the collector. */
 void ixs_tally_adopt_existing(void);
-bool ixs_tally_adopt_missed(void);
+void ixs_tally_adopt_missed(void);
 u64 ixs_tally_untracked(void);
-void ixs_tally_take_events(struct list_head *events);
+bool ixs_tally_backlog(void);
+struct ixs_event *ixs_tally_take_events(void);
 void ixs_tally_take_comm(struct ixs_tally *tally, char *comm);
-void ixs_tally_free(struct ixs_tally *tally);
+void ixs_tally_update_usage(struct ixs_tally *tally);
+void ixs_tally_free(struct ixs_tally *tally, bool last_of_task);
 void ixs_tally_end_all(void);
 
 #endif

@@ -34,11 +34,30 @@ static inline struct file *get_file_active(struct file **slot)
 #define ixs_syscall_probe_end()		do {} while (0)
 #endif
 
-#ifdef HAVE_IPI_SEND_TRACEPOINTS
-static inline void ixs_ipi_kprobes_detach(void) {}
+#ifdef HAVE_USER_DUMPABLE
+#define ixs_was_dumpable(task)		((task)->user_dumpable)
 #else
-int ixs_ipi_kprobes_attach(void);
-void ixs_ipi_kprobes_detach(void);
+#define ixs_was_dumpable(task)		false
+#endif
+
+#ifndef HAVE_FTRACE_REGS_GET_ARGUMENT
+#define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
+#endif
+
+#ifdef HAVE_IO_URING_FUTEX
+#define IXS_IF_URING_FUTEX(...)		__VA_ARGS__
+#else
+#define IXS_IF_URING_FUTEX(...)
+#endif
+
+#ifdef HAVE_IO_URING_FTRUNCATE
+#define IXS_IF_URING_FTRUNCATE(...)	__VA_ARGS__
+#else
+#define IXS_IF_URING_FTRUNCATE(...)
+#endif
+
+#ifndef HAVE_IPI_SEND_TRACEPOINTS
+int ixs_hook_ipi_senders(void);
 #endif
 
 #endif

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Attaches probes to tracepoints, most of which are not exported, by name. */
+/* Attaches probes to tracepoints and functions, most of which are not exported, by name. */
 #include <linux/tracepoint.h>
 
-#include "compat/compat.h"
 #include "probes/probes.h"
 
 struct hook {
@@ -11,8 +10,9 @@ struct hook {
 	struct tracepoint *tracepoint;
 };
 
-static struct hook hooks[16];
-static unsigned int nr_hooks;
+static struct hook hooks[24];
+static struct ftrace_ops function_hooks[8];
+static unsigned int nr_hooks, nr_function_hooks;
 
 u64 ixs_measured __read_mostly;
 
@@ -24,7 +24,7 @@ static void match(struct tracepoint *tracepoint, void *data)
 		hook->tracepoint = tracepoint;
 }
 
-int ixs_hook_attach(const char *name, void *probe)
+int ixs_hook_tracepoint(const char *name, void *probe)
 {
 	struct hook hook = { .name = name, .probe = probe };
 	int err = -ENOENT;
@@ -35,31 +35,65 @@ int ixs_hook_attach(const char *name, void *probe)
 	if (hook.tracepoint)
 		err = tracepoint_probe_register(hook.tracepoint, probe, (void __force *)ixs_cpus);
 	if (err) {
-		pr_err("cannot attach to tracepoint %s: %pe\n", name, ERR_PTR(err));
+		pr_warn("cannot attach to tracepoint %s: %pe\n", name, ERR_PTR(err));
 		return err;
 	}
 	hooks[nr_hooks++] = hook;
 	return 0;
 }
 
+/* ftrace rather than a kprobe, which costs several times as much and can miss. */
+int ixs_hook_function(const char *name, ftrace_func_t probe)
+{
+	struct ftrace_ops *ops = &function_hooks[nr_function_hooks];
+	char pattern[64];
+	int err;
+
+	if (WARN_ON(nr_function_hooks == ARRAY_SIZE(function_hooks)))
+		return -ENOSPC;
+	/* Permanent, or kernel.ftrace_enabled=0 would make the counts wrong in silence. */
+	*ops = (struct ftrace_ops){ .func = probe, .flags = FTRACE_OPS_FL_PERMANENT };
+	strscpy(pattern, name, sizeof(pattern));
+	err = ftrace_set_filter(ops, pattern, strlen(pattern), 1) ?: register_ftrace_function(ops);
+	if (err) {
+		pr_warn("cannot attach to function %s: %pe\n", name, ERR_PTR(err));
+		ftrace_free_filter(ops);
+		return err;
+	}
+	nr_function_hooks++;
+	return 0;
+}
+
 /* The switch probe comes first and goes last: the others rely on its pointer. */
 int ixs_probes_attach(void)
 {
-	return ixs_probe_sched() ?: ixs_probe_tasks() ?: ixs_probe_ipis() ?: ixs_probe_syscalls();
+	int err = ixs_probe_sched() ?: ixs_probe_tasks() ?: ixs_probe_ipis() ?: ixs_probe_locks();
+
+	if (err || !ixs_params.syscalls)
+		return err;
+	return ixs_probe_walks() ?: ixs_probe_syscalls() ?: ixs_probe_uring();
+}
+
+static void detach_tracepoints(unsigned int keep)
+{
+	while (nr_hooks > keep) {
+		struct hook *hook = &hooks[--nr_hooks];
+
+		tracepoint_probe_unregister(hook->tracepoint, hook->probe,
+					    (void __force *)ixs_cpus);
+	}
+	tracepoint_synchronize_unregister();
 }
 
 /* Also undoes a failed attach. No probe is running when it returns. */
 void ixs_probes_detach(void)
 {
-	ixs_ipi_kprobes_detach();
-	while (nr_hooks) {
-		struct hook *hook = &hooks[--nr_hooks];
+	while (nr_function_hooks) {
+		struct ftrace_ops *ops = &function_hooks[--nr_function_hooks];
 
-		/* A preempted probe must not outlive the switch probe. */
-		if (!nr_hooks)
-			tracepoint_synchronize_unregister();
-		tracepoint_probe_unregister(hook->tracepoint, hook->probe,
-					    (void __force *)ixs_cpus);
+		unregister_ftrace_function(ops);
+		ftrace_free_filter(ops);
 	}
-	tracepoint_synchronize_unregister();
+	detach_tracepoints(1);
+	detach_tracepoints(0);
 }

@@ -3,7 +3,6 @@
 #include <linux/cpumask.h>
 #include <trace/events/ipi.h>
 
-#include "compat/compat.h"
 #include "probes/probes.h"
 
 #ifdef HAVE_IPI_SEND_TRACEPOINTS
@@ -34,10 +33,10 @@ static int attach(void)
 }
 
 #else
-#define attach ixs_ipi_kprobes_attach
+#define attach ixs_hook_ipi_senders
 #endif
 
-/* A kernel that hides its IPIs, as a locked-down one may, can still count the rest. */
+/* A kernel that hides its IPIs, as a Xen guest may, can still count the rest. */
 int ixs_probe_ipis(void)
 {
 	int err = attach();
@@ -45,8 +44,8 @@ int ixs_probe_ipis(void)
 	if (err == -ENOMEM)
 		return err;
 	if (err)
-		pr_notice("xcal and resched are not measured: %pe\n", ERR_PTR(err));
+		pr_notice("xcal and resched are not measured\n");
 	else
-		ixs_measured |= BIT_ULL(IXSTAT_XCAL) | BIT_ULL(IXSTAT_RESCHED);
+		IXS_MEASURE(XCAL, RESCHED);
 	return 0;
 }

@@ -1,23 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * No probe allocates, sleeps or prints, and only birth and exit wake anything.
- * Each gets ixs_cpus as its data.
+ * Those on tracepoints get ixs_cpus as their data.
  */
 #ifndef IXS_PROBES_H
 #define IXS_PROBES_H
 
+#include <linux/ftrace.h>
+#include <linux/sched/task_stack.h>
+
+#include "compat/compat.h"
 #include "cpu.h"
 
-int ixs_hook_attach(const char *name, void *probe);
+/* Both say in the log why they failed. */
+int ixs_hook_tracepoint(const char *name, void *probe);
+int ixs_hook_function(const char *name, ftrace_func_t probe);
 
 /* Tracepoints take a void *, so have the compiler check the probe's type. */
 #define ixs_hook(event, probe) \
-	(check_trace_callback_type_##event(probe), ixs_hook_attach(#event, probe))
+	(check_trace_callback_type_##event(probe), ixs_hook_tracepoint(#event, probe))
+
+/* A probe at the entry of a function. It runs as preemptible as its caller is. */
+#define IXS_FUNCTION_PROBE(name, regs)							\
+	notrace void name(unsigned long ip, unsigned long caller, struct ftrace_ops *ops, \
+			  struct ftrace_regs *regs)
 
 int ixs_probe_sched(void);
 int ixs_probe_tasks(void);
 int ixs_probe_ipis(void);
+int ixs_probe_locks(void);
+int ixs_probe_walks(void);
 int ixs_probe_syscalls(void);
+int ixs_probe_uring(void);
 
 int ixs_probes_attach(void);
 void ixs_probes_detach(void);
@@ -28,14 +42,22 @@ static __always_inline struct ixs_cpu *ixs_probe_cpu(void *data)
 }
 
 /*
- * Counts what this CPU sends to others. From an interrupt, the task that
- * happens to be running had no part in it. Any context but NMI.
+ * Whether the running task is doing this itself. With threaded interrupts, the
+ * tail of a handler passes for task context, and may have cut into a probe; only
+ * the stack that it runs on gives it away.
  */
+static __always_inline bool ixs_by_task(void)
+{
+	return in_task() && !ixs_is_idle(current) &&
+	       current_stack_pointer - (unsigned long)task_stack_page(current) < THREAD_SIZE;
+}
+
+/* Counts what this CPU sends to others. Any context but NMI. */
 static __always_inline void ixs_count_sent(enum ixstat_counter counter, unsigned int n)
 {
 	preempt_disable_notrace();
 	this_cpu_add(ixs_cpus->counts[counter], n);
-	if (in_task() && !ixs_is_idle(current))
+	if (ixs_by_task())
 		ixs_cpu_tally(this_cpu_ptr(ixs_cpus), current)->counts.of[counter] += n;
 	preempt_enable_notrace();
 }

@@ -15,6 +15,14 @@ static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *
 	if (involuntary) {
 		tally->counts.of[IXSTAT_ICSW]++;
 		cpu->counts[IXSTAT_ICSW]++;
+	} else {
+		u8 wait = ixs_wait_of(task);
+
+		if (wait) {
+			tally->wait_began = ixs_wait_clock(local_clock(), 0,
+							   task->sched_info.run_delay);
+			WRITE_ONCE(tally->wait, wait);
+		}
 	}
 	ixs_cpu_leave(cpu);
 }
@@ -25,7 +33,7 @@ static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *
  */
 static noinline void count_arrival(struct ixs_cpu *cpu, struct task_struct *task)
 {
-	u64 moves = task->se.nr_migrations - cpu->tally->nr_migrations;
+	u32 moves = task->se.nr_migrations - cpu->tally->nr_migrations;
 
 	cpu->tally->nr_migrations += moves;
 	ixs_cpu_tally(cpu, task)->counts.of[IXSTAT_MIGR] += moves;
@@ -36,12 +44,15 @@ static __always_inline void switch_in(struct ixs_cpu *cpu, struct task_struct *t
 {
 	struct ixs_tally *tally = ixs_tally_find(task);
 
+	cpu->minf_before = task->min_flt;
+	cpu->mjf_before = task->maj_flt;
+	smp_store_release(&cpu->task, task);	/* see read_faults() */
 	if (unlikely(!tally)) {
 		ixs_cpu_place(cpu, task);
 		return;
 	}
-	ixs_cpu_enter(cpu, tally);
-	if (unlikely(tally->nr_migrations != task->se.nr_migrations))
+	ixs_cpu_enter(cpu, tally, task);
+	if (unlikely(tally->nr_migrations != (u32)task->se.nr_migrations))
 		count_arrival(cpu, task);
 }
 
@@ -50,14 +61,24 @@ static notrace void on_switch(void *data, bool preempt, struct task_struct *prev
 			      struct task_struct *next, unsigned int prev_state)
 {
 	struct ixs_cpu *cpu = ixs_probe_cpu(data);
+	struct task_struct *known = cpu->task;
 
+	WRITE_ONCE(cpu->task, NULL);
 	cpu->counts[IXSTAT_CSW]++;
+	smp_wmb();	/* see read_faults() */
+	if (likely(known == prev)) {
+		cpu->counts[IXSTAT_MINF] += prev->min_flt - cpu->minf_before;
+		cpu->counts[IXSTAT_MJF] += prev->maj_flt - cpu->mjf_before;
+	} else if (unlikely(known)) {
+		/* Tracepoints are silent on an offline CPU, so we missed its last switch. */
+		ixs_cpu_leave(cpu);
+		cpu->tally = &cpu->loan.tally;
+	}
 	if (!ixs_is_idle(prev)) {
 		switch_out(cpu, prev, preempt || prev_state == TASK_RUNNING);
 		if (unlikely(prev_state == TASK_DEAD))
 			ixs_tally_death(prev);
 	}
-	cpu->task = next;
 	if (ixs_is_idle(next))
 		cpu->tally = &cpu->loan.tally;
 	else
@@ -76,20 +97,24 @@ static notrace void on_waking(void *data, struct task_struct *task)
  */
 static void on_migrate(void *data, struct task_struct *task, int destination)
 {
+	struct ixs_identity identity;
 	struct ixs_spill *spill;
 
 	if (task_cpu(task) == destination || ixs_tally_find(task))
 		return;
-	spill = ixs_spill_get(task);
-	atomic64_inc(&spill->slots[IXSTAT_MIGR]);
+	ixs_identity_read(&identity, task);
+	spill = ixs_spill_for_task(&identity, task);
+	atomic64_inc(&spill->words[IXSTAT_MIGR]);
 	ixs_spill_put(spill);
 	this_cpu_inc(ixs_cpus->counts[IXSTAT_MIGR]);
 }
 
 int ixs_probe_sched(void)
 {
-	ixs_measured |= BIT_ULL(IXSTAT_CSW) | BIT_ULL(IXSTAT_ICSW) | BIT_ULL(IXSTAT_WAKEUPS) |
-			BIT_ULL(IXSTAT_MIGR);
+	IXS_MEASURE(CSW, ICSW);
+	IXS_MEASURE(WAKEUPS, MIGR);
+	IXS_MEASURE(USR_NS, MJF);
+	IXS_MEASURE(INTR, IDLE_NS);
 	return ixs_hook(sched_switch, on_switch) ?:
 	       ixs_hook(sched_waking, on_waking) ?:
 	       ixs_hook(sched_migrate_task, on_migrate);

@@ -1,182 +1,289 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * System calls and I/O. The VFS has no tracepoints, but sys_exit has all that
- * is needed: the result and, in the registers, the descriptor.
+ * System calls. The VFS has no tracepoints, but sys_exit has all that is
+ * needed: the result and, in the registers, the descriptor.
  *
- * This is the hot path. Every call in it is a tail call or is never made, so
- * that it needs no stack frame. Read the disassembly after any change.
+ * on_sys_exit() is the hot path. Every call in it is a tail call, so that it
+ * needs no stack frame. Read the disassembly after any change.
  */
-#include <linux/fdtable.h>
-#include <linux/magic.h>
+#include <linux/mman.h>
 #include <linux/net.h>
 #include <linux/sched/signal.h>
 #include <trace/events/syscalls.h>
+#include <uapi/linux/futex.h>
 
-#include "compat/compat.h"
-#include "probes/probes.h"
-#include "probes/syscall_x86.h"
+#include "probes/calls.h"
+#include "probes/file.h"
+#include "watch.h"
 
-static __always_inline void count(struct ixs_cpu *cpu, struct ixs_tally *tally,
-				  enum ixstat_counter counter)
+struct call {
+	struct ixs_payer payer;
+	struct pt_regs *regs;
+	long result;
+	bool is_32;
+};
+
+static __always_inline unsigned long argument(const struct call *call, int n)
 {
-	cpu->counts[counter]++;
-	tally->counts.of[counter]++;
+	return ixs_call_argument(call->regs, call->is_32, n);
 }
 
-/*
- * The inode behind @fd, without the atomics of a reference. Another thread may
- * close the descriptor at any moment, and its struct file may be used again at
- * once. If the file is still installed after we read it, the inode was in use
- * during this RCU section, and inodes are freed only after one.
- */
-static __always_inline struct inode *inode_of(struct task_struct *task, unsigned long fd)
+static noinline struct ixs_file file_of(u32 fd)
 {
-	struct fdtable *table = rcu_dereference_sched(task->files->fdt);
-	struct file __rcu **slot;
-	struct inode *inode;
-	struct file *file;
-
-	if (unlikely(fd >= table->max_fds))
-		return NULL;
-	slot = &table->fd[array_index_nospec(fd, table->max_fds)];
-	file = rcu_dereference_sched(*slot);
-	if (unlikely(!file))
-		return NULL;
-	inode = READ_ONCE(file->f_inode);
-
-	smp_rmb();	/* pairs with the release that installs a file */
-	if (unlikely(rcu_access_pointer(*slot) != file ||
-		     rcu_access_pointer(task->files->fdt) != table))
-		return NULL;
-	smp_rmb();	/* it may have been closed, cleared and installed again */
-	return likely(READ_ONCE(file->f_inode) == inode) ? inode : NULL;
+	return ixs_file_of(current, fd);
 }
 
-/*
- * Files that hold data have a way to cache it, which those of /proc and its
- * like lack. That holds for file systems unknown to us too. kernfs and configfs
- * borrow ramfs's way, and never use it.
- */
-static __always_inline bool holds_data(struct inode *inode)
+/* A call that seccomp traps "returns" its own number, with SIGSYS on the way. */
+static __always_inline bool maybe_trapped(struct task_struct *task)
 {
-	const struct address_space_operations *ops = inode->i_data.a_ops;
-
-	if (unlikely(ops == &ram_aops))
-		return inode->i_sb->s_magic == RAMFS_MAGIC;
-	return ops != &empty_aops;
+	return unlikely(sigismember(&task->pending.signal, SIGSYS));
 }
 
-static __always_inline void count_file_io(struct ixs_cpu *cpu, struct ixs_tally *tally, int way,
-					  u32 bytes)
+/* A tracer can make up any result, and this also bounds the histograms' bins. */
+static __always_inline bool is_a_count(long result)
 {
-	static_assert(BIT_ULL(IXSTAT_SIZE_BINS - 1) > MAX_RW_COUNT);
-
-	cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
-	tally->counts.sizes[way][fls(bytes)]++;
-	tally->counts.of[way == READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES] += bytes;
-	if (bytes < READ_ONCE(ixs_params.small_bytes) && bytes)
-		count(cpu, tally, way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES);
+	return likely((unsigned long)result <= MAX_RW_COUNT);
 }
 
-static __always_inline void count_io(struct ixs_cpu *cpu, struct ixs_tally *tally,
-				     struct inode *inode, int way, u32 bytes)
+static void count_path(const struct call *call, enum ixs_call class, struct super_block *sb)
 {
-	umode_t mode = likely(inode) ? inode->i_mode : 0;
+	static const u8 counters[] = {
+		[IXS_CALL_OPEN] = IXSTAT_OPENS,
+		[IXS_CALL_STAT] = IXSTAT_STATS,
+		[IXS_CALL_CHANGE] = IXSTAT_CHANGES,
+	};
 
-	if (likely(S_ISREG(mode) && holds_data(inode)) || S_ISBLK(mode))
-		count_file_io(cpu, tally, way, bytes);
-	else if (S_ISFIFO(mode))
-		count(cpu, tally, IXSTAT_PIPE_IO);
-	else if (S_ISSOCK(mode))
-		count(cpu, tally, IXSTAT_NET_IO);
-	else
-		count(cpu, tally, IXSTAT_OTHER_IO);
+	if (call->result == -ENOENT)
+		ixs_count_on(call->payer, sb, IXSTAT_MISSES);
+	if (call->result < 0 || class == IXS_CALL_LOOKUP)
+		return;
+	/* With an empty path, or none, the call is about its descriptor. */
+	if (!sb)
+		sb = file_of(class == IXS_CALL_OPEN ? call->result : argument(call, 0)).sb;
+	ixs_count_on(call->payer, sb, counters[class]);
 }
 
-/*
- * A tracer can make up any result. A call that seccomp traps "returns" its own
- * number, with SIGSYS on the way.
- */
-static __always_inline bool moved_data(struct task_struct *task, struct pt_regs *regs, long result)
+static void count_copy(const struct call *call, u32 from, u32 to)
 {
-	if (unlikely((unsigned long)result > MAX_RW_COUNT))
-		return false;
-	return likely(!sigismember(&task->pending.signal, SIGSYS)) ||
-	       result != syscall_get_nr(task, regs);
+	ixs_count_io(call->payer, file_of(from), READ, call->result);
+	ixs_count_io(call->payer, file_of(to), WRITE, call->result);
 }
 
-static __always_inline bool is_send_or_receive(u32 socket_call)
+static void count_mmap(const struct call *call, enum ixs_call class)
+{
+	u32 arguments[6] = { [3] = argument(call, 3), [4] = argument(call, 4) };
+	struct ixs_file file;
+
+	if (class == IXS_CALL_OLD_MMAP &&
+	    copy_from_user_nofault(arguments, (void __user *)argument(call, 0), sizeof(arguments)))
+		return;
+	if (arguments[3] & MAP_ANONYMOUS)
+		return;
+	file = file_of(arguments[4]);
+	if (ixs_file_type(file) == IXS_FILE_DATA)
+		ixs_count_on(call->payer, file.sb, IXSTAT_MMAPS);
+}
+
+static void count_futex(const struct call *call)
+{
+	switch ((u32)argument(call, 1) & FUTEX_CMD_MASK) {
+	case FUTEX_WAKE:
+	case FUTEX_WAKE_BITSET:
+	case FUTEX_WAKE_OP:
+		ixs_count_futex_wake(call->payer, call->result);
+		break;
+	case FUTEX_REQUEUE:
+	case FUTEX_CMP_REQUEUE:
+	case FUTEX_CMP_REQUEUE_PI:
+		/* The result also counts those that were only moved to another futex. */
+		ixs_count_futex_wake(call->payer, min_t(u32, call->result, argument(call, 2)));
+		break;
+	case FUTEX_UNLOCK_PI:
+		/* User space asks only when there is a waiter, and the lock goes to one. */
+		ixs_count_futex_wake(call->payer, 1);
+		break;
+	}
+}
+
+static bool is_send_or_receive(u32 socket_call)
 {
 	return (socket_call >= SYS_SEND && socket_call <= SYS_RECVFROM) ||
 	       socket_call == SYS_SENDMSG || socket_call == SYS_RECVMSG ||
 	       socket_call == SYS_SENDMMSG || socket_call == SYS_RECVMMSG;
 }
 
-static __always_inline void count_call(struct ixs_cpu *cpu, struct task_struct *task,
-				       struct pt_regs *regs, long result, enum ixs_call call,
-				       u32 argument)
+/* For calls whose result says how much they did. */
+static void count_transfer(const struct call *call, enum ixs_call class)
 {
-	struct ixs_tally *tally = cpu->tally;
-
-	/* A new child returns from a call that it never made. */
-	if (call == IXS_CALL_CLONE && !result)
-		return;
-	count(cpu, tally, IXSTAT_SYSCL);
-	if (call == IXS_CALL_OTHER || !moved_data(task, regs, result))
-		return;
-
-	if (call == IXS_CALL_WRITE)
-		count_io(cpu, tally, inode_of(task, argument), WRITE, result);
-	else if (call == IXS_CALL_READ)
-		count_io(cpu, tally, inode_of(task, argument), READ, result);
-	else if (call == IXS_CALL_SOCKET ||
-		 (call == IXS_CALL_SOCKETCALL && is_send_or_receive(argument)))
-		count(cpu, tally, IXSTAT_NET_IO);
+	switch (class) {
+	case IXS_CALL_READ:
+	case IXS_CALL_WRITE:
+		ixs_count_io(call->payer, file_of(argument(call, 0)),
+			     class == IXS_CALL_READ ? READ : WRITE, call->result);
+		break;
+	case IXS_CALL_SENDFILE:
+		count_copy(call, argument(call, 1), argument(call, 0));
+		break;
+	case IXS_CALL_SPLICE:
+		count_copy(call, argument(call, 0), argument(call, 2));
+		break;
+	case IXS_CALL_TEE:
+		count_copy(call, argument(call, 0), argument(call, 1));
+		break;
+	case IXS_CALL_AIO_SUBMIT:
+		ixs_count_aio(call->payer.cpu, argument(call, 2), call->result,
+			      ixs_call_has_short_pointers(call->regs, call->is_32));
+		break;
+	case IXS_CALL_SOCKETCALL:
+	case IXS_CALL_SOCKET:
+		if (class == IXS_CALL_SOCKET || is_send_or_receive(argument(call, 0)))
+			ixs_count(call->payer, IXSTAT_NET_IO, 1);
+		break;
+	case IXS_CALL_FUTEX:
+		count_futex(call);
+		break;
+	case IXS_CALL_FUTEX_WAKE:
+		ixs_count_futex_wake(call->payer, call->result);
+		break;
+	case IXS_CALL_FUTEX_REQUEUE:
+		ixs_count_futex_wake(call->payer, min_t(u32, call->result, argument(call, 2)));
+		break;
+	default:
+		break;
+	}
 }
 
-/* Handles any call at all. The probe keeps only the common ones for itself. */
+static void count_success(const struct call *call, enum ixs_call class)
+{
+	static const u8 on_descriptor[] = {
+		[IXS_CALL_FSTAT] = IXSTAT_STATS,
+		[IXS_CALL_FCHANGE] = IXSTAT_CHANGES,
+		[IXS_CALL_SEEK] = IXSTAT_SEEKS,
+		[IXS_CALL_FSYNC] = IXSTAT_SYNCS,
+		[IXS_CALL_READDIR] = IXSTAT_READDIRS,
+	};
+
+	if (class >= IXS_CALL_FSTAT && class <= IXS_CALL_READDIR)
+		ixs_count_on(call->payer, file_of(argument(call, 0)).sb, on_descriptor[class]);
+	else if (class == IXS_CALL_SYNC)
+		ixs_count_on(call->payer, NULL, IXSTAT_SYNCS);
+	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
+		count_mmap(call, class);
+	else if (is_a_count(call->result))
+		count_transfer(call, class);
+}
+
+static void count_for_watches(const struct call *call, u32 watches)
+{
+	unsigned int nr = ixs_call_number(call->regs, call->is_32);
+
+	if (nr < IXS_NR_SYSCALLS)
+		ixs_watches_count(watches, call->is_32, array_index_nospec(nr, IXS_NR_SYSCALLS),
+				  IS_ERR_VALUE(call->result));
+}
+
+/* Handles any call at all. The probe keeps only the common cases for itself. */
 static noinline void count_slowly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
 	struct task_struct *task = current;
-	bool is_32 = ixs_call_is_32(task);
-	enum ixs_call call = ixs_call_of(regs, is_32);
+	struct call call = { { cpu }, regs, result, ixs_call_is_32(task) };
+	enum ixs_call class = ixs_call_of(regs, call.is_32);
+	struct super_block *walked;
 
-	if (call == IXS_CALL_SETID || !ixs_identity_undisturbed(&cpu->tally->identity, task))
+	if (class == IXS_CALL_SETID || cpu->tally->stamp != ixs_user_stamp(task))
 		ixs_cpu_refresh(cpu);
-	count_call(cpu, task, regs, result, call, ixs_call_first_argument(regs, is_32));
+	walked = ixs_take_walked(cpu);
+
+	/* A new child returns from a call that it never made. */
+	if (class == IXS_CALL_CLONE && !result)
+		return;
+	ixs_count(call.payer, IXSTAT_SYSCL, 1);
+	if (cpu->tally->watches)
+		count_for_watches(&call, cpu->tally->watches);
+	if (maybe_trapped(task) && result == syscall_get_nr(task, regs))
+		return;
+
+	if (class >= IXS_CALL_OPEN && class <= IXS_CALL_LOOKUP)
+		count_path(&call, class, walked);
+	else if (class > IXS_CALL_LAST_PLAIN && !IS_ERR_VALUE(result))
+		count_success(&call, class);
 }
 
-static __always_inline void count_quickly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+/* These three return false, having counted nothing, unless the case is a common one. */
+static __always_inline bool quick_io(struct ixs_payer payer, struct task_struct *task,
+				     struct pt_regs *regs, long result, int way)
+{
+	struct ixs_slot *slot;
+	struct ixs_file file;
+
+	if (!is_a_count(result) || maybe_trapped(task))
+		return false;
+	file = ixs_file_of(task, ixs_call_argument(regs, false, 0));
+	if (unlikely(!file.inode))
+		return false;
+	slot = ixs_slot_recent(&payer.cpu->slots, data_sb, file.sb);
+	if (likely(slot && S_ISREG(file.inode->i_mode)))
+		ixs_count_data(payer, slot, way, result);
+	else if (file.sb->s_magic == PIPEFS_MAGIC)
+		ixs_count(payer, IXSTAT_PIPE_IO, 1);
+	else if (file.sb->s_magic == SOCKFS_MAGIC)
+		ixs_count(payer, IXSTAT_NET_IO, 1);
+	else
+		return false;
+	return true;
+}
+
+static __always_inline bool quick_path(struct ixs_payer payer, struct task_struct *task,
+				       long result, enum ixstat_counter counter)
+{
+	struct super_block *sb = payer.cpu->tally->walked;
+	struct ixs_slot *slot = ixs_slot_recent(&payer.cpu->slots, sb, sb);
+
+	if (unlikely(result < 0 || !sb || !slot) || maybe_trapped(task))
+		return false;
+	ixs_take_walked(payer.cpu);
+	ixs_count_in_slot(payer, slot, counter);
+	return true;
+}
+
+static __always_inline bool quick_call(struct ixs_payer payer, struct pt_regs *regs, long result)
 {
 	struct task_struct *task = current;
+	enum ixs_call class;
 
-	if (likely(ixs_identity_undisturbed(&cpu->tally->identity, task) &&
-		   !ixs_call_is_32(task))) {
-		enum ixs_call call = ixs_call_of(regs, false);
-		u32 argument = ixs_call_first_argument(regs, false);
-
-		if (likely(call == IXS_CALL_OTHER))
-			return count_call(cpu, task, regs, result, IXS_CALL_OTHER, argument);
-		if (call == IXS_CALL_WRITE)
-			return count_call(cpu, task, regs, result, IXS_CALL_WRITE, argument);
-		if (call == IXS_CALL_READ)
-			return count_call(cpu, task, regs, result, IXS_CALL_READ, argument);
-	}
-	count_slowly(cpu, regs, result);
+	if (unlikely(payer.cpu->tally->stamp_unless_watched != ixs_user_stamp(task)) ||
+	    ixs_call_is_32(task))
+		return false;
+	class = ixs_call_of(regs, false);
+	if (likely(class <= IXS_CALL_LAST_PLAIN))
+		return true;
+	if (class == IXS_CALL_OPEN)
+		return quick_path(payer, task, result, IXSTAT_OPENS);
+	if (class == IXS_CALL_WRITE)
+		return quick_io(payer, task, regs, result, WRITE);
+	if (class == IXS_CALL_READ)
+		return quick_io(payer, task, regs, result, READ);
+	return class == IXS_CALL_STAT && quick_path(payer, task, result, IXSTAT_STATS);
 }
 
 /* Task context, interrupts on. */
 static notrace void on_sys_exit(void *data, struct pt_regs *regs, long result)
 {
+	struct ixs_payer payer = {};
+
 	ixs_syscall_probe_begin();
-	count_quickly(ixs_probe_cpu(data), regs, result);
+	payer.cpu = ixs_probe_cpu(data);
+	if (likely(quick_call(payer, regs, result)))
+		ixs_count(payer, IXSTAT_SYSCL, 1);
+	else
+		count_slowly(payer.cpu, regs, result);
 	ixs_syscall_probe_end();
 }
 
 int ixs_probe_syscalls(void)
 {
-	if (!ixs_params.syscalls)
-		return 0;
-	ixs_measured |= GENMASK_ULL(IXSTAT_OTHER_IO, IXSTAT_SYSCL);
+	IXS_MEASURE(SYSCL, MMAPS);
+	IXS_MEASURE(FUTEX_WAKES, HERD_WOKEN);
+	IXS_MEASURE(ERRORS, ERRORS);
 	return ixs_hook(sys_exit, on_sys_exit);
 }

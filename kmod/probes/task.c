@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Birth, exec, renaming and exit. All run in task context, outside the scheduler. */
+/* Birth, exec, renaming, moves and exit. All run in task context, outside the scheduler. */
 #include <linux/mm_types.h>
+#include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -12,8 +13,18 @@
 /* In the parent. Unlike sched_process_fork, this sees io_uring's workers too. */
 static void on_birth(void *data, struct task_struct *child, unsigned long clone_flags)
 {
+	struct ixs_tally *tally;
+	struct ixs_cpu *cpu;
+
 	preempt_disable();
-	ixs_tally_birth(child);
+	cpu = ixs_probe_cpu(data);
+	tally = ixs_tally_birth(child);
+	if (tally && current->mm) {
+		if (cpu->tally->stamp != ixs_user_stamp(current))
+			ixs_cpu_refresh(cpu);
+		/* It inherits the watches, under a stamp that makes it check them. */
+		tally->stamp_unless_watched = cpu->tally->stamp_unless_watched | IXS_NO_MM;
+	}
 	if (ixs_reserve_low())
 		ixs_collect_now();
 	preempt_enable();
@@ -50,10 +61,27 @@ static void on_exit(void *data, struct task_struct *task)
 	preempt_enable();
 }
 
+/* After the move. Each task looks for itself, at its next event. */
+static void on_move(void *data, struct cgroup *to, const char *path, struct task_struct *task,
+		    bool whole_process)
+{
+	ixs_epoch_advance();
+}
+
+/* The controller that we follow may have changed its hierarchy. */
+static void on_hierarchy(void *data, struct cgroup_root *root)
+{
+	ixs_epoch_advance();
+}
+
 int ixs_probe_tasks(void)
 {
 	return ixs_hook(task_newtask, on_birth) ?:
 	       ixs_hook(sched_process_exec, on_exec) ?:
 	       ixs_hook(task_rename, on_rename) ?:
-	       ixs_hook(sched_process_exit, on_exit);
+	       ixs_hook(sched_process_exit, on_exit) ?:
+	       ixs_hook(cgroup_attach_task, on_move) ?:
+	       ixs_hook(cgroup_transfer_tasks, on_move) ?:
+	       ixs_hook(cgroup_setup_root, on_hierarchy) ?:
+	       ixs_hook(cgroup_remount, on_hierarchy);
 }

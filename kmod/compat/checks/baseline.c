@@ -11,6 +11,12 @@
 #ifndef CONFIG_FTRACE_SYSCALLS
 #error "ixstat needs CONFIG_FTRACE_SYSCALLS"
 #endif
+#ifndef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+#error "ixstat needs CONFIG_DYNAMIC_FTRACE_WITH_ARGS"
+#endif
+#ifndef CONFIG_SCHED_INFO
+#error "ixstat needs CONFIG_SCHED_INFO"
+#endif
 #ifndef CONFIG_CGROUPS
 #error "ixstat needs CONFIG_CGROUPS"
 #endif

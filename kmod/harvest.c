@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cpu.h"
+#include "harvest.h"
+#include "spill.h"
+
+static struct ixs_event *events;	/* taken from the probes, not yet handled */
+static LIST_HEAD(living);		/* the rows of tallies that have begun and not ended */
+
+static struct ixs_row *shared_row(enum ixstat_kind kind, const struct ixs_identity *key)
+{
+	return (key->cgroup ? ixs_row_get(kind, key) : NULL) ?: ixs_row_remainder(kind, key->owner);
+}
+
+static struct ixs_row *cgroup_row(const struct ixs_identity *identity)
+{
+	struct ixs_identity key = ixs_identity_cgroup(identity);
+
+	return shared_row(IXSTAT_KIND_CGROUP, &key);
+}
+
+/* May return NULL. @comm names a new row. */
+static struct ixs_row *process_row(const struct ixs_identity *identity, const char *comm)
+{
+	struct ixs_identity key = { .pid = identity->pid, .owner = identity->owner };
+	struct ixs_row *row = key.pid ? ixs_row_get(IXSTAT_KIND_PROCESS, &key) : NULL;
+
+	if (row) {
+		row->cgroup_id = ixs_identity_cgroup_id(identity);
+		if (!row->comm[0])
+			memcpy(row->comm, comm, TASK_COMM_LEN);
+	}
+	return row;
+}
+
+static void touch(struct ixs_row *task)
+{
+	ixs_row_touch(task);
+	ixs_row_touch(task->cgroup);
+	if (task->process)
+		ixs_row_touch(task->process);
+}
+
+/* A task's row is its counts as last seen, so the difference is what is new. */
+static __always_inline bool raise(struct ixs_row *task, unsigned int word, u64 count)
+{
+	u64 more = count - task->counts.words[word];
+
+	/* A wait that was going on may have been put a little too long. */
+	if (likely((s64)more <= 0))
+		return false;
+	task->counts.words[word] = count;
+	task->cgroup->counts.words[word] += more;
+	if (task->process)
+		task->process->counts.words[word] += more;
+	return true;
+}
+
+static void count_waiter(struct ixs_row *task, int change)
+{
+	unsigned int which = task->wait - IXS_FIRST_WAIT;
+
+	if (task->wait == IXS_NO_WAIT)
+		return;
+	task->waiting[which] += change;
+	task->cgroup->waiting[which] += change;
+	if (task->process)
+		task->process->waiting[which] += change;
+	touch(task);
+}
+
+static void set_wait(struct ixs_row *task, u8 wait, u64 so_far_ns)
+{
+	count_waiter(task, -1);
+	task->wait = wait;
+	task->wait_since_ns = ixs_table_stats.now_ns - so_far_ns;
+	count_waiter(task, 1);
+}
+
+static void take_comm(struct ixs_row *task)
+{
+	ixs_tally_take_comm(task->tally, task->comm);
+	if (task->process && task->identity.tid == task->identity.pid)
+		memcpy(task->process->comm, task->comm, TASK_COMM_LEN);
+	touch(task);
+}
+
+static void task_exited(struct ixs_row *task)
+{
+	if (task->exited)
+		return;
+	ixs_row_exited(task);
+	if (task->process && !--task->process->living)
+		ixs_row_follow(task->process);
+}
+
+static void harvest(struct ixs_row *task)
+{
+	struct ixs_tally *tally = task->tally;
+	struct ixs_credit *credit = READ_ONCE(tally->credit);
+	const u64 *words = tally->counts.words;
+	bool any = false;
+	unsigned int i;
+
+	set_wait(task, IXS_NO_WAIT, 0);
+	if (READ_ONCE(tally->renamed))
+		take_comm(task);
+	if (READ_ONCE(tally->exited))
+		task_exited(task);
+	if (unlikely(credit)) {
+		for (i = 0; i < IXS_NR_WORDS; i++)
+			any |= raise(task, i, READ_ONCE(words[i]) + atomic64_read(&credit->words[i]));
+	} else {
+		/* Most words are 0, and passing over them is much of what a short task costs. */
+#pragma GCC unroll 4
+		for (i = 0; i < IXS_NR_WORDS; i++)
+			if (unlikely(READ_ONCE(words[i])))
+				any |= raise(task, i, READ_ONCE(words[i]));
+	}
+	if (any)
+		touch(task);
+}
+
+/* For a task that is off its CPU. Waiting on is no change; beginning or ending a wait is. */
+static void extend_wait(struct ixs_row *task, u32 turns, u64 now)
+{
+	struct ixs_tally *tally = task->tally;
+	u64 run_delay, queued_at, slept = 0, earlier = 0;
+	u8 sleep = READ_ONCE(tally->wait), wait;
+
+	/* Preemption is off, so the task stays for as long as the tally is not over. */
+	if (READ_ONCE(tally->over))
+		return;
+	run_delay = READ_ONCE(tally->task->sched_info.run_delay);
+	smp_rmb();	/* time moves from the second of these to the first */
+	queued_at = task_is_running(tally->task) ? READ_ONCE(tally->task->sched_info.last_queued) : 0;
+	if (!queued_at && !sleep)
+		return;
+	if (sleep) {
+		earlier = READ_ONCE(tally->counts.of[sleep]);
+		slept = ixs_elapsed(READ_ONCE(tally->wait_began),
+				    ixs_wait_clock(now, queued_at, run_delay));
+	}
+	smp_rmb();	/* pairs with ixs_cpu_enter() */
+	if (READ_ONCE(tally->turns) != turns)
+		return;
+
+	if (sleep)
+		raise(task, sleep, earlier + slept);
+	if (queued_at)
+		raise(task, IXSTAT_LAT_NS, tally->counts.of[IXSTAT_LAT_NS] + run_delay -
+		      tally->usage.lat_ns + ixs_elapsed(queued_at, now));
+	wait = queued_at ? IXSTAT_LAT_NS : sleep;
+	if (wait != task->wait)
+		set_wait(task, wait, queued_at ? ixs_elapsed(queued_at, now) : slept);
+}
+
+void ixs_harvest_living(void)
+{
+	u64 now = local_clock();
+	struct ixs_row *task;
+
+	list_for_each_entry(task, &living, link) {
+		struct ixs_tally *tally = task->tally;
+		u32 turns = smp_load_acquire(&tally->turns);	/* see ixs_cpu_leave() */
+
+		if (turns != task->turns_seen || (turns & 1) || READ_ONCE(tally->renamed) ||
+		    READ_ONCE(tally->credit)) {
+			task->turns_seen = turns;
+			ixs_tally_update_usage(tally);
+			harvest(task);
+			cond_resched();
+		}
+		if (!(turns & 1)) {
+			preempt_disable();
+			extend_wait(task, turns, now);
+			preempt_enable();
+		}
+	}
+}
+
+/* The task has moved or has a new tid. Its earlier counts stay in the old cgroup. */
+static struct ixs_row *take_over(struct ixs_tally *tally)
+{
+	struct ixs_row *task = tally->predecessor->row;
+
+	harvest(task);
+	task->cgroup->users--;
+	task->turns_seen = 0;
+	if (task->process)
+		task->process->cgroup_id = ixs_identity_cgroup_id(&tally->identity);
+	put_pid(task->identity.tid);
+	task->identity.tid = get_pid(tally->identity.tid);
+	ixs_tally_free(tally->predecessor, false);
+	return task;
+}
+
+static struct ixs_row *start_rows(struct ixs_tally *tally)
+{
+	struct ixs_identity key = {
+		.pid = tally->identity.pid,
+		.tid = tally->identity.tid,
+		.owner = tally->identity.owner,
+	};
+	/* Tallies and task rows have one cap, so only memory can be short. */
+	struct ixs_row *task = ixs_row_create(IXSTAT_KIND_TASK, &key);
+
+	if (!task)
+		return NULL;
+	list_add_tail(&task->link, &living);
+	task->process = process_row(&tally->identity, tally->leader_comm);
+	if (task->process) {
+		ixs_row_unlink(task->process);
+		task->process->users++;
+		task->process->living++;
+	}
+	return task;
+}
+
+static bool began(struct ixs_tally *tally)
+{
+	struct ixs_row *task = tally->predecessor ? take_over(tally) : start_rows(tally);
+
+	if (!task)
+		return false;
+	tally->row = task;
+	task->tally = tally;
+	task->cgroup_id = ixs_identity_cgroup_id(&tally->identity);
+	task->cgroup = cgroup_row(&tally->identity);
+	task->cgroup->users++;
+	if (task->cgroup->share)
+		ixs_row_follow(task->cgroup);
+	take_comm(task);
+	return true;
+}
+
+static void ended(struct ixs_tally *tally)
+{
+	struct ixs_row *task = tally->row, *process = task->process;
+
+	harvest(task);
+	task_exited(task);
+	task->cgroup->users--;
+	if (process) {
+		process->users--;
+		if (tally->ended.type == IXS_CHANGED_OWNER && !process->living)
+			ixs_row_disown(process);
+	}
+	ixs_row_retire(task);
+	ixs_tally_free(tally, true);
+}
+
+/* Returns false if memory is too short. The event then keeps its place. */
+static bool handle_queue(void)
+{
+	while (events) {
+		struct ixs_event *event = events, *next = event->next;
+
+		if (event->type != IXS_BEGAN)
+			ended(container_of(event, struct ixs_tally, ended));
+		else if (!began(container_of(event, struct ixs_tally, began)))
+			return false;
+		events = next;
+		cond_resched();
+	}
+	return true;
+}
+
+static void add_spill(const struct ixs_identity *identity, const char *comm,
+		      const struct ixs_counts *counts)
+{
+	struct ixs_row *process;
+
+	if (identity->of_mount) {
+		ixs_row_add(shared_row(IXSTAT_KIND_MOUNT, identity), counts);
+		return;
+	}
+	process = process_row(identity, comm);
+	if (process && comm[0])
+		memcpy(process->comm, comm, TASK_COMM_LEN);
+	if (process)
+		ixs_row_add(process, counts);
+	ixs_row_add(cgroup_row(identity), counts);
+}
+
+void ixs_harvest_events(void)
+{
+	if (handle_queue()) {
+		events = ixs_tally_take_events();
+		handle_queue();
+	}
+	ixs_cpus_drain_loans();
+	ixs_spills_collect(add_spill);
+}
+
+static void discard_queue(struct ixs_event *event)
+{
+	while (event) {
+		struct ixs_event *next = event->next;
+
+		if (event->type != IXS_BEGAN)
+			ixs_tally_free(container_of(event, struct ixs_tally, ended), true);
+		else if (container_of(event, struct ixs_tally, began)->predecessor)
+			ixs_tally_free(container_of(event, struct ixs_tally, began)->predecessor, false);
+		event = next;
+		cond_resched();
+	}
+}
+
+static void discard_spill(const struct ixs_identity *identity, const char *comm,
+			  const struct ixs_counts *counts)
+{
+}
+
+void ixs_harvest_discard(void)
+{
+	ixs_tally_end_all();
+	discard_queue(events);
+	discard_queue(ixs_tally_take_events());
+	ixs_spills_collect(discard_spill);
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Linux AIO has no tracepoints, so read the requests that io_submit() accepted. */
+#include <linux/aio_abi.h>
+#include <linux/compat.h>
+#include <linux/uaccess.h>
+#include <linux/uio.h>
+
+#include "probes/file.h"
+
+/* Bounds the time with preemption off. Requests past it count with no bytes. */
+#define MAX_IOVECS_A_CALL	65536
+#define BATCH			16
+
+struct submission {
+	struct ixs_payer payer;
+	bool short_pointers;
+	unsigned long iovecs_left;
+};
+
+static u64 vector_bytes(struct submission *submission, const struct iocb *request)
+{
+	size_t size = submission->short_pointers ? sizeof(struct compat_iovec) : sizeof(struct iovec);
+	void __user *from = u64_to_user_ptr(request->aio_buf);
+	u64 left = request->aio_nbytes, bytes = 0;
+	union {
+		struct iovec wide[BATCH];
+		struct compat_iovec narrow[BATCH];
+	} batch;
+
+	if (left > submission->iovecs_left)
+		return 0;
+	submission->iovecs_left -= left;
+	while (left) {
+		unsigned int i, n = min_t(u64, left, BATCH);
+
+		if (copy_from_user_nofault(&batch, from, n * size))
+			break;
+		for (i = 0; i < n; i++)
+			bytes += submission->short_pointers ? batch.narrow[i].iov_len :
+				 min_t(u64, batch.wide[i].iov_len, MAX_RW_COUNT);
+		from += n * size;
+		left -= n;
+	}
+	return bytes;
+}
+
+static void count_request(struct submission *submission, const struct iocb *request)
+{
+	struct ixs_file file = ixs_file_of(current, request->aio_fildes);
+	u16 opcode = request->aio_lio_opcode;
+	u64 bytes = request->aio_nbytes;
+
+	switch (opcode) {
+	case IOCB_CMD_PREADV:
+	case IOCB_CMD_PWRITEV:
+		bytes = vector_bytes(submission, request);
+		fallthrough;
+	case IOCB_CMD_PREAD:
+	case IOCB_CMD_PWRITE:
+		ixs_count_io(submission->payer, file,
+			     opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV ? READ : WRITE,
+			     min_t(u64, bytes, MAX_RW_COUNT));
+		break;
+	case IOCB_CMD_FSYNC:
+	case IOCB_CMD_FDSYNC:
+		ixs_count_on(submission->payer, file.sb, IXSTAT_SYNCS);
+		break;
+	}
+}
+
+/* The kernel has just read this memory, so it is in place unless the task took it away. */
+void ixs_count_aio(struct ixs_cpu *cpu, unsigned long requests, unsigned long n, bool short_pointers)
+{
+	struct submission submission = { { cpu }, short_pointers, MAX_IOVECS_A_CALL };
+	size_t size = short_pointers ? sizeof(u32) : sizeof(u64);
+
+	for (n = min_t(unsigned long, n, MAX_IOVECS_A_CALL); n; n--, requests += size) {
+		struct iocb request;
+		u64 address = 0;
+
+		if (copy_from_user_nofault(&address, (void __user *)requests, size) ||
+		    copy_from_user_nofault(&request, u64_to_user_ptr(address), sizeof(request)))
+			ixs_count(submission.payer, IXSTAT_OTHER_IO, 1);
+		else
+			count_request(&submission, &request);
+	}
+}

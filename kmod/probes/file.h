@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counts calls on files, whichever route they took. Task context, preemption off. */
+#ifndef IXS_FILE_H
+#define IXS_FILE_H
+
+#include <linux/fdtable.h>
+#include <linux/magic.h>
+#include <linux/mount.h>
+#include <linux/nospec.h>
+
+#include "probes/probes.h"
+
+/* Valid until preemption is on again. A descriptor that is not open has neither. */
+struct ixs_file {
+	struct super_block *sb;
+	struct inode *inode;	/* a pipe's may be freed already: look at sb first */
+};
+
+/* Who a call counts for: the CPU, and its running task unless there is a credit. */
+struct ixs_payer {
+	struct ixs_cpu *cpu;
+	struct ixs_credit *credit;
+};
+
+enum ixs_file_type {
+	IXS_FILE_DATA,
+	IXS_FILE_PIPE,
+	IXS_FILE_SOCKET,
+	IXS_FILE_OTHER,
+};
+
+static __always_inline struct ixs_file ixs_file_held(struct file *file)
+{
+	return file ? (struct ixs_file){ file_inode(file)->i_sb, file_inode(file) } :
+		      (struct ixs_file){};
+}
+
+/*
+ * What is behind @fd, without the atomics of a reference. Another thread may
+ * close the descriptor at any moment, and its struct file may be used again at
+ * once. If the file is still installed after we read it, its mount and inode
+ * were in use during this RCU section, and only a pipe's inode is freed sooner.
+ */
+static __always_inline struct ixs_file ixs_file_of(struct task_struct *task, u32 descriptor)
+{
+	struct files_struct *files = task->files;
+	struct fdtable *table = rcu_dereference_sched(files->fdt);
+	unsigned long fd = descriptor;
+	struct file __rcu **slot;
+	struct vfsmount *mount;
+	struct inode *inode;
+	struct file *file;
+
+	if (unlikely(fd >= table->max_fds))
+		return (struct ixs_file){};
+	slot = &table->fd[array_index_nospec(fd, table->max_fds)];
+	file = rcu_dereference_sched(*slot);
+	if (unlikely(!file))
+		return (struct ixs_file){};
+	mount = READ_ONCE(file->f_path.mnt);
+	inode = READ_ONCE(file->f_inode);
+
+	smp_rmb();	/* pairs with the release that installs a file */
+	if (unlikely(rcu_access_pointer(*slot) != file || rcu_access_pointer(files->fdt) != table))
+		return (struct ixs_file){};
+	smp_rmb();	/* it may have been closed, cleared and installed again */
+	if (unlikely(READ_ONCE(file->f_path.mnt) != mount || READ_ONCE(file->f_inode) != inode ||
+		     !mount || !inode))
+		return (struct ixs_file){};
+	return (struct ixs_file){ mount->mnt_sb, inode };
+}
+
+/*
+ * Files that hold data have a way to cache it, which those of /proc and its
+ * like lack. That holds for file systems unknown to us too. kernfs and configfs
+ * borrow ramfs's way, and never use it.
+ */
+static __always_inline enum ixs_file_type ixs_file_type(struct ixs_file file)
+{
+	const struct address_space_operations *ops;
+
+	if (!file.sb)
+		return IXS_FILE_OTHER;
+	if (file.sb->s_magic == PIPEFS_MAGIC || S_ISFIFO(file.inode->i_mode))
+		return IXS_FILE_PIPE;
+	if (S_ISSOCK(file.inode->i_mode))
+		return IXS_FILE_SOCKET;
+	if (S_ISBLK(file.inode->i_mode))
+		return IXS_FILE_DATA;
+	ops = file.inode->i_data.a_ops;
+	if (!S_ISREG(file.inode->i_mode) || ops == &empty_aops ||
+	    (ops == &ram_aops && file.sb->s_magic != RAMFS_MAGIC))
+		return IXS_FILE_OTHER;
+	return IXS_FILE_DATA;
+}
+
+static __always_inline void ixs_pay(struct ixs_payer payer, unsigned long word, u64 n)
+{
+	if (payer.credit)
+		atomic64_add(n, &payer.credit->words[word]);
+	else
+		payer.cpu->tally->counts.words[word] += n;
+}
+
+static __always_inline void ixs_count(struct ixs_payer payer, enum ixstat_counter counter, u64 n)
+{
+	ixs_pay(payer, counter, n);
+	payer.cpu->counts[counter] += n;
+}
+
+static __always_inline void ixs_count_in_slot(struct ixs_payer payer, struct ixs_slot *slot,
+					      enum ixstat_counter counter)
+{
+	ixs_count(payer, counter, 1);
+	slot->counts.of[counter]++;
+}
+
+static __always_inline void ixs_count_data(struct ixs_payer payer, struct ixs_slot *slot, int way,
+					   unsigned long bytes)
+{
+	enum ixstat_counter volume = way == READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES;
+	unsigned long bin = way * IXSTAT_SIZE_BINS + __fls(2 * bytes + 1);
+
+	static_assert(BIT_ULL(IXSTAT_SIZE_BINS - 1) > MAX_RW_COUNT);
+	ixs_pay(payer, IXS_NR_TASK_COUNTERS + bin, 1);
+	ixs_pay(payer, volume, bytes);
+	payer.cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
+	slot->counts.sizes[bin]++;
+	slot->counts.of[volume] += bytes;
+	if (bytes && (u32)bytes < READ_ONCE(ixs_params.small_bytes))
+		ixs_count_in_slot(payer, slot, way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES);
+}
+
+/* One read or write of anything. @bytes is at most MAX_RW_COUNT. */
+void ixs_count_io(struct ixs_payer payer, struct ixs_file file, int way, unsigned long bytes);
+
+/* One call of another kind. @sb may be any pointer at all. */
+void ixs_count_on(struct ixs_payer payer, struct super_block *sb, enum ixstat_counter counter);
+
+void ixs_count_futex_wake(struct ixs_payer payer, unsigned long woken);
+void ixs_count_aio(struct ixs_cpu *cpu, unsigned long requests, unsigned long n, bool short_pointers);
+
+/* Where the running task's last path led, or NULL. It answers once. */
+static __always_inline struct super_block *ixs_take_walked(struct ixs_cpu *cpu)
+{
+	struct super_block *sb = cpu->tally->walked;
+
+	cpu->tally->walked = NULL;
+	return sb;
+}
+
+#endif

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "filesystem.h"
+#include "slot.h"
+#include "spill.h"
+
+struct ixs_slot ixs_no_slot __read_mostly = { .sb = IXS_NO_SB, .data_sb = IXS_NO_SB };
+
+#define for_each_slot(slot, slots) \
+	for (slot = (slots)->all; slot < (slots)->all + IXS_NR_SLOTS; slot++)
+
+static void drain(struct ixs_slot *slot)
+{
+	if (!slot->spill)
+		return;
+	ixs_spill_drain(slot->spill, IXSTAT_READ_BYTES, &slot->counts.of[IXSTAT_READ_BYTES],
+			&slot->drained.of[IXSTAT_READ_BYTES],
+			IXS_NR_FILE_COUNTERS - IXSTAT_READ_BYTES);
+	ixs_spill_drain(slot->spill, IXS_NR_TASK_COUNTERS, slot->counts.sizes, slot->drained.sizes,
+			IXS_NR_BINS);
+}
+
+/* It keeps its spill, for an increment that its CPU is making this instant. */
+static void invalidate(struct ixs_slot *slot)
+{
+	WRITE_ONCE(slot->sb, IXS_NO_SB);
+	WRITE_ONCE(slot->data_sb, IXS_NO_SB);
+}
+
+static void empty(struct ixs_slot *slot)
+{
+	drain(slot);
+	invalidate(slot);
+	if (slot->spill)
+		ixs_spill_put(slot->spill);
+	slot->spill = NULL;
+}
+
+static struct ixs_slot *search(struct ixs_slots *slots, const struct ixs_identity *identity,
+			       struct super_block *sb)
+{
+	struct ixs_slot *slot;
+
+	for_each_slot(slot, slots)
+		if (READ_ONCE(slot->sb) == sb && slot->cgroup == identity->cgroup &&
+		    uid_eq(slot->owner, identity->owner))
+			return slot;
+	return NULL;
+}
+
+static struct ixs_slot *choose_victim(struct ixs_slots *slots)
+{
+	struct ixs_slot *slot;
+
+	do {
+		slot = &slots->all[slots->next_victim++ % IXS_NR_SLOTS];
+	} while (slot == slots->recent[0] || slot == slots->recent[1]);
+	return slot;
+}
+
+static struct ixs_slot *claim(struct ixs_slots *slots, const struct ixs_identity *identity,
+			      struct ixs_filesystem *filesystem)
+{
+	struct ixs_identity key = ixs_identity_cgroup(identity);
+	struct ixs_slot *slot = choose_victim(slots);
+	struct ixs_spill *spill;
+	unsigned long flags;
+
+	key.of_mount = true;
+	key.filesystem = filesystem;
+	spill = ixs_spill_for_mount(&key);
+
+	raw_spin_lock_irqsave(&slots->lock, flags);
+	empty(slot);
+	slot->spill = spill;
+	slot->coarse = !ixs_identity_equal(&spill->identity, &key);
+	slot->cgroup = key.cgroup;
+	slot->owner = key.owner;
+	/* One that goes is marked before any slot is told, so look under the lock. */
+	WRITE_ONCE(slot->sb, filesystem ? READ_ONCE(filesystem->sb) ?: IXS_NO_SB : NULL);
+	raw_spin_unlock_irqrestore(&slots->lock, flags);
+	return slot;
+}
+
+struct ixs_slot *ixs_slot_find(struct ixs_slots *slots, const struct ixs_identity *identity,
+			       struct super_block *sb)
+{
+	struct ixs_slot *slot = search(slots, identity, sb);
+
+	if (!slot) {
+		struct ixs_filesystem *filesystem = ixs_filesystem_get(sb);
+
+		if (!filesystem)
+			slot = search(slots, identity, NULL);
+		if (!slot)
+			slot = claim(slots, identity, filesystem);
+		ixs_filesystem_put(filesystem);
+	}
+	if (slot != slots->recent[0]) {
+		slots->recent[1] = slots->recent[0];
+		slots->recent[0] = slot;
+	}
+	return slot;
+}
+
+void ixs_slot_holds_data(struct ixs_slots *slots, struct ixs_slot *slot)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&slots->lock, flags);
+	if (slot->sb)
+		WRITE_ONCE(slot->data_sb, slot->sb);
+	raw_spin_unlock_irqrestore(&slots->lock, flags);
+}
+
+void ixs_slots_forget(struct ixs_slots *slots, struct super_block *sb)
+{
+	struct ixs_slot *slot;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&slots->lock, flags);
+	for_each_slot(slot, slots)
+		if (slot->sb == sb)
+			invalidate(slot);
+	raw_spin_unlock_irqrestore(&slots->lock, flags);
+}
+
+void ixs_slots_drain(struct ixs_slots *slots)
+{
+	struct ixs_slot *slot;
+
+	raw_spin_lock_irq(&slots->lock);
+	for_each_slot(slot, slots) {
+		drain(slot);
+		/* The reserve was low, and has been filled since. */
+		if (slot->coarse)
+			invalidate(slot);
+	}
+	raw_spin_unlock_irq(&slots->lock);
+}
+
+void ixs_slots_init(struct ixs_slots *slots)
+{
+	struct ixs_slot *slot;
+
+	raw_spin_lock_init(&slots->lock);
+	ixs_slots_forget_recent(slots);
+	for_each_slot(slot, slots)
+		invalidate(slot);
+}
+
+/* With the probes gone. */
+void ixs_slots_free(struct ixs_slots *slots)
+{
+	struct ixs_slot *slot;
+
+	for_each_slot(slot, slots)
+		empty(slot);
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/percpu.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "snapshot.h"
+#include "watch.h"
+
+#define MAX_WATCHES		BITS_PER_TYPE(u32)
+#define MAX_UNPRIVILEGED	(MAX_WATCHES - 8)
+#define MAX_ANCESTORS		256
+
+struct cpu_calls {
+	struct ixs_call_counts by[2][IXS_NR_SYSCALLS];	/* by is_32 */
+};
+
+struct ixs_watch {
+	struct cpu_calls __percpu *calls;
+	struct pid *root;		/* only ever compared */
+	struct pid_namespace *pid_ns;	/* its reader holds it, and it is freed after RCU */
+	kuid_t uid;
+	bool privileged;
+	u32 epoch;
+	unsigned int bit;
+	struct rcu_head rcu;
+};
+
+static struct ixs_watch __rcu *watches[MAX_WATCHES];
+
+/* A bit stays taken until RCU has passed, which also limits how fast watches come and go. */
+static unsigned long taken;
+
+static bool descends_from(struct task_struct *task, struct pid *root)
+{
+	unsigned int n;
+
+	for (n = 0; n < MAX_ANCESTORS && pid_alive(task) && task->pid; n++) {
+		if (task_tgid(task) == root)
+			return true;
+		task = rcu_dereference_sched(task->real_parent);
+	}
+	return false;
+}
+
+static bool sees(const struct ixs_watch *watch, const struct ixs_tally *tally,
+		 struct task_struct *task)
+{
+	if (!watch->privileged && !uid_eq(watch->uid, tally->identity.owner))
+		return false;
+	if (!pid_nr_ns(tally->identity.pid, watch->pid_ns))
+		return false;
+	/* A daemon leaves the tree, but keeps the bit, unless that is an earlier watch's. */
+	if ((tally->watches & BIT(watch->bit)) && (s32)(tally->stamp - watch->epoch) >= 0)
+		return true;
+	return !watch->root || descends_from(task, watch->root);
+}
+
+u32 ixs_watches_of(const struct ixs_tally *tally, struct task_struct *task)
+{
+	unsigned long bits = READ_ONCE(taken);
+	u32 seen_by = 0;
+
+	for (; bits; bits &= bits - 1) {
+		struct ixs_watch *watch = rcu_dereference_sched(watches[__ffs(bits)]);
+
+		if (watch && sees(watch, tally, task))
+			seen_by |= BIT(watch->bit);
+	}
+	return seen_by;
+}
+
+void ixs_watches_count(u32 bits, bool is_32, unsigned int nr, bool failed)
+{
+	for (; bits; bits &= bits - 1) {
+		struct ixs_watch *watch = rcu_dereference_sched(watches[__ffs(bits)]);
+
+		if (watch) {
+			struct ixs_call_counts *counts = &this_cpu_ptr(watch->calls)->by[is_32][nr];
+
+			counts->calls++;
+			counts->errors += failed;
+		}
+	}
+}
+
+static struct pid *get_process(pid_t nr, struct pid_namespace *pid_ns)
+{
+	struct task_struct *task;
+	struct pid *pid;
+
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(nr, pid_ns), PIDTYPE_PID);
+	pid = task ? get_pid(task_tgid(task)) : NULL;
+	rcu_read_unlock();
+	return pid;
+}
+
+struct ixs_watch *ixs_watch_begin(const struct ixs_reader *reader, pid_t root)
+{
+	unsigned int bit = ffz(READ_ONCE(taken));
+	struct ixs_watch *watch;
+	int err = -ENOMEM;
+
+	lockdep_assert_held(&ixs_table_lock);
+	if (!ixs_params.syscalls)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (bit >= (reader->privileged ? MAX_WATCHES : MAX_UNPRIVILEGED))
+		return ERR_PTR(-EUSERS);
+	watch = kzalloc(sizeof(*watch), GFP_KERNEL);
+	if (!watch)
+		return ERR_PTR(err);
+	watch->calls = alloc_percpu_gfp(struct cpu_calls, GFP_KERNEL_ACCOUNT | __GFP_NORETRY);
+	if (!watch->calls)
+		goto free;
+	watch->root = root ? get_process(root, reader->pid_ns) : NULL;
+	err = -ESRCH;
+	if (root && !watch->root)
+		goto free;
+
+	watch->pid_ns = reader->pid_ns;
+	watch->uid = reader->cred->euid;
+	watch->privileged = reader->privileged;
+	watch->bit = bit;
+	watch->epoch = atomic_read(&ixs_epoch);
+	set_bit(bit, &taken);
+	rcu_assign_pointer(watches[bit], watch);
+	ixs_epoch_advance();
+	return watch;
+
+free:
+	free_percpu(watch->calls);
+	kfree(watch);
+	return ERR_PTR(err);
+}
+
+struct ixs_call_counts ixs_watch_read(struct ixs_watch *watch, bool is_32, unsigned int nr)
+{
+	struct ixs_call_counts sum = {};
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct ixs_call_counts *counts = &per_cpu_ptr(watch->calls, cpu)->by[is_32][nr];
+
+		sum.errors += READ_ONCE(counts->errors);
+		sum.calls += READ_ONCE(counts->calls);
+	}
+	return sum;
+}
+
+static void free_watch(struct rcu_head *rcu)
+{
+	struct ixs_watch *watch = container_of(rcu, struct ixs_watch, rcu);
+
+	clear_bit(watch->bit, &taken);
+	free_percpu(watch->calls);
+	kfree(watch);
+}
+
+void ixs_watch_end(struct ixs_watch *watch)
+{
+	RCU_INIT_POINTER(watches[watch->bit], NULL);
+	ixs_epoch_advance();
+	put_pid(watch->root);
+	call_rcu(&watch->rcu, free_watch);
+}

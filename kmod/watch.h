@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A watch counts system calls by number, for the tasks that its reader may see
+ * or one tree of them. Those tasks take a slower path; no other pays anything.
+ */
+#ifndef IXS_WATCH_H
+#define IXS_WATCH_H
+
+#include "tally.h"
+
+#define IXS_NR_SYSCALLS	548	/* x32's are the highest */
+
+struct ixs_reader;
+struct ixs_watch;
+
+struct ixs_call_counts {
+	u64 calls, errors;
+};
+
+/* For probes. @tally has the task's identity, and its watches as of its stamp. */
+u32 ixs_watches_of(const struct ixs_tally *tally, struct task_struct *task);
+void ixs_watches_count(u32 watches, bool is_32, unsigned int nr, bool failed);
+
+/* These need ixs_table_lock. @reader must outlive the watch. @root may be 0. */
+struct ixs_watch *ixs_watch_begin(const struct ixs_reader *reader, pid_t root);
+struct ixs_call_counts ixs_watch_read(struct ixs_watch *watch, bool is_32, unsigned int nr);
+void ixs_watch_end(struct ixs_watch *watch);
+
+#endif
