@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "clock.h"
 #include "util.h"
 
 static const int stop_signals[] = { SIGINT, SIGTERM };
 static volatile sig_atomic_t interrupted;
+static struct pollfd awaited = { .fd = -1, .events = POLLIN };
 
 static void on_interrupt(int signal __attribute__((unused)))
 {
@@ -24,6 +28,15 @@ void catch_interrupts(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		sigaction(stop_signals[i], &action, NULL);
+}
+
+void catch_exit_of(uint32_t pid)
+{
+	awaited.fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (awaited.fd < 0 && errno == ESRCH)
+		interrupted = 1;
+	else if (awaited.fd < 0)
+		warn("cannot wait for process %u to exit", pid);
 }
 
 uint64_t monotonic_ns(void)
@@ -50,7 +63,8 @@ bool sleep_until(uint64_t deadline_ns)
 			.tv_nsec = (long)((deadline_ns - now) % NS_PER_SECOND),
 		};
 
-		ppoll(NULL, 0, &left, &before);
+		if (ppoll(&awaited, 1, &left, &before) > 0)
+			interrupted = 1;
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return !interrupted;

@@ -9,6 +9,9 @@
 /* From here on, the first SIGINT or SIGTERM ends sleep_until(), and the next kills. */
 void catch_interrupts(void);
 
+/* The exit of this process ends sleep_until() too. */
+void catch_exit_of(uint32_t pid);
+
 uint64_t monotonic_ns(void);
 
 /* Returns false if interrupted, now or earlier. */

@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "config.h"
 #include "options.h"
 #include "text.h"
 
@@ -13,7 +14,7 @@
 #define MAX_ID		(NO_ID - 1)
 #define DIGITS		"0123456789"
 
-enum { BY = 256, SORT, TOP, JSON, CSV };
+enum { BY = 256, JOB, MOUNT, SORT, TOP, SIZES, JSON, CSV, CONFIG };
 
 static const struct option long_options[] = {
 	{ "by", required_argument, NULL, BY },
@@ -21,10 +22,15 @@ static const struct option long_options[] = {
 	{ "pid", required_argument, NULL, 'p' },
 	{ "user", required_argument, NULL, 'u' },
 	{ "command", required_argument, NULL, 'C' },
+	{ "job", required_argument, NULL, JOB },
+	{ "mount", required_argument, NULL, MOUNT },
 	{ "all", no_argument, NULL, 'a' },
 	{ "columns", required_argument, NULL, 'o' },
 	{ "sort", required_argument, NULL, SORT },
 	{ "top", required_argument, NULL, TOP },
+	{ "wide", no_argument, NULL, 'w' },
+	{ "sizes", no_argument, NULL, SIZES },
+	{ "config", required_argument, NULL, CONFIG },
 	{ "json", no_argument, NULL, JSON },
 	{ "csv", no_argument, NULL, CSV },
 	{ "help", no_argument, NULL, 'h' },
@@ -35,8 +41,9 @@ static const struct option long_options[] = {
 /* What cannot be judged until the view is known. */
 struct pending {
 	struct list column_lists;
-	const char *sort;
-	int cpu_filter, task_filter;	/* the option's letter, if one was given */
+	const char *sort, *config;
+	/* The option as the user knows it, if one was given that needs such rows. */
+	const char *cpu_filter, *pid_filter, *comm_filter, *owner_filter;
 };
 
 /* Reads digits at *@text, and moves it past them. */
@@ -117,6 +124,23 @@ static void parse_ids(struct list *ranges, int letter, const char *list)
 	free(copy);
 }
 
+static void parse_names(struct list *names, const char *option, const char *list)
+{
+	char *copy = must(strdup(list)), *rest = copy;
+
+	while (rest) {
+		char *name = strsep(&rest, ",");
+
+		if (!*name)
+			usage_error("%s takes a list of names, not '%s'", option, quoted(list));
+		/* The shell's completion adds a slash to a mount point. */
+		for (size_t end = strlen(name) - 1; end && name[end] == '/'; end--)
+			name[end] = '\0';
+		list_add(names, must(strdup(name)));
+	}
+	free(copy);
+}
+
 static void parse_pattern(struct selection *selection, const char *pattern)
 {
 	char reason[64];
@@ -139,6 +163,38 @@ static void set_format(struct options *options, const struct format *format)
 	options->format = format;
 }
 
+/* Returns false if the option is no filter. */
+static bool parse_filter(struct selection *selection, struct pending *pending, int option)
+{
+	switch (option) {
+	case 'P':
+		parse_ids(&selection->cpus, option, optarg);
+		pending->cpu_filter = "-P";
+		return true;
+	case 'p':
+		parse_ids(&selection->pids, option, optarg);
+		pending->pid_filter = "-p";
+		return true;
+	case 'C':
+		parse_pattern(selection, optarg);
+		pending->comm_filter = "-C";
+		return true;
+	case 'u':
+		parse_ids(&selection->uids, option, optarg);
+		pending->owner_filter = "-u";
+		return true;
+	case JOB:
+		parse_names(&selection->jobs, "--job", optarg);
+		pending->owner_filter = "--job";
+		return true;
+	case MOUNT:
+		parse_names(&selection->mounts, "--mount", optarg);
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void parse_option(struct options *options, struct pending *pending, int option)
 {
 	struct selection *selection = &options->selection;
@@ -147,21 +203,17 @@ static void parse_option(struct options *options, struct pending *pending, int o
 	case BY:
 		selection->view = view_find(optarg);
 		if (!selection->view)
-			usage_error("--by takes cpu, task, process or command, not '%s'",
+			usage_error("no view is called '%s'; --help lists what --by takes",
 				    quoted(optarg));
 		break;
-	case 'P':
-		parse_ids(&selection->cpus, option, optarg);
-		pending->cpu_filter = option;
+	case 'w':
+		options->wide = true;
 		break;
-	case 'p':
-	case 'u':
-		parse_ids(option == 'p' ? &selection->pids : &selection->uids, option, optarg);
-		pending->task_filter = option;
+	case SIZES:
+		options->sizes = true;
 		break;
-	case 'C':
-		parse_pattern(selection, optarg);
-		pending->task_filter = option;
+	case CONFIG:
+		pending->config = optarg;
 		break;
 	case 'a':
 		selection->idle_too = true;
@@ -200,34 +252,63 @@ static _Noreturn void refuse_option(int problem, const char *word)
 	usage_error("bad option '%s'; see --help", quoted(word));
 }
 
-static void choose_view(struct selection *selection, const struct pending *pending)
+static const char *implied_view(const struct options *options, const struct pending *pending)
 {
-	int misfit;
+	if (options->selection.mounts.length)
+		return "job,mount";
+	if (pending->pid_filter || pending->comm_filter || pending->owner_filter || options->sizes)
+		return "process";
+	return "cpu";
+}
 
+static void require(const struct view *view, const char *option, bool applies)
+{
+	if (option && !applies)
+		usage_error("%s does not apply to --by %s", option, view->name);
+}
+
+static void choose_view(struct options *options, const struct pending *pending)
+{
+	struct selection *selection = &options->selection;
+	const struct view *view = selection->view ?: view_find(implied_view(options, pending));
+	bool cpus = view->kind == IXSTAT_KIND_CPU, calls = view->kind == IXSTAT_KIND_SYSCALL;
+	bool tasks = view->kind == IXSTAT_KIND_TASK || view->kind == IXSTAT_KIND_PROCESS;
+
+	require(view, pending->cpu_filter, cpus);
+	require(view, pending->pid_filter, tasks || calls);
+	require(view, pending->comm_filter, tasks);
+	require(view, pending->owner_filter, !cpus && !calls);
+	require(view, options->sizes ? "--sizes" : NULL, !cpus && !calls);
+	if (calls && selection->pids.length && !selection_only_pid(selection))
+		usage_error("--by syscall watches the tree under one process; give -p one pid");
+
+	selection->view = selection->mounts.length ? view_on_mounts(view) : view;
 	if (!selection->view)
-		selection->view = view_find(pending->task_filter ? "process" : "cpu");
-	misfit = selection->view->kind == IXSTAT_KIND_CPU ? pending->task_filter :
-							    pending->cpu_filter;
-	if (misfit)
-		usage_error("-%c does not apply to --by %s", misfit, selection->view->name);
+		usage_error("--mount does not apply to --by %s; try --by job,mount", view->name);
 }
 
 static void choose_columns(struct options *options, const struct pending *pending)
 {
-	struct selection *selection = &options->selection;
-	struct list sort = {};
+	const struct view *view = options->selection.view;
 	const char *names;
 
 	list_for_each(names, &pending->column_lists)
-		view_choose(selection->view, names, &options->columns);
+		view_choose(view, names, &options->columns);
 	if (!options->columns.length && options->format->for_programs)
-		view_choose_all(selection->view, &options->columns);
+		view_choose_all(view, &options->columns);
 	if (!options->columns.length)
-		view_choose(selection->view, selection->view->table, &options->columns);
+		view_choose(view, options->wide ? view->wide : view->table, &options->columns);
+}
 
-	if (!pending->sort)
+static void choose_sort(struct options *options, const struct pending *pending)
+{
+	struct selection *selection = &options->selection;
+	const char *name = pending->sort ?: (options->wide ? selection->view->wide_sort : NULL);
+	struct list sort = {};
+
+	if (!name)
 		return;
-	view_choose(selection->view, pending->sort, &sort);
+	view_choose(selection->view, name, &sort);
 	selection->sort = sort.items[0];
 	if (sort.length > 1 || selection->sort->type == COLUMN_SIZES)
 		usage_error("--sort takes one column, and not a histogram");
@@ -241,10 +322,11 @@ void options_parse(struct options *options, int argc, char **argv)
 
 	*options = (struct options){ .format = &table_format };
 	optind = 0;
-	while ((option = getopt_long(argc, argv, ":P:p:u:C:ao:hV", long_options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, ":P:p:u:C:ao:whV", long_options, NULL)) != -1) {
 		if (option == '?' || option == ':')
 			refuse_option(option, argv[optind - 1]);
-		parse_option(options, &pending, option);
+		if (!parse_filter(&options->selection, &pending, option))
+			parse_option(options, &pending, option);
 	}
 	if (optind < argc)
 		options->interval_ns = parse_interval(argv[optind++]);
@@ -253,9 +335,12 @@ void options_parse(struct options *options, int argc, char **argv)
 	if (optind < argc)
 		usage_error("'%s' is one argument too many; see --help", quoted(argv[optind]));
 
-	choose_view(&options->selection, &pending);
+	choose_view(options, &pending);
 	choose_columns(options, &pending);
+	choose_sort(options, &pending);
+	selection_use(&options->selection, &options->columns);
 	free(pending.column_lists.items);
+	config_load(pending.config);
 }
 
 void options_free(struct options *options)

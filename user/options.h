@@ -9,6 +9,7 @@ struct options {
 	struct selection selection;
 	const struct format *format;
 	struct list columns;
+	bool wide, sizes;
 	uint64_t interval_ns;	/* 0: one report of totals */
 	uint64_t count;		/* 0: until interrupted */
 };

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "clock.h"
 #include "source/module.h"
@@ -39,7 +41,7 @@ static void tell_of_full_tables(struct stream *stream)
 	enum ixstat_kind kind = stream->options->selection.view->kind;
 	const struct meta *meta = &stream->ledger.meta;
 
-	if (kind == IXSTAT_KIND_CPU)
+	if (kind == IXSTAT_KIND_CPU || kind == IXSTAT_KIND_SYSCALL)
 		return;
 	if (is_news(meta->untracked, &stream->told_untracked))
 		warnx("%ju tasks got no row, and count only in their process and cgroup; raise the module's max_tasks",
@@ -50,8 +52,17 @@ static void tell_of_full_tables(struct stream *stream)
 		warnx("some exited rows were dropped early; raise the module's max_tasks, max_processes or max_cgroups");
 }
 
+/* Asked each time, since the window may have been resized. Tables need 80 columns. */
+static size_t screen_width(void)
+{
+	struct winsize size;
+
+	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col > 80 ? size.ws_col : 0;
+}
+
 static void print(struct stream *stream, struct report *report)
 {
+	stream->output.width = screen_width();
 	clock_gettime(CLOCK_REALTIME, &report->time);
 	stream->options->format->print(&stream->output, report, report_sort(report));
 	stream->output.printed++;
@@ -140,11 +151,28 @@ static void print_intervals(struct stream *stream)
 	report_free(&average);
 }
 
-static uint32_t only_pid(const struct list *pids)
+/* System calls are counted only while they are watched, so totals take time. */
+static void print_watch(struct stream *stream)
 {
-	const struct range *range = pids->length == 1 ? pids->items[0] : NULL;
+	uint32_t pid = stream->module.pid;
 
-	return range && range->first == range->last ? range->first : 0;
+	stream->start_ns = stream->ledger.meta.time_ns;
+	if (pid) {
+		catch_exit_of(pid);
+		warnx("counting system calls until process %u exits, or Ctrl-C", pid);
+	} else {
+		warnx("counting system calls until Ctrl-C");
+	}
+	/* Look each second, since a reload ends the watch. */
+	for (bool more = true; more;) {
+		unsigned int reloads = stream->ledger.reloads;
+
+		more = sleep_until(monotonic_ns() + NS_PER_SECOND);
+		update(stream);
+		if (stream->ledger.reloads != reloads)
+			stream->start_ns = stream->ledger.meta.time_ns;
+	}
+	print_period(stream, PERIOD_SINCE_LOAD, stream->ledger.meta.time_ns - stream->start_ns);
 }
 
 void stream(const struct options *options)
@@ -153,9 +181,10 @@ void stream(const struct options *options)
 	struct stream stream = {
 		.options = options,
 		.module.kinds = BIT(options->selection.view->kind),
-		.module.pid = only_pid(&options->selection.pids),
+		.module.pid = selection_only_pid(&options->selection),
 		.ledger.on_hotplug = tell_hotplug,
-		.output = { .file = stdout, .columns = options->columns, .host = node.nodename },
+		.output = { .file = stdout, .columns = options->columns, .host = node.nodename,
+			    .sizes = options->sizes },
 	};
 	const struct meta *meta = &stream.ledger.meta;
 
@@ -167,6 +196,8 @@ void stream(const struct options *options)
 
 	if (options->interval_ns)
 		print_intervals(&stream);
+	else if (options->selection.view->kind == IXSTAT_KIND_SYSCALL)
+		print_watch(&stream);
 	else
 		print_period(&stream, PERIOD_SINCE_LOAD, meta->time_ns - meta->load_ns);
 	if (stream.absent)

@@ -18,6 +18,11 @@ void text_init(void)
 	setlocale(LC_CTYPE, "C.UTF-8");
 }
 
+bool text_is_utf8(void)
+{
+	return terminal_is_utf8;
+}
+
 /* The length of the character at @text if it may stand as it is, else 0. */
 static size_t fit_character(const char *text, enum text_use use, size_t *width)
 {
@@ -70,6 +75,29 @@ size_t escape(char *out, const char *text, enum text_use use, size_t max_width)
 	return total;
 }
 
+/* Steps over one character, and returns its width once escaped. */
+static size_t skip_character(const char **text)
+{
+	size_t width, length = fit_character(*text, TEXT_TERMINAL, &width);
+
+	*text += length ?: 1;
+	return length ? width : strlen("\\xHH");
+}
+
+size_t escape_tail(char *out, const char *text, size_t max_width)
+{
+	size_t width = 0;
+
+	for (const char *at = text; *at;)
+		width += skip_character(&at);
+	if (width <= max_width)
+		return escape(out, text, TEXT_TERMINAL, max_width);
+	while (*text && width >= max_width)
+		width -= skip_character(&text);
+	*out = '+';
+	return 1 + escape(out + 1, text, TEXT_TERMINAL, max_width);
+}
+
 const char *quoted(const char *text)
 {
 	enum { MAX_WIDTH = 40 };
@@ -112,6 +140,35 @@ size_t format_rate(char *out, uint64_t count, uint64_t interval_ns)
 		return sprintf(out, rate < 0.05 ? "<0.1" : "%.1f", rate);
 	rate += 0.5;
 	return format_count(out, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX);
+}
+
+size_t format_duration(char *out, uint64_t ns)
+{
+	static const struct {
+		const char *name;
+		double ns, limit;
+	} units[] = {
+		{ "us", 1e3, 999.5 }, { "ms", 1e6, 999.5 }, { "s", 1e9, 999.5 },
+		{ "min", 60e9, 99.5 }, { "h", 3600e9, 999.5 }, { "d", 86400e9, 999.5 },
+		{ "y", 365 * 86400e9, 999.5 },
+	}, *unit;
+	double scaled;
+
+	if (ns < 1000)
+		return ns ? (size_t)sprintf(out, "%uns", (unsigned int)ns) : format_number(out, 0);
+	for (unit = units; (scaled = (double)ns / unit->ns) >= unit->limit;)
+		unit++;
+	return sprintf(out, "%.*f%s", scaled < 9.95, scaled, unit->name);
+}
+
+size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns)
+{
+	double percent = (double)ns * 100 / (double)interval_ns;
+
+	if (ns && percent < 9.95)
+		return sprintf(out, percent < 0.05 ? "<.1" : "%.1f", percent);
+	percent += 0.5;
+	return format_count(out, percent < 0x1p64 ? (uint64_t)percent : UINT64_MAX);
 }
 
 size_t format_sizes(char *out, const uint64_t *bins)

@@ -3,6 +3,7 @@
 #ifndef IXSTAT_TEXT_H
 #define IXSTAT_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,6 +11,7 @@
 
 /* Reads the user's character set. The rest of the locale never applies. */
 void text_init(void);
+bool text_is_utf8(void);
 
 enum text_use {
 	TEXT_TERMINAL,	/* only what the user's terminal shows, and unambiguous */
@@ -25,6 +27,9 @@ enum text_use {
  */
 size_t escape(char *out, const char *text, enum text_use use, size_t max_width);
 
+/* For the terminal, but what is cut is the start: paths differ at their ends. */
+size_t escape_tail(char *out, const char *text, size_t max_width);
+
 /* The user's own words, fit for a one-line message. Valid until the next call. */
 const char *quoted(const char *text);
 
@@ -37,6 +42,12 @@ size_t format_count(char *out, uint64_t count);
 
 /* A count for each second, likewise. What is not nothing never shows as 0. */
 size_t format_rate(char *out, uint64_t count, uint64_t interval_ns);
+
+/* Likewise: 850us, 12ms, 1.2s, 17min, 3.5h. */
+size_t format_duration(char *out, uint64_t ns);
+
+/* Likewise, as a percentage of the interval. */
+size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns);
 
 /* As the device does: LOWER:COUNT,... */
 #define SIZES_SIZE	(IXSTAT_SIZE_BINS * 2 * NUMBER_SIZE)

@@ -57,17 +57,16 @@ static int compare_devices(const void *left, const void *right)
 	return strcmp(a->dev, b->dev);
 }
 
-/* Of two with one device number, the older has gone. */
-static void claim_device(struct names *names, struct filesystem *filesystem)
+/* Of two with one device number, the older has gone. Returns false if that is this one. */
+static bool claim_device(struct names *names, struct filesystem *filesystem)
 {
 	struct filesystem **holder = must(tsearch(filesystem, &names->devices, compare_devices));
 
-	if ((*holder)->serial > filesystem->serial) {
-		filesystem->gone = true;
-	} else if (*holder != filesystem) {
+	if ((*holder)->serial < filesystem->serial) {
 		(*holder)->gone = true;
 		*holder = filesystem;
 	}
+	return *holder == filesystem;
 }
 
 static void learn_filesystem(struct names *names, const struct label *label)
@@ -79,12 +78,19 @@ static void learn_filesystem(struct names *names, const struct label *label)
 		filesystem = add(&names->filesystems, label->serial, sizeof(*filesystem));
 		filesystem->dev = label->dev;
 		filesystem->type = label->fstype;
-		claim_device(names, filesystem);
 		list_add(&names->pending, filesystem);
 	}
 	/* A row ends with its cgroup or with its file system. */
-	if (label->exited && cgroup && !cgroup->removed)
+	if (!claim_device(names, filesystem) || (label->exited && cgroup && !cgroup->removed)) {
 		filesystem->gone = true;
+	} else if (!label->exited && filesystem->gone) {
+		/* It was the cgroup after all, removed in the middle of a snapshot. */
+		filesystem->gone = false;
+		if (filesystem->sought && !filesystem->mount) {
+			filesystem->sought = false;
+			list_add(&names->pending, filesystem);
+		}
+	}
 }
 
 void names_learn(struct names *names, const struct label *label)

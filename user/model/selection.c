@@ -13,6 +13,13 @@ void selection_use(struct selection *selection, const struct list *shown)
 		selection->counters |= column->counters;
 }
 
+uint32_t selection_only_pid(const struct selection *selection)
+{
+	const struct range *range = selection->pids.length == 1 ? selection->pids.items[0] : NULL;
+
+	return range && range->first == range->last ? range->first : 0;
+}
+
 static bool among(const struct list *ranges, uint32_t id)
 {
 	const struct range *range;

@@ -26,6 +26,9 @@ struct selection {
 /* Notes the counters that these columns and the sort are made of. */
 void selection_use(struct selection *selection, const struct list *shown);
 
+/* 0 unless exactly one process is wanted. */
+uint32_t selection_only_pid(const struct selection *selection);
+
 /* @label must have been through names_fill(). */
 bool selection_takes(const struct selection *selection, const struct label *label);
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
 #include <string.h>
 
 #include "intern.h"
@@ -19,14 +18,17 @@ static struct view plain_views[] = {
 	}, {
 		.name = "task", .kind = IXSTAT_KIND_TASK, .key = "serial",
 		.labels = "tid,pid,serial,uid,exited,comm,cgroup", .extras = "user,job,path",
-		.table = "tid,pid,csw,icsw,xcal,syscl," IO ",comm", .wide = "tid," TIMES ",comm",
+		.table = "tid,pid,csw,icsw,xcal,syscl," IO ",comm",
+		.wide = "tid," TIMES ",comm", .wide_sort = "cpu_ns",
 	}, {
 		.name = "process", .kind = IXSTAT_KIND_PROCESS, .key = "serial",
 		.labels = "pid,serial,uid,exited,comm,cgroup", .extras = "user,job,path",
-		.table = "pid,csw,icsw,xcal,wakeups,syscl," IO ",comm", .wide = "pid," TIMES ",comm",
+		.table = "pid,csw,icsw,xcal,wakeups,syscl," IO ",comm",
+		.wide = "pid," TIMES ",comm", .wide_sort = "cpu_ns",
 	}, {
 		.name = "command", .kind = IXSTAT_KIND_PROCESS, .key = "comm", .labels = "comm",
-		.table = "comm,csw,icsw,migr,xcal,wakeups,syscl," IO, .wide = "comm," TIMES,
+		.table = "comm,csw,icsw,migr,xcal,wakeups,syscl," IO,
+		.wide = "comm," TIMES, .wide_sort = "cpu_ns",
 	}, {
 		.name = "syscall", .kind = IXSTAT_KIND_SYSCALL, .key = "abi,nr",
 		.labels = "syscall,abi,nr",
@@ -63,16 +65,13 @@ static const struct view *with_keys(struct view *view)
 
 static void append(const char **list, const char *more)
 {
-	char joined[256];
-
-	snprintf(joined, sizeof(joined), "%s%s%s", *list ?: "", *list ? "," : "", more);
-	*list = intern(joined);
+	*list = *list ? intern_printf("%s,%s", *list, more) : more;
 }
 
 static const struct view *sum_by(unsigned int chosen, bool on_mounts)
 {
 	struct view *view = &sums[on_mounts][chosen];
-	bool one_name = !(chosen & (chosen - 1));
+	bool one_name = !(chosen & (chosen - 1));	/* which leaves room for more counters */
 
 	if (view->name)
 		return view;
@@ -87,12 +86,13 @@ static const struct view *sum_by(unsigned int chosen, bool on_mounts)
 	}
 	if (on_mounts) {
 		view->kind = IXSTAT_KIND_MOUNT;
-		append(&view->table, one_name ? IO "," PATHS : "reads,writes," PATHS);
+		append(&view->table, one_name ? "reads,writes,small_writes," PATHS : "reads,writes," PATHS);
 		append(&view->wide, "file_calls,read_bytes,write_bytes,seeks,syncs,readdirs,mmaps");
 	} else {
 		view->kind = IXSTAT_KIND_CGROUP;
 		append(&view->table, "csw,xcal,syscl," IO ",opens,misses");
 		append(&view->wide, TIMES);
+		view->wide_sort = "cpu_ns";
 	}
 	return with_keys(view);
 }

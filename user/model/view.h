@@ -15,6 +15,7 @@ struct view {
 	const char *extras;	/* more of them, which cost a look-up and come on request */
 	const char *table;	/* the default columns of a table, within 80 characters */
 	const char *wide;	/* those of --wide */
+	const char *wide_sort;	/* and its order, if not the usual */
 
 	const struct column *keys[MAX_KEYS + 1];	/* key, looked up */
 };

@@ -11,6 +11,8 @@ struct output {
 	FILE *file;
 	struct list columns;
 	const char *host;
+	size_t width;		/* of the screen; 0 for 80 */
+	bool sizes;		/* draw histograms under the rows of a table */
 	unsigned long printed;	/* reports so far */
 };
 

@@ -1,133 +1,146 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The table for people. Columns have fixed widths, so that reports line up. */
+/* The table for people. */
 #include <string.h>
 
+#include "output/cell.h"
+#include "output/histogram.h"
+#include "output/layout.h"
 #include "output/output.h"
-#include "text.h"
 
-#define SCREEN_WIDTH	80
+#define SIZES_INDENT	4
 
-struct line {
+struct table {
 	const struct output *output;
-	size_t used;
+	const struct report *report;
+	size_t *widths;
+	size_t screen_width;
 };
 
-static void put_spaces(struct line *line, size_t count)
+static void put_spaces(FILE *file, size_t count)
 {
-	line->used += count;
 	while (count--)
-		putc_unlocked(' ', line->output->file);
+		putc_unlocked(' ', file);
 }
 
-static bool is_last(const struct line *line, const struct column *column)
+static void put_cell(const struct table *table, size_t i, const char *text, size_t width)
 {
-	const struct list *chosen = &line->output->columns;
+	const struct list *chosen = &table->output->columns;
+	size_t padding = width < table->widths[i] ? table->widths[i] - width : 0;
+	bool left = cell_keeps_left(chosen->items[i]);
+	FILE *file = table->output->file;
 
-	return column == chosen->items[chosen->length - 1];
-}
-
-static void put_cell(struct line *line, const struct column *column, const char *text,
-		     size_t width)
-{
-	size_t padding = width < (size_t)column->width ? column->width - width : 0;
-	bool left = column->type == COLUMN_TEXT || column->type == COLUMN_SIZES;
-
-	put_spaces(line, !!line->used + (left ? 0 : padding));
+	put_spaces(file, !!i + (left ? 0 : padding));
 	while (*text)
-		putc_unlocked(*text++, line->output->file);
-	line->used += width;
-	if (is_last(line, column))
-		putc_unlocked('\n', line->output->file);
+		putc_unlocked(*text++, file);
+	if (i + 1 == chosen->length)
+		putc_unlocked('\n', file);
 	else if (left)
-		put_spaces(line, padding);
+		put_spaces(file, padding);
 }
 
-/* The last column may have the rest of the screen. */
-static size_t room_for_text(const struct line *line, const struct column *column)
+static void put_headings(const struct table *table)
 {
-	if (is_last(line, column) && line->used + 1 + column->width < SCREEN_WIDTH)
-		return SCREEN_WIDTH - line->used - 1;
-	return column->width;
+	const struct list *chosen = &table->output->columns;
+
+	for (size_t i = 0; i < chosen->length; i++) {
+		const struct column *column = chosen->items[i];
+
+		put_cell(table, i, column->heading, strlen(column->heading));
+	}
 }
 
-static size_t format_counter(char *out, const struct report *report, uint64_t count)
+static void put_histograms(const struct table *table, const struct row *row)
 {
-	if (report->period == PERIOD_SINCE_LOAD)
-		return format_count(out, count);
-	return format_rate(out, count, report->interval_ns);
+	char text[HISTOGRAM_LINE_SIZE];
+	struct histogram histogram;
+
+	histogram_init(&histogram, table->report, row, table->screen_width - SIZES_INDENT);
+	for (size_t line = 0; line < histogram.lines; line++) {
+		histogram_line(text, &histogram, line);
+		put_spaces(table->output->file, SIZES_INDENT);
+		fprintf(table->output->file, "%s\n", text);
+	}
 }
 
-static void put_value(struct line *line, const struct report *report, const struct column *column,
-		      const struct row *row)
+static void put_row(const struct table *table, const struct row *row)
 {
-	struct value value = column_value(column, row);
-	char text[SIZES_SIZE];
-	size_t width;
+	const struct list *chosen = &table->output->columns;
+	char text[CELL_SIZE];
 
-	if (!value.present)
-		width = stpcpy(text, strcmp(column->key, "cpu") ? "-" : "all") - text;
-	else if (column->type == COLUMN_COUNTER)
-		width = format_counter(text, report, value.number);
-	else if (column->type == COLUMN_ID)
-		width = format_number(text, value.number);
-	else if (column->type == COLUMN_TEXT)
-		width = escape(text, value.text, TEXT_TERMINAL, room_for_text(line, column));
-	else
-		width = format_sizes(text, value.bins) ?: (size_t)(stpcpy(text, "none") - text);
-	put_cell(line, column, text, width);
+	for (size_t i = 0; i < chosen->length; i++)
+		put_cell(table, i, text,
+			 cell_format(text, table->report, chosen->items[i], row, table->widths[i]));
+	if (table->output->sizes)
+		put_histograms(table, row);
 }
 
-static void put_row(const struct output *output, const struct report *report,
-		    const struct row *row)
+static bool shows_time(const struct output *output)
 {
-	struct line line = { .output = output };
 	const struct column *column;
 
 	list_for_each(column, &output->columns)
-		put_value(&line, report, column, row);
+		if (column->unit == IXSTAT_UNIT_NS)
+			return true;
+	return false;
 }
 
 static void put_title(const struct output *output, const struct report *report)
 {
 	double seconds = (double)report->interval_ns / NS_PER_SECOND;
+	const char *unit = shows_time(output) ? "per second, times in percent" : "per second";
 	struct tm parts;
 	char clock[16];
 
 	if (output->printed)
 		putc_unlocked('\n', output->file);
 	strftime(clock, sizeof(clock), "%T", localtime_r(&report->time.tv_sec, &parts));
-	if (report->period == PERIOD_SINCE_LOAD)
+	if (report->period == PERIOD_SINCE_LOAD &&
+	    report->selection->view->kind == IXSTAT_KIND_SYSCALL)
+		fprintf(output->file, "%s  totals over %.1f s\n", clock, seconds);
+	else if (report->period == PERIOD_SINCE_LOAD)
 		fprintf(output->file, "%s  totals since load, %.0f s ago\n", clock, seconds);
 	else if (report->period == PERIOD_AVERAGE)
-		fprintf(output->file, "Average:  per second, over %.1f s\n", seconds);
+		fprintf(output->file, "Average:  %s, over %.1f s\n", unit, seconds);
 	else
-		fprintf(output->file, "%s  per second\n", clock);
+		fprintf(output->file, "%s  %s\n", clock, unit);
 }
 
-static void put_all_cpus(const struct output *output, const struct report *report)
+/* Events add up. Shares of time are averaged, as in mpstat. */
+static void sum_cpus(struct row *sum, const struct report *report)
 {
-	struct row sum = { .label = { .cpu = NO_ID, .online = NO_ID } };
 	const struct row *row;
 
+	*sum = (struct row){ .label = { .cpu = NO_ID, .online = NO_ID } };
 	list_for_each(row, &report->rows)
-		counts_add(&sum.counts, &row->counts);
-	put_row(output, report, &sum);
+		counts_add(&sum->counts, &row->counts);
+	for (size_t i = 0; i < nr_columns && report->period != PERIOD_SINCE_LOAD; i++)
+		if (columns[i].unit == IXSTAT_UNIT_NS && !columns[i].derived)
+			sum->counts.of[__builtin_ctzll(columns[i].counters)] /= report->rows.length;
 }
 
 static void print_table(const struct output *output, const struct report *report, size_t nr_rows)
 {
 	const struct selection *selection = report->selection;
-	struct line headings = { .output = output };
-	const struct column *column;
+	struct table table = { output, report, .screen_width = output->width ?: 80 };
+	struct list rows = {};
+	const struct row *row;
+	struct row all;
+
+	for (size_t i = 0; i < nr_rows; i++)
+		list_add(&rows, report->rows.items[i]);
+	if (selection->view->kind == IXSTAT_KIND_CPU && !selection->cpus.length &&
+	    report->rows.length > 1) {
+		sum_cpus(&all, report);
+		list_add(&rows, &all);
+	}
+	table.widths = layout(report, &output->columns, &rows, table.screen_width);
 
 	put_title(output, report);
-	list_for_each(column, &output->columns)
-		put_cell(&headings, column, column->heading, strlen(column->heading));
-	for (size_t i = 0; i < nr_rows; i++)
-		put_row(output, report, report->rows.items[i]);
-	if (selection->view->kind == IXSTAT_KIND_CPU && !selection->cpus.length &&
-	    report->rows.length > 1)
-		put_all_cpus(output, report);
+	put_headings(&table);
+	list_for_each(row, &rows)
+		put_row(&table, row);
+	free(table.widths);
+	free(rows.items);
 }
 
 const struct format table_format = { .print = print_table };

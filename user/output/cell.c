@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "output/cell.h"
+
+static size_t format_word(char *out, const char *word)
+{
+	return stpcpy(out, word) - out;
+}
+
+size_t cell_format_count(char *out, const struct report *report, uint64_t count)
+{
+	if (report->period == PERIOD_SINCE_LOAD)
+		return format_count(out, count);
+	return format_rate(out, count, report->interval_ns);
+}
+
+static size_t format_time(char *out, const struct report *report, uint64_t ns)
+{
+	if (report->period == PERIOD_SINCE_LOAD)
+		return format_duration(out, ns);
+	return format_percent(out, ns, report->interval_ns);
+}
+
+static size_t format_name(char *out, const char *name, size_t max_width)
+{
+	if (max_width > MAX_TEXT_WIDTH)
+		max_width = MAX_TEXT_WIDTH;
+	if (*name == '/')
+		return escape_tail(out, name, max_width);
+	return escape(out, name, TEXT_TERMINAL, max_width);
+}
+
+size_t cell_format(char *out, const struct report *report, const struct column *column,
+		   const struct row *row, size_t max_width)
+{
+	struct value value = column_value(column, row);
+
+	if (!value.present)
+		return format_word(out, strcmp(column->key, "cpu") ? "-" : "all");
+	switch (column->type) {
+	case COLUMN_COUNTER:
+		if (column->unit == IXSTAT_UNIT_NS)
+			return format_time(out, report, value.number);
+		return cell_format_count(out, report, value.number);
+	case COLUMN_MEAN:
+		return format_count(out, value.number);
+	case COLUMN_TEXT:
+		return format_name(out, value.text, max_width);
+	case COLUMN_SIZES:
+		return format_sizes(out, value.bins) ?: format_word(out, "none");
+	default:
+		if (column->yes_or_no)
+			return format_word(out, value.number ? "yes" : "no");
+		return format_number(out, value.number);
+	}
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "output/cell.h"
+#include "output/layout.h"
+
+/* A name that is cut shorter says nothing. */
+#define MIN_CUT_WIDTH	8
+
+static size_t larger(size_t a, size_t b)
+{
+	return a > b ? a : b;
+}
+
+static size_t widest(const struct report *report, const struct column *column,
+		     const struct list *rows)
+{
+	size_t width = strlen(column->heading);
+	const struct row *row;
+	char text[CELL_SIZE];
+
+	list_for_each(row, rows)
+		width = larger(width, cell_format(text, report, column, row, SIZE_MAX));
+	return width;
+}
+
+/* Takes up to @excess from those furthest above their floors, and returns what is left of it. */
+static size_t shrink(size_t *widths, const size_t *floors, size_t count, size_t excess)
+{
+	for (; excess; excess--) {
+		size_t most = 0;
+
+		for (size_t i = 1; i < count; i++)
+			if (widths[i] - floors[i] >= widths[most] - floors[most])
+				most = i;
+		if (widths[most] == floors[most])
+			break;
+		widths[most]--;
+	}
+	return excess;
+}
+
+static void fit(const struct report *report, const struct list *shown, const struct list *rows,
+		size_t *widths, size_t excess)
+{
+	size_t *floors = must(calloc(shown->length, sizeof(*floors)));
+
+	for (size_t i = 0; i < shown->length; i++)
+		floors[i] = widest(report, shown->items[i], rows);
+	excess = shrink(widths, floors, shown->length, excess);
+
+	for (size_t i = 0; i < shown->length; i++) {
+		const struct column *column = shown->items[i];
+
+		if (column->type == COLUMN_TEXT && floors[i] > MIN_CUT_WIDTH)
+			floors[i] = MIN_CUT_WIDTH;
+	}
+	shrink(widths, floors, shown->length, excess);
+	free(floors);
+}
+
+size_t *layout(const struct report *report, const struct list *shown, const struct list *rows,
+	       size_t screen_width)
+{
+	size_t *widths = must(calloc(shown->length, sizeof(*widths)));
+	size_t total = shown->length - 1;
+	bool can_fit = true;
+
+	for (size_t i = 0; i < shown->length; i++) {
+		const struct column *column = shown->items[i];
+
+		/* A counter always fits its usual width, and measuring is half of printing. */
+		widths[i] = column->width;
+		if (column->type != COLUMN_COUNTER)
+			widths[i] = larger(widths[i], widest(report, column, rows));
+		total += widths[i];
+		can_fit &= column->type != COLUMN_SIZES;
+	}
+	/* Cutting names for the sake of a histogram would seldom be enough. */
+	if (total > screen_width && can_fit)
+		fit(report, shown, rows, widths, total - screen_width);
+	return widths;
+}
