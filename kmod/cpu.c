@@ -65,7 +65,8 @@ void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task)
 	else
 		begin_loan(cpu, task);
 	cpu->tally->watches = ixs_watches_of(cpu->tally, task);
-	cpu->tally->stamp = stamp;
+	/* Without sys_exit, no stamp may hold. */
+	cpu->tally->stamp = ixs_params.syscalls ? stamp : IXS_NO_MM;
 }
 
 /* Points the CPU at the right tally for what its task has become. */
@@ -82,6 +83,13 @@ void ixs_cpu_refresh(struct ixs_cpu *cpu)
 	ixs_cpu_place(cpu, task);
 	cpu->tally->walked = walked;
 	local_irq_restore(flags);
+}
+
+struct ixs_tally *ixs_cpu_verify(struct ixs_cpu *cpu, struct task_struct *task)
+{
+	if (!ixs_identity_holds(&cpu->tally->identity, task))
+		ixs_cpu_refresh(cpu);
+	return cpu->tally;
 }
 
 /* Brings the spills up to date with tasks that keep their CPU. */

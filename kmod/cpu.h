@@ -42,6 +42,7 @@ static __always_inline bool ixs_is_idle(struct task_struct *task)
 void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task);
 void ixs_cpu_end_loan(struct ixs_cpu *cpu);
 void ixs_cpu_refresh(struct ixs_cpu *cpu);
+struct ixs_tally *ixs_cpu_verify(struct ixs_cpu *cpu, struct task_struct *task);
 
 /* Only between a task's switch in and its switch out is there anyone to count for. */
 static __always_inline bool ixs_cpu_placed(struct ixs_cpu *cpu)
@@ -76,13 +77,18 @@ static __always_inline void ixs_cpu_leave(struct ixs_cpu *cpu)
 		smp_store_release(&tally->turns, tally->turns + 1);
 }
 
-/* The tally of the running @task, which is not the idle task. */
+/*
+ * The tally of the running @task, which is not the idle task. The stamp will do
+ * for a user task, because sys_exit notices when it changes its own ids.
+ */
 static __always_inline struct ixs_tally *ixs_cpu_tally(struct ixs_cpu *cpu,
 						       struct task_struct *task)
 {
-	if (unlikely(!ixs_identity_holds(&cpu->tally->identity, task)))
-		ixs_cpu_refresh(cpu);
-	return cpu->tally;
+	struct ixs_tally *tally = cpu->tally;
+
+	if (likely(task->mm && tally->stamp == ixs_user_stamp(task)))
+		return tally;
+	return ixs_cpu_verify(cpu, task);
 }
 
 /* For the collector. */

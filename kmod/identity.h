@@ -51,7 +51,7 @@ static inline void ixs_epoch_advance(void)
 	atomic_fetch_add(IXS_EPOCH_STEP, &ixs_epoch);
 }
 
-/* For a task that is returning to user space, and so has an mm. */
+/* For a task that has an mm. */
 static __always_inline u32 ixs_user_stamp(struct task_struct *task)
 {
 	return atomic_read(&ixs_epoch) | get_dumpable(task->mm);

@@ -55,9 +55,24 @@ static __always_inline void ixs_slots_forget_recent(struct ixs_slots *slots)
 }
 
 /* @field is sb or data_sb. May return NULL. */
-#define ixs_slot_recent(slots, field, wanted)						\
-	(likely(READ_ONCE((slots)->recent[0]->field) == (wanted)) ? (slots)->recent[0] :	\
-	 READ_ONCE((slots)->recent[1]->field) == (wanted) ? (slots)->recent[1] : NULL)
+#define ixs_slot_recent(slots, field, wanted) \
+	ixs_slot_recent_by(slots, offsetof(struct ixs_slot, field), wanted)
+
+static __always_inline struct ixs_slot *ixs_slot_recent_by(struct ixs_slots *slots, size_t field,
+							   struct super_block *wanted)
+{
+	struct ixs_slot *slot = slots->recent[0];
+
+	/* Another CPU may be invalidating the key. Either value will do. */
+	if (unlikely(data_race(*(void **)((void *)slot + field)) != wanted)) {
+		slot = slots->recent[1];
+		if (READ_ONCE(*(void **)((void *)slot + field)) != wanted)
+			return NULL;
+	}
+	if (!slot)
+		__builtin_unreachable();	/* spares the caller's test */
+	return slot;
+}
 
 /* For probes, on the slots' own CPU, in task context. @sb may be any pointer at all. */
 struct ixs_slot *ixs_slot_find(struct ixs_slots *slots, const struct ixs_identity *identity,

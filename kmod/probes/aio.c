@@ -12,7 +12,7 @@
 #define BATCH			16
 
 struct submission {
-	struct ixs_payer payer;
+	const struct ixs_payer *payer;
 	bool short_pointers;
 	unsigned long iovecs_left;
 };
@@ -69,9 +69,10 @@ static void count_request(struct submission *submission, const struct iocb *requ
 }
 
 /* The kernel has just read this memory, so it is in place unless the task took it away. */
-void ixs_count_aio(struct ixs_cpu *cpu, unsigned long requests, unsigned long n, bool short_pointers)
+void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsigned long n,
+		   bool short_pointers)
 {
-	struct submission submission = { { cpu }, short_pointers, MAX_IOVECS_A_CALL };
+	struct submission submission = { payer, short_pointers, MAX_IOVECS_A_CALL };
 	size_t size = short_pointers ? sizeof(u32) : sizeof(u64);
 
 	for (n = min_t(unsigned long, n, MAX_IOVECS_A_CALL); n; n--, requests += size) {

@@ -7,7 +7,7 @@ static struct ixs_slot *slot_for(struct ixs_cpu *cpu, struct super_block *sb)
 	       ixs_slot_find(&cpu->slots, &cpu->tally->identity, sb);
 }
 
-void ixs_count_io(struct ixs_payer payer, struct ixs_file file, int way, unsigned long bytes)
+void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, unsigned long bytes)
 {
 	static const u8 counters[] = {
 		[IXS_FILE_PIPE] = IXSTAT_PIPE_IO,
@@ -21,19 +21,19 @@ void ixs_count_io(struct ixs_payer payer, struct ixs_file file, int way, unsigne
 		ixs_count(payer, counters[type], 1);
 		return;
 	}
-	slot = slot_for(payer.cpu, file.sb);
+	slot = slot_for(payer->cpu, file.sb);
 	if (READ_ONCE(slot->data_sb) != file.sb && S_ISREG(file.inode->i_mode))
-		ixs_slot_holds_data(&payer.cpu->slots, slot);
+		ixs_slot_holds_data(&payer->cpu->slots, slot);
 	ixs_count_data(payer, slot, way, bytes);
 }
 
-void ixs_count_on(struct ixs_payer payer, struct super_block *sb, enum ixstat_counter counter)
+void ixs_count_on(const struct ixs_payer *payer, struct super_block *sb, enum ixstat_counter counter)
 {
-	ixs_count_in_slot(payer, slot_for(payer.cpu, sb), counter);
+	ixs_count_in_slot(payer, slot_for(payer->cpu, sb), counter);
 }
 
 /* Herds are kept apart, or the single wake-ups that follow one would hide its size. */
-void ixs_count_futex_wake(struct ixs_payer payer, unsigned long woken)
+void ixs_count_futex_wake(const struct ixs_payer *payer, unsigned long woken)
 {
 	ixs_count(payer, IXSTAT_FUTEX_WAKES, 1);
 	ixs_count(payer, IXSTAT_FUTEX_WOKEN, woken);

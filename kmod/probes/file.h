@@ -19,8 +19,15 @@ struct ixs_file {
 /* Who a call counts for: the CPU, and its running task unless there is a credit. */
 struct ixs_payer {
 	struct ixs_cpu *cpu;
+	struct ixs_tally *tally;
 	struct ixs_credit *credit;
 };
+
+/* Good until the CPU's tally is refreshed. */
+static __always_inline struct ixs_payer ixs_payer_on(struct ixs_cpu *cpu)
+{
+	return (struct ixs_payer){ cpu, cpu->tally };
+}
 
 enum ixs_file_type {
 	IXS_FILE_DATA,
@@ -41,9 +48,9 @@ static __always_inline struct ixs_file ixs_file_held(struct file *file)
  * once. If the file is still installed after we read it, its mount and inode
  * were in use during this RCU section, and only a pipe's inode is freed sooner.
  */
-static __always_inline struct ixs_file ixs_file_of(struct task_struct *task, u32 descriptor)
+static __always_inline struct ixs_file ixs_file_in(struct files_struct *files, u32 descriptor,
+						   bool may_close)
 {
-	struct files_struct *files = task->files;
 	struct fdtable *table = rcu_dereference_sched(files->fdt);
 	unsigned long fd = descriptor;
 	struct file __rcu **slot;
@@ -59,6 +66,8 @@ static __always_inline struct ixs_file ixs_file_of(struct task_struct *task, u32
 		return (struct ixs_file){};
 	mount = READ_ONCE(file->f_path.mnt);
 	inode = READ_ONCE(file->f_inode);
+	if (!may_close)
+		return (struct ixs_file){ mount->mnt_sb, inode };
 
 	smp_rmb();	/* pairs with the release that installs a file */
 	if (unlikely(rcu_access_pointer(*slot) != file || rcu_access_pointer(files->fdt) != table))
@@ -68,6 +77,16 @@ static __always_inline struct ixs_file ixs_file_of(struct task_struct *task, u32
 		     !mount || !inode))
 		return (struct ixs_file){};
 	return (struct ixs_file){ mount->mnt_sb, inode };
+}
+
+/* For the running task, which needs no second look unless it shares its descriptors. */
+static __always_inline struct ixs_file ixs_file_of(struct task_struct *task, u32 descriptor)
+{
+	struct files_struct *files = task->files;
+
+	if (atomic_read_acquire(&files->count) == 1)
+		return ixs_file_in(files, descriptor, false);
+	return ixs_file_in(files, descriptor, true);
 }
 
 /*
@@ -94,28 +113,28 @@ static __always_inline enum ixs_file_type ixs_file_type(struct ixs_file file)
 	return IXS_FILE_DATA;
 }
 
-static __always_inline void ixs_pay(struct ixs_payer payer, unsigned long word, u64 n)
+static __always_inline void ixs_pay(const struct ixs_payer *payer, unsigned long word, u64 n)
 {
-	if (payer.credit)
-		atomic64_add(n, &payer.credit->words[word]);
+	if (payer->credit)
+		atomic64_add(n, &payer->credit->words[word]);
 	else
-		payer.cpu->tally->counts.words[word] += n;
+		payer->tally->counts.words[word] += n;
 }
 
-static __always_inline void ixs_count(struct ixs_payer payer, enum ixstat_counter counter, u64 n)
+static __always_inline void ixs_count(const struct ixs_payer *payer, enum ixstat_counter counter, u64 n)
 {
 	ixs_pay(payer, counter, n);
-	payer.cpu->counts[counter] += n;
+	payer->cpu->counts[counter] += n;
 }
 
-static __always_inline void ixs_count_in_slot(struct ixs_payer payer, struct ixs_slot *slot,
+static __always_inline void ixs_count_in_slot(const struct ixs_payer *payer, struct ixs_slot *slot,
 					      enum ixstat_counter counter)
 {
 	ixs_count(payer, counter, 1);
 	slot->counts.of[counter]++;
 }
 
-static __always_inline void ixs_count_data(struct ixs_payer payer, struct ixs_slot *slot, int way,
+static __always_inline void ixs_count_data(const struct ixs_payer *payer, struct ixs_slot *slot, int way,
 					   unsigned long bytes)
 {
 	enum ixstat_counter volume = way == READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES;
@@ -124,7 +143,7 @@ static __always_inline void ixs_count_data(struct ixs_payer payer, struct ixs_sl
 	static_assert(BIT_ULL(IXSTAT_SIZE_BINS - 1) > MAX_RW_COUNT);
 	ixs_pay(payer, IXS_NR_TASK_COUNTERS + bin, 1);
 	ixs_pay(payer, volume, bytes);
-	payer.cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
+	payer->cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
 	slot->counts.sizes[bin]++;
 	slot->counts.of[volume] += bytes;
 	if (bytes && (u32)bytes < READ_ONCE(ixs_params.small_bytes))
@@ -132,20 +151,21 @@ static __always_inline void ixs_count_data(struct ixs_payer payer, struct ixs_sl
 }
 
 /* One read or write of anything. @bytes is at most MAX_RW_COUNT. */
-void ixs_count_io(struct ixs_payer payer, struct ixs_file file, int way, unsigned long bytes);
+void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, unsigned long bytes);
 
 /* One call of another kind. @sb may be any pointer at all. */
-void ixs_count_on(struct ixs_payer payer, struct super_block *sb, enum ixstat_counter counter);
+void ixs_count_on(const struct ixs_payer *payer, struct super_block *sb, enum ixstat_counter counter);
 
-void ixs_count_futex_wake(struct ixs_payer payer, unsigned long woken);
-void ixs_count_aio(struct ixs_cpu *cpu, unsigned long requests, unsigned long n, bool short_pointers);
+void ixs_count_futex_wake(const struct ixs_payer *payer, unsigned long woken);
+void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsigned long n,
+		   bool short_pointers);
 
 /* Where the running task's last path led, or NULL. It answers once. */
-static __always_inline struct super_block *ixs_take_walked(struct ixs_cpu *cpu)
+static __always_inline struct super_block *ixs_take_walked(struct ixs_tally *tally)
 {
-	struct super_block *sb = cpu->tally->walked;
+	struct super_block *sb = tally->walked;
 
-	cpu->tally->walked = NULL;
+	tally->walked = NULL;
 	return sb;
 }
 

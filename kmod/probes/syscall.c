@@ -54,19 +54,19 @@ static void count_path(const struct call *call, enum ixs_call class, struct supe
 	};
 
 	if (call->result == -ENOENT)
-		ixs_count_on(call->payer, sb, IXSTAT_MISSES);
+		ixs_count_on(&call->payer, sb, IXSTAT_MISSES);
 	if (call->result < 0 || class == IXS_CALL_LOOKUP)
 		return;
 	/* With an empty path, or none, the call is about its descriptor. */
 	if (!sb)
 		sb = file_of(class == IXS_CALL_OPEN ? call->result : argument(call, 0)).sb;
-	ixs_count_on(call->payer, sb, counters[class]);
+	ixs_count_on(&call->payer, sb, counters[class]);
 }
 
 static void count_copy(const struct call *call, u32 from, u32 to)
 {
-	ixs_count_io(call->payer, file_of(from), READ, call->result);
-	ixs_count_io(call->payer, file_of(to), WRITE, call->result);
+	ixs_count_io(&call->payer, file_of(from), READ, call->result);
+	ixs_count_io(&call->payer, file_of(to), WRITE, call->result);
 }
 
 static void count_mmap(const struct call *call, enum ixs_call class)
@@ -81,7 +81,7 @@ static void count_mmap(const struct call *call, enum ixs_call class)
 		return;
 	file = file_of(arguments[4]);
 	if (ixs_file_type(file) == IXS_FILE_DATA)
-		ixs_count_on(call->payer, file.sb, IXSTAT_MMAPS);
+		ixs_count_on(&call->payer, file.sb, IXSTAT_MMAPS);
 }
 
 static void count_futex(const struct call *call)
@@ -90,17 +90,17 @@ static void count_futex(const struct call *call)
 	case FUTEX_WAKE:
 	case FUTEX_WAKE_BITSET:
 	case FUTEX_WAKE_OP:
-		ixs_count_futex_wake(call->payer, call->result);
+		ixs_count_futex_wake(&call->payer, call->result);
 		break;
 	case FUTEX_REQUEUE:
 	case FUTEX_CMP_REQUEUE:
 	case FUTEX_CMP_REQUEUE_PI:
 		/* The result also counts those that were only moved to another futex. */
-		ixs_count_futex_wake(call->payer, min_t(u32, call->result, argument(call, 2)));
+		ixs_count_futex_wake(&call->payer, min_t(u32, call->result, argument(call, 2)));
 		break;
 	case FUTEX_UNLOCK_PI:
 		/* User space asks only when there is a waiter, and the lock goes to one. */
-		ixs_count_futex_wake(call->payer, 1);
+		ixs_count_futex_wake(&call->payer, 1);
 		break;
 	}
 }
@@ -118,7 +118,7 @@ static void count_transfer(const struct call *call, enum ixs_call class)
 	switch (class) {
 	case IXS_CALL_READ:
 	case IXS_CALL_WRITE:
-		ixs_count_io(call->payer, file_of(argument(call, 0)),
+		ixs_count_io(&call->payer, file_of(argument(call, 0)),
 			     class == IXS_CALL_READ ? READ : WRITE, call->result);
 		break;
 	case IXS_CALL_SENDFILE:
@@ -131,22 +131,22 @@ static void count_transfer(const struct call *call, enum ixs_call class)
 		count_copy(call, argument(call, 0), argument(call, 1));
 		break;
 	case IXS_CALL_AIO_SUBMIT:
-		ixs_count_aio(call->payer.cpu, argument(call, 2), call->result,
+		ixs_count_aio(&call->payer, argument(call, 2), call->result,
 			      ixs_call_has_short_pointers(call->regs, call->is_32));
 		break;
 	case IXS_CALL_SOCKETCALL:
 	case IXS_CALL_SOCKET:
 		if (class == IXS_CALL_SOCKET || is_send_or_receive(argument(call, 0)))
-			ixs_count(call->payer, IXSTAT_NET_IO, 1);
+			ixs_count(&call->payer, IXSTAT_NET_IO, 1);
 		break;
 	case IXS_CALL_FUTEX:
 		count_futex(call);
 		break;
 	case IXS_CALL_FUTEX_WAKE:
-		ixs_count_futex_wake(call->payer, call->result);
+		ixs_count_futex_wake(&call->payer, call->result);
 		break;
 	case IXS_CALL_FUTEX_REQUEUE:
-		ixs_count_futex_wake(call->payer, min_t(u32, call->result, argument(call, 2)));
+		ixs_count_futex_wake(&call->payer, min_t(u32, call->result, argument(call, 2)));
 		break;
 	default:
 		break;
@@ -164,9 +164,9 @@ static void count_success(const struct call *call, enum ixs_call class)
 	};
 
 	if (class >= IXS_CALL_FSTAT && class <= IXS_CALL_READDIR)
-		ixs_count_on(call->payer, file_of(argument(call, 0)).sb, on_descriptor[class]);
+		ixs_count_on(&call->payer, file_of(argument(call, 0)).sb, on_descriptor[class]);
 	else if (class == IXS_CALL_SYNC)
-		ixs_count_on(call->payer, NULL, IXSTAT_SYNCS);
+		ixs_count_on(&call->payer, NULL, IXSTAT_SYNCS);
 	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
 		count_mmap(call, class);
 	else if (is_a_count(call->result))
@@ -186,18 +186,19 @@ static void count_for_watches(const struct call *call, u32 watches)
 static noinline void count_slowly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
 	struct task_struct *task = current;
-	struct call call = { { cpu }, regs, result, ixs_call_is_32(task) };
+	struct call call = { .regs = regs, .result = result, .is_32 = ixs_call_is_32(task) };
 	enum ixs_call class = ixs_call_of(regs, call.is_32);
 	struct super_block *walked;
 
 	if (class == IXS_CALL_SETID || cpu->tally->stamp != ixs_user_stamp(task))
 		ixs_cpu_refresh(cpu);
-	walked = ixs_take_walked(cpu);
+	call.payer = ixs_payer_on(cpu);
+	walked = ixs_take_walked(cpu->tally);
 
 	/* A new child returns from a call that it never made. */
 	if (class == IXS_CALL_CLONE && !result)
 		return;
-	ixs_count(call.payer, IXSTAT_SYSCL, 1);
+	ixs_count(&call.payer, IXSTAT_SYSCL, 1);
 	if (cpu->tally->watches)
 		count_for_watches(&call, cpu->tally->watches);
 	if (maybe_trapped(task) && result == syscall_get_nr(task, regs))
@@ -209,21 +210,16 @@ static noinline void count_slowly(struct ixs_cpu *cpu, struct pt_regs *regs, lon
 		count_success(&call, class);
 }
 
-/* These three return false, having counted nothing, unless the case is a common one. */
-static __always_inline bool quick_io(struct ixs_payer payer, struct task_struct *task,
-				     struct pt_regs *regs, long result, int way)
+/* These return false, having counted nothing, unless the case is a common one. */
+static __always_inline bool quick_file(const struct ixs_payer *payer, struct ixs_file file,
+				       int way, long bytes)
 {
-	struct ixs_slot *slot;
-	struct ixs_file file;
+	struct ixs_slot *slot = ixs_slot_recent(&payer->cpu->slots, data_sb, file.sb);
 
-	if (!is_a_count(result) || maybe_trapped(task))
-		return false;
-	file = ixs_file_of(task, ixs_call_argument(regs, false, 0));
-	if (unlikely(!file.inode))
-		return false;
-	slot = ixs_slot_recent(&payer.cpu->slots, data_sb, file.sb);
 	if (likely(slot && S_ISREG(file.inode->i_mode)))
-		ixs_count_data(payer, slot, way, result);
+		ixs_count_data(payer, slot, way, bytes);
+	else if (unlikely(!file.sb))
+		return false;
 	else if (file.sb->s_magic == PIPEFS_MAGIC)
 		ixs_count(payer, IXSTAT_PIPE_IO, 1);
 	else if (file.sb->s_magic == SOCKFS_MAGIC)
@@ -233,48 +229,63 @@ static __always_inline bool quick_io(struct ixs_payer payer, struct task_struct 
 	return true;
 }
 
-static __always_inline bool quick_path(struct ixs_payer payer, struct task_struct *task,
-				       long result, enum ixstat_counter counter)
+static __always_inline bool quick_io(const struct ixs_payer *payer, struct task_struct *task,
+				     struct pt_regs *regs, long result, int way)
 {
-	struct super_block *sb = payer.cpu->tally->walked;
-	struct ixs_slot *slot = ixs_slot_recent(&payer.cpu->slots, sb, sb);
+	return is_a_count(result) && !maybe_trapped(task) &&
+	       quick_file(payer, ixs_file_of(task, ixs_call_argument(regs, false, 0)), way, result);
+}
 
-	if (unlikely(result < 0 || !sb || !slot) || maybe_trapped(task))
+/* A trapped call has walked nowhere. */
+static __always_inline bool quick_path(const struct ixs_payer *payer, long result,
+				       enum ixstat_counter counter)
+{
+	struct super_block *sb;
+	struct ixs_slot *slot;
+
+	if (unlikely(result < 0))
 		return false;
-	ixs_take_walked(payer.cpu);
+	sb = READ_ONCE(payer->tally->walked);
+	if (unlikely(!sb))
+		return false;
+	slot = ixs_slot_recent(&payer->cpu->slots, sb, sb);
+	if (unlikely(!slot))
+		return false;
+	ixs_take_walked(payer->tally);
 	ixs_count_in_slot(payer, slot, counter);
 	return true;
 }
 
-static __always_inline bool quick_call(struct ixs_payer payer, struct pt_regs *regs, long result)
+static __always_inline bool quick_call(const struct ixs_payer *payer, struct pt_regs *regs,
+				       long result)
 {
 	struct task_struct *task = current;
 	enum ixs_call class;
 
-	if (unlikely(payer.cpu->tally->stamp_unless_watched != ixs_user_stamp(task)) ||
+	if (unlikely(payer->tally->stamp_unless_watched != ixs_user_stamp(task)) ||
 	    ixs_call_is_32(task))
 		return false;
 	class = ixs_call_of(regs, false);
 	if (likely(class <= IXS_CALL_LAST_PLAIN))
 		return true;
-	if (class == IXS_CALL_OPEN)
-		return quick_path(payer, task, result, IXSTAT_OPENS);
 	if (class == IXS_CALL_WRITE)
 		return quick_io(payer, task, regs, result, WRITE);
 	if (class == IXS_CALL_READ)
 		return quick_io(payer, task, regs, result, READ);
-	return class == IXS_CALL_STAT && quick_path(payer, task, result, IXSTAT_STATS);
+	if (class == IXS_CALL_OPEN)
+		return quick_path(payer, result, IXSTAT_OPENS);
+	return class == IXS_CALL_STAT && quick_path(payer, result, IXSTAT_STATS);
 }
 
 /* Task context, interrupts on. */
 static notrace void on_sys_exit(void *data, struct pt_regs *regs, long result)
 {
-	struct ixs_payer payer = {};
+	struct ixs_payer payer;
 
 	ixs_syscall_probe_begin();
-	payer.cpu = ixs_probe_cpu(data);
-	if (likely(quick_call(payer, regs, result)))
-		ixs_count(payer, IXSTAT_SYSCL, 1);
+	payer = ixs_payer_on(ixs_probe_cpu(data));
+	if (likely(quick_call(&payer, regs, result)))
+		ixs_count(&payer, IXSTAT_SYSCL, 1);
 	else
 		count_slowly(payer.cpu, regs, result);
 	ixs_syscall_probe_end();

@@ -19,7 +19,7 @@ static void on_birth(void *data, struct task_struct *child, unsigned long clone_
 	preempt_disable();
 	cpu = ixs_probe_cpu(data);
 	tally = ixs_tally_birth(child);
-	if (tally && current->mm) {
+	if (tally && current->mm && ixs_params.syscalls) {
 		if (cpu->tally->stamp != ixs_user_stamp(current))
 			ixs_cpu_refresh(cpu);
 		/* It inherits the watches, under a stamp that makes it check them. */

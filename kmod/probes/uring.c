@@ -25,10 +25,10 @@ static struct ixs_file splice_source(struct io_kiocb *request)
 	return ixs_file_of(current, splice->fd_in);
 }
 
-static void count_path(struct ixs_payer payer, int result, enum ixstat_counter counter)
+static void count_path(const struct ixs_payer *payer, int result, enum ixstat_counter counter)
 {
 	/* Requests complete in batches, so the last walk has to stand for them all. */
-	struct super_block *sb = payer.cpu->tally->walked;
+	struct super_block *sb = payer->tally->walked;
 
 	if (counter == IXSTAT_OPENS && result > 0 && current->files)
 		sb = ixs_file_of(current, result).sb;
@@ -37,7 +37,7 @@ static void count_path(struct ixs_payer payer, int result, enum ixstat_counter c
 }
 
 /* Only for some opcodes does a request begin with a file. */
-static void count_success(struct ixs_payer payer, struct io_kiocb *request, unsigned long result)
+static void count_success(const struct ixs_payer *payer, struct io_kiocb *request, unsigned long result)
 {
 	switch (request->opcode) {
 	case IORING_OP_READ:
@@ -75,7 +75,7 @@ static void count_success(struct ixs_payer payer, struct io_kiocb *request, unsi
 	}
 }
 
-static void count_request(struct ixs_payer payer, struct io_kiocb *request)
+static void count_request(const struct ixs_payer *payer, struct io_kiocb *request)
 {
 	int result = request->cqe.res;
 
@@ -110,10 +110,10 @@ static void complete_request(struct io_kiocb *request)
 	preempt_disable_notrace();
 	if (request && ixs_by_task()) {
 		payer.cpu = this_cpu_ptr(ixs_cpus);
-		ixs_cpu_tally(payer.cpu, current);
+		payer.tally = ixs_cpu_tally(payer.cpu, current);
 		if (request->task != current)
 			payer.credit = ixs_tally_credit(request->task);
-		count_request(payer, request);
+		count_request(&payer, request);
 	}
 	preempt_enable_notrace();
 }

@@ -5,9 +5,13 @@
 #include "probes/calls.h"
 #include "probes/file.h"
 
+/* One found asleep may wake, and close the descriptor itself. */
 static __always_inline bool is_data(struct task_struct *task, u32 fd)
 {
-	return ixs_file_type(ixs_file_of(task, fd)) == IXS_FILE_DATA;
+	struct ixs_file file = task == current ? ixs_file_of(task, fd) :
+						 ixs_file_in(task->files, fd, true);
+
+	return ixs_file_type(file) == IXS_FILE_DATA;
 }
 
 /* At its switch out, or under its task_lock(). */
