@@ -198,6 +198,7 @@ static void obey(const char *request, long *round_ns)
 	char operation[16], name[16];
 	int rounds, each;
 	pid_t worker;
+	long median;
 
 	if (sscanf(request, "%15s %d %d %15s", operation, &rounds, &each, name) != 4 ||
 	    rounds < 1 || rounds > MAX_ROUNDS || each < 1)
@@ -211,7 +212,8 @@ static void obey(const char *request, long *round_ns)
 	}
 	reap(worker);
 	qsort(round_ns, rounds, sizeof(*round_ns), compare);
-	printf("%.2f\n", (double)round_ns[rounds / 2] / each);
+	median = round_ns[rounds / 2];
+	printf("%.2f\n", (double)median / each);
 	fflush(stdout);
 }
 
