@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "cgroup.h"
+#include "guest.h"
+#include "module.h"
+#include "util.h"
+#include "work.h"
+
+static const char *scratch;
+static pid_t harness;
+static int build;
+
+const char *guest_kernel(void)
+{
+	const char *kernel = getenv("IXSTAT_GUEST");
+
+	if (!kernel || !*kernel)
+		die("These tests load a kernel module. Run them through tests/guest/run.");
+	return kernel;
+}
+
+/* A test that times out gets no teardown, so the next test and the exit stand in. */
+static void restore_at_exit(void)
+{
+	if (getpid() == harness)
+		guest_restore();
+}
+
+void guest_init(void)
+{
+	guest_kernel();
+	if (sysconf(_SC_NPROCESSORS_CONF) < GUEST_CPUS)
+		die("These tests need a guest with %d CPUs.", GUEST_CPUS);
+	build = must(open("build", O_PATH | O_CLOEXEC));
+	scratch = text("%s/selftest", getenv("TMPDIR") ?: "/tmp");
+	harness = getpid();
+	must(atexit(restore_at_exit));
+}
+
+void guest_begin_test(const char *parameters)
+{
+	guest_restore();
+	must(mkdir(scratch, 0755));
+	must(mount("scratch", scratch, "tmpfs", 0, NULL));
+	must(chdir(scratch));
+	cgroup_enter("", 0);
+	work_init();
+	if (parameters)
+		module_load(parameters);
+}
+
+void guest_restore(void)
+{
+	int cpu;
+
+	cgroups_kill();
+	module_unload();
+	if (access(scratch, F_OK))
+		return;
+	cgroups_remove(scratch);
+	for (cpu = 1; cpu < GUEST_CPUS; cpu++)
+		guest_set_online(cpu, true);
+	if (!access(text("%s/brd", scratch), F_OK))
+		await(!syscall(SYS_delete_module, "brd", O_NONBLOCK));
+	umount2(scratch, MNT_DETACH);
+	must(rmdir(scratch));
+}
+
+int guest_open_built(const char *path)
+{
+	return must_at(openat(build, path, O_RDONLY | O_CLOEXEC), path, __FILE__, __LINE__);
+}
+
+void guest_install(const char *program)
+{
+	int from = guest_open_built(text("tests/selftests/%s", program));
+	int to = must(creat(program, 0755));
+
+	while (must(sendfile(to, from, NULL, INT_MAX)))
+		;
+	close(from);
+	close(to);
+}
+
+const char *guest_ram_disk(void)
+{
+	pid_t pid;
+
+	if (!access("/dev/ram0", F_OK))
+		return "/dev/ram0";
+	in_child(pid)
+		must(execlp("modprobe", "modprobe", "brd", "rd_nr=1", NULL));
+	finish(pid);
+	write_file(text("%s/brd", scratch), "to be unloaded");
+	return "/dev/ram0";
+}
+
+void guest_set_online(int cpu, bool online)
+{
+	write_file(text("/sys/devices/system/cpu/cpu%d/online", cpu), online ? "1" : "0");
+}
+
+long guest_tasks(void)
+{
+	return read_number("/proc/loadavg", "/");
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The throw-away machine: getting it ready for a test, and putting it back. */
+#ifndef SELFTEST_GUEST_H
+#define SELFTEST_GUEST_H
+
+#include <stdbool.h>
+
+/* Tests name CPUs 0 to 3. */
+#define GUEST_CPUS	4
+
+/* Ends the program unless this is a guest. */
+void guest_init(void);
+const char *guest_kernel(void);
+
+void guest_begin_test(const char *parameters);
+void guest_restore(void);
+
+/* @path is below build/. */
+int guest_open_built(const char *path);
+
+/* Copies a helper to the test's directory, which every user can reach. */
+void guest_install(const char *program);
+
+const char *guest_ram_disk(void);
+void guest_set_online(int cpu, bool online);
+
+/* How many threads there are, the kernel's included. */
+long guest_tasks(void);
+
+#endif

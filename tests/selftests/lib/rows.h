@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Rows as a reader gets them, by any route, and queries on lists of them. */
+#ifndef SELFTEST_ROWS_H
+#define SELFTEST_ROWS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "ixstat.h"
+
+enum { READ_SIZES, WRITE_SIZES };
+
+struct row {
+	bool has[IXSTAT_NR_ATTRS];
+	long value[IXSTAT_NR_ATTRS];
+	long sizes[2][IXSTAT_SIZE_BINS];
+	char *name;	/* comm or path */
+};
+
+struct rows {
+	struct row **at;
+	long count;
+};
+
+#define COUNTS_MEMBER(id, key, ...)	long key;
+
+struct counts {
+	union {
+		struct { IXSTAT_COUNTERS(COUNTS_MEMBER) };
+		long of[IXSTAT_NR_COUNTERS];
+	};
+};
+
+enum attr_type { TYPE_PAD, TYPE_U32, TYPE_U64, TYPE_STRING, TYPE_BINARY };
+
+extern const struct attr {
+	const char *key;
+	enum attr_type type;
+} attrs[IXSTAT_NR_ATTRS];
+
+/* For the parsers. */
+struct row *rows_add(struct rows *rows);
+void row_claim(struct row *row, int attr);
+
+/* For a whole snapshot, not for the result of a query, which borrows its rows. */
+void rows_free(struct rows rows);
+
+struct rows rows_where(struct rows rows, int attr, long value);
+struct rows named(struct rows rows, const char *name);
+
+/* These fail the test if the field is absent, or if there is not just one row. */
+long row_value(const struct row *row, int attr);
+long rows_sum(struct rows rows, int attr);
+const struct row *only(struct rows rows);
+
+#define where(rows, id, value)	rows_where(rows, IXSTAT_A_##id, value)
+#define of_kind(rows, id)	where(rows, KIND, IXSTAT_KIND_##id)
+#define value_of(row, id)	row_value(row, IXSTAT_A_##id)
+#define sum(rows, id)		rows_sum(rows, IXSTAT_A_##id)
+#define get(rows, id)		row_value(only(rows), IXSTAT_A_##id)
+#define meta(rows, id)		row_value(only(of_kind(rows, META)), IXSTAT_A_##id)
+
+/* A process has a row for each owner that it has had, and so has a task. */
+struct rows process(struct rows rows, pid_t pid);
+struct rows tasks(struct rows rows, pid_t pid);
+struct rows cpu_row(struct rows rows, int cpu);
+
+/* These four say what is wrong when they return false. */
+bool has_io(struct rows rows, const struct counts *expected);
+bool same_rows(struct rows a, struct rows b);
+bool cgroups_add_up(struct rows snapshot);
+bool nothing_fell(struct rows before, struct rows after);
+
+#endif

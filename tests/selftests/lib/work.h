@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Workloads, and the steering of the processes that run them. */
+#ifndef SELFTEST_WORK_H
+#define SELFTEST_WORK_H
+
+#include <pthread.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "util.h"
+
+enum { ROOT = 0, ALICE = 1000, BOB = 1001 };
+
+#define DATA_SIZE	(1L << 20)
+
+/* A file of DATA_SIZE bytes, and a buffer as large. */
+extern int data_fd;
+extern char data[DATA_SIZE];
+
+void work_init(void);
+
+/* Runs the statement that follows in a new process, and carries on at once. */
+#define in_child(pid)	for ((pid) = must(fork()); !(pid); _exit(0))
+
+/* Steering is by signals, which add nothing to any I/O counter. */
+void halt(void);
+void await_halt(pid_t pid);
+void resume(pid_t pid);
+void finish(pid_t pid);		/* resumes it, and it must exit with 0 */
+void end_by(pid_t pid, int signal);
+
+/* Waits until the task is off its CPU, so that its counts stand still. */
+void await_asleep(pid_t tid);
+
+/* Waits until those that have been reaped have made their last switch. */
+void let_the_dead_go(void);
+
+pthread_t start_thread(void *(*function)(void *), void *argument);
+void pin(int cpu);
+void relax(void);
+void rename_self(const char *name);
+
+/* Ends up as a login would: all ids the same, and dumpable. */
+void become(uid_t user);
+
+/* One byte a call, on data_fd. */
+void small_reads(long count);
+void small_writes(long count);
+
+#define SMALL_READS(count)	.reads = (count), .read_bytes = (count), .small_reads = (count)
+#define SMALL_WRITES(count)	.writes = (count), .write_bytes = (count), .small_writes = (count)
+
+/* Blocks @count times. */
+void sleep_times(long count);
+
+/* Gives copier.c its input and output, and runs @path, which leads to it. */
+#define COPIES	1000
+void exec_copier(const char *path);
+
+/* A process of @user, in a cgroup unless it is NULL, that has written and exited. */
+pid_t run_writer(uid_t user, const char *cgroup_name, long writes);
+
+/* A process whose @threads, besides the first, have each written and now sleep. */
+pid_t start_crowd(const char *cgroup_name, long threads, long writes);
+
+#endif

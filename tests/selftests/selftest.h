@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What every test program includes. A test runs as root, in a process, a cgroup
+ * and a directory of its own, and all that it leaves is cleared away after it.
+ *
+ * To test a counter, run a workload in_child(), and compare sum() of its rows
+ * with what it did. Children may use EXPECT too.
+ */
+#ifndef SELFTEST_H
+#define SELFTEST_H
+
+#include <fcntl.h>
+#include <kselftest_harness.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "lib/cgroup.h"
+#include "lib/device.h"
+#include "lib/guest.h"
+#include "lib/module.h"
+#include "lib/netlink.h"
+#include "lib/rows.h"
+#include "lib/util.h"
+#include "lib/work.h"
+
+/* An emulated guest on a busy host is slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	(3 * PATIENCE_SECS)
+
+/* Raise this as probes are added: the counters after it must be absent. */
+#define LAST_MEASURED	IXSTAT_OTHER_IO
+
+/* A fixture that loads the module with @parameters, unless they are NULL. */
+#define GUEST_FIXTURE(name, parameters)					\
+	FIXTURE(name) {};						\
+	FIXTURE_SETUP(name) { guest_begin_test(parameters); }		\
+	FIXTURE_TEARDOWN_PARENT(name) { guest_restore(); }		\
+	FIXTURE_VARIANT(name)
+
+#define EXPECT_BETWEEN(low, high, value) do {	\
+	long actual = (value);			\
+	EXPECT_LE((low), actual);			\
+	EXPECT_GE((high), actual);		\
+} while (0)
+
+/* The I/O counters named, as in ".reads = 1", have these sums. The others are 0. */
+#define EXPECT_IO(rows, ...)	EXPECT_TRUE(has_io(rows, &(struct counts){ __VA_ARGS__ }))
+
+int main(int argc, char **argv)
+{
+	guest_init();
+	return test_harness_run(argc, argv);
+}
+
+#endif

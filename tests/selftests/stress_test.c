@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading, loading and unloading while tasks are born, change and die. */
+#include "selftest.h"
+
+GUEST_FIXTURE(stress, NULL);
+
+static struct storm {
+	atomic_bool stop;
+	atomic_long writes;
+} *storm;
+
+static void *write_some(void *unused)
+{
+	small_writes(10);
+	storm->writes += 10;
+	return NULL;
+}
+
+static void churn_io(int round)
+{
+	write_some(NULL);
+	small_reads(10);
+	usleep(100);
+}
+
+static void churn_threads(int round)
+{
+	pthread_join(start_thread(write_some, NULL), NULL);
+}
+
+static void churn_jobs(int round)
+{
+	run_writer(ALICE + round % 3, "job", 10);
+	storm->writes += 10;
+	cgroup_remove("job");
+}
+
+static void churn_identity(int round)
+{
+	if (!round)
+		become(BOB);
+	must(prctl(PR_SET_DUMPABLE, round % 2));
+	rename_self(round % 3 ? "tick" : "tock");
+	pin(round % GUEST_CPUS);
+	churn_io(round);
+}
+
+static void (*const churns[])(int round) = { churn_io, churn_threads, churn_jobs, churn_identity };
+static pid_t churners[ARRAY_SIZE(churns)];
+
+static void start_storm(void)
+{
+	storm = shared(sizeof(*storm));
+	for (size_t i = 0; i < ARRAY_SIZE(churns); i++)
+		in_child(churners[i])
+			for (int round = 0; !storm->stop; round++)
+				churns[i](round);
+}
+
+static void let_it_rage(void)
+{
+	long writes = storm->writes;
+
+	await(storm->writes >= writes + 300);
+}
+
+static void stop_storm(void)
+{
+	storm->stop = true;
+	for (size_t i = 0; i < ARRAY_SIZE(churns); i++)
+		finish(churners[i]);
+	let_the_dead_go();
+}
+
+static void read_through_a_storm(struct __test_metadata *_metadata, const char *parameters)
+{
+	struct rows before, after;
+	struct client *client;
+
+	module_load(parameters);
+	client = client_open();
+	before = snapshot();
+	start_storm();
+	for (int i = 0; i < 12; i++) {
+		let_it_rage();
+		after = i % 2 ? snapshot() : dump(client);
+		ASSERT_TRUE(nothing_fell(before, after));
+		rows_free(before);
+		before = after;
+	}
+	stop_storm();
+	after = snapshot();
+	EXPECT_EQ((long)storm->writes, sum(of_kind(after, CGROUP), WRITES));
+	EXPECT_TRUE(cgroups_add_up(after));
+}
+
+TEST_F(stress, no_count_falls_or_is_lost)
+{
+	read_through_a_storm(_metadata, "");
+}
+
+TEST_F(stress, nor_with_tables_that_keep_filling)
+{
+	long cap = guest_tasks() + 4;
+
+	read_through_a_storm(_metadata, text("max_tasks=%ld max_processes=%ld max_cgroups=6 %s",
+					     cap, cap, "keep_process_secs=1 keep_cgroup_secs=1"));
+}
+
+/* The guest's runner fails on any kernel warning. */
+TEST_F(stress, loading_and_unloading)
+{
+	start_storm();
+	for (int i = 0; i < 6; i++) {
+		struct client *subscriber;
+
+		module_load(i % 2 ? "max_tasks=8" : "");
+		subscriber = client_open();
+		client_subscribe(subscriber);
+		let_it_rage();
+		EXPECT_LT(0, sum(of_kind(snapshot(), CGROUP), WRITES));
+		ASSERT_EQ(0, module_try_unload());
+		client_close(subscriber);
+	}
+	stop_storm();
+}
