@@ -218,7 +218,7 @@ static void expect_split(struct __test_metadata *_metadata, int route, void (*ac
 	EXPECT_EQ(hidden, sum(where(process(device_read(device), pid), UID, ROOT), WRITES));
 }
 
-static void run_setuid_program(long unused)
+static void run_setuid_program(long unused __always_unused)
 {
 	become(ALICE);
 	small_writes(5);
@@ -234,7 +234,7 @@ TEST_F(by, a_setuid_program_is_roots)
 }
 
 /* Only the saved id changes, and the task stays dumpable. */
-static void drop_saved_id(long unused)
+static void drop_saved_id(long unused __always_unused)
 {
 	must(setresgid(ALICE, ALICE, ALICE));
 	must(setresuid(ALICE, ALICE, BOB));
@@ -249,7 +249,7 @@ TEST_F(by, ids_that_disagree_are_roots)
 	expect_split(_metadata, variant->route, drop_saved_id, 5, 100);
 }
 
-static void hide_for_a_while(long unused)
+static void hide_for_a_while(long unused __always_unused)
 {
 	become(ALICE);
 	small_writes(5);
@@ -277,7 +277,7 @@ static void *write_across_the_change(void *argument)
 	return NULL;
 }
 
-static void hide_a_sibling(long unused)
+static void hide_a_sibling(long unused __always_unused)
 {
 	atomic_int step = 0;
 	pthread_t sibling;
@@ -303,8 +303,8 @@ static bool has_public_counters_only(struct rows cpus)
 	bool right = cpus.count >= GUEST_CPUS;
 
 	for (long i = 0; i < cpus.count; i++)
-		for (int counter = 0; counter < IXSTAT_NR_COUNTERS; counter++)
-			right &= cpus.at[i]->has[IXSTAT_A_COUNTER(counter)] == (counter <= IXSTAT_MIGR);
+		for (int attr = IXSTAT_A_COUNTER(0); attr < IXSTAT_NR_ATTRS; attr++)
+			right &= cpus.at[i]->has[attr] == (attr <= IXSTAT_A_MIGR);
 	return right;
 }
 

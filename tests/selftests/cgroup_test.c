@@ -117,7 +117,7 @@ TEST_F(cgroups, rows_add_up_to_the_cpus)
 
 GUEST_FIXTURE(v1, NULL);
 
-/* Debian's 6.12 has both of these controllers on v1. */
+/* Debian's 6.12 lacks some v1 controllers, but not these two. */
 static struct rows write_in_three_hierarchies(const char *parameters)
 {
 	pid_t pid;
@@ -140,7 +140,8 @@ TEST_F(v1, the_freezer_by_default)
 
 TEST_F(v1, the_controller_that_is_named)
 {
-	EXPECT_STREQ("/fenced", only(write_in_three_hierarchies("cgroup_controller=devices"))->name);
+	EXPECT_STREQ("/fenced",
+		     only(write_in_three_hierarchies("cgroup_controller=devices"))->name);
 }
 
 TEST_F(v1, the_unified_tree_if_that_is_not_mounted)

@@ -35,8 +35,8 @@ TEST_F(device, lines_begin_as_documented)
 	EXPECT_TRUE(has_line(content, "^meta version=1 time_ns" N "load_id" N
 				      "small_bytes=4096 untracked=0 "));
 	EXPECT_TRUE(has_line(content, "^cpu cpu=0 csw" N "icsw" N "xcal" N));
-	EXPECT_TRUE(has_line(content, "^task tid=1 pid=1 serial" N "uid=0 exited=0 comm=[a-z]+ csw"));
-	EXPECT_TRUE(has_line(content, "^process pid=1 serial" N "uid=0 exited=0 comm=[a-z]+ csw"));
+	EXPECT_TRUE(has_line(content, "^task tid=1 pid=1 serial" N "uid=0 exited=0 comm=bash csw"));
+	EXPECT_TRUE(has_line(content, "^process pid=1 serial" N "uid=0 exited=0 comm=bash csw"));
 	EXPECT_TRUE(has_line(content, "^cgroup id" N "uid=0 path=/selftest csw"));
 	EXPECT_TRUE(has_line(content, " read_sizes= write_sizes=0:1,1:3,4096:1( |$)"));
 }
@@ -193,8 +193,8 @@ TEST_F(device, a_shell_reads_it_line_by_line)
 
 	in_child(shell)
 		must(execlp("bash", "bash", "-c",
-			    "while read -r line; do printf '%s\\n' \"$line\"; done <" DEVICE " >copy",
-			    NULL));
+			    "while read -r line; do printf '%s\\n' \"$line\"; done <$0 >copy",
+			    DEVICE, NULL));
 	finish(shell);
 	EXPECT_EQ(CROWD + 1, tasks(device_parse(read_file("copy")), crowd).count);
 }

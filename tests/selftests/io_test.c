@@ -314,7 +314,7 @@ TEST_F(io, devices_and_events_are_apart)
 TEST_F(io, the_kernels_own_files_are_apart)
 {
 	const char *const paths[] = {
-		"/proc/stat", "/proc/self/status", "/proc/sys/kernel/ostype", DEVICE,
+		"/proc/stat", "/proc/self/status", "/proc/sys/kernel/ostype", (DEVICE),
 		"/sys/kernel/uevent_seqnum", "/sys/fs/cgroup/cgroup.stat",
 		"/sys/kernel/tracing/tracing_on", "/sys/kernel/debug/sched/features",
 	};

@@ -231,7 +231,7 @@ TEST_F(limits, memory_follows_the_load)
 	EXPECT_BETWEEN(3000 * KIB, allowance(), taken);
 }
 
-static void *do_nothing(void *unused)
+static void *do_nothing(void *unused __always_unused)
 {
 	return NULL;
 }

@@ -123,7 +123,7 @@ TEST_F(lives, a_script_execs_the_real_program)
 	EXPECT_STREQ("copier64", only(tasks(rows, pid))->name);
 }
 
-static void *write_and_exec(void *unused)
+static void *write_and_exec(void *unused __always_unused)
 {
 	small_writes(30);
 	exec_copier("./copier64");

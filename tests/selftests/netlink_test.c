@@ -45,7 +45,9 @@ TEST_F(netlink, filter_by_kind)
 		struct rows rows = dump(client, .kinds = kinds);
 
 		for (int kind = 0; kind < IXSTAT_NR_KINDS; kind++) {
-			EXPECT_EQ(!!((kinds | KIND(META)) & 1 << kind), !!where(rows, KIND, kind).count)
+			bool wanted = (kinds | KIND(META)) & 1 << kind;
+
+			EXPECT_EQ(wanted, where(rows, KIND, kind).count > 0)
 				TH_LOG("kind %d under the mask %#x", kind, kinds);
 		}
 	}
@@ -182,7 +184,7 @@ TEST_F(netlink, each_exit_is_announced_once_with_final_counts)
 	}
 }
 
-static void *write_once(void *unused)
+static void *write_once(void *unused __always_unused)
 {
 	small_writes(1);
 	return NULL;

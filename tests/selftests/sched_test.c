@@ -23,7 +23,7 @@ static long node_switches(void)
 }
 
 /* Interrupts of one kind that all CPUs have received. */
-static long interrupts(const char *label)
+static long received(const char *label)
 {
 	char *at = strstr(read_file("/proc/interrupts"), label);
 	long total = 0;
@@ -111,7 +111,8 @@ TEST_F(sched, switches_match_the_schedulers_count)
 
 	EXPECT_EQ(sched_statistic(pid, "nr_switches"), get(tasks(after, pid), CSW));
 	EXPECT_EQ(sched_statistic(pid, "nr_involuntary_switches"), get(tasks(after, pid), ICSW));
-	EXPECT_EQ(sched_statistic(rival, "nr_involuntary_switches"), get(tasks(after, rival), ICSW));
+	EXPECT_EQ(sched_statistic(rival, "nr_involuntary_switches"),
+		  get(tasks(after, rival), ICSW));
 	EXPECT_LE(50, get(tasks(after, rival), ICSW) + get(tasks(after, pid), ICSW));
 	EXPECT_LE(sum(cgroup(after, ""), ICSW) - sum(cgroup(before, ""), ICSW),
 		  rise_on_cpus(before, after, IXSTAT_A_ICSW));
@@ -231,13 +232,13 @@ static struct storm storm(void (*send)(void), int attr, const char *label)
 		await_spinning(&spinners[i]);
 	}
 	before = snapshot();
-	seen.received = interrupts(label);
+	seen.received = received(label);
 	for (int round = 0; round < ROUNDS; round++) {
 		await_spinning(&spinners[0]);
 		await_spinning(&spinners[1]);
 		send();
 	}
-	seen.received = interrupts(label) - seen.received;
+	seen.received = received(label) - seen.received;
 	after = snapshot();
 
 	seen.by_cpus = rise_on_cpus(before, after, attr);

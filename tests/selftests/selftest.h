@@ -36,10 +36,14 @@
 /* Raise this as probes are added: the counters after it must be absent. */
 #define LAST_MEASURED	IXSTAT_OTHER_IO
 
-/* A fixture that loads the module with @parameters, unless they are NULL. */
+/*
+ * A fixture that loads the module with @parameters, unless they are NULL. The
+ * fields of its variants may follow in braces.
+ */
 #define GUEST_FIXTURE(name, parameters)					\
+	static const char *const name##_parameters = parameters;	\
 	FIXTURE(name) {};						\
-	FIXTURE_SETUP(name) { guest_begin_test(parameters); }		\
+	FIXTURE_SETUP(name) { guest_begin_test(name##_parameters); }	\
 	FIXTURE_TEARDOWN_PARENT(name) { guest_restore(); }		\
 	FIXTURE_VARIANT(name)
 

@@ -9,21 +9,21 @@ static struct storm {
 	atomic_long writes;
 } *storm;
 
-static void *write_some(void *unused)
+static void *write_some(void *unused __always_unused)
 {
 	small_writes(10);
 	storm->writes += 10;
 	return NULL;
 }
 
-static void churn_io(int round)
+static void churn_io(int round __always_unused)
 {
 	write_some(NULL);
 	small_reads(10);
 	usleep(100);
 }
 
-static void churn_threads(int round)
+static void churn_threads(int round __always_unused)
 {
 	pthread_join(start_thread(write_some, NULL), NULL);
 }

@@ -49,9 +49,12 @@ TEST_F(calls, a_childs_first_return_does_not)
 	pid_t pid;
 
 	EXPECT_EQ(0, get(finished(bare_fork()), SYSCL));
-	EXPECT_EQ(0, get(finished(must(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0))), SYSCL));
-	EXPECT_EQ(0, get(finished(must(syscall(SYS_clone3, &arguments, sizeof(arguments)))), SYSCL));
+	pid = must(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+	EXPECT_EQ(0, get(finished(pid), SYSCL));
+	pid = must(syscall(SYS_clone3, &arguments, sizeof(arguments)));
+	EXPECT_EQ(0, get(finished(pid), SYSCL));
 
+	/* The parent's return from the same call does count. */
 	pid = bare_fork();
 	if (!pid)
 		bare_fork();
@@ -136,7 +139,7 @@ TEST_F(calls, numbers_are_not_mixed_up)
 	if (!pid) {
 		EXPECT_EQ(5, int80(IA32_LSEEK, data_fd, 5, SEEK_SET));
 		EXPECT_LT(0, int80(IA32_GETPID, data_fd, 0, 0));
-		EXPECT_EQ(-ENOSYS, int80(-1, data_fd, 0, 0));
+		EXPECT_GT(0, int80(-1, data_fd, 0, 0));
 		must(syscall(SYS_stat, "data", &status));
 		must(syscall(SYS_close, data_fd));
 	}

@@ -77,7 +77,7 @@ static int parse_hex_digit(struct parser *parser)
 
 static char *parse_name(struct parser *parser)
 {
-	char *name = resize(NULL, strcspn(parser->at, " \n") + 1), *end = name;
+	char *name = resize(NULL, strcspn(parser->at, "\n") + 1), *end = name;
 
 	while (!at_end_of_value(parser)) {
 		int byte;
@@ -163,7 +163,7 @@ struct rows device_parse(const char *content)
 		parse_line(&parser, row);
 		kind = value_of(row, KIND);
 		serial = row->value[kind == IXSTAT_KIND_CPU ? IXSTAT_A_CPU : IXSTAT_A_SERIAL];
-		require(&parser, (kind == IXSTAT_KIND_META) == (rows.count == 1), "meta first only");
+		require(&parser, (kind == IXSTAT_KIND_META) == (rows.count == 1), "meta first");
 		require(&parser, rows.count == 1 || kind > last_kind ||
 			(kind == last_kind && serial > last_serial), "each row once, in order");
 		last_kind = kind;

@@ -123,11 +123,11 @@ static int receive(struct client *client, int flags)
 		char bytes[1 << 16];
 	} buffer;
 	int left = recv(nl_socket_get_fd(client->socket), &buffer, sizeof(buffer), flags);
-	struct nlmsghdr *message;
+	struct nlmsghdr *message = &buffer.first;
 
 	if (left < 0)
 		return -errno;
-	for (message = &buffer.first; nlmsg_ok(message, left); message = nlmsg_next(message, &left)) {
+	for (; nlmsg_ok(message, left); message = nlmsg_next(message, &left)) {
 		if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR)
 			return decode_end(client, message);
 		decode_row(client, message);

@@ -22,11 +22,11 @@ struct rows {
 	long count;
 };
 
-#define COUNTS_MEMBER(id, key, ...)	long key;
+#define COUNTS_MEMBER(id, key, ...)	key,
 
 struct counts {
 	union {
-		struct { IXSTAT_COUNTERS(COUNTS_MEMBER) };
+		struct { long IXSTAT_COUNTERS(COUNTS_MEMBER) end; };
 		long of[IXSTAT_NR_COUNTERS];
 	};
 };

@@ -9,6 +9,8 @@
 #define PATIENCE_SECS	40
 #define NS_PER_SEC	1000000000L
 
+#define __always_unused	__attribute__((unused))
+
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
 
 long must_at(long result, const char *call, const char *file, int line);

@@ -22,6 +22,12 @@ void work_init(void)
 	must(ftruncate(data_fd, DATA_SIZE));
 }
 
+bool fork_is_child(pid_t *pid)
+{
+	*pid = must(fork());
+	return !*pid;
+}
+
 static int status_of(pid_t pid, int options)
 {
 	int status;

@@ -20,7 +20,8 @@ extern char data[DATA_SIZE];
 void work_init(void);
 
 /* Runs the statement that follows in a new process, and carries on at once. */
-#define in_child(pid)	for ((pid) = must(fork()); !(pid); _exit(0))
+#define in_child(pid)	for (; fork_is_child(&(pid)); _exit(0))
+bool fork_is_child(pid_t *pid);
 
 /* Steering is by signals, which add nothing to any I/O counter. */
 void halt(void);
