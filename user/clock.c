@@ -47,6 +47,13 @@ uint64_t monotonic_ns(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns)
+{
+	uint64_t now = monotonic_ns();
+
+	return (deadline_ns + interval_ns / 2 < now ? now : deadline_ns) + interval_ns;
+}
+
 bool sleep_until(uint64_t deadline_ns)
 {
 	sigset_t stops, before;

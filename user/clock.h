@@ -14,6 +14,9 @@ void catch_exit_of(uint32_t pid);
 
 uint64_t monotonic_ns(void);
 
+/* An interval later. After a stop or a stalled pipe, it does not hurry to catch up. */
+uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns);
+
 /* Returns false if interrupted, now or earlier. */
 bool sleep_until(uint64_t deadline_ns);
 

@@ -41,7 +41,7 @@ static const struct option long_options[] = {
 /* What cannot be judged until the view is known. */
 struct pending {
 	struct list column_lists;
-	const char *sort, *config;
+	const char *sort, *config, *default_view;
 	/* The option as the user knows it, if one was given that needs such rows. */
 	const char *cpu_filter, *pid_filter, *comm_filter, *owner_filter;
 };
@@ -258,7 +258,7 @@ static const char *implied_view(const struct options *options, const struct pend
 		return "job,mount";
 	if (pending->pid_filter || pending->comm_filter || pending->owner_filter || options->sizes)
 		return "process";
-	return "cpu";
+	return pending->cpu_filter ? "cpu" : pending->default_view;
 }
 
 static void require(const struct view *view, const char *option, bool applies)
@@ -315,9 +315,9 @@ static void choose_sort(struct options *options, const struct pending *pending)
 	free(sort.items);
 }
 
-void options_parse(struct options *options, int argc, char **argv)
+void options_parse_for(struct options *options, int argc, char **argv, const char *default_view)
 {
-	struct pending pending = {};
+	struct pending pending = { .default_view = default_view };
 	int option;
 
 	*options = (struct options){ .format = &table_format };
@@ -341,6 +341,11 @@ void options_parse(struct options *options, int argc, char **argv)
 	selection_use(&options->selection, &options->columns);
 	free(pending.column_lists.items);
 	config_load(pending.config);
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	options_parse_for(options, argc, argv, "cpu");
 }
 
 void options_free(struct options *options)

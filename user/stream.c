@@ -9,9 +9,6 @@
 #include "source/module.h"
 #include "stream.h"
 
-/* The module lists an exited process for a minute, so look more often than that. */
-#define MAX_UNREAD_NS	(20 * NS_PER_SECOND)
-
 struct stream {
 	const struct options *options;
 	struct module module;
@@ -137,10 +134,7 @@ static void print_intervals(struct stream *stream)
 			stream->start_ns = stream->ledger.meta.time_ns;
 			ledger_settle(&stream->ledger);
 		}
-		/* After a stop or a stalled pipe, do not hurry to catch up. */
-		deadline_ns += options->interval_ns;
-		if (deadline_ns < monotonic_ns() + options->interval_ns / 2)
-			deadline_ns = monotonic_ns() + options->interval_ns;
+		deadline_ns = next_deadline(deadline_ns, options->interval_ns);
 		if (!follow_until(stream, deadline_ns))
 			break;
 		if (!stream->absent)

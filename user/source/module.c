@@ -5,6 +5,7 @@
 #include <netlink/genl/genl.h>
 #include <string.h>
 
+#include "intern.h"
 #include "source/decode.h"
 #include "source/module.h"
 #include "source/mounts.h"
@@ -106,9 +107,20 @@ static int dump(struct module *module, struct ledger *ledger)
 		kinds |= BIT(IXSTAT_KIND_CGROUP);
 	nla_put_u32(request, IXSTAT_A_KINDS, kinds);
 	nla_put_u64(request, IXSTAT_A_SINCE_NS, since_ns);
-	if (module->pid && !module->watching)
+	if (module->pid && !(kinds & BIT(IXSTAT_KIND_SYSCALL)))
 		nla_put_u32(request, IXSTAT_A_PID, module->pid);
 	return ask(module, request, ledger, since_ns);
+}
+
+static const char *explain_refusal(const struct module *module, int error)
+{
+	if (error == ESRCH)
+		return intern_printf("there is no process %u that you may watch", module->pid);
+	if (error == EUSERS)
+		return "too many are watching system calls; end another --by syscall";
+	if (error == EOPNOTSUPP)
+		return "cannot watch system calls: load the module without syscalls=0";
+	return NULL;
 }
 
 static int start_watch(struct module *module, struct ledger *ledger)
@@ -119,12 +131,11 @@ static int start_watch(struct module *module, struct ledger *ledger)
 	if (module->pid)
 		nla_put_u32(request, IXSTAT_A_PID, module->pid);
 	error = ask(module, request, ledger, 0);
-	if (error == ESRCH)
-		errx(EXIT_FAILURE, "there is no process %u that you may watch", module->pid);
-	if (error == EUSERS)
-		errx(EXIT_FAILURE, "too many are watching system calls; end another --by syscall");
-	if (error == EOPNOTSUPP)
-		errx(EXIT_FAILURE, "cannot watch system calls: load the module without syscalls=0");
+	module->refusal = explain_refusal(module, error);
+	if (module->refusal && !module->watch_is_optional)
+		errx(EXIT_FAILURE, "%s", module->refusal);
+	if (module->refusal)
+		return 0;
 	module->watching = !error;
 	module->watched_pid = module->pid;
 	ledger_restart(ledger, IXSTAT_KIND_SYSCALL);

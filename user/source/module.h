@@ -5,9 +5,14 @@
 
 #include "model/ledger.h"
 
+/* The module lists an exited process for a minute, so look more often than that. */
+#define MAX_UNREAD_NS	(20 * NS_PER_SECOND)
+
 struct module {
 	uint32_t kinds;		/* a bit for each kind of row wanted */
 	uint32_t pid;		/* 0 for all; for system calls, the root of a tree */
+	bool watch_is_optional;	/* if system calls cannot be watched, read the rest... */
+	const char *refusal;	/* ...and say why here */
 
 	struct nl_sock *socket;
 	unsigned int family;	/* 0 until found */
