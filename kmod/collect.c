@@ -90,6 +90,7 @@ static void collect(bool for_reader)
 	if (notice_endings())
 		ixs_harvest_events();
 	retire_ended();
+	ixs_tables_trim();
 }
 
 void ixs_collect(void)

@@ -207,17 +207,17 @@ static ssize_t device_read(struct kiocb *request, struct iov_iter *to)
 static int device_open(struct inode *inode, struct file *file)
 {
 	struct open_device *device;
-	int err;
 
 	if (file->f_mode & FMODE_WRITE)
 		return -EACCES;
 	device = kzalloc(sizeof(*device), GFP_KERNEL_ACCOUNT);
 	if (!device)
 		return -ENOMEM;
-	err = ixs_reader_get(&device->snapshot.reader, file);
-	if (err) {
+	ixs_reader_get(&device->snapshot.reader, file);
+	if (!ixs_reader_admitted(&device->snapshot.reader)) {
+		ixs_reader_put(&device->snapshot.reader);
 		kfree(device);
-		return err;
+		return -EPERM;
 	}
 	mutex_init(&device->lock);
 	device->sink = text_sink;

@@ -241,7 +241,8 @@ static void ended(struct ixs_tally *tally)
 	task_exited(task);
 	task->cgroup->users--;
 	if (process) {
-		process->users--;
+		if (!--process->users)
+			ixs_row_ending(process);
 		if (tally->ended.type == IXS_CHANGED_OWNER && !process->living)
 			ixs_row_disown(process);
 	}

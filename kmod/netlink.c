@@ -120,8 +120,7 @@ static int refuse(struct netlink_ext_ack *extack, int err)
 }
 
 /* Only while the request is being sent, which keeps the socket's file open. */
-static int get_reader(struct ixs_reader *reader, struct sk_buff *request,
-		      struct netlink_ext_ack *extack)
+static int get_reader(struct ixs_reader *reader, struct sk_buff *request)
 {
 	struct socket *socket = NETLINK_CB(request).sk->sk_socket;
 
@@ -130,7 +129,8 @@ static int get_reader(struct ixs_reader *reader, struct sk_buff *request,
 		return -ENOENT;
 	if (!socket || !socket->file)
 		return -EOPNOTSUPP;
-	return refuse(extack, ixs_reader_get(reader, socket->file));
+	ixs_reader_get(reader, socket->file);
+	return 0;
 }
 
 static const struct nla_policy row_get_policy[] = {
@@ -153,7 +153,7 @@ static int row_get_start(struct netlink_callback *dump)
 
 	if (!snapshot)
 		return -ENOMEM;
-	err = get_reader(&snapshot->reader, dump->skb, dump->extack);
+	err = get_reader(&snapshot->reader, dump->skb);
 	if (err) {
 		kfree(snapshot);
 		return err;
@@ -211,13 +211,13 @@ static int subscribe(struct sk_buff *request, struct genl_info *info)
 		.to_syscalls = info->genlhdr->cmd == IXSTAT_CMD_SYSCALL_WATCH,
 	};
 	struct ixs_reader reader;
-	int err = get_reader(&reader, request, info->extack);
+	int err = get_reader(&reader, request);
 
 	if (err)
 		return err;
 	if (wanted.to_syscalls && info->attrs[IXSTAT_A_PID])
 		wanted.root = nla_get_u32(info->attrs[IXSTAT_A_PID]);
-	err = ixs_subscribe(&wanted, &reader);
+	err = ixs_reader_admitted(&reader) ? ixs_subscribe(&wanted, &reader) : -EPERM;
 	if (err)
 		ixs_reader_put(&reader);
 	if (err == -EALREADY)
@@ -228,7 +228,7 @@ static int subscribe(struct sk_buff *request, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "no such process");
 	if (err == -EOPNOTSUPP)
 		GENL_SET_ERR_MSG(info, "the module has syscalls=0");
-	return err;
+	return refuse(info->extack, err);
 }
 
 static int unsubscribe(struct sk_buff *request, struct genl_info *info)

@@ -25,20 +25,17 @@ void ixs_snapshots_init(void)
 	load_ns = ktime_get_boottime_ns();
 }
 
-static bool admitted(const struct ixs_reader *reader)
+bool ixs_reader_admitted(const struct ixs_reader *reader)
 {
 	return reader->privileged || READ_ONCE(ixs_params.unprivileged);
 }
 
 /* The opener is judged, so that no set-uid program can be tricked into reading. */
-int ixs_reader_get(struct ixs_reader *reader, struct file *opened)
+void ixs_reader_get(struct ixs_reader *reader, struct file *opened)
 {
 	reader->privileged = file_ns_capable(opened, &init_user_ns, CAP_PERFMON);
-	if (!admitted(reader))
-		return -EPERM;
 	reader->cred = get_cred(opened->f_cred);
 	reader->pid_ns = get_pid_ns(task_active_pid_ns(current));
-	return 0;
 }
 
 void ixs_reader_put(struct ixs_reader *reader)
@@ -49,7 +46,7 @@ void ixs_reader_put(struct ixs_reader *reader)
 
 bool ixs_row_visible(const struct ixs_row *row, const struct ixs_reader *reader)
 {
-	if (!admitted(reader))
+	if (!ixs_reader_admitted(reader))
 		return false;
 	if (row->kind == IXSTAT_KIND_CPU)
 		return true;
@@ -272,7 +269,7 @@ static bool write_kind(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 /* Writes rows until the sink is full or the snapshot is done. */
 int ixs_snapshot_stream(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 {
-	if (!admitted(&snapshot->reader))
+	if (!ixs_reader_admitted(&snapshot->reader))
 		return -EPERM;
 	if (mutex_lock_killable(&ixs_table_lock))
 		return -EINTR;

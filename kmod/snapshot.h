@@ -49,7 +49,8 @@ struct ixs_snapshot {
 
 void ixs_snapshots_init(void);
 
-int ixs_reader_get(struct ixs_reader *reader, struct file *opened);
+void ixs_reader_get(struct ixs_reader *reader, struct file *opened);
+bool ixs_reader_admitted(const struct ixs_reader *reader);
 void ixs_reader_put(struct ixs_reader *reader);
 
 static inline void ixs_snapshot_rewind(struct ixs_snapshot *snapshot)

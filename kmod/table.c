@@ -27,9 +27,9 @@ struct table {
 	struct rb_root rows;	/* by serial, which is also a reader's cursor */
 	struct ixs_row *last;
 	unsigned int nr_rows, max_rows;
+	unsigned int nr_retired, nr_ending;	/* of those rows; their room can be promised */
 	u64 keep_ns;
 	DECLARE_HASHTABLE(shares, 4);
-	struct ixs_share *largest;	/* or nearly; NULL if not known */
 };
 
 DEFINE_MUTEX(ixs_table_lock);
@@ -146,14 +146,14 @@ void ixs_row_disown(struct ixs_row *process)
 void ixs_row_unlink(struct ixs_row *row)
 {
 	struct ixs_share *share = row->share;
-	struct table *table = &tables[row->kind];
 
 	list_del_init(&row->link);
-	row->share = NULL;
-	if (!share || --share->nr_rows)
+	if (!share)
 		return;
-	if (table->largest == share)
-		table->largest = NULL;
+	row->share = NULL;
+	tables[row->kind].nr_retired--;
+	if (--share->nr_rows)
+		return;
 	hash_del(&share->hash);
 	kfree(share);
 }
@@ -187,30 +187,44 @@ static void drop(struct ixs_row *row)
 	free_row(row);
 }
 
-static void note_size(struct table *table, struct ixs_share *share)
+/* Evicts from the largest share, until another is larger or there is room. */
+static void evict_some(struct table *table)
 {
-	if (!table->largest || share->nr_rows > table->largest->nr_rows)
-		table->largest = share;
+	struct ixs_share *share, *largest = NULL;
+	unsigned int bucket, second = 0, n;
+
+	hash_for_each(table->shares, bucket, share, hash) {
+		if (largest)
+			second = max(second, min(share->nr_rows, largest->nr_rows));
+		if (!largest || share->nr_rows > largest->nr_rows)
+			largest = share;
+	}
+	for (n = clamp(largest->nr_rows - second, 1U, table->nr_rows - table->max_rows); n; n--) {
+		drop(list_first_entry(&largest->rows, struct ixs_row, link));
+		ixs_table_stats.evicted++;
+		cond_resched();
+	}
 }
 
-static void find_largest(struct table *table)
+/*
+ * Ends a collection. Only now is it known whose rows have retired, so until now
+ * a table may have been over its cap.
+ */
+void ixs_tables_trim(void)
 {
-	struct ixs_share *share;
-	unsigned int bucket;
+	struct table *table;
 
-	hash_for_each(table->shares, bucket, share, hash)
-		note_size(table, share);
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++) {
+		while (table->nr_rows > table->max_rows && table->nr_retired)
+			evict_some(table);
+		table->nr_ending = 0;
+	}
 }
 
-static bool evict(struct table *table)
+/* For a row that has lost its last user, and is likely to retire in this collection. */
+void ixs_row_ending(struct ixs_row *row)
 {
-	if (!table->largest)
-		find_largest(table);
-	if (!table->largest)
-		return false;
-	drop(list_first_entry(&table->largest->rows, struct ixs_row, link));
-	ixs_table_stats.evicted++;
-	return true;
+	tables[row->kind].nr_ending++;
 }
 
 /* Returns NULL if the table is full of rows in use, or memory is short. */
@@ -220,7 +234,7 @@ struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity 
 	struct ixs_row *row = NULL;
 
 	lockdep_assert_held(&ixs_table_lock);
-	if (table->nr_rows < table->max_rows || evict(table))
+	if (table->nr_rows < table->max_rows + table->nr_retired + table->nr_ending)
 		row = append(kind, key);
 	table->nr_rows += !!row;
 	return row;
@@ -276,8 +290,7 @@ void ixs_row_retire(struct ixs_row *row)
 	row->retired_ns = ixs_table_stats.now_ns;
 	list_add_tail(&row->link, &share->rows);
 	share->nr_rows++;
-	if (table->largest)
-		note_size(table, share);
+	table->nr_retired++;
 }
 
 static void expire_share(struct table *table, struct ixs_share *share)
@@ -318,11 +331,9 @@ void ixs_tables_expire(void)
 	lockdep_assert_held(&ixs_table_lock);
 	if (postpone())
 		return;
-	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++) {
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++)
 		hash_for_each_safe(table->shares, bucket, next, share, hash)
 			expire_share(table, share);
-		table->largest = NULL;
-	}
 }
 
 static void set_limits(enum ixstat_kind kind, unsigned int max_rows, u64 keep_secs)

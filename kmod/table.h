@@ -95,9 +95,11 @@ void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts);
 void ixs_row_disown(struct ixs_row *process);
 void ixs_row_unlink(struct ixs_row *row);
 void ixs_row_follow(struct ixs_row *row);
+void ixs_row_ending(struct ixs_row *row);
 void ixs_row_retire(struct ixs_row *row);
 
 int ixs_tables_init(void);
+void ixs_tables_trim(void);
 void ixs_tables_expire(void);
 void ixs_tables_free(void);
 
