@@ -5,6 +5,7 @@
 import random
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -39,6 +40,20 @@ MISTAKES = {
     "--top 99999999999999999999": "--top",
     "--by cpu -p 1": "-p does not apply",
     "--by task -P 1": "-P does not apply",
+    "--by job,job": "'job,job'",
+    "--by job,": "'job,'",
+    "--by task,mount": "'task,mount'",
+    "--by job -p 1": "-p does not apply to --by job",
+    "--by user -C x": "-C does not apply to --by user",
+    "--by cpu --job 7": "--job does not apply",
+    "--by task --mount nfs": "try --by job,mount",
+    "--job 7,,8": "'7,,8'",
+    "--mount=": "--mount takes",
+    "--by mount -o csw": "--by mount has no column 'csw'",
+    "--by job -o mount": "--by job has no column 'mount'",
+    "--by syscall -p 1,2": "one pid",
+    "--by syscall -u 0": "-u does not apply",
+    "--by cpu --sizes": "--sizes does not apply",
     "--json --csv": "one of",
     "0": "interval",
     "0.001": "interval",
@@ -50,6 +65,18 @@ MISTAKES = {
     "1 0": "count",
     "1 2.5": "'2.5'",
     "1 2 3": "'3'",
+}
+
+BAD_CONFIGS = {
+    b"grid = /(x)\n": ":1: 'grid' is in no section",
+    b"[jobs]\n\n# why\nnonsense\n": ":4: expected",
+    b"[jobs\n": ":1: expected",
+    b"[jobs]\r\ngrid = /job_(\r\n": ":2: grid: Unmatched",
+    b"[jobs]\ngrid = /job_[0-9]+\n": ":2: grid: the pattern needs (parentheses)",
+    b"[jobs]\n\x1b[2J = (x)\n": ":2: a name must be one word",
+    b"[jobs]\ngrid = (" + b"x" * 9000 + b")\n": ":2: the line is longer",
+    b"[jobs]\rgrid = (x)\r": ":1: lines must end in LF",
+    "[jobs]\n".encode("utf-16"): ":1: this is not UTF-8",
 }
 
 
@@ -78,13 +105,26 @@ class Usage(unittest.TestCase):
             with self.subTest(before + word):
                 self.assert_refused(ixstat(before + word))
 
+    def test_a_bad_config_names_file_line_and_cause(self):
+        for text, cause in BAD_CONFIGS.items():
+            with self.subTest(text[:40]), tempfile.NamedTemporaryFile(buffering=0) as file:
+                file.write(text)
+                result = ixstat("--config", file.name)
+                self.assertEqual(result.returncode, 1)
+                self.assertRegex(result.stderr, rb"\Aixstat: [ -~]+\n\Z")
+                self.assertIn(file.name + cause, result.stderr.decode())
+
+    def test_a_config_that_cannot_be_read(self):
+        for path, cause in ("/no/such.conf", b"No such file"), ("/", b"Is a directory"):
+            self.assertIn(f"{path}: ".encode() + cause, ixstat("--config", path).stderr)
+
     def test_help_fits_the_screen_and_defines_the_columns(self):
         result = ixstat("--help")
         lines = result.stdout.decode().splitlines()
         self.assertEqual(result.returncode, 0)
         self.assertLessEqual(max(map(len, lines)), 80)
         self.assertIn("Examples:", lines)
-        for key in "cpu tid pid comm csw icsw xcal small_writes write_sizes".split():
+        for key in "cpu tid pid comm job mount herd_size csw icsw xcal small_writes write_sizes".split():
             self.assertRegex(result.stdout.decode(), rf"(?m)^  \S+ +{key} +\S+ ")
 
 

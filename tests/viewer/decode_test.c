@@ -26,6 +26,7 @@ FIXTURE_SETUP(decode)
 	nla_put_u32(self->message, IXSTAT_A_PID, 42);
 	nla_put_u64(self->message, IXSTAT_A_SERIAL, 7);
 	nla_put_string(self->message, IXSTAT_A_COMM, "solver");
+	nla_put_string(self->message, IXSTAT_A_PATH, "/job");
 	nla_put_u64(self->message, IXSTAT_A_CSW, 1ULL << 40);
 	nla_put_u64(self->message, IXSTAT_A_READS, 6);
 	nla_put(self->message, IXSTAT_A_READ_SIZES, sizeof(bins), bins);
@@ -63,6 +64,12 @@ TEST_F(decode, a_short_counter)
 TEST_F(decode, a_name_without_an_end)
 {
 	nla_put(self->message, IXSTAT_A_COMM, COMM_SIZE, "0123456789abcdef");
+	EXPECT_FALSE(decode(self->message, &self->ledger));
+}
+
+TEST_F(decode, a_path_without_an_end)
+{
+	nla_put(self->message, IXSTAT_A_PATH, 4, "/job");
 	EXPECT_FALSE(decode(self->message, &self->ledger));
 }
 

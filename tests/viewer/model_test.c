@@ -4,22 +4,6 @@
 
 #include "scene.h"
 
-#define EXPECT_ROWS(expected, arguments) \
-	EXPECT_STREQ(expected, rows_of(printed(&self->ledger, PERIOD_INTERVAL, "--csv " arguments)))
-
-/* The CSV's own columns, with a space between rows. */
-static const char *rows_of(const char *csv)
-{
-	static char rows[256];
-	char *at = rows, fields[64];
-
-	*at = '\0';
-	for (csv = strchr(csv, '\n'); sscanf(csv, "%*[^,],%*[^,],%*[^,],%63[^\n]", fields) == 1;
-	     csv = strchr(csv + 1, '\n'))
-		at += sprintf(at, "%s%s", at == rows ? "" : " ", fields);
-	return rows;
-}
-
 FIXTURE(model) {
 	struct ledger ledger;
 };
@@ -167,6 +151,99 @@ TEST_F(model, a_long_average_is_bounded_and_loses_nothing)
 	EXPECT_STREQ("(other)", ((struct row *)average.rows.items[0])->label.comm);
 	EXPECT_EQ(1, ((struct row *)average.rows.items[1])->label.pid);
 	report_free(&average);
+}
+
+TEST_F(model, a_time_that_steps_back_is_no_spike)
+{
+	put_row(&self->ledger, process_row(1, 10, "make", 99));
+	EXPECT_ROWS("", "--by process -o csw");
+	put_row(&self->ledger, process_row(1, 10, "make", 101));
+	EXPECT_ROWS("1", "--by process -o csw");
+}
+
+static void put_sleeper(struct ledger *ledger, uint64_t lck_ns, uint32_t waiting)
+{
+	struct row row = process_row(1, 10, "make", 100);
+
+	row.counts.measured |= WAIT_COUNTERS;
+	row.counts.of[IXSTAT_LCK_NS] = lck_ns;
+	row.label.waiting[WAIT_LCK] = waiting;
+	put_row(ledger, row);
+}
+
+TEST_F(model, a_wait_goes_on_in_a_row_that_is_left_out)
+{
+	put_sleeper(&self->ledger, 5, 3);
+	ledger_settle(&self->ledger);
+	next_snapshot(&self->ledger);
+	next_snapshot(&self->ledger);
+	EXPECT_ROWS("10,6000000000", "--by process -o pid,lck_ns");
+	EXPECT_ROWS("10", "--by process -o pid --sort lck_ns");
+	EXPECT_ROWS("", "--by process -o pid,io_ns");
+	EXPECT_ROWS("", "--by process -o pid,csw");
+}
+
+TEST_F(model, a_wait_that_was_overstated_is_paid_back)
+{
+	put_sleeper(&self->ledger, 0, 1);
+	next_snapshot(&self->ledger);
+	ledger_settle(&self->ledger);
+	next_snapshot(&self->ledger);
+	put_sleeper(&self->ledger, NS_PER_SECOND - 7, 1);
+	EXPECT_ROWS("", "--by process -o lck_ns");
+	ledger_settle(&self->ledger);
+	next_snapshot(&self->ledger);
+	EXPECT_ROWS("999999993", "--by process -o lck_ns");
+}
+
+/* Whichever snapshots hold the row, and however its clock drifts. */
+TEST_F(model, waits_add_up)
+{
+	struct selection selection = { .view = view_find("process"), .counters = WAIT_COUNTERS };
+	struct report sum = { .selection = &selection };
+	uint64_t total = 0;
+	uint32_t waiting = 0;
+
+	for (int round = 0; round < 5000; round++) {
+		next_snapshot(&self->ledger);
+		total += waiting * (NS_PER_SECOND - 500 + any_number() % 1000);
+		if (any_number() % 4 == 1) {
+			waiting = any_number() % 3;
+			put_sleeper(&self->ledger, total, waiting);
+		}
+		if (any_number() % 3 == 1) {
+			report_add(&sum, &self->ledger);
+			ledger_settle(&self->ledger);
+		}
+	}
+	next_snapshot(&self->ledger);
+	total += 3 * NS_PER_SECOND;
+	put_sleeper(&self->ledger, total, 0);
+	report_add(&sum, &self->ledger);
+	EXPECT_EQ(total, ((struct row *)sum.rows.items[0])->counts.of[IXSTAT_LCK_NS]);
+	report_free(&sum);
+}
+
+static void put_call(struct ledger *ledger, uint32_t abi, uint32_t nr, uint64_t calls)
+{
+	put_row(ledger, (struct row){
+		.label = { .kind = IXSTAT_KIND_SYSCALL, .abi = abi, .nr = nr },
+		.counts = { .measured = BIT(IXSTAT_SYSCL), .of[IXSTAT_SYSCL] = calls },
+	});
+}
+
+TEST_F(model, system_calls_have_names_in_each_abi)
+{
+	put_call(&self->ledger, 64, 3, 4);
+	put_call(&self->ledger, 32, 3, 3);
+	put_call(&self->ledger, 64, 515, 2);
+	put_call(&self->ledger, 64, 400, 1);
+	EXPECT_ROWS("close,64,4 read,32,3 readv,64,2 syscall_400,64,1",
+		    "--by syscall -p 7 -o syscall,abi,syscl");
+	ledger_settle(&self->ledger);
+	ledger_restart(&self->ledger, IXSTAT_KIND_SYSCALL);
+	put_call(&self->ledger, 64, 3, 1);
+	EXPECT_ROWS("close,1", "--by syscall -o syscall,syscl");
 }
 
 static int hotplugs[2];

@@ -148,6 +148,112 @@ TEST_F(output, every_view_stays_aligned_in_80_columns)
 	}
 }
 
+TEST_F(output, wide_views_fit_and_average_the_cpus)
+{
+	struct row busy = cpu_row(0, 0), idle = cpu_row(1, 0);
+
+	busy.counts.measured = UINT64_MAX;
+	busy.counts.of[IXSTAT_USR_NS] = 1950000000;
+	busy.counts.of[IXSTAT_SYS_NS] = 50000000;
+	idle.counts.measured = UINT64_MAX;
+	idle.counts.of[IXSTAT_IDLE_NS] = 2 * NS_PER_SECOND;
+	put_row(&self->ledger, busy);
+	put_row(&self->ledger, idle);
+	EXPECT_STREQ("01:02:03  per second, times in percent\n"
+		     " CPU   usr   sys   idl\n"
+		     "   0    98   2.5     0\n"
+		     "   1     0     0   100\n"
+		     " all    49   1.2    50\n",
+		     printed(&self->ledger, PERIOD_INTERVAL, "-o cpu,usr,sys,idl"));
+	EXPECT_TRUE(ends_with(printed(&self->ledger, PERIOD_SINCE_LOAD, "-o cpu,usr,sys,idl"), "\n",
+			      " all  1.9s  50ms  2.0s", "\n"));
+	EXPECT_FALSE(any_line_is_wider(printed(&self->ledger, PERIOD_INTERVAL, "-w"), 80));
+}
+
+TEST_F(output, a_herd_shows_as_its_size)
+{
+	struct row row = process_row(1, 7, "pool", 1);
+
+	row.counts.measured = UINT64_MAX;
+	row.counts.of[IXSTAT_HERDS] = 1000;
+	row.counts.of[IXSTAT_HERD_WOKEN] = 63990;
+	put_row(&self->ledger, row);
+	EXPECT_STREQ("01:02:03  per second\nherds herd\n  500   64\n",
+		     printed(&self->ledger, PERIOD_INTERVAL, "-p 7 -o herds,herd"));
+	EXPECT_FALSE(any_line_is_wider(printed(&self->ledger, PERIOD_INTERVAL, "-p 7 -w"), 80));
+}
+
+static void put_sizes(struct ledger *ledger)
+{
+	struct row row = process_row(1, 7, "logger", 2);
+
+	row.counts.sizes[WRITE_SIZES][1] = 1000;
+	row.counts.sizes[WRITE_SIZES][13] = 1;
+	row.counts.sizes[READ_SIZES][13] = 250;
+	row.counts.sizes[READ_SIZES][31] = 2;
+	put_row(ledger, row);
+	put_row(ledger, process_row(2, 8, "quiet", 1));
+}
+
+TEST_F(output, sizes_are_drawn_under_their_row)
+{
+	put_sizes(&self->ledger);
+	setenv("LC_ALL", "C", 1);
+	EXPECT_STREQ("\nCOMMAND\nlogger\n"
+		     "    size>=  reads                             writes\n"
+		     "        1B                                      1000 ###########################\n"
+		     "      4KiB    250 #######                          1 #\n"
+		     "      1GiB      2 #\n"
+		     "quiet\n",
+		     strchr(printed(&self->ledger, PERIOD_SINCE_LOAD, "--sizes -o comm"), '\n'));
+	setenv("LC_ALL", "C.UTF-8", 1);
+	EXPECT_NE(NULL, strstr(printed(&self->ledger, PERIOD_INTERVAL, "--sizes"), " 125 ██████▊ "));
+}
+
+TEST_F(output, a_histogram_need_not_be_last)
+{
+	put_sizes(&self->ledger);
+	EXPECT_STREQ("01:02:03  per second\n"
+		     "wsizes            PID\n"
+		     "1:1000,4096:1       7\n"
+		     "none                8\n",
+		     printed(&self->ledger, PERIOD_INTERVAL, "--by process -o write_sizes,pid"));
+}
+
+TEST_F(output, any_path_fits_in_every_view)
+{
+	static const char *const views[] = {
+		"--by job", "--by user", "--by cgroup", "--by mount", "--by job,user",
+		"--by job,mount", "--by user,mount", "--by job -w", "--by job,mount -w",
+	};
+	char path[4096] = "/";
+
+	setenv("LC_ALL", "C", 1);
+	for (uint64_t id = 1; id <= 40; id++) {
+		struct row cgroup, mount = mount_row(id, id, "0:52", "fuse.long-winded", 1);
+		size_t length = 1 + any_number() % (sizeof(path) - 1);
+
+		for (size_t i = 1; i < length; i++)
+			path[i] = (char)(1 + any_number() % 255);
+		path[length] = '\0';
+		cgroup = cgroup_row(id, 0, path, 1);
+		for (int i = 0; i < IXSTAT_NR_COUNTERS; i++) {
+			cgroup.counts.of[i] += any_number() >> 8;
+			mount.counts.of[i] += any_number() >> 8;
+		}
+		put_row(&self->ledger, cgroup);
+		put_row(&self->ledger, mount);
+	}
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(views); i++) {
+		const char *line = strchr(printed(&self->ledger, i % 2, views[i / 2]), '\n') + 1;
+		size_t width = strcspn(line, "\n");
+
+		EXPECT_GE(80, width);
+		for (; *line; line += width + 1)
+			ASSERT_EQ(width, strcspn(line, "\n\033\r"));
+	}
+}
+
 TEST_F(output, any_name_makes_strict_json)
 {
 	struct json_tokener *parser = json_tokener_new();
@@ -206,6 +312,18 @@ TEST(a_rate_is_zero_only_if_nothing_happened)
 	}
 	format_rate(text, 3, NS_PER_SECOND / 4);
 	EXPECT_STREQ("12", text);
+}
+
+TEST(times_keep_to_five_characters)
+{
+	char text[NUMBER_SIZE];
+
+	for (int i = 0; i < 100000; i++) {
+		ASSERT_GE(5, format_duration(text, any_number()));
+		ASSERT_GE(5, format_percent(text, any_number(), any_number() | 1));
+	}
+	format_duration(text, 1020 * NS_PER_SECOND);
+	EXPECT_STREQ("17min", text);
 }
 
 TEST_HARNESS_MAIN

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <argz.h>
 #include <string.h>
+#include <sys/mman.h>
 
+#include "intern.h"
 #include "scene.h"
 #include "text.h"
 
@@ -24,6 +26,26 @@ struct row process_row(uint64_t serial, uint32_t pid, const char *comm, uint64_t
 	return row;
 }
 
+struct row cgroup_row(uint64_t id, uint32_t uid, const char *path, uint64_t csw)
+{
+	return (struct row){
+		.label = { .kind = IXSTAT_KIND_CGROUP, .serial = id << 32 | uid, .cgroup = id,
+			   .uid = uid, .path = intern(path) },
+		.counts = { .measured = UINT64_MAX, .of[IXSTAT_CSW] = csw },
+	};
+}
+
+struct row mount_row(uint64_t cgroup, uint64_t serial, const char *dev, const char *type,
+		     uint64_t opens)
+{
+	return (struct row){
+		.label = { .kind = IXSTAT_KIND_MOUNT, .cgroup = cgroup, .serial = serial,
+			   .dev = intern(dev), .fstype = intern(type) },
+		.counts = { .measured = FILE_CALLS | BIT(IXSTAT_SMALL_WRITES),
+			    .of[IXSTAT_OPENS] = opens },
+	};
+}
+
 void next_snapshot(struct ledger *ledger)
 {
 	struct meta meta = ledger->meta;
@@ -39,12 +61,12 @@ void put_row(struct ledger *ledger, struct row row)
 
 static void parse(struct options *options, const char *arguments)
 {
-	char *argv[32] = { "ixstat" }, *words;
+	char *argv[32] = { "ixstat", "--config=/dev/null" }, *words;
 	size_t size;
 
 	argz_create_sep(arguments, ' ', &words, &size);
-	argz_extract(words, size, argv + 1);
-	options_parse(options, 1 + (int)argz_count(words, size), argv);
+	argz_extract(words, size, argv + 2);
+	options_parse(options, 2 + (int)argz_count(words, size), argv);
 	free(words);
 }
 
@@ -67,12 +89,33 @@ const char *printed(const struct ledger *ledger, enum period period, const char 
 	free(text);
 	output.file = must(open_memstream(&text, &size));
 	output.columns = options.columns;
+	output.sizes = options.sizes;
 	report_add(&report, ledger);
 	options.format->print(&output, &report, report_sort(&report));
 	fclose(output.file);
 	report_free(&report);
 	options_free(&options);
 	return text;
+}
+
+const char *rows_of(const char *csv)
+{
+	static char rows[1024];
+	char *at = rows, fields[64];
+
+	*at = '\0';
+	for (csv = strchr(csv, '\n'); sscanf(csv, "%*[^,],%*[^,],%*[^,],%63[^\n]", fields) == 1;
+	     csv = strchr(csv + 1, '\n'))
+		at += sprintf(at, "%s%s", at == rows ? "" : " ", fields);
+	return rows;
+}
+
+const char *file_of(const char *text)
+{
+	int file = memfd_create("scene", 0);
+
+	dprintf(file, "%s", text);
+	return intern_printf("/proc/self/fd/%d", file);
 }
 
 uint64_t any_number(void)
