@@ -1,17 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "stream.h"
 #include "text.h"
+#include "top/top.h"
+
+/* Each gets the arguments from its own name on, and returns the exit status. */
+static const struct {
+	const char *name;
+	int (*main)(int argc, char **argv);
+} commands[] = {
+	{ "top", top_main },
+};
+
+static int stream_main(int argc, char **argv)
+{
+	struct options options;
+
+	options_parse(&options, argc, argv);
+	stream(&options);
+	options_free(&options);
+	return EXIT_SUCCESS;
+}
 
 int main(int argc, char **argv)
 {
 	/* A terminal's default of a line would cost a system call for each row. */
 	static char buffer[65536];
-	struct options options;
 
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	text_init();
-	options_parse(&options, argc, argv);
-	stream(&options);
-	options_free(&options);
-	return EXIT_SUCCESS;
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].main(argc - 1, argv + 1);
+	return stream_main(argc, argv);
 }

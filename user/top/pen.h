@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Writing on the screen, never past its edge, in whatever styles the terminal has. */
+#ifndef IXSTAT_PEN_H
+#define IXSTAT_PEN_H
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_FAINT,
+	STYLE_STRONG,
+	STYLE_KEY,
+	STYLE_GRAPH,
+	STYLE_HEADING,
+	STYLE_SORTED,
+	STYLE_SELECTED,
+	STYLE_ALERT,
+	NR_STYLES
+};
+
+struct pen {
+	int y, x;
+};
+
+void pen_init(void);
+
+/* @text must be fit for a terminal. */
+void pen_put(struct pen *pen, enum style style, const char *text);
+void pen_printf(struct pen *pen, enum style style, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* For hostile text. */
+void pen_put_name(struct pen *pen, enum style style, const char *name, int max_width);
+
+/* Spaces, up to column @x. */
+void pen_fill(struct pen *pen, enum style style, int x);
+
+#endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "clock.h"
+#include "top/pen.h"
+#include "top/screen.h"
+#include "top/terminal.h"
+#include "top/top.h"
+
+static void run(struct screen *screen, struct feed *feed)
+{
+	while (!screen->done) {
+		bool changed = false;
+
+		screen_draw(screen);
+		while (!changed) {
+			changed = terminal_wait(screen->paused ? NEVER : feed_due_ns(feed));
+			for (int key; !screen->done && (key = terminal_key());)
+				screen_press(screen, key);
+			browser_update(&screen->browser);
+			if (!screen->paused && monotonic_ns() >= feed_due_ns(feed) &&
+			    feed_read(feed, &screen->browser.selection)) {
+				screen->browser.stale = true;
+				changed = true;
+			}
+		}
+	}
+}
+
+int top_main(int argc, char **argv)
+{
+	struct screen screen = {};
+	struct options options;
+	struct feed feed;
+
+	options_parse_for(&options, argc, argv, "process");
+	if (options.format != &table_format)
+		usage_error("top has no --json or --csv; leave out 'top'");
+	if (options.count)
+		usage_error("top takes an interval, but no count");
+	terminal_require();
+
+	feed_open(&feed, options.interval_ns ?: NS_PER_SECOND);
+	browser_open(&screen.browser, &options, &feed);
+	screen.sizes = options.sizes;
+	terminal_open();
+	pen_init();
+	run(&screen, &feed);
+
+	browser_close(&screen.browser);
+	feed_close(&feed);
+	options_free(&options);
+	return EXIT_SUCCESS;
+}
