@@ -89,11 +89,12 @@ static bool shows_writes(struct rows rows, long writes)
 	bool announced = !of_kind(rows, META).count;
 	long in_tasks = announced ? processes : sum(of_kind(rows, TASK), WRITES);
 	long cgroups = announced ? processes : sum(of_kind(rows, CGROUP), WRITES);
+	long mounts = announced ? processes : sum(of_kind(rows, MOUNT), WRITES);
 
-	if (in_tasks == writes && processes == writes && cgroups == writes)
+	if (in_tasks == writes && processes == writes && cgroups == writes && mounts == writes)
 		return true;
-	ksft_print_msg("writes: %ld by task, %ld by process, %ld by cgroup\n",
-		       in_tasks, processes, cgroups);
+	ksft_print_msg("writes: %ld by task, %ld by process, %ld by cgroup, %ld by mount\n",
+		       in_tasks, processes, cgroups, mounts);
 	fflush(stdout);
 	return false;
 }
@@ -298,13 +299,20 @@ TEST_F(by, so_is_its_sibling_thread)
 
 GUEST_FIXTURE(users, NULL);
 
+/* Spelled out, so that a slip in the header's scopes cannot pass. */
+static bool is_public(int attr)
+{
+	return attr <= IXSTAT_A_MIGR || attr == IXSTAT_A_USR_NS || attr == IXSTAT_A_SYS_NS ||
+	       attr == IXSTAT_A_INTR || attr == IXSTAT_A_IOWAIT_NS || attr == IXSTAT_A_IDLE_NS;
+}
+
 static bool has_public_counters_only(struct rows cpus)
 {
 	bool right = cpus.count >= GUEST_CPUS;
 
 	for (long i = 0; i < cpus.count; i++)
-		for (int attr = IXSTAT_A_COUNTER(0); attr < IXSTAT_NR_ATTRS; attr++)
-			right &= cpus.at[i]->has[attr] == (attr <= IXSTAT_A_MIGR);
+		for (int attr = counters[0].attr; attr < IXSTAT_NR_ATTRS; attr++)
+			right &= cpus.at[i]->has[attr] == is_public(attr);
 	return right;
 }
 
@@ -314,6 +322,25 @@ TEST_F(users, get_no_io_on_cpu_rows)
 	become(ALICE);
 	EXPECT_TRUE(has_public_counters_only(of_kind(snapshot(), CPU)));
 	EXPECT_TRUE(has_public_counters_only(of_kind(dump(client_open()), CPU)));
+}
+
+/* Root's sums include every user's set-uid programs. */
+TEST_F(users, a_containers_root_gets_no_sums)
+{
+	pid_t init;
+
+	module_load("");
+	must(unshare(CLONE_NEWPID));
+	in_child(init) {
+		struct rows rows;
+
+		small_writes(7);
+		keep_capabilities(0);
+		rows = snapshot();
+		EXPECT_EQ(7, sum(process(rows, 1), WRITES));
+		EXPECT_EQ(0, of_kind(rows, CGROUP).count + of_kind(rows, MOUNT).count);
+	}
+	finish(init);
 }
 
 TEST_F(users, get_no_further_by_a_filter)

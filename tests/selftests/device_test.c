@@ -38,17 +38,22 @@ TEST_F(device, lines_begin_as_documented)
 	EXPECT_TRUE(has_line(content, "^task tid=1 pid=1 serial" N "uid=0 exited=0 comm=bash csw"));
 	EXPECT_TRUE(has_line(content, "^process pid=1 serial" N "uid=0 exited=0 comm=bash csw"));
 	EXPECT_TRUE(has_line(content, "^cgroup id" N "uid=0 path=/selftest csw"));
+	EXPECT_TRUE(has_line(content, "^mount cgroup" N "uid=0 serial" N
+				      "dev=0:[0-9]+ fstype=tmpfs reads"));
 	EXPECT_TRUE(has_line(content, " read_sizes= write_sizes=0:1,1:3,4096:1( |$)"));
 }
 
 static bool belongs(int counter, long kind)
 {
-#define ON_CPU(id, key, heading, unit, on_cpu, description) IXSTAT_ON_CPU_##on_cpu,
-	static const enum ixstat_on_cpu on_cpu[] = { IXSTAT_COUNTERS(ON_CPU) };
+	static const enum ixstat_scope scopes[IXSTAT_NR_KINDS] = {
+		[IXSTAT_KIND_CPU] = IXSTAT_ON_CPU,
+		[IXSTAT_KIND_TASK] = IXSTAT_ON_TASK,
+		[IXSTAT_KIND_PROCESS] = IXSTAT_ON_TASK,
+		[IXSTAT_KIND_CGROUP] = IXSTAT_ON_TASK,
+		[IXSTAT_KIND_MOUNT] = IXSTAT_ON_MOUNT,
+	};
 
-	if (kind == IXSTAT_KIND_META || counter > LAST_MEASURED)
-		return false;
-	return kind != IXSTAT_KIND_CPU || on_cpu[counter] != IXSTAT_ON_CPU_NEVER;
+	return counters[counter].scope & scopes[kind];
 }
 
 TEST_F(device, rows_have_the_measured_counters_and_no_others)
@@ -60,8 +65,8 @@ TEST_F(device, rows_have_the_measured_counters_and_no_others)
 		long kind = value_of(row, KIND);
 
 		for (int counter = 0; counter < IXSTAT_NR_COUNTERS; counter++) {
-			ASSERT_EQ(belongs(counter, kind), row->has[IXSTAT_A_COUNTER(counter)])
-				TH_LOG("%s, kind %ld", attrs[IXSTAT_A_COUNTER(counter)].key, kind);
+			ASSERT_EQ(belongs(counter, kind), row->has[counters[counter].attr])
+				TH_LOG("%s, kind %ld", attrs[counters[counter].attr].key, kind);
 		}
 		ASSERT_EQ(row->has[IXSTAT_A_READ_BYTES], row->has[IXSTAT_A_READ_SIZES]);
 		ASSERT_EQ(row->has[IXSTAT_A_WRITE_BYTES], row->has[IXSTAT_A_WRITE_SIZES]);

@@ -350,7 +350,8 @@ TEST_F(io, a_descriptor_closed_during_a_read)
 	must(pipe(ends));
 	must(dup2(ends[0], CONTESTED_FD));
 	thread = start_thread(read_contested, &tid);
-	await(tid && !strncmp(read_file(text("/proc/%d/syscall", tid)), "0 ", 2));
+	await(tid);
+	await_call(tid, SYS_read);
 	must(close(CONTESTED_FD));
 	must(write(ends[1], "x", 1));
 	pthread_join(thread, NULL);

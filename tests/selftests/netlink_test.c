@@ -2,8 +2,6 @@
 /* Dumps, their filters, and announcements of exits. */
 #include "selftest.h"
 
-#define KIND(id)	(1U << IXSTAT_KIND_##id)
-
 /* The module's limits on subscribers. */
 #define MAX_PER_USER		16
 #define MAX_UNPRIVILEGED	448
@@ -29,6 +27,7 @@ TEST_F(netlink, the_same_rows_as_the_device)
 	EXPECT_EQ(402, where(sent, PID, pid).count);
 	EXPECT_TRUE(same_rows(where(printed, PID, pid), where(sent, PID, pid)));
 	EXPECT_TRUE(same_rows(cgroup(printed, "job"), cgroup(sent, "job")));
+	EXPECT_TRUE(same_rows(mounts_of(printed, "job"), mounts_of(sent, "job")));
 	EXPECT_EQ(of_kind(printed, CPU).count, of_kind(sent, CPU).count);
 	EXPECT_TRUE(same_keys(only(cpu_row(printed, 0)), only(cpu_row(sent, 0))));
 	EXPECT_TRUE(same_keys(printed.at[0], sent.at[0]));
@@ -41,11 +40,13 @@ TEST_F(netlink, filter_by_kind)
 {
 	struct client *client = client_open();
 
+	small_writes(1);
+	EXPECT_EQ(0, client_watch(client, getpid()));
 	for (unsigned int kinds = 1; kinds < 1 << IXSTAT_NR_KINDS; kinds++) {
 		struct rows rows = dump(client, .kinds = kinds);
 
 		for (int kind = 0; kind < IXSTAT_NR_KINDS; kind++) {
-			bool wanted = (kinds | KIND(META)) & 1 << kind;
+			bool wanted = (kinds | KIND_BIT(META)) & 1 << kind;
 
 			EXPECT_EQ(wanted, where(rows, KIND, kind).count > 0)
 				TH_LOG("kind %d under the mask %#x", kind, kinds);
@@ -57,12 +58,13 @@ TEST_F(netlink, filter_by_pid)
 {
 	pid_t pid = start_crowd("job", 3, 5);
 	struct client *client = client_open();
-	struct rows rows = dump(client, .pid = pid, .kinds = KIND(TASK) | KIND(PROCESS));
+	unsigned int kinds = KIND_BIT(TASK) | KIND_BIT(PROCESS);
+	struct rows rows = dump(client, .pid = pid, .kinds = kinds);
 
 	EXPECT_EQ(4, tasks(rows, pid).count);
 	EXPECT_EQ(15, get(process(rows, pid), WRITES));
 	EXPECT_EQ(1 + 4 + 1, rows.count);
-	EXPECT_EQ(1, dump(client, .pid = INT32_MAX, .kinds = KIND(TASK) | KIND(PROCESS)).count);
+	EXPECT_EQ(1, dump(client, .pid = INT32_MAX, .kinds = kinds).count);
 }
 
 TEST_F(netlink, filter_by_cgroup)
@@ -75,6 +77,7 @@ TEST_F(netlink, filter_by_cgroup)
 	EXPECT_EQ(4, of_kind(rows, TASK).count);
 	EXPECT_EQ(pid, get(of_kind(rows, PROCESS), PID));
 	EXPECT_EQ(15, get(of_kind(rows, CGROUP), WRITES));
+	EXPECT_EQ(15, sum(of_kind(rows, MOUNT), WRITES));
 }
 
 TEST_F(netlink, filter_by_change)
@@ -127,6 +130,9 @@ TEST_F(netlink, bad_attributes_are_refused_with_a_reason)
 		{ IXSTAT_CMD_ROW_GET, IXSTAT_NR_ATTRS, 4, 1 },
 		{ IXSTAT_CMD_EXIT_SUBSCRIBE, IXSTAT_A_PID, 4, 1 },
 		{ IXSTAT_CMD_EXIT_UNSUBSCRIBE, IXSTAT_A_PID, 4, 1 },
+		{ IXSTAT_CMD_SYSCALL_WATCH, IXSTAT_A_PID, 4, 0 },
+		{ IXSTAT_CMD_SYSCALL_WATCH, IXSTAT_A_KINDS, 4, 1 },
+		{ IXSTAT_CMD_SYSCALL_UNWATCH, IXSTAT_A_PID, 4, 1 },
 	};
 	struct client *client = client_open();
 

@@ -30,7 +30,7 @@ TEST_F(params, bad_values_are_refused_with_a_message)
 		"small_bytes=0", "small_bytes=-1", "small_bytes=4k", "small_bytes=4294967297",
 		"unprivileged=2", "syscalls=maybe", "max_tasks=0", "max_tasks=4194305",
 		"max_processes=0", "max_cgroups=", "keep_process_secs=0", "keep_cgroup_secs=86401",
-		"cgroup_controller=fridge",
+		"max_mounts=0", "cgroup_controller=fridge",
 	};
 	int log = open_log();
 
@@ -95,7 +95,8 @@ static bool has_scheduler_counters_only(struct rows rows)
 		const bool *has = rows.at[i]->has;
 
 		for (int counter = 0; counter <= IXSTAT_MMAPS; counter++)
-			right &= has[IXSTAT_A_COUNTER(counter)] == (counter < IXSTAT_SYSCL);
+			right &= has[counters[counter].attr] == (counter < IXSTAT_SYSCL);
+		right &= !has[IXSTAT_A_FUTEX_WAKES] && !has[IXSTAT_A_HERDS];
 		right &= !has[IXSTAT_A_READ_SIZES] && !has[IXSTAT_A_WRITE_SIZES];
 	}
 	return right;

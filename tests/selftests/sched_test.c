@@ -36,23 +36,6 @@ static long received(const char *label)
 	return total;
 }
 
-static long rise_on_cpus(struct rows before, struct rows after, int attr)
-{
-	return rows_sum(of_kind(after, CPU), attr) - rows_sum(of_kind(before, CPU), attr);
-}
-
-static pid_t start_spinner(int cpu)
-{
-	pid_t pid;
-
-	in_child(pid) {
-		pin(cpu);
-		for (;;)
-			relax();
-	}
-	return pid;
-}
-
 static void *sleep_a_lot(void *stay)
 {
 	sleep_times(ROUNDS);

@@ -20,10 +20,12 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "lib/abi.h"
 #include "lib/cgroup.h"
 #include "lib/device.h"
 #include "lib/guest.h"
 #include "lib/module.h"
+#include "lib/mount.h"
 #include "lib/netlink.h"
 #include "lib/rows.h"
 #include "lib/util.h"
@@ -32,9 +34,6 @@
 /* An emulated guest on a busy host is slow. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT	(3 * PATIENCE_SECS)
-
-/* Raise this as probes are added: the counters after it must be absent. */
-#define LAST_MEASURED	IXSTAT_OTHER_IO
 
 /*
  * A fixture that loads the module with @parameters, unless they are NULL. The
@@ -55,6 +54,10 @@
 
 /* The I/O counters named, as in ".reads = 1", have these sums. The others are 0. */
 #define EXPECT_IO(rows, ...)	EXPECT_TRUE(has_io(rows, &(struct counts){ __VA_ARGS__ }))
+
+/* Likewise, with opens, stats and the other file calls too. */
+#define EXPECT_FILE_CALLS(rows, ...) \
+	EXPECT_TRUE(has_file_calls(rows, &(struct counts){ __VA_ARGS__ }))
 
 int main(int argc, char **argv)
 {

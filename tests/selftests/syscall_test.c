@@ -8,28 +8,7 @@
 
 #include "selftest.h"
 
-enum {
-	IA32_READ = 3, IA32_WRITE = 4, IA32_LSEEK = 19, IA32_GETPID = 20, IA32_SOCKETCALL = 102,
-	IA32_READV = 145, IA32_WRITEV = 146, IA32_PREAD = 180, IA32_PWRITE = 181,
-	IA32_SETRESUID32 = 208, IA32_SENDTO = 369, IA32_RECVFROM = 371,
-	X32 = 0x40000000, X32_READV = X32 | 515, X32_WRITEV = X32 | 516,
-};
-
 GUEST_FIXTURE(calls, "");
-
-/* The C library's fork() makes calls of its own in the child. */
-static pid_t bare_fork(void)
-{
-	return must(syscall(SYS_fork));
-}
-
-static struct rows finished(pid_t pid)
-{
-	if (!pid)
-		_exit(0);
-	finish(pid);
-	return process(snapshot(), pid);
-}
 
 TEST_F(calls, each_return_counts)
 {
@@ -92,22 +71,11 @@ struct low {
 
 static struct low *low_memory(void)
 {
-	struct low *low = mmap(NULL, sizeof(*low), PROT_READ | PROT_WRITE,
-			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+	struct low *low = below_4g(sizeof(*low));
 
-	if (low == MAP_FAILED)
-		die("out of low memory");
 	low->vector[0] = (uintptr_t)low->buffer;
 	low->vector[1] = 1;
 	return low;
-}
-
-/* Later arguments are 0, so a decoder that looks in %rdi finds standard input. */
-static int int80(long nr, long a, long b, long c)
-{
-	asm volatile("int $0x80" : "+a"(nr) : "b"(a), "c"(b), "d"(c), "S"(0), "D"(0)
-		     : "r8", "r9", "r10", "r11", "memory");
-	return nr;
 }
 
 TEST_F(calls, int80_reads_and_writes)

@@ -141,7 +141,7 @@ static void parse_line(struct parser *parser, struct row *row)
 		attr = parse_key(parser, attr);
 		row_claim(row, attr);
 		if (attrs[attr].type == TYPE_STRING)
-			row->name = parse_name(parser);
+			row_take_text(row, attr, parse_name(parser));
 		else if (attrs[attr].type == TYPE_BINARY)
 			parse_sizes(parser, row->sizes[attr == IXSTAT_A_WRITE_SIZES]);
 		else
@@ -164,7 +164,8 @@ struct rows device_parse(const char *content)
 		kind = value_of(row, KIND);
 		serial = row->value[kind == IXSTAT_KIND_CPU ? IXSTAT_A_CPU : IXSTAT_A_SERIAL];
 		require(&parser, (kind == IXSTAT_KIND_META) == (rows.count == 1), "meta first");
-		require(&parser, rows.count == 1 || kind > last_kind ||
+		/* A mount row's serial is its file system's, which other rows share. */
+		require(&parser, rows.count == 1 || kind > last_kind || kind == IXSTAT_KIND_MOUNT ||
 			(kind == last_kind && serial > last_serial), "each row once, in order");
 		last_kind = kind;
 		last_serial = serial;

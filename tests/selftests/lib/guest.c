@@ -59,6 +59,7 @@ void guest_begin_test(const char *parameters)
 
 void guest_restore(void)
 {
+	bool had_disk;
 	int cpu;
 
 	cgroups_kill();
@@ -68,9 +69,10 @@ void guest_restore(void)
 	cgroups_remove(scratch);
 	for (cpu = 1; cpu < GUEST_CPUS; cpu++)
 		guest_set_online(cpu, true);
-	if (!access(text("%s/brd", scratch), F_OK))
-		await(!syscall(SYS_delete_module, "brd", O_NONBLOCK));
+	had_disk = !access(text("%s/brd", scratch), F_OK);
 	umount2(scratch, MNT_DETACH);
+	if (had_disk)
+		await(!syscall(SYS_delete_module, "brd", O_NONBLOCK));
 	must(rmdir(scratch));
 }
 
@@ -92,13 +94,9 @@ void guest_install(const char *program)
 
 const char *guest_ram_disk(void)
 {
-	pid_t pid;
-
 	if (!access("/dev/ram0", F_OK))
 		return "/dev/ram0";
-	in_child(pid)
-		must(execlp("modprobe", "modprobe", "brd", "rd_nr=1", NULL));
-	finish(pid);
+	run_shell("modprobe brd rd_nr=1 rd_size=131072");
 	write_file(text("%s/brd", scratch), "to be unloaded");
 	return "/dev/ram0";
 }

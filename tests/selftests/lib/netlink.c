@@ -80,7 +80,7 @@ static void decode_attr(struct nlattr *attr, struct row *row)
 		return;
 	row_claim(row, id);
 	if (attrs[id].type == TYPE_STRING)
-		row->name = text("%s", nla_get_string(attr));
+		row_take_text(row, id, text("%s", nla_get_string(attr)));
 	else if (attrs[id].type == TYPE_BINARY)
 		nla_memcpy(row->sizes[id == IXSTAT_A_WRITE_SIZES], attr, sizeof(row->sizes[0]));
 	else
@@ -167,6 +167,15 @@ int client_take_exits(struct client *client)
 	return result == -EAGAIN ? 0 : result;
 }
 
+int client_watch(struct client *client, pid_t root)
+{
+	struct nl_msg *request = client_request(client, IXSTAT_CMD_SYSCALL_WATCH);
+
+	if (root)
+		must(nla_put_u32(request, IXSTAT_A_PID, root));
+	return client_call(client, request);
+}
+
 static void succeed(const struct client *client, int err, const char *what)
 {
 	if (err)
@@ -198,6 +207,6 @@ void client_subscribe(struct client *client)
 struct rows client_exits(struct client *client)
 {
 	let_the_dead_go();
-	dump(client, .kinds = 1 << IXSTAT_KIND_META);
+	dump(client, .kinds = KIND_BIT(META));
 	return client->exits;
 }

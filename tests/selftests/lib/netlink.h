@@ -15,6 +15,8 @@ struct client {
 	const char *complaint;	/* the latest request's extack message, or "" */
 };
 
+#define KIND_BIT(id)	(1U << IXSTAT_KIND_##id)
+
 /* Zero leaves an attribute out. */
 struct filter {
 	unsigned int kinds;
@@ -33,6 +35,7 @@ int client_answer(struct client *client);
 int client_call(struct client *client, struct nl_msg *request);
 int client_command(struct client *client, int command);
 int client_take_exits(struct client *client);
+int client_watch(struct client *client, pid_t root);	/* 0 for the whole node */
 
 struct rows client_dump(struct client *client, const struct filter *filter);
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "rows.h"
 #include "util.h"
@@ -13,6 +14,11 @@ const struct attr attrs[IXSTAT_NR_ATTRS] = {
 	IXSTAT_FIELDS(FIELD_ATTR)
 	IXSTAT_COUNTERS(COUNTER_ATTR)
 };
+
+#define COUNTER(id, key, number, heading, unit, scope, description) \
+	{ number, IXSTAT_SCOPE_##scope },
+
+const struct counter counters[IXSTAT_NR_COUNTERS] = { IXSTAT_COUNTERS(COUNTER) };
 
 static void append(struct rows *rows, struct row *row)
 {
@@ -36,6 +42,25 @@ void row_claim(struct row *row, int attr)
 	if (row->has[attr])
 		die("a row has %s twice", attrs[attr].key);
 	row->has[attr] = true;
+}
+
+void row_take_text(struct row *row, int attr, char *string)
+{
+	unsigned long major, minor;
+	char *end;
+
+	if (attr != IXSTAT_A_DEV) {
+		row->name = string;
+		return;
+	}
+	major = strtoul(string, &end, 10);
+	if (*end != ':')
+		die("a bad device: %s", string);
+	minor = strtoul(end + 1, &end, 10);
+	if (*end)
+		die("a bad device: %s", string);
+	row->value[attr] = makedev(major, minor);
+	free(string);
 }
 
 void rows_free(struct rows rows)
@@ -105,6 +130,11 @@ struct rows cpu_row(struct rows rows, int cpu)
 	return where(rows, CPU, cpu);
 }
 
+long rise_on_cpus(struct rows before, struct rows after, int attr)
+{
+	return rows_sum(of_kind(after, CPU), attr) - rows_sum(of_kind(before, CPU), attr);
+}
+
 static bool agree(int attr, long expected, long seen)
 {
 	if (expected != seen)
@@ -112,18 +142,37 @@ static bool agree(int attr, long expected, long seen)
 	return expected == seen;
 }
 
-bool has_io(struct rows rows, const struct counts *expected)
+static bool has_counts(struct rows rows, const struct counts *expected, int first, int last)
 {
-	bool right = true;
+	bool right = true, mounts;
 
 	if (!rows.count) {
 		fputs("# there is no such row\n", stderr);
 		return false;
 	}
-	for (int attr = IXSTAT_A_READS; attr <= IXSTAT_A_OTHER_IO; attr++)
-		right &= agree(attr, expected->of[attr - IXSTAT_A_COUNTER(0)],
-			       rows_sum(rows, attr));
+	mounts = value_of(rows.at[0], KIND) == IXSTAT_KIND_MOUNT;
+	for (int i = first; i <= last; i++) {
+		int attr = counters[i].attr;
+
+		if (!mounts || counters[i].scope & IXSTAT_ON_MOUNT)
+			right &= agree(attr, expected->of[i], rows_sum(rows, attr));
+	}
 	return right;
+}
+
+bool has_io(struct rows rows, const struct counts *expected)
+{
+	return has_counts(rows, expected, IXSTAT_READS, IXSTAT_OTHER_IO);
+}
+
+bool has_file_calls(struct rows rows, const struct counts *expected)
+{
+	return has_counts(rows, expected, IXSTAT_READS, IXSTAT_MMAPS);
+}
+
+bool has_wakes(struct rows rows, const struct counts *expected)
+{
+	return has_counts(rows, expected, IXSTAT_FUTEX_WAKES, IXSTAT_HERD_WOKEN);
 }
 
 static bool same_row(const struct row *a, const struct row *b)
@@ -156,18 +205,23 @@ bool same_rows(struct rows a, struct rows b)
 bool cgroups_add_up(struct rows snapshot)
 {
 	struct rows cpus = of_kind(snapshot, CPU), cgroups = of_kind(snapshot, CGROUP);
-	const struct row *first = only(cpu_row(cpus, 0));
-	bool right = value_of(first, SYSCL) >= 0;
+	struct rows mounts = of_kind(snapshot, MOUNT);
+	bool right = true;
 
-	for (int attr = IXSTAT_A_SYSCL; attr <= IXSTAT_A_MMAPS; attr++)
-		if (first->has[attr])
+	for (int i = IXSTAT_SYSCL; i <= IXSTAT_MMAPS; i++) {
+		int attr = counters[i].attr;
+
+		if (counters[i].scope & IXSTAT_ON_CPU)
 			right &= agree(attr, rows_sum(cpus, attr), rows_sum(cgroups, attr));
+		if (counters[i].scope & IXSTAT_ON_MOUNT)
+			right &= agree(attr, rows_sum(cgroups, attr), rows_sum(mounts, attr));
+	}
 	return right;
 }
 
 static bool row_held(const struct row *before, const struct row *after)
 {
-	for (int attr = IXSTAT_A_COUNTER(0); attr < IXSTAT_NR_ATTRS; attr++)
+	for (int attr = counters[0].attr; attr < IXSTAT_NR_ATTRS; attr++)
 		if (before->has[attr] && row_value(after, attr) < before->value[attr])
 			return agree(attr, before->value[attr], after->value[attr]);
 	for (int way = READ_SIZES; way <= WRITE_SIZES; way++)
@@ -178,19 +232,24 @@ static bool row_held(const struct row *before, const struct row *after)
 	return true;
 }
 
+static bool same_subject(const struct row *a, const struct row *b)
+{
+#define SAME(id)	(a->value[IXSTAT_A_##id] == b->value[IXSTAT_A_##id])
+	if (!SAME(KIND) || !SAME(CPU) || !SAME(SERIAL))
+		return false;
+	/* An owner's two remainders, which have no cgroup, differ only in exited. */
+	return value_of(a, KIND) != IXSTAT_KIND_MOUNT ||
+	       (SAME(CGROUP) && SAME(UID) && (value_of(a, CGROUP) || SAME(EXITED)));
+}
+
 /* Rows may come and go. Those in both lists are compared. */
 bool nothing_fell(struct rows before, struct rows after)
 {
 	bool held = true;
 
-	for (long i = 0; i < before.count; i++) {
-		const struct row *row = before.at[i];
-		int key = row->has[IXSTAT_A_CPU] ? IXSTAT_A_CPU : IXSTAT_A_SERIAL;
-		struct rows later = rows_where(after, key, row->value[key]);
-
-		if (row->has[key] && later.count)
-			held &= row_held(row, only(later));
-		free(later.at);
-	}
+	for (long i = 0; i < before.count; i++)
+		for (long j = 0; j < after.count; j++)
+			if (same_subject(before.at[i], after.at[j]))
+				held &= row_held(before.at[i], after.at[j]);
 	return held;
 }

@@ -14,7 +14,7 @@ struct row {
 	bool has[IXSTAT_NR_ATTRS];
 	long value[IXSTAT_NR_ATTRS];
 	long sizes[2][IXSTAT_SIZE_BINS];
-	char *name;	/* comm or path */
+	char *name;	/* comm, path or fstype */
 };
 
 struct rows {
@@ -38,9 +38,15 @@ extern const struct attr {
 	enum attr_type type;
 } attrs[IXSTAT_NR_ATTRS];
 
-/* For the parsers. */
+extern const struct counter {
+	int attr;
+	enum ixstat_scope scope;
+} counters[IXSTAT_NR_COUNTERS];
+
+/* For the parsers. A row keeps its dev as a number, like st_dev. */
 struct row *rows_add(struct rows *rows);
 void row_claim(struct row *row, int attr);
+void row_take_text(struct row *row, int attr, char *string);
 
 /* For a whole snapshot, not for the result of a query, which borrows its rows. */
 void rows_free(struct rows rows);
@@ -65,8 +71,12 @@ struct rows process(struct rows rows, pid_t pid);
 struct rows tasks(struct rows rows, pid_t pid);
 struct rows cpu_row(struct rows rows, int cpu);
 
-/* These four say what is wrong when they return false. */
+long rise_on_cpus(struct rows before, struct rows after, int attr);
+
+/* These say what is wrong when they return false. */
 bool has_io(struct rows rows, const struct counts *expected);
+bool has_file_calls(struct rows rows, const struct counts *expected);
+bool has_wakes(struct rows rows, const struct counts *expected);
 bool same_rows(struct rows a, struct rows b);
 bool cgroups_add_up(struct rows snapshot);
 bool nothing_fell(struct rows before, struct rows after);

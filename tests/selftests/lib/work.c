@@ -7,9 +7,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "cgroup.h"
+#include "device.h"
 #include "guest.h"
 #include "work.h"
 
@@ -220,4 +222,45 @@ pid_t start_crowd(const char *cgroup_name, long threads, long writes)
 	}
 	await(crowd->done > threads);
 	return pid;
+}
+
+pid_t start_spinner(int cpu)
+{
+	pid_t pid;
+
+	in_child(pid) {
+		pin(cpu);
+		for (;;)
+			relax();
+	}
+	return pid;
+}
+
+pid_t bare_fork(void)
+{
+	return must(syscall(SYS_fork));
+}
+
+struct rows finished(pid_t pid)
+{
+	if (!pid)
+		_exit(0);
+	finish(pid);
+	return process(snapshot(), pid);
+}
+
+void await_call(pid_t tid, long nr)
+{
+	const char *path = text("/proc/%d/syscall", tid), *start = text("%ld ", nr);
+
+	await(!strncmp(read_file(path), start, strlen(start)));
+}
+
+void run_shell(const char *command)
+{
+	pid_t pid;
+
+	in_child(pid)
+		must(execlp("sh", "sh", "-c", command, NULL));
+	finish(pid);
 }

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#include "rows.h"
 #include "util.h"
 
 enum { ROOT = 0, ALICE = 1000, BOB = 1001 };
@@ -23,6 +24,14 @@ void work_init(void);
 #define in_child(pid)	for (; fork_is_child(&(pid)); _exit(0))
 bool fork_is_child(pid_t *pid);
 
+/* The C library's fork() makes calls of its own in the child. */
+pid_t bare_fork(void);
+
+/* Ends the child. In the parent, returns its process rows once it has ended. */
+struct rows finished(pid_t pid);
+
+void run_shell(const char *command);
+
 /* Steering is by signals, which add nothing to any I/O counter. */
 void halt(void);
 void await_halt(pid_t pid);
@@ -32,6 +41,7 @@ void end_by(pid_t pid, int signal);
 
 /* Waits until the task is off its CPU, so that its counts stand still. */
 void await_asleep(pid_t tid);
+void await_call(pid_t tid, long nr);	/* asleep in that system call */
 
 /* Waits until those that have been reaped have made their last switch. */
 void let_the_dead_go(void);
@@ -39,6 +49,7 @@ void let_the_dead_go(void);
 pthread_t start_thread(void *(*function)(void *), void *argument);
 void pin(int cpu);
 void relax(void);
+pid_t start_spinner(int cpu);
 void rename_self(const char *name);
 
 /* Ends up as a login would: all ids the same, and dumpable. */
