@@ -3,6 +3,7 @@
 """The viewer against the real module, as users run it."""
 
 import csv
+import ctypes
 import io
 import json
 import os
@@ -13,7 +14,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import unittest
+from datetime import datetime
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -65,6 +68,27 @@ def write_bytes(count):
         os.write(file, b"x")
 
 
+def shell(command):
+    subprocess.run(command, shell=True, check=True, timeout=120)
+
+
+def write_file(path, count):
+    with open(path, "wb", buffering=0) as file:
+        for _ in range(count):
+            file.write(b"x")
+
+
+def join(cgroup):
+    (cgroup / "cgroup.procs").write_text("0")
+
+
+def sums(found, key, counter):
+    totals = {}
+    for row in found:
+        totals[row[key]] = totals.get(row[key], 0) + row[counter]
+    return totals
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         self.addCleanup(unload)
@@ -78,6 +102,45 @@ class Case(unittest.TestCase):
         deadline.start()
         self.addCleanup(deadline.cancel)
         return viewer
+
+    def finish(self, viewer):
+        """The rows of a JSON stream, up to a report that began after now."""
+        now, found = time.time(), []
+        for line in viewer.stdout:
+            report = json.loads(line)
+            found += report["rows"]
+            if datetime.fromisoformat(report["time"]).timestamp() > now + 0.5:
+                return found
+        self.fail(viewer.stderr.read())
+
+    def cgroup(self, path, root=Path("/sys/fs/cgroup")):
+        for part in Path(path).parts:
+            root /= part
+            if not root.exists():
+                root.mkdir()
+                self.addCleanup(lambda made=root: made.exists() and made.rmdir())
+        return root
+
+    def mount(self, arguments, name="m"):
+        point = Path(self.enterContext(tempfile.TemporaryDirectory()), name)
+        point.mkdir()
+        subprocess.run(["mount", *arguments.split(), point], check=True)
+        self.addCleanup(subprocess.run, ["umount", "-q", point])
+        return point
+
+    def background(self, work):
+        """Forks a process that does work once the returned function has been called."""
+        wait, go = os.pipe()
+        pid = os.fork()
+        if not pid:
+            try:
+                os.read(wait, 1)
+                work()
+            finally:
+                os._exit(0)
+        self.addCleanup(os.waitpid, pid, 0)
+        self.addCleanup(os.kill, pid, signal.SIGKILL)
+        return pid, lambda: os.write(go, b"x")
 
     def assert_fails(self, result, message):
         self.assertEqual((result.returncode, result.stdout), (1, ""))
@@ -115,6 +178,8 @@ class Counts(Case):
         device = dict(pair.split("=") for pair in line.split(" "))
         [row] = rows(f"-p {pid}")
         self.assertEqual((row["small_writes"], row["write_sizes"]), (123, {"1": 123}))
+        for key in "lat_waiting", "lck_waiting", "io_waiting":
+            del device[key]
         for key, value in row.items():
             if isinstance(value, dict):
                 row[key] = ",".join(f"{edge}:{count}" for edge, count in value.items())
@@ -234,6 +299,227 @@ class Streams(Case):
         reported = sum(row["csw"] for line in viewer.stdout for row in json.loads(line)["rows"]
                        if row["cpu"] == 1)
         self.assertTrue(0 < reported <= rows("-P 1")[0]["csw"])
+
+
+class Jobs(Case):
+    def test_a_task_that_moves_leaves_its_counts_behind(self):
+        load()
+        first, second = (self.cgroup(f"slurmstepd.scope/job_{job}/step_0") for job in (7, 8))
+
+        def work():
+            for cgroup, count in (first, 100), (second, 30):
+                join(cgroup)
+                write_bytes(count)
+        pid = in_child(b"mover", work)
+        first.rmdir()
+        for view in "job", "job,user", "job,mount":
+            self.assertEqual(sums(rows(f"--by {view} --job 7,8"), "job", "small_writes"),
+                             {"slurm:7": 100, "slurm:8": 30})
+        self.assertEqual(rows("--job slurm:8 -o pid,job"), [{"pid": pid, "job": "slurm:8"}])
+        self.assertEqual(rows("--by cgroup --job 7 -o path"),
+                         [{"path": "/slurmstepd.scope/job_7/step_0"}])
+
+    def test_cgroup_v1_and_a_sites_pattern(self):
+        # Not the freezer: a hierarchy outlives its mount, and later tests would follow it.
+        hierarchy = self.mount("-t cgroup -o devices none")
+        load("cgroup_controller=devices")
+        for path in "slurm/uid_0/job_211/step_batch", "grid/42":
+            cgroup = self.cgroup(path, hierarchy)
+            in_child(b"worker", lambda: (join(cgroup), write_bytes(10)))
+        config = self.enterContext(tempfile.NamedTemporaryFile(buffering=0))
+        config.write(b"[jobs]\ngrid = /grid/([0-9]+)\n")
+        found = sums(rows(f"--by job --config {config.name}"), "job", "small_writes")
+        self.assertEqual((found["slurm:211"], found["grid:42"]), (10, 10))
+
+    def test_users_get_their_own_sums_and_see_no_others(self):
+        load()
+        for _ in range(2):
+            subprocess.run("dd if=/dev/zero of=/dev/shm/own bs=1 count=50 status=none".split(),
+                           user=USER, check=True)
+        os.unlink("/dev/shm/own")
+        self.assertEqual(rows(f"--by user -u {USER} -o user,small_writes"),
+                         [{"user": str(USER), "small_writes": 100}])
+        self.assertEqual(sums(rows("--by user,mount", user=USER), "uid", "small_writes"), {USER: 100})
+
+
+class Mounts(Case):
+    def setUp(self):
+        super().setUp()
+        load()
+
+    def writes(self, arguments=""):
+        found = sums(rows(f"--by mount {arguments}"), "mount", "small_writes")
+        return {mount: count for mount, count in found.items() if count}
+
+    def test_the_default_table_names_job_mount_and_calls(self):
+        point, job = self.mount("-t tmpfs none"), self.cgroup("slurmstepd.scope/job_7")
+
+        def work():
+            join(job)
+            for _ in range(5000):
+                os.access(point / "missing", os.R_OK)
+        in_child(b"trawler", work)
+        table = ixstat("--by job,mount").stdout.splitlines()
+        self.assertLessEqual(max(map(len, table)), 80)
+        top = dict(zip(table[1].split(), table[2].split()))
+        self.assertEqual((top["JOB"], top["TYPE"], top["miss"]), ("slurm:7", "tmpfs", "5000"))
+        self.assertTrue(str(point).endswith(top["MOUNT"].lstrip("+")))
+
+    def test_a_bind_mount_lands_on_its_file_system(self):
+        point = self.mount("-t tmpfs none", "the\x1b[2J whole")
+        (point / "part").mkdir()
+        part = self.mount("-t tmpfs none")
+        subprocess.run(["mount", "--bind", point / "part", part], check=True)
+        self.addCleanup(shell, f"umount {part}")
+        write_file(part / "log", 20)
+        write_file(point / "log", 3)
+        self.assertEqual(self.writes("--mount tmpfs")[str(point)], 23)
+        self.assertNotIn("\x1b", ixstat("--by mount").stdout)
+
+    def test_overlayfs(self):
+        base = self.mount("-t tmpfs none")
+        shell(f"cd {base} && mkdir lower upper work && : >lower/log")
+        point = self.mount(f"-t overlay -o lowerdir={base}/lower,upperdir={base}/upper,"
+                           f"workdir={base}/work none")
+        write_file(point / "log", 20)
+        self.assertEqual(self.writes(f"--mount overlay,{base}"), {str(point): 20})
+
+    @unittest.skipUnless(shutil.which("mkfs.btrfs"), "btrfs-progs is not installed")
+    def test_btrfs_subvolumes(self):
+        image = self.enterContext(tempfile.NamedTemporaryFile()).name
+        shell(f"modprobe -a loop btrfs && truncate -s 120M {image} && mkfs.btrfs -q {image} "
+              ">/dev/null")
+        point = self.mount(f"-o loop {image}")
+        shell(f"btrfs -q subvolume create {point}/sub")
+        write_file(point / "log", 3)
+        write_file(point / "sub/log", 20)
+        os.stat(point / "sub/log")
+        self.assertEqual(self.writes("--mount btrfs"), {str(point): 23})
+
+    def test_a_private_namespace(self):
+        point = self.enterContext(tempfile.TemporaryDirectory())
+        script = (f"mount -t tmpfs none {point}; "
+                  f"dd if=/dev/zero of={point}/log bs=1 count=20 status=none; echo; read _")
+        with subprocess.Popen(["unshare", "-m", "sh", "-c", script], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE) as inside:
+            inside.stdout.readline()
+            self.assertEqual(rows(f"--by mount --mount {point} -o small_writes,mntns"),
+                             [{"small_writes": 20,
+                               "mntns": os.stat(f"/proc/{inside.pid}/ns/mnt").st_ino}])
+
+    def test_mounted_again_is_the_same_row(self):
+        point = self.mount("-t tmpfs none")
+        write_file(point / "log", 1)
+        viewer = self.start(f"--by mount --mount {point} --json 0.2")
+        viewer.stdout.readline()
+        write_file(point / "log", 20)
+        shell(f"umount {point} && mount -t tmpfs none {point}")
+        write_file(point / "log", 3)
+        self.assertEqual(sums(self.finish(viewer), "mount", "small_writes"), {str(point): 23})
+
+    def test_what_has_gone_is_not_named_after_its_successor(self):
+        old = self.mount("-t tmpfs none")
+        device = os.stat(old).st_dev
+        write_file(old / "log", 20)
+        shell(f"umount {old}")
+        new = self.mount("-t tmpfs none")
+        self.assertEqual(os.stat(new).st_dev, device)
+        write_file(new / "log", 3)
+        found = self.writes()
+        self.assertEqual((found[f"(gone 0:{os.minor(device)})"], found[str(new)]), (20, 3))
+
+    def test_sizes(self):
+        in_child(b"writer", lambda: write_bytes(77))
+        self.assertRegex(ixstat("--by mount --mount (memfd) --sizes", env={"LC_ALL": "C"}).stdout,
+                         r"\n\(memfd\) .*\n +size>= .*\n +1B +77 #+\n\Z")
+
+
+class Calls(Case):
+    def test_a_tree_until_it_exits(self):
+        load()
+
+        def fail():
+            for _ in range(300):
+                os.getsid(0)
+                os.access("/missing", os.R_OK)
+        pid, go = self.background(lambda: (fail(), in_child(b"child", fail)))
+        viewer = self.start(f"--by syscall -p {pid} --json")
+        self.assertIn("counting", viewer.stderr.readline())
+        fail()
+        go()
+        found = {row["syscall"]: (row["syscl"], row["errors"])
+                 for row in json.loads(viewer.stdout.read())["rows"]}
+        self.assertEqual((found["getsid"], found["access"]), ((600, 0), (600, 600)))
+        self.assertEqual(viewer.wait(), 0)
+
+    def test_the_node_until_ctrl_c(self):
+        load()
+        viewer = self.start("--by syscall")
+        viewer.stderr.readline()
+        for _ in range(300):
+            os.getsid(0)
+        viewer.send_signal(signal.SIGINT)
+        self.assertRegex(viewer.stdout.read(), r"(?s)totals over .*\n +300 +0 +64 getsid\n")
+
+    def test_the_watch_is_renewed_after_a_reload(self):
+        load()
+        viewer = self.start("--by syscall --json 0.2")
+        viewer.stdout.readline()
+        unload()
+        load()
+        while "reset" not in (notice := viewer.stderr.readline()):
+            self.assertTrue(notice)
+        for _ in range(300):
+            os.getsid(0)
+        self.assertEqual(sums(self.finish(viewer), "syscall", "syscl")["getsid"], 300)
+
+    def test_what_cannot_be_watched(self):
+        load()
+        self.assert_fails(ixstat("--by syscall -p 4000000"), "there is no process 4000000")
+        unload()
+        load("syscalls=0")
+        self.assert_fails(ixstat("--by syscall"), "cannot watch.*syscalls=0")
+
+
+class Times(Case):
+    def test_sleepers_go_on_waiting_but_are_idle_in_other_views(self):
+        load()
+
+        def sleep_on_futexes():
+            for _ in range(3):
+                threading.Thread(target=threading.Event().wait).start()
+            threading.Event().wait()
+        pid, go = self.background(sleep_on_futexes)
+        go()
+        while rows(f"-p {pid} -o csw 0.5 1"):
+            pass
+        for line in ixstat(f"-p {pid} --json -o lck_ns 0.3 3").stdout.splitlines():
+            report = json.loads(line)
+            self.assertAlmostEqual(report["rows"][0]["lck_ns"] / report["interval_ns"], 4, delta=0.1)
+        self.assertEqual(len(re.findall(r"(?m)^ *\d+( +0){3} +100 ",
+                                        ixstat(f"--by task -p {pid} -w 0.3 1").stdout)), 8)
+
+    def test_a_herd_shows_as_its_size(self):
+        load()
+        futex, wait, wake = 202, 128, 129
+        call, word = ctypes.CDLL(None).syscall, ctypes.byref(ctypes.c_int())
+
+        def stampede():
+            for _ in range(64):
+                threading.Thread(target=call, args=(futex, word, wait, 0, None)).start()
+            time.sleep(2)
+            call(futex, word, wake, 1000)
+        pid = in_child(b"herd", stampede)
+        self.assertEqual(rows(f"--by task -p {pid} --sort herd --top 1 -o herd"), [{"herd_size": 64}])
+
+    def test_a_cpus_time_adds_up(self):
+        load()
+        table = ixstat("-w 2 1").stdout.splitlines()
+        self.assertEqual(table[1].split(), "CPU minf mjf xcal intr csw icsw migr smtx srw syscl "
+                                           "usr sys wt idl".split())
+        self.assertLessEqual(max(map(len, table)), 80)
+        shares = [float(share.lstrip("<")) for share in table[-1].split()[-4:]]
+        self.assertAlmostEqual(sum(shares), 100, delta=10)
 
 
 class Manual(Case):

@@ -15,9 +15,9 @@ static const char own_mounts[] =
 	"23 20 0:52 / /home rw master:2 - nfs4 server:/home rw\n"
 	"24 20 0:30 /@data/snap /s rw - btrfs /dev/sdb rw,subvol=/@data/snap\n"
 	"25 20 0:30 /@data /data rw - btrfs /dev/sdb rw,subvol=/@data\n"
-	"26 20 0:60 / /merged rw - overlay overlay rw,lowerdir=/l,upperdir=/u,workdir=/w\n"
+	"26 20 0:60 / /merged rw - overlay none rw,lowerdir=/l,upperdir=/u,workdir=/w\n"
 	"27 20 0:61 / /my\\040disk\\012\033[2J rw - fuse.sshfs me@far: rw\n"
-	"28 20 0:62 / /tmp rw - tmpfs tmpfs rw\n";
+	"28 20 0:62 / /tmp rw - tmpfs none rw\n";
 
 FIXTURE(mounts) {
 	struct ledger ledger;
@@ -44,7 +44,8 @@ FIXTURE_SETUP(mounts)
 	put_row(&self->ledger, cgroup_row(2, 0, "/system.slice/backup.service", 0));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
+static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
+			int type __attribute__((unused)), struct FTW *where __attribute__((unused)))
 {
 	return remove(path);
 }
@@ -56,11 +57,11 @@ FIXTURE_TEARDOWN(mounts)
 }
 
 /* As the source does after a snapshot. */
-static void arrive(FIXTURE_DATA(mounts) *self, struct row row)
+static void arrive(struct ledger *ledger, const char *proc, struct row row)
 {
-	put_row(&self->ledger, row);
-	mounts_find(&self->ledger.names, self->proc);
-	names_confirm(&self->ledger.names);
+	put_row(ledger, row);
+	mounts_find(&ledger->names, proc);
+	names_confirm(&ledger->names);
 }
 
 static struct row ended(struct row row)
@@ -71,14 +72,14 @@ static struct row ended(struct row row)
 
 TEST_F(mounts, each_file_system_has_one_name)
 {
-	arrive(self, mount_row(1, 1, "0:52", "nfs4", 9));
-	arrive(self, mount_row(1, 2, "0:30", "btrfs", 8));
-	arrive(self, mount_row(1, 3, "0:60", "overlay", 7));
-	arrive(self, mount_row(1, 4, "0:61", "fuse", 6));
-	arrive(self, mount_row(1, 5, "0:15", "pipefs", 5));
-	arrive(self, mount_row(1, 6, "0:99", "tmpfs", 4));
-	arrive(self, mount_row(1, 0, "0:0", "unknown", 3));
-	arrive(self, mount_row(0, 0, "0:0", "unknown", 2));
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:52", "nfs4", 9));
+	arrive(&self->ledger, self->proc, mount_row(1, 2, "0:30", "btrfs", 8));
+	arrive(&self->ledger, self->proc, mount_row(1, 3, "0:60", "overlay", 7));
+	arrive(&self->ledger, self->proc, mount_row(1, 4, "0:61", "fuse", 6));
+	arrive(&self->ledger, self->proc, mount_row(1, 5, "0:15", "pipefs", 5));
+	arrive(&self->ledger, self->proc, mount_row(1, 6, "0:99", "tmpfs", 4));
+	arrive(&self->ledger, self->proc, mount_row(1, 0, "0:0", "unknown", 3));
+	arrive(&self->ledger, self->proc, mount_row(0, 0, "0:0", "unknown", 2));
 	EXPECT_ROWS("/home,nfs4,1 /data,btrfs,0 /merged,overlay,0 "
 		    "/my disk\\x0a\\x1b[2J,fuse.sshfs,0 (pipefs),pipefs,0 (unlisted 0:99),tmpfs,0 "
 		    "(unknown),-,0 (other),-,0", "--by mount -o mount,fstype,shared");
@@ -86,9 +87,9 @@ TEST_F(mounts, each_file_system_has_one_name)
 
 TEST_F(mounts, which_job_on_which_mount)
 {
-	arrive(self, mount_row(1, 1, "0:52", "nfs4", 2000));
-	arrive(self, mount_row(2, 1, "0:52", "nfs4", 20));
-	arrive(self, mount_row(2, 2, "8:1", "ext4", 200));
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:52", "nfs4", 2000));
+	arrive(&self->ledger, self->proc, mount_row(2, 1, "0:52", "nfs4", 20));
+	arrive(&self->ledger, self->proc, mount_row(2, 2, "8:1", "ext4", 200));
 	EXPECT_STREQ("01:02:03  per second\n"
 		     "JOB              MOUNT      TYPE   SHR reads write opens stats  miss  chng  misc\n"
 		     "slurm:7          /home      nfs4   yes     0     0  1000     0     0     0     0\n"
@@ -104,31 +105,31 @@ TEST_F(mounts, which_job_on_which_mount)
 
 TEST_F(mounts, private_namespaces_are_kept_apart)
 {
-	set_mounts(self->proc, "300", 33, "9 1 0:70 / /tmp rw - tmpfs tmpfs rw\n");
-	set_mounts(self->proc, "400", 44, "9 1 0:71 / /tmp rw - tmpfs tmpfs rw\n");
-	arrive(self, mount_row(1, 1, "0:62", "tmpfs", 3));
-	arrive(self, mount_row(1, 2, "0:70", "tmpfs", 2));
-	arrive(self, mount_row(1, 3, "0:71", "tmpfs", 1));
+	set_mounts(self->proc, "300", 33, "9 1 0:70 / /tmp rw - tmpfs none rw\n");
+	set_mounts(self->proc, "400", 44, "9 1 0:71 / /tmp rw - tmpfs none rw\n");
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:62", "tmpfs", 3));
+	arrive(&self->ledger, self->proc, mount_row(1, 2, "0:70", "tmpfs", 2));
+	arrive(&self->ledger, self->proc, mount_row(1, 3, "0:71", "tmpfs", 1));
 	EXPECT_ROWS("/tmp,-,3 /tmp,33,2 /tmp,44,1", "--by mount -o mount,mntns,opens");
 }
 
 TEST_F(mounts, mounted_again_is_the_same_row)
 {
-	arrive(self, mount_row(1, 1, "0:52", "nfs4", 1));
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:52", "nfs4", 1));
 	set_mounts(self->proc, "self", 1, "9 1 0:53 / /home rw - nfs4 server:/home rw\n"
 		   "10 1 0:52 / /later rw - nfs4 other:/ rw\n");
-	arrive(self, ended(mount_row(1, 1, "0:52", "nfs4", 2)));
-	arrive(self, mount_row(1, 2, "0:53", "nfs4", 4));
-	arrive(self, mount_row(1, 3, "0:52", "nfs4", 1));
+	arrive(&self->ledger, self->proc, ended(mount_row(1, 1, "0:52", "nfs4", 2)));
+	arrive(&self->ledger, self->proc, mount_row(1, 2, "0:53", "nfs4", 4));
+	arrive(&self->ledger, self->proc, mount_row(1, 3, "0:52", "nfs4", 1));
 	EXPECT_ROWS("/home,6 /later,1", "--by mount -o mount,opens");
 }
 
 TEST_F(mounts, never_named_after_a_later_user_of_the_device)
 {
 	put_row(&self->ledger, mount_row(9, 2, "0:52", "nfs4", 5));
-	arrive(self, ended(mount_row(9, 1, "0:52", "nfs4", 4)));
-	arrive(self, ended(mount_row(1, 3, "0:62", "tmpfs", 3)));
-	arrive(self, ended(mount_row(9, 4, "0:60", "nfs4", 2)));
+	arrive(&self->ledger, self->proc, ended(mount_row(9, 1, "0:52", "nfs4", 4)));
+	arrive(&self->ledger, self->proc, ended(mount_row(1, 3, "0:62", "tmpfs", 3)));
+	arrive(&self->ledger, self->proc, ended(mount_row(9, 4, "0:60", "nfs4", 2)));
 
 	put_row(&self->ledger, mount_row(1, 5, "8:1", "ext4", 1));
 	mounts_find(&self->ledger.names, self->proc);
@@ -140,14 +141,14 @@ TEST_F(mounts, never_named_after_a_later_user_of_the_device)
 TEST_F(mounts, a_job_that_has_ended_keeps_its_mount)
 {
 	put_row(&self->ledger, ended(cgroup_row(1, 0, "/slurm/uid_0/job_7/step_0", 0)));
-	arrive(self, ended(mount_row(1, 1, "0:52", "nfs4", 1)));
+	arrive(&self->ledger, self->proc, ended(mount_row(1, 1, "0:52", "nfs4", 1)));
 	EXPECT_ROWS("slurm:7,/home", "--by job,mount -o job,mount");
 }
 
 TEST_F(mounts, a_live_row_shows_that_only_a_cgroup_went)
 {
-	arrive(self, ended(mount_row(1, 1, "0:52", "nfs4", 1)));
-	arrive(self, mount_row(2, 1, "0:52", "nfs4", 1));
+	arrive(&self->ledger, self->proc, ended(mount_row(1, 1, "0:52", "nfs4", 1)));
+	arrive(&self->ledger, self->proc, mount_row(2, 1, "0:52", "nfs4", 1));
 	EXPECT_ROWS("/home,2", "--by mount -o mount,opens");
 }
 

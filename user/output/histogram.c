@@ -36,8 +36,9 @@ static char *draw_bar(char *out, const struct histogram *histogram, uint64_t cou
 {
 	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
 	static const char *const plain[] = { " ", "#" };
-	const char *const *glyphs = text_is_utf8() ? eighths : plain;
-	size_t steps = (text_is_utf8() ? ARRAY_SIZE(eighths) : ARRAY_SIZE(plain)) - 1;
+	bool fine = text_is_utf8();
+	const char *const *glyphs = fine ? eighths : plain;
+	size_t steps = (fine ? ARRAY_SIZE(eighths) : ARRAY_SIZE(plain)) - 1;
 	double share = (double)count / (double)histogram->most;
 	size_t left = (size_t)(share * (double)(histogram->bar_width * steps) + 0.5) ?: !!count;
 

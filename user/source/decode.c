@@ -16,13 +16,14 @@ struct decoded {
 struct place {
 	uint16_t offset, size;
 	bool exact;
-	uint64_t counter;	/* its bit, if it is one */
 	bool interned;		/* the place is for a pointer to it */
+	uint64_t counter;	/* its bit, if it is one */
 };
 
 #define PLACE(member, ...) \
 	{ .offset = offsetof(struct decoded, member), sizeof(((struct decoded *)0)->member), __VA_ARGS__ }
-#define COUNTER(id, ...) [IXSTAT_A_##id] = PLACE(row.counts.of[IXSTAT_##id], true, BIT(IXSTAT_##id)),
+#define COUNTER(id, ...) \
+	[IXSTAT_A_##id] = PLACE(row.counts.of[IXSTAT_##id], true, .counter = BIT(IXSTAT_##id)),
 
 static const struct place places[IXSTAT_NR_ATTRS] = {
 	[IXSTAT_A_TIME_NS] = PLACE(meta.time_ns, true),
