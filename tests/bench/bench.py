@@ -3,65 +3,78 @@
 """
 Prints ixstat's costs beside its peers' and its budgets. Runs in a guest where a
 nanosecond is an instruction; Documentation/performance.md has the method.
+
+Arguments name the parts to measure: operations of ops.c, "watch" or "reading".
 """
 
 import os
 import sys
 import tempfile
+import textwrap
+from pathlib import Path
 
 import monitors
 import reading
-from hot_path import CALLS, HISTOGRAMS, OPERATIONS, Costs, Meter, Operation
+from hot_path import CALLS, EACH, GETPPID, OPERATIONS, Costs, Meter
 from monitors import CROWD
 
+WIDTH = 80
 CHEAPER_THAN_EBPF = 3
+EBPF_DESIGNS = ("pool", "storage")
+PARTS = [*(op.name for op in OPERATIONS), "watch", "reading"]
 
 
 class Report:
     def __init__(self) -> None:
-        self.missed = 0
+        self.missed = {"third": 0, "budget": 0}
 
-    def verdict(self, cost: float, budget: float | None) -> list[str]:
-        if budget is None:
+    def verdict(self, cost: float, limit: float | None, kind: str = "budget") -> list[str]:
+        if limit is None:
             return ["-", ""]
-        met = round(cost) <= budget
-        self.missed += not met
-        return [number(int(budget)), "met" if met else "MISSED"]
+        met = round(cost) <= limit
+        self.missed[kind] += not met
+        return [number(int(limit)), "met" if met else "MISSED"]
 
     def peers(self, bare: Costs, added: dict[str, Costs]) -> None:
-        table("Instructions that each monitor adds to one operation",
+        table("Instructions that each monitor adds to one operation. Pool and storage are\n"
+              "two designs of an eBPF program that keeps ixstat's counters",
               ["", "bare", *added],
               [[op.title, number(bare[op]), *(number(costs[op]) for costs in added.values())]
-               for op in OPERATIONS])
+               for op in bare])
 
-    def budgets(self, bare: Costs, ebpf: Costs, alone: Costs, crowded: Costs) -> None:
+    def budgets(self, bare: Costs, added: dict[str, Costs], crowded: Costs) -> None:
         rows = []
-        for op in OPERATIONS:
-            worst = max(alone[op], crowded[op])
-            rows.append([op.title, number(alone[op]), number(crowded[op]),
-                         ratio(ebpf[op], worst), f"{worst / bare[op]:.1%}",
-                         *self.verdict(worst, budget_of(op, bare, ebpf))])
-        table(f"ixstat, alone and among {CROWD:,} idle threads. The worse of the two may cost\n"
-              "a third of what eBPF adds; for fork + exit, 2% of bare",
-              ["", "alone", "crowded", "eBPF/ixstat", "of bare", "budget", ""], rows)
+        for op in bare:
+            worst = max(added["ixstat"][op], crowded[op])
+            peers = [round(added[design][op]) for design in EBPF_DESIGNS]
+            third, budget = min(peers) / CHEAPER_THAN_EBPF, op.budget
+            if op.share_of_bare:
+                third, budget = None, bare[op] * op.share_of_bare
+            rows.append([op.title, number(worst), *(ratio(peer, worst) for peer in peers),
+                         *self.verdict(worst, third, "third"), *self.verdict(worst, budget)])
+        table(f"ixstat alone or among {CROWD:,} idle threads, whichever is worse; how many times\n"
+              "that each eBPF design adds; a third of the cheaper one; and the fixed budget",
+              ["", "ixstat", *EBPF_DESIGNS, "third", "", "budget", ""], rows)
 
-    def without_syscalls(self, added: Costs) -> None:
-        table("ixstat with syscalls=0, where a system call must cost nothing",
+    def modes(self, quiet: Costs, watched: dict[str, float]) -> None:
+        calls = [cost for op, cost in quiet.items() if not op.schedules]
+        rows = [("syscalls=0, the worst system call", max(calls), 0)] if calls else []
+        rows += [(f"syscalls=0, {op.title}", cost, None) for op, cost in quiet.items()
+                 if op.schedules]
+        rows += [(f"getppid, --by syscall on {tree}", cost, None) for tree, cost in watched.items()]
+        table("Instructions that ixstat adds in its other modes",
               ["", "added", "budget", ""],
-              [[op.title, number(added[op]), *self.verdict(added[op], None if op.schedules else 0)]
-               for op in OPERATIONS])
+              [[title, number(cost), *self.verdict(cost, budget)] for title, cost, budget in rows])
 
-    def readers(self, costs: dict[reading.View, float]) -> None:
-        peer = costs[reading.PEER]
-        table(f"Instructions a thread to read {CROWD:,} idle threads",
-              ["", "cost", "pidstat/it", "budget", ""],
-              [[view.title, number(cost), ratio(peer, cost),
-                *self.verdict(cost, peer / view.divisor if view.divisor else None)]
-               for view, cost in costs.items()])
-
-
-def budget_of(op: Operation, bare: Costs, ebpf: Costs) -> float:
-    return bare[op] * op.share_of_bare if op.share_of_bare else round(ebpf[op]) / CHEAPER_THAN_EBPF
+    def readers(self, paused: reading.Costs, on_futex: reading.Costs) -> None:
+        peer = paused[reading.PEER]
+        rows = [[reading.PEER.title, number(peer), "-", "-", ""]]
+        for view in reading.VIEWS:
+            costs = paused[view], on_futex[view]
+            rows.append([view.title, *map(number, costs),
+                         *self.verdict(max(costs), peer / view.divisor if view.divisor else None)])
+        table(f"Instructions a thread to read {CROWD:,} threads, by the call that they sleep in",
+              ["", "pause", "futex", "budget", ""], rows)
 
 
 def number(value: float) -> str:
@@ -74,6 +87,8 @@ def ratio(theirs: float, ours: float) -> str:
 
 
 def table(title: str, headings: list[str], rows: list[list[str]]) -> None:
+    if not rows:
+        return
     widths = [max(map(len, column)) for column in zip(headings, *rows)]
     print(f"\n{title}:\n")
     for first, *rest in [headings, *rows]:
@@ -85,15 +100,32 @@ def beyond(bare: Costs, costs: Costs) -> Costs:
     return {op: costs[op] - bare[op] for op in costs}
 
 
-def bench(meter: Meter, report: Report) -> None:
+def watch_costs(meter: Meter, rows: monitors.Rows) -> dict[str, float]:
+    """What getppid costs in all, while --by syscall watches each tree."""
+    costs = {}
+    with monitors.Helper("cat") as bystander:
+        for tree, root, seen in (("its own tree", meter.ops, (2 + GETPPID.rounds) * EACH),
+                                 ("another tree", bystander, 0)):
+            monitor = f"ixstat --by syscall on {tree}"
+            with monitors.watch(root.process.pid) as calls:
+                costs[tree] = meter.measure(monitor, rows, only=[GETPPID])[GETPPID]
+            meter.expect(f"{monitor}: getppid", calls["getppid"], seen, seen)
+    return costs
+
+
+def bench_operations(meter: Meter, report: Report, watch: bool) -> None:
     added = {}
+    meter.warm_up()
     bare = meter.measure("the bare kernel")
     with monitors.ixstat() as rows:
         added["ixstat"] = beyond(bare, meter.measure("ixstat", rows))
+        watched = watch_costs(meter, rows) if watch else {}
     with monitors.ixstat("syscalls=0") as rows:
-        quiet = beyond(bare, meter.measure("ixstat with syscalls=0", rows, CALLS + HISTOGRAMS))
-    with monitors.ebpf() as rows:
-        added["eBPF"] = beyond(bare, meter.measure("eBPF", rows))
+        quiet = beyond(bare, meter.measure("ixstat with syscalls=0", rows, CALLS,
+                                           only=[op for op in bare if op.steady]))
+    for design in EBPF_DESIGNS:
+        with monitors.ebpf(design) as rows:
+            added[design] = beyond(bare, meter.measure(f"eBPF, {design}", rows))
     with monitors.syscount():
         added["syscount"] = beyond(bare, meter.measure("syscount"))
     with monitors.perf_stat():
@@ -103,29 +135,48 @@ def bench(meter: Meter, report: Report) -> None:
         crowded_bare = meter.measure("the bare kernel in a crowd")
     with monitors.ixstat() as rows, monitors.crowd():
         crowded = beyond(crowded_bare, meter.measure("ixstat in a crowd", rows))
-        readers = reading.measure()
 
     report.peers(bare, added)
-    report.budgets(bare, added["eBPF"], added["ixstat"], crowded)
-    report.without_syscalls(quiet)
-    report.readers(readers)
+    report.budgets(bare, added, crowded)
+    report.modes(quiet, {tree: cost - bare[GETPPID] for tree, cost in watched.items()})
+
+
+def reading_costs(asleep_in: str, views: list[reading.View]) -> reading.Costs:
+    with monitors.ixstat(), monitors.crowd(asleep_in):
+        return reading.measure(asleep_in, views)
 
 
 def main() -> None:
     if "IXSTAT_GUEST" not in os.environ:
         sys.exit("This loads modules, so it runs only in a guest: use make bench.")
+    parts = {*sys.argv[1:]} or {*PARTS}
+    if not parts <= {*PARTS}:
+        sys.exit(textwrap.fill(f"The parts are: {' '.join(PARTS)}", WIDTH))
+    if "watch" in parts:
+        parts.add(GETPPID.name)
     print(f"Counting instructions on Linux {os.uname().release}", flush=True)
+
     report = Report()
-    with monitors.Helper(monitors.BUILD / "ops", cwd=tempfile.gettempdir()) as ops:
-        meter = Meter(ops)
-        bench(meter, report)
+    readers = []
+    if "reading" in parts:
+        readers = [reading_costs("pause", [reading.PEER, *reading.VIEWS]),
+                   reading_costs("futex", reading.VIEWS)]
+    directory = Path(tempfile.gettempdir(), "ops")
+    devices = [monitors.mount_tmpfs(path) for path in (directory, directory / "other")]
+    with monitors.Helper(monitors.BUILD / "ops", cwd=directory) as ops:
+        meter = Meter(ops, devices, [op for op in OPERATIONS if op.name in parts])
+        if meter.operations:
+            bench_operations(meter, report, "watch" in parts)
+    if readers:
+        report.readers(*readers)
 
     print()
     for line in meter.wrong:
-        print(f"WRONG: {line}")
-    print(f"Counts of ixstat and eBPF: {meter.checked - len(meter.wrong)} right, "
-          f"{len(meter.wrong)} wrong. Budgets missed: {report.missed}.")
-    sys.exit(bool(meter.wrong or report.missed))
+        print(textwrap.fill(f"WRONG: {line}", WIDTH, subsequent_indent="  "))
+    print(f"Counts of ixstat and eBPF: {meter.checked - len(meter.wrong):,} right, "
+          f"{len(meter.wrong):,} wrong.\n"
+          f"Missed: {report.missed['third']} thirds of eBPF, {report.missed['budget']} budgets.")
+    sys.exit(bool(meter.wrong or any(report.missed.values())))
 
 
 if __name__ == "__main__":

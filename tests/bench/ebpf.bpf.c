@@ -1,55 +1,199 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * ixstat's per-task counters, kept by eBPF as cheaply as task-local storage
- * allows: BTF tracepoints, at most one look-up an event, direct loads, no
- * atomics and no clock. Making this faster is as welcome as for the module.
+ * ixstat's counters by task, CPU and mount, kept by eBPF as cheaply as we know
+ * how: BTF tracepoints, direct loads, array look-ups that the verifier inlines,
+ * and no atomics or clock calls on the hot path. Making this faster is as
+ * welcome as for the module.
+ *
+ * Like the module, it finds a task's record once a switch. Built with
+ * TASK_STORAGE it does what is usual in eBPF, and looks it up at each event.
  */
 #include <stdbool.h>
-#include <asm/unistd_64.h>
+#include <asm/errno.h>
+#include <linux/aio_abi.h>
+#include <linux/futex.h>
+#include <linux/io_uring.h>
 #include <linux/magic.h>
+#include <linux/mman.h>
 #include <linux/stat.h>
 
 #include "kernel.h"
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_tracing.h>
 
+#include "calls.h"
 #include "ebpf.h"
 
 #define SMALL_BYTES	4096
-#define NR_CALLS	512
+#define MAX_TASKS	16384
 
 char LICENSE[] SEC("license") = "GPL";
+
+struct recent_mount {
+	__u32 dev, place;
+};
+
+struct record {
+	struct obituary task;
+	struct recent_mount recent[2];	/* good while the epoch lasts */
+	__u32 epoch;
+	__u32 walked;			/* the device that its last path led to */
+	__u64 wait, wait_began;		/* the counter that its sleep goes to, or 0 */
+	__u64 contended;		/* the mutex that it waits for */
+};
+
+/* Who an event counts for. */
+struct payer {
+	struct cpu *cpu;
+	struct record *record;
+};
+
+#define MAP(name, kind, key_type, value_type, entries)	\
+	struct {					\
+		__uint(type, BPF_MAP_TYPE_##kind);	\
+		__uint(max_entries, entries);		\
+		__type(key, key_type);			\
+		__type(value, value_type);		\
+	} name SEC(".maps")
+
+MAP(cpus, PERCPU_ARRAY, __u32, struct cpu, 1);
+MAP(mounts, PERCPU_ARRAY, __u32, struct counts, MAX_MOUNTS);
+MAP(mount_places, HASH, struct mount_key, __u32, MAX_MOUNTS);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 16 << 20);
+} ended SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, int);
+#ifdef TASK_STORAGE
 	__type(value, struct record);
+#else
+	__type(value, __u32);	/* its place in the pool */
+#endif
 } living SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 8 << 20);
-} ended SEC(".maps");
+static __u32 epoch = 1;	/* advances when any task changes its cgroup */
+static __u32 mounts_used;
 
-enum call { CALL_OTHER, CALL_READ, CALL_WRITE, CALL_SOCKET, CALL_CLONE };
+static __always_inline void *element(void *array, __u32 index)
+{
+	return bpf_map_lookup_elem(array, &index);
+}
 
-static const __u8 calls[NR_CALLS] = {
-	[__NR_read] = CALL_READ,	[__NR_write] = CALL_WRITE,
-	[__NR_pread64] = CALL_READ,	[__NR_pwrite64] = CALL_WRITE,
-	[__NR_readv] = CALL_READ,	[__NR_writev] = CALL_WRITE,
-	[__NR_preadv] = CALL_READ,	[__NR_pwritev] = CALL_WRITE,
-	[__NR_preadv2] = CALL_READ,	[__NR_pwritev2] = CALL_WRITE,
-	[__NR_recvfrom] = CALL_SOCKET,	[__NR_sendto] = CALL_SOCKET,
-	[__NR_recvmsg] = CALL_SOCKET,	[__NR_sendmsg] = CALL_SOCKET,
-	[__NR_recvmmsg] = CALL_SOCKET,	[__NR_sendmmsg] = CALL_SOCKET,
-	[__NR_fork] = CALL_CLONE,	[__NR_vfork] = CALL_CLONE,
-	[__NR_clone] = CALL_CLONE,	[__NR_clone3] = CALL_CLONE,
-};
-
-static __always_inline struct record *record_of(struct task_struct *task)
+static __always_inline void *storage_of(struct task_struct *task)
 {
 	return bpf_task_storage_get(&living, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
+
+#ifdef TASK_STORAGE
+
+static __always_inline struct record *running_record(struct cpu *cpu)
+{
+	return storage_of(bpf_get_current_task_btf());
+}
+
+static __always_inline struct record *enter(struct cpu *cpu, struct task_struct *task)
+{
+	return storage_of(task);
+}
+
+static __always_inline void release(struct payer payer)
+{
+}
+
+#else
+
+/* Place 0 takes the counts of a task that has not switched in yet. */
+MAP(pool, ARRAY, __u32, struct record, MAX_TASKS);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_STACK);
+	__uint(max_entries, MAX_TASKS);
+	__type(value, __u32);
+} vacant SEC(".maps");
+
+static __u32 pool_used = 1;
+
+static __always_inline struct record *running_record(struct cpu *cpu)
+{
+	return element(&pool, cpu->running);
+}
+
+static __always_inline struct record *enter(struct cpu *cpu, struct task_struct *task)
+{
+	__u32 *place = storage_of(task);
+
+	if (place && !*place && bpf_map_pop_elem(&vacant, place))
+		*place = __sync_fetch_and_add(&pool_used, 1);
+	cpu->running = place ? *place : 0;
+	return running_record(cpu);
+}
+
+static __always_inline void release(struct payer payer)
+{
+	__builtin_memset(payer.record, 0, sizeof(*payer.record));
+	if (payer.cpu->running)
+		bpf_map_push_elem(&vacant, &payer.cpu->running, 0);
+}
+
+#endif
+
+static __always_inline bool find_payer(struct payer *payer)
+{
+	payer->cpu = element(&cpus, 0);
+	if (!payer->cpu)
+		return false;
+	payer->record = running_record(payer->cpu);
+	return payer->record;
+}
+
+static __always_inline void count(struct payer payer, enum ixstat_counter counter, __u64 n)
+{
+	payer.record->task.counts.of[counter] += n;
+	payer.cpu->of[counter] += n;
+}
+
+static __noinline __u32 place_of(__u32 dev)
+{
+	struct mount_key key = { bpf_get_current_cgroup_id(), dev };
+	__u32 *known = bpf_map_lookup_elem(&mount_places, &key);
+	__u32 place;
+
+	if (known)
+		return *known;
+	place = __sync_fetch_and_add(&mounts_used, 1);
+	bpf_map_update_elem(&mount_places, &key, &place, BPF_NOEXIST);
+	known = bpf_map_lookup_elem(&mount_places, &key);
+	return known ? *known : MAX_MOUNTS;
+}
+
+/* As in the module, the last two that a task used need no search. */
+static __always_inline struct counts *mount_of(struct record *record, __u32 dev)
+{
+	if (record->epoch != epoch) {
+		record->epoch = epoch;
+		record->recent[0].dev = -1;
+	} else if (record->recent[0].dev == dev) {
+		return element(&mounts, record->recent[0].place);
+	} else if (record->recent[1].dev == dev) {
+		return element(&mounts, record->recent[1].place);
+	}
+	record->recent[1] = record->recent[0];
+	record->recent[0] = (struct recent_mount){ dev, place_of(dev) };
+	return element(&mounts, record->recent[0].place);
+}
+
+static __always_inline void count_on(struct payer payer, __u32 dev, enum ixstat_counter counter)
+{
+	struct counts *mount = mount_of(payer.record, dev);
+
+	count(payer, counter, 1);
+	if (mount)
+		mount->of[counter]++;
 }
 
 /* eBPF has no instruction that finds the highest bit. */
@@ -69,116 +213,332 @@ static __always_inline __u64 bin_of(__u64 bytes)
 		bytes >>= 8;
 		bin += 8;
 	}
+	barrier_var(bytes);	/* keeps the mask, which the verifier needs */
 	return (bin + bits[bytes & 255]) % IXSTAT_SIZE_BINS;
 }
 
 /*
  * The verifier cannot follow an array of pointers. A kiocb starts with a
  * pointer to a file, so calling the slot one saves bpf_probe_read_kernel().
+ * eBPF reads zeros through a null pointer, so callers need not test the result.
  */
-static __always_inline struct inode *inode_in(struct file **slot)
+static __always_inline struct inode *inode_of(__u32 fd)
 {
-	struct kiocb *holder = bpf_rdonly_cast(slot, bpf_core_type_id_kernel(struct kiocb));
+	struct fdtable *table = bpf_get_current_task_btf()->files->fdt;
+	struct kiocb *holder = bpf_rdonly_cast(fd < table->max_fds ? table->fd + fd : NULL,
+					       bpf_core_type_id_kernel(struct kiocb));
 
 	return holder->ki_filp->f_inode;
 }
 
-/* The module's test, which tells files from /proc and its like. */
-static __always_inline bool holds_data(struct inode *inode)
+static __always_inline __u32 dev_of(__u32 fd)
 {
-	const void *ops = inode->i_data.a_ops;
+	return inode_of(fd)->i_sb->s_dev;
+}
 
+/* The module's test, which tells files from /proc and its like. */
+static __always_inline bool holds_data(struct inode *inode, __u32 mode)
+{
+	const void *ops;
+
+	if (!S_ISREG(mode))
+		return S_ISBLK(mode);
+	ops = inode->i_data.a_ops;
 	return ops == &ram_aops ? inode->i_sb->s_magic == RAMFS_MAGIC : ops != &empty_aops;
 }
 
-static __always_inline void count_io(struct record *record, struct task_struct *task, __u32 fd,
-				     enum way way, __u64 bytes)
+static __always_inline void count_data(struct payer payer, __u32 dev, enum way way, __u64 bytes)
 {
-	struct fdtable *table = task->files->fdt;
-	struct inode *inode;
-	__u32 mode;
+	enum ixstat_counter volume = way == READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES;
+	enum ixstat_counter small = way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES;
+	struct counts *mount = mount_of(payer.record, dev);
+	__u64 bin = bin_of(bytes);
 
-	if (fd >= table->max_fds) {
-		record->of[IXSTAT_OTHER_IO]++;
+	if (!mount)
 		return;
+	payer.cpu->of[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
+	payer.record->task.counts.sizes[way][bin]++;
+	payer.record->task.counts.of[volume] += bytes;
+	mount->sizes[way][bin]++;
+	mount->of[volume] += bytes;
+	if (bytes && bytes < SMALL_BYTES) {
+		count(payer, small, 1);
+		mount->of[small]++;
 	}
-	inode = inode_in(table->fd + fd);
-	mode = inode->i_mode;
+}
 
-	if ((S_ISREG(mode) && holds_data(inode)) || S_ISBLK(mode)) {
-		record->sizes[way][bin_of(bytes)]++;
-		record->of[way == READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES] += bytes;
-		if (bytes && bytes < SMALL_BYTES)
-			record->of[way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES]++;
-	} else if (S_ISFIFO(mode)) {
-		record->of[IXSTAT_PIPE_IO]++;
-	} else if (S_ISSOCK(mode)) {
-		record->of[IXSTAT_NET_IO]++;
-	} else {
-		record->of[IXSTAT_OTHER_IO]++;
+static __always_inline void count_io(struct payer payer, struct inode *inode, enum way way,
+				     __u64 bytes)
+{
+	__u32 mode = inode->i_mode;
+
+	if (holds_data(inode, mode))
+		count_data(payer, inode->i_sb->s_dev, way, bytes);
+	else if (S_ISFIFO(mode))
+		count(payer, IXSTAT_PIPE_IO, 1);
+	else if (S_ISSOCK(mode))
+		count(payer, IXSTAT_NET_IO, 1);
+	else
+		count(payer, IXSTAT_OTHER_IO, 1);
+}
+
+static __always_inline void count_copy(struct payer payer, __u32 from, __u32 to, __u64 bytes)
+{
+	count_io(payer, inode_of(from), READ, bytes);
+	count_io(payer, inode_of(to), WRITE, bytes);
+}
+
+static __always_inline void count_path(struct payer payer, struct pt_regs *regs, enum call call,
+				       long result)
+{
+	__u32 dev = payer.record->walked;
+
+	payer.record->walked = 0;
+	if (result == -ENOENT)
+		count_on(payer, dev, IXSTAT_MISSES);
+	if (result < 0)
+		return;
+	/* With an empty path, or none, the call is about its descriptor. */
+	if (!dev)
+		dev = dev_of(call == CALL_OPEN ? result : regs->di);
+	if (call == CALL_STAT)
+		count_on(payer, dev, IXSTAT_STATS);
+	else if (call == CALL_OPEN)
+		count_on(payer, dev, IXSTAT_OPENS);
+	else if (call == CALL_CHANGE)
+		count_on(payer, dev, IXSTAT_CHANGES);
+}
+
+static __always_inline void count_futex(struct payer payer, __u32 command, __u64 woken)
+{
+	if (command != FUTEX_WAKE && command != FUTEX_WAKE_BITSET && command != FUTEX_WAKE_OP)
+		return;
+	count(payer, IXSTAT_FUTEX_WAKES, 1);
+	count(payer, IXSTAT_FUTEX_WOKEN, woken);
+	if (woken > 1) {
+		count(payer, IXSTAT_HERDS, 1);
+		count(payer, IXSTAT_HERD_WOKEN, woken);
+	}
+}
+
+static __always_inline void count_mmap(struct payer payer, __u32 fd)
+{
+	struct inode *inode = inode_of(fd);
+
+	if (holds_data(inode, inode->i_mode))
+		count_on(payer, inode->i_sb->s_dev, IXSTAT_MMAPS);
+}
+
+struct submission {
+	struct cpu *cpu;
+	struct record *record;
+	struct iocb **requests;
+};
+
+static long count_aio_request(__u32 index, struct submission *submission)
+{
+	struct payer payer = { submission->cpu, submission->record };
+	struct iocb request, *address;
+
+	if (bpf_probe_read_user(&address, sizeof(address), submission->requests + index) ||
+	    bpf_probe_read_user(&request, sizeof(request), address))
+		return 1;
+	if (request.aio_lio_opcode == IOCB_CMD_PWRITE)
+		count_io(payer, inode_of(request.aio_fildes), WRITE, request.aio_nbytes);
+	else if (request.aio_lio_opcode == IOCB_CMD_PREAD)
+		count_io(payer, inode_of(request.aio_fildes), READ, request.aio_nbytes);
+	return 0;
+}
+
+static __always_inline void count_success(struct payer payer, struct pt_regs *regs, enum call call,
+					  long result)
+{
+	switch (call) {
+	case CALL_READ:
+		return count_io(payer, inode_of(regs->di), READ, result);
+	case CALL_WRITE:
+		return count_io(payer, inode_of(regs->di), WRITE, result);
+	case CALL_FSTAT:
+		return count_on(payer, dev_of(regs->di), IXSTAT_STATS);
+	case CALL_FCHANGE:
+		return count_on(payer, dev_of(regs->di), IXSTAT_CHANGES);
+	case CALL_SEEK:
+		return count_on(payer, dev_of(regs->di), IXSTAT_SEEKS);
+	case CALL_FSYNC:
+		return count_on(payer, dev_of(regs->di), IXSTAT_SYNCS);
+	case CALL_READDIR:
+		return count_on(payer, dev_of(regs->di), IXSTAT_READDIRS);
+	case CALL_SENDFILE:
+		return count_copy(payer, regs->si, regs->di, result);
+	case CALL_SPLICE:
+		return count_copy(payer, regs->di, regs->dx, result);
+	case CALL_SOCKET:
+		return count(payer, IXSTAT_NET_IO, 1);
+	case CALL_FUTEX:
+		return count_futex(payer, regs->si & FUTEX_CMD_MASK, result);
+	case CALL_MMAP:
+		if (!(regs->r10 & MAP_ANONYMOUS))
+			count_mmap(payer, regs->r8);
+		break;
+	case CALL_AIO_SUBMIT:
+		bpf_loop(result, count_aio_request,
+			 &(struct submission){ payer.cpu, payer.record, (void *)regs->dx }, 0);
+		break;
+	default:
+		break;
 	}
 }
 
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_sys_exit, struct pt_regs *regs, long result)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct record *record = record_of(task);
-	__u64 nr = regs->orig_ax;
-	enum call call = nr < NR_CALLS ? calls[nr] : CALL_OTHER;
+	enum call call = call_of(regs->orig_ax);
+	struct payer payer;
 
-	if (!record || (call == CALL_CLONE && !result))
+	if (!find_payer(&payer) || (call == CALL_CLONE && !result))
 		return 0;
-	record->of[IXSTAT_SYSCL]++;
-	if (call == CALL_OTHER || result < 0)
+	count(payer, IXSTAT_SYSCL, 1);
+	if (call <= CALL_LAST_PLAIN)
 		return 0;
-
-	if (call == CALL_WRITE)
-		count_io(record, task, regs->di, WRITE, result);
-	else if (call == CALL_READ)
-		count_io(record, task, regs->di, READ, result);
-	else if (call == CALL_SOCKET)
-		record->of[IXSTAT_NET_IO]++;
+	if (call <= CALL_LAST_PATH)
+		count_path(payer, regs, call, result);
+	else if (result >= 0)
+		count_success(payer, regs, call, result);
 	return 0;
 }
 
-/* The scheduler counts moves already, so they need no probe. */
-static __always_inline void hand_over(struct record *record, struct task_struct *task)
+SEC("fentry/terminate_walk")
+int BPF_PROG(on_walk_end, struct nameidata *walk)
 {
-	record->of[IXSTAT_MIGR] = task->se.nr_migrations;
-	record->tid = task->pid;
-	record->pid = task->tgid;
-	bpf_probe_read_kernel(record->comm, sizeof(record->comm), task->comm);
-	bpf_ringbuf_output(&ended, record, sizeof(*record), BPF_RB_NO_WAKEUP);
+	struct payer payer;
+
+	if (find_payer(&payer))
+		payer.record->walked = walk->inode->i_sb->s_dev;
+	return 0;
+}
+
+SEC("tp_btf/io_uring_complete")
+int BPF_PROG(on_complete, void *ring, void *opaque, __u64 user_data, int result)
+{
+	struct io_kiocb *request = bpf_rdonly_cast(opaque, bpf_core_type_id_kernel(struct io_kiocb));
+	__u8 opcode = request->opcode;
+	struct payer payer;
+
+	if (result < 0 || !find_payer(&payer))
+		return 0;
+	if (opcode == IORING_OP_READ || opcode == IORING_OP_READV || opcode == IORING_OP_READ_FIXED)
+		count_io(payer, request->file->f_inode, READ, result);
+	else if (opcode == IORING_OP_WRITE || opcode == IORING_OP_WRITEV ||
+		 opcode == IORING_OP_WRITE_FIXED)
+		count_io(payer, request->file->f_inode, WRITE, result);
+	return 0;
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(on_move)
+{
+	__sync_fetch_and_add(&epoch, 1);
+	return 0;
+}
+
+/* The scheduler has just read the clock. */
+static __always_inline __u64 queue_clock(struct task_struct *task)
+{
+	return task->se.cfs_rq->rq->clock;
+}
+
+static __always_inline __u64 wait_of(struct task_struct *task)
+{
+	struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
+	enum call call = call_of(regs->orig_ax);
+	struct inode *inode;
+
+	if (call == CALL_OTHER || regs->ax != -ENOSYS)
+		return 0;
+	if (call == CALL_FUTEX)
+		return IXSTAT_LCK_NS;
+	if (call != CALL_READ && call != CALL_WRITE)
+		return call >= CALL_FILE_WAIT && call <= CALL_LAST_ON_FILES ? IXSTAT_IO_NS : 0;
+	inode = inode_of(regs->di);
+	return holds_data(inode, inode->i_mode) ? IXSTAT_IO_NS : 0;
+}
+
+/* What the kernel counts already needs no probe. */
+static __always_inline void hand_over(struct obituary *obituary, struct task_struct *task)
+{
+	obituary->counts.of[IXSTAT_MIGR] = task->se.nr_migrations;
+	obituary->counts.of[IXSTAT_USR_NS] = task->utime;
+	obituary->counts.of[IXSTAT_SYS_NS] = task->stime;
+	obituary->counts.of[IXSTAT_LAT_NS] = task->sched_info.run_delay;
+	obituary->counts.of[IXSTAT_MINF] = task->min_flt;
+	obituary->counts.of[IXSTAT_MJF] = task->maj_flt;
+	obituary->tid = task->pid;
+	obituary->pid = task->tgid;
+	bpf_probe_read_kernel(obituary->comm, sizeof(obituary->comm), task->comm);
+	bpf_ringbuf_output(&ended, obituary, sizeof(*obituary), BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline void switch_out(struct payer payer, struct task_struct *task,
+				       unsigned int state)
+{
+	count(payer, IXSTAT_CSW, 1);
+	payer.cpu->of[IXSTAT_MINF] += task->min_flt - payer.cpu->minf_before;
+	payer.cpu->of[IXSTAT_MJF] += task->maj_flt - payer.cpu->mjf_before;
+	if (state == TASK_RUNNING) {
+		if (task->pid)
+			count(payer, IXSTAT_ICSW, 1);
+	} else if (state == TASK_DEAD) {
+		hand_over(&payer.record->task, task);
+		release(payer);
+	} else {
+		payer.record->wait = wait_of(task);
+		if (payer.record->wait)
+			payer.record->wait_began = queue_clock(task);
+	}
+}
+
+static __always_inline void switch_in(struct cpu *cpu, struct task_struct *task)
+{
+	struct record *record = enter(cpu, task);
+	__u64 slept;
+
+	cpu->minf_before = task->min_flt;
+	cpu->mjf_before = task->maj_flt;
+	if (!record || !record->wait)
+		return;
+	slept = (task->sched_info.last_queued ?: queue_clock(task)) - record->wait_began;
+	if (record->wait == IXSTAT_LCK_NS)
+		record->task.counts.of[IXSTAT_LCK_NS] += slept;
+	else
+		record->task.counts.of[IXSTAT_IO_NS] += slept;
+	record->wait = 0;
 }
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
 	     unsigned int prev_state)
 {
-	struct record *record = record_of(prev);
+	struct payer payer;
 
-	if (!record)
-		return 0;
-	record->of[IXSTAT_CSW]++;
-	if (preempt || prev_state == TASK_RUNNING)
-		record->of[IXSTAT_ICSW]++;
-	else if (prev_state == TASK_DEAD)
-		hand_over(record, prev);
+	if (find_payer(&payer))
+		switch_out(payer, prev, preempt ? TASK_RUNNING : prev_state);
+	if (payer.cpu)
+		switch_in(payer.cpu, next);
 	return 0;
 }
 
 /* What an interrupt sends is not the doing of the task that it interrupted. */
 static __always_inline void count_sent(enum ixstat_counter counter, __u32 n)
 {
-	const struct pcpu_hot *cpu = bpf_this_cpu_ptr(&pcpu_hot);
-	struct record *record;
+	const struct pcpu_hot *hot = bpf_this_cpu_ptr(&pcpu_hot);
+	struct payer payer;
 
-	if (cpu->preempt_count & IN_INTERRUPT)
+	if (!find_payer(&payer))
 		return;
-	record = record_of(bpf_get_current_task_btf());
-	if (record)
-		record->of[counter] += n;
+	if (hot->preempt_count & IN_INTERRUPT)
+		payer.cpu->of[counter] += n;
+	else
+		count(payer, counter, n);
 }
 
 SEC("tp_btf/sched_waking")
@@ -203,5 +563,32 @@ SEC("tp_btf/ipi_send_cpumask")
 int BPF_PROG(on_send_many, const struct cpumask *targets)
 {
 	count_sent(IXSTAT_XCAL, __builtin_popcountl(targets->bits[0]));
+	return 0;
+}
+
+/* A mutex fires each time that its waiter turns from spinning to sleeping, or back. */
+SEC("tp_btf/contention_begin")
+int BPF_PROG(on_contention, __u64 lock, unsigned int flags)
+{
+	struct payer payer;
+
+	if (!find_payer(&payer) || payer.record->contended == lock)
+		return 0;
+	if (flags & LCB_F_MUTEX)
+		payer.record->contended = lock;
+	if (flags & (LCB_F_READ | LCB_F_WRITE))
+		count(payer, IXSTAT_SRW, 1);
+	else
+		count(payer, IXSTAT_SMTX, 1);
+	return 0;
+}
+
+SEC("tp_btf/contention_end")
+int BPF_PROG(on_acquired, __u64 lock)
+{
+	struct payer payer;
+
+	if (find_payer(&payer) && payer.record->contended == lock)
+		payer.record->contended = 0;
 	return 0;
 }

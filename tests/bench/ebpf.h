@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the eBPF peer keeps for a task, and hands to its loader at the task's end. */
+/* What the eBPF peer keeps, and its loader reads. */
 #ifndef BENCH_EBPF_H
 #define BENCH_EBPF_H
 
@@ -7,16 +7,33 @@
 
 #include "ixstat.h"
 
-#define NR_KEPT	(IXSTAT_OTHER_IO + 1)
+#define NR_KEPT		(IXSTAT_HERD_WOKEN + 1)
+#define MAX_MOUNTS	256
 
 enum way { READ, WRITE };
 
 /* As in the module, reads and writes are the sums of their histograms. */
-struct record {
+struct counts {
 	__u64 of[NR_KEPT];
 	__u64 sizes[2][IXSTAT_SIZE_BINS];
+};
+
+/* Sent to the loader at a task's last switch. */
+struct obituary {
+	struct counts counts;
 	__u32 tid, pid;
 	char comm[16];
+};
+
+struct cpu {
+	__u64 of[NR_KEPT];
+	__u64 minf_before, mjf_before;	/* the running task's faults when it came in */
+	__u32 running;			/* its place in the pool */
+};
+
+struct mount_key {
+	__u64 cgroup;
+	__u64 dev;	/* 0 if unknown */
 };
 
 #endif

@@ -2,6 +2,7 @@
 """Measures what each operation of ops.c costs, and checks a monitor's counts of it."""
 
 import itertools
+import math
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,9 +15,13 @@ COLLECT_SECS = 2  # by then the module's worker has seen every exit
 EXPIRE_SECS = 62  # and by then it has freed the rows: keep_process_secs, and a margin
 
 SCHEDULER = ("csw", "icsw", "xcal", "resched", "wakeups", "migr")
-CALLS = ("syscl", "reads", "writes", "read_bytes", "write_bytes", "small_reads", "small_writes",
-         "pipe_io", "net_io", "other_io")
 HISTOGRAMS = ("read_sizes", "write_sizes")
+ON_MOUNTS = ("reads", "writes", "read_bytes", "write_bytes", "small_reads", "small_writes", "opens",
+             "stats", "misses", "seeks", "syncs", "readdirs", "changes", "mmaps", *HISTOGRAMS)
+CALLS = ("syscl", "pipe_io", "net_io", "other_io", "futex_wakes", "futex_woken", "herds",
+         "herd_woken", *ON_MOUNTS)
+SLEEPS = ("lck_ns", "io_ns")
+CHECKED = (*SCHEDULER, *CALLS, *SLEEPS)
 
 # A kernel thread may get a turn in the middle of a run. All other counts are exact.
 STRAY_SWITCHES = 5
@@ -28,36 +33,62 @@ class Operation:
     title: str
     # What one adds to each counter, to "tasks" and to "HISTOGRAM:LOWER". The rest stay 0.
     counts: dict[str, int] = field(compare=False)
+    # The part of that which is on the second file system.
+    elsewhere: dict[str, int] = field(compare=False, default_factory=dict)
     rounds: int = 20
+    sleeps: str | None = None  # the counter of time that it must raise
     unknown: tuple[str, ...] = ()  # counters that the scheduler decides
+    steady: bool = True  # its cost does not depend on the state of the allocators
     deferred: bool = False  # part of its cost comes later, in other tasks
-    share_of_bare: float | None = None  # its budget, if not a third of eBPF's cost
+    budget: int | None = None  # in instructions
+    share_of_bare: float | None = None  # its only budget
 
     @property
     def schedules(self) -> bool:
         return any(key in SCHEDULER for key in (*self.counts, *self.unknown))
 
 
-def small_write(size: int) -> dict[str, int]:
-    """Of a power of two."""
-    return {"syscl": 1, "writes": 1, "small_writes": 1, "write_bytes": size,
-            f"write_sizes:{size}": 1}
+def write_of(size: int, times: int = 1) -> dict[str, int]:
+    """Of a power of two below small_bytes."""
+    return {"writes": times, "small_writes": times, "write_bytes": size * times,
+            f"write_sizes:{size}": times}
 
 
+BYTE_READ = {"reads": 1, "small_reads": 1, "read_bytes": 1, "read_sizes:1": 1}
+PAGE_READ = {"reads": 1, "read_bytes": 4096, "read_sizes:4096": 1}
+WRITE_BUDGET = 170
+PATH_BUDGET = 600  # for a call that leaves no descriptor or device
+
+GETPPID = Operation("getppid", "getppid", {"syscl": 1}, budget=100)
 OPERATIONS = [
-    Operation("getppid", "getppid", {"syscl": 1}),
-    Operation("write", "1-byte write", small_write(1)),
-    Operation("read", "4 KiB read",
-              {"syscl": 1, "reads": 1, "read_bytes": 4096, "read_sizes:4096": 1}),
-    Operation("writev", "writev", small_write(64)),
-    Operation("shared", "write, 4 threads", small_write(1)),
-    Operation("stat", "stat", {"syscl": 1}),
-    Operation("open", "open + close", {"syscl": 2}),
-    Operation("yield", "2 yields, switches", {"syscl": 2, "csw": 2, "icsw": 2}),
-    Operation("pipe", "pipe round trip", {"syscl": 4, "pipe_io": 4, "csw": 2, "wakeups": 2}),
+    GETPPID,
+    Operation("write", "1-byte write", {"syscl": 1, **write_of(1)}, budget=WRITE_BUDGET),
+    Operation("read", "4 KiB read", {"syscl": 1, **PAGE_READ}),
+    Operation("writev", "writev", {"syscl": 1, **write_of(64)}),
+    Operation("shared", "write, 4 threads", {"syscl": 1, **write_of(1)}),
+    Operation("alternate", "2 writes, 2 mounts", {"syscl": 2, **write_of(1, times=2)},
+              elsewhere=write_of(1), budget=2 * WRITE_BUDGET * 5 // 4),
+    Operation("sendfile", "sendfile", {"syscl": 1, **BYTE_READ, **write_of(1)},
+              elsewhere=write_of(1)),
+    Operation("aio", "io_submit + reap", {"syscl": 2, **write_of(1)}),
+    Operation("uring", "io_uring read", {"syscl": 1, **PAGE_READ}),
+    Operation("lseek", "lseek", {"syscl": 1, "seeks": 1}),
+    Operation("fstat", "fstat", {"syscl": 1, "stats": 1}),
+    Operation("stat", "stat", {"syscl": 1, "stats": 1}, budget=199),
+    Operation("open", "open + close", {"syscl": 2, "opens": 1}, budget=249),
+    Operation("miss", "stat that misses", {"syscl": 1, "misses": 1}, budget=PATH_BUDGET),
+    Operation("mkdir", "mkdir + rmdir", {"syscl": 2, "changes": 2}, budget=2 * PATH_BUDGET,
+              steady=False),
+    Operation("yield", "2 yields, switches", {"syscl": 2, "csw": 2, "icsw": 2}, budget=488),
+    Operation("pipe", "pipe round trip", {"syscl": 4, "pipe_io": 4, "csw": 2, "wakeups": 2},
+              budget=968),
+    Operation("futex", "futex round trip",
+              {"syscl": 4, "futex_wakes": 2, "futex_woken": 2, "csw": 2, "wakeups": 2},
+              sleeps="lck_ns"),
     # The calls are clone, wait4, and glibc's set_robust_list in the child.
     Operation("fork", "fork + exit", {"syscl": 3, "tasks": 1}, rounds=160,
-              unknown=("csw", "icsw", "wakeups"), deferred=True, share_of_bare=0.02),
+              unknown=("csw", "icsw", "wakeups"), steady=False, deferred=True,
+              share_of_bare=0.02),
 ]
 
 Costs = dict[Operation, float]
@@ -69,27 +100,33 @@ def busy_ns() -> int:
     return next(int(line.split()[7]) for line in lines if line.startswith("cpu0 "))
 
 
-def add_up(lines: list[str], comm: str) -> Counter[str]:
+def add_up(lines: list[str], kind: str, having: str) -> Counter[str]:
     total: Counter[str] = Counter()
     for line in lines:
-        if not line.startswith("task ") or f" comm={comm} " not in line:
+        if not line.startswith(f"{kind} ") or f" {having} " not in line:
             continue
-        total["tasks"] += 1
+        if kind == "task":
+            total["tasks"] += 1
         for pair in line.split()[1:]:
             key, value = pair.split("=")
-            if key in HISTOGRAMS and value:
-                for lower, count in (part.split(":") for part in value.split(",")):
+            if key in HISTOGRAMS:
+                for lower, count in (part.split(":") for part in value.split(",") if part):
                     total[f"{key}:{lower}"] += int(count)
-            elif key in SCHEDULER or key in CALLS:
+            elif key in CHECKED:
                 total[key] += int(value)
     return total
 
 
+def counter_of(key: str) -> str:
+    return key.partition(":")[0]
+
+
 @dataclass
 class Run:
+    name: str  # of its tasks
     median_ns: float  # of one operation
     busy_ns: int  # of the whole machine
-    counts: Counter[str]
+    rows: list[str]  # afterwards
 
 
 class Meter:
@@ -98,8 +135,10 @@ class Meter:
     waiting are the same in both, so the difference is a known number of operations.
     """
 
-    def __init__(self, ops: Helper) -> None:
+    def __init__(self, ops: Helper, devices: list[str], operations: list[Operation]) -> None:
         self.ops = ops
+        self.devices = devices  # of two file systems that nothing else uses
+        self.operations = operations
         self.names = (f"run{number}" for number in itertools.count())
         self.checked = 0
         self.wrong: list[str] = []
@@ -112,37 +151,72 @@ class Meter:
         time.sleep(COLLECT_SECS)
         busy = busy_ns() - start
 
-        counts = add_up(rows() if rows else [], name)
+        lines = rows() if rows else []
         if operation.deferred:
             time.sleep(0.01)  # a switch, so that the reading is not counted
             start = busy_ns()
             time.sleep(EXPIRE_SECS)
             busy += busy_ns() - start
-        return Run(median, busy, counts)
+        return Run(name, median, busy, lines)
 
-    def check(self, monitor: str, operation: Operation, counts: Counter[str],
-              unmeasured: tuple[str, ...]) -> None:
-        for key in sorted({*SCHEDULER, *CALLS, *operation.counts, *counts}):
-            if key in operation.unknown:
-                continue
+    def warm_up(self) -> None:
+        """Some operations leave the files' pages in a state that changes what others cost."""
+        for operation in self.operations:
+            self.ops.ask(f"{operation.name} 2 {EACH} {next(self.names)}")
+
+    def expect(self, what: str, count: int, least: int, most: float) -> None:
+        self.checked += 1
+        if not least <= count <= most:
+            self.wrong.append(f"{what} is {count:,}, not {least:,}"
+                              + (" or more" if most == math.inf else ""))
+
+    def check_tasks(self, what: str, operation: Operation, short: Run, long: Run,
+                    unmeasured: tuple[str, ...]) -> None:
+        counts = add_up(long.rows, "task", f"comm={long.name}")
+        counts.subtract(add_up(short.rows, "task", f"comm={short.name}"))
+        for key in sorted({*CHECKED, *operation.counts, *counts} - {*operation.unknown}):
             expected = operation.counts.get(key, 0) * operation.rounds * EACH
-            if key.partition(":")[0] in unmeasured:
-                expected = 0
-            self.checked += 1
-            if abs(counts[key] - expected) > (STRAY_SWITCHES if key in ("csw", "icsw") else 0):
-                self.wrong.append(
-                    f"{monitor}, {operation.title}: {key} is {counts[key]:,}, not {expected:,}")
+            stray = STRAY_SWITCHES if key in ("csw", "icsw", "wakeups") else 0
+            least, most = expected - stray, expected + stray
+            if counter_of(key) in unmeasured:
+                least = most = 0
+            elif key == operation.sleeps:
+                least, most = 1, math.inf
+            self.expect(f"{what}: {key}", counts[key], least, most)
 
-    def measure(self, monitor: str, rows: Rows | None = None,
-                unmeasured: tuple[str, ...] = ()) -> Costs:
+    def check_mounts(self, what: str, operation: Operation, *snapshots: list[str]) -> None:
+        here = Counter(operation.counts) - Counter(operation.elsewhere)
+        for device, each in zip(self.devices, (here, operation.elsewhere)):
+            before, between, after = (add_up(rows, "mount", f"dev={device}") for rows in snapshots)
+            for key in sorted({*ON_MOUNTS, *each, *after}):
+                if counter_of(key) in ON_MOUNTS:
+                    count = (after[key] - between[key]) - (between[key] - before[key])
+                    expected = each.get(key, 0) * operation.rounds * EACH
+                    self.expect(f"{what}: {key} on {device}", count, expected, expected)
+
+    def check_cpu(self, what: str, operation: Operation, short: Run, long: Run) -> None:
+        """The CPU also counts this program, so there is only a lower bound."""
+        before, after = (add_up(run.rows, "cpu", "cpu=0") for run in (short, long))
+        for key, each in operation.counts.items():
+            if key in CHECKED and not key.endswith("_bytes"):
+                self.expect(f"{what}: the CPU's {key}", after[key] - before[key],
+                            each * operation.rounds * EACH, math.inf)
+
+    def measure(self, monitor: str, rows: Rows | None = None, unmeasured: tuple[str, ...] = (),
+                only: list[Operation] | None = None) -> Costs:
         print(f"Measuring {monitor}", flush=True)
         costs = {}
-        for operation in OPERATIONS:
+        before = rows() if rows else []
+        for operation in self.operations if only is None else only:
             short = self.run(operation, 1, rows)
             long = self.run(operation, 1 + operation.rounds, rows)
             mean = (long.busy_ns - short.busy_ns) / (operation.rounds * EACH)
             costs[operation] = mean if operation.deferred else long.median_ns
+            what = f"{monitor}, {operation.title}"
             if rows:
-                long.counts.subtract(short.counts)
-                self.check(monitor, operation, long.counts, unmeasured)
+                self.check_tasks(what, operation, short, long, unmeasured)
+            if rows and not unmeasured:
+                self.check_mounts(what, operation, before, short.rows, long.rows)
+                self.check_cpu(what, operation, short, long)
+            before = long.rows
         return costs

@@ -9,16 +9,21 @@
 #define TASK_RUNNING	0
 #define TASK_DEAD	0x80
 
+#define LCB_F_READ	0x02
+#define LCB_F_WRITE	0x04
+#define LCB_F_MUTEX	0x20
+
 /* In preempt_count: serving a soft interrupt, a hard one, or an NMI. */
 #define IN_INTERRUPT	0xff0100
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pt_regs {
-	unsigned long di, orig_ax;
+	unsigned long di, si, dx, r10, r8, ax, orig_ax;
 };
 
 struct super_block {
+	__u32 s_dev;
 	unsigned long s_magic;
 };
 
@@ -40,6 +45,15 @@ struct kiocb {
 	struct file *ki_filp;
 };
 
+struct nameidata {
+	struct inode *inode;
+};
+
+struct io_kiocb {
+	struct file *file;
+	__u8 opcode;
+};
+
 struct fdtable {
 	unsigned int max_fds;
 	struct file **fd;
@@ -49,12 +63,28 @@ struct files_struct {
 	struct fdtable *fdt;
 };
 
+struct rq {
+	__u64 clock;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+};
+
 struct sched_entity {
 	__u64 nr_migrations;
+	struct cfs_rq *cfs_rq;
+};
+
+struct sched_info {
+	__u64 run_delay, last_queued;
 };
 
 struct task_struct {
 	struct sched_entity se;
+	struct sched_info sched_info;
+	__u64 utime, stime;
+	unsigned long min_flt, maj_flt;
 	int pid, tgid;
 	char comm[16];
 	struct files_struct *files;

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What can be present during a measurement: each monitor, and a crowd of idle threads."""
 
+import json
+import os
 import signal
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,11 +17,12 @@ TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / "build/tests/bench"
 CROWD = 5000
 
-# Those that the module attaches to.
+# Those that the module counts with.
 TRACEPOINTS = """
     raw_syscalls:sys_exit sched:sched_switch sched:sched_waking sched:sched_migrate_task
     ipi:ipi_send_cpu ipi:ipi_send_cpumask task:task_newtask task:task_rename
-    sched:sched_process_exec sched:sched_process_exit
+    sched:sched_process_exec sched:sched_process_exit io_uring:io_uring_complete
+    lock:contention_begin lock:contention_end cgroup:cgroup_attach_task
 """.split()
 
 # Returns a monitor's rows, as the lines of /dev/iostat.
@@ -28,7 +32,7 @@ Rows = Callable[[], list[str]]
 class Helper:
     """A program that is spoken to in lines, and ends when its input does."""
 
-    def __init__(self, *command: str | Path, cwd: str | None = None) -> None:
+    def __init__(self, *command: str | Path, cwd: Path | None = None) -> None:
         self.name = command[0]
         self.errors = tempfile.TemporaryFile("w+")
         self.process = subprocess.Popen(command, cwd=cwd, text=True, bufsize=1, stderr=self.errors,
@@ -61,6 +65,14 @@ class Helper:
         return self.hear()
 
 
+def mount_tmpfs(directory: Path) -> str:
+    """Returns its device, as in a mount row."""
+    directory.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", directory], check=True)
+    device = directory.stat().st_dev
+    return f"{os.major(device)}:{os.minor(device)}"
+
+
 @contextmanager
 def ixstat(*parameters: str) -> Iterator[Rows]:
     subprocess.run(["insmod", TOP / "build/6.12/ixstat.ko", *parameters], check=True)
@@ -71,8 +83,22 @@ def ixstat(*parameters: str) -> Iterator[Rows]:
 
 
 @contextmanager
-def ebpf() -> Iterator[Rows]:
-    with Helper(BUILD / "ebpf", BUILD / "ebpf.bpf.o") as loader:
+def watch(pid: int) -> Iterator[Counter[str]]:
+    """Yields the calls of that process and its descendants by name, filled in at the end."""
+    calls: Counter[str] = Counter()
+    with Helper(TOP / "ixstat", "--by", "syscall", "-p", str(pid), "--json", "1") as viewer:
+        viewer.hear()  # It is watching by its first report.
+        yield calls
+        viewer.process.send_signal(signal.SIGINT)
+        assert viewer.process.stdout
+        for report in viewer.process.stdout:
+            for row in json.loads(report)["rows"]:
+                calls[row["syscall"]] += row["syscl"]
+
+
+@contextmanager
+def ebpf(design: str) -> Iterator[Rows]:
+    with Helper(BUILD / "ebpf", BUILD / f"{design}.bpf.o") as loader:
         def rows() -> list[str]:
             first = loader.ask("")
             return [first, *iter(loader.hear, "")] if first else []
@@ -97,8 +123,8 @@ def perf_stat() -> Iterator[None]:
 
 
 @contextmanager
-def crowd() -> Iterator[None]:
-    with Helper(BUILD / "crowd", str(CROWD)) as threads:
+def crowd(asleep_in: str = "pause") -> Iterator[None]:
+    with Helper(BUILD / "crowd", str(CROWD), asleep_in) as threads:
         threads.hear()
         time.sleep(2)  # for the last of them to fall asleep
         yield

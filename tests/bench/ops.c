@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Times single operations, on a file in the current directory.
+ * Times single operations, on files in the current directory and in its
+ * subdirectory "other", which is made if it is not a mount point already.
  *
  * For each line "OPERATION ROUNDS EACH NAME" on standard input, a new process
  * called NAME performs ROUNDS rounds of EACH operations, and prints the
@@ -8,6 +9,7 @@
  * timer tick keep the tick out of that figure.
  */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -17,11 +19,16 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <linux/aio_abi.h>
+#include <linux/futex.h>
+#include <linux/io_uring.h>
 
 #define FILE_NAME	"data"
 #define MAX_ROUNDS	1000
@@ -30,14 +37,32 @@
 
 struct operation {
 	const char *name;
+	void (*prepare)(void);
 	void (*perform)(void);
 	void (*answer)(void);	/* as often, in a second process */
 	int siblings;		/* sleeping threads that share the descriptors */
 	bool lets_others_run;	/* otherwise SCHED_FIFO makes each switch predictable */
 };
 
-static int file, there[2], back[2];
+static int file, other_file, there[2], back[2];
 static char page[4096];
+static int *turn;	/* a futex, shared with the second process */
+static aio_context_t aio;
+
+static struct {
+	int fd;
+	unsigned int *submitted, *reaped;
+	struct io_uring_cqe *completions;
+} ring;
+
+static void *map_shared(size_t size, int fd, off_t offset)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, offset);
+
+	check(memory != MAP_FAILED);
+	return memory;
+}
 
 static void ask_parent(void)
 {
@@ -59,6 +84,86 @@ static void write_vector(void)
 	static const struct iovec parts[] = { { page, 16 }, { page + 16, 48 } };
 
 	check(pwritev(file, parts, 2, 0) == 64);
+}
+
+static void write_to_both(void)
+{
+	write_byte();
+	check(pwrite(other_file, page, 1, 0) == 1);
+}
+
+static void send_byte(void)
+{
+	off_t offset = 0;
+
+	check(sendfile(other_file, file, &offset, 1) == 1);
+}
+
+static void set_up_aio(void)
+{
+	check(!syscall(SYS_io_setup, 1, &aio));
+}
+
+static void write_by_aio(void)
+{
+	struct iocb request = { .aio_lio_opcode = IOCB_CMD_PWRITE, .aio_fildes = file,
+				.aio_buf = (unsigned long)page, .aio_nbytes = 1 };
+	struct iocb *requests[] = { &request };
+	struct io_event event;
+
+	check(syscall(SYS_io_submit, aio, 1, requests) == 1);
+	check(syscall(SYS_io_getevents, aio, 1, 1, &event, NULL) == 1 && event.res == 1);
+}
+
+/* The ring's only entry is filled once. Without O_NONBLOCK, tmpfs would need a worker. */
+static void set_up_ring(void)
+{
+	struct io_uring_params layout = {};
+	struct io_uring_sqe *request;
+	char *queues;
+
+	ring.fd = syscall(SYS_io_uring_setup, 1, &layout);
+	check(ring.fd >= 0);
+	queues = map_shared(layout.sq_off.array + sizeof(__u32), ring.fd, IORING_OFF_SQ_RING);
+	ring.submitted = (void *)(queues + layout.sq_off.tail);
+	ring.reaped = (void *)(queues + layout.cq_off.head);
+	ring.completions = (void *)(queues + layout.cq_off.cqes);
+	request = map_shared(sizeof(*request), ring.fd, IORING_OFF_SQES);
+	*request = (struct io_uring_sqe){ .opcode = IORING_OP_READ, .addr = (unsigned long)page,
+					  .len = sizeof(page),
+					  .fd = open(FILE_NAME, O_RDONLY | O_NONBLOCK) };
+}
+
+static void read_by_ring(void)
+{
+	++*ring.submitted;
+	check(syscall(SYS_io_uring_enter, ring.fd, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) == 1);
+	check(ring.completions[*ring.reaped % 2].res == sizeof(page));
+	++*ring.reaped;
+}
+
+static void seek(void)
+{
+	check(!lseek(file, 0, SEEK_SET));
+}
+
+static void stat_descriptor(void)
+{
+	struct stat status;
+
+	check(!fstat(file, &status));
+}
+
+static void stat_missing(void)
+{
+	struct stat status;
+
+	check(stat("missing", &status) && errno == ENOENT);
+}
+
+static void make_and_remove(void)
+{
+	check(!mkdir("directory", 0700) && !rmdir("directory"));
 }
 
 static void stat_path(void)
@@ -88,6 +193,30 @@ static void return_ball(void)
 {
 	check(read(there[0], page, 1) == 1);
 	check(write(back[1], page, 1) == 1);
+}
+
+static void give_turn(int to)
+{
+	__atomic_store_n(turn, to, __ATOMIC_RELEASE);
+	check(syscall(SYS_futex, turn, FUTEX_WAKE, 1) >= 0);
+}
+
+static void await_turn(int mine)
+{
+	while (__atomic_load_n(turn, __ATOMIC_ACQUIRE) != mine)
+		syscall(SYS_futex, turn, FUTEX_WAIT, !mine, NULL);
+}
+
+static void lend_turn(void)
+{
+	give_turn(1);
+	await_turn(0);
+}
+
+static void return_turn(void)
+{
+	await_turn(1);
+	give_turn(0);
 }
 
 static pid_t start_child(void)
@@ -121,10 +250,19 @@ static const struct operation operations[] = {
 	{ .name = "write", .perform = write_byte },
 	{ .name = "read", .perform = read_page },
 	{ .name = "writev", .perform = write_vector },
+	{ .name = "alternate", .perform = write_to_both },
+	{ .name = "sendfile", .perform = send_byte },
+	{ .name = "aio", .prepare = set_up_aio, .perform = write_by_aio },
+	{ .name = "uring", .prepare = set_up_ring, .perform = read_by_ring },
+	{ .name = "lseek", .perform = seek },
+	{ .name = "fstat", .perform = stat_descriptor },
+	{ .name = "miss", .perform = stat_missing },
+	{ .name = "mkdir", .perform = make_and_remove },
 	{ .name = "stat", .perform = stat_path },
 	{ .name = "open", .perform = open_and_close },
 	{ .name = "yield", .perform = yield, .answer = yield },
 	{ .name = "pipe", .perform = serve_ball, .answer = return_ball },
+	{ .name = "futex", .perform = lend_turn, .answer = return_turn },
 	{ .name = "shared", .perform = write_byte, .siblings = 3 },
 	{ .name = "fork", .perform = fork_and_exit, .lets_others_run = true },
 	{}
@@ -165,6 +303,8 @@ static void work(const struct operation *operation, int rounds, int each, long *
 	pid_t partner = -1;
 	pthread_t sibling;
 
+	if (operation->prepare)
+		operation->prepare();
 	if (!operation->lets_others_run)
 		check(!sched_setscheduler(0, SCHED_FIFO, &priority));
 	for (int i = 0; i < operation->siblings; i++)
@@ -219,14 +359,16 @@ static void obey(const char *request, long *round_ns)
 
 int main(void)
 {
-	long *round_ns = mmap(NULL, MAX_ROUNDS * sizeof(long), PROT_READ | PROT_WRITE,
-			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	long *round_ns = map_shared(MAX_ROUNDS * sizeof(long), -1, 0);
 	char request[128];
 
-	check(round_ns != MAP_FAILED);
+	turn = map_shared(sizeof(*turn), -1, 0);
 	check(!pipe(there) && !pipe(back));
 	file = open(FILE_NAME, O_RDWR | O_CREAT, 0600);
 	check(write(file, page, sizeof(page)) == sizeof(page));
+	check(!mkdir("other", 0700) || errno == EEXIST);
+	other_file = open("other/" FILE_NAME, O_RDWR | O_CREAT, 0600);
+	check(write(other_file, page, sizeof(page)) == sizeof(page));
 
 	while (fgets(request, sizeof(request), stdin))
 		obey(request, round_ns);
