@@ -20,32 +20,11 @@ from datetime import datetime
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+import live  # noqa: E402
 import tap  # noqa: E402
+from live import GUEST, IXSTAT, ixstat, load, rows, unload  # noqa: E402
 
-GUEST = os.environ.get("IXSTAT_GUEST") or sys.exit("this loads modules: run it in a guest")
-# Where an ordinary user can reach it.
-IXSTAT = shutil.copy(tap.TOP / "ixstat", tempfile.gettempdir())
 USER = 4321
-
-
-def load(*parameters):
-    subprocess.run(["insmod", f"{tap.TOP}/build/{GUEST}/ixstat.ko", *parameters], check=True)
-
-
-def unload(name="ixstat"):
-    if Path("/sys/module", name).exists():
-        # A dump in progress holds the module for a moment.
-        subprocess.run(f"until rmmod {name} 2>/dev/null; do :; done", shell=True, check=True,
-                       timeout=60)
-
-
-def ixstat(arguments, **options):
-    return subprocess.run([IXSTAT, *arguments.split()], capture_output=True, encoding="utf-8",
-                          timeout=120, **options)
-
-
-def rows(arguments, **options):
-    return json.loads(ixstat(f"--json {arguments}", check=True, **options).stdout)["rows"]
 
 
 def in_child(name, work):
@@ -89,20 +68,7 @@ def sums(found, key, counter):
     return totals
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        self.addCleanup(unload)
-
-    def start(self, arguments):
-        viewer = subprocess.Popen([IXSTAT, *arguments.split()], stdout=subprocess.PIPE,
-                                  stderr=subprocess.PIPE, text=True)
-        self.enterContext(viewer)
-        self.addCleanup(viewer.kill)
-        deadline = threading.Timer(120, viewer.kill)
-        deadline.start()
-        self.addCleanup(deadline.cancel)
-        return viewer
-
+class Case(live.Case):
     def finish(self, viewer):
         """The rows of a JSON stream, up to a report that began after now."""
         now, found = time.time(), []
