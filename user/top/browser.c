@@ -27,12 +27,19 @@ void browser_open(struct browser *browser, const struct options *options, struct
 		browser->level->sort = NULL;
 }
 
-static const struct level *parent_of(const struct browser *browser)
+static bool is_under_process(const struct browser *browser)
 {
-	return browser->level == browser->levels ? NULL : browser->level - 1;
+	return browser_is_inside(browser) && view_has(browser->level[-1].view, column_find("pid"));
 }
 
-/* Labels come first, since it is counters that a narrow screen leaves out. */
+/* Labels come first, since a narrow screen loses the end. A call's name leads its numbers. */
+static int rank_of(const struct view *view, const struct column *column)
+{
+	if (column->scope)
+		return 2;
+	return view->kind == IXSTAT_KIND_SYSCALL && column->type == COLUMN_ID;
+}
+
 static void choose_columns(struct browser *browser)
 {
 	const struct options *options = browser->options;
@@ -53,9 +60,9 @@ static void choose_columns(struct browser *browser)
 		list_add(&wanted, (void *)level->sort);
 
 	browser->columns.length = 0;
-	for (int counters = 0; counters <= 1; counters++)
+	for (int rank = 0; rank <= 2; rank++)
 		list_for_each(column, &wanted)
-			if (!!column->scope == counters)
+			if (rank_of(level->view, column) == rank)
 				list_add(&browser->columns, (void *)column);
 	free(wanted.items);
 }
@@ -71,7 +78,7 @@ static struct list filter_if(struct browser *browser, bool applies, struct list 
 static void choose_selection(struct browser *browser)
 {
 	const struct selection *given = &browser->options->selection;
-	const struct level *level = browser->level, *parent = parent_of(browser);
+	const struct level *level = browser->level;
 	struct selection *selection = &browser->selection;
 	enum ixstat_kind kind = level->view->kind;
 	bool tasks = kind == IXSTAT_KIND_TASK || kind == IXSTAT_KIND_PROCESS;
@@ -93,11 +100,11 @@ static void choose_selection(struct browser *browser)
 	selection->mounts = filter_if(browser, kind == IXSTAT_KIND_MOUNT, given->mounts);
 	selection_use(selection, &browser->columns);
 
-	if (parent && view_has(parent->view, column_find("pid"))) {
-		browser->parent_pid.first = parent->chosen.label.pid;
-		browser->parent_pid.last = parent->chosen.label.pid;
-		browser->parent_pids[0] = &browser->parent_pid;
-		selection->pids = (struct list){ .items = browser->parent_pids, .length = 1 };
+	if (is_under_process(browser)) {
+		browser->parent_pid.first = level[-1].chosen.label.pid;
+		browser->parent_pid.last = level[-1].chosen.label.pid;
+		browser->parent_pids = &browser->parent_pid;
+		selection->pids = (struct list){ .items = &browser->parent_pids, .length = 1 };
 		/* A thread need not be named as its process is. */
 		selection->comm = NULL;
 	}
@@ -106,11 +113,9 @@ static void choose_selection(struct browser *browser)
 /* The columns in which a row agrees with the row that it is a part of. */
 static void choose_ties(const struct browser *browser, struct list *ties)
 {
-	const struct level *parent = parent_of(browser);
-
-	if (!parent || view_has(parent->view, column_find("pid")))
+	if (!browser_is_inside(browser) || is_under_process(browser))
 		return;
-	for (const struct column *const *key = parent->view->keys; *key; key++)
+	for (const struct column *const *key = browser->level[-1].view->keys; *key; key++)
 		if (view_has(browser->level->view, *key))
 			list_add(ties, (void *)*key);
 }
@@ -149,26 +154,36 @@ static bool passes_filter(const struct browser *browser, const struct row *row)
 	return false;
 }
 
-/* A chosen row that falls idle stays in its place, or the next key would act on another. */
+/* Returns the length of @rows if it is not among them. */
+static size_t find_chosen(const struct level *level, const struct list *rows)
+{
+	size_t i = 0;
+
+	while (i < rows->length && view_compare(level->view, rows->items[i], &level->chosen))
+		i++;
+	return i;
+}
+
+/* A chosen row that would drop out stays in its place, or the next key would act on another. */
 static void keep_chosen(struct browser *browser)
 {
+	struct list *rows = &browser->rows, *all = &browser->report.rows;
 	struct level *level = browser->level;
-	struct list *rows = &browser->rows;
+	size_t i = find_chosen(level, rows);
 
-	for (size_t i = 0; i < rows->length; i++) {
-		if (!view_compare(level->view, rows->items[i], &level->chosen)) {
-			level->cursor = i;
-			return;
-		}
+	if (i < rows->length) {
+		level->cursor = i;
+		return;
 	}
 	if (level->cursor > rows->length)
 		level->cursor = rows->length;
 	browser->resting.label = level->chosen.label;
 	browser->resting.counts.measured = level->chosen.counts.measured;
+	i = find_chosen(level, all);
 	list_add(rows, NULL);
 	memmove(rows->items + level->cursor + 1, rows->items + level->cursor,
 		(rows->length - level->cursor - 1) * sizeof(void *));
-	rows->items[level->cursor] = &browser->resting;
+	rows->items[level->cursor] = i < all->length ? all->items[i] : &browser->resting;
 }
 
 static void choose_rows(struct browser *browser)
@@ -190,10 +205,12 @@ static void choose_rows(struct browser *browser)
 		    passes_filter(browser, row))
 			list_add(&browser->rows, row);
 	free(ties.items);
-	if (browser->level->following)
+	if (browser->level->following) {
 		keep_chosen(browser);
-	else
+		browser_move(browser, 0);
+	} else {
 		browser->level->cursor = 0;
+	}
 }
 
 void browser_update(struct browser *browser)
@@ -204,6 +221,10 @@ void browser_update(struct browser *browser)
 	if (!browser->stale)
 		return;
 	browser->stale = false;
+	/* Each load gives out the same serial numbers to other tasks. */
+	for (size_t i = 0; i < MAX_LEVELS && browser->reloads != feed->ledger.reloads; i++)
+		browser->levels[i].following = false;
+	browser->reloads = feed->ledger.reloads;
 	browser->rows.length = 0;
 	report_free(&browser->report);
 	choose_columns(browser);
@@ -301,7 +322,7 @@ void browser_enter(struct browser *browser, const struct view *view)
 
 void browser_leave(struct browser *browser)
 {
-	if (parent_of(browser))
+	if (browser_is_inside(browser))
 		browser->level--;
 	else
 		browser->level->following = false;

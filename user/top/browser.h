@@ -34,11 +34,17 @@ struct browser {
 
 	struct row resting;	/* the chosen row while it is idle */
 	struct range parent_pid;
-	void *parent_pids[1];
+	void *parent_pids;
+	unsigned int reloads;
 };
 
 void browser_open(struct browser *browser, const struct options *options, struct feed *feed);
 void browser_update(struct browser *browser);
+
+static inline bool browser_is_inside(const struct browser *browser)
+{
+	return browser->level > browser->levels;
+}
 
 /* NULL if there are no rows. */
 const struct row *browser_selected(const struct browser *browser);

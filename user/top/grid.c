@@ -79,7 +79,9 @@ static bool drop_last(struct grid *grid)
 
 static void fit_columns(struct grid *grid)
 {
-	size_t room = COLS - (COLS >= MIN_WIDTH_FOR_TREND ? MIN_TREND_WIDTH + 1 : 0), used;
+	int width = getmaxx(stdscr);
+	bool trend = width >= MIN_WIDTH_FOR_TREND;
+	size_t room = width - (trend ? MIN_TREND_WIDTH + 1 : 0), used;
 
 	/* Judged without the rows, so that columns do not come and go with them. */
 	for (size_t i = 0; i < ARRAY_SIZE(minor_columns) && usual_width(grid) > room; i++)
@@ -90,7 +92,7 @@ static void fit_columns(struct grid *grid)
 		used = lay_out(grid, room);
 	} while (used > room && drop_last(grid));
 
-	grid->trend_width = COLS >= MIN_WIDTH_FOR_TREND ? COLS - (int)used - 1 : 0;
+	grid->trend_width = trend ? width - (int)used - 1 : 0;
 	if (grid->trend_width > HISTORY_LENGTH)
 		grid->trend_width = HISTORY_LENGTH;
 }

@@ -146,7 +146,7 @@ const struct binding bindings[] = {
 	{ { 'c' }, show_calls, "c", "the system calls of a process and its children" },
 	{ { ESCAPE, -KEY_BACKSPACE, DELETE, '\b' }, back, "Esc Backspace",
 	  "clear the filter, or go back" },
-	{ { '/' }, start_typing, "/", "filter by name or number, as you type" },
+	{ { '/' }, start_typing, "/", "find: filter by name or number, as you type" },
 	{ { 'h' }, toggle_sizes, "h", "histograms of the row's read and write sizes" },
 	{ { 'w' }, toggle, "w", "the wide columns: where the time goes" },
 	{ { 'a' }, toggle, "a", "idle rows too" },

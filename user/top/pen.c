@@ -9,21 +9,21 @@
 #include "util.h"
 
 #define MAX_NAME_WIDTH	255
-#define NO_COLOR	(-1)
+#define USUAL_COLOR	(-1)
 
 /* Colour only adds to what the attributes already show. */
 static const struct {
 	attr_t attributes;
 	short color;
 } styles[NR_STYLES] = {
-	[STYLE_PLAIN] = { A_NORMAL, NO_COLOR },
-	[STYLE_FAINT] = { A_DIM, NO_COLOR },
-	[STYLE_STRONG] = { A_BOLD, NO_COLOR },
+	[STYLE_PLAIN] = { A_NORMAL, USUAL_COLOR },
+	[STYLE_FAINT] = { A_DIM, USUAL_COLOR },
+	[STYLE_STRONG] = { A_BOLD, USUAL_COLOR },
 	[STYLE_KEY] = { A_BOLD, COLOR_CYAN },
 	[STYLE_GRAPH] = { A_NORMAL, COLOR_GREEN },
-	[STYLE_HEADING] = { A_BOLD | A_UNDERLINE, NO_COLOR },
+	[STYLE_HEADING] = { A_BOLD | A_UNDERLINE, USUAL_COLOR },
 	[STYLE_SORTED] = { A_BOLD | A_REVERSE, COLOR_CYAN },
-	[STYLE_SELECTED] = { A_REVERSE, NO_COLOR },
+	[STYLE_SELECTED] = { A_REVERSE, USUAL_COLOR },
 	[STYLE_ALERT] = { A_BOLD | A_REVERSE, COLOR_YELLOW },
 };
 
@@ -38,13 +38,13 @@ void pen_init(void)
 	start_color();
 	use_default_colors();
 	for (int style = 0; style < NR_STYLES; style++)
-		if (styles[style].color != NO_COLOR)
-			colored = init_pair((short)style, styles[style].color, NO_COLOR) == OK;
+		if (styles[style].color != USUAL_COLOR)
+			colored = init_pair((short)style, styles[style].color, USUAL_COLOR) == OK;
 }
 
 void pen_put(struct pen *pen, enum style style, const char *text)
 {
-	bool tinted = colored && styles[style].color != NO_COLOR;
+	bool tinted = colored && styles[style].color != USUAL_COLOR;
 	mbstate_t state = {};
 
 	attrset(styles[style].attributes | COLOR_PAIR(tinted ? style : 0));

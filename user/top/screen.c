@@ -91,11 +91,11 @@ static void draw_tabs(const struct screen *screen, int y)
 
 	for (int tab = 0; tab < NR_TABS; tab++) {
 		if (tab == current) {
-			pen_printf(&pen, STYLE_SORTED, "[%d %s]", tab + 1, tabs[tab]);
+			pen_printf(&pen, STYLE_SORTED, "[%d:%s]", tab + 1, tabs[tab]);
 			continue;
 		}
 		pen_printf(&pen, STYLE_KEY, "%s%d", tab && tab == current + 1 ? "" : " ", tab + 1);
-		pen_printf(&pen, STYLE_PLAIN, " %s", tabs[tab]);
+		pen_printf(&pen, STYLE_PLAIN, ":%s", tabs[tab]);
 	}
 }
 
@@ -111,7 +111,7 @@ static void draw_path(const struct browser *browser, int y)
 		pen_put(&pen, STYLE_PLAIN, " > ");
 	}
 	pen_printf(&pen, STYLE_SORTED, "[%s]", browser->level->view->name);
-	if (browser->level > browser->levels && browser->level[-1].view->kind == IXSTAT_KIND_MOUNT &&
+	if (browser_is_inside(browser) && browser->level[-1].view->kind == IXSTAT_KIND_MOUNT &&
 	    browser->level->view->kind != IXSTAT_KIND_MOUNT)
 		pen_put(&pen, STYLE_PLAIN, " on all mounts");
 }
@@ -268,9 +268,9 @@ static const char *hints_for(const struct screen *screen)
 {
 	if (screen->typing)
 		return "Enter keep the filter|Esc clear it|Up/Down select";
-	if (screen->browser.level > screen->browser.levels)
-		return "? keys|q quit|Esc back|Enter open|<> sort|/ filter|h sizes|w wide|p pause";
-	return "? keys|q quit|Tab view|Enter open|<> sort|/ filter|h sizes|w wide|p pause";
+	if (browser_is_inside(&screen->browser))
+		return "? keys|q quit|Esc back|Enter open|<> sort|/ find|h sizes|w wide|p pause";
+	return "? keys|q quit|Tab view|Enter open|<> sort|/ find|h sizes|w wide|p pause";
 }
 
 static void draw_key_list(void)
@@ -296,19 +296,19 @@ static void draw_key_list(void)
 static void draw_frame(struct screen *screen)
 {
 	const struct browser *browser = &screen->browser;
-	int top = 0, bottom = LINES, status = -1, hidden_columns;
+	int lines = LINES, top = 0, bottom = lines, status = -1, hidden_columns;
 
-	if (LINES >= LINES_FOR_TITLE)
+	if (lines >= LINES_FOR_TITLE)
 		draw_title(screen, top++);
-	if (LINES >= LINES_FOR_TABS && browser->level == browser->levels && current_tab(screen) >= 0)
+	if (lines >= LINES_FOR_TABS && !browser_is_inside(browser) && current_tab(screen) >= 0)
 		draw_tabs(screen, top++);
-	else if (LINES >= LINES_FOR_TABS)
+	else if (lines >= LINES_FOR_TABS)
 		draw_path(browser, top++);
-	if (LINES >= LINES_FOR_HELP)
+	if (lines >= LINES_FOR_HELP)
 		draw_hints(--bottom, hints_for(screen));
-	if (LINES >= LINES_FOR_STATUS)
+	if (lines >= LINES_FOR_STATUS)
 		status = --bottom;
-	if (LINES >= LINES_FOR_SIZES && screen->sizes) {
+	if (lines >= LINES_FOR_SIZES && screen->sizes) {
 		int height = height_for_sizes(browser, bottom - top);
 
 		bottom -= height;
