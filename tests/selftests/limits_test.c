@@ -111,8 +111,26 @@ TEST_F(limits, a_removed_cgroup_gives_way)
 	rows = snapshot();
 	EXPECT_EQ(0, cgroup(rows, "old").count);
 	EXPECT_EQ(7, sum(cgroup(rows, "new"), WRITES));
-	EXPECT_IO(remainder_of(rows, ALICE), SMALL_WRITES(100));
+	EXPECT_IO(where(remainder_of(rows, ALICE), EXITED, 1), SMALL_WRITES(100));
 	EXPECT_EQ(2, meta(rows, EVICTED));
+	EXPECT_TRUE(cgroups_add_up(rows));
+}
+
+TEST_F(limits, the_mount_table_is_full)
+{
+	struct rows rows, mounts;
+
+	module_load("max_mounts=2");
+	for (int i = 0; i < 5; i++)
+		mount_tmpfs(text("%d", i));
+	run_writer(ALICE, "a", 100);
+	run_writer(BOB, "b", 3);
+	rows = snapshot();
+	mounts = of_kind(rows, MOUNT);
+	EXPECT_EQ(2, mounts.count - where(mounts, CGROUP, 0).count);
+	EXPECT_IO(where(mounts, UID, ALICE), SMALL_WRITES(100));
+	EXPECT_IO(where(mounts, UID, BOB), SMALL_WRITES(3));
+	EXPECT_LT(0, meta(rows, OVERFLOWED));
 	EXPECT_TRUE(cgroups_add_up(rows));
 }
 
@@ -136,23 +154,46 @@ TEST_F(limits, exited_processes_expire)
 
 TEST_F(limits, removed_cgroups_expire)
 {
-	struct rows rows;
+	struct rows rows, going;
 	long start_ns;
 	pid_t pid;
 
 	module_load("keep_cgroup_secs=2");
 	pid = run_writer(ALICE, "removed", 100);
 	run_writer(ALICE, "empty", 7);
+	going = where(snapshot(), CGROUP, cgroup_id("removed"));
 	start_ns = now_ns();
 	cgroup_remove("removed");
 	await(!cgroup(snapshot(), "removed").count);
 	EXPECT_LE(2 * NS_PER_SEC, now_ns() - start_ns);
 	rows = snapshot();
-	EXPECT_IO(remainder_of(rows, ALICE), SMALL_WRITES(100));
+	EXPECT_IO(where(remainder_of(rows, ALICE), EXITED, 1), SMALL_WRITES(100));
 	EXPECT_EQ(7, sum(cgroup(rows, "empty"), WRITES));
 	EXPECT_EQ(100, sum(process(rows, pid), WRITES));
-	EXPECT_EQ(2, meta(rows, EXPIRED));
+	EXPECT_IO(where(where(of_kind(rows, MOUNT), UID, ALICE), EXITED, 1), SMALL_WRITES(100));
+	EXPECT_EQ(2 + of_kind(going, MOUNT).count, meta(rows, EXPIRED));
 	EXPECT_TRUE(cgroups_add_up(rows));
+}
+
+/* Else the counts would move to a row that this reader is not going to see. */
+TEST_F(limits, expiry_waits_a_while_for_a_paused_reader)
+{
+	struct client *client;
+	struct nl_msg *request;
+	long start_ns;
+
+	module_load("keep_cgroup_secs=1");
+	for (int i = 0; i < 30; i++)
+		run_writer(ALICE, text("%d", i), 1);
+	client = client_open();
+	request = client_request(client, IXSTAT_CMD_ROW_GET);
+	must(nla_put_u32(request, IXSTAT_A_KINDS, KIND_BIT(CGROUP)));
+	start_ns = now_ns();
+	client_send(client, request);
+	cgroup_remove("29");
+	await(!cgroup(snapshot(), "29").count);
+	EXPECT_LE(10 * NS_PER_SEC, now_ns() - start_ns);
+	EXPECT_EQ(0, client_answer(client));
 }
 
 /* No more than two of Bob's processes are ever alive, so his own rows are room enough. */

@@ -277,9 +277,12 @@ static void send_signals(void)
 
 TEST_F(sched, reschedule_interrupts)
 {
+	/* This task loaded the module, and patching code takes cross-calls. */
+	long earlier = get(where(snapshot(), TID, gettid()), XCAL);
+
 	signal(SIGUSR1, ignore);
 	expect_two_a_round(_metadata, storm(send_signals, IXSTAT_A_RESCHED, "RES:"));
-	EXPECT_GT(2 * STRAY, get(where(snapshot(), TID, gettid()), XCAL));
+	EXPECT_GT(2 * STRAY, get(where(snapshot(), TID, gettid()), XCAL) - earlier);
 }
 
 static void write_on(int cpu, long writes)

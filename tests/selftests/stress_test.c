@@ -124,3 +124,56 @@ TEST_F(stress, loading_and_unloading)
 	}
 	stop_storm();
 }
+
+/* Each change takes a record from the reserve. Boot with threadirqs to make refills late. */
+TEST_F(stress, a_user_keeps_changing_owner)
+{
+	struct rows rows;
+	pid_t pid;
+
+	module_load("");
+	in_cgroup("job", pid) {
+		int device = must(open(DEVICE, O_RDONLY));
+
+		become(ALICE);
+		for (int round = 0; round < 10; round++) {
+			for (int i = 0; i < 900; i++) {
+				must(prctl(PR_SET_DUMPABLE, 0));
+				must(prctl(PR_SET_DUMPABLE, 1));
+			}
+			small_writes(1);
+			must(pread(device, data, 8, 0));
+		}
+	}
+	finish(pid);
+	rows = dump(client_open(), .kinds = KIND_BIT(CPU) | KIND_BIT(CGROUP) | KIND_BIT(MOUNT));
+	EXPECT_EQ(10, sum(where(of_kind(rows, CGROUP), UID, ALICE), WRITES));
+	EXPECT_TRUE(cgroups_add_up(rows));
+}
+
+/* The reader is likely to lose its CPU while it holds the tables. */
+TEST_F(stress, a_starved_reader_costs_no_rows)
+{
+	atomic_long *reads = shared(sizeof(*reads));
+	pid_t reader, spinner, crowd;
+	struct rows rows;
+
+	module_load("");
+	in_child(reader) {
+		int device = must(open(DEVICE, O_RDONLY));
+
+		become(ALICE);
+		pin(1);
+		must(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}));
+		for (;; ++*reads)
+			must(pread(device, data, 8, 0));
+	}
+	await(*reads);
+	spinner = start_spinner(1);
+	crowd = start_crowd("job", 5000, 1);
+	end_by(spinner, SIGKILL);
+	end_by(reader, SIGKILL);
+	rows = dump(client_open(), .pid = crowd);
+	EXPECT_EQ(0, meta(rows, UNTRACKED));
+	EXPECT_EQ(5000, where(tasks(rows, crowd), WRITES, 1).count);
+}

@@ -30,6 +30,18 @@ bool fork_is_child(pid_t *pid)
 	return !*pid;
 }
 
+bool fork_into(const char *cgroup_name, pid_t *pid)
+{
+	if (fork_is_child(pid)) {
+		halt();
+		return true;
+	}
+	await_halt(*pid);
+	cgroup_enter(cgroup_name, *pid);
+	resume(*pid);
+	return false;
+}
+
 static int status_of(pid_t pid, int options)
 {
 	int status;

@@ -24,6 +24,10 @@ void work_init(void);
 #define in_child(pid)	for (; fork_is_child(&(pid)); _exit(0))
 bool fork_is_child(pid_t *pid);
 
+/* Likewise, in a cgroup that it enters without any file call of its own. */
+#define in_cgroup(name, pid)	for (; fork_into(name, &(pid)); _exit(0))
+bool fork_into(const char *cgroup_name, pid_t *pid);
+
 /* The C library's fork() makes calls of its own in the child. */
 pid_t bare_fork(void);
 
@@ -58,6 +62,13 @@ void become(uid_t user);
 /* One byte a call, on data_fd. */
 void small_reads(long count);
 void small_writes(long count);
+
+/* DATA_SIZE, as it is moved by each route. */
+#define PIECES	256
+#define PIECE	(DATA_SIZE / PIECES)
+
+#define ALL_READ	.reads = PIECES, .read_bytes = DATA_SIZE
+#define ALL_WRITTEN	.writes = PIECES, .write_bytes = DATA_SIZE
 
 #define SMALL_READS(count)	.reads = (count), .read_bytes = (count), .small_reads = (count)
 #define SMALL_WRITES(count)	.writes = (count), .write_bytes = (count), .small_writes = (count)

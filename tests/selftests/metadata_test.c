@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* File calls that move no data: what each counts as, on its task and on its mount. */
+#include <linux/openat2.h>
+
+#include "selftest.h"
+
+GUEST_FIXTURE(metadata, "");
+
+static int file, directory;
+
+/* The working directory is on another file system than "fs". */
+static void expect_work(struct __test_metadata *_metadata, void (*work)(void),
+			const struct counts *expected)
+{
+	struct rows mounts;
+	pid_t pid;
+
+	mount_tmpfs("fs");
+	file = must(open("fs/file", O_RDWR));
+	directory = must(open("fs", O_RDONLY));
+	in_cgroup("job", pid)
+		work();
+	EXPECT_TRUE(has_file_calls(finished(pid), expected));
+	mounts = mounts_of(snapshot(), "job");
+	EXPECT_TRUE(has_file_calls(mount_at(mounts, "fs"), expected));
+	EXPECT_TRUE(has_file_calls(mounts, expected));
+}
+
+#define EXPECT_WORK(work, ...)	expect_work(_metadata, work, &(struct counts){ __VA_ARGS__ })
+
+/* Raw, as the C library maps many of these onto one another. */
+#define CALL(name, ...)		must(syscall(SYS_##name, __VA_ARGS__))
+#define FAIL(error, name, ...)	must_fail(error, syscall(SYS_##name, __VA_ARGS__), #name)
+
+static void must_fail(int error, long result, const char *name)
+{
+	if (result != -1 || errno != error)
+		die("%s did not fail with %s", name, strerror(error));
+}
+
+static void opens(void)
+{
+	CALL(open, "fs/file", O_RDONLY);
+	CALL(open, "fs", O_PATH);
+	CALL(open, "fs", O_TMPFILE | O_RDWR, 0600);
+	CALL(creat, "fs/new", 0600);
+	CALL(openat, directory, "file", O_RDONLY);
+	CALL(openat2, directory, "file", &(struct open_how){}, sizeof(struct open_how));
+	FAIL(EEXIST, open, "fs/file", O_CREAT | O_EXCL, 0600);
+}
+
+TEST_F(metadata, opens)
+{
+	EXPECT_WORK(opens, .opens = 6);
+}
+
+static void stats(void)
+{
+	CALL(stat, "fs/file", data);
+	CALL(lstat, "fs/file", data);
+	CALL(fstat, file, data);
+	CALL(newfstatat, directory, "file", data, 0);
+	CALL(newfstatat, file, "", data, AT_EMPTY_PATH);
+	CALL(statx, AT_FDCWD, "fs/file", 0, STATX_BASIC_STATS, data);
+	CALL(statx, file, "", AT_EMPTY_PATH, STATX_BASIC_STATS, data);
+	CALL(access, "fs/file", R_OK);
+	CALL(faccessat, directory, "file", R_OK);
+	CALL(faccessat2, directory, "file", R_OK, AT_EACCESS);
+	FAIL(ENOTDIR, stat, "fs/file/below", data);
+	FAIL(EBADF, fstat, -1, data);
+}
+
+TEST_F(metadata, stats)
+{
+	EXPECT_WORK(stats, .stats = 10);
+}
+
+static void misses(void)
+{
+	FAIL(ENOENT, open, "fs/none", O_RDONLY);
+	FAIL(ENOENT, open, "fs/none/below", O_CREAT, 0600);
+	FAIL(ENOENT, stat, "fs/none", data);
+	FAIL(ENOENT, newfstatat, directory, "none", data, 0);
+	FAIL(ENOENT, access, "fs/none", F_OK);
+	FAIL(ENOENT, unlink, "fs/none");
+	FAIL(ENOENT, mkdir, "fs/none/below", 0700);
+	FAIL(ENOENT, rename, "fs/none", "fs/new");
+	FAIL(ENOENT, readlink, "fs/none", data, 100);
+	FAIL(ENOENT, chdir, "fs/none");
+	FAIL(ENOENT, statfs, "fs/none", data);
+	FAIL(ENOENT, execve, "fs/none", &(char *){ NULL }, NULL);
+}
+
+TEST_F(metadata, misses)
+{
+	EXPECT_WORK(misses, .misses = 12);
+}
+
+static void changes(void)
+{
+	CALL(mkdir, "fs/a", 0700);
+	CALL(mkdirat, directory, "b", 0700);
+	CALL(rmdir, "fs/a");
+	CALL(rename, "fs/b", "fs/c");
+	CALL(renameat2, directory, "c", directory, "d", 0);
+	CALL(link, "fs/file", "fs/hard");
+	CALL(symlink, "/proc", "fs/soft");
+	CALL(unlink, "fs/soft");
+	CALL(unlinkat, directory, "hard", 0);
+	CALL(mknod, "fs/fifo", S_IFIFO, 0);
+	CALL(chmod, "fs/file", 0600);
+	CALL(fchmod, file, 0644);
+	CALL(chown, "fs/file", ALICE, ALICE);
+	CALL(fchown, file, BOB, BOB);
+	CALL(utimensat, directory, "file", NULL, 0);
+	CALL(utimensat, file, NULL, NULL, 0);
+	CALL(truncate, "fs/file", 1L);
+	CALL(ftruncate, file, 2L);
+	CALL(fallocate, file, 0, 0L, 3L);
+	CALL(setxattr, "fs/file", "trusted.a", "1", 1L, 0);
+	CALL(fremovexattr, file, "trusted.a");
+	FAIL(EEXIST, mkdir, "fs/d", 0700);
+}
+
+TEST_F(metadata, changes)
+{
+	EXPECT_WORK(changes, .changes = 21);
+}
+
+static void on_descriptors(void)
+{
+	CALL(lseek, file, 1L << 40, SEEK_SET);
+	CALL(lseek, directory, 0L, SEEK_SET);
+	FAIL(EINVAL, lseek, file, -1L, SEEK_SET);
+	CALL(getdents64, directory, data, 1000);
+	CALL(getdents64, directory, data, 1000);
+	CALL(getdents, directory, data, 1000);
+	FAIL(ENOTDIR, getdents64, file, data, 1000);
+	CALL(fsync, file);
+	CALL(fdatasync, file);
+	CALL(syncfs, file);
+	CALL(sync_file_range, file, 0L, 0L, 0);
+	CALL(mmap, NULL, PIECE, PROT_READ, MAP_SHARED, file, 0L);
+}
+
+TEST_F(metadata, on_descriptors)
+{
+	EXPECT_WORK(on_descriptors, .seeks = 2, .readdirs = 3, .syncs = 4, .mmaps = 1);
+}
+
+static void in_32_bits(void)
+{
+	struct {
+		char path[16], result[256];
+		uint32_t mapping[6];
+	} *low = below_4g(sizeof(*low));
+
+	strcpy(low->path, "fs/file");
+	low->mapping[1] = PIECE;
+	low->mapping[3] = MAP_SHARED;
+	low->mapping[4] = must(int80(IA32_OPEN, (long)low->path, O_RDONLY));
+	int80(IA32_OLD_MMAP, (long)low->mapping);
+	must(int80(IA32_STAT64, (long)low->path, (long)low->result));
+	must(int80(IA32_FSTAT64, file, (long)low->result));
+	must(int80(IA32_LLSEEK, file, 1, 0, (long)low->result, SEEK_SET));
+	must(int80(IA32_FSYNC, file));
+	must(int80(IA32_UNLINK, (long)low->path));
+	int80(IA32_UNLINK, (long)low->path);
+}
+
+TEST_F(metadata, in_32_bits)
+{
+	EXPECT_WORK(in_32_bits, .opens = 1, .mmaps = 1, .stats = 2, .seeks = 1, .syncs = 1,
+		    .changes = 1, .misses = 1);
+}
+
+/* Every other call walks a path on another file system, and counts as nothing. */
+static void after_other_walks(void)
+{
+	CALL(statfs, "/proc", data);
+	CALL(newfstatat, file, "", data, AT_EMPTY_PATH);
+	FAIL(ENOTDIR, stat, "data/below", data);
+	CALL(utimensat, file, NULL, NULL, 0);
+	CALL(readlink, "/proc/self", data, 100);
+	CALL(statx, file, "", AT_EMPTY_PATH, STATX_BASIC_STATS, data);
+}
+
+TEST_F(metadata, an_earlier_path_is_not_remembered)
+{
+	EXPECT_WORK(after_other_walks, .stats = 2, .changes = 1);
+}
+
+TEST_F(metadata, a_sync_of_everything_is_on_no_mount)
+{
+	pid_t pid;
+
+	in_cgroup("job", pid)
+		sync();
+	EXPECT_FILE_CALLS(finished(pid), .syncs = 1);
+	EXPECT_FILE_CALLS(named(mounts_of(snapshot(), "job"), "unknown"), .syncs = 1);
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Counts land on the file system that a path leads to, however it gets there. */
+#include <sys/mount.h>
+
+#include "selftest.h"
+
+#define ROUNDS	20L
+
+/* What use() does in @n rounds. */
+#define USED(n)	SMALL_WRITES(n), SMALL_READS(n), .opens = (n), .stats = (n), .misses = (n), \
+		.changes = 2L * (n)
+
+GUEST_FIXTURE(mounts, "");
+
+static void use(int base, const char *directory, long rounds)
+{
+	const char *file = text("%s/file", directory), *other = text("%s/other", directory);
+	struct stat status;
+
+	while (rounds--) {
+		int fd = must(openat(base, file, O_RDWR));
+
+		must(pwrite(fd, "x", 1, 0));
+		must(pread(fd, data, 1, 0));
+		close(fd);
+		must(fstatat(base, file, &status, 0));
+		if (!fstatat(base, other, &status, 0))
+			die("%s exists", other);
+		must(mkdirat(base, other, 0700));
+		must(unlinkat(base, other, AT_REMOVEDIR));
+	}
+}
+
+/* The mount rows of a new job that has used @directory. */
+static struct rows used_through(int base, const char *directory)
+{
+	static int jobs;
+	const char *job = text("%d", jobs++);
+	pid_t pid;
+
+	in_cgroup(job, pid)
+		use(base, directory, ROUNDS);
+	finish(pid);
+	return mounts_of(snapshot(), job);
+}
+
+static bool all_on(struct rows mounts, const char *path, const char *type)
+{
+	return has_file_calls(named(mount_at(mounts, path), type), &(struct counts){ USED(ROUNDS) }) &&
+	       has_file_calls(mounts, &(struct counts){ USED(ROUNDS) });
+}
+
+TEST_F(mounts, by_every_kind_of_path)
+{
+	const char *absolute = text("%s/a", get_current_dir_name());
+	int a, b;
+
+	mount_tmpfs("a");
+	mount_tmpfs("b");
+	mount_tmpfs("a/inner");
+	must(symlink("../a", "b/relative"));
+	must(symlink(absolute, "b/absolute"));
+	a = must(open("a", O_PATH));
+	b = must(open("b", O_PATH));
+	EXPECT_TRUE(all_on(used_through(AT_FDCWD, absolute), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(AT_FDCWD, "a"), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(a, "."), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(b, absolute), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(b, "../a"), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(b, "relative"), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(b, "absolute"), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(a, "inner/.."), "a", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(a, "inner"), "a/inner", "tmpfs"));
+	EXPECT_TRUE(all_on(used_through(b, text("/proc/self/fd/%d", a)), "a", "tmpfs"));
+}
+
+TEST_F(mounts, a_link_as_the_last_name)
+{
+	struct stat status;
+	struct rows mounts;
+	pid_t pid;
+
+	mount_tmpfs("a");
+	must(symlink("a/file", "link"));
+	must(symlink("a/none", "dangling"));
+	in_cgroup("job", pid) {
+		must(open("link", O_RDONLY));
+		must(stat("link", &status));
+		must(chmod("link", 0600));
+		EXPECT_EQ(-1, stat("dangling", &status));
+		must(lstat("link", &status));
+		must(unlink("link"));
+	}
+	finish(pid);
+	mounts = mounts_of(snapshot(), "job");
+	EXPECT_FILE_CALLS(mount_at(mounts, "a"), .opens = 1, .stats = 1, .changes = 1, .misses = 1);
+	EXPECT_FILE_CALLS(mount_at(mounts, "."), .stats = 1, .changes = 1);
+}
+
+TEST_F(mounts, that_no_file_was_ever_opened_on)
+{
+	struct stat status;
+	struct rows mounts;
+	pid_t pid;
+
+	module_unload();
+	mount_tmpfs("a");
+	mount_tmpfs("b");
+	mount_tmpfs("c");
+	module_load("");
+	in_cgroup("job", pid) {
+		must(stat("a", &status));
+		must(mkdir("b/new", 0700));
+		EXPECT_EQ(-1, access("c/none", F_OK));
+	}
+	finish(pid);
+	mounts = mounts_of(snapshot(), "job");
+	EXPECT_FILE_CALLS(mount_at(mounts, "a"), .stats = 1);
+	EXPECT_FILE_CALLS(mount_at(mounts, "b"), .changes = 1);
+	EXPECT_FILE_CALLS(mount_at(mounts, "c"), .misses = 1);
+}
+
+TEST_F(mounts, ext4_on_a_disk)
+{
+	mount_ext4("disk");
+	EXPECT_TRUE(all_on(used_through(AT_FDCWD, "disk"), "disk", "ext4"));
+}
+
+/* The first write copies the file up, which is the kernel's own doing. */
+TEST_F(mounts, an_overlay_and_not_its_layers)
+{
+	mount_tmpfs("lower");
+	must(mkdir("upper", 0755));
+	must(mkdir("work", 0755));
+	must(mkdir("merged", 0755));
+	must(mount("overlay", "merged", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work"));
+	EXPECT_TRUE(all_on(used_through(AT_FDCWD, "merged"), "merged", "overlay"));
+}
+
+TEST_F(mounts, one_row_through_binds_remounts_and_namespaces)
+{
+	struct rows mounts;
+	pid_t pid;
+
+	mount_tmpfs("a");
+	must(mkdir("bound", 0755));
+	must(mkdir("private", 0755));
+	must(mount("a", "bound", NULL, MS_BIND, NULL));
+	in_cgroup("job", pid) {
+		use(AT_FDCWD, "a", 1);
+		use(AT_FDCWD, "bound", 2);
+		must(mount(NULL, "a", NULL, MS_REMOUNT, "size=1M"));
+		use(AT_FDCWD, "a", 4);
+		must(unshare(CLONE_NEWNS));
+		must(mount("a", "private", NULL, MS_BIND, NULL));
+		use(AT_FDCWD, "private", 8);
+	}
+	finish(pid);
+	mounts = mount_at(mounts_of(snapshot(), "job"), "a");
+	EXPECT_FILE_CALLS(mounts, USED(15));
+	EXPECT_EQ(0, get(mounts, EXITED));
+}
+
+TEST_F(mounts, one_that_only_a_namespace_has)
+{
+	pid_t pid;
+
+	must(mkdir("private", 0755));
+	in_cgroup("job", pid) {
+		must(unshare(CLONE_NEWNS));
+		must(mount("ramfs", "private", "ramfs", 0, NULL));
+		must(mknod("private/file", S_IFREG | 0600, 0));
+		use(AT_FDCWD, "private", ROUNDS);
+		must(unlink("private/file"));
+	}
+	finish(pid);
+	EXPECT_EQ(2 * ROUNDS + 2, get(named(mounts_of(snapshot(), "job"), "ramfs"), CHANGES));
+	EXPECT_IO(named(mounts_of(snapshot(), "job"), "ramfs"), SMALL_READS(ROUNDS),
+		  SMALL_WRITES(ROUNDS));
+}
+
+/* More than a CPU keeps at hand. File system i gets i + 1 rounds. */
+TEST_F(mounts, many_in_turn)
+{
+	const int count = 24;
+	struct rows rows;
+	pid_t pid;
+
+	for (int i = 0; i < count; i++)
+		mount_tmpfs(text("%d", i));
+	in_cgroup("job", pid)
+		for (int first = 0; first < count; first++) {
+			pin(first % 2);
+			for (int i = first; i < count; i++)
+				use(AT_FDCWD, text("%d", i), 1);
+		}
+	finish(pid);
+	rows = snapshot();
+	for (int i = 0; i < count; i++)
+		EXPECT_FILE_CALLS(mount_at(mounts_of(rows, "job"), text("%d", i)), USED(i + 1));
+	EXPECT_TRUE(cgroups_add_up(rows));
+}
+
+/* A disk's number is sure to come back. The user stays alive, and so does its CPU's cache. */
+TEST_F(mounts, a_device_number_is_used_again)
+{
+	struct rows mounts;
+	pid_t pid;
+
+	mount_ext4("disk");
+	in_cgroup("job", pid) {
+		pin(1);
+		use(AT_FDCWD, "disk", ROUNDS);
+		halt();
+		use(AT_FDCWD, "disk", 3);
+	}
+	await_halt(pid);
+	ASSERT_EQ(0, umount("disk"));
+	ASSERT_EQ(0, mount(guest_ram_disk(), "disk", "ext4", 0, NULL));
+	finish(pid);
+	mounts = mount_at(mounts_of(snapshot(), "job"), "disk");
+	EXPECT_FILE_CALLS(where(mounts, EXITED, 1), USED(ROUNDS));
+	EXPECT_FILE_CALLS(where(mounts, EXITED, 0), USED(3));
+	EXPECT_NE(get(where(mounts, EXITED, 0), SERIAL), get(where(mounts, EXITED, 1), SERIAL));
+}
+
+/* As under an automounter, where superblocks come back at the same address too. */
+TEST_F(mounts, unmounting_is_never_blocked)
+{
+	struct rows rows;
+
+	pin(1);
+	for (int i = 0; i < 20; i++) {
+		mount_tmpfs("auto");
+		use(AT_FDCWD, "auto", 1);
+		if (i % 2)
+			snapshot();
+		ASSERT_EQ(0, umount("auto"));
+	}
+	rows = snapshot();
+	EXPECT_EQ(20, where(where(mounts_of(rows, ""), EXITED, 1), WRITES, 1).count);
+	EXPECT_TRUE(cgroups_add_up(rows));
+}
+
+TEST_F(mounts, a_task_that_moves_leaves_its_counts_behind)
+{
+	struct rows rows, old, new;
+	pid_t pid;
+
+	mount_tmpfs("a");
+	must(chmod("a/file", 0666));
+	in_cgroup("old", pid) {
+		use(AT_FDCWD, "a", ROUNDS);
+		halt();
+		use(AT_FDCWD, "a", 3);
+		become(ALICE);
+		use(AT_FDCWD, "a", 5);
+	}
+	await_halt(pid);
+	cgroup_enter("new", pid);
+	finish(pid);
+	rows = snapshot();
+	old = mount_at(mounts_of(rows, "old"), "a");
+	new = mount_at(mounts_of(rows, "new"), "a");
+	EXPECT_FILE_CALLS(old, USED(ROUNDS));
+	EXPECT_FILE_CALLS(where(new, UID, ROOT), USED(3));
+	EXPECT_FILE_CALLS(where(new, UID, ALICE), USED(5));
+	EXPECT_EQ(get(old, SERIAL), get(where(new, UID, ALICE), SERIAL));
+	EXPECT_EQ(ROUNDS, only(old)->sizes[WRITE_SIZES][1]);
+}

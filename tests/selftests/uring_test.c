@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* io_uring requests count once, for the thread that submitted them, whoever does the work. */
+#include <linux/io_uring.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include "selftest.h"
+
+#define ENTRIES	16
+
+struct mode {
+	unsigned int setup_flags, request_flags;
+	bool reap_late;
+};
+
+GUEST_FIXTURE(uring, "") {
+	struct mode mode;
+};
+
+FIXTURE_VARIANT_ADD(uring, plain) { {} };
+FIXTURE_VARIANT_ADD(uring, by_a_worker) { { .request_flags = IOSQE_ASYNC } };
+FIXTURE_VARIANT_ADD(uring, fixed_files) { { .request_flags = IOSQE_FIXED_FILE } };
+FIXTURE_VARIANT_ADD(uring, polled) { { .setup_flags = IORING_SETUP_SQPOLL } };
+FIXTURE_VARIANT_ADD(uring, overflowing) { { .reap_late = true } };
+FIXTURE_VARIANT_ADD(uring, deferred) {
+	{ IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN, IOSQE_ASYNC, false }
+};
+
+static struct {
+	struct mode mode;
+	struct io_uring_params layout;
+	struct io_uring_sqe *requests;
+	char *memory;
+	int fd;
+} ring;
+
+#define RING(offset)	((atomic_uint *)(ring.memory + ring.layout.offset))
+
+static void *map_ring(size_t size, off_t offset)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, offset);
+
+	if (memory == MAP_FAILED)
+		die("cannot map the ring");
+	return memory;
+}
+
+static void open_ring(void)
+{
+	ring.layout = (struct io_uring_params){
+		.flags = ring.mode.setup_flags,
+		.sq_thread_idle = 1,
+	};
+	ring.fd = must(syscall(SYS_io_uring_setup, ENTRIES, &ring.layout));
+	ring.memory = map_ring(ring.layout.sq_off.array + ENTRIES * sizeof(int), IORING_OFF_SQ_RING);
+	ring.requests = map_ring(ENTRIES * sizeof(*ring.requests), IORING_OFF_SQES);
+	for (int i = 0; i < ENTRIES; i++)
+		RING(sq_off.array)[i] = i;
+}
+
+static void enter(int to_submit, int to_complete, int flags)
+{
+	must(syscall(SYS_io_uring_enter, ring.fd, to_submit, to_complete, flags, NULL, 0L));
+}
+
+static void submit(const struct io_uring_sqe *request, int count)
+{
+	for (int i = 0; i < count; i++)
+		ring.requests[(*RING(sq_off.tail) + i) % ENTRIES] = *request;
+	*RING(sq_off.tail) += count;
+	enter(count, 0, IORING_ENTER_SQ_WAKEUP);
+	await(*RING(sq_off.head) == *RING(sq_off.tail));
+}
+
+/* Returns the last result. */
+static int reap(int count)
+{
+	struct io_uring_cqe *completions = (void *)RING(cq_off.cqes);
+	int result = 0;
+
+	while (count--) {
+		while (*RING(cq_off.head) == *RING(cq_off.tail))
+			enter(0, 1, IORING_ENTER_GETEVENTS);
+		result = completions[*RING(cq_off.head) % ring.layout.cq_entries].res;
+		++*RING(cq_off.head);
+	}
+	return result;
+}
+
+static void fill_completions(void)
+{
+	for (unsigned int i = 0; i < ring.layout.cq_entries / ENTRIES; i++)
+		submit(&(struct io_uring_sqe){ .opcode = IORING_OP_NOP }, ENTRIES);
+}
+
+/* Makes a request @count times, in the ring's mode, and checks the results. */
+static void perform(struct io_uring_sqe request, int count, int result)
+{
+	bool fixed = ring.mode.request_flags & IOSQE_FIXED_FILE && request.fd != AT_FDCWD;
+
+	request.flags = ring.mode.request_flags & IOSQE_ASYNC;
+	if (fixed) {
+		must(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_FILES, &request.fd, 1));
+		request.flags |= IOSQE_FIXED_FILE;
+		request.fd = 0;
+	}
+	for (int batch; count; count -= batch) {
+		batch = count < ENTRIES ? count : ENTRIES;
+		if (ring.mode.reap_late)
+			fill_completions();
+		submit(&request, batch);
+		if (ring.mode.reap_late) {
+			await(*RING(sq_off.flags) & IORING_SQ_CQ_OVERFLOW);
+			reap(ring.layout.cq_entries);
+		}
+		if (result != reap(batch))
+			die("opcode %d did not return %d", request.opcode, result);
+	}
+	if (fixed)
+		must(syscall(SYS_io_uring_register, ring.fd, IORING_UNREGISTER_FILES, NULL, 0));
+}
+
+#define REQUEST(op, descriptor, address, ...) ((struct io_uring_sqe){ \
+	.opcode = IORING_OP_##op, .fd = (descriptor), .addr = (uintptr_t)(address), __VA_ARGS__ })
+
+static void *be_the_submitter(void *work)
+{
+	open_ring();
+	rename_self("submitter");
+	((void (*)(void))work)();
+	return NULL;
+}
+
+/* A second thread does the work, on the file system at "fs". */
+static void expect_work(struct __test_metadata *_metadata, struct mode mode, void (*work)(void),
+			const struct counts *expected)
+{
+	struct rows rows;
+	pid_t pid;
+
+	ring.mode = mode;
+	in_cgroup("job", pid)
+		pthread_join(start_thread(be_the_submitter, work), NULL);
+	EXPECT_TRUE(has_file_calls(finished(pid), expected));
+	rows = snapshot();
+	/* The kernel does not record which thread wrote to a polled ring. */
+	if (!(mode.setup_flags & IORING_SETUP_SQPOLL))
+		EXPECT_TRUE(has_file_calls(named(tasks(rows, pid), "submitter"), expected));
+	EXPECT_TRUE(has_file_calls(mount_at(mounts_of(rows, "job"), "fs"), expected));
+	EXPECT_TRUE(cgroups_add_up(rows));
+}
+
+#define EXPECT_WORK(mode, work, ...) \
+	expect_work(_metadata, mode, work, &(struct counts){ __VA_ARGS__ })
+
+static int file, sockets[2];
+
+static void move_data(void)
+{
+	struct iovec halves[] = { { data, PIECE / 2 }, { data, PIECE / 2 } };
+
+	perform(REQUEST(WRITE, file, data, .len = PIECE), PIECES / 2, PIECE);
+	perform(REQUEST(WRITEV, file, halves, .len = 2), PIECES / 2, PIECE);
+	perform(REQUEST(READ, file, data, .len = 2 * PIECE), PIECES / 2, PIECE);
+	perform(REQUEST(READV, file, halves, .len = 2), PIECES / 2, PIECE);
+	perform(REQUEST(READ, file, NULL, .len = 1), 5, -EFAULT);
+	perform(REQUEST(FSYNC, file, NULL), 3, 0);
+	perform(REQUEST(SEND, sockets[0], data, .len = 1), 10, 1);
+	perform(REQUEST(RECV, sockets[1], data, .len = 1), 10, 1);
+}
+
+static void open_files(void)
+{
+	file = must(open("fs/file", O_RDWR));
+	must(socketpair(AF_UNIX, SOCK_DGRAM, 0, sockets));
+}
+
+TEST_F(uring, transfers)
+{
+	mount_tmpfs("fs");
+	open_files();
+	EXPECT_WORK(variant->mode, move_data, ALL_READ, ALL_WRITTEN, .syncs = 3, .net_io = 20);
+}
+
+static void use_paths(void)
+{
+	int next_fd = must(dup(data_fd));
+
+	close(next_fd);
+	perform(REQUEST(OPENAT, AT_FDCWD, "fs/file"), 1, next_fd);
+	perform(REQUEST(STATX, AT_FDCWD, "fs/file", .addr2 = (uintptr_t)data), 20, 0);
+	perform(REQUEST(OPENAT, AT_FDCWD, "fs/none"), 3, -ENOENT);
+	perform(REQUEST(MKDIRAT, AT_FDCWD, "fs/new"), 1, 0);
+	perform(REQUEST(UNLINKAT, AT_FDCWD, "fs/file"), 1, 0);
+	perform(REQUEST(UNLINKAT, AT_FDCWD, "fs/file"), 4, -ENOENT);
+}
+
+TEST_F(uring, paths)
+{
+	mount_tmpfs("fs");
+	EXPECT_WORK(variant->mode, use_paths, .opens = 1, .stats = 20, .misses = 7, .changes = 2);
+}
+
+GUEST_FIXTURE(cached, "");
+
+/* tmpfs hands every request to a worker, but ext4 serves cached reads in the call itself. */
+TEST_F(cached, reads_complete_inline)
+{
+	mount_ext4("fs");
+	open_files();
+	EXPECT_WORK((struct mode){}, move_data, ALL_READ, ALL_WRITTEN, .syncs = 3, .net_io = 20);
+}
