@@ -14,6 +14,10 @@
 
 #define CPUSTAT_TICKS	64
 
+/* Ended tallies that are worth a collection, and so many that more would only pile up. */
+#define BATCH		256
+#define MAX_UNFREED	4096
+
 /* It may have threads that have no tally, so ask the kernel. */
 static void check_process(struct ixs_row *process)
 {
@@ -113,8 +117,9 @@ static DECLARE_DELAYED_WORK(soon_work, on_request);
 /* Apart from the rest, because a reader that gets no CPU may be holding their lock. */
 static void on_refill(struct work_struct *work)
 {
-	if (!ixs_tally_backlog() && !ixs_reserve_fill())
-		ixs_tally_adopt_missed();
+	if (ixs_tally_unfreed() < MAX_UNFREED && ixs_reserve_low())
+		ixs_reserve_fill();
+	ixs_tally_adopt_missed();
 	queue_work(workqueue, &now_work);
 }
 
@@ -125,7 +130,7 @@ static void on_tick(struct work_struct *work)
 {
 	static unsigned int ticks;
 
-	ixs_collect_now();
+	queue_work(workqueue, &refill_work);
 	mutex_lock(&ixs_table_lock);
 	if (++ticks % CPUSTAT_TICKS == 0) {
 		ixs_cpustat_update();
@@ -140,9 +145,10 @@ static void on_tick(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(tick_work, on_tick);
 
-void ixs_collect_now(void)
+void ixs_collect_if_needed(void)
 {
-	queue_work(workqueue, &refill_work);
+	if (ixs_reserve_low() || ixs_tally_unfreed() >= BATCH)
+		queue_work(workqueue, &refill_work);
 }
 
 /* The delay lets the task make its last switch, and exits share a collection. */
@@ -190,6 +196,5 @@ void ixs_collector_free(void)
 	ixs_tables_free();
 	ixs_filesystems_sweep();
 	ixs_cpustat_free();
-	ixs_reserve_free();
-	rcu_barrier();
+	ixs_reserve_free();	/* and waits for every RCU callback */
 }

@@ -7,7 +7,7 @@
 void ixs_collect(void);
 
 /* For birth and exit: ask for a collection in the background. */
-void ixs_collect_now(void);
+void ixs_collect_if_needed(void);
 void ixs_collect_soon(void);
 
 int ixs_collector_init(void);

@@ -54,8 +54,7 @@ void ixs_cpu_end_loan(struct ixs_cpu *cpu)
 /* Finds @task a tally that fits its identity, or else the loan. Interrupts off. */
 void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task)
 {
-	/* Read before the identity, so that a later change is sure to show. */
-	u32 stamp = atomic_read_acquire(&ixs_epoch) | ixs_dumpable(task);
+	u32 stamp = ixs_stamp_before_looking(task);
 	struct ixs_tally *tally = ixs_tally_adopt(task);
 
 	if (tally)

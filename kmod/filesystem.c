@@ -111,5 +111,5 @@ void ixs_filesystems_sweep(void)
 
 	for (i = 0; i < HASH_SIZE(filesystems); i++)
 		while (!hlist_empty(&filesystems[i]) && (filesystem = take_unused(&filesystems[i])))
-			kfree_rcu(filesystem, rcu);
+			ixs_reserve_return(&filesystem->rcu);
 }

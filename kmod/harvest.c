@@ -93,28 +93,41 @@ static void task_exited(struct ixs_row *task)
 		ixs_row_follow(task->process);
 }
 
+static bool has_sizes(const struct ixs_tally *tally)
+{
+	const u64 *bins = &tally->counts.words[IXS_NR_TASK_COUNTERS];
+	unsigned int i;
+	u64 any = 0;
+
+#pragma GCC unroll 16
+	for (i = 0; i < IXS_NR_BINS; i++)
+		any |= data_race(bins[i]);	/* one that is missed now is seen next time */
+	return any;
+}
+
 static void harvest(struct ixs_row *task)
 {
 	struct ixs_tally *tally = task->tally;
 	struct ixs_credit *credit = READ_ONCE(tally->credit);
 	const u64 *words = tally->counts.words;
+	unsigned int i, nr_words = IXS_NR_WORDS;
 	bool any = false;
-	unsigned int i;
 
 	set_wait(task, IXS_NO_WAIT, 0);
 	if (READ_ONCE(tally->renamed))
 		take_comm(task);
 	if (READ_ONCE(tally->exited))
 		task_exited(task);
-	if (unlikely(credit)) {
-		for (i = 0; i < IXS_NR_WORDS; i++)
-			any |= raise(task, i, READ_ONCE(words[i]) + atomic64_read(&credit->words[i]));
-	} else {
-		/* Most words are 0, and passing over them is much of what a short task costs. */
-#pragma GCC unroll 4
-		for (i = 0; i < IXS_NR_WORDS; i++)
-			if (unlikely(READ_ONCE(words[i])))
-				any |= raise(task, i, READ_ONCE(words[i]));
+	/* Most bins are empty, and passing over them is much of what a short task costs. */
+	if (!credit && !has_sizes(tally))
+		nr_words = IXS_NR_TASK_COUNTERS;
+	for (i = 0; i < nr_words; i++) {
+		u64 count = READ_ONCE(words[i]);
+
+		if (unlikely(credit))
+			count += atomic64_read(&credit->words[i]);
+		if (count)
+			any |= raise(task, i, count);
 	}
 	if (any)
 		touch(task);

@@ -74,6 +74,12 @@ static __always_inline int ixs_dumpable(struct task_struct *task)
 	return (task->flags & PF_EXITING) && ixs_was_dumpable(task) ? SUID_DUMP_USER : IXS_NO_MM;
 }
 
+/* Read this before the identity, so that a later change is sure to show. */
+static inline u32 ixs_stamp_before_looking(struct task_struct *task)
+{
+	return atomic_read_acquire(&ixs_epoch) | ixs_dumpable(task);
+}
+
 /* The one who may ptrace the task, or else root. */
 static __always_inline kuid_t ixs_owner_of(struct task_struct *task)
 {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/mutex.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
@@ -37,29 +36,53 @@ void *ixs_reserve_take(enum ixs_reserve_floor floor)
 	return block;
 }
 
+/* Takes a zeroed block. */
+static void put(void *block)
+{
+	unsigned long flags;
+	bool room;
+
+	raw_spin_lock_irqsave(&reserve_lock, flags);
+	room = nr_blocks < CAPACITY;
+	if (room) {
+		blocks[nr_blocks] = block;
+		WRITE_ONCE(nr_blocks, nr_blocks + 1);
+	}
+	raw_spin_unlock_irqrestore(&reserve_lock, flags);
+	if (!room)
+		kfree(block);
+}
+
+static void recycle(struct rcu_head *in_block)
+{
+	/* kmalloc() aligns a power of two to itself. */
+	put(memset(PTR_ALIGN_DOWN((void *)in_block, IXS_BLOCK_SIZE), 0, IXS_BLOCK_SIZE));
+}
+
+/* After RCU. In a steady stream of forks, this leaves nothing to allocate. */
+void ixs_reserve_return(struct rcu_head *in_block)
+{
+	call_rcu(in_block, recycle);
+}
+
 /* Replaces what was missing on entry, so that it ends. */
 int ixs_reserve_fill(void)
 {
-	static DEFINE_MUTEX(one_filler);
 	unsigned int missing;
 
-	mutex_lock(&one_filler);
 	for (missing = CAPACITY - READ_ONCE(nr_blocks); missing; missing--) {
 		void *block = kzalloc(IXS_BLOCK_SIZE, IXS_GFP);
 
 		if (!block)
-			break;
-		raw_spin_lock_irq(&reserve_lock);
-		blocks[nr_blocks] = block;
-		WRITE_ONCE(nr_blocks, nr_blocks + 1);
-		raw_spin_unlock_irq(&reserve_lock);
+			return -ENOMEM;
+		put(block);
 	}
-	mutex_unlock(&one_filler);
-	return missing ? -ENOMEM : 0;
+	return 0;
 }
 
 void ixs_reserve_free(void)
 {
+	rcu_barrier();
 	while (nr_blocks)
 		kfree(blocks[--nr_blocks]);
 }

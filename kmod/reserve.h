@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Zeroed blocks, set aside because probes may not allocate. kfree() them. */
+/* Zeroed blocks, set aside because probes may not allocate. */
 #ifndef IXS_RESERVE_H
 #define IXS_RESERVE_H
 
@@ -24,6 +24,7 @@ enum ixs_reserve_floor {
 bool ixs_reserve_above(enum ixs_reserve_floor floor);
 bool ixs_reserve_low(void);
 void *ixs_reserve_take(enum ixs_reserve_floor floor);
+void ixs_reserve_return(struct rcu_head *in_block);
 int ixs_reserve_fill(void);
 void ixs_reserve_free(void);
 

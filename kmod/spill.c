@@ -175,7 +175,7 @@ void ixs_spills_collect(ixs_spill_sink *sink)
 		raw_spin_unlock_irq(&spill_lock);
 		list_del(&spill->link);
 		ixs_identity_put(&spill->identity);
-		kfree_rcu(spill, rcu);
+		ixs_reserve_return(&spill->rcu);
 	}
 	empty_into(sink, &last_resort[false]);
 	empty_into(sink, &last_resort[true]);

@@ -10,9 +10,8 @@
 static_assert(sizeof(struct ixs_tally) <= IXS_BLOCK_SIZE);
 static_assert(sizeof(struct ixs_credit) <= IXS_BLOCK_SIZE);
 
-/* Neither kind of block has a row to answer for its memory. */
+/* A credit has no row to answer for its memory. */
 #define MAX_CREDITS	256
-#define MAX_UNFREED	4096
 
 /*
  * Protects changes to all that follows. It nests inside the run-queue lock, so
@@ -293,10 +292,10 @@ u64 ixs_tally_untracked(void)
 	return atomic64_read(&nr_untracked);
 }
 
-/* Whether the collector is so far behind that more tallies would only pile up. */
-bool ixs_tally_backlog(void)
+/* How many have ended, and wait for the collector. */
+unsigned int ixs_tally_unfreed(void)
 {
-	return atomic_read(&nr_unfreed) > MAX_UNFREED;
+	return atomic_read(&nr_unfreed);
 }
 
 struct ixs_event *ixs_tally_take_events(void)
@@ -331,13 +330,13 @@ void ixs_tally_update_usage(struct ixs_tally *tally)
 void ixs_tally_free(struct ixs_tally *tally, bool last_of_task)
 {
 	if (tally->credit && last_of_task) {
-		kfree_rcu(tally->credit, rcu);
+		ixs_reserve_return(&tally->credit->rcu);
 		atomic_dec(&nr_credits);
 	}
 	atomic_dec(&nr_unfreed);
 	/* A look-up passing through reads only the hash node and the task. */
 	ixs_identity_put(&tally->identity);
-	kfree_rcu(tally, rcu);
+	ixs_reserve_return(&tally->rcu);
 }
 
 /* At unload, with the probes gone. */

@@ -103,7 +103,7 @@ struct ixs_credit *ixs_tally_credit(struct task_struct *task);
 void ixs_tally_adopt_existing(void);
 void ixs_tally_adopt_missed(void);
 u64 ixs_tally_untracked(void);
-bool ixs_tally_backlog(void);
+unsigned int ixs_tally_unfreed(void);
 struct ixs_event *ixs_tally_take_events(void);
 void ixs_tally_take_comm(struct ixs_tally *tally, char *comm);
 void ixs_tally_update_usage(struct ixs_tally *tally);

@@ -7,26 +7,31 @@
 
 #include "collect.h"
 #include "probes/probes.h"
-#include "reserve.h"
 #include "subscribers.h"
+#include "watch.h"
+
+/* A child starts with its parent's watches, which may have begun since that last looked. */
+static void inherit(struct ixs_cpu *cpu, struct ixs_tally *tally, struct task_struct *child)
+{
+	u32 stamp = ixs_stamp_before_looking(child);
+
+	if (cpu->tally->stamp != ixs_user_stamp(current))
+		ixs_cpu_refresh(cpu);
+	tally->stamp_unless_watched = cpu->tally->stamp_unless_watched;
+	tally->watches = ixs_watches_of(tally, child);
+	tally->stamp = ixs_identity_holds(&tally->identity, child) ? stamp : stamp | IXS_NO_MM;
+}
 
 /* In the parent. Unlike sched_process_fork, this sees io_uring's workers too. */
 static void on_birth(void *data, struct task_struct *child, unsigned long clone_flags)
 {
 	struct ixs_tally *tally;
-	struct ixs_cpu *cpu;
 
 	preempt_disable();
-	cpu = ixs_probe_cpu(data);
 	tally = ixs_tally_birth(child);
-	if (tally && current->mm && ixs_params.syscalls) {
-		if (cpu->tally->stamp != ixs_user_stamp(current))
-			ixs_cpu_refresh(cpu);
-		/* It inherits the watches, under a stamp that makes it check them. */
-		tally->stamp_unless_watched = cpu->tally->stamp_unless_watched | IXS_NO_MM;
-	}
-	if (ixs_reserve_low())
-		ixs_collect_now();
+	if (tally && current->mm && ixs_params.syscalls)
+		inherit(ixs_probe_cpu(data), tally, child);
+	ixs_collect_if_needed();
 	preempt_enable();
 }
 
