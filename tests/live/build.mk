@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-TEST_PROGRAMS += $(KERNELS:%=build/tests/live/%/stranger.ko) build/tests/live/de_DE.UTF-8
+TEST_PROGRAMS += $(KERNELS:%=build/tests/live/%/stranger.ko) build/tests/live/de_DE.UTF-8 \
+	build/servers
 
 build/tests/live/%/stranger.ko: tests/live/stranger/stranger.c
 	@mkdir -p $(@D)
@@ -12,3 +13,7 @@ build/tests/live/%/stranger.ko: tests/live/stranger/stranger.c
 build/tests/live/de_DE.UTF-8:
 	@mkdir -p $(@D)
 	localedef -i de_DE -f UTF-8 $@
+
+build/servers:
+	@mkdir -p build
+	@servers=$$(tests/setup/servers) && ln -sfn "$$servers" $@
