@@ -47,11 +47,27 @@ static size_t fit_character(const char *text, enum text_use use, size_t *width)
 	return length;
 }
 
+static bool is_plain(char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '\\';
+}
+
 size_t escape(char *out, const char *text, enum text_use use, size_t max_width)
 {
 	size_t total = 0, cut_total = 0;
 	char *cut = out;
 
+	/* Most names are plain and short. */
+	while (total < max_width && is_plain(text[total])) {
+		out[total] = text[total];
+		total++;
+	}
+	if (!text[total]) {
+		out[total] = '\0';
+		return total;
+	}
+
+	total = 0;
 	while (*text) {
 		size_t width, length = fit_character(text, use, &width);
 
@@ -120,6 +136,16 @@ size_t format_number(char *out, uint64_t number)
 	return length;
 }
 
+/* With one decimal. */
+static size_t format_tenths(char *out, double number)
+{
+	unsigned int tenths = (unsigned int)(number * 10 + 0.5);
+	size_t length = format_number(out, tenths / 10);
+
+	out[length] = '.';
+	return length + 1 + format_number(out + length + 1, tenths % 10);
+}
+
 size_t format_count(char *out, uint64_t count)
 {
 	const char *prefix = "kMGTPE";
@@ -153,12 +179,15 @@ size_t format_duration(char *out, uint64_t ns)
 		{ "y", 365 * 86400e9, 999.5 },
 	}, *unit;
 	double scaled;
+	size_t length;
 
 	if (ns < 1000)
 		return ns ? (size_t)sprintf(out, "%uns", (unsigned int)ns) : format_number(out, 0);
 	for (unit = units; (scaled = (double)ns / unit->ns) >= unit->limit;)
 		unit++;
-	return sprintf(out, "%.*f%s", scaled < 9.95, scaled, unit->name);
+	length = scaled < 9.95 ? format_tenths(out, scaled) :
+				 format_number(out, (uint64_t)(scaled + 0.5));
+	return stpcpy(out + length, unit->name) - out;
 }
 
 size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns)
@@ -166,7 +195,7 @@ size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns)
 	double percent = (double)ns * 100 / (double)interval_ns;
 
 	if (ns && percent < 9.95)
-		return sprintf(out, percent < 0.05 ? "<.1" : "%.1f", percent);
+		return percent < 0.05 ? (size_t)sprintf(out, "<.1") : format_tenths(out, percent);
 	percent += 0.5;
 	return format_count(out, percent < 0x1p64 ? (uint64_t)percent : UINT64_MAX);
 }

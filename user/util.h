@@ -28,6 +28,11 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
+/* For tdestroy(), on a tree that does not own its entries. */
+static inline void keep(void *entry __attribute__((unused)))
+{
+}
+
 /* A growing array of pointers. All zeros is an empty one. */
 struct list {
 	void **items;

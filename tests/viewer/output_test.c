@@ -163,10 +163,10 @@ TEST_F(output, wide_views_fit_and_average_the_cpus)
 		     " CPU   usr   sys   idl\n"
 		     "   0    98   2.5     0\n"
 		     "   1     0     0   100\n"
-		     " all    49   1.2    50\n",
+		     " all    49   1.3    50\n",
 		     printed(&self->ledger, PERIOD_INTERVAL, "-o cpu,usr,sys,idl"));
 	EXPECT_TRUE(ends_with(printed(&self->ledger, PERIOD_SINCE_LOAD, "-o cpu,usr,sys,idl"), "\n",
-			      " all  1.9s  50ms  2.0s", "\n"));
+			      " all  2.0s  50ms  2.0s", "\n"));
 	EXPECT_FALSE(any_line_is_wider(printed(&self->ledger, PERIOD_INTERVAL, "-w"), 80));
 }
 

@@ -103,11 +103,11 @@ uint64_t ledger_waited(const struct ledger *ledger, const struct account *accoun
 static bool take_counts(struct account *account, const struct counts *counts)
 {
 	struct counts *known = &account->row.counts;
-	bool any = false;
+	bool same_sizes = !memcmp(known->sizes, counts->sizes, sizeof(known->sizes)), any = false;
 
 	for (int wait = 0; wait < NR_WAITS; wait++)
 		known->of[WAIT_COUNTER(wait)] = counts->of[WAIT_COUNTER(wait)];
-	for (int i = 0; i < NR_SLOTS; i++) {
+	for (int i = 0; i < (same_sizes ? IXSTAT_NR_COUNTERS : NR_SLOTS); i++) {
 		if (counts->slots[i] <= known->slots[i])
 			continue;
 		account->rise.slots[i] += counts->slots[i] - known->slots[i];

@@ -174,10 +174,6 @@ void names_fill(const struct names *names, struct label *label)
 		label->syscall = syscall_name(label->abi, label->nr);
 }
 
-static void keep(void *entry __attribute__((unused)))
-{
-}
-
 void names_free(struct names *names)
 {
 	tdestroy(names->devices, keep);

@@ -11,6 +11,7 @@
 struct group {
 	struct row row;
 	const struct view *view;
+	uint64_t id;		/* its first key if that is a number, to compare quickly */
 	uint64_t business;	/* while sorting */
 };
 
@@ -18,24 +19,39 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
 
-	return view_compare(a->view, &a->row, &b->row);
+	return compare_numbers(a->id, b->id) ?: view_compare(a->view, &a->row, &b->row);
 }
 
-/* Returns the counts of the label's group, to add to. */
-static struct counts *counts_for(struct report *report, const struct label *label)
+static struct group *new_group(const struct view *view, const struct label *label,
+			       const struct counts *counts)
 {
-	struct group *group = must(calloc(1, sizeof(*group))), *found;
+	struct group *group = must(malloc(sizeof(*group)));
+	struct value key;
 
 	group->row.label = *label;
-	group->view = report->selection->view;
+	group->row.counts = *counts;
+	group->view = view;
+	key = column_value(view->keys[0], &group->row);
+	group->id = key.present && view->keys[0]->type == COLUMN_ID ? key.number : UINT64_MAX;
+	return group;
+}
+
+/* Adds @group to the one with its keys, if there is one, and frees it. */
+static void merge(struct report *report, struct group *group)
+{
+	struct group *found;
+
+	for (; report->indexed < report->rows.length; report->indexed++)
+		must(tsearch(report->rows.items[report->indexed], &report->index, compare_groups));
 	found = *(struct group **)must(tsearch(group, &report->index, compare_groups));
 	if (found == group) {
 		list_add(&report->rows, group);
-	} else {
-		found->row.label = *label;
-		free(group);
+		report->indexed++;
+		return;
 	}
-	return &found->row.counts;
+	found->row.label = group->row.label;
+	counts_add(&found->row.counts, &group->row.counts);
+	free(group);
 }
 
 /* A mount has no system calls, and io_uring makes file calls without them. */
@@ -95,8 +111,9 @@ static void fold_exited(struct report *report)
 		free(group);
 	}
 	report->rows.length = kept;
+	report->indexed = kept;
 	if (others.counts.measured)
-		counts_add(counts_for(report, &others.label), &others.counts);
+		merge(report, new_group(report->selection->view, &others.label, &others.counts));
 	report->fold_above = kept;
 }
 
@@ -133,19 +150,20 @@ static bool belongs(const struct report *report, const struct ledger *ledger,
 	       (ledger_lists(ledger, account) && shown_when_idle(report, label));
 }
 
-static void add_account(struct report *report, const struct ledger *ledger,
-			const struct account *account)
+/* NULL if it is filtered out. */
+static struct group *group_of(const struct report *report, const struct ledger *ledger,
+			      const struct account *account)
 {
 	struct label label = account->row.label;
-	struct counts *sum;
+	struct group *group;
 
 	names_fill(&ledger->names, &label);
 	if (!selection_takes(report->selection, &label))
-		return;
-	sum = counts_for(report, &label);
-	counts_add(sum, &account->rise);
+		return NULL;
+	group = new_group(report->selection->view, &label, &account->rise);
 	for (int wait = 0; wait < NR_WAITS; wait++)
-		sum->of[WAIT_COUNTER(wait)] += ledger_waited(ledger, account, wait);
+		group->row.counts.of[WAIT_COUNTER(wait)] = ledger_waited(ledger, account, wait);
+	return group;
 }
 
 void report_add(struct report *report, const struct ledger *ledger)
@@ -153,11 +171,20 @@ void report_add(struct report *report, const struct ledger *ledger)
 	const struct selection *selection = report->selection;
 	bool visit_all = selection->idle_too || selection->view->kind == IXSTAT_KIND_CPU ||
 			 (selection->counters & WAIT_COUNTERS);
+	/* No two accounts share a serial, and an index of them would be a tenth of the work. */
+	bool distinct = !report->rows.length && report->period != PERIOD_AVERAGE &&
+			!strcmp(selection->view->key, "serial");
 	const struct account *account;
 
-	list_for_each(account, visit_all ? &ledger->accounts : &ledger->risen)
-		if (belongs(report, ledger, account))
-			add_account(report, ledger, account);
+	list_for_each(account, visit_all ? &ledger->accounts : &ledger->risen) {
+		struct group *group = belongs(report, ledger, account) ?
+				      group_of(report, ledger, account) : NULL;
+
+		if (group && distinct)
+			list_add(&report->rows, group);
+		else if (group)
+			merge(report, group);
+	}
 	if (report->period == PERIOD_AVERAGE &&
 	    report->rows.length > report->fold_above + MAX_EXITED_ROWS)
 		fold_exited(report);
@@ -165,8 +192,8 @@ void report_add(struct report *report, const struct ledger *ledger)
 
 void report_free(struct report *report)
 {
-	tdestroy(report->index, free);
-	free(report->rows.items);
+	tdestroy(report->index, keep);
+	list_free(&report->rows);
 	report->index = NULL;
-	report->rows = (struct list){};
+	report->indexed = 0;
 }

@@ -22,6 +22,7 @@ struct report {
 	struct list rows;
 
 	void *index;
+	size_t indexed;		/* how many rows are in it: all, or none until it is needed */
 	size_t fold_above;
 };
 

@@ -40,13 +40,17 @@ static size_t shrink(size_t *widths, const size_t *floors, size_t count, size_t 
 	return excess;
 }
 
+/* Each step lowers the floors. Counters come late, since measuring is half of printing. */
 static void fit(const struct report *report, const struct list *shown, const struct list *rows,
-		size_t *widths, size_t excess)
+		size_t *widths, size_t *floors, size_t excess)
 {
-	size_t *floors = must(calloc(shown->length, sizeof(*floors)));
+	excess = shrink(widths, floors, shown->length, excess);
+	for (size_t i = 0; i < shown->length && excess; i++) {
+		const struct column *column = shown->items[i];
 
-	for (size_t i = 0; i < shown->length; i++)
-		floors[i] = widest(report, shown->items[i], rows);
+		if (column->type == COLUMN_COUNTER)
+			floors[i] = widest(report, column, rows);
+	}
 	excess = shrink(widths, floors, shown->length, excess);
 
 	for (size_t i = 0; i < shown->length; i++) {
@@ -56,28 +60,29 @@ static void fit(const struct report *report, const struct list *shown, const str
 			floors[i] = MIN_CUT_WIDTH;
 	}
 	shrink(widths, floors, shown->length, excess);
-	free(floors);
 }
 
 size_t *layout(const struct report *report, const struct list *shown, const struct list *rows,
 	       size_t screen_width)
 {
 	size_t *widths = must(calloc(shown->length, sizeof(*widths)));
+	size_t *floors = must(calloc(shown->length, sizeof(*floors)));
 	size_t total = shown->length - 1;
 	bool can_fit = true;
 
 	for (size_t i = 0; i < shown->length; i++) {
 		const struct column *column = shown->items[i];
 
-		/* A counter always fits its usual width, and measuring is half of printing. */
-		widths[i] = column->width;
-		if (column->type != COLUMN_COUNTER)
-			widths[i] = larger(widths[i], widest(report, column, rows));
+		/* A counter always fits its usual width. */
+		floors[i] = column->type == COLUMN_COUNTER ? (size_t)column->width :
+							     widest(report, column, rows);
+		widths[i] = larger(floors[i], column->width);
 		total += widths[i];
 		can_fit &= column->type != COLUMN_SIZES;
 	}
 	/* Cutting names for the sake of a histogram would seldom be enough. */
 	if (total > screen_width && can_fit)
-		fit(report, shown, rows, widths, total - screen_width);
+		fit(report, shown, rows, widths, floors, total - screen_width);
+	free(floors);
 	return widths;
 }

@@ -14,31 +14,31 @@ struct table {
 	const struct report *report;
 	size_t *widths;
 	size_t screen_width;
+	char *line, *end;	/* with room for a cell and its padding in each column */
 };
 
-static void put_spaces(FILE *file, size_t count)
-{
-	while (count--)
-		putc_unlocked(' ', file);
-}
-
-static void put_cell(const struct table *table, size_t i, const char *text, size_t width)
+/* A line is put together first, since stdio costs more for a byte than this for a cell. */
+static void put_cell(struct table *table, size_t i, const char *text, size_t width)
 {
 	const struct list *chosen = &table->output->columns;
 	size_t padding = width < table->widths[i] ? table->widths[i] - width : 0;
 	bool left = cell_keeps_left(chosen->items[i]);
-	FILE *file = table->output->file;
+	char *at = i ? table->end : table->line;
 
-	put_spaces(file, !!i + (left ? 0 : padding));
+	for (size_t spaces = !!i + (left ? 0 : padding); spaces; spaces--)
+		*at++ = ' ';
 	while (*text)
-		putc_unlocked(*text++, file);
-	if (i + 1 == chosen->length)
-		putc_unlocked('\n', file);
-	else if (left)
-		put_spaces(file, padding);
+		*at++ = *text++;
+	if (i + 1 == chosen->length) {
+		*at++ = '\n';
+		fwrite_unlocked(table->line, 1, at - table->line, table->output->file);
+	} else if (left) {
+		at = (char *)memset(at, ' ', padding) + padding;
+	}
+	table->end = at;
 }
 
-static void put_headings(const struct table *table)
+static void put_headings(struct table *table)
 {
 	const struct list *chosen = &table->output->columns;
 
@@ -57,12 +57,11 @@ static void put_histograms(const struct table *table, const struct row *row)
 	histogram_init(&histogram, table->report, row, table->screen_width - SIZES_INDENT);
 	for (size_t line = 0; line < histogram.lines; line++) {
 		histogram_line(text, &histogram, line);
-		put_spaces(table->output->file, SIZES_INDENT);
-		fprintf(table->output->file, "%s\n", text);
+		fprintf(table->output->file, "%*s%s\n", SIZES_INDENT, "", text);
 	}
 }
 
-static void put_row(const struct table *table, const struct row *row)
+static void put_row(struct table *table, const struct row *row)
 {
 	const struct list *chosen = &table->output->columns;
 	char text[CELL_SIZE];
@@ -134,11 +133,13 @@ static void print_table(const struct output *output, const struct report *report
 		list_add(&rows, &all);
 	}
 	table.widths = layout(report, &output->columns, &rows, table.screen_width);
+	table.line = must(reallocarray(NULL, output->columns.length, 2 * CELL_SIZE));
 
 	put_title(output, report);
 	put_headings(&table);
 	list_for_each(row, &rows)
 		put_row(&table, row);
+	free(table.line);
 	free(table.widths);
 	free(rows.items);
 }

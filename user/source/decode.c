@@ -7,6 +7,8 @@
 #include "intern.h"
 #include "source/decode.h"
 
+#define COUNTER_SIZE	(NLA_HDRLEN + (int)sizeof(uint64_t))
+
 struct decoded {
 	struct meta meta;
 	struct row row;
@@ -70,31 +72,59 @@ static bool decode_attribute(struct decoded *decoded, const struct nlattr *attri
 	unsigned int type = attribute->nla_type & NLA_TYPE_MASK;
 	size_t size = attribute->nla_len - NLA_HDRLEN;
 	const struct place *place;
+	char *to;
 
 	if (type >= IXSTAT_NR_ATTRS || !places[type].size)
 		return true;
 	place = &places[type];
+	to = (char *)decoded + place->offset;
 	if (place->interned)
-		return decode_string((char *)decoded + place->offset, nla_data(attribute), size);
+		return decode_string(to, nla_data(attribute), size);
 	if (size > place->size || (place->exact && size != place->size))
 		return false;
-	memcpy((char *)decoded + place->offset, attribute + 1, size);
-	decoded->row.counts.measured |= place->counter;
+	memcpy(to, attribute + 1, size);
 	return true;
+}
+
+static bool is_counter(const struct nlattr *attribute)
+{
+	return attribute->nla_type < IXSTAT_NR_ATTRS && places[attribute->nla_type].counter &&
+	       attribute->nla_len == COUNTER_SIZE;
+}
+
+/* Most attributes are counters. Calls to nla_ok() and nla_next() would treble their cost. */
+static bool decode_attributes(struct decoded *decoded, const char *at, const char *end)
+{
+	uint64_t measured = 0;
+
+	while (end - at >= NLA_HDRLEN) {
+		const struct nlattr *attribute = (const struct nlattr *)at;
+
+		if (end - at >= COUNTER_SIZE && is_counter(attribute)) {
+			const struct place *place = &places[attribute->nla_type];
+
+			memcpy((char *)decoded + place->offset, attribute + 1, sizeof(uint64_t));
+			measured |= place->counter;
+			at += COUNTER_SIZE;
+			continue;
+		}
+		if (attribute->nla_len < NLA_HDRLEN || attribute->nla_len > end - at ||
+		    !decode_attribute(decoded, attribute))
+			return false;
+		at += NLA_ALIGN(attribute->nla_len);
+	}
+	decoded->row.counts.measured = measured;
+	return at >= end;
 }
 
 bool decode_message(struct nlmsghdr *message, struct ledger *ledger, uint64_t since_ns)
 {
 	struct decoded decoded = { .row.label.kind = IXSTAT_NR_KINDS };
-	struct nlattr *attribute;
-	int left;
 
-	if (!genlmsg_valid_hdr(message, 0))
-		return false;
-	nlmsg_for_each_attr(attribute, message, GENL_HDRLEN, left)
-		if (!decode_attribute(&decoded, attribute))
-			return false;
-	if (left > 0 || decoded.row.label.comm[COMM_SIZE - 1])
+	if (!genlmsg_valid_hdr(message, 0) ||
+	    !decode_attributes(&decoded, (const char *)nlmsg_attrdata(message, GENL_HDRLEN),
+			       (const char *)message + message->nlmsg_len) ||
+	    decoded.row.label.comm[COMM_SIZE - 1])
 		return false;
 
 	if (decoded.row.label.kind == IXSTAT_KIND_META)
