@@ -69,7 +69,8 @@ enum ixstat_command {
 	X(IO_WAITING, io_waiting, U32)		\
 	X(WAIT_SINCE_NS, wait_since_ns, U64)	\
 	X(ABI, abi, U32)			\
-	X(NR, nr, U32)
+	X(NR, nr, U32)				\
+	X(FSID, fsid, U64)
 
 enum ixstat_unit {
 	IXSTAT_UNIT_EVENTS,

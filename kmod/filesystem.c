@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/blkdev.h>
 #include <linux/hashtable.h>
-#include <linux/slab.h>
+#include <linux/nfs_fs.h>
+#include <linux/siphash.h>
 
 #include "filesystem.h"
 #include "reserve.h"
@@ -43,6 +44,33 @@ static bool is_superblock(struct super_block *candidate)
 	return at == &candidate->s_list;
 }
 
+/* A migration may be replacing the client, so only peek at it. */
+static bool read_nfs_origin(struct nfs_server *server, struct nfs_fsid *fsid, void *address,
+			    size_t size)
+{
+	*fsid = server->fsid;
+	return !copy_from_kernel_nofault(address, &READ_ONCE(server->nfs_client)->cl_addr, size);
+}
+
+/* Lets a reader see that a file system has been mounted again. */
+static u64 fsid_of(struct super_block *sb)
+{
+	static const siphash_key_t no_secret;
+	struct {
+		uuid_t uuid;
+		struct nfs_fsid fsid;
+		u8 server[sizeof(struct sockaddr_in6) + 4];
+	} __aligned(SIPHASH_ALIGNMENT) origin = { .uuid = sb->s_uuid };
+
+	if (!strcmp(sb->s_type->name, "nfs") || !strcmp(sb->s_type->name, "nfs4")) {
+		if (!read_nfs_origin(NFS_SB(sb), &origin.fsid, origin.server, sizeof(origin.server)))
+			return 0;
+	} else if (uuid_is_null(&origin.uuid)) {
+		return 0;
+	}
+	return siphash(&origin, sizeof(origin), &no_secret) >> 16;	/* awk keeps 53 bits */
+}
+
 static struct ixs_filesystem *add(struct super_block *sb)
 {
 	struct ixs_filesystem *filesystem;
@@ -56,6 +84,7 @@ static struct ixs_filesystem *add(struct super_block *sb)
 		return NULL;
 	filesystem->sb = sb;
 	filesystem->serial = ++last_serial;
+	filesystem->fsid = fsid_of(sb);
 	filesystem->dev = sb->s_dev;
 	strscpy(filesystem->type, sb->s_type->name, sizeof(filesystem->type));
 	refcount_set(&filesystem->users, 2);

@@ -14,6 +14,7 @@ struct ixs_filesystem {
 	struct super_block *sb;		/* only ever compared; NULL once it has gone */
 	refcount_t users;		/* the hash is one */
 	u64 serial;
+	u64 fsid;			/* the same each time that it is mounted, or 0 */
 	dev_t dev;
 	char type[32];
 	struct rcu_head rcu;

@@ -180,6 +180,7 @@ static void write_mount(struct ixs_sink *sink, const struct ixs_row *row,
 	sink->text(sink, IXSTAT_A_FSTYPE, filesystem->type);
 	write_counts(sink, row);
 	sink->number(sink, IXSTAT_A_EXITED, row->exited);
+	sink->number(sink, IXSTAT_A_FSID, filesystem->fsid);
 }
 
 /* Returns whether the row fitted. */

@@ -10,6 +10,7 @@ enum ixs_call {
 	/* These count in syscl alone. */
 	IXS_CALL_OTHER,
 	IXS_CALL_FUTEX_WAIT,
+	IXS_CALL_URING_ENTER,
 	IXS_CALL_FILE_WAIT,
 	IXS_CALL_LAST_PLAIN = IXS_CALL_FILE_WAIT,
 
@@ -40,7 +41,6 @@ enum ixs_call {
 	IXS_CALL_OLD_MMAP,	/* 32-bit: its arguments are in memory */
 	IXS_CALL_SOCKET,	/* a send or a receive */
 	IXS_CALL_SOCKETCALL,	/* 32-bit: any socket call, named by its first argument */
-	IXS_CALL_URING_ENTER,
 	IXS_CALL_FUTEX,
 	IXS_CALL_FUTEX_WAKE,
 	IXS_CALL_FUTEX_REQUEUE,

@@ -14,9 +14,12 @@ void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, 
 		[IXS_FILE_SOCKET] = IXSTAT_NET_IO,
 		[IXS_FILE_OTHER] = IXSTAT_OTHER_IO,
 	};
-	enum ixs_file_type type = ixs_file_type(file);
+	enum ixs_file_type type;
 	struct ixs_slot *slot;
 
+	if (ixs_count_io_quickly(payer, file, way, bytes))
+		return;
+	type = ixs_file_type(file);
 	if (type != IXS_FILE_DATA) {
 		ixs_count(payer, counters[type], 1);
 		return;
@@ -30,15 +33,4 @@ void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, 
 void ixs_count_on(const struct ixs_payer *payer, struct super_block *sb, enum ixstat_counter counter)
 {
 	ixs_count_in_slot(payer, slot_for(payer->cpu, sb), counter);
-}
-
-/* Herds are kept apart, or the single wake-ups that follow one would hide its size. */
-void ixs_count_futex_wake(const struct ixs_payer *payer, unsigned long woken)
-{
-	ixs_count(payer, IXSTAT_FUTEX_WAKES, 1);
-	ixs_count(payer, IXSTAT_FUTEX_WOKEN, woken);
-	if (woken > 1) {
-		ixs_count(payer, IXSTAT_HERDS, 1);
-		ixs_count(payer, IXSTAT_HERD_WOKEN, woken);
-	}
 }

@@ -150,13 +150,42 @@ static __always_inline void ixs_count_data(const struct ixs_payer *payer, struct
 		ixs_count_in_slot(payer, slot, way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES);
 }
 
+/* Returns false, having counted nothing, unless the case is a common one. */
+static __always_inline bool ixs_count_io_quickly(const struct ixs_payer *payer,
+						 struct ixs_file file, int way, long bytes)
+{
+	struct ixs_slot *slot = ixs_slot_recent(&payer->cpu->slots, data_sb, file.sb);
+
+	if (likely(slot && S_ISREG(file.inode->i_mode)))
+		ixs_count_data(payer, slot, way, bytes);
+	else if (unlikely(!file.sb))
+		return false;
+	else if (file.sb->s_magic == PIPEFS_MAGIC)
+		ixs_count(payer, IXSTAT_PIPE_IO, 1);
+	else if (file.sb->s_magic == SOCKFS_MAGIC)
+		ixs_count(payer, IXSTAT_NET_IO, 1);
+	else
+		return false;
+	return true;
+}
+
+/* Herds are kept apart, or the single wake-ups that follow one would hide its size. */
+static __always_inline void ixs_count_futex_wake(const struct ixs_payer *payer, unsigned long woken)
+{
+	ixs_count(payer, IXSTAT_FUTEX_WAKES, 1);
+	ixs_count(payer, IXSTAT_FUTEX_WOKEN, woken);
+	if (woken > 1) {
+		ixs_count(payer, IXSTAT_HERDS, 1);
+		ixs_count(payer, IXSTAT_HERD_WOKEN, woken);
+	}
+}
+
 /* One read or write of anything. @bytes is at most MAX_RW_COUNT. */
 void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, unsigned long bytes);
 
 /* One call of another kind. @sb may be any pointer at all. */
 void ixs_count_on(const struct ixs_payer *payer, struct super_block *sb, enum ixstat_counter counter);
 
-void ixs_count_futex_wake(const struct ixs_payer *payer, unsigned long woken);
 void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsigned long n,
 		   bool short_pointers);
 

@@ -23,6 +23,18 @@ struct call {
 	bool is_32;
 };
 
+/* What a success counts as, for calls on a path or on one descriptor. */
+static const u8 counters[] = {
+	[IXS_CALL_OPEN] = IXSTAT_OPENS,
+	[IXS_CALL_STAT] = IXSTAT_STATS,
+	[IXS_CALL_CHANGE] = IXSTAT_CHANGES,
+	[IXS_CALL_FSTAT] = IXSTAT_STATS,
+	[IXS_CALL_FCHANGE] = IXSTAT_CHANGES,
+	[IXS_CALL_SEEK] = IXSTAT_SEEKS,
+	[IXS_CALL_FSYNC] = IXSTAT_SYNCS,
+	[IXS_CALL_READDIR] = IXSTAT_READDIRS,
+};
+
 static __always_inline unsigned long argument(const struct call *call, int n)
 {
 	return ixs_call_argument(call->regs, call->is_32, n);
@@ -47,12 +59,6 @@ static __always_inline bool is_a_count(long result)
 
 static void count_path(const struct call *call, enum ixs_call class, struct super_block *sb)
 {
-	static const u8 counters[] = {
-		[IXS_CALL_OPEN] = IXSTAT_OPENS,
-		[IXS_CALL_STAT] = IXSTAT_STATS,
-		[IXS_CALL_CHANGE] = IXSTAT_CHANGES,
-	};
-
 	if (call->result == -ENOENT)
 		ixs_count_on(&call->payer, sb, IXSTAT_MISSES);
 	if (call->result < 0 || class == IXS_CALL_LOOKUP)
@@ -63,10 +69,19 @@ static void count_path(const struct call *call, enum ixs_call class, struct supe
 	ixs_count_on(&call->payer, sb, counters[class]);
 }
 
+static __always_inline void count_side(const struct call *call, u32 fd, int way)
+{
+	struct ixs_payer payer = { call->payer.cpu, call->payer.tally };
+	struct ixs_file file = ixs_file_of(current, fd);
+
+	if (!ixs_count_io_quickly(&payer, file, way, call->result))
+		ixs_count_io(&call->payer, file, way, call->result);
+}
+
 static void count_copy(const struct call *call, u32 from, u32 to)
 {
-	ixs_count_io(&call->payer, file_of(from), READ, call->result);
-	ixs_count_io(&call->payer, file_of(to), WRITE, call->result);
+	count_side(call, from, READ);
+	count_side(call, to, WRITE);
 }
 
 static void count_mmap(const struct call *call, enum ixs_call class)
@@ -84,7 +99,7 @@ static void count_mmap(const struct call *call, enum ixs_call class)
 		ixs_count_on(&call->payer, file.sb, IXSTAT_MMAPS);
 }
 
-static void count_futex(const struct call *call)
+static __always_inline void count_futex(const struct call *call)
 {
 	switch ((u32)argument(call, 1) & FUTEX_CMD_MASK) {
 	case FUTEX_WAKE:
@@ -155,16 +170,8 @@ static void count_transfer(const struct call *call, enum ixs_call class)
 
 static void count_success(const struct call *call, enum ixs_call class)
 {
-	static const u8 on_descriptor[] = {
-		[IXS_CALL_FSTAT] = IXSTAT_STATS,
-		[IXS_CALL_FCHANGE] = IXSTAT_CHANGES,
-		[IXS_CALL_SEEK] = IXSTAT_SEEKS,
-		[IXS_CALL_FSYNC] = IXSTAT_SYNCS,
-		[IXS_CALL_READDIR] = IXSTAT_READDIRS,
-	};
-
 	if (class >= IXS_CALL_FSTAT && class <= IXS_CALL_READDIR)
-		ixs_count_on(&call->payer, file_of(argument(call, 0)).sb, on_descriptor[class]);
+		ixs_count_on(&call->payer, file_of(argument(call, 0)).sb, counters[class]);
 	else if (class == IXS_CALL_SYNC)
 		ixs_count_on(&call->payer, NULL, IXSTAT_SYNCS);
 	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
@@ -183,7 +190,7 @@ static void count_for_watches(const struct call *call, u32 watches)
 }
 
 /* Handles any call at all. The probe keeps only the common cases for itself. */
-static noinline void count_slowly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
 	struct task_struct *task = current;
 	struct call call = { .regs = regs, .result = result, .is_32 = ixs_call_is_32(task) };
@@ -211,83 +218,106 @@ static noinline void count_slowly(struct ixs_cpu *cpu, struct pt_regs *regs, lon
 }
 
 /* These return false, having counted nothing, unless the case is a common one. */
-static __always_inline bool quick_file(const struct ixs_payer *payer, struct ixs_file file,
-				       int way, long bytes)
-{
-	struct ixs_slot *slot = ixs_slot_recent(&payer->cpu->slots, data_sb, file.sb);
-
-	if (likely(slot && S_ISREG(file.inode->i_mode)))
-		ixs_count_data(payer, slot, way, bytes);
-	else if (unlikely(!file.sb))
-		return false;
-	else if (file.sb->s_magic == PIPEFS_MAGIC)
-		ixs_count(payer, IXSTAT_PIPE_IO, 1);
-	else if (file.sb->s_magic == SOCKFS_MAGIC)
-		ixs_count(payer, IXSTAT_NET_IO, 1);
-	else
-		return false;
-	return true;
-}
-
 static __always_inline bool quick_io(const struct ixs_payer *payer, struct task_struct *task,
 				     struct pt_regs *regs, long result, int way)
 {
 	return is_a_count(result) && !maybe_trapped(task) &&
-	       quick_file(payer, ixs_file_of(task, ixs_call_argument(regs, false, 0)), way, result);
+	       ixs_count_io_quickly(payer, ixs_file_of(task, ixs_call_argument(regs, false, 0)),
+				    way, result);
 }
 
-/* A trapped call has walked nowhere. */
-static __always_inline bool quick_path(const struct ixs_payer *payer, long result,
-				       enum ixstat_counter counter)
+static __always_inline bool quick_on(const struct ixs_payer *payer, struct super_block *sb,
+				     enum ixstat_counter counter)
 {
-	struct super_block *sb;
 	struct ixs_slot *slot;
 
-	if (unlikely(result < 0))
-		return false;
-	sb = READ_ONCE(payer->tally->walked);
 	if (unlikely(!sb))
 		return false;
 	slot = ixs_slot_recent(&payer->cpu->slots, sb, sb);
 	if (unlikely(!slot))
 		return false;
-	ixs_take_walked(payer->tally);
 	ixs_count_in_slot(payer, slot, counter);
 	return true;
 }
 
-static __always_inline bool quick_call(const struct ixs_payer *payer, struct pt_regs *regs,
-				       long result)
+/* A trapped call has walked nowhere. */
+static __always_inline bool quick_path(const struct ixs_payer *payer, enum ixstat_counter counter)
+{
+	if (!quick_on(payer, READ_ONCE(payer->tally->walked), counter))
+		return false;
+	ixs_take_walked(payer->tally);
+	return true;
+}
+
+static __always_inline bool quick_second_rank(const struct call *call, enum ixs_call class)
 {
 	struct task_struct *task = current;
-	enum ixs_call class;
 
-	if (unlikely(payer->tally->stamp_unless_watched != ixs_user_stamp(task)) ||
-	    ixs_call_is_32(task))
+	if (maybe_trapped(task))
 		return false;
-	class = ixs_call_of(regs, false);
+	if (class == IXS_CALL_FUTEX) {
+		if (is_a_count(call->result))
+			count_futex(call);
+		return true;
+	}
+	if (class <= IXS_CALL_WRITE || class > IXS_CALL_READDIR)
+		return false;
+	if (call->result < 0)
+		return call->result == -ENOENT && class <= IXS_CALL_LOOKUP &&
+		       quick_path(&call->payer, IXSTAT_MISSES);
+	/* The C library's fstat() is a path call with an empty path. */
+	if (class >= IXS_CALL_FSTAT || (class == IXS_CALL_STAT && !call->payer.tally->walked))
+		return quick_on(&call->payer, ixs_file_of(task, argument(call, 0)).sb,
+				counters[class]);
+	return class == IXS_CALL_CHANGE && quick_path(&call->payer, IXSTAT_CHANGES);
+}
+
+/* Apart from the probe, so that the commonest calls do not pay for its registers. */
+static noinline notrace void count_second_rank(struct ixs_cpu *cpu, struct pt_regs *regs,
+					       long result, enum ixs_call class)
+{
+	struct call call = { ixs_payer_on(cpu), regs, result };
+
+	if (likely(quick_second_rank(&call, class)))
+		ixs_count(&call.payer, IXSTAT_SYSCL, 1);
+	else
+		count_slowly(cpu, regs, result);
+}
+
+static __always_inline bool quick_first_rank(const struct ixs_payer *payer, struct pt_regs *regs,
+					     long result, enum ixs_call class)
+{
 	if (likely(class <= IXS_CALL_LAST_PLAIN))
 		return true;
-	if (class == IXS_CALL_WRITE)
-		return quick_io(payer, task, regs, result, WRITE);
-	if (class == IXS_CALL_READ)
-		return quick_io(payer, task, regs, result, READ);
 	if (class == IXS_CALL_OPEN)
-		return quick_path(payer, result, IXSTAT_OPENS);
-	return class == IXS_CALL_STAT && quick_path(payer, result, IXSTAT_STATS);
+		return likely(result >= 0) && quick_path(payer, IXSTAT_OPENS);
+	if (class == IXS_CALL_WRITE)
+		return quick_io(payer, current, regs, result, WRITE);
+	if (class == IXS_CALL_READ)
+		return quick_io(payer, current, regs, result, READ);
+	return class == IXS_CALL_STAT && likely(result >= 0) && quick_path(payer, IXSTAT_STATS);
+}
+
+static __always_inline void count_call(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+{
+	struct ixs_payer payer = ixs_payer_on(cpu);
+	enum ixs_call class;
+
+	if (unlikely(payer.tally->stamp_unless_watched != ixs_user_stamp(current)) ||
+	    ixs_call_is_32(current))
+		return count_slowly(cpu, regs, result);
+	class = ixs_call_of(regs, false);
+	if (likely(quick_first_rank(&payer, regs, result, class)))
+		ixs_count(&payer, IXSTAT_SYSCL, 1);
+	else
+		count_second_rank(cpu, regs, result, ixs_call_of(regs, false));
 }
 
 /* Task context, interrupts on. */
 static notrace void on_sys_exit(void *data, struct pt_regs *regs, long result)
 {
-	struct ixs_payer payer;
-
 	ixs_syscall_probe_begin();
-	payer = ixs_payer_on(ixs_probe_cpu(data));
-	if (likely(quick_call(&payer, regs, result)))
-		ixs_count(&payer, IXSTAT_SYSCL, 1);
-	else
-		count_slowly(payer.cpu, regs, result);
+	count_call(ixs_probe_cpu(data), regs, result);
 	ixs_syscall_probe_end();
 }
 

@@ -14,39 +14,34 @@ static __always_inline bool is_data(struct task_struct *task, u32 fd)
 	return ixs_file_type(file) == IXS_FILE_DATA;
 }
 
+static __always_inline u8 wait_in_call(struct task_struct *task, struct pt_regs *regs)
+{
+	bool is_32 = ixs_call_is_32(task), on_file;
+	enum ixs_call call = is_32 ? ixs_call_of(regs, true) : ixs_call_of(regs, false);
+
+	if (call == IXS_CALL_READ || call == IXS_CALL_WRITE)
+		on_file = task->files && is_data(task, ixs_call_argument(regs, is_32, 0));
+	else if (call == IXS_CALL_FUTEX || call == IXS_CALL_FUTEX_WAIT)
+		return IXSTAT_LCK_NS;
+	else if (call == IXS_CALL_URING_ENTER)
+		on_file = task->in_iowait;
+	/* A wait for the pipe or the socket at the other end can be interrupted. */
+	else if (call == IXS_CALL_SENDFILE || call == IXS_CALL_SPLICE)
+		on_file = READ_ONCE(task->__state) & TASK_UNINTERRUPTIBLE;
+	else
+		on_file = call != IXS_CALL_OTHER && call <= IXS_CALL_LAST_ON_FILES;
+	return on_file ? IXSTAT_IO_NS : IXS_NO_WAIT;
+}
+
 /* At its switch out, or under its task_lock(). */
 notrace u8 ixs_wait_of(struct task_struct *task)
 {
 	struct pt_regs *regs = task_pt_regs(task);
-	bool is_32 = ixs_call_is_32(task), on_file;
-	enum ixs_call call;
+	u8 wait = wait_in_call(task, regs);
 
-	/* A task that is stopped or frozen within a call waits for neither. */
-	if (!ixs_call_in_progress(regs) || (task->flags & (PF_EXITING | PF_KTHREAD)) ||
-	    !(READ_ONCE(task->__state) & TASK_NORMAL) || !task->files)
+	/* One that is stopped or frozen within a call waits for neither. */
+	if (!wait || !ixs_call_in_progress(regs) || (task->flags & (PF_EXITING | PF_KTHREAD)) ||
+	    !(READ_ONCE(task->__state) & TASK_NORMAL))
 		return IXS_NO_WAIT;
-
-	call = ixs_call_of(regs, is_32);
-	switch (call) {
-	case IXS_CALL_OTHER:
-		return IXS_NO_WAIT;
-	case IXS_CALL_FUTEX:
-	case IXS_CALL_FUTEX_WAIT:
-		return IXSTAT_LCK_NS;
-	case IXS_CALL_READ:
-	case IXS_CALL_WRITE:
-		on_file = is_data(task, ixs_call_argument(regs, is_32, 0));
-		break;
-	case IXS_CALL_SENDFILE:
-	case IXS_CALL_SPLICE:
-		/* A wait for the pipe or the socket at the other end can be interrupted. */
-		on_file = READ_ONCE(task->__state) & TASK_UNINTERRUPTIBLE;
-		break;
-	case IXS_CALL_URING_ENTER:
-		on_file = task->in_iowait;
-		break;
-	default:
-		on_file = call <= IXS_CALL_LAST_ON_FILES;
-	}
-	return on_file ? IXSTAT_IO_NS : IXS_NO_WAIT;
+	return wait;
 }
