@@ -6,14 +6,14 @@ version: 1
 uapi-header: ixstat.h
 
 doc: |
-  Scheduler and I/O counters for each CPU, task, process and cgroup.
+  Scheduler and I/O counters for each CPU, task, process, cgroup and mount.
   A counter that the module does not measure is left out.
 
 definitions:
   -
     name: kind
     type: enum
-    entries: [ meta, cpu, task, process, cgroup ]
+    entries: [ meta, cpu, task, process, cgroup, mount, syscall ]
 
 attribute-sets:
   -
@@ -64,7 +64,7 @@ attribute-sets:
       -
         name: overflowed
         type: u64
-        doc: Times that counts went to a coarser row for want of a process or cgroup row.
+        doc: Times that counts went to a coarser row for want of a process, cgroup or mount row.
       -
         name: evicted
         type: u64
@@ -92,7 +92,7 @@ attribute-sets:
       -
         name: serial
         type: u64
-        doc: Unique to the row while the module stays loaded.
+        doc: Unique to the row while the module stays loaded. On a mount row, to the file system.
       -
         name: uid
         type: u32
@@ -108,7 +108,7 @@ attribute-sets:
       -
         name: cgroup
         type: u64
-        doc: Id of the cgroup where it last ran. As a filter, only that cgroup.
+        doc: Id of a mount row's cgroup, or of where a task last ran. As a filter, only that cgroup.
       -
         name: id
         type: u64
@@ -127,6 +127,42 @@ attribute-sets:
         type: binary
         sub-type: u64
         doc: File writes by size, as in read-sizes.
+      -
+        name: dev
+        type: string
+        doc: Device number of the file system, as MAJOR:MINOR.
+      -
+        name: fstype
+        type: string
+        doc: Type of the file system, or "unknown".
+      -
+        name: lat-waiting
+        type: u32
+        doc: Tasks of this row that are waiting for a CPU.
+      -
+        name: lck-waiting
+        type: u32
+        doc: Tasks of this row that are asleep on a futex.
+      -
+        name: io-waiting
+        type: u32
+        doc: Tasks of this row that are asleep in a file call.
+      -
+        name: wait-since-ns
+        type: u64
+        doc: When this task's wait began, or 0.
+      -
+        name: abi
+        type: u32
+        doc: 64 or 32, the table that nr is from.
+      -
+        name: nr
+        type: u32
+        doc: Number of the system call.
+      -
+        name: fsid
+        type: u64
+        doc: The same each time that the file system is mounted, or 0.
       -
         name: csw
         type: u64
@@ -260,6 +296,38 @@ attribute-sets:
         name: srw
         type: u64
         doc: contended kernel reader/writer locks
+      -
+        name: futex-wakes
+        type: u64
+        doc: futex calls that woke, or would have woken, a waiter
+      -
+        name: futex-woken
+        type: u64
+        doc: threads that those calls woke
+      -
+        name: herds
+        type: u64
+        doc: futex calls that woke more than one thread
+      -
+        name: herd-woken
+        type: u64
+        doc: threads that those calls woke
+      -
+        name: intr
+        type: u64
+        doc: interrupts taken
+      -
+        name: iowait-ns
+        type: u64
+        doc: time idle while a task waited for a device
+      -
+        name: idle-ns
+        type: u64
+        doc: the rest of the idle time
+      -
+        name: errors
+        type: u64
+        doc: system calls that failed
 
 operations:
   list:
@@ -297,6 +365,15 @@ operations:
             - path
             - read-sizes
             - write-sizes
+            - dev
+            - fstype
+            - lat-waiting
+            - lck-waiting
+            - io-waiting
+            - wait-since-ns
+            - abi
+            - nr
+            - fsid
             - csw
             - icsw
             - xcal
@@ -330,6 +407,14 @@ operations:
             - mjf
             - smtx
             - srw
+            - futex-wakes
+            - futex-woken
+            - herds
+            - herd-woken
+            - intr
+            - iowait-ns
+            - idle-ns
+            - errors
     -
       name: exit-subscribe
       doc: Have exit-ntf sent to this socket, until it closes.
@@ -346,3 +431,17 @@ operations:
         The final row of a process that has exited or changed owner, by unicast.
         After one that did not fit, the socket's next receive gives ENOBUFS.
       notify: row-get
+    -
+      name: syscall-watch
+      doc: |
+        Count system calls by number, for all tasks that the caller may see, or
+        for the process tree under pid. This socket's dumps then have syscall rows.
+      attribute-set: ixstat
+      do:
+        request:
+          attributes: [ pid ]
+    -
+      name: syscall-unwatch
+      doc: End this socket's watch.
+      attribute-set: ixstat
+      do: {}
