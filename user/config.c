@@ -55,6 +55,9 @@ static char *read_line(char *out, int room, void *context)
 	text = line + strcspn(line, "\r");
 	if (text[strspn(text, BLANKS)])
 		refuse(config, "lines must end in LF or CRLF, not in CR alone");
+	/* Text pasted from a web page may have no-break spaces. */
+	while ((text = strstr(line, "\xc2\xa0")))
+		memset(text, ' ', 2);
 	text = line + (strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3);
 	text = strip_comment(text + strspn(text, BLANKS));
 	if (length == sizeof(line) - 1 || snprintf(out, room, "%s", text) >= room)

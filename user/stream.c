@@ -81,7 +81,9 @@ static void print_period(struct stream *stream, enum period period, uint64_t int
 	tell_of_full_tables(stream);
 	report_add(&report, &stream->ledger);
 	print(stream, &report);
-	report_free(&report);
+	/* Totals are the last thing printed. */
+	if (period != PERIOD_SINCE_LOAD)
+		report_free(&report);
 }
 
 static void update(struct stream *stream)
@@ -196,6 +198,6 @@ void stream(const struct options *options)
 		print_period(&stream, PERIOD_SINCE_LOAD, meta->time_ns - meta->load_ns);
 	if (stream.absent)
 		module_explain_absence();
+	/* The ledger is left to exit, which frees it far faster. */
 	module_close(&stream.module);
-	ledger_free(&stream.ledger);
 }

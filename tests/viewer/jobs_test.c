@@ -83,6 +83,7 @@ FIXTURE_VARIANT(config) {
 CONFIG(plain, "[jobs]\ngrid = /grid/([0-9]+)\nbatch = /job_([0-9]+)\n");
 CONFIG(windows, "\xef\xbb\xbf[jobs]\r\ngrid=/grid/([0-9]+)\r\n\r\nbatch=/job_([0-9]+)");
 CONFIG(untidy, "\n  [ Jobs ]\n\tGRID : /grid/([0-9]+)\t\n\t\tBatch = \"/job_([0-9]+)\"\n");
+CONFIG(pasted, "[jobs]\ngrid =\xc2\xa0/grid/([0-9]+)\nbatch\xc2\xa0= /job_([0-9]+)\n");
 CONFIG(comments, "# a\n[jobs] ; b\ngrid = /grid/([0-9]+) # c\n ; d\nbatch = /job_([0-9]+) ; e\n");
 CONFIG(newer, "[jobs]\ngrid = /grid/([0-9]+)\n[later]\nx = (\n[jobs]\nbatch = /job_([0-9]+)\n");
 
