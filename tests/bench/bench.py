@@ -39,7 +39,8 @@ class Report:
         table("Instructions that each monitor adds to one operation. Pool and storage are\n"
               "two designs of an eBPF program that keeps ixstat's counters",
               ["", "bare", *added],
-              [[op.title, number(bare[op]), *(number(costs[op]) for costs in added.values())]
+              [[op.title, number(bare[op]),
+                *(number(costs[op]) if op in costs else "-" for costs in added.values())]
                for op in bare])
 
     def budgets(self, bare: Costs, added: dict[str, Costs], crowded: Costs) -> None:
@@ -126,10 +127,11 @@ def bench_operations(meter: Meter, report: Report, watch: bool) -> None:
     for design in EBPF_DESIGNS:
         with monitors.ebpf(design) as rows:
             added[design] = beyond(bare, meter.measure(f"eBPF, {design}", rows))
+    quick = [op for op in bare if not op.deferred]
     with monitors.syscount():
-        added["syscount"] = beyond(bare, meter.measure("syscount"))
+        added["syscount"] = beyond(bare, meter.measure("syscount", only=quick))
     with monitors.perf_stat():
-        added["perf stat"] = beyond(bare, meter.measure("perf stat"))
+        added["perf stat"] = beyond(bare, meter.measure("perf stat", only=quick))
 
     with monitors.crowd():
         crowded_bare = meter.measure("the bare kernel in a crowd")

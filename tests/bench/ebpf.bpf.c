@@ -453,7 +453,7 @@ static __always_inline __u64 wait_of(struct task_struct *task)
 	enum call call = call_of(regs->orig_ax);
 	struct inode *inode;
 
-	if (call == CALL_OTHER || regs->ax != -ENOSYS)
+	if (call == CALL_OTHER)
 		return 0;
 	if (call == CALL_FUTEX)
 		return IXSTAT_LCK_NS;
