@@ -145,7 +145,7 @@ TEST_F(futex, the_newer_call)
 {
 	pid_t pid;
 
-	if (syscall(NR_FUTEX_WAKE, NULL, 0L, 0, 0) && errno == ENOSYS)
+	if (syscall(NR_FUTEX_WAKE, NULL, 0L, 0, 0) && errno != EINVAL)
 		SKIP(return, "futex_wake() came with Linux 6.7");
 	common = shared(sizeof(*common));
 	start_waiters(wait_on_the_word, WAITERS);

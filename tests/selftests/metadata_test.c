@@ -88,7 +88,7 @@ static void misses(void)
 	FAIL(ENOENT, readlink, "fs/none", data, 100);
 	FAIL(ENOENT, chdir, "fs/none");
 	FAIL(ENOENT, statfs, "fs/none", data);
-	FAIL(ENOENT, execve, "fs/none", &(char *){ NULL }, NULL);
+	FAIL(ENOENT, execve, "fs/none", ((char *[]){ "none", NULL }), NULL);
 }
 
 TEST_F(metadata, misses)

@@ -107,8 +107,11 @@ TEST_F(stress, nor_with_tables_that_keep_filling)
 					     cap, cap, "keep_process_secs=1 keep_cgroup_secs=1"));
 }
 
-/* The guest's runner fails on any kernel warning. */
-TEST_F(stress, loading_and_unloading)
+/*
+ * The guest's runner fails on any kernel warning. Patching code waits for every
+ * CPU many times over, which is slow when busy emulated CPUs take turns.
+ */
+TEST_F_TIMEOUT(stress, loading_and_unloading, 10 * PATIENCE_SECS)
 {
 	start_storm();
 	for (int i = 0; i < 6; i++) {

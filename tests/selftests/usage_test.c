@@ -38,7 +38,7 @@ static void burn_in_the_kernel(void)
 }
 
 /* Field 0 is the time on a CPU, and field 1 the time waiting for one. */
-static long schedstat(pid_t pid, int field)
+static long scheduled_ns(pid_t pid, int field)
 {
 	char *at = read_file(text("/proc/%d/schedstat", pid));
 	long first = strtol(at, &at, 10);
@@ -126,25 +126,48 @@ TEST_F(usage, faults)
 	EXPECT_LE(usage.ru_majflt, rise_on_cpus(before, after, IXSTAT_A_MJF));
 }
 
-TEST_F(usage, time_waiting_for_a_cpu)
+/* Two spinners are born on CPU 1, and end up on @last_cpu. */
+static void expect_schedstat(struct __test_metadata *_metadata, int last_cpu)
 {
-	pid_t pids[2];
 	struct rows rows;
+	cpu_set_t last;
+	pid_t pids[2];
 
-	module_load(variant->parameters);
+	CPU_ZERO(&last);
+	CPU_SET(last_cpu, &last);
+	pin(1);
 	for (int i = 0; i < 2; i++)
-		pids[i] = start_spinner(1);
-	await(schedstat(pids[0], 1) > BURN_NS && schedstat(pids[1], 1) > BURN_NS);
+		in_child(pids[i])
+			for (;;)
+				relax();
+	await(scheduled_ns(pids[0], 1) > BURN_NS && scheduled_ns(pids[1], 1) > BURN_NS);
 	for (int i = 0; i < 2; i++) {
+		if (last_cpu != 1)
+			must(sched_setaffinity(pids[i], sizeof(last), &last));
 		must(kill(pids[i], SIGSTOP));
 		await_halt(pids[i]);
 	}
 	rows = snapshot();
 	for (int i = 0; i < 2; i++) {
-		EXPECT_EQ(schedstat(pids[i], 0), time_on_cpu(process(rows, pids[i])));
-		EXPECT_EQ(schedstat(pids[i], 1), get(process(rows, pids[i]), LAT_NS));
+		EXPECT_EQ(scheduled_ns(pids[i], 0), time_on_cpu(process(rows, pids[i])));
+		EXPECT_EQ(scheduled_ns(pids[i], 1), get(process(rows, pids[i]), LAT_NS));
 	}
 }
+
+TEST_F(usage, time_waiting_for_a_cpu)
+{
+	module_load(variant->parameters);
+	expect_schedstat(_metadata, 1);
+}
+
+TEST_F(usage, time_waiting_before_a_move)
+{
+	module_load(variant->parameters);
+	expect_schedstat(_metadata, 2);
+}
+
+/* The kernel adds this time while the task is off its CPU, when only a row has a baseline. */
+XFAIL_ADD(usage, without_a_row, time_waiting_before_a_move);
 
 GUEST_FIXTURE(accounts, NULL);
 
@@ -161,15 +184,15 @@ TEST_F(accounts, start_at_the_load)
 		halt();
 	}
 	await_halt(pid);
-	ran_ns = schedstat(pid, 0);
-	waited_ns = schedstat(pid, 1);
+	ran_ns = scheduled_ns(pid, 0);
+	waited_ns = scheduled_ns(pid, 1);
 	module_load("");
 	EXPECT_EQ(0, get(process(snapshot(), pid), MINF));
 	resume(pid);
 	await_halt(pid);
 	rows = process(snapshot(), pid);
-	EXPECT_EQ(schedstat(pid, 0) - ran_ns, time_on_cpu(rows));
-	EXPECT_EQ(schedstat(pid, 1) - waited_ns, get(rows, LAT_NS));
+	EXPECT_EQ(scheduled_ns(pid, 0) - ran_ns, time_on_cpu(rows));
+	EXPECT_EQ(scheduled_ns(pid, 1) - waited_ns, get(rows, LAT_NS));
 }
 
 /* Whether @pid waited for a CPU from one dump to the next, without getting one. */

@@ -69,7 +69,9 @@ static void thaw_disk(void)
 }
 
 static const struct obstacle {
-	void (*raise)(void), (*meet)(void), (*lift)(void);
+	void (*raise)(void);
+	void (*meet)(void);
+	void (*lift)(void);
 	long call;
 	int time, waiting, other_time;
 } futex = {

@@ -18,7 +18,7 @@ enum {
 int int80_call(long nr, const long arguments[5]);
 
 /* Arguments left out are 0, so a decoder that looks in %rdi finds standard input. */
-#define int80(nr, ...)	int80_call(nr, (long[5]){ __VA_ARGS__ })
+#define int80(nr, ...)	int80_call(nr, (long[5]) { __VA_ARGS__ })
 
 /* Zeroed memory that a 32-bit pointer reaches. */
 void *below_4g(size_t size);
