@@ -181,15 +181,19 @@ void ixs_collector_start(void)
 	queue_delayed_work(workqueue, &tick_work, 0);
 }
 
-/* After the probes and the readers are gone. */
-void ixs_collector_free(void)
+/* After the readers, birth and exit are gone. */
+void ixs_collector_stop(void)
 {
 	if (!workqueue)
 		return;
 	cancel_delayed_work_sync(&tick_work);
 	cancel_delayed_work_sync(&soon_work);
 	destroy_workqueue(workqueue);
+}
 
+/* After every probe is gone. */
+void ixs_collector_free(void)
+{
 	if (ixs_cpus)
 		ixs_cpus_free();
 	ixs_harvest_discard();

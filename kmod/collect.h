@@ -12,6 +12,7 @@ void ixs_collect_soon(void);
 
 int ixs_collector_init(void);
 void ixs_collector_start(void);
+void ixs_collector_stop(void);
 void ixs_collector_free(void);
 
 #endif

@@ -12,7 +12,6 @@
 
 #include "slot.h"
 #include "tally.h"
-#include "wait.h"
 
 /* A tally on loan to whichever running task has none, and drained into a spill. */
 struct ixs_loan {
@@ -58,12 +57,9 @@ static __always_inline void ixs_cpu_enter(struct ixs_cpu *cpu, struct ixs_tally 
 	ixs_slots_forget_recent(&cpu->slots);
 	if (tally->wait) {
 		u64 queued_at = task->sched_info.last_queued;
-		u64 now = ixs_wait_clock(queued_at ? 0 : local_clock(), queued_at,
-					 task->sched_info.run_delay);
 
-		smp_wmb();	/* the collector must not add the wait to counts that have it */
-		tally->counts.of[tally->wait] += ixs_elapsed(tally->wait_began, now);
-		WRITE_ONCE(tally->wait, IXS_NO_WAIT);
+		ixs_tally_end_wait(tally, ixs_wait_clock(queued_at ? 0 : local_clock(), queued_at,
+							 task->sched_info.run_delay));
 	}
 }
 
@@ -92,6 +88,13 @@ static __always_inline struct ixs_tally *ixs_cpu_tally(struct ixs_cpu *cpu,
 }
 
 /* For the collector. */
+static inline bool ixs_cpu_lends_to(struct task_struct *task)
+{
+	struct ixs_loan *loan = &per_cpu_ptr(ixs_cpus, task_cpu(task))->loan;
+
+	return data_race(loan->spill && loan->tally.task == task);	/* only a hint */
+}
+
 int ixs_cpus_init(void);
 void ixs_cpus_drain_loans(void);
 void ixs_cpus_drain_slots(void);

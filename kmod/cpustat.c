@@ -56,6 +56,7 @@ static void add_totals(u64 *counts, struct totals *before, struct totals now)
 	u64 iowait_ns = min(ixs_elapsed(before->iowait_ns, now.iowait_ns), unused_ns);
 
 	if (before->valid) {
+		now.unused_ns = before->unused_ns + unused_ns;
 		counts[IXSTAT_USR_NS] += ixs_elapsed(before->usr_ns, now.usr_ns);
 		counts[IXSTAT_SYS_NS] += ixs_elapsed(before->sys_ns, now.sys_ns);
 		counts[IXSTAT_IOWAIT_NS] += iowait_ns;
@@ -95,17 +96,21 @@ static void update_row(struct ixs_row *row)
 {
 	struct ixs_cpu *cpu = per_cpu_ptr(ixs_cpus, row->cpu);
 	u64 *counts = row->counts.words;
+	struct totals now;
 	unsigned int i;
 
 	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
 		counts[i] = max(counts[i], READ_ONCE(cpu->counts[i]));
 	row->exited = !cpu_online(row->cpu);
+	now = read_totals(row->cpu);
 	if (row->exited) {
-		seen[row->cpu].valid = false;
+		/* Take its last work, but its idle clock means nothing until it is back. */
+		now.unused_ns = 0;
+		now.valid = false;
 	} else {
 		read_faults(cpu, counts);
-		add_totals(counts, &seen[row->cpu], read_totals(row->cpu));
 	}
+	add_totals(counts, &seen[row->cpu], now);
 	/* A CPU that has left keeps its row, or the rows would not add up. */
 	if (!row->exited || row->changed_ns || counts[IXSTAT_CSW])
 		ixs_row_touch(row);

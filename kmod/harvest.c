@@ -113,7 +113,6 @@ static void harvest(struct ixs_row *task)
 	unsigned int i, nr_words = IXS_NR_WORDS;
 	bool any = false;
 
-	set_wait(task, IXS_NO_WAIT, 0);
 	if (READ_ONCE(tally->renamed))
 		take_comm(task);
 	if (READ_ONCE(tally->exited))
@@ -153,8 +152,8 @@ static void extend_wait(struct ixs_row *task, u32 turns, u64 now)
 		slept = ixs_elapsed(READ_ONCE(tally->wait_began),
 				    ixs_wait_clock(now, queued_at, run_delay));
 	}
-	smp_rmb();	/* pairs with ixs_cpu_enter() */
-	if (READ_ONCE(tally->turns) != turns)
+	smp_rmb();	/* pairs with ixs_tally_end_wait() */
+	if (READ_ONCE(tally->turns) != turns || READ_ONCE(tally->wait) != sleep)
 		return;
 
 	if (sleep)
@@ -178,6 +177,8 @@ void ixs_harvest_living(void)
 
 		if (turns != task->turns_seen || (turns & 1) || READ_ONCE(tally->renamed) ||
 		    READ_ONCE(tally->credit)) {
+			if (turns != task->turns_seen)
+				set_wait(task, IXS_NO_WAIT, 0);
 			task->turns_seen = turns;
 			ixs_tally_update_usage(tally);
 			harvest(task);
@@ -196,6 +197,7 @@ static struct ixs_row *take_over(struct ixs_tally *tally)
 {
 	struct ixs_row *task = tally->predecessor->row;
 
+	set_wait(task, IXS_NO_WAIT, 0);
 	harvest(task);
 	task->cgroup->users--;
 	task->turns_seen = 0;
@@ -250,6 +252,7 @@ static void ended(struct ixs_tally *tally)
 {
 	struct ixs_row *task = tally->row, *process = task->process;
 
+	set_wait(task, IXS_NO_WAIT, 0);
 	harvest(task);
 	task_exited(task);
 	task->cgroup->users--;

@@ -7,22 +7,27 @@
 #include "netlink.h"
 #include "probes/probes.h"
 
+static void stop_counting(void)
+{
+	ixs_probes_detach();
+	ixs_collector_stop();
+	ixs_probes_detach_switch();
+	ixs_collector_free();
+}
+
 static int __init ixstat_init(void)
 {
 	int err;
 
 	ixs_snapshots_init();
-	err = ixs_collector_init();
+	err = ixs_collector_init() ?: ixs_probes_attach();
 	if (err)
-		goto free_collector;
-	err = ixs_probes_attach();
-	if (err)
-		goto detach_probes;
+		goto stop;
 	ixs_collector_start();
 
 	err = ixs_netlink_register();
 	if (err)
-		goto detach_probes;
+		goto stop;
 	/* Last, because an open device cannot be taken back. */
 	err = ixs_device_register();
 	if (err)
@@ -31,10 +36,8 @@ static int __init ixstat_init(void)
 
 unregister_netlink:
 	ixs_netlink_unregister();
-detach_probes:
-	ixs_probes_detach();
-free_collector:
-	ixs_collector_free();
+stop:
+	stop_counting();
 	return err;
 }
 
@@ -42,8 +45,7 @@ static void __exit ixstat_exit(void)
 {
 	ixs_device_unregister();
 	ixs_netlink_unregister();
-	ixs_probes_detach();
-	ixs_collector_free();
+	stop_counting();
 }
 
 module_init(ixstat_init);

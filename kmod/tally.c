@@ -3,9 +3,9 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "cpu.h"
 #include "reserve.h"
 #include "tally.h"
-#include "wait.h"
 
 static_assert(sizeof(struct ixs_tally) <= IXS_BLOCK_SIZE);
 static_assert(sizeof(struct ixs_credit) <= IXS_BLOCK_SIZE);
@@ -201,6 +201,27 @@ void ixs_tally_rename(struct task_struct *task, const char *comm)
 	raw_spin_unlock_irqrestore(&tally_lock, flags);
 }
 
+/*
+ * At its wake-up. A sleeper whose dequeue was delayed, and that was then moved,
+ * looks to the scheduler's statistics as if it had waited for a CPU ever since.
+ */
+void ixs_tally_queued_asleep(struct task_struct *task)
+{
+	u64 now = local_clock();
+	struct ixs_tally *tally;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&tally_lock, flags);
+	tally = ixs_tally_find(task);
+	/* The waker holds its pi_lock, so one that is really asleep cannot start to run. */
+	if (tally && !READ_ONCE(task->on_cpu) && !ixs_is_runnable(task)) {
+		tally->usage.lat_ns += ixs_elapsed(task->sched_info.last_queued, now);
+		if (tally->wait)
+			ixs_tally_end_wait(tally, ixs_wait_clock(now, 0, task->sched_info.run_delay));
+	}
+	raw_spin_unlock_irqrestore(&tally_lock, flags);
+}
+
 /* Where to count for a task that may be running elsewhere. May return NULL. */
 struct ixs_credit *ixs_tally_credit(struct task_struct *task)
 {
@@ -228,8 +249,9 @@ static bool adopt_other(struct task_struct *task)
 	preempt_disable();
 	settled = ixs_tally_find(task);
 	preempt_enable();
-	if (settled)
-		return true;
+	/* One that runs on a loan adopts itself, or both would count its time. */
+	if (settled || ixs_cpu_lends_to(task))
+		return settled;
 
 	task_lock(task);
 	preempt_disable();
@@ -265,7 +287,7 @@ static unsigned int adopt_in_rounds(void)
 
 	if (left)
 		WRITE_ONCE(some_missed, true);
-	/* One that was adopted while it ran on a loan must look again. */
+	/* Make those that run on a loan look again. */
 	ixs_epoch_advance();
 	return left;
 }

@@ -12,6 +12,7 @@
 
 #include "identity.h"
 #include "usage.h"
+#include "wait.h"
 
 struct ixs_row;
 
@@ -91,12 +92,22 @@ static __always_inline struct ixs_tally *ixs_tally_find(struct task_struct *task
 	return NULL;
 }
 
+static __always_inline void ixs_tally_end_wait(struct ixs_tally *tally, u64 wait_clock)
+{
+	u8 wait = tally->wait;
+
+	WRITE_ONCE(tally->wait, IXS_NO_WAIT);
+	smp_wmb();	/* the collector must not add the wait to counts that have it */
+	tally->counts.of[wait] += ixs_elapsed(tally->wait_began, wait_clock);
+}
+
 /* For probes: preemption off, any context but NMI. */
 struct ixs_tally *ixs_tally_adopt(struct task_struct *task);
 struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *task);
 struct ixs_tally *ixs_tally_birth(struct task_struct *task);
 void ixs_tally_death(struct task_struct *task);
 void ixs_tally_rename(struct task_struct *task, const char *comm);
+void ixs_tally_queued_asleep(struct task_struct *task);
 struct ixs_credit *ixs_tally_credit(struct task_struct *task);
 
 /* For the collector. */

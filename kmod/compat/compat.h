@@ -40,20 +40,26 @@ static inline struct file *get_file_active(struct file **slot)
 #define ixs_was_dumpable(task)		false
 #endif
 
+#ifdef HAVE_SCHED_DELAYED
+#define ixs_is_runnable(task)		(READ_ONCE((task)->on_rq) && !(task)->se.sched_delayed)
+#else
+#define ixs_is_runnable(task)		READ_ONCE((task)->on_rq)
+#endif
+
 #ifndef HAVE_FTRACE_REGS_GET_ARGUMENT
 #define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #endif
 
 #ifdef HAVE_IO_URING_FUTEX
-#define IXS_IF_URING_FUTEX(...)		__VA_ARGS__
+#define IXS_IF_URING_6_7(...)		__VA_ARGS__
 #else
-#define IXS_IF_URING_FUTEX(...)
+#define IXS_IF_URING_6_7(...)
 #endif
 
 #ifdef HAVE_IO_URING_FTRUNCATE
-#define IXS_IF_URING_FTRUNCATE(...)	__VA_ARGS__
+#define IXS_IF_URING_6_9(...)		__VA_ARGS__
 #else
-#define IXS_IF_URING_FTRUNCATE(...)
+#define IXS_IF_URING_6_9(...)
 #endif
 
 #ifndef HAVE_IPI_SEND_TRACEPOINTS

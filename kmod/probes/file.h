@@ -20,13 +20,14 @@ struct ixs_file {
 struct ixs_payer {
 	struct ixs_cpu *cpu;
 	struct ixs_tally *tally;
-	struct ixs_credit *credit;
+	const struct ixs_identity *identity;	/* whose mount row */
+	atomic64_t *credit;
 };
 
 /* Good until the CPU's tally is refreshed. */
 static __always_inline struct ixs_payer ixs_payer_on(struct ixs_cpu *cpu)
 {
-	return (struct ixs_payer){ cpu, cpu->tally };
+	return (struct ixs_payer){ cpu, cpu->tally, &cpu->tally->identity };
 }
 
 enum ixs_file_type {
@@ -116,7 +117,7 @@ static __always_inline enum ixs_file_type ixs_file_type(struct ixs_file file)
 static __always_inline void ixs_pay(const struct ixs_payer *payer, unsigned long word, u64 n)
 {
 	if (payer->credit)
-		atomic64_add(n, &payer->credit->words[word]);
+		atomic64_add(n, &payer->credit[word]);
 	else
 		payer->tally->counts.words[word] += n;
 }
@@ -180,7 +181,7 @@ static __always_inline void ixs_count_futex_wake(const struct ixs_payer *payer, 
 	}
 }
 
-/* One read or write of anything. @bytes is at most MAX_RW_COUNT. */
+/* One read or write of anything. */
 void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, unsigned long bytes);
 
 /* One call of another kind. @sb may be any pointer at all. */

@@ -85,7 +85,7 @@ static void detach_tracepoints(unsigned int keep)
 	tracepoint_synchronize_unregister();
 }
 
-/* Also undoes a failed attach. No probe is running when it returns. */
+/* All but the switch probe. Also undoes a failed attach. */
 void ixs_probes_detach(void)
 {
 	while (nr_function_hooks) {
@@ -95,5 +95,10 @@ void ixs_probes_detach(void)
 		ftrace_free_filter(ops);
 	}
 	detach_tracepoints(1);
+}
+
+/* From here on tasks die unseen, so nothing may look at one again. */
+void ixs_probes_detach_switch(void)
+{
 	detach_tracepoints(0);
 }

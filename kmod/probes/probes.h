@@ -35,6 +35,7 @@ int ixs_probe_uring(void);
 
 int ixs_probes_attach(void);
 void ixs_probes_detach(void);
+void ixs_probes_detach_switch(void);
 
 static __always_inline struct ixs_cpu *ixs_probe_cpu(void *data)
 {

@@ -89,6 +89,8 @@ static notrace void on_switch(void *data, bool preempt, struct task_struct *prev
 static notrace void on_waking(void *data, struct task_struct *task)
 {
 	ixs_count_sent(IXSTAT_WAKEUPS, 1);
+	if (unlikely(task->sched_info.last_queued))
+		ixs_tally_queued_asleep(task);
 }
 
 /*

@@ -74,7 +74,7 @@ static __always_inline void count_side(const struct call *call, u32 fd, int way)
 	struct ixs_payer payer = { call->payer.cpu, call->payer.tally };
 	struct ixs_file file = ixs_file_of(current, fd);
 
-	if (!ixs_count_io_quickly(&payer, file, way, call->result))
+	if (!is_a_count(call->result) || !ixs_count_io_quickly(&payer, file, way, call->result))
 		ixs_count_io(&call->payer, file, way, call->result);
 }
 
@@ -176,7 +176,7 @@ static void count_success(const struct call *call, enum ixs_call class)
 		ixs_count_on(&call->payer, NULL, IXSTAT_SYNCS);
 	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
 		count_mmap(call, class);
-	else if (is_a_count(call->result))
+	else if (is_a_count(call->result) || (class == IXS_CALL_SPLICE && call->result > 0))
 		count_transfer(call, class);
 }
 

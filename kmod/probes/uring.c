@@ -4,6 +4,7 @@
 #include <trace/events/io_uring.h>
 
 #include "probes/file.h"
+#include "spill.h"
 
 #ifdef CONFIG_IO_URING
 
@@ -25,12 +26,21 @@ static struct ixs_file splice_source(struct io_kiocb *request)
 	return ixs_file_of(current, splice->fd_in);
 }
 
-static void count_path(const struct ixs_payer *payer, int result, enum ixstat_counter counter)
-{
-	/* Requests complete in batches, so the last walk has to stand for them all. */
-	struct super_block *sb = payer->tally->walked;
+/* How io_uring/openclose.c's struct io_open begins. */
+struct open_request {
+	struct file *file;
+	int dirfd;
+	u32 file_slot;	/* if set, the result is no descriptor */
+};
 
-	if (counter == IXSTAT_OPENS && result > 0 && current->files)
+static void count_path(const struct ixs_payer *payer, struct io_kiocb *request,
+		       enum ixstat_counter counter)
+{
+	struct super_block *sb = ixs_take_walked(payer->tally);
+	int result = request->cqe.res;
+
+	if (counter == IXSTAT_OPENS && result >= 0 && current->files &&
+	    !((struct open_request *)&request->cmd)->file_slot)
 		sb = ixs_file_of(current, result).sb;
 	if (result >= 0 || result == -ENOENT)
 		ixs_count_on(payer, sb, result < 0 ? IXSTAT_MISSES : counter);
@@ -40,6 +50,7 @@ static void count_path(const struct ixs_payer *payer, int result, enum ixstat_co
 static void count_success(const struct ixs_payer *payer, struct io_kiocb *request, unsigned long result)
 {
 	switch (request->opcode) {
+	IXS_IF_URING_6_7(case IORING_OP_READ_MULTISHOT:)
 	case IORING_OP_READ:
 	case IORING_OP_READV:
 	case IORING_OP_READ_FIXED:
@@ -66,12 +77,12 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_SYNC_FILE_RANGE:
 		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_SYNCS);
 		break;
-	IXS_IF_URING_FTRUNCATE(case IORING_OP_FTRUNCATE:)
+	IXS_IF_URING_6_9(case IORING_OP_FTRUNCATE:)
 	case IORING_OP_FALLOCATE:
 	case IORING_OP_FSETXATTR:
 		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_CHANGES);
 		break;
-	IXS_IF_URING_FUTEX(case IORING_OP_FUTEX_WAKE: ixs_count_futex_wake(payer, result);)
+	IXS_IF_URING_6_7(case IORING_OP_FUTEX_WAKE: ixs_count_futex_wake(payer, result);)
 	}
 }
 
@@ -82,10 +93,10 @@ static void count_request(const struct ixs_payer *payer, struct io_kiocb *reques
 	switch (request->opcode) {
 	case IORING_OP_OPENAT:
 	case IORING_OP_OPENAT2:
-		count_path(payer, result, IXSTAT_OPENS);
+		count_path(payer, request, IXSTAT_OPENS);
 		break;
 	case IORING_OP_STATX:
-		count_path(payer, result, IXSTAT_STATS);
+		count_path(payer, request, IXSTAT_STATS);
 		break;
 	case IORING_OP_MKDIRAT:
 	case IORING_OP_UNLINKAT:
@@ -93,7 +104,7 @@ static void count_request(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_LINKAT:
 	case IORING_OP_SYMLINKAT:
 	case IORING_OP_SETXATTR:
-		count_path(payer, result, IXSTAT_CHANGES);
+		count_path(payer, request, IXSTAT_CHANGES);
 		break;
 	default:
 		/* A zero-copy send completes twice. The second only gives its buffer back. */
@@ -102,18 +113,58 @@ static void count_request(const struct ixs_payer *payer, struct io_kiocb *reques
 	}
 }
 
-/* In the submitter, or in a worker that has its identity, and so its slots. */
-static void complete_request(struct io_kiocb *request)
+/* A kernel worker completes what an exiting task left behind. Nothing of it is the worker's. */
+static void count_orphan(struct ixs_payer *payer, struct io_kiocb *request)
 {
-	struct ixs_payer payer = {};
+	struct ixs_tally *asker = ixs_tally_find(request->task);
+	struct ixs_spill *spill = NULL;
+	struct ixs_identity identity;
+
+	if (asker) {
+		payer->identity = &asker->identity;
+	} else if (!READ_ONCE(request->task->mm)) {
+		ixs_identity_read(&identity, request->task);
+		payer->identity = &identity;
+	}
+	if (!payer->credit) {
+		spill = ixs_spill_for_task(payer->identity, request->task);
+		payer->credit = spill->words;
+	}
+	ixs_slots_forget_recent(&payer->cpu->slots);
+	count_request(payer, request);
+	ixs_slots_forget_recent(&payer->cpu->slots);
+	if (spill)
+		ixs_spill_put(spill);
+}
+
+static void count_for_asker(struct ixs_payer *payer, struct io_kiocb *request)
+{
+	struct ixs_credit *credit = NULL;
+
+	if (request->task != current)
+		credit = ixs_tally_credit(request->task);
+	if (credit)
+		payer->credit = credit->words;
+	if (current->flags & PF_KTHREAD)
+		count_orphan(payer, request);
+	else
+		count_request(payer, request);
+}
+
+static void complete_request(struct io_kiocb *request, int result, unsigned int flags)
+{
+	const unsigned int one_of_many = IORING_CQE_F_MORE | IORING_CQE_F_BUFFER;
+	struct ixs_payer payer;
 
 	preempt_disable_notrace();
-	if (request && ixs_by_task()) {
-		payer.cpu = this_cpu_ptr(ixs_cpus);
-		payer.tally = ixs_cpu_tally(payer.cpu, current);
-		if (request->task != current)
-			payer.credit = ixs_tally_credit(request->task);
-		count_request(&payer, request);
+	if (ixs_by_task()) {
+		ixs_cpu_tally(this_cpu_ptr(ixs_cpus), current);
+		payer = ixs_payer_on(this_cpu_ptr(ixs_cpus));
+		/* A multishot receive completes in its submitter, and names no request. */
+		if (request)
+			count_for_asker(&payer, request);
+		else if (result >= 0 && (flags & one_of_many) == one_of_many)
+			ixs_count(&payer, IXSTAT_NET_IO, 1);
 	}
 	preempt_enable_notrace();
 }
@@ -121,13 +172,13 @@ static void complete_request(struct io_kiocb *request)
 static void on_complete(void *data, void *ring, void *request, u64 user_data, int result,
 			unsigned int flags, u64 extra1, u64 extra2)
 {
-	complete_request(request);
+	complete_request(request, result, flags);
 }
 
 /* The tracepoint is silent when the completion ring is full. */
 static IXS_FUNCTION_PROBE(on_overflow, regs)
 {
-	complete_request((void *)ftrace_regs_get_argument(regs, 0));
+	complete_request((void *)ftrace_regs_get_argument(regs, 0), 0, 0);
 }
 
 int ixs_probe_uring(void)
