@@ -40,7 +40,8 @@ def keep_controllers(stack: ExitStack) -> None:
 
 def v1_status(controller: str) -> dict[str, int]:
     """Empty if this kernel's cgroup v1 lacks the controller."""
-    for name, hierarchy, groups, _ in map(str.split, Path("/proc/cgroups").read_text().splitlines()):
+    for line in Path("/proc/cgroups").read_text().splitlines():
+        name, hierarchy, groups, _ = line.split()
         if name == controller:
             return {"hierarchy": int(hierarchy), "groups": int(groups)}
     return {}
@@ -60,6 +61,6 @@ def mount_v1(stack: ExitStack, controller: str) -> None:
     stack.callback(run, "umount", ROOT)
     top.mkdir()
     run("mount", "-t", "cgroup", "-o", controller, "cgroup", top)
-    stack.callback(wait_until, "the hierarchy is gone", lambda: not v1_status(controller)["hierarchy"])
+    stack.callback(wait_until, "v1 is gone", lambda: not v1_status(controller)["hierarchy"])
     stack.callback(run, "umount", top)
     stack.callback(empty)

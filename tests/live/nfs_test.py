@@ -27,8 +27,9 @@ class Namespace:
     """A private mount namespace, which a process keeps alive."""
 
     def __init__(self, stack):
-        keeper = stack.enter_context(subprocess.Popen(["unshare", "--mount", "sh", "-c", "echo; read _"],
-                                                      stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        keeper = stack.enter_context(subprocess.Popen(
+            ["unshare", "--mount", "sh", "-c", "echo; read _"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         keeper.stdout.readline()
         self.link = Path(f"/proc/{keeper.pid}/ns/mnt")
 

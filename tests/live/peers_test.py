@@ -103,7 +103,8 @@ def counters_from(trace):
             counts["other_io"] += 1
         elif name in WAY_OF:
             way, size = WAY_OF[name], int(result)
-            counts.update({f"{way}s": 1, f"{way}_bytes": size, f"small_{way}s": int(0 < size < 4096)})
+            counts.update({f"{way}s": 1, f"{way}_bytes": size})
+            counts[f"small_{way}s"] += 0 < size < 4096
             sizes[way][size_bin(size)] += 1
     return dict(counts) | {f"{way}_sizes": dict(bins) for way, bins in sizes.items()}
 
@@ -138,7 +139,8 @@ class Strace(Case):
             ["strace", "-q", "-f", "-C", "-y", "-s0", "-U", "name,calls,errors", "-o", log,
              "-p", str(shell.pid)]))
         self.addCleanup(strace.kill)
-        wait_until("strace has restarted the read", lambda: "read(" in log.read_text() and shell_reads())
+        wait_until("strace has restarted the read",
+                   lambda: "read(" in log.read_text() and shell_reads())
         (group / "cgroup.procs").write_text(str(shell.pid))
         viewer = self.start(f"--json --by syscall -p {shell.pid}")
         self.assertIn("counting", viewer.stderr.readline())

@@ -49,7 +49,8 @@ def replace(path, text):
 def prepare_node(stack):
     """Gives it users, an address and munge, whose socket is returned."""
     accounts = {"root": 0, "nobody": 65534, **USERS}.items()
-    replace(Path("/etc/passwd"), "".join(f"{name}:x:{id}:{id}::/:/bin/sh\n" for name, id in accounts))
+    replace(Path("/etc/passwd"),
+            "".join(f"{name}:x:{id}:{id}::/:/bin/sh\n" for name, id in accounts))
     replace(Path("/etc/hosts"), "127.0.0.1 localhost\n")
     # With AI_ADDRCONFIG, getaddrinfo() does not take 127.0.0.1 as a sign of IPv4.
     run("/run/busybox", "ip", "address", "add", "127.0.0.2/8", "dev", "lo")
@@ -94,7 +95,8 @@ class Jobs(Case):
                 [row] = rows(f"--by job --job {job}")
                 self.assertEqual((row["job"], row["write_sizes"]["1"]), (f"slurm:{job}", writes))
                 # The rest of a job's counts are those of slurmstepd, which is root's.
-                self.assert_row(rows(f"--by job,user --job {job} -u {user}"), user=user, writes=writes)
+                self.assert_row(rows(f"--by job,user --job {job} -u {user}"),
+                                user=user, writes=writes)
             self.assert_row(rows("--by job,mount")[:1], job=f"slurm:{culprit}", mount=str(NFS),
                             fstype="nfs4", shared=1, **expected(100, 20000))
             self.assert_row(rows(f"--job {modest} --mount shared"), **expected(2, 10))
