@@ -70,7 +70,8 @@ enum ixstat_command {
 	X(WAIT_SINCE_NS, wait_since_ns, U64)	\
 	X(ABI, abi, U32)			\
 	X(NR, nr, U32)				\
-	X(FSID, fsid, U64)
+	X(FSID, fsid, U64)			\
+	X(MOUNTED, mounted, U32)
 
 enum ixstat_unit {
 	IXSTAT_UNIT_EVENTS,

@@ -49,19 +49,30 @@ static struct open_device *device_of(struct ixs_sink *sink)
 	return container_of(sink, struct open_device, sink);
 }
 
+/* Returns where to write that many bytes and words, or NULL if they do not fit. */
+static __always_inline char *room_for(struct open_device *device, size_t bytes, size_t words)
+{
+	char *at = device->end;
+
+	if (at && at + bytes + words * sizeof(struct word) > device->window + WINDOW_SIZE)
+		device->end = NULL;
+	return device->end;
+}
+
+/* Copying the whole struct is quicker, and its slack is room for the newline. */
+static __always_inline char *copy_word(char *at, const struct word *word)
+{
+	*(struct word *)at = *word;
+	return at + word->length;
+}
+
 /* Returns where to write up to @room bytes after the word, or NULL. */
 static __always_inline char *put_word(struct open_device *device, const struct word *word,
 				      size_t room)
 {
-	char *at = device->end;
+	char *at = room_for(device, room, 1);
 
-	/* Copying the whole struct is quicker, and its slack is room for the newline. */
-	if (!at || at + sizeof(*word) + room > device->window + WINDOW_SIZE) {
-		device->end = NULL;
-		return NULL;
-	}
-	memcpy(at, word, sizeof(*word));
-	return at + word->length;
+	return at ? copy_word(at, word) : NULL;
 }
 
 /* With sprintf(), a snapshot costs several times as much. */
@@ -93,6 +104,19 @@ static void put_number(struct ixs_sink *sink, enum ixstat_attr attr, u64 value)
 
 	if (at)
 		device->end = put_decimal(at, value);
+}
+
+static void put_counters(struct ixs_sink *sink, const u8 *attrs, const u64 *values, unsigned int n)
+{
+	struct open_device *device = device_of(sink);
+	char *at = room_for(device, n * MAX_DIGITS, n);
+	unsigned int i;
+
+	if (!at)
+		return;
+	for (i = 0; i < n; i++)
+		at = put_decimal(copy_word(at, &keys[attrs[i]]), values[i]);
+	device->end = at;
 }
 
 static void put_text(struct ixs_sink *sink, enum ixstat_attr attr, const char *text)
@@ -151,6 +175,7 @@ static bool end_line(struct ixs_sink *sink)
 static const struct ixs_sink text_sink = {
 	.begin = begin_line,
 	.number = put_number,
+	.counters = put_counters,
 	.text = put_text,
 	.sizes = put_sizes,
 	.end = end_line,

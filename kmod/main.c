@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Loading and unloading. Documentation/architecture.md is the map of the rest. */
 #include <linux/module.h>
+#include <linux/timekeeping.h>
 
 #include "collect.h"
 #include "device.h"
@@ -17,12 +18,13 @@ static void stop_counting(void)
 
 static int __init ixstat_init(void)
 {
+	u64 began_ns = ktime_get_boottime_ns();
 	int err;
 
-	ixs_snapshots_init();
 	err = ixs_collector_init() ?: ixs_probes_attach();
 	if (err)
 		goto stop;
+	ixs_snapshots_init(began_ns);
 	ixs_collector_start();
 
 	err = ixs_netlink_register();

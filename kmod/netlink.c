@@ -53,6 +53,27 @@ static void put_number(struct ixs_sink *sink, enum ixstat_attr attr, u64 value)
 				nla_put_u64_64bit(encoder->skb, attr, value, IXSTAT_A_PAD);
 }
 
+/* As nla_put_u64_64bit() would, which costs several times as much. */
+static void put_counters(struct ixs_sink *sink, const u8 *attrs, const u64 *values, unsigned int n)
+{
+	struct encoder *encoder = encoder_of(sink);
+	struct {
+		struct nlattr header;
+		u64 value;
+	} __packed *to;
+	unsigned int i;
+
+	static_assert(IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS), "needs no padding");
+	encoder->full = encoder->full || skb_tailroom(encoder->skb) < n * sizeof(*to);
+	if (encoder->full)
+		return;
+	to = skb_put(encoder->skb, n * sizeof(*to));
+	for (i = 0; i < n; i++) {
+		to[i].header = (struct nlattr){ .nla_len = sizeof(*to), .nla_type = attrs[i] };
+		to[i].value = values[i];
+	}
+}
+
 static void put_text(struct ixs_sink *sink, enum ixstat_attr attr, const char *text)
 {
 	struct encoder *encoder = encoder_of(sink);
@@ -93,6 +114,7 @@ static bool end_message(struct ixs_sink *sink)
 static const struct ixs_sink message_sink = {
 	.begin = begin_message,
 	.number = put_number,
+	.counters = put_counters,
 	.text = put_text,
 	.sizes = put_sizes,
 	.end = end_message,

@@ -2,7 +2,6 @@
 #include <linux/capability.h>
 #include <linux/pid_namespace.h>
 #include <linux/random.h>
-#include <linux/timekeeping.h>
 
 #include "collect.h"
 #include "filesystem.h"
@@ -11,18 +10,43 @@
 #include "subscribers.h"
 #include "watch.h"
 
-#define COUNTER(id, key, number, heading, unit, scope, text) { number, IXSTAT_SCOPE_##scope },
+/* The measured counters that one kind of row carries. */
+struct selection {
+	enum ixstat_scope scope;
+	unsigned int length;
+	u8 counters[IXSTAT_NR_COUNTERS], attrs[IXSTAT_NR_COUNTERS];
+};
 
-static const struct {
-	u8 attr, scope;
-} counters[] = { IXSTAT_COUNTERS(COUNTER) };
+static struct selection on_task = { IXSTAT_ON_TASK }, on_mount = { IXSTAT_ON_MOUNT };
+static struct selection on_cpu = { IXSTAT_ON_CPU }, on_public_cpu = { IXSTAT_ON_PUBLIC_CPU };
 
 static u64 load_id, load_ns;
 
-void ixs_snapshots_init(void)
+#define COUNTER(id, key, number, heading, unit, scope, text) { number, IXSTAT_SCOPE_##scope },
+
+static void select_counters(struct selection *selection)
+{
+	static const struct {
+		u8 attr, scope;
+	} counters[] = { IXSTAT_COUNTERS(COUNTER) };
+	enum ixstat_counter counter;
+
+	for (counter = 0; counter < IXSTAT_NR_COUNTERS; counter++)
+		if ((counters[counter].scope & selection->scope) && (ixs_measured & BIT_ULL(counter))) {
+			selection->counters[selection->length] = counter;
+			selection->attrs[selection->length++] = counters[counter].attr;
+		}
+}
+
+/* Once the probes are attached. @began_ns is when that started. */
+void ixs_snapshots_init(u64 began_ns)
 {
 	load_id = get_random_u64() >> 16;	/* awk and JavaScript keep 53 bits */
-	load_ns = ktime_get_boottime_ns();
+	load_ns = began_ns;
+	select_counters(&on_task);
+	select_counters(&on_mount);
+	select_counters(&on_cpu);
+	select_counters(&on_public_cpu);
 }
 
 bool ixs_reader_admitted(const struct ixs_reader *reader)
@@ -76,37 +100,42 @@ static bool wanted(const struct ixs_row *row, const struct ixs_snapshot *snapsho
 	return ixs_row_visible(row, &snapshot->reader);
 }
 
-static void write_counters(struct ixs_sink *sink, const struct ixs_row *row,
-			   enum ixstat_scope scope, const u64 *calls)
+static void write_counters(struct ixs_sink *sink, const u64 *counts,
+			   const struct selection *selection)
 {
-	enum ixstat_counter counter;
+	u64 values[IXSTAT_NR_COUNTERS];
+	unsigned int i;
 
-	for (counter = 0; counter < IXSTAT_NR_COUNTERS; counter++) {
-		u64 value = row->counts.words[counter];
+	for (i = 0; i < selection->length; i++)
+		values[i] = counts[selection->counters[i]];
+	sink->counters(sink, selection->attrs, values, selection->length);
+}
 
-		if (!(counters[counter].scope & scope) || !(ixs_measured & BIT_ULL(counter)))
-			continue;
-		if (calls && (counter == IXSTAT_READS || counter == IXSTAT_WRITES))
-			value = calls[counter == IXSTAT_READS ? READ : WRITE];
-		sink->number(sink, counters[counter].attr, value);
-	}
+/* Returns how many bins are in use, up to the last that is not empty. */
+static unsigned int sum_bins(const u64 *bins, u64 *sum)
+{
+	unsigned int bin, used = IXSTAT_SIZE_BINS;
+
+	while (used && !bins[used - 1])
+		used--;
+	for (*sum = 0, bin = 0; bin < used; bin++)
+		*sum += bins[bin];
+	return used;
 }
 
 static void write_counts(struct ixs_sink *sink, const struct ixs_row *row)
 {
-	unsigned int way, bin, nr_bins[2] = {};
-	u64 calls[2] = {};
+	const struct ixs_counts *counts = &row->counts;
+	unsigned int read_bins, write_bins;
+	u64 of[IXS_NR_TASK_COUNTERS];
 
-	for (way = READ; way <= WRITE; way++)
-		for (bin = 0; bin < IXSTAT_SIZE_BINS; bin++)
-			if (row->counts.sizes[way][bin]) {
-				calls[way] += row->counts.sizes[way][bin];
-				nr_bins[way] = bin + 1;
-			}
-	write_counters(sink, row, row->identity.of_mount ? IXSTAT_ON_MOUNT : IXSTAT_ON_TASK, calls);
+	memcpy(of, counts->of, sizeof(of));
+	read_bins = sum_bins(counts->sizes[READ], &of[IXSTAT_READS]);
+	write_bins = sum_bins(counts->sizes[WRITE], &of[IXSTAT_WRITES]);
+	write_counters(sink, of, row->identity.of_mount ? &on_mount : &on_task);
 	if (ixs_measured & BIT_ULL(IXSTAT_READS)) {
-		sink->sizes(sink, IXSTAT_A_READ_SIZES, row->counts.sizes[READ], nr_bins[READ]);
-		sink->sizes(sink, IXSTAT_A_WRITE_SIZES, row->counts.sizes[WRITE], nr_bins[WRITE]);
+		sink->sizes(sink, IXSTAT_A_READ_SIZES, counts->sizes[READ], read_bins);
+		sink->sizes(sink, IXSTAT_A_WRITE_SIZES, counts->sizes[WRITE], write_bins);
 	}
 }
 
@@ -129,7 +158,7 @@ static void write_cpu(struct ixs_sink *sink, const struct ixs_row *row,
 		      const struct ixs_reader *reader)
 {
 	sink->number(sink, IXSTAT_A_CPU, row->cpu);
-	write_counters(sink, row, reader->privileged ? IXSTAT_ON_CPU : IXSTAT_ON_PUBLIC_CPU, NULL);
+	write_counters(sink, row->counts.words, reader->privileged ? &on_cpu : &on_public_cpu);
 	sink->number(sink, IXSTAT_A_ONLINE, !row->exited);
 }
 
@@ -181,6 +210,7 @@ static void write_mount(struct ixs_sink *sink, const struct ixs_row *row,
 	write_counts(sink, row);
 	sink->number(sink, IXSTAT_A_EXITED, row->exited);
 	sink->number(sink, IXSTAT_A_FSID, filesystem->fsid);
+	sink->number(sink, IXSTAT_A_MOUNTED, !!READ_ONCE(filesystem->sb));
 }
 
 /* Returns whether the row fitted. */

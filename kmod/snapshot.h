@@ -30,6 +30,8 @@ struct ixs_filter {
 struct ixs_sink {
 	void (*begin)(struct ixs_sink *sink, enum ixstat_kind kind);
 	void (*number)(struct ixs_sink *sink, enum ixstat_attr attr, u64 value);
+	/* Counters are most of a row, so they come all at once. */
+	void (*counters)(struct ixs_sink *sink, const u8 *attrs, const u64 *values, unsigned int n);
 	void (*text)(struct ixs_sink *sink, enum ixstat_attr attr, const char *text);
 	void (*sizes)(struct ixs_sink *sink, enum ixstat_attr attr, const u64 *bins,
 		      unsigned int nr_bins);
@@ -47,7 +49,7 @@ struct ixs_snapshot {
 	u64 last_serial;
 };
 
-void ixs_snapshots_init(void);
+void ixs_snapshots_init(u64 began_ns);
 
 void ixs_reader_get(struct ixs_reader *reader, struct file *opened);
 bool ixs_reader_admitted(const struct ixs_reader *reader);

@@ -164,6 +164,10 @@ attribute-sets:
         type: u64
         doc: The same each time that the file system is mounted, or 0.
       -
+        name: mounted
+        type: u32
+        doc: 0 once the file system has been unmounted everywhere.
+      -
         name: csw
         type: u64
         value: 64
@@ -374,6 +378,7 @@ operations:
             - abi
             - nr
             - fsid
+            - mounted
             - csw
             - icsw
             - xcal

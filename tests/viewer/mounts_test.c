@@ -70,6 +70,12 @@ static struct row ended(struct row row)
 	return row;
 }
 
+static struct row unmounted(struct row row)
+{
+	row.label.mounted = 0;
+	return ended(row);
+}
+
 TEST_F(mounts, each_file_system_has_one_name)
 {
 	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:52", "nfs4", 9));
@@ -118,7 +124,7 @@ TEST_F(mounts, mounted_again_is_the_same_row)
 	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:52", "nfs4", 1));
 	set_mounts(self->proc, "self", 1, "9 1 0:53 / /home rw - nfs4 server:/home rw\n"
 		   "10 1 0:52 / /later rw - nfs4 other:/ rw\n");
-	arrive(&self->ledger, self->proc, ended(mount_row(1, 1, "0:52", "nfs4", 2)));
+	arrive(&self->ledger, self->proc, unmounted(mount_row(1, 1, "0:52", "nfs4", 2)));
 	arrive(&self->ledger, self->proc, mount_row(1, 2, "0:53", "nfs4", 4));
 	arrive(&self->ledger, self->proc, mount_row(1, 3, "0:52", "nfs4", 1));
 	EXPECT_ROWS("/home,6 /later,1", "--by mount -o mount,opens");
@@ -127,13 +133,13 @@ TEST_F(mounts, mounted_again_is_the_same_row)
 TEST_F(mounts, never_named_after_a_later_user_of_the_device)
 {
 	put_row(&self->ledger, mount_row(9, 2, "0:52", "nfs4", 5));
-	arrive(&self->ledger, self->proc, ended(mount_row(9, 1, "0:52", "nfs4", 4)));
-	arrive(&self->ledger, self->proc, ended(mount_row(1, 3, "0:62", "tmpfs", 3)));
+	arrive(&self->ledger, self->proc, unmounted(mount_row(9, 1, "0:52", "nfs4", 4)));
+	arrive(&self->ledger, self->proc, unmounted(mount_row(1, 3, "0:62", "tmpfs", 3)));
 	arrive(&self->ledger, self->proc, ended(mount_row(9, 4, "0:60", "nfs4", 2)));
 
 	put_row(&self->ledger, mount_row(1, 5, "8:1", "ext4", 1));
 	mounts_find(&self->ledger.names, self->proc);
-	put_row(&self->ledger, ended(mount_row(1, 5, "8:1", "ext4", 1)));
+	put_row(&self->ledger, unmounted(mount_row(1, 5, "8:1", "ext4", 1)));
 	names_confirm(&self->ledger.names);
 	EXPECT_ROWS("/home (gone 0:52) (gone 0:62) (unlisted 0:60) (gone 8:1)", "--by mount -o mount");
 }
@@ -145,11 +151,24 @@ TEST_F(mounts, a_job_that_has_ended_keeps_its_mount)
 	EXPECT_ROWS("slurm:7,/home", "--by job,mount -o job,mount");
 }
 
-TEST_F(mounts, a_live_row_shows_that_only_a_cgroup_went)
+TEST_F(mounts, a_job_and_its_mount_have_both_gone)
 {
-	arrive(&self->ledger, self->proc, ended(mount_row(1, 1, "0:52", "nfs4", 1)));
-	arrive(&self->ledger, self->proc, mount_row(2, 1, "0:52", "nfs4", 1));
-	EXPECT_ROWS("/home,2", "--by mount -o mount,opens");
+	put_row(&self->ledger, ended(cgroup_row(1, 0, "/slurm/uid_0/job_7/step_0", 0)));
+	arrive(&self->ledger, self->proc, unmounted(mount_row(1, 1, "0:52", "nfs4", 1)));
+	EXPECT_ROWS("(gone 0:52)", "--by mount -o mount");
+}
+
+TEST_F(mounts, an_earlier_mounting_shares_the_row_of_the_latest)
+{
+	struct row before = unmounted(mount_row(1, 1, "0:40", "nfs4", 20));
+	struct row after = mount_row(1, 3, "0:52", "nfs4", 30);
+
+	before.label.fsid = 77;
+	after.label.fsid = 77;
+	arrive(&self->ledger, self->proc, before);
+	arrive(&self->ledger, self->proc, unmounted(mount_row(1, 2, "0:41", "nfs4", 1)));
+	arrive(&self->ledger, self->proc, after);
+	EXPECT_ROWS("/home,50 (gone 0:41),1", "--by mount -o mount,opens");
 }
 
 TEST_HARNESS_MAIN

@@ -40,7 +40,7 @@ struct row mount_row(uint64_t cgroup, uint64_t serial, const char *dev, const ch
 {
 	return (struct row){
 		.label = { .kind = IXSTAT_KIND_MOUNT, .cgroup = cgroup, .serial = serial,
-			   .dev = intern(dev), .fstype = intern(type) },
+			   .dev = intern(dev), .fstype = intern(type), .mounted = 1 },
 		.counts = { .measured = FILE_CALLS | BIT(IXSTAT_SMALL_WRITES),
 			    .of[IXSTAT_OPENS] = opens },
 	};

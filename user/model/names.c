@@ -13,7 +13,6 @@
 struct cgroup {
 	uint64_t id;
 	const char *path, *job;
-	bool removed;
 };
 
 /* Both kinds of entry start with their number. */
@@ -43,7 +42,6 @@ static void learn_cgroup(struct names *names, const struct label *label)
 	struct cgroup *cgroup = find(&names->cgroups, label->cgroup) ?:
 				add(&names->cgroups, label->cgroup, sizeof(*cgroup));
 
-	cgroup->removed = label->exited;
 	if (cgroup->path == label->path)
 		return;
 	cgroup->path = label->path;
@@ -69,28 +67,44 @@ static bool claim_device(struct names *names, struct filesystem *filesystem)
 	return *holder == filesystem;
 }
 
+static int compare_origins(const void *left, const void *right)
+{
+	const struct filesystem *a = left, *b = right;
+
+	return compare_numbers(a->fsid, b->fsid);
+}
+
+static void note_origin(struct names *names, struct filesystem *filesystem)
+{
+	struct filesystem **latest = must(tsearch(filesystem, &names->origins, compare_origins));
+
+	if ((*latest)->serial < filesystem->serial)
+		*latest = filesystem;
+}
+
+/* One that went before it could be named goes by its latest mounting. */
+static const struct filesystem *named_as(const struct names *names,
+					 const struct filesystem *filesystem)
+{
+	if (!filesystem || filesystem->mount || !filesystem->gone || !filesystem->fsid)
+		return filesystem;
+	return *(struct filesystem **)tfind(filesystem, &names->origins, compare_origins);
+}
+
 static void learn_filesystem(struct names *names, const struct label *label)
 {
 	struct filesystem *filesystem = find(&names->filesystems, label->serial);
-	const struct cgroup *cgroup = find(&names->cgroups, label->cgroup);
 
 	if (!filesystem) {
 		filesystem = add(&names->filesystems, label->serial, sizeof(*filesystem));
 		filesystem->dev = label->dev;
 		filesystem->type = label->fstype;
+		filesystem->fsid = label->fsid;
+		note_origin(names, filesystem);
 		list_add(&names->pending, filesystem);
 	}
-	/* A row ends with its cgroup or with its file system. */
-	if (!claim_device(names, filesystem) || (label->exited && cgroup && !cgroup->removed)) {
+	if (!claim_device(names, filesystem) || !label->mounted)
 		filesystem->gone = true;
-	} else if (!label->exited && filesystem->gone) {
-		/* It was the cgroup after all, removed in the middle of a snapshot. */
-		filesystem->gone = false;
-		if (filesystem->sought && !filesystem->mount) {
-			filesystem->sought = false;
-			list_add(&names->pending, filesystem);
-		}
-	}
 }
 
 void names_learn(struct names *names, const struct label *label)
@@ -131,7 +145,7 @@ static bool is_shared(const char *type)
 
 static void fill_mount(const struct names *names, struct label *label)
 {
-	const struct filesystem *filesystem = find(&names->filesystems, label->serial);
+	const struct filesystem *filesystem = named_as(names, find(&names->filesystems, label->serial));
 
 	if (!filesystem) {
 		label->mount = is_remainder(label) ? OTHER : "(unknown)";
@@ -177,6 +191,7 @@ void names_fill(const struct names *names, struct label *label)
 void names_free(struct names *names)
 {
 	tdestroy(names->devices, keep);
+	tdestroy(names->origins, keep);
 	tdestroy(names->filesystems, free);
 	tdestroy(names->cgroups, free);
 	free(names->pending.items);

@@ -8,7 +8,7 @@
 
 /* It keeps its name after it is unmounted. */
 struct filesystem {
-	uint64_t serial;
+	uint64_t serial, fsid;
 	const char *dev, *type;
 	bool gone;		/* so its device number may be another's by now */
 	bool sought;
@@ -18,7 +18,7 @@ struct filesystem {
 
 struct names {
 	struct list pending;	/* file systems whose search for a mount has not ended */
-	void *cgroups, *filesystems, *devices;
+	void *cgroups, *filesystems, *devices, *origins;
 };
 
 /* Takes note of a row as it arrives. */

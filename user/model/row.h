@@ -49,6 +49,8 @@ struct label {
 	uint32_t waiting[NR_WAITS];	/* how many of its tasks are in each wait */
 	char comm[COMM_SIZE];
 	const char *path, *dev, *fstype;
+	uint64_t fsid;
+	uint32_t mounted;
 
 	/* What the module does not know, and names_fill() adds. */
 	const char *job, *mount, *syscall;

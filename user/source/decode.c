@@ -52,6 +52,8 @@ static const struct place places[IXSTAT_NR_ATTRS] = {
 	[IXSTAT_A_IO_WAITING] = PLACE(row.label.waiting[WAIT_IO], true),
 	[IXSTAT_A_PATH] = PLACE(row.label.path, .interned = true),
 	[IXSTAT_A_DEV] = PLACE(row.label.dev, .interned = true),
+	[IXSTAT_A_FSID] = PLACE(row.label.fsid, true),
+	[IXSTAT_A_MOUNTED] = PLACE(row.label.mounted, true),
 	[IXSTAT_A_FSTYPE] = PLACE(row.label.fstype, .interned = true),
 	[IXSTAT_A_COMM] = PLACE(row.label.comm, false),
 	[IXSTAT_A_READ_SIZES] = PLACE(row.counts.sizes[READ_SIZES], false),
