@@ -222,6 +222,8 @@ TEST_F(mounts, a_device_number_is_used_again)
 	EXPECT_FILE_CALLS(where(mounts, EXITED, 1), USED(ROUNDS));
 	EXPECT_FILE_CALLS(where(mounts, EXITED, 0), USED(3));
 	EXPECT_NE(get(where(mounts, EXITED, 0), SERIAL), get(where(mounts, EXITED, 1), SERIAL));
+	EXPECT_NE(0, get(where(mounts, EXITED, 0), FSID));
+	EXPECT_EQ(get(where(mounts, EXITED, 0), FSID), get(where(mounts, EXITED, 1), FSID));
 }
 
 /* As under an automounter, where superblocks come back at the same address too. */
