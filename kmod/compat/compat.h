@@ -50,6 +50,12 @@ static inline struct file *get_file_active(struct file **slot)
 #define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #endif
 
+#ifdef HAVE_IO_URING_TASK_COMPLETE
+#define IXS_URING_HANDS_BACK	true
+#else
+#define IXS_URING_HANDS_BACK	false
+#endif
+
 #ifdef HAVE_IO_URING_FUTEX
 #define IXS_IF_URING_6_7(...)		__VA_ARGS__
 #else

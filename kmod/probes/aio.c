@@ -17,7 +17,7 @@ struct submission {
 	unsigned long iovecs_left;
 };
 
-static u64 vector_bytes(struct submission *submission, const struct iocb *request)
+static noinline u64 vector_bytes(struct submission *submission, const struct iocb *request)
 {
 	size_t size = submission->short_pointers ? sizeof(struct compat_iovec) : sizeof(struct iovec);
 	void __user *from = u64_to_user_ptr(request->aio_buf);
@@ -68,21 +68,43 @@ static void count_request(struct submission *submission, const struct iocb *requ
 	}
 }
 
+/* Only the fields that we need. copy_from_user_nofault() would double the cost of a request. */
+static bool read_request(struct iocb *request, void __user *pointer, bool short_pointers)
+{
+	struct iocb __user *from;
+	u64 address;
+
+	if (short_pointers ? get_user(address, (u32 __user *)pointer) :
+			     get_user(address, (u64 __user *)pointer))
+		return false;
+	from = u64_to_user_ptr(address);
+	if (!user_read_access_begin(from, sizeof(*from)))
+		return false;
+	unsafe_get_user(request->aio_lio_opcode, &from->aio_lio_opcode, fault);
+	unsafe_get_user(request->aio_fildes, &from->aio_fildes, fault);
+	unsafe_get_user(request->aio_buf, &from->aio_buf, fault);
+	unsafe_get_user(request->aio_nbytes, &from->aio_nbytes, fault);
+	user_read_access_end();
+	return true;
+fault:
+	user_read_access_end();
+	return false;
+}
+
 /* The kernel has just read this memory, so it is in place unless the task took it away. */
 void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsigned long n,
 		   bool short_pointers)
 {
 	struct submission submission = { payer, short_pointers, MAX_IOVECS_A_CALL };
 	size_t size = short_pointers ? sizeof(u32) : sizeof(u64);
+	struct iocb request;
 
+	pagefault_disable();
 	for (n = min_t(unsigned long, n, MAX_IOVECS_A_CALL); n; n--, requests += size) {
-		struct iocb request;
-		u64 address = 0;
-
-		if (copy_from_user_nofault(&address, (void __user *)requests, size) ||
-		    copy_from_user_nofault(&request, u64_to_user_ptr(address), sizeof(request)))
-			ixs_count(submission.payer, IXSTAT_OTHER_IO, 1);
-		else
+		if (read_request(&request, (void __user *)requests, short_pointers))
 			count_request(&submission, &request);
+		else
+			ixs_count(payer, IXSTAT_OTHER_IO, 1);
 	}
+	pagefault_enable();
 }

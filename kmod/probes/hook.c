@@ -11,7 +11,7 @@ struct hook {
 };
 
 static struct hook hooks[24];
-static struct ftrace_ops function_hooks[8];
+static struct ftrace_ops function_hooks[12];
 static unsigned int nr_hooks, nr_function_hooks;
 
 u64 ixs_measured __read_mostly;

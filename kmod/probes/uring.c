@@ -86,31 +86,37 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	}
 }
 
-static void count_request(const struct ixs_payer *payer, struct io_kiocb *request)
+/* The counter for a request that names a path, or 0. */
+static enum ixstat_counter path_counter(const struct io_kiocb *request)
 {
-	int result = request->cqe.res;
-
 	switch (request->opcode) {
 	case IORING_OP_OPENAT:
 	case IORING_OP_OPENAT2:
-		count_path(payer, request, IXSTAT_OPENS);
-		break;
+		return IXSTAT_OPENS;
 	case IORING_OP_STATX:
-		count_path(payer, request, IXSTAT_STATS);
-		break;
+		return IXSTAT_STATS;
 	case IORING_OP_MKDIRAT:
 	case IORING_OP_UNLINKAT:
 	case IORING_OP_RENAMEAT:
 	case IORING_OP_LINKAT:
 	case IORING_OP_SYMLINKAT:
 	case IORING_OP_SETXATTR:
-		count_path(payer, request, IXSTAT_CHANGES);
-		break;
+		return IXSTAT_CHANGES;
 	default:
-		/* A zero-copy send completes twice. The second only gives its buffer back. */
-		if (result >= 0 && !(request->cqe.flags & IORING_CQE_F_NOTIF))
-			count_success(payer, request, min_t(u32, result, MAX_RW_COUNT));
+		return 0;
 	}
+}
+
+static void count_request(const struct ixs_payer *payer, struct io_kiocb *request)
+{
+	enum ixstat_counter counter = path_counter(request);
+	int result = request->cqe.res;
+
+	if (counter)
+		count_path(payer, request, counter);
+	/* A zero-copy send completes twice. The second only gives its buffer back. */
+	else if (result >= 0 && !(request->cqe.flags & IORING_CQE_F_NOTIF))
+		count_success(payer, request, min_t(u32, result, MAX_RW_COUNT));
 }
 
 /* A kernel worker completes what an exiting task left behind. Nothing of it is the worker's. */
@@ -169,22 +175,87 @@ static void complete_request(struct io_kiocb *request, int result, unsigned int 
 	preempt_enable_notrace();
 }
 
+/* Set once the probes that is_counted_apart() relies on are all attached. */
+static bool counting_apart __read_mostly;
+
+/* Whether on_work_done(), or else on_post() and on_flush(), count this request. */
+static bool is_counted_apart(const struct io_kiocb *request)
+{
+	const u64 given_to_a_worker = REQ_F_REFCOUNT | REQ_F_CREDS;
+
+	if (!READ_ONCE(counting_apart))
+		return false;
+	if (!IXS_URING_HANDS_BACK)
+		return !(request->ctx->flags & IORING_SETUP_IOPOLL);
+	return (request->ctx->flags & IORING_SETUP_DEFER_TASKRUN) && path_counter(request) &&
+	       (request->flags & given_to_a_worker) == given_to_a_worker;
+}
+
 static void on_complete(void *data, void *ring, void *request, u64 user_data, int result,
 			unsigned int flags, u64 extra1, u64 extra2)
 {
-	complete_request(request, result, flags);
+	if (!request || !is_counted_apart(request))
+		complete_request(request, result, flags);
 }
 
 /* The tracepoint is silent when the completion ring is full. */
 static IXS_FUNCTION_PROBE(on_overflow, regs)
 {
-	complete_request((void *)ftrace_regs_get_argument(regs, 0), 0, 0);
+	struct io_kiocb *request = (void *)ftrace_regs_get_argument(regs, 0);
+
+	if (!is_counted_apart(request))
+		complete_request(request, 0, 0);
+}
+
+/* Task context. The submitter posts the result, but only the worker knows where the path led. */
+static IXS_FUNCTION_PROBE(on_work_done, regs)
+{
+	struct io_wq_work *work = (void *)ftrace_regs_get_argument(regs, 0);
+	struct io_kiocb *request = container_of(work, struct io_kiocb, work);
+
+	if (is_counted_apart(request))
+		complete_request(request, 0, 0);
+}
+
+/* Task context. */
+static IXS_FUNCTION_PROBE(on_post, regs)
+{
+	struct io_kiocb *request = (void *)ftrace_regs_get_argument(regs, 0);
+
+	if (is_counted_apart(request))
+		complete_request(request, 0, 0);
+}
+
+/* Task context, with the ring's lock. */
+static IXS_FUNCTION_PROBE(on_flush, regs)
+{
+	struct io_ring_ctx *ring = (void *)ftrace_regs_get_argument(regs, 0);
+	struct io_wq_work_node *node;
+
+	for (node = ring->submit_state.compl_reqs.first; node; node = node->next) {
+		struct io_kiocb *request = container_of(node, struct io_kiocb, comp_list);
+
+		if (is_counted_apart(request))
+			complete_request(request, 0, 0);
+	}
 }
 
 int ixs_probe_uring(void)
 {
+	int err;
+
 	if (ixs_hook_function("io_req_cqe_overflow", on_overflow))
 		pr_notice("io_uring completions that overflow their ring are not counted\n");
+	/* Older kernels inline that function into its two main callers, so count in those. */
+	if (IXS_URING_HANDS_BACK)
+		err = ixs_hook_function("io_wq_put_work", on_work_done) &&
+		      ixs_hook_function("io_wq_free_work", on_work_done);	/* before it was split */
+	else
+		err = ixs_hook_function("io_req_complete_post", on_post) ?:
+		      ixs_hook_function("__io_submit_flush_completions", on_flush);
+	if (err)
+		pr_notice("some io_uring requests may be missed, or put on the wrong mount\n");
+	WRITE_ONCE(counting_apart, !err);
 	return ixs_hook(io_uring_complete, on_complete);
 }
 

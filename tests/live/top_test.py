@@ -15,22 +15,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
+from live import GUEST, IXSTAT, load, unload  # noqa: E402
 
-GUEST = os.environ.get("IXSTAT_GUEST") or sys.exit("this loads modules: run it in a guest")
-IXSTAT = f"{tap.TOP}/ixstat"
 VIEWS = "cpu job user mount process task command cgroup syscall".split()
 BARS = "▁▂▃▄▅▆▇█"
-
-
-def load(*parameters):
-    subprocess.run(["insmod", f"{tap.TOP}/build/{GUEST}/ixstat.ko", *parameters], check=True)
-
-
-def unload():
-    if Path("/sys/module/ixstat").exists():
-        # A dump in progress holds the module for a moment.
-        subprocess.run("until rmmod ixstat 2>/dev/null; do :; done", shell=True, check=True,
-                       timeout=60)
 
 
 class Case(unittest.TestCase):
