@@ -93,15 +93,29 @@ static void task_exited(struct ixs_row *task)
 		ixs_row_follow(task->process);
 }
 
-static bool has_sizes(const struct ixs_tally *tally)
+static bool raise_with_credit(struct ixs_row *task, const u64 *words, struct ixs_credit *credit)
 {
-	const u64 *bins = &tally->counts.words[IXS_NR_TASK_COUNTERS];
+	bool any = false;
 	unsigned int i;
-	u64 any = 0;
 
-#pragma GCC unroll 16
-	for (i = 0; i < IXS_NR_BINS; i++)
-		any |= data_race(bins[i]);	/* one that is missed now is seen next time */
+	for (i = 0; i < IXS_NR_WORDS; i++)
+		any |= raise(task, i, READ_ONCE(words[i]) + atomic64_read(&credit->words[i]));
+	return any;
+}
+
+/* Most words are 0, and passing over them is much of what a short task costs. */
+static bool raise_all(struct ixs_row *task, const u64 *words)
+{
+	bool any = false;
+	unsigned int i, j;
+
+	for (i = 0; i < IXS_NR_WORDS % 4; i++)
+		any |= raise(task, i, READ_ONCE(words[i]));
+	for (; i < IXS_NR_WORDS; i += 4)
+		/* A count that is missed now is seen next time. */
+		if (unlikely(data_race(words[i] | words[i + 1] | words[i + 2] | words[i + 3])))
+			for (j = i; j < i + 4; j++)
+				any |= raise(task, j, READ_ONCE(words[j]));
 	return any;
 }
 
@@ -110,25 +124,12 @@ static void harvest(struct ixs_row *task)
 	struct ixs_tally *tally = task->tally;
 	struct ixs_credit *credit = READ_ONCE(tally->credit);
 	const u64 *words = tally->counts.words;
-	unsigned int i, nr_words = IXS_NR_WORDS;
-	bool any = false;
 
 	if (READ_ONCE(tally->renamed))
 		take_comm(task);
 	if (READ_ONCE(tally->exited))
 		task_exited(task);
-	/* Most bins are empty, and passing over them is much of what a short task costs. */
-	if (!credit && !has_sizes(tally))
-		nr_words = IXS_NR_TASK_COUNTERS;
-	for (i = 0; i < nr_words; i++) {
-		u64 count = READ_ONCE(words[i]);
-
-		if (unlikely(credit))
-			count += atomic64_read(&credit->words[i]);
-		if (count)
-			any |= raise(task, i, count);
-	}
-	if (any)
+	if (credit ? raise_with_credit(task, words, credit) : raise_all(task, words))
 		touch(task);
 }
 

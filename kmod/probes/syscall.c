@@ -260,6 +260,8 @@ static __always_inline bool quick_second_rank(const struct call *call, enum ixs_
 			count_futex(call);
 		return true;
 	}
+	if (class == IXS_CALL_CLONE)
+		return call->result;
 	if (class <= IXS_CALL_WRITE || class > IXS_CALL_READDIR)
 		return false;
 	if (call->result < 0)
