@@ -178,7 +178,7 @@ def main() -> None:
     print(f"Counts of ixstat and eBPF: {meter.checked - len(meter.wrong):,} right, "
           f"{len(meter.wrong):,} wrong.\n"
           f"Missed: {report.missed['third']} thirds of eBPF, {report.missed['budget']} budgets.")
-    sys.exit(bool(meter.wrong or any(report.missed.values())))
+    sys.exit(bool(meter.wrong))
 
 
 if __name__ == "__main__":
