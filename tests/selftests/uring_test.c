@@ -210,3 +210,45 @@ TEST_F(cached, reads_complete_inline)
 	open_files();
 	EXPECT_WORK((struct mode){}, move_data, ALL_READ, ALL_WRITTEN, .syncs = 3, .net_io = 20);
 }
+
+/* One request, and a completion for each message. */
+static void receive_many(void)
+{
+	submit(&(struct io_uring_sqe){ .opcode = IORING_OP_PROVIDE_BUFFERS, .fd = 20,
+				       .addr = (uintptr_t)data, .len = 1 }, 1);
+	reap(1);
+	submit(&(struct io_uring_sqe){ .opcode = IORING_OP_RECV, .fd = sockets[1],
+				       .flags = IOSQE_BUFFER_SELECT,
+				       .ioprio = IORING_RECV_MULTISHOT }, 1);
+	for (int i = 0; i < 10; i++) {
+		must(send(sockets[0], "x", 1, 0));
+		if (reap(1) != 1)
+			die("a receive failed");
+	}
+	must(fsync(file));	/* so that there is a mount row, with none of them */
+}
+
+TEST_F(cached, multishot_receives)
+{
+	mount_tmpfs("fs");
+	open_files();
+	EXPECT_WORK((struct mode){}, receive_many, .net_io = 20, .syncs = 1);
+}
+
+/* The result is a slot in the ring's table, and must not be taken for a descriptor. */
+static void open_into_slots(void)
+{
+	int empty[8];
+
+	memset(empty, -1, sizeof(empty));
+	must(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_FILES, empty, 8));
+	for (int slot = 0; slot < 8; slot++)
+		perform(REQUEST(OPENAT, AT_FDCWD, "fs/file", .file_index = IORING_FILE_INDEX_ALLOC),
+			1, slot);
+}
+
+TEST_F(cached, direct_opens)
+{
+	mount_tmpfs("fs");
+	EXPECT_WORK((struct mode){}, open_into_slots, .opens = 8);
+}

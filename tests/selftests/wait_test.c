@@ -279,3 +279,42 @@ TEST_F(waits, contended_kernel_locks)
 	EXPECT_LE(1, rise_on_cpus(before, after, IXSTAT_A_SRW));
 	EXPECT_LE(8, rise_on_cpus(before, after, IXSTAT_A_SMTX));
 }
+
+#define NAPS	8
+
+static _Atomic pid_t napper;
+
+/* Having had more than its share of the CPU, it stays queued for a while when it sleeps. */
+static void *spin_and_nap(void *unused)
+{
+	for (int i = 0; i < NAPS; i++) {
+		long until_ns = now_ns() + (30 + i) * NS_PER_SEC / 1000;
+		int never = 0;
+
+		pin(0);
+		while (now_ns() < until_ns)
+			relax();
+		napper = gettid();
+		syscall(SYS_futex, &never, FUTEX_WAIT, 0, &(struct timespec){ 0, NAP_US * 1000 });
+	}
+	napper = -1;
+	return NULL;
+}
+
+TEST_F(waits, a_sleeper_that_is_moved_still_sleeps)
+{
+	cpu_set_t elsewhere = {};
+	pid_t pid, tid;
+
+	CPU_SET(1, &elsewhere);
+	in_child(pid) {
+		pin(0);
+		start_thread(spin_and_nap, NULL);
+		while ((tid = atomic_exchange(&napper, 0)) >= 0) {
+			if (tid)
+				sched_setaffinity(tid, sizeof(elsewhere), &elsewhere);
+			relax();
+		}
+	}
+	EXPECT_LE(AT_LEAST(NAPS * NAP_US * 1000L), get(finished(pid), LCK_NS));
+}
