@@ -53,14 +53,16 @@ static void put_number(struct ixs_sink *sink, enum ixstat_attr attr, u64 value)
 				nla_put_u64_64bit(encoder->skb, attr, value, IXSTAT_A_PAD);
 }
 
+struct counter_attribute {
+	struct nlattr header;
+	u64 value;
+} __packed;
+
 /* As nla_put_u64_64bit() would, which costs several times as much. */
 static void put_counters(struct ixs_sink *sink, const u8 *attrs, const u64 *values, unsigned int n)
 {
 	struct encoder *encoder = encoder_of(sink);
-	struct {
-		struct nlattr header;
-		u64 value;
-	} __packed *to;
+	struct counter_attribute *to;
 	unsigned int i;
 
 	static_assert(IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS), "needs no padding");

@@ -181,7 +181,7 @@ static bool counting_apart __read_mostly;
 /* Whether on_work_done(), or else on_post() and on_flush(), count this request. */
 static bool is_counted_apart(const struct io_kiocb *request)
 {
-	const u64 given_to_a_worker = REQ_F_REFCOUNT | REQ_F_CREDS;
+	const typeof(request->flags) given_to_a_worker = REQ_F_REFCOUNT | REQ_F_CREDS;
 
 	if (!READ_ONCE(counting_apart))
 		return false;

@@ -6,9 +6,10 @@ SCRIPTS = $(shell grep -rlE '^(.!/bin/(ba|busybox )sh|. shellcheck shell=)' .ci 
 TIDY_SOURCES = $(filter-out kmod/% tests/live/stranger/% %.h %.bpf.c,$(SOURCES))
 
 # The tables of X-macros cannot follow checkpatch's rules for macros, and its
-# licence check needs a kernel tree, so lint-scripts has one instead.
+# licence check needs a kernel tree, so lint-scripts has one instead. The
+# module only ever compares with ENOSYS.
 CHECKPATCH := build/linux/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types -q -f \
-	--ignore COMPLEX_MACRO,MACRO_ARG_UNUSED,BRACKET_SPACE,SPDX_LICENSE_TAG
+	--ignore COMPLEX_MACRO,MACRO_ARG_UNUSED,BRACKET_SPACE,SPDX_LICENSE_TAG,ENOSYS
 
 lint:
 	@tests/setup/packages build guest lint

@@ -285,7 +285,7 @@ TEST_F(waits, contended_kernel_locks)
 static _Atomic pid_t napper;
 
 /* Having had more than its share of the CPU, it stays queued for a while when it sleeps. */
-static void *spin_and_nap(void *unused)
+static void *spin_and_nap(void *result)
 {
 	for (int i = 0; i < NAPS; i++) {
 		long until_ns = now_ns() + (30 + i) * NS_PER_SEC / 1000;
@@ -298,7 +298,7 @@ static void *spin_and_nap(void *unused)
 		syscall(SYS_futex, &never, FUTEX_WAIT, 0, &(struct timespec){ 0, NAP_US * 1000 });
 	}
 	napper = -1;
-	return NULL;
+	return result;
 }
 
 TEST_F(waits, a_sleeper_that_is_moved_still_sleeps)
