@@ -9,7 +9,7 @@
 atomic_t ixs_epoch __read_mostly = ATOMIC_INIT(IXS_EPOCH_STEP);
 
 /* Takes no references. A task far enough into its exit has lost its pids. */
-void ixs_identity_read(struct ixs_identity *identity, struct task_struct *task)
+void ixs_identity_read_as(struct ixs_identity *identity, struct task_struct *task, kuid_t owner)
 {
 	struct cgroup *cgroup = ixs_cgroup_of(task);
 
@@ -18,7 +18,7 @@ void ixs_identity_read(struct ixs_identity *identity, struct task_struct *task)
 		.hierarchy = cgroup->root->hierarchy_id,
 		.pid = task_tgid(task),
 		.tid = task_pid(task),
-		.owner = ixs_owner_of(task),
+		.owner = owner,
 	};
 }
 

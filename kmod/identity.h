@@ -109,7 +109,14 @@ static inline struct ixs_identity ixs_identity_cgroup(const struct ixs_identity 
 	};
 }
 
-void ixs_identity_read(struct ixs_identity *identity, struct task_struct *task);
+/* This one does not look at the mm, so any task will do. */
+void ixs_identity_read_as(struct ixs_identity *identity, struct task_struct *task, kuid_t owner);
+
+static inline void ixs_identity_read(struct ixs_identity *identity, struct task_struct *task)
+{
+	ixs_identity_read_as(identity, task, ixs_owner_of(task));
+}
+
 void ixs_identity_get(const struct ixs_identity *identity);
 void ixs_identity_put(const struct ixs_identity *identity);
 u32 ixs_identity_hash(const struct ixs_identity *identity);

@@ -7,7 +7,8 @@
 
 #include "probes/file.h"
 
-/* Bounds the time with preemption off. Requests past it count with no bytes. */
+/* These bound the time with preemption off. */
+#define MAX_REQUESTS_A_CALL	65536
 #define MAX_IOVECS_A_CALL	65536
 #define BATCH			16
 
@@ -99,8 +100,12 @@ void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsign
 	size_t size = short_pointers ? sizeof(u32) : sizeof(u64);
 	struct iocb request;
 
+	if (unlikely(n > MAX_REQUESTS_A_CALL)) {
+		ixs_count(payer, IXSTAT_OTHER_IO, n - MAX_REQUESTS_A_CALL);
+		n = MAX_REQUESTS_A_CALL;
+	}
 	pagefault_disable();
-	for (n = min_t(unsigned long, n, MAX_IOVECS_A_CALL); n; n--, requests += size) {
+	for (; n; n--, requests += size) {
 		if (read_request(&request, (void __user *)requests, short_pointers))
 			count_request(&submission, &request);
 		else

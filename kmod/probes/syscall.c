@@ -16,6 +16,9 @@
 #include "probes/file.h"
 #include "watch.h"
 
+/* A file server can copy more than any read returns. More than this is made up. */
+#define MAX_COPY	BIT_ULL(42)
+
 struct call {
 	struct ixs_payer payer;
 	struct pt_regs *regs;
@@ -176,7 +179,8 @@ static void count_success(const struct call *call, enum ixs_call class)
 		ixs_count_on(&call->payer, NULL, IXSTAT_SYNCS);
 	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
 		count_mmap(call, class);
-	else if (is_a_count(call->result) || (class == IXS_CALL_SPLICE && call->result > 0))
+	else if (is_a_count(call->result) ||
+		 (class == IXS_CALL_SPLICE && (unsigned long)call->result <= MAX_COPY))
 		count_transfer(call, class);
 }
 

@@ -39,7 +39,8 @@ static void count_path(const struct ixs_payer *payer, struct io_kiocb *request,
 	struct super_block *sb = ixs_take_walked(payer->tally);
 	int result = request->cqe.res;
 
-	if (counter == IXSTAT_OPENS && result >= 0 && current->files &&
+	/* A submitter may have walked for several. A worker is right, and the file may be closed. */
+	if (counter == IXSTAT_OPENS && result >= 0 && current == request->task && current->files &&
 	    !((struct open_request *)&request->cmd)->file_slot)
 		sb = ixs_file_of(current, result).sb;
 	if (result >= 0 || result == -ENOENT)
@@ -124,14 +125,16 @@ static void count_orphan(struct ixs_payer *payer, struct io_kiocb *request)
 {
 	struct ixs_tally *asker = ixs_tally_find(request->task);
 	struct ixs_spill *spill = NULL;
+	kuid_t owner = GLOBAL_ROOT_UID;
 	struct ixs_identity identity;
 
-	if (asker) {
-		payer->identity = &asker->identity;
-	} else if (!READ_ONCE(request->task->mm)) {
-		ixs_identity_read(&identity, request->task);
-		payer->identity = &identity;
-	}
+	/* The request pins the task. Its tally may end now, and let go of its pid and cgroup. */
+	if (asker)
+		owner = asker->identity.owner;
+	else if (!READ_ONCE(request->task->mm))
+		owner = ixs_owner_of(request->task);
+	ixs_identity_read_as(&identity, request->task, owner);
+	payer->identity = &identity;
 	if (!payer->credit) {
 		spill = ixs_spill_for_task(payer->identity, request->task);
 		payer->credit = spill->words;
@@ -181,6 +184,7 @@ static bool counting_apart __read_mostly;
 /* Whether on_work_done(), or else on_post() and on_flush(), count this request. */
 static bool is_counted_apart(const struct io_kiocb *request)
 {
+	/* A linked time-out takes a reference too, so with one we cannot tell. */
 	const typeof(request->flags) given_to_a_worker = REQ_F_REFCOUNT | REQ_F_CREDS;
 
 	if (!READ_ONCE(counting_apart))
@@ -188,7 +192,7 @@ static bool is_counted_apart(const struct io_kiocb *request)
 	if (!IXS_URING_HANDS_BACK)
 		return !(request->ctx->flags & IORING_SETUP_IOPOLL);
 	return (request->ctx->flags & IORING_SETUP_DEFER_TASKRUN) && path_counter(request) &&
-	       (request->flags & given_to_a_worker) == given_to_a_worker;
+	       (request->flags & (given_to_a_worker | REQ_F_LINK_TIMEOUT)) == given_to_a_worker;
 }
 
 static void on_complete(void *data, void *ring, void *request, u64 user_data, int result,
@@ -196,6 +200,15 @@ static void on_complete(void *data, void *ring, void *request, u64 user_data, in
 {
 	if (!request || !is_counted_apart(request))
 		complete_request(request, result, flags);
+}
+
+/* Task context. A first attempt may have walked, and no later call must be put there. */
+static void on_handed_over(void *data, struct io_kiocb *request, int hashed)
+{
+	preempt_disable_notrace();
+	if (ixs_by_task())
+		ixs_take_walked(ixs_probe_cpu(data)->tally);
+	preempt_enable_notrace();
 }
 
 /* The tracepoint is silent when the completion ring is full. */
@@ -256,7 +269,8 @@ int ixs_probe_uring(void)
 	if (err)
 		pr_notice("some io_uring requests may be missed, or put on the wrong mount\n");
 	WRITE_ONCE(counting_apart, !err);
-	return ixs_hook(io_uring_complete, on_complete);
+	return ixs_hook(io_uring_queue_async_work, on_handed_over) ?:
+	       ixs_hook(io_uring_complete, on_complete);
 }
 
 #else
