@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
-#include <linux/slab.h>
 
 #include "cpu.h"
 #include "reserve.h"
@@ -47,15 +46,6 @@ static void enqueue(struct ixs_event *event, int type)
 	queue_end = &event->next;
 }
 
-/* For one found asleep. The lock keeps it from dying, and its stack from going. */
-static void note_sleep(struct ixs_tally *tally, struct task_struct *task)
-{
-	if (READ_ONCE(task->on_cpu) || task_is_running(task))
-		return;
-	tally->wait = ixs_wait_of(task);
-	tally->wait_began = ixs_wait_clock(local_clock(), 0, task->sched_info.run_delay);
-}
-
 static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identity *identity)
 {
 	struct ixs_tally *tally;
@@ -74,7 +64,9 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 	memcpy(tally->comm, task->comm, TASK_COMM_LEN - 1);
 	memcpy(tally->leader_comm, task->group_leader->comm, TASK_COMM_LEN - 1);
 	ixs_usage_start(&tally->usage, task);
-	note_sleep(tally, task);
+	/* It may be found asleep. The lock keeps it from dying, and its stack from going. */
+	if (!READ_ONCE(task->on_cpu) && !task_is_running(task))
+		ixs_tally_begin_wait(tally, task);
 	enqueue(&tally->began, IXS_BEGAN);
 	hlist_add_head_rcu(&tally->hash, ixs_tally_bucket(task));
 	WRITE_ONCE(nr_tallies, nr_tallies + 1);
@@ -356,7 +348,7 @@ void ixs_tally_free(struct ixs_tally *tally, bool last_of_task)
 		atomic_dec(&nr_credits);
 	}
 	atomic_dec(&nr_unfreed);
-	/* A look-up passing through reads only the hash node and the task. */
+	/* One that finds another task's tally under RCU must not follow its identity's pointers. */
 	ixs_identity_put(&tally->identity);
 	ixs_reserve_return(&tally->rcu);
 }

@@ -92,6 +92,17 @@ static __always_inline struct ixs_tally *ixs_tally_find(struct task_struct *task
 	return NULL;
 }
 
+/* For a task that has blocked. */
+static __always_inline void ixs_tally_begin_wait(struct ixs_tally *tally, struct task_struct *task)
+{
+	u8 wait = ixs_wait_of(task);
+
+	if (wait) {
+		tally->wait_began = ixs_wait_clock(local_clock(), 0, task->sched_info.run_delay);
+		WRITE_ONCE(tally->wait, wait);
+	}
+}
+
 static __always_inline void ixs_tally_end_wait(struct ixs_tally *tally, u64 wait_clock)
 {
 	u8 wait = tally->wait;

@@ -16,13 +16,7 @@ static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *
 		tally->counts.of[IXSTAT_ICSW]++;
 		cpu->counts[IXSTAT_ICSW]++;
 	} else {
-		u8 wait = ixs_wait_of(task);
-
-		if (wait) {
-			tally->wait_began = ixs_wait_clock(local_clock(), 0,
-							   task->sched_info.run_delay);
-			WRITE_ONCE(tally->wait, wait);
-		}
+		ixs_tally_begin_wait(tally, task);
 	}
 	ixs_cpu_leave(cpu);
 }

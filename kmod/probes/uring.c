@@ -220,23 +220,24 @@ static IXS_FUNCTION_PROBE(on_overflow, regs)
 		complete_request(request, 0, 0);
 }
 
+static void complete_if_apart(struct io_kiocb *request)
+{
+	if (is_counted_apart(request))
+		complete_request(request, 0, 0);
+}
+
 /* Task context. The submitter posts the result, but only the worker knows where the path led. */
 static IXS_FUNCTION_PROBE(on_work_done, regs)
 {
 	struct io_wq_work *work = (void *)ftrace_regs_get_argument(regs, 0);
-	struct io_kiocb *request = container_of(work, struct io_kiocb, work);
 
-	if (is_counted_apart(request))
-		complete_request(request, 0, 0);
+	complete_if_apart(container_of(work, struct io_kiocb, work));
 }
 
 /* Task context. */
 static IXS_FUNCTION_PROBE(on_post, regs)
 {
-	struct io_kiocb *request = (void *)ftrace_regs_get_argument(regs, 0);
-
-	if (is_counted_apart(request))
-		complete_request(request, 0, 0);
+	complete_if_apart((void *)ftrace_regs_get_argument(regs, 0));
 }
 
 /* Task context, with the ring's lock. */
@@ -245,12 +246,8 @@ static IXS_FUNCTION_PROBE(on_flush, regs)
 	struct io_ring_ctx *ring = (void *)ftrace_regs_get_argument(regs, 0);
 	struct io_wq_work_node *node;
 
-	for (node = ring->submit_state.compl_reqs.first; node; node = node->next) {
-		struct io_kiocb *request = container_of(node, struct io_kiocb, comp_list);
-
-		if (is_counted_apart(request))
-			complete_request(request, 0, 0);
-	}
+	for (node = ring->submit_state.compl_reqs.first; node; node = node->next)
+		complete_if_apart(container_of(node, struct io_kiocb, comp_list));
 }
 
 int ixs_probe_uring(void)
