@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The per-file trace. Documentation/trace.md describes the stream.
+ * The positions in every list here are an ABI: add at the end, never remove.
+ */
+#ifndef _UAPI_IXSTAT_TRACE_H
+#define _UAPI_IXSTAT_TRACE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define IXSTAT_TRACE_MIN_BUFFER	(64 << 10)
+#define IXSTAT_TRACE_MAX_BUFFER	(128 << 20)
+
+#define IXSTAT_TRACE_UNFOLDED	(1 << 0)	/* time every call on its own */
+
+struct ixstat_trace_request {
+	__u32 buffer_bytes;	/* a power of two */
+	__u32 flags;
+	__u32 pid;		/* a running process, with its descendants; or 0 */
+	__u32 cgroup_depth;	/* if set, all below that level of its cgroup's path instead */
+};
+
+/* On /dev/iostat. Returns the descriptor of a new trace. */
+#define IXSTAT_IOC_TRACE	_IOW(0xb9, 0x80, struct ixstat_trace_request)
+/* On a trace: follow the calling thread, and all that it starts from now on. */
+#define IXSTAT_IOC_JOIN		_IO(0xb9, 0x81)
+/* On a trace: the next reads let go of every thread, give the total and end. */
+#define IXSTAT_IOC_STOP		_IO(0xb9, 0x82)
+
+/*
+ * A record is its type in one byte, the length of the rest in two (low byte
+ * first), and these fields. A number is LEB128; a text is its length and its bytes.
+ */
+#define IXSTAT_RECORD_HEADER	3
+
+enum ixstat_record {
+	IXSTAT_RECORD_MARK = 1,	/* time, time_ns, lost calls, lost records, missed, live */
+	IXSTAT_RECORD_NAME,	/* name, kind, dev, inode, generation, mode, size, fstype, text */
+	IXSTAT_RECORD_BEGIN,	/* thread, time, creator, pid, tid, parent's pid, comm */
+	IXSTAT_RECORD_CALLS,	/* thread, time, then calls */
+	IXSTAT_RECORD_COUNTS,	/* thread or 0 for the total, then keys and values */
+	IXSTAT_RECORD_END,	/* thread, time, ending, wait status, comm */
+};
+
+/* Times are in ticks. */
+#define IXSTAT_TICK_NS		32
+
+/* Names are numbered from 1 up to this, and then from 1 again. 0 is no name. */
+#define IXSTAT_MAX_NAME		((1 << 20) - 1)
+
+enum ixstat_name_kind {
+	IXSTAT_NAME_FILE,	/* an open file, by the path that it has now */
+	IXSTAT_NAME_DELETED,	/* likewise, by the last that it had */
+	IXSTAT_NAME_PATH,	/* what a call asked for, after the directory that it began in */
+	IXSTAT_NAME_TEXT,
+};
+
+enum ixstat_ending {
+	IXSTAT_ENDED_EXIT,
+	IXSTAT_ENDED_HIDDEN,	/* it has another owner now, and may begin again */
+	IXSTAT_ENDED_STOP,	/* it runs on */
+};
+
+/* A key in a record of counts is a counter's attribute number, or one of these plus a bin. */
+#define IXSTAT_KEY_READ_SIZES	128
+#define IXSTAT_KEY_WRITE_SIZES	160
+
+/*
+ * X(ID, name): what a call did. It has a name, an argument, and a result that
+ * is a negative errno on failure. Where none is given below, they are 0.
+ */
+#define IXSTAT_OPS(X)									\
+	X(READ, read)			/* at an offset; the bytes moved */		\
+	X(WRITE, write)									\
+	X(SEEK, seek)			/* to an offset */				\
+	X(OPEN, open)			/* a path, and the file; with flags; its fd */	\
+	X(CLOSE, close)			/* the fd */					\
+	X(STAT, stat)									\
+	X(PREAD, pread)			/* as read, but the call gave the offset */	\
+	X(PWRITE, pwrite)								\
+	X(COPY_FROM, copy_from)		/* as read: a side of sendfile and its like */	\
+	X(COPY_TO, copy_to)								\
+	X(SYNC, sync)			/* 1 for data alone; sync and msync have no name */ \
+	X(READDIR, readdir)		/* the bytes returned */			\
+	X(ACCESS, access)								\
+	X(MMAP, mmap)			/* from an offset; the length */		\
+	X(ASYNC_READ, async_read)	/* as read, by AIO or io_uring; not timed */	\
+	X(ASYNC_WRITE, async_write)							\
+	X(TRUNCATE, truncate)		/* to a length */				\
+	X(MKDIR, mkdir)									\
+	X(RMDIR, rmdir)									\
+	X(UNLINK, unlink)								\
+	X(RENAME, rename)		/* the old path, and the new; with flags */	\
+	X(LINK, link)			/* the old path, and the new */			\
+	X(SYMLINK, symlink)		/* the new path, and its text */		\
+	X(CHANGE, change)		/* chmod, utime, fallocate and their like */	\
+	X(LOOKUP, lookup)		/* readlink, chdir, statfs and their like */	\
+	X(EXEC, exec)			/* a path, and the file that runs */		\
+	X(ARGUMENTS, arguments)		/* after an exec; a text with NULs between */	\
+	X(VARIABLE, variable)		/* then NAME=value, for each NAME that ends in PATH */
+
+#define IXSTAT_ENUM_OP(id, name)	IXSTAT_OP_##id,
+
+enum ixstat_op {
+	IXSTAT_OPS(IXSTAT_ENUM_OP)
+	IXSTAT_NR_OPS,
+	IXSTAT_OP_REPEAT = 31,
+};
+
+/* Among an open's flags, which are those of open(2): it made the file. */
+#define IXSTAT_OPEN_CREATED	(1 << 30)
+
+/* A call begins with a byte: its op, and the fields that are not as guessed. */
+#define IXSTAT_CALL_OP		0x1f
+#define IXSTAT_CALL_NAMES	0x20
+#define IXSTAT_CALL_ARGUMENT	0x40
+#define IXSTAT_CALL_RESULT	0x80
+
+/* An argument that is a multiple of this is sent divided by it. */
+#define IXSTAT_CALL_BLOCK	4096
+
+/*
+ * Each record of calls starts with zeroed guesses, and a call uses the one at
+ * its op modulo their number. The call is guessed to have the same names and
+ * result, and to start as far past the last one's end as that did.
+ */
+#define IXSTAT_NR_GUESSES	8
+
+struct ixstat_guess {
+	__u32 name, other;
+	__u64 end, skip;
+	__s64 result;
+};
+
+static inline void ixstat_guess_learn(struct ixstat_guess *guess, __u64 argument, __s64 result)
+{
+	guess->skip = argument - guess->end;
+	guess->end = argument + result;
+	guess->result = result;
+}
+
+#endif /* _UAPI_IXSTAT_TRACE_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The loaded module, as the source of a trace. Failures exit with a message. */
+#ifndef IXSTAT_TRACER_H
+#define IXSTAT_TRACER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "ixstat_trace.h"
+
+/* The module wakes nobody, so read about this often. */
+#define TRACER_POLL_MS		20
+#define TRACER_BUFFER_BYTES	(8 << 20)
+
+struct tracer {
+	int fd;		/* closes on exec */
+	uint8_t *records;
+	size_t capacity;
+};
+
+void tracer_open(struct tracer *tracer, const struct ixstat_trace_request *request);
+
+/* For a child, just before its exec. Returns 0 or an errno. */
+int tracer_join(const struct tracer *tracer);
+
+/* Never waits. Returns how many bytes of whole records it got: 0 only at the end. */
+size_t tracer_read(struct tracer *tracer);
+
+/* Then read until the end. */
+void tracer_stop(const struct tracer *tracer);
+void tracer_close(struct tracer *tracer);
+
+#endif

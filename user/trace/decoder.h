@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turns a trace's stream into events, in order. The stream may be hostile. */
+#ifndef IXSTAT_TRACE_DECODER_H
+#define IXSTAT_TRACE_DECODER_H
+
+#include "trace/event.h"
+
+struct trace_decoder;
+
+struct trace_decoder *trace_decoder_new(struct trace_sink *sink);
+
+/* Takes whole records. Returns false at a damaged one, and is then fit only to be finished. */
+bool trace_decode(struct trace_decoder *decoder, const uint8_t *records, size_t size);
+
+const struct trace_status *trace_decoder_status(const struct trace_decoder *decoder);
+
+/* Hands over what it still holds, ends the threads that are left, and frees itself. */
+void trace_decoder_finish(struct trace_decoder *decoder);
+
+#endif

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a trace reports, decoded. Times are CLOCK_BOOTTIME. */
+#ifndef IXSTAT_EVENT_H
+#define IXSTAT_EVENT_H
+
+#include <stddef.h>
+
+#include "ixstat_trace.h"
+#include "model/row.h"
+
+/*
+ * One file or path can come under many of these: the module forgets names, and
+ * gives a file a new one when it, or a directory above it, is renamed or deleted.
+ */
+struct trace_name {
+	enum ixstat_name_kind kind;
+	uint64_t dev;		/* as makedev(); of a path, where its walk ended; 0 if unknown */
+	const char *fstype;	/* interned; "" if unknown */
+	uint64_t inode, generation, mode, size;	/* of a file, when it was named */
+	void *memo;		/* the sink's; NULL at first */
+	size_t length;
+	char text[];		/* ends in a NUL. A path is as typed: "/home/ann/./a/../b" */
+};
+
+/* Valid from the sink's begin until its end returns. */
+struct trace_thread {
+	uint32_t id;		/* from 1 up, never used again */
+	uint32_t creator;	/* the thread that started it, or 0 if it was found running */
+	uint32_t pid, tid, ppid;	/* all 0 if its beginning was lost */
+	char comm[COMM_SIZE];	/* at its beginning, and then at its end */
+	uint64_t began_ns;
+	void *memo;		/* the sink's; NULL at first */
+
+	/* Set at its end. */
+	uint64_t ended_ns;
+	enum ixstat_ending ending;
+	int status;		/* as wait() gives it */
+	struct counts counts;	/* while it was followed; exact even if calls were lost */
+};
+
+/* One call, or several that differ only in that the argument moves on by a step. */
+struct trace_call {
+	struct trace_thread *thread;
+	enum ixstat_op op;
+	struct trace_name *name, *other;	/* either may be NULL; valid for this call alone */
+	uint64_t argument;
+	int64_t result, step;
+	uint64_t count;
+	uint64_t began_ns, ended_ns;	/* of the first and the last; the rest lie evenly between */
+	uint64_t took_ns, longest_ns;	/* in all of them, and in one; 0 if not timed */
+	bool alternates;	/* these took turns with those that come next, and went first */
+};
+
+struct trace_status {
+	uint64_t time_ns;	/* all that returned before this has been handed over */
+	uint64_t lost_calls;
+	uint64_t lost_records;	/* beginnings, ends and counts of threads */
+	uint64_t missed;	/* threads that the module had no room for; the total lacks them */
+	uint64_t live;		/* threads followed now */
+	bool complete;		/* the trace has ended, and the total is set */
+	struct counts total;
+};
+
+/* Gets each thread's events in their order, and all in the order of their return. */
+struct trace_sink {
+	void (*begin)(struct trace_sink *sink, struct trace_thread *thread);
+	void (*call)(struct trace_sink *sink, const struct trace_call *call);
+	void (*end)(struct trace_sink *sink, struct trace_thread *thread);
+};
+
+#endif
