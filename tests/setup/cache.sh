@@ -20,7 +20,7 @@ refresh_lists() {
 	command -v apt-get >/dev/null ||
 		die "needs apt-get with Debian 12's sources, or a copy of $cache from a machine that has them"
 	mkdir -p "$cache/lists/partial"
-	private_apt get -qq update
+	(flock 8 && private_apt get -qq update) 8>"$cache/lists.lock"
 }
 
 # Into the current directory.
@@ -51,7 +51,7 @@ cached() {
 			refresh_lists
 			"$2"
 			touch complete
-		) 9>"$cache/lock" >&2
+		) 9>"$entry.lock" >&2
 	fi
 	echo "$entry"
 }
