@@ -1,40 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "config.h"
-#include "options.h"
+#include <stdio.h>
 
-static const char usage[] =
+#include "help.h"
+#include "model/columns.h"
+
+const char views_usage[] =
 	"Usage: ixstat [options] [interval [count]]\n"
 	"       ixstat top [options] [interval]     a live screen; ? lists its keys\n"
 	"\n"
 	"Shows switches, cross-calls, waits and file calls, as the ixstat module counts\n"
 	"them. With an interval in seconds it shows rates, and an average at the end.\n"
 	"Without one it shows totals since the module was loaded. An ordinary user sees\n"
-	"only their own tasks, and no system calls or I/O for a CPU.\n"
-	"\n"
-	"Rows:\n"
-	"      --by VIEW         cpu (the default), task, process, command or syscall;\n"
-	"                        or any of job, user, cgroup and mount, as in job,mount\n"
-	"  -P, --cpu LIST        only these CPUs, such as 0,2,4-7\n"
-	"  -p, --pid LIST        only these processes; implies --by process\n"
-	"  -u, --user LIST       only these users, by name or number; likewise\n"
-	"  -C, --command REGEX   only names that match; likewise\n"
-	"      --job LIST        only these jobs, such as 211,slurm:212,'pod:*'; likewise\n"
-	"      --mount LIST      only these mount points or types, or those that are\n"
-	"                        'shared'; implies --by job,mount\n"
-	"  -a, --all             idle rows too\n"
-	"      --sort COLUMN     largest count first (the default is busiest first)\n"
-	"      --top N           only the first N rows\n"
-	"\n"
-	"Output:\n"
-	"  -o, --columns LIST    these columns, by key or heading\n"
-	"  -w, --wide            where the time goes; for mounts, bytes and rarer calls\n"
-	"      --sizes           draw the sizes of reads and writes under each row\n"
-	"      --json            an object a line, with exact counts for the interval\n"
-	"      --csv             the same as CSV\n"
-	"      --config FILE     read job patterns from here, not " CONFIG_PATH "\n"
-	"  -h, --help            this text\n"
-	"  -V, --version         the interface version that the module must have\n"
-	"\n"
+	"only their own tasks, and no system calls or I/O for a CPU.\n";
+
+const char views_notes[] =
 	"--by syscall counts only while it runs: without an interval, until Ctrl-C. With\n"
 	"-p it takes that process and its descendants, and totals come when it exits.\n"
 	"\n"
@@ -52,9 +31,8 @@ static const char usage[] =
 	"Columns (k, M and G are powers of 1000; - is what the module does not measure;\n"
 	"among rates a time is a percentage, and 100 is one thread or CPU all the time):\n";
 
-void print_help(void)
+void print_columns(void)
 {
-	fputs(usage, stdout);
 	for (size_t i = 0; i < nr_columns; i++)
 		printf("  %-8s%-14s%s\n", columns[i].heading, columns[i].key,
 		       columns[i].description);

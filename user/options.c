@@ -1,84 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
-#include <errno.h>
-#include <getopt.h>
 #include <pwd.h>
 #include <string.h>
 
+#include "cli.h"
 #include "config.h"
+#include "help.h"
 #include "options.h"
 #include "text.h"
 
-#define MIN_INTERVAL	0.01
-#define MAX_INTERVAL	1e6
-#define MAX_ID		(NO_ID - 1)
-#define DIGITS		"0123456789"
-
-enum { BY = 256, JOB, MOUNT, SORT, TOP, SIZES, JSON, CSV, CONFIG };
-
-static const struct option long_options[] = {
-	{ "by", required_argument, NULL, BY },
-	{ "cpu", required_argument, NULL, 'P' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "user", required_argument, NULL, 'u' },
-	{ "command", required_argument, NULL, 'C' },
-	{ "job", required_argument, NULL, JOB },
-	{ "mount", required_argument, NULL, MOUNT },
-	{ "all", no_argument, NULL, 'a' },
-	{ "columns", required_argument, NULL, 'o' },
-	{ "sort", required_argument, NULL, SORT },
-	{ "top", required_argument, NULL, TOP },
-	{ "wide", no_argument, NULL, 'w' },
-	{ "sizes", no_argument, NULL, SIZES },
-	{ "config", required_argument, NULL, CONFIG },
-	{ "json", no_argument, NULL, JSON },
-	{ "csv", no_argument, NULL, CSV },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
-	{}
-};
+#define MAX_ID	(NO_ID - 1)
 
 /* What cannot be judged until the view is known. */
 struct pending {
+	struct options options;
 	struct list column_lists;
 	const char *sort, *config, *default_view;
 	/* The option as the user knows it, if one was given that needs such rows. */
-	const char *cpu_filter, *pid_filter, *comm_filter, *owner_filter;
+	const char *cpu_filter, *pid_filter, *owner_filter;
 };
-
-/* Reads digits at *@text, and moves it past them. */
-static bool take_number(const char **text, uint64_t max, uint64_t *number)
-{
-	if (!isdigit((unsigned char)**text))
-		return false;
-	errno = 0;
-	*number = strtoull(*text, (char **)text, 10);
-	return !errno && *number <= max;
-}
-
-static uint64_t parse_positive(const char *what, const char *text)
-{
-	const char *rest = text;
-	uint64_t number;
-
-	if (!take_number(&rest, INT64_MAX, &number) || *rest || !number)
-		usage_error("%s must be a whole number above 0, not '%s'", what, quoted(text));
-	return number;
-}
-
-static uint64_t parse_interval(const char *text)
-{
-	char *rest;
-	double seconds = strtod(text, &rest);
-
-	if (isalpha((unsigned char)*text))
-		usage_error("unknown command '%s'; see --help", quoted(text));
-	if (text[strspn(text, DIGITS ".")] || *rest || seconds < MIN_INTERVAL ||
-	    seconds > MAX_INTERVAL)
-		usage_error("the interval must be from %g to %.0f seconds, not '%s'", MIN_INTERVAL,
-			    MAX_INTERVAL, quoted(text));
-	return (uint64_t)(seconds * NS_PER_SECOND + 0.5);
-}
 
 static bool parse_range(const char *text, struct range *range)
 {
@@ -124,7 +64,7 @@ static void parse_ids(struct list *ranges, int letter, const char *list)
 	free(copy);
 }
 
-static void parse_names(struct list *names, const char *option, const char *list)
+static void take_names(void *names, const char *option, const char *list)
 {
 	char *copy = must(strdup(list)), *rest = copy;
 
@@ -141,21 +81,6 @@ static void parse_names(struct list *names, const char *option, const char *list
 	free(copy);
 }
 
-static void parse_pattern(struct selection *selection, const char *pattern)
-{
-	char reason[64];
-	int error;
-
-	if (selection->comm)
-		usage_error("-C can be given once; use 'one|other'");
-	selection->comm = must(malloc(sizeof(*selection->comm)));
-	error = regcomp(selection->comm, pattern, REG_EXTENDED | REG_NOSUB);
-	if (error) {
-		regerror(error, selection->comm, reason, sizeof(reason));
-		usage_error("-C '%s': %s", quoted(pattern), reason);
-	}
-}
-
 static void set_format(struct options *options, const struct format *format)
 {
 	if (options->format != &table_format && options->format != format)
@@ -163,100 +88,124 @@ static void set_format(struct options *options, const struct format *format)
 	options->format = format;
 }
 
-/* Returns false if the option is no filter. */
-static bool parse_filter(struct selection *selection, struct pending *pending, int option)
+static void take_view(void *target, const char *option, const char *value)
 {
-	switch (option) {
-	case 'P':
-		parse_ids(&selection->cpus, option, optarg);
-		pending->cpu_filter = "-P";
-		return true;
-	case 'p':
-		parse_ids(&selection->pids, option, optarg);
-		pending->pid_filter = "-p";
-		return true;
-	case 'C':
-		parse_pattern(selection, optarg);
-		pending->comm_filter = "-C";
-		return true;
-	case 'u':
-		parse_ids(&selection->uids, option, optarg);
-		pending->owner_filter = "-u";
-		return true;
-	case JOB:
-		parse_names(&selection->jobs, "--job", optarg);
-		pending->owner_filter = "--job";
-		return true;
-	case MOUNT:
-		parse_names(&selection->mounts, "--mount", optarg);
-		return true;
-	default:
-		return false;
+	const struct view **view = target;
+
+	*view = view_find(value);
+	if (!*view)
+		usage_error("no view is called '%s'; --help lists what %s takes", quoted(value),
+			    option);
+}
+
+static void take_cpus(void *target, const char *option UNUSED, const char *value)
+{
+	struct pending *pending = target;
+
+	parse_ids(&pending->options.selection.cpus, 'P', value);
+	pending->cpu_filter = "-P";
+}
+
+static void take_pids(void *target, const char *option UNUSED, const char *value)
+{
+	struct pending *pending = target;
+
+	parse_ids(&pending->options.selection.pids, 'p', value);
+	pending->pid_filter = "-p";
+}
+
+static void take_users(void *target, const char *option UNUSED, const char *value)
+{
+	struct pending *pending = target;
+
+	parse_ids(&pending->options.selection.uids, 'u', value);
+	pending->owner_filter = "-u";
+}
+
+static void take_jobs(void *target, const char *option, const char *value)
+{
+	struct pending *pending = target;
+
+	take_names(&pending->options.selection.jobs, option, value);
+	pending->owner_filter = option;
+}
+
+static void take_pattern(void *target, const char *option UNUSED, const char *value)
+{
+	regex_t **comm = target;
+	char reason[64];
+	int error;
+
+	if (*comm)
+		usage_error("-C can be given once; use 'one|other'");
+	*comm = must(malloc(sizeof(**comm)));
+	error = regcomp(*comm, value, REG_EXTENDED | REG_NOSUB);
+	if (error) {
+		regerror(error, *comm, reason, sizeof(reason));
+		usage_error("-C '%s': %s", quoted(value), reason);
 	}
 }
 
-static void parse_option(struct options *options, struct pending *pending, int option)
+static void take_json(void *target, const char *option UNUSED, const char *value UNUSED)
 {
-	struct selection *selection = &options->selection;
-
-	switch (option) {
-	case BY:
-		selection->view = view_find(optarg);
-		if (!selection->view)
-			usage_error("no view is called '%s'; --help lists what --by takes",
-				    quoted(optarg));
-		break;
-	case 'w':
-		options->wide = true;
-		break;
-	case SIZES:
-		options->sizes = true;
-		break;
-	case CONFIG:
-		pending->config = optarg;
-		break;
-	case 'a':
-		selection->idle_too = true;
-		break;
-	case 'o':
-		list_add(&pending->column_lists, optarg);
-		break;
-	case SORT:
-		pending->sort = optarg;
-		break;
-	case TOP:
-		selection->top = parse_positive("--top", optarg);
-		break;
-	case JSON:
-	case CSV:
-		set_format(options, option == JSON ? &json_format : &csv_format);
-		break;
-	case 'h':
-		print_help();
-		exit(EXIT_SUCCESS);
-	default:
-		printf("ixstat, interface version %d\n", IXSTAT_VERSION);
-		exit(EXIT_SUCCESS);
-	}
+	set_format(target, &json_format);
 }
 
-/* getopt's own messages would print a hostile word as it is. */
-static _Noreturn void refuse_option(int problem, const char *word)
+static void take_csv(void *target, const char *option UNUSED, const char *value UNUSED)
 {
-	char letter[] = { '-', (char)optopt, '\0' };
-
-	if (problem == ':')
-		usage_error("%s needs a value", quoted(word));
-	if (optopt && strncmp(word, "--", 2) != 0)
-		word = letter;
-	usage_error("bad option '%s'; see --help", quoted(word));
+	set_format(target, &csv_format);
 }
+
+static void print_version(void *target UNUSED, const char *option UNUSED, const char *value UNUSED)
+{
+	printf("ixstat, interface version %d\n", IXSTAT_VERSION);
+	exit(EXIT_SUCCESS);
+}
+
+#define IN(field)	offsetof(struct pending, field)
+
+static const struct cli_option row_options[] = {
+	{ "--by", 0, "VIEW", take_view, IN(options.selection.view),
+	  "cpu (the default), task, process, command or syscall;\n"
+	  "or any of job, user, cgroup and mount, as in job,mount" },
+	{ "--cpu", 'P', "LIST", take_cpus, 0, "only these CPUs, such as 0,2,4-7" },
+	{ "--pid", 'p', "LIST", take_pids, 0, "only these processes; implies --by process" },
+	{ "--user", 'u', "LIST", take_users, 0, "only these users, by name or number; likewise" },
+	{ "--command", 'C', "REGEX", take_pattern, IN(options.selection.comm),
+	  "only names that match; likewise" },
+	{ "--job", 0, "LIST", take_jobs, 0,
+	  "only these jobs, such as 211,slurm:212,'pod:*'; likewise" },
+	{ "--mount", 0, "LIST", take_names, IN(options.selection.mounts),
+	  "only these mount points or types, or those that are\n"
+	  "'shared'; implies --by job,mount" },
+	{ "--all", 'a', NULL, cli_flag, IN(options.selection.idle_too), "idle rows too" },
+	{ "--sort", 0, "COLUMN", cli_text, IN(sort),
+	  "largest count first (the default is busiest first)" },
+	{ "--top", 0, "N", cli_positive, IN(options.selection.top), "only the first N rows" },
+	{}
+};
+
+static const struct cli_option output_options[] = {
+	{ "--columns", 'o', "LIST", cli_texts, IN(column_lists), "these columns, by key or heading" },
+	{ "--wide", 'w', NULL, cli_flag, IN(options.wide),
+	  "where the time goes; for mounts, bytes and rarer calls" },
+	{ "--sizes", 0, NULL, cli_flag, IN(options.sizes),
+	  "draw the sizes of reads and writes under each row" },
+	{ "--json", 0, NULL, take_json, IN(options),
+	  "an object a line, with exact counts for the interval" },
+	{ "--csv", 0, NULL, take_csv, IN(options), "the same as CSV" },
+	{ "--config", 0, "FILE", cli_text, IN(config),
+	  "read job patterns from here, not " CONFIG_PATH },
+	{ "--version", 'V', NULL, print_version, 0,
+	  "the interface version that the module must have" },
+	{}
+};
 
 static const char *implied_view(const struct options *options, const struct pending *pending)
 {
 	if (options->selection.mounts.length)
 		return "job,mount";
-	if (pending->pid_filter || pending->comm_filter || pending->owner_filter || options->sizes)
+	if (pending->pid_filter || options->selection.comm || pending->owner_filter || options->sizes)
 		return "process";
 	return pending->cpu_filter ? "cpu" : pending->default_view;
 }
@@ -276,7 +225,7 @@ static void choose_view(struct options *options, const struct pending *pending)
 
 	require(view, pending->cpu_filter, cpus);
 	require(view, pending->pid_filter, tasks || calls);
-	require(view, pending->comm_filter, tasks);
+	require(view, selection->comm ? "-C" : NULL, tasks);
 	require(view, pending->owner_filter, !cpus && !calls);
 	require(view, options->sizes ? "--sizes" : NULL, !cpus && !calls);
 	if (calls && selection->pids.length && !selection_only_pid(selection))
@@ -315,26 +264,31 @@ static void choose_sort(struct options *options, const struct pending *pending)
 	free(sort.items);
 }
 
+static void parse_operands(struct options *options, char **operands)
+{
+	if (*operands && isalpha((unsigned char)**operands))
+		usage_error("unknown command '%s'; see --help", quoted(*operands));
+	if (*operands)
+		options->interval_ns = parse_interval(*operands++);
+	if (*operands)
+		options->count = parse_positive("the count", *operands++);
+	if (*operands)
+		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
+}
+
 void options_parse_for(struct options *options, int argc, char **argv, const char *default_view)
 {
-	struct pending pending = { .default_view = default_view };
-	int option;
+	struct pending pending = { .options.format = &table_format, .default_view = default_view };
+	const struct cli_group groups[] = {
+		{ "Rows", row_options, &pending },
+		{ "Output", output_options, &pending },
+		{}
+	};
+	const struct cli cli = { views_usage, views_notes, print_columns, groups, false };
+	int first = cli_parse(&cli, argc, argv);
 
-	*options = (struct options){ .format = &table_format };
-	optind = 0;
-	while ((option = getopt_long(argc, argv, ":P:p:u:C:ao:whV", long_options, NULL)) != -1) {
-		if (option == '?' || option == ':')
-			refuse_option(option, argv[optind - 1]);
-		if (!parse_filter(&options->selection, &pending, option))
-			parse_option(options, &pending, option);
-	}
-	if (optind < argc)
-		options->interval_ns = parse_interval(argv[optind++]);
-	if (optind < argc)
-		options->count = parse_positive("the count", argv[optind++]);
-	if (optind < argc)
-		usage_error("'%s' is one argument too many; see --help", quoted(argv[optind]));
-
+	*options = pending.options;
+	parse_operands(options, argv + first);
 	choose_view(options, &pending);
 	choose_columns(options, &pending);
 	choose_sort(options, &pending);

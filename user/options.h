@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The command line. */
+/* The command line of the views, and of top. */
 #ifndef IXSTAT_OPTIONS_H
 #define IXSTAT_OPTIONS_H
 
@@ -18,7 +18,5 @@ struct options {
 void options_parse(struct options *options, int argc, char **argv);
 void options_parse_for(struct options *options, int argc, char **argv, const char *default_view);
 void options_free(struct options *options);
-
-void print_help(void);
 
 #endif

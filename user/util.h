@@ -11,6 +11,7 @@
 #endif
 #define BIT(n)			(1ULL << (n))
 #define NS_PER_SECOND		1000000000ULL
+#define UNUSED			__attribute__((unused))
 
 #define EXIT_USAGE		2
 #define usage_error(...)	errx(EXIT_USAGE, __VA_ARGS__)
@@ -29,7 +30,7 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 }
 
 /* For tdestroy(), on a tree that does not own its entries. */
-static inline void keep(void *entry __attribute__((unused)))
+static inline void keep(void *entry UNUSED)
 {
 }
 

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Parses a command's options, and prints its --help, from one table. */
+#ifndef IXSTAT_CLI_H
+#define IXSTAT_CLI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct cli_option {
+	const char *name;	/* with its dashes; NULL ends a table */
+	char letter;		/* or 0 */
+	const char *value;	/* what --help calls it; NULL if it takes none */
+	/* @target is @offset bytes into the group's settings. */
+	void (*take)(void *target, const char *option, const char *value);
+	size_t offset;
+	const char *help;	/* lines of up to 56 characters */
+};
+
+/* Commands may share one. */
+struct cli_group {
+	const char *title;	/* NULL: it goes on from the group above */
+	const struct cli_option *options;	/* NULL ends a list of groups */
+	void *settings;
+};
+
+struct cli {
+	const char *usage, *notes;	/* above the options in --help, and below */
+	void (*print_more)(void);	/* after the notes, if set */
+	const struct cli_group *groups;
+	bool stops_at_operand;		/* as what follows is another command */
+};
+
+/*
+ * Returns the index of the first operand. Exits after --help, which every
+ * command has, and with one line and status 2 on bad usage.
+ */
+int cli_parse(const struct cli *cli, int argc, char **argv);
+
+/* For take, with the type of their target. */
+void cli_flag(void *target, const char *option, const char *value);	/* bool */
+void cli_text(void *target, const char *option, const char *value);	/* const char * */
+void cli_texts(void *target, const char *option, const char *value);	/* struct list */
+void cli_positive(void *target, const char *option, const char *value);	/* uint64_t */
+void cli_seconds(void *target, const char *option, const char *value);	/* uint64_t, in ns */
+
+/* Reads digits at *@text, and moves it past them. */
+bool take_number(const char **text, uint64_t max, uint64_t *number);
+
+/* These exit on bad usage, and say that @what is at fault. */
+uint64_t parse_positive(const char *what, const char *text);
+uint64_t parse_seconds(const char *what, const char *text, double least);
+uint64_t parse_interval(const char *text);
+
+#endif
