@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What some calls on files came to. */
+#ifndef IXSTAT_FIGURES_H
+#define IXSTAT_FIGURES_H
+
+#include "model/row.h"
+
+/* X(ID, key): each call is of one kind. Keys mean what they do as counters. */
+#define CALL_KINDS(X)								\
+	X(READ, reads)								\
+	X(WRITE, writes)							\
+	X(OPEN, opens)								\
+	X(CLOSE, closes)							\
+	X(STAT, stats)								\
+	X(MISS, misses)								\
+	X(SEEK, seeks)								\
+	X(SYNC, syncs)								\
+	X(READDIR, readdirs)							\
+	X(CHANGE, changes)							\
+	X(MMAP, mmaps)								\
+	X(LOOKUP, lookups)	/* readlink, chdir, statfs and their like */	\
+	X(EXEC, execs)								\
+	X(FAILURE, failures)	/* any call that failed, but for a miss */
+
+#define ENUM_CALL_KIND(id, key)	CALL_##id,
+
+enum call_kind {
+	CALL_KINDS(ENUM_CALL_KIND)
+	NR_CALL_KINDS
+};
+
+/* A histogram that holds only the bins from its lowest to its highest. See bin_lower_edge(). */
+struct bins {
+	uint32_t first, length;
+	uint64_t *counts;
+};
+
+/* The reads, or the writes. */
+struct transfers {
+	uint64_t bytes;
+	uint64_t small, small_bytes, small_ns;	/* of those below the profile's small_bytes */
+	uint64_t jumps, jump_bytes, jump_ns;	/* of those that did not go on from the last */
+	uint64_t low, high;			/* all bytes lie between these offsets */
+	uint64_t next;				/* where the last one ended */
+	struct bins sizes;
+};
+
+struct figures {
+	struct { uint64_t calls, ns; } of[NR_CALL_KINDS];
+	uint64_t creates, deletes;	/* among the opens and changes */
+	uint64_t longest_ns;
+	/* In ns. Of calls that were folded, all but the longest count at their mean. */
+	struct bins times;
+	struct transfers *moved[2];	/* by CALL_READ or CALL_WRITE; NULL if there were none */
+};
+
+static inline uint64_t bins_get(const struct bins *bins, unsigned int bin)
+{
+	return bin - bins->first < bins->length ? bins->counts[bin - bins->first] : 0;
+}
+
+/* Never NULL. */
+const struct transfers *figures_moved(const struct figures *figures, enum call_kind way);
+
+uint64_t figures_calls(const struct figures *figures);
+uint64_t figures_ns(const struct figures *figures);
+
+/* All zeros is an empty sum. It must be freed. */
+void figures_add(struct figures *sum, const struct figures *more);
+void figures_free(struct figures *figures);
+
+#endif

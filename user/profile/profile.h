@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a traced run did, by process and by file. It is made from events and
+ * given facts alone, so a recording yields the same on any machine.
+ * All its texts are hostile.
+ */
+#ifndef IXSTAT_PROFILE_H
+#define IXSTAT_PROFILE_H
+
+#include "profile/figures.h"
+#include "trace/event.h"
+#include "util.h"
+
+#define PROFILE_MAX_USES	(1 << 20)
+
+/* A file system. */
+struct volume {
+	uint64_t dev;		/* 0 for the one that stands for the unknown */
+	const char *fstype;	/* "" if unknown */
+	const char *mount;	/* NULL if unknown */
+	bool shared;
+};
+
+struct process {
+	uint32_t pid, ppid;	/* 0 for the one that stands for many */
+	char comm[COMM_SIZE];
+	struct process *parent;	/* NULL for a root */
+	struct list children;	/* in the order of their birth */
+
+	/* Since its last exec, or else its parent's. Both may be NULL. */
+	const struct texts *arguments;
+	const struct texts *variables;	/* NAME=value, for each NAME that ends in PATH */
+
+	uint64_t began_ns, ended_ns;
+	enum ixstat_ending ending;
+	int status;		/* as wait() gives it */
+	uint32_t threads, most_threads;	/* ever, and at once */
+	struct counts counts;	/* of all its threads; exact even if calls were lost */
+	struct list uses;
+
+	/* Private. */
+	uint32_t live_threads;
+	bool leader_exited;
+	struct use *overflow;
+};
+
+/* Texts, each ending in a NUL, as argz_next() takes them. */
+struct texts {
+	size_t size;
+	char bytes[];
+};
+
+enum file_state {
+	FILE_PRESENT,
+	FILE_DELETED,	/* stands for all that were deleted or replaced under its path */
+	FILE_MISSING,	/* a path that was only ever missed; as typed, but for path_clean() */
+	FILE_OTHER,	/* stands for calls that name no file, or for files that found no room */
+};
+
+/* Why the run needed a file that it did not make. */
+enum file_role { ROLE_NONE, ROLE_INPUT, ROLE_LIBRARY, ROLE_PROGRAM };
+
+struct file {
+	char *path;		/* the last that it had */
+	struct volume *volume;	/* never NULL */
+	enum file_state state;
+	enum file_role role;
+	uint32_t mode;		/* 0 if it was never opened */
+	bool created;		/* by this run */
+	uint64_t size;		/* the largest that was seen or written */
+	uint64_t copies;	/* how many files it stands for, if it was deleted; else 1 */
+	struct use *uses;	/* one for each process, linked by their next */
+
+	/* Private. */
+	uint64_t handle, inode, generation;
+	struct place *place, *link;
+	void *use_index;
+};
+
+/* What one process did to one file. */
+struct use {
+	struct file *file;
+	struct process *process;
+	struct use *next;
+	uint64_t first_ns, last_ns;
+	struct figures figures;
+};
+
+struct profile {
+	struct trace_sink sink;
+	uint64_t small_bytes;
+
+	/* To be read after profile_finish(). */
+	struct list processes;	/* in the order of their birth */
+	struct list files;	/* those that took the most time first */
+	struct list volumes;
+	struct figures figures;	/* of all calls that were seen */
+	struct trace_status status;	/* the exact total, and the losses */
+	uint64_t began_ns, ended_ns;
+	uint64_t overflowed_calls;	/* counted under "(other)", for want of room */
+
+	struct builder *builder;	/* private */
+};
+
+/* With room for @max_uses pairs of file and process, and an eighth as many processes. */
+struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses);
+
+/* Facts that no event carries. They may come at any time before profile_finish(). */
+void profile_describe_process(struct profile *profile, uint32_t pid, const struct texts *arguments,
+			      const struct texts *variables);
+void profile_describe_volume(struct profile *profile, const struct volume *volume);
+
+/* Once every thread has ended. */
+void profile_finish(struct profile *profile, const struct trace_status *status);
+void profile_free(struct profile *profile);
+
+/* Over all processes, or all files. The caller frees them with figures_free(). */
+struct figures file_figures(const struct file *file);
+struct figures process_figures(const struct process *process);
+
+/* Its value, or NULL. */
+const char *process_variable(const struct process *process, const char *name);
+
+/* Drops "." and spare slashes, in place. ".." stays, as it may follow a link. */
+char *path_clean(char *path);
+
+#endif
