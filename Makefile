@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 #   make [KDIR=dir]   ixstat.ko for that kernel (default: the running one), and ixstat
+#   make install      install both, with the manual; takes PREFIX and DESTDIR
+#   make deb, rpm     build packages, in build/packages
 #   make demo         show ixstat at work in a throw-away guest
 #   make test         run the tests, those that need a kernel in guests
+#   make test-packages  install the packages in a guest, and remove them
 #   make bench        count instructions beside the peers
 #   make lint         run the linters and type checks
 
@@ -25,4 +28,4 @@ clean:
 
 .PHONY: all module clean FORCE
 
-include user/build.mk tests/build.mk
+include user/build.mk packaging/build.mk tests/build.mk

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# "make rpm" fills in the version.
+Name:           ixstat
+Version:        @RELEASE@
+Release:        1%{?dist}
+Summary:        Show which program wastes a node
+License:        GPL-2.0-only AND (GPL-2.0-only WITH Linux-syscall-note)
+Source0:        %{name}-%{version}.tar.gz
+
+BuildRequires:  gcc
+BuildRequires:  lowdown
+BuildRequires:  make
+BuildRequires:  pkgconfig(inih)
+BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libnl-genl-3.0)
+BuildRequires:  pkgconfig(libseccomp)
+BuildRequires:  pkgconfig(mount)
+BuildRequires:  pkgconfig(ncursesw)
+Recommends:     %{name}-dkms = %{version}-%{release}
+
+%description
+ixstat counts context switches, cross-calls, waits and file calls for each
+CPU, task, job and mount, at a cost low enough to leave it on.
+
+This package has the viewer, the manual and the header for other readers.
+They need the kernel module, which ixstat-dkms provides.
+
+%package dkms
+Summary:        Source of the ixstat kernel module, for DKMS
+BuildArch:      noarch
+Requires:       dkms
+Requires(preun): dkms
+Requires(posttrans): dkms
+
+%description dkms
+The source of the ixstat kernel module, which DKMS builds for each kernel
+whose headers are installed. This package does not load the module.
+
+%prep
+%setup -q
+
+%build
+%{?set_build_flags}
+%make_build ixstat man
+
+%install
+make install-program install-dkms DESTDIR=%{buildroot} PREFIX=%{_prefix} \
+	MANDIR=%{_mandir} DOCDIR=%{_docdir}/%{name}
+
+%preun dkms
+dkms remove %{name}/%{version} --all || :
+
+# Not in post: an upgrade runs the old package's preun after that.
+%posttrans dkms
+dkms add %{name}/%{version} || :
+for kernel in $(ls /lib/modules); do
+	[ ! -e "/lib/modules/$kernel/build" ] || dkms install %{name}/%{version} -k "$kernel" || :
+done
+
+%files
+%license LICENSE
+%doc %{_docdir}/%{name}
+%{_bindir}/ixstat
+%{_includedir}/ixstat.h
+%{_mandir}/man1/ixstat.1*
+%{_mandir}/man4/ixstat.4*
+%{_datadir}/bash-completion/
+
+%files dkms
+%license LICENSE
+/usr/src/%{name}-%{version}/
