@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "intern.h"
+#include "trace/decoder.h"
+#include "trace/merge.h"
+
+/* Past this, events are handed over without waiting for a mark to put them in order. */
+#define MAX_HELD_BYTES	(2UL * IXSTAT_TRACE_MAX_BUFFER)
+#define MAX_FSTYPE	32
+
+struct trace_decoder {
+	struct merge merge;
+	struct trace_status status;
+	uint64_t zero_ns;	/* when the trace's own clock began */
+	bool has_clock;
+	uint32_t highest_name;
+};
+
+struct trace_decoder *trace_decoder_new(struct trace_sink *sink)
+{
+	struct trace_decoder *decoder = must(calloc(1, sizeof(*decoder)));
+
+	decoder->merge.sink = sink;
+	decoder->merge.names = must(calloc(IXSTAT_MAX_NAME + 1, sizeof(void *)));
+	return decoder;
+}
+
+static uint64_t read_time(const struct trace_decoder *decoder, struct cursor *cursor)
+{
+	return decoder->zero_ns + cursor_number(cursor) * IXSTAT_TICK_NS;
+}
+
+/* Into @size zeroed bytes. */
+static void read_word(struct cursor *cursor, char *word, size_t size)
+{
+	size_t length;
+	const char *text = cursor_text(cursor, &length);
+
+	if (length < size)
+		memcpy(word, text, length);
+	else
+		cursor_spoil(cursor);
+}
+
+static void decode_mark(struct trace_decoder *decoder, struct cursor *cursor)
+{
+	uint64_t elapsed_ns = cursor_number(cursor) * IXSTAT_TICK_NS, now_ns = cursor_number(cursor);
+	struct trace_status *status = &decoder->status;
+
+	if (!decoder->has_clock)
+		decoder->zero_ns = now_ns - elapsed_ns;
+	decoder->has_clock = true;
+	status->time_ns = decoder->zero_ns + elapsed_ns;
+	status->lost_calls = cursor_number(cursor);
+	status->lost_records = cursor_number(cursor);
+	status->missed = cursor_number(cursor);
+	status->live = cursor_number(cursor);
+	merge_until(&decoder->merge, status->time_ns);
+}
+
+/* As the kernel's new_encode_dev() packs it. */
+static uint64_t read_dev(struct cursor *cursor)
+{
+	uint32_t dev = cursor_at_most(cursor, UINT32_MAX);
+
+	return makedev(dev >> 8 & 0xfff, (dev & 0xff) | (dev >> 12 & 0xfff00));
+}
+
+static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
+{
+	uint32_t id = cursor_at_most(cursor, IXSTAT_MAX_NAME);
+	uint64_t kind = cursor_number(cursor);
+	struct trace_name fields = { .kind = kind < IXSTAT_NAME_TEXT ? kind : IXSTAT_NAME_TEXT };
+	char fstype[MAX_FSTYPE] = "";
+	struct trace_name *name;
+	const char *text;
+
+	fields.dev = read_dev(cursor);
+	fields.inode = cursor_number(cursor);
+	fields.generation = cursor_number(cursor);
+	fields.mode = cursor_number(cursor);
+	fields.size = cursor_number(cursor);
+	read_word(cursor, fstype, sizeof(fstype));
+	text = cursor_text(cursor, &fields.length);
+	if (!id || (fields.kind != IXSTAT_NAME_TEXT && memchr(text, '\0', fields.length)))
+		cursor_spoil(cursor);
+	if (cursor->spoilt)
+		return;
+
+	fields.fstype = intern(fstype);
+	name = must(realloc(decoder->merge.names[id], sizeof(*name) + fields.length + 1));
+	*name = fields;
+	*(char *)mempcpy(name->text, text, fields.length) = '\0';
+	decoder->merge.names[id] = name;
+	if (id > decoder->highest_name)
+		decoder->highest_name = id;
+}
+
+static struct trace_thread *find_thread(struct trace_decoder *decoder, struct cursor *cursor,
+					uint32_t id, uint64_t time_ns)
+{
+	struct trace_thread *thread = NULL;
+
+	if (id && !cursor->spoilt)
+		thread = merge_thread(&decoder->merge, id, time_ns);
+	if (!thread)
+		cursor_spoil(cursor);
+	return thread;
+}
+
+static void decode_begin(struct trace_thread *thread, struct cursor *cursor)
+{
+	thread->creator = cursor_at_most(cursor, thread->id - 1);
+	thread->pid = cursor_at_most(cursor, INT32_MAX);
+	thread->tid = cursor_at_most(cursor, INT32_MAX);
+	thread->ppid = cursor_at_most(cursor, INT32_MAX);
+	read_word(cursor, thread->comm, sizeof(thread->comm));
+}
+
+static void decode_end(struct merge *merge, struct trace_thread *thread, struct cursor *cursor)
+{
+	uint64_t ending = cursor_number(cursor);
+	char comm[COMM_SIZE] = "";
+
+	thread->ending = ending < IXSTAT_ENDED_STOP ? ending : IXSTAT_ENDED_STOP;
+	thread->status = (int)cursor_at_most(cursor, UINT32_MAX);
+	read_word(cursor, comm, sizeof(comm));
+	merge_end(merge, thread, comm);
+}
+
+static void decode_of_thread(struct trace_decoder *decoder, enum ixstat_record type,
+			     struct cursor *cursor)
+{
+	uint32_t id = cursor_at_most(cursor, UINT32_MAX);
+	uint64_t time_ns = read_time(decoder, cursor);
+	struct trace_thread *thread = find_thread(decoder, cursor, id, time_ns);
+
+	if (!thread)
+		return;
+	if (type == IXSTAT_RECORD_CALLS) {
+		merge_calls(&decoder->merge, thread, *cursor, time_ns);
+	} else if (type == IXSTAT_RECORD_END) {
+		thread->ended_ns = time_ns;
+		decode_end(&decoder->merge, thread, cursor);
+	} else if (thread->pid) {
+		cursor_spoil(cursor);
+	} else {
+		decode_begin(thread, cursor);
+	}
+}
+
+static void add_count(struct counts *counts, uint64_t key, uint64_t value)
+{
+#define COUNTER(id, ...) [IXSTAT_A_##id] = IXSTAT_##id + 1,
+	static const uint8_t counters[IXSTAT_NR_ATTRS] = { IXSTAT_COUNTERS(COUNTER) };
+
+	if (key < IXSTAT_NR_ATTRS && counters[key]) {
+		counts->of[counters[key] - 1] += value;
+		counts->measured |= BIT(counters[key] - 1);
+	} else if (key - IXSTAT_KEY_READ_SIZES < IXSTAT_SIZE_BINS) {
+		counts->sizes[READ_SIZES][key - IXSTAT_KEY_READ_SIZES] += value;
+	} else if (key - IXSTAT_KEY_WRITE_SIZES < IXSTAT_SIZE_BINS) {
+		counts->sizes[WRITE_SIZES][key - IXSTAT_KEY_WRITE_SIZES] += value;
+	}
+}
+
+static void decode_counts(struct trace_decoder *decoder, struct cursor *cursor)
+{
+	uint32_t id = cursor_at_most(cursor, UINT32_MAX);
+	struct counts *counts = &decoder->status.total;
+
+	if (id) {
+		struct trace_thread *thread = find_thread(decoder, cursor, id, decoder->status.time_ns);
+
+		if (!thread)
+			return;
+		counts = &thread->counts;
+	}
+	while (cursor->at < cursor->end) {
+		uint64_t key = cursor_number(cursor);
+
+		add_count(counts, key, cursor_number(cursor));
+	}
+	decoder->status.complete |= !id && !cursor->spoilt;
+}
+
+/* Records and last fields from a newer module are passed over. */
+static void decode_record(struct trace_decoder *decoder, enum ixstat_record type,
+			  struct cursor *cursor)
+{
+	switch (type) {
+	case IXSTAT_RECORD_MARK:
+		decode_mark(decoder, cursor);
+		break;
+	case IXSTAT_RECORD_NAME:
+		decode_name(decoder, cursor);
+		break;
+	case IXSTAT_RECORD_BEGIN:
+	case IXSTAT_RECORD_CALLS:
+	case IXSTAT_RECORD_END:
+		decode_of_thread(decoder, type, cursor);
+		break;
+	case IXSTAT_RECORD_COUNTS:
+		decode_counts(decoder, cursor);
+		break;
+	}
+}
+
+bool trace_decode(struct trace_decoder *decoder, const uint8_t *records, size_t size)
+{
+	struct merge *merge = &decoder->merge;
+
+	while (size >= IXSTAT_RECORD_HEADER && !merge->damaged) {
+		size_t length = IXSTAT_RECORD_HEADER + (records[1] | records[2] << 8);
+		struct cursor cursor = { .at = records + IXSTAT_RECORD_HEADER };
+
+		if (length > size)
+			return false;
+		cursor.end = records + length;
+		decode_record(decoder, records[0], &cursor);
+		merge->damaged |= cursor.spoilt;
+		if (merge->held_bytes > MAX_HELD_BYTES)
+			merge_until(merge, UINT64_MAX);
+		records += length;
+		size -= length;
+	}
+	return !size && !merge->damaged;
+}
+
+const struct trace_status *trace_decoder_status(const struct trace_decoder *decoder)
+{
+	return &decoder->status;
+}
+
+void trace_decoder_finish(struct trace_decoder *decoder)
+{
+	merge_finish(&decoder->merge, decoder->status.time_ns);
+	for (uint32_t id = 1; id <= decoder->highest_name; id++)
+		free(decoder->merge.names[id]);
+	free(decoder->merge.names);
+	free(decoder);
+}

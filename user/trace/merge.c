@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+#include <string.h>
+
+#include "trace/merge.h"
+
+struct held {
+	struct held *next;
+	uint64_t time_ns;
+	size_t size;
+	uint8_t bytes[];
+};
+
+/* A thread, and what it has yet to hand over. */
+struct strand {
+	struct trace_thread thread;
+	enum { NOTHING, BEGINNING, CALLS, END } next;
+	uint64_t next_ns;
+	struct held *first, *last;
+	bool unpacking, ending;
+	struct batch batch;
+	char last_comm[COMM_SIZE];
+};
+
+static int compare_ids(const void *a, const void *b)
+{
+	return compare_numbers(((const struct trace_thread *)a)->id,
+			       ((const struct trace_thread *)b)->id);
+}
+
+/* At a tie, a creator goes before what it created. */
+static bool is_before(const struct strand *a, const struct strand *b)
+{
+	return a->next_ns != b->next_ns ? a->next_ns < b->next_ns : a->thread.id < b->thread.id;
+}
+
+static void push(struct list *heap, struct strand *strand)
+{
+	size_t at = heap->length;
+
+	list_add(heap, strand);
+	for (; at && is_before(strand, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->items[at] = heap->items[(at - 1) / 2];
+	heap->items[at] = strand;
+}
+
+static struct strand *pop(struct list *heap)
+{
+	struct strand *first = heap->items[0], *last = heap->items[--heap->length];
+	size_t at = 0;
+
+	for (size_t child = 1; child < heap->length; at = child, child = 2 * at + 1) {
+		child += child + 1 < heap->length &&
+			 is_before(heap->items[child + 1], heap->items[child]);
+		if (!is_before(heap->items[child], last))
+			break;
+		heap->items[at] = heap->items[child];
+	}
+	heap->items[at] = last;
+	return first;
+}
+
+static bool unpack_next_record(struct merge *merge, struct strand *strand)
+{
+	struct held *held = strand->first;
+
+	if (strand->unpacking) {
+		merge->damaged |= strand->batch.cursor.spoilt;
+		merge->held_bytes -= sizeof(*held) + held->size;
+		strand->first = held->next;
+		free(held);
+		held = strand->first;
+	}
+	strand->unpacking = held;
+	if (held)
+		batch_begin(&strand->batch,
+			    (struct cursor){ .at = held->bytes, .end = held->bytes + held->size },
+			    held->time_ns);
+	return held;
+}
+
+static inline void look_ahead(struct merge *merge, struct strand *strand)
+{
+	while (!strand->unpacking || !batch_next(&strand->batch)) {
+		if (!unpack_next_record(merge, strand)) {
+			strand->next = strand->ending ? END : NOTHING;
+			strand->next_ns = strand->thread.ended_ns;
+			return;
+		}
+	}
+	strand->next = CALLS;
+	strand->next_ns = strand->batch.time_ns;
+}
+
+static void wake(struct merge *merge, struct strand *strand)
+{
+	if (strand->next != NOTHING)
+		return;
+	look_ahead(merge, strand);
+	if (strand->next != NOTHING)
+		push(&merge->heap, strand);
+}
+
+struct trace_thread *merge_thread(struct merge *merge, uint32_t id, uint64_t time_ns)
+{
+	struct trace_thread key = { .id = id, .began_ns = time_ns };
+	struct strand **found = must(tsearch(&key, &merge->strands, compare_ids));
+
+	if ((void *)*found == &key) {
+		*found = must(malloc(sizeof(**found)));
+		**found = (struct strand){ .thread = key, .next = BEGINNING, .next_ns = time_ns };
+		merge->held_bytes += sizeof(**found);
+		push(&merge->heap, *found);
+	}
+	return (*found)->ending ? NULL : &(*found)->thread;
+}
+
+void merge_calls(struct merge *merge, struct trace_thread *thread, struct cursor calls,
+		 uint64_t time_ns)
+{
+	struct strand *strand = (struct strand *)thread;
+	size_t size = calls.end - calls.at;
+	struct held *held = must(malloc(sizeof(*held) + size));
+
+	*held = (struct held){ .time_ns = time_ns, .size = size };
+	memcpy(held->bytes, calls.at, size);
+	*(strand->first ? &strand->last->next : &strand->first) = held;
+	strand->last = held;
+	merge->held_bytes += sizeof(*held) + size;
+	wake(merge, strand);
+}
+
+void merge_end(struct merge *merge, struct trace_thread *thread, const char *comm)
+{
+	struct strand *strand = (struct strand *)thread;
+
+	strand->ending = true;
+	memcpy(strand->last_comm, comm, COMM_SIZE);
+	wake(merge, strand);
+}
+
+/* Those of a newer module are passed over. */
+static inline void hand_over_calls(struct merge *merge, struct strand *strand)
+{
+	struct batch *batch = &strand->batch;
+
+	for (struct trace_call *call = batch->calls; call < batch->calls + batch->nr_calls; call++) {
+		const struct ixstat_guess *guess = batch_guess(batch, call->op);
+
+		call->thread = &strand->thread;
+		call->name = merge->names[guess->name];
+		call->other = merge->names[guess->other];
+		if (call->op < IXSTAT_NR_OPS)
+			merge->sink->call(merge->sink, call);
+	}
+}
+
+static void hand_over_end(struct merge *merge, struct strand *strand)
+{
+	if (strand->last_comm[0])
+		memcpy(strand->thread.comm, strand->last_comm, COMM_SIZE);
+	merge->sink->end(merge->sink, &strand->thread);
+	tdelete(strand, &merge->strands, compare_ids);
+	free(strand);
+}
+
+/* It keeps its turn until another's event is earlier, which spares the heap most calls. */
+static void take_turn(struct merge *merge, struct strand *strand, uint64_t until_ns)
+{
+	const struct strand *rival = merge->heap.length ? merge->heap.items[0] : NULL;
+
+	if (strand->next == END) {
+		hand_over_end(merge, strand);
+		return;
+	}
+	if (strand->next == BEGINNING) {
+		merge->held_bytes -= sizeof(*strand);
+		merge->sink->begin(merge->sink, &strand->thread);
+		look_ahead(merge, strand);
+	} else {
+		if (rival && rival->next_ns < until_ns)
+			until_ns = rival->next_ns;
+		do {
+			hand_over_calls(merge, strand);
+			look_ahead(merge, strand);
+		} while (strand->next == CALLS && strand->next_ns < until_ns);
+	}
+	if (strand->next != NOTHING)
+		push(&merge->heap, strand);
+}
+
+void merge_until(struct merge *merge, uint64_t time_ns)
+{
+	while (merge->heap.length && ((struct strand *)merge->heap.items[0])->next_ns <= time_ns)
+		take_turn(merge, pop(&merge->heap), time_ns);
+}
+
+void merge_finish(struct merge *merge, uint64_t time_ns)
+{
+	merge_until(merge, UINT64_MAX);
+	while (merge->strands) {
+		struct strand *strand = *(struct strand **)merge->strands;
+		uint64_t last_ns = strand->batch.time_ns ?: strand->thread.began_ns;
+
+		strand->thread.ending = IXSTAT_ENDED_STOP;
+		strand->thread.ended_ns = time_ns > last_ns ? time_ns : last_ns;
+		hand_over_end(merge, strand);
+	}
+	free(merge->heap.items);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Threads report in batches, each when it suits it. This puts their events in order. */
+#ifndef IXSTAT_MERGE_H
+#define IXSTAT_MERGE_H
+
+#include "trace/batch.h"
+#include "util.h"
+
+struct merge {
+	struct trace_sink *sink;
+	struct trace_name **names;	/* by number; the caller's */
+	size_t held_bytes;
+	bool damaged;
+
+	void *strands;
+	struct list heap;	/* those that have an event, the earliest first */
+};
+
+/* Begins the thread if it is new. Returns NULL if it has ended. */
+struct trace_thread *merge_thread(struct merge *merge, uint32_t id, uint64_t time_ns);
+
+void merge_calls(struct merge *merge, struct trace_thread *thread, struct cursor calls,
+		 uint64_t time_ns);
+
+/* The thread's ended_ns is set. It gets @comm then, unless that is empty. */
+void merge_end(struct merge *merge, struct trace_thread *thread, const char *comm);
+
+/* Hands over the events up to this time. */
+void merge_until(struct merge *merge, uint64_t time_ns);
+
+/* Hands over the rest, and ends each thread that is left at @time_ns. */
+void merge_finish(struct merge *merge, uint64_t time_ns);
+
+#endif
