@@ -11,6 +11,10 @@
 #endif
 #define BIT(n)			(1ULL << (n))
 #define NS_PER_SECOND		1000000000ULL
+#define likely(condition)	__builtin_expect(!!(condition), 1)
+#define unlikely(condition)	__builtin_expect(!!(condition), 0)
+#define NOINLINE		__attribute__((noinline))
+#define ALWAYS_INLINE		inline __attribute__((always_inline))
 #define UNUSED			__attribute__((unused))
 
 #define EXIT_USAGE		2
@@ -27,6 +31,16 @@ static inline void *must(void *pointer)
 static inline int compare_numbers(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);
+}
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
 }
 
 /* For tdestroy(), on a tree that does not own its entries. */
@@ -47,6 +61,12 @@ static inline void list_add(struct list *list, void *item)
 		list->items = must(reallocarray(list->items, list->capacity, sizeof(void *)));
 	}
 	list->items[list->length++] = item;
+}
+
+static inline void list_sort(struct list *list, int (*compare)(const void *, const void *))
+{
+	if (list->length)
+		qsort(list->items, list->length, sizeof(*list->items), compare);
 }
 
 /* For a list that owns its items. */

@@ -4,6 +4,7 @@
 #define IXSTAT_FIGURES_H
 
 #include "model/row.h"
+#include "util.h"
 
 /* X(ID, key): each call is of one kind. Keys mean what they do as counters. */
 #define CALL_KINDS(X)								\
@@ -29,17 +30,23 @@ enum call_kind {
 	NR_CALL_KINDS
 };
 
+extern const char *const call_keys[NR_CALL_KINDS];
+
 /* A histogram that holds only the bins from its lowest to its highest. See bin_lower_edge(). */
 struct bins {
 	uint32_t first, length;
 	uint64_t *counts;
 };
 
+#define LEAP_BYTES	4096
+
 /* The reads, or the writes. */
 struct transfers {
 	uint64_t bytes;
 	uint64_t small, small_bytes, small_ns;	/* of those below the profile's small_bytes */
-	uint64_t jumps, jump_bytes, jump_ns;	/* of those that did not go on from the last */
+	uint64_t jumps;				/* did not begin where the last one ended */
+	uint64_t leaps, leap_bytes, leap_ns;	/* of those, further off than LEAP_BYTES */
+	uint64_t again, again_bytes, again_ns;	/* lay between low and high as they were */
 	uint64_t low, high;			/* all bytes lie between these offsets */
 	uint64_t next;				/* where the last one ended */
 	struct bins sizes;
@@ -58,6 +65,27 @@ static inline uint64_t bins_get(const struct bins *bins, unsigned int bin)
 {
 	return bin - bins->first < bins->length ? bins->counts[bin - bins->first] : 0;
 }
+
+void bins_widen(struct bins *bins, unsigned int bin);
+
+static inline void bins_add(struct bins *bins, unsigned int bin, uint64_t count)
+{
+	if (unlikely(bin - bins->first >= bins->length))
+		bins_widen(bins, bin);
+	bins->counts[bin - bins->first] += count;
+}
+
+/* For a number below 2^63. */
+static inline unsigned int bin_of(uint64_t number)
+{
+	return 63 ^ __builtin_clzll(2 * number + 1);
+}
+
+/* The upper edge of the bin that holds this share of the times, or the longest if less. */
+uint64_t figures_quantile_ns(const struct figures *figures, double share);
+
+/* Makes them if there are none yet. */
+struct transfers *figures_transfers(struct figures *figures, enum call_kind way);
 
 /* Never NULL. */
 const struct transfers *figures_moved(const struct figures *figures, enum call_kind way);

@@ -12,6 +12,8 @@
 #include "util.h"
 
 #define PROFILE_MAX_USES	(1 << 20)
+#define PROFILE_USES_LIMIT	(1 << 25)	/* the most that can be asked for */
+#define NO_NAME			"(no name)"
 
 /* A file system. */
 struct volume {
@@ -41,7 +43,7 @@ struct process {
 	/* Private. */
 	uint32_t live_threads;
 	bool leader_exited;
-	struct use *overflow;
+	struct process *ancestor;
 };
 
 /* Texts, each ending in a NUL, as argz_next() takes them. */
@@ -67,12 +69,15 @@ struct file {
 	enum file_role role;
 	uint32_t mode;		/* 0 if it was never opened */
 	bool created;		/* by this run */
+	bool linked;		/* this run gave it another name */
 	uint64_t size;		/* the largest that was seen or written */
 	uint64_t copies;	/* how many files it stands for, if it was deleted; else 1 */
 	struct use *uses;	/* one for each process, linked by their next */
+	uint64_t calls, ns;	/* in all of them */
 
 	/* Private. */
 	uint64_t handle, inode, generation;
+	bool identified, emptied;
 	struct place *place, *link;
 	void *use_index;
 };
@@ -83,6 +88,7 @@ struct use {
 	struct process *process;
 	struct use *next;
 	uint64_t first_ns, last_ns;
+	bool synchronous;	/* it was opened with O_SYNC or O_DSYNC */
 	struct figures figures;
 };
 
@@ -97,9 +103,7 @@ struct profile {
 	struct figures figures;	/* of all calls that were seen */
 	struct trace_status status;	/* the exact total, and the losses */
 	uint64_t began_ns, ended_ns;
-	uint64_t overflowed_calls;	/* counted under "(other)", for want of room */
-
-	struct builder *builder;	/* private */
+	uint64_t overflowed_calls;	/* whose file or process is "(other)" */
 };
 
 /* With room for @max_uses pairs of file and process, and an eighth as many processes. */

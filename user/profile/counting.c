@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/counting.h"
+
+void figures_time_folded(struct figures *figures, const struct trace_call *call)
+{
+	uint64_t rest_ns = call->took_ns - min_u64(call->longest_ns, call->took_ns);
+
+	bins_add(&figures->times, bin_of(rest_ns / (call->count - 1)), call->count - 1);
+}
+
+static uint64_t ns_of(const struct trace_call *call, uint64_t count)
+{
+	return (uint64_t)((unsigned __int128)call->took_ns * count / call->count);
+}
+
+/* How many after the first lie in the extent, which holds the first already. */
+static uint64_t steps_inside(const struct transfers *moved, const struct trace_call *call)
+{
+	if (call->step > 0)
+		return (moved->high - call->result - call->argument) / call->step;
+	return call->step ? (call->argument - moved->low) / -(uint64_t)call->step : UINT64_MAX;
+}
+
+void transfers_count_folded(struct transfers *moved, const struct trace_call *call,
+			    uint64_t small_bytes, uint64_t *thread_end)
+{
+	uint64_t rest = call->count - 1, size = call->result, step = call->step;
+	uint64_t last = call->argument + rest * step, inside;
+
+	if (!call->count)
+		return;
+	count_sizes(moved, call->count, size, call->took_ns, small_bytes);
+	count_position(moved, call->argument, size, ns_of(call, 1), thread_end);
+	if (step != size)
+		moved->jumps += rest;
+	if (is_leap(size, step))
+		count_leaps(moved, rest, size, ns_of(call, rest));
+	moved->next = last + size;
+	*thread_end = last + size;
+	if (!size)
+		return;
+	inside = min_u64(rest, steps_inside(moved, call));
+	count_again(moved, inside, size, ns_of(call, inside));
+	moved->low = min_u64(moved->low, last);
+	moved->high = max_u64(moved->high, last + size);
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Adds a call to figures. A single one is inline, and folded ones take constant time. */
+#ifndef IXSTAT_COUNTING_H
+#define IXSTAT_COUNTING_H
+
+#include "profile/figures.h"
+#include "trace/event.h"
+
+void figures_time_folded(struct figures *figures, const struct trace_call *call);
+
+static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind kind,
+					const struct trace_call *call)
+{
+	uint64_t count = call->count, longest_ns = call->longest_ns;
+
+	figures->of[kind].calls += count;
+	figures->of[kind].ns += call->took_ns;
+	if (unlikely(!longest_ns))
+		return;
+	if (unlikely(longest_ns > figures->longest_ns))
+		figures->longest_ns = longest_ns;
+	bins_add(&figures->times, bin_of(longest_ns), 1);
+	if (unlikely(count > 1))
+		figures_time_folded(figures, call);
+}
+
+static inline bool is_leap(uint64_t from, uint64_t to)
+{
+	return to - from + LEAP_BYTES > 2 * LEAP_BYTES;
+}
+
+static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, uint64_t size,
+				      uint64_t ns, uint64_t small_bytes)
+{
+	moved->bytes += count * size;
+	if (size && size < small_bytes) {
+		moved->small += count;
+		moved->small_bytes += count * size;
+		moved->small_ns += ns;
+	}
+	bins_add(&moved->sizes, bin_of((uint32_t)size & INT32_MAX), count);
+}
+
+static ALWAYS_INLINE void count_leaps(struct transfers *moved, uint64_t count, uint64_t size,
+				      uint64_t ns)
+{
+	moved->leaps += count;
+	moved->leap_bytes += count * size;
+	moved->leap_ns += ns;
+}
+
+static ALWAYS_INLINE void count_again(struct transfers *moved, uint64_t count, uint64_t size,
+				      uint64_t ns)
+{
+	moved->again += count;
+	moved->again_bytes += count * size;
+	moved->again_ns += ns;
+}
+
+/* A call may go on from its process's last, or from its own thread's. */
+static ALWAYS_INLINE void count_position(struct transfers *moved, uint64_t offset, uint64_t size,
+					 uint64_t ns, uint64_t *thread_end)
+{
+	uint64_t end = offset + size;
+
+	if (offset != moved->next && offset != *thread_end) {
+		moved->jumps++;
+		if (is_leap(moved->next, offset) && is_leap(*thread_end, offset))
+			count_leaps(moved, 1, size, ns);
+	}
+	moved->next = end;
+	*thread_end = end;
+	if (!size)
+		return;
+	if (likely(offset >= moved->low) && end <= moved->high) {
+		count_again(moved, 1, size, ns);
+	} else {
+		moved->low = min_u64(moved->low, offset);
+		moved->high = max_u64(moved->high, end);
+	}
+}
+
+void transfers_count_folded(struct transfers *moved, const struct trace_call *call,
+			    uint64_t small_bytes, uint64_t *thread_end);
+
+static ALWAYS_INLINE void transfers_count(struct transfers *moved, const struct trace_call *call,
+					  uint64_t small_bytes, uint64_t *thread_end)
+{
+	uint64_t size = call->result, ns = call->took_ns;
+
+	if (unlikely(call->count != 1)) {
+		transfers_count_folded(moved, call, small_bytes, thread_end);
+		return;
+	}
+	count_position(moved, call->argument, size, ns, thread_end);
+	count_sizes(moved, 1, size, ns, small_bytes);
+}
+
+#endif

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <argz.h>
+#include <search.h>
+#include <string.h>
+
+#include "profile/family.h"
+
+#define TEXT_PER_PROCESS	512
+#define SPARE_TEXT		(1 << 20)
+#define MAX_TEXTS_SIZE		(256 << 10)
+
+void family_init(struct family *family, struct list *processes, size_t limit)
+{
+	*family = (struct family){
+		.processes = processes,
+		.many.comm = OTHER,
+		.limit = limit,
+		.text_room = limit * TEXT_PER_PROCESS + SPARE_TEXT,
+	};
+}
+
+/* A process starts with its pid. */
+static int compare_pids(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+struct process *family_find(const struct family *family, uint32_t pid)
+{
+	struct process **slot = tfind(&pid, &family->latest, compare_pids);
+
+	return slot ? *slot : NULL;
+}
+
+static struct process *add_process(struct family *family, const struct trace_thread *thread)
+{
+	struct process *process = must(calloc(1, sizeof(*process)));
+
+	process->pid = thread->pid;
+	process->ppid = thread->ppid;
+	process->began_ns = thread->began_ns;
+	memcpy(process->comm, thread->comm, COMM_SIZE - 1);
+	process->parent = family_find(family, thread->ppid);
+	if (process->parent && thread->creator) {
+		process->arguments = process->parent->arguments;
+		process->variables = process->parent->variables;
+	}
+	list_add(family->processes, process);
+	*(struct process **)must(tsearch(process, &family->latest, compare_pids)) = process;
+	return process;
+}
+
+/* A thread with no creator was found running, or has come back from being hidden. */
+static bool is_stranger(const struct process *process, const struct trace_thread *thread)
+{
+	if (thread->tid == thread->pid)
+		return thread->creator || process->leader_exited;
+	return thread->creator && !process->live_threads;
+}
+
+struct process *family_begin(struct family *family, const struct trace_thread *thread)
+{
+	struct process *process = family_find(family, thread->pid);
+
+	if (!process || is_stranger(process, thread))
+		process = thread->pid && family->processes->length < family->limit ?
+			  add_process(family, thread) : &family->many;
+	if (!process->threads++)
+		process->began_ns = thread->began_ns;
+	process->most_threads = max_u64(process->most_threads, ++process->live_threads);
+	return process;
+}
+
+void family_end(struct process *process, const struct trace_thread *thread, bool names_process)
+{
+	counts_add(&process->counts, &thread->counts);
+	process->live_threads--;
+	process->ended_ns = max_u64(process->ended_ns, thread->ended_ns);
+	if (!process->pid)
+		return;
+	process->ending = thread->ending;
+	process->status = thread->status;
+	process->leader_exited |= thread->tid == thread->pid && thread->ending == IXSTAT_ENDED_EXIT;
+	if (names_process && thread->comm[0])
+		memcpy(process->comm, thread->comm, COMM_SIZE - 1);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	const struct texts *a = left, *b = right;
+
+	return compare_numbers(a->size, b->size) ?: memcmp(a->bytes, b->bytes, a->size);
+}
+
+const struct texts *family_texts(struct family *family, const struct texts *before,
+				 const char *more, size_t size)
+{
+	size_t start = before ? before->size : 0;
+	struct texts *texts, **slot;
+
+	if (!size || start + size > MAX_TEXTS_SIZE)
+		return before;
+	texts = must(malloc(sizeof(*texts) + start + size + 1));
+	if (before)
+		memcpy(texts->bytes, before->bytes, start);
+	*(char *)mempcpy(texts->bytes + start, more, size) = '\0';
+	texts->size = start + size + !!more[size - 1];
+
+	slot = tfind(texts, &family->texts, compare_texts);
+	if (slot || sizeof(*texts) + texts->size > family->text_room) {
+		free(texts);
+		return slot ? *slot : NULL;
+	}
+	family->text_room -= sizeof(*texts) + texts->size;
+	return *(struct texts **)must(tsearch(texts, &family->texts, compare_texts));
+}
+
+const char *process_variable(const struct process *process, const char *name)
+{
+	const struct texts *texts = process->variables;
+	size_t length = strlen(name);
+
+	for (const char *at = NULL; texts && (at = argz_next(texts->bytes, texts->size, at));)
+		if (!strncmp(at, name, length) && at[length] == '=')
+			return at + length + 1;
+	return NULL;
+}
+
+struct figures process_figures(const struct process *process)
+{
+	struct figures sum = {};
+	const struct use *use;
+
+	list_for_each(use, &process->uses)
+		figures_add(&sum, &use->figures);
+	return sum;
+}
+
+/* Halves the way as it goes, so that a long line of descent is not walked again and again. */
+static struct process *root_of(struct process *process)
+{
+	while (process->ancestor) {
+		if (process->ancestor->ancestor)
+			process->ancestor = process->ancestor->ancestor;
+		process = process->ancestor;
+	}
+	return process;
+}
+
+void family_finish(struct family *family)
+{
+	struct process *process, *parent;
+
+	list_for_each(process, family->processes)
+		process->ancestor = process->parent;
+	list_for_each(process, family->processes) {
+		/* Of those found running, a child may have been seen before its parent. */
+		parent = process->parent ? NULL : family_find(family, process->ppid);
+		if (parent && root_of(parent) != process) {
+			process->parent = parent;
+			process->ancestor = parent;
+		}
+		if (process->parent)
+			list_add(&process->parent->children, process);
+	}
+	if (family->many.threads || family->many.uses.length)
+		list_add(family->processes, &family->many);
+}
+
+void family_free(struct family *family)
+{
+	struct process *process;
+
+	tdestroy(family->latest, keep);
+	tdestroy(family->texts, free);
+	list_for_each(process, family->processes) {
+		free(process->children.items);
+		free(process->uses.items);
+		if (process != &family->many)
+			free(process);
+	}
+	free(family->processes->items);
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "profile/figures.h"
+
+#define CALL_KEY(id, key)	#key,
+
+const char *const call_keys[NR_CALL_KINDS] = { CALL_KINDS(CALL_KEY) };
+
+void bins_widen(struct bins *bins, unsigned int bin)
+{
+	unsigned int first = bins->length ? min_u64(bins->first, bin) : bin;
+	unsigned int length = max_u64(bins->first + bins->length, bin + 1) - first;
+	uint64_t *counts = must(malloc(length * sizeof(*counts)));
+
+	for (unsigned int i = 0; i < length; i++)
+		counts[i] = bins_get(bins, first + i);
+	free(bins->counts);
+	*bins = (struct bins){ first, length, counts };
+}
+
+static void bins_add_all(struct bins *sum, const struct bins *more)
+{
+	for (unsigned int i = 0; i < more->length; i++)
+		if (more->counts[i])
+			bins_add(sum, more->first + i, more->counts[i]);
+}
+
+uint64_t figures_quantile_ns(const struct figures *figures, double share)
+{
+	const struct bins *times = &figures->times;
+	double wanted = 0;
+
+	for (unsigned int i = 0; i < times->length; i++)
+		wanted += (double)times->counts[i];
+	wanted *= share;
+	for (unsigned int i = 0; i < times->length; i++) {
+		wanted -= (double)times->counts[i];
+		if (wanted <= 0)
+			return min_u64(BIT(times->first + i), figures->longest_ns);
+	}
+	return figures->longest_ns;
+}
+
+struct transfers *figures_transfers(struct figures *figures, enum call_kind way)
+{
+	if (!figures->moved[way]) {
+		figures->moved[way] = must(malloc(sizeof(struct transfers)));
+		*figures->moved[way] = (struct transfers){ .low = UINT64_MAX };
+	}
+	return figures->moved[way];
+}
+
+const struct transfers *figures_moved(const struct figures *figures, enum call_kind way)
+{
+	static const struct transfers none;
+
+	return figures->moved[way] ?: &none;
+}
+
+uint64_t figures_calls(const struct figures *figures)
+{
+	uint64_t calls = 0;
+
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
+		calls += figures->of[kind].calls;
+	return calls;
+}
+
+uint64_t figures_ns(const struct figures *figures)
+{
+	uint64_t ns = 0;
+
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
+		ns += figures->of[kind].ns;
+	return ns;
+}
+
+static void add_transfers(struct transfers *sum, const struct transfers *more)
+{
+	sum->bytes += more->bytes;
+	sum->small += more->small;
+	sum->small_bytes += more->small_bytes;
+	sum->small_ns += more->small_ns;
+	sum->jumps += more->jumps;
+	sum->leaps += more->leaps;
+	sum->leap_bytes += more->leap_bytes;
+	sum->leap_ns += more->leap_ns;
+	sum->again += more->again;
+	sum->again_bytes += more->again_bytes;
+	sum->again_ns += more->again_ns;
+	sum->low = min_u64(sum->low, more->low);
+	sum->high = max_u64(sum->high, more->high);
+	sum->next = more->next;
+	bins_add_all(&sum->sizes, &more->sizes);
+}
+
+void figures_add(struct figures *sum, const struct figures *more)
+{
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
+		sum->of[kind].calls += more->of[kind].calls;
+		sum->of[kind].ns += more->of[kind].ns;
+	}
+	sum->creates += more->creates;
+	sum->deletes += more->deletes;
+	sum->longest_ns = max_u64(sum->longest_ns, more->longest_ns);
+	bins_add_all(&sum->times, &more->times);
+	for (int way = CALL_READ; way <= CALL_WRITE; way++)
+		if (more->moved[way])
+			add_transfers(figures_transfers(sum, way), more->moved[way]);
+}
+
+void figures_free(struct figures *figures)
+{
+	for (int way = CALL_READ; way <= CALL_WRITE; way++) {
+		if (figures->moved[way])
+			free(figures->moved[way]->sizes.counts);
+		free(figures->moved[way]);
+	}
+	free(figures->times.counts);
+}

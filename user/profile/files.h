@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A profile's files and their uses: making, merging and finding them again, within a cap. */
+#ifndef IXSTAT_FILES_H
+#define IXSTAT_FILES_H
+
+#include "profile/profile.h"
+
+/*
+ * A file's struct is used again after a merge, and nothing tells the names that
+ * remember it. So they remember a handle: its slot, under a number that is never repeated.
+ */
+#define HANDLE_SLOT	(2ULL * PROFILE_USES_LIMIT - 1)
+#define HANDLE_STEP	(HANDLE_SLOT + 1)
+
+struct files {
+	struct profile *profile;
+	struct list slots, spare;
+	uint64_t last_handle;
+	uint64_t nr_uses, max_uses;
+	struct file *other, *nameless;
+	void *volumes;
+};
+
+void files_init(struct files *files, struct profile *profile, uint64_t max_uses);
+struct volume *files_volume(struct files *files, uint64_t dev, const char *fstype);
+
+/* Returns NULL if there is no room. */
+struct file *files_add(struct files *files, const struct trace_name *name);
+
+/* Makes those who remember the file look for it again. */
+void files_renew_handle(struct files *files, struct file *file);
+
+/* @from must be in no index. */
+void files_merge(struct files *files, struct file *into, struct file *from);
+
+/* If there is no room for this pair, the use is that of @many. */
+struct use *files_use(struct files *files, struct file *file, struct process *process,
+		      struct process *many);
+
+/* Once they all have their paths. */
+void files_finish(struct files *files);
+void files_free(struct files *files);
+
+#endif

@@ -1,0 +1,395 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A file that is present sits at a place, and is identified once the kernel has named
+ * its inode. Before that it is only a path on which some call worked.
+ */
+#include <search.h>
+#include <string.h>
+
+#include "profile/naming.h"
+
+/* A file has a real path and perhaps a typed one, and directories need some more. */
+#define PLACES_PER_USE	2
+#define SPARE_PLACES	1024
+
+static int compare_inodes(const void *left, const void *right)
+{
+	const struct file *a = left, *b = right;
+
+	return compare_numbers(a->inode, b->inode) ?: compare_numbers(a->generation, b->generation) ?:
+	       compare_numbers(a->volume->dev, b->volume->dev);
+}
+
+static int compare_absent(const void *left, const void *right)
+{
+	const struct file *a = left, *b = right;
+
+	return a->state != b->state ? (int)a->state - (int)b->state : strcmp(a->path, b->path);
+}
+
+static struct file *find_absent(struct naming *naming, enum file_state state, char *path)
+{
+	struct file key = { .state = state, .path = path };
+	struct file **slot = tfind(&key, &naming->absent, compare_absent);
+
+	return slot ? *slot : NULL;
+}
+
+static struct file *find_inode(struct naming *naming, const struct trace_name *name)
+{
+	struct volume volume = { .dev = name->dev };
+	struct file key = { .inode = name->inode, .generation = name->generation, .volume = &volume };
+	struct file **slot = tfind(&key, &naming->inodes, compare_inodes);
+
+	return slot ? *slot : NULL;
+}
+
+static bool has_inode(const struct file *file, const struct trace_name *name)
+{
+	return file && file->identified && file->inode == name->inode &&
+	       file->generation == name->generation && file->volume->dev == name->dev;
+}
+
+static void forget_inode(struct naming *naming, struct file *file)
+{
+	struct file **slot = file->identified ? tfind(file, &naming->inodes, compare_inodes) : NULL;
+
+	if (slot && *slot == file)
+		tdelete(file, &naming->inodes, compare_inodes);
+}
+
+/* Of those with one inode, the index keeps the latest. */
+static void set_inode(struct naming *naming, struct file *file, struct volume *volume,
+		      uint64_t inode, uint64_t generation)
+{
+	forget_inode(naming, file);
+	file->identified = true;
+	file->volume = volume;
+	file->inode = inode;
+	file->generation = generation;
+	*(struct file **)must(tsearch(file, &naming->inodes, compare_inodes)) = file;
+}
+
+static void identify(struct naming *naming, struct file *file, const struct trace_name *name)
+{
+	set_inode(naming, file, files_volume(&naming->files, name->dev, name->fstype), name->inode,
+		  name->generation);
+	file->mode = name->mode;
+}
+
+static void leave_place(struct naming *naming, struct file *file)
+{
+	if (file->place->file == file)
+		file->place->file = NULL;
+	naming->epoch += HANDLE_STEP;
+}
+
+/*
+ * The deleted files of one path become one, or a lock file would fill the profile.
+ * That one answers to the inode of the latest, which may still be open.
+ */
+static struct file *bury(struct naming *naming, struct file *file)
+{
+	struct file *earlier;
+
+	leave_place(naming, file);
+	files_renew_handle(&naming->files, file);
+	file->path = place_path(file->place);
+	file->state = FILE_DELETED;
+	file->place = NULL;
+	earlier = *(struct file **)must(tsearch(file, &naming->absent, compare_absent));
+	if (earlier == file)
+		return file;
+	forget_inode(naming, file);
+	if (file->identified)
+		set_inode(naming, earlier, file->volume, file->inode, file->generation);
+	earlier->copies++;
+	files_merge(&naming->files, earlier, file);
+	return earlier;
+}
+
+/* One on another file system may only be hidden by a mount, or be in another container. */
+static void put(struct naming *naming, struct file *file, struct place *place)
+{
+	struct file *before = place->file;
+
+	if (before == file)
+		return;
+	if (before)
+		leave_place(naming, before);
+	if (before && !before->identified)
+		files_merge(&naming->files, file, before);
+	else if (before && before->volume == file->volume)
+		bury(naming, before);
+	if (file->place)
+		leave_place(naming, file);
+	file->place = place;
+	place->file = file;
+}
+
+static struct file *file_at(struct naming *naming, struct place *place, const struct trace_name *name)
+{
+	if (place && !place->file) {
+		place->file = files_add(&naming->files, name);
+		if (place->file)
+			place->file->place = place;
+	}
+	return place ? place->file : NULL;
+}
+
+static struct file *absent_file(struct naming *naming, enum file_state state,
+				const struct trace_name *name)
+{
+	char *path = path_clean(must(strdup(name->text)));
+	struct file *known = find_absent(naming, state, path);
+	struct file *file = known ? NULL : files_add(&naming->files, name);
+
+	if (!file) {
+		free(path);
+		return known;
+	}
+	file->state = state;
+	file->path = path;
+	must(tsearch(file, &naming->absent, compare_absent));
+	return file;
+}
+
+/* One that is present under another path has been linked there. */
+static struct file *find_deleted(struct naming *naming, const struct trace_name *name)
+{
+	struct file *file = find_inode(naming, name);
+
+	if (file && file->place && file->place == places_real(&naming->places, name->text))
+		return bury(naming, file);
+	if (file && (file->state == FILE_DELETED || file->link))
+		return file;
+	file = absent_file(naming, FILE_DELETED, name);
+	if (file) {
+		file->copies += !!file->uses;
+		identify(naming, file, name);
+	}
+	return file;
+}
+
+/*
+ * A known inode under a new path has been renamed if it was open all along. If it is
+ * being opened, it may as well be a hard link, or a stranger with the same number.
+ */
+static struct file *find_present(struct naming *naming, const struct trace_name *name, bool opening)
+{
+	struct place *place = places_real(&naming->places, name->text);
+	struct file *file;
+
+	if (place && has_inode(place->file, name))
+		return place->file;
+	file = find_inode(naming, name);
+	if (file && opening && (!place || file->place != place))
+		file = NULL;
+	if (!place || (file && file->state == FILE_DELETED))
+		return file;
+	if (!file) {
+		file = place->file && !place->file->identified ? place->file :
+								 files_add(&naming->files, name);
+		if (!file)
+			return NULL;
+		identify(naming, file, name);
+	}
+	put(naming, file, place);
+	return file;
+}
+
+static struct file *remember(struct naming *naming, struct trace_name *name, struct file *file)
+{
+	file = file ?: naming->files.other;
+	name->memo = (void *)(uintptr_t)naming_memo(naming, name, file);
+	return file;
+}
+
+static struct file *find(struct naming *naming, struct trace_name *name, bool opening)
+{
+	struct file *file;
+
+	if (name->kind == IXSTAT_NAME_PATH) {
+		struct place *place = places_typed(&naming->places, name->text);
+
+		return remember(naming, name, place ? file_at(naming, place_followed(place), name) : NULL);
+	}
+	file = name->kind == IXSTAT_NAME_DELETED ? find_deleted(naming, name) :
+						   find_present(naming, name, opening);
+	if (file)
+		file->size = max_u64(file->size, name->size);
+	return remember(naming, name, file);
+}
+
+static bool is_nameless(const struct trace_name *name)
+{
+	return !name || name->kind == IXSTAT_NAME_TEXT || !name->text[0];
+}
+
+struct file *naming_find(struct naming *naming, struct trace_name *name)
+{
+	struct file *file = is_nameless(name) ? naming->files.nameless : naming_recall(naming, name);
+
+	return file && file->state != FILE_MISSING ? file : find(naming, name, false);
+}
+
+struct file *naming_missed(struct naming *naming, struct trace_name *path)
+{
+	struct file *file;
+
+	if (is_nameless(path))
+		return naming->files.nameless;
+	file = naming_recall(naming, path);
+	if (file && file->state == FILE_MISSING)
+		return file;
+	return remember(naming, path, absent_file(naming, FILE_MISSING, path));
+}
+
+static bool is_path(const struct trace_name *name)
+{
+	return !is_nameless(name) && name->kind == IXSTAT_NAME_PATH;
+}
+
+/* A path that has been seen to be real is left alone: it is a stranger's in another container. */
+static void note_alias(struct naming *naming, struct place *typed, struct place *real)
+{
+	if (!typed || !real || typed == real || typed->real || typed->same_as == real)
+		return;
+	typed->same_as = real;
+	naming->epoch += HANDLE_STEP;
+	if (typed->file && real->file && !typed->file->identified) {
+		files_merge(&naming->files, real->file, typed->file);
+		typed->file = NULL;
+	}
+}
+
+static bool same_name(const struct place *a, const struct place *b)
+{
+	return a->length == b->length && !memcmp(a->name, b->name, a->length);
+}
+
+struct file *naming_opened(struct naming *naming, struct trace_name *path, struct trace_name *name,
+			   bool created)
+{
+	struct file *file = is_nameless(name) ? naming_find(naming, path) : naming_recall(naming, name);
+	struct place *typed = NULL;
+
+	if (is_nameless(name) || (file && file->place && path && naming_recall(naming, path) == file))
+		return file;
+	/* First, since a real place would hide one that is under a link. */
+	if (is_path(path) && strcmp(path->text, name->text) != 0)
+		typed = places_typed(&naming->places, path->text);
+	if (!file || !file->place)
+		file = find(naming, name, true);
+	if (!file->place || !is_path(path))
+		return file;
+
+	/* If the last step was no link, the directories are the same too. */
+	if (typed && same_name(typed, file->place) && (created || place_reads_as(typed, file->place)))
+		note_alias(naming, typed->parent, file->place->parent);
+	note_alias(naming, typed, file->place);
+	return remember(naming, path, file);
+}
+
+struct file *naming_entry(struct naming *naming, struct trace_name *path)
+{
+	if (!is_path(path))
+		return naming_find(naming, path);
+	return file_at(naming, places_typed(&naming->places, path->text), path) ?: naming->files.other;
+}
+
+static void forget_kind(struct naming *naming, struct place *place)
+{
+	place->same_as = NULL;
+	place->real = false;
+	naming->epoch += HANDLE_STEP;
+}
+
+void naming_delete(struct naming *naming, struct file *file)
+{
+	if (!file->place)
+		return;
+	forget_kind(naming, file->place);
+	/* Linking and unlinking is a way to rename. */
+	if (file->link && file->link != file->place &&
+	    (!file->link->file || !file->link->file->identified))
+		put(naming, file, file->link);
+	else
+		bury(naming, file);
+}
+
+void naming_rename(struct naming *naming, struct file *file, const struct trace_name *to,
+		   bool exchange)
+{
+	struct place *target = is_path(to) ? places_typed(&naming->places, to->text) : NULL;
+	struct place *source = file->place;
+
+	if (!source || !target || source == target)
+		return;
+	naming->epoch += HANDLE_STEP;
+	if (exchange) {
+		places_exchange(&naming->places, source, target);
+		return;
+	}
+	if (target->file)
+		bury(naming, target->file);
+	if (source->children) {
+		places_move(&naming->places, source, target);
+		return;
+	}
+	forget_kind(naming, source);
+	forget_kind(naming, target);
+	put(naming, file, target);
+}
+
+void naming_link(struct naming *naming, struct file *file, const struct trace_name *to)
+{
+	file->linked = true;
+	if (file->place && is_path(to))
+		file->link = places_typed(&naming->places, to->text);
+}
+
+void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses)
+{
+	*naming = (struct naming){
+		.epoch = HANDLE_STEP,
+		.places.limit = PLACES_PER_USE * max_uses + SPARE_PLACES,
+	};
+	files_init(&naming->files, profile, max_uses);
+}
+
+/* Misses are kept apart until now, so that they stay with the path when a file leaves it. */
+static void absorb_misses(struct naming *naming, enum file_state state)
+{
+	struct file *file, *missing;
+
+	list_for_each(file, &naming->files.slots) {
+		if (!file->uses || file->state != state)
+			continue;
+		missing = find_absent(naming, FILE_MISSING, file->path);
+		if (!missing)
+			continue;
+		tdelete(missing, &naming->absent, compare_absent);
+		files_merge(&naming->files, file, missing);
+	}
+}
+
+void naming_finish(struct naming *naming)
+{
+	struct file *file;
+
+	list_for_each(file, &naming->files.slots)
+		if (file->place)
+			file->path = place_path(file->place);
+	absorb_misses(naming, FILE_PRESENT);
+	absorb_misses(naming, FILE_DELETED);
+	files_finish(&naming->files);
+}
+
+void naming_free(struct naming *naming)
+{
+	tdestroy(naming->inodes, keep);
+	tdestroy(naming->absent, keep);
+	places_free(&naming->places);
+	files_free(&naming->files);
+}

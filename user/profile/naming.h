@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which file each name of a trace means, as files are opened, renamed and deleted. */
+#ifndef IXSTAT_NAMING_H
+#define IXSTAT_NAMING_H
+
+#include "profile/files.h"
+#include "profile/places.h"
+
+/*
+ * An open file's name remembers its file's handle. A path's remembers the slot
+ * under the epoch, which moves on whenever some path may lead elsewhere.
+ */
+struct naming {
+	struct files files;
+	uint64_t epoch;
+	struct places places;
+	void *inodes;
+	void *absent;	/* deleted and missing files, by their paths */
+};
+
+void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses);
+
+static inline uint64_t naming_memo(const struct naming *naming, const struct trace_name *name,
+				   const struct file *file)
+{
+	return name->kind == IXSTAT_NAME_PATH ? naming->epoch | (file->handle & HANDLE_SLOT) :
+						file->handle;
+}
+
+/* What the name meant last time, if that still holds. Otherwise NULL. */
+static inline struct file *naming_recall(const struct naming *naming, const struct trace_name *name)
+{
+	uint64_t memo = (uintptr_t)name->memo;
+	struct file *file = naming->files.slots.items[memo & HANDLE_SLOT];
+
+	return memo == naming_memo(naming, name, file) ? file : NULL;
+}
+
+/* None of these returns NULL, and each name may be. */
+struct file *naming_find(struct naming *naming, struct trace_name *name);
+struct file *naming_missed(struct naming *naming, struct trace_name *path);
+struct file *naming_opened(struct naming *naming, struct trace_name *path, struct trace_name *name,
+			   bool created);
+/* What is at the path itself, though it be a symbolic link. */
+struct file *naming_entry(struct naming *naming, struct trace_name *path);
+
+/* Each takes what naming_entry() returned, which may not outlive the call. */
+void naming_delete(struct naming *naming, struct file *file);
+void naming_rename(struct naming *naming, struct file *file, const struct trace_name *to,
+		   bool exchange);
+void naming_link(struct naming *naming, struct file *file, const struct trace_name *to);
+
+void naming_finish(struct naming *naming);
+void naming_free(struct naming *naming);
+
+#endif

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Charges each call to a file and a process. This is the hot path of ixstat run. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "intern.h"
+#include "profile/counting.h"
+#include "profile/family.h"
+#include "profile/naming.h"
+
+#define USES_PER_PROCESS	8
+#define RECENT_FILES		16
+
+struct builder {
+	struct profile profile;	/* first, as is its sink */
+	struct naming naming;
+	struct family family;
+};
+
+/* A thread's way to its use of a file, with no search. */
+struct recent {
+	uint64_t handle;
+	struct use *use;
+	uint64_t end;	/* of its last read or write, since threads keep their own positions */
+};
+
+struct task {
+	struct recent recent[RECENT_FILES];
+	struct process *process;
+	bool names_process;
+};
+
+static const uint8_t kind_of_op[IXSTAT_NR_OPS] = {
+	[IXSTAT_OP_READ] = CALL_READ,		[IXSTAT_OP_WRITE] = CALL_WRITE,
+	[IXSTAT_OP_PREAD] = CALL_READ,		[IXSTAT_OP_PWRITE] = CALL_WRITE,
+	[IXSTAT_OP_COPY_FROM] = CALL_READ,	[IXSTAT_OP_COPY_TO] = CALL_WRITE,
+	[IXSTAT_OP_ASYNC_READ] = CALL_READ,	[IXSTAT_OP_ASYNC_WRITE] = CALL_WRITE,
+	[IXSTAT_OP_OPEN] = CALL_OPEN,		[IXSTAT_OP_CLOSE] = CALL_CLOSE,
+	[IXSTAT_OP_STAT] = CALL_STAT,		[IXSTAT_OP_ACCESS] = CALL_STAT,
+	[IXSTAT_OP_SEEK] = CALL_SEEK,		[IXSTAT_OP_SYNC] = CALL_SYNC,
+	[IXSTAT_OP_READDIR] = CALL_READDIR,	[IXSTAT_OP_MMAP] = CALL_MMAP,
+	[IXSTAT_OP_TRUNCATE] = CALL_CHANGE,	[IXSTAT_OP_CHANGE] = CALL_CHANGE,
+	[IXSTAT_OP_MKDIR] = CALL_CHANGE,	[IXSTAT_OP_RMDIR] = CALL_CHANGE,
+	[IXSTAT_OP_UNLINK] = CALL_CHANGE,	[IXSTAT_OP_RENAME] = CALL_CHANGE,
+	[IXSTAT_OP_LINK] = CALL_CHANGE,		[IXSTAT_OP_SYMLINK] = CALL_CHANGE,
+	[IXSTAT_OP_LOOKUP] = CALL_LOOKUP,	[IXSTAT_OP_EXEC] = CALL_EXEC,
+	[IXSTAT_OP_ARGUMENTS] = NR_CALL_KINDS,	[IXSTAT_OP_VARIABLE] = NR_CALL_KINDS,
+};
+
+static NOINLINE void recall_use(struct builder *builder, struct recent *recent, struct file *file,
+				const struct trace_call *call)
+{
+	struct task *task = call->thread->memo;
+	struct use *use = files_use(&builder->naming.files, file, task->process, &builder->family.many);
+
+	use->first_ns = min_u64(use->first_ns, call->began_ns);
+	*recent = (struct recent){ file->handle, use, 0 };
+}
+
+static ALWAYS_INLINE struct recent *recent_use(struct builder *builder, struct file *file,
+					       const struct trace_call *call)
+{
+	struct task *task = call->thread->memo;
+	struct recent *recent = &task->recent[file->handle % RECENT_FILES];
+
+	if (unlikely(recent->handle != file->handle))
+		recall_use(builder, recent, file, call);
+	return recent;
+}
+
+static ALWAYS_INLINE void count_call(struct use *use, enum call_kind kind,
+				     const struct trace_call *call)
+{
+	use->last_ns = call->ended_ns;
+	figures_count(&use->figures, kind, call);
+}
+
+static void depend_on(struct file *file, enum file_role role)
+{
+	if (!file->created && !file->emptied && file->state != FILE_OTHER)
+		file->role = max_u64(file->role, role);
+}
+
+/* Wherever the first one is, it has jumped from nothing. */
+static NOINLINE struct transfers *first_transfer(struct use *use, enum call_kind way, uint64_t offset)
+{
+	struct transfers *moved = figures_transfers(&use->figures, way);
+
+	moved->next = offset;
+	if (way == CALL_READ)
+		depend_on(use->file, ROLE_INPUT);
+	return moved;
+}
+
+static struct use *charge(struct builder *builder, struct file *file, enum call_kind kind,
+			  const struct trace_call *call)
+{
+	struct use *use = recent_use(builder, file, call)->use;
+
+	count_call(use, kind, call);
+	return use;
+}
+
+static struct use *charge_name(struct builder *builder, enum call_kind kind,
+			       const struct trace_call *call)
+{
+	return charge(builder, naming_find(&builder->naming, call->name), kind, call);
+}
+
+static void note_created(struct use *use, const struct trace_call *call)
+{
+	use->file->created = use->file->state != FILE_OTHER;
+	use->figures.creates += call->count;
+}
+
+static void on_open(struct builder *builder, const struct trace_call *call)
+{
+	bool created = call->argument & IXSTAT_OPEN_CREATED;
+	struct file *file = naming_opened(&builder->naming, call->name, call->other, created);
+	struct recent *recent = recent_use(builder, file, call);
+
+	count_call(recent->use, CALL_OPEN, call);
+	recent->end = 0;
+	if (created)
+		note_created(recent->use, call);
+	if (call->argument & O_TRUNC)
+		file->emptied = true;
+	if (call->argument & O_DSYNC)
+		recent->use->synchronous = true;
+}
+
+static const char *base_name(const struct trace_name *name)
+{
+	return name ? strrchr(name->text, '/') ?: name->text : "";
+}
+
+/* Under another name, the path is a script or a link, and only opening it will tell. */
+static void on_exec(struct builder *builder, const struct trace_call *call)
+{
+	bool same = !strcmp(base_name(call->name), base_name(call->other));
+	struct naming *naming = &builder->naming;
+	struct task *task = call->thread->memo;
+	struct file *file = naming_opened(naming, same || !call->other ? call->name : NULL,
+					  call->other, false);
+
+	task->names_process = true;
+	task->process->arguments = NULL;
+	task->process->variables = NULL;
+	depend_on(file, ROLE_PROGRAM);
+	if (!same && call->name) {
+		recent_use(builder, file, call)->use->last_ns = call->ended_ns;
+		file = naming_find(naming, call->name);
+		depend_on(file, ROLE_PROGRAM);
+	}
+	charge(builder, file, CALL_EXEC, call);
+}
+
+static void on_text(struct builder *builder, const struct trace_call *call)
+{
+	struct process *process = ((struct task *)call->thread->memo)->process;
+	const struct texts **texts = call->op == IXSTAT_OP_ARGUMENTS ? &process->arguments :
+								       &process->variables;
+
+	if (call->name && process->pid)
+		*texts = family_texts(&builder->family, *texts, call->name->text, call->name->length);
+}
+
+static void on_entry_change(struct builder *builder, const struct trace_call *call)
+{
+	struct naming *naming = &builder->naming;
+	struct file *file = naming_entry(naming, call->name);
+	struct use *use = charge(builder, file, CALL_CHANGE, call);
+	bool deletes = call->op == IXSTAT_OP_UNLINK || call->op == IXSTAT_OP_RMDIR;
+
+	if (call->op == IXSTAT_OP_MKDIR || call->op == IXSTAT_OP_SYMLINK)
+		note_created(use, call);
+	if (deletes)
+		use->figures.deletes += call->count;
+	if (deletes)
+		naming_delete(naming, file);
+	else if (call->op == IXSTAT_OP_LINK)
+		naming_link(naming, file, call->other);
+	else if (call->op == IXSTAT_OP_RENAME && (call->count & 1 || !(call->argument & RENAME_EXCHANGE)))
+		naming_rename(naming, file, call->other, call->argument & RENAME_EXCHANGE);
+}
+
+static void on_failure(struct builder *builder, const struct trace_call *call)
+{
+	if (call->result == -ENOENT && (!call->name || call->name->kind == IXSTAT_NAME_PATH))
+		charge(builder, naming_missed(&builder->naming, call->name), CALL_MISS, call);
+	else
+		charge_name(builder, CALL_FAILURE, call);
+}
+
+static NOINLINE void on_other_call(struct builder *builder, enum call_kind kind,
+				   const struct trace_call *call)
+{
+	if (kind == NR_CALL_KINDS)
+		on_text(builder, call);
+	else if (call->result < 0)
+		on_failure(builder, call);
+	else if (kind == CALL_OPEN)
+		on_open(builder, call);
+	else if (kind == CALL_EXEC)
+		on_exec(builder, call);
+	else if (call->op >= IXSTAT_OP_MKDIR && call->op <= IXSTAT_OP_SYMLINK)
+		on_entry_change(builder, call);
+	else if (kind == CALL_MMAP)
+		depend_on(charge_name(builder, kind, call)->file, ROLE_INPUT);
+	else
+		charge_name(builder, kind, call);
+}
+
+static void on_call(struct trace_sink *sink, const struct trace_call *call)
+{
+	struct builder *builder = (struct builder *)sink;
+	enum call_kind kind = kind_of_op[call->op];
+	struct file *file = NULL;
+	struct transfers *moved;
+	struct recent *recent;
+
+	if (kind > CALL_WRITE || unlikely(call->result < 0)) {
+		on_other_call(builder, kind, call);
+		return;
+	}
+	if (likely(call->name && call->name->kind != IXSTAT_NAME_PATH))
+		file = naming_recall(&builder->naming, call->name);
+	if (unlikely(!file))
+		file = naming_find(&builder->naming, call->name);
+	recent = recent_use(builder, file, call);
+	count_call(recent->use, kind, call);
+	moved = recent->use->figures.moved[kind];
+	if (unlikely(!moved))
+		moved = first_transfer(recent->use, kind, call->argument);
+	transfers_count(moved, call, builder->profile.small_bytes, &recent->end);
+}
+
+static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
+{
+	struct builder *builder = (struct builder *)sink;
+	struct task *task = must(calloc(1, sizeof(*task)));
+
+	task->process = family_begin(&builder->family, thread);
+	task->names_process = thread->tid == thread->pid;
+	thread->memo = task;
+	if (!builder->profile.began_ns || thread->began_ns < builder->profile.began_ns)
+		builder->profile.began_ns = thread->began_ns;
+}
+
+static void on_end(struct trace_sink *sink, struct trace_thread *thread)
+{
+	struct profile *profile = (struct profile *)sink;
+	struct task *task = thread->memo;
+
+	family_end(task->process, thread, task->names_process);
+	profile->ended_ns = max_u64(profile->ended_ns, thread->ended_ns);
+	free(task);
+}
+
+struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses)
+{
+	struct builder *builder = must(calloc(1, sizeof(*builder)));
+	struct profile *profile = &builder->profile;
+
+	max_uses = min_u64(max_uses, PROFILE_USES_LIMIT);
+	profile->sink = (struct trace_sink){ on_begin, on_call, on_end };
+	profile->small_bytes = small_bytes;
+	naming_init(&builder->naming, profile, max_uses);
+	family_init(&builder->family, &profile->processes, max_uses / USES_PER_PROCESS + 1);
+	return profile;
+}
+
+void profile_describe_process(struct profile *profile, uint32_t pid, const struct texts *arguments,
+			      const struct texts *variables)
+{
+	struct family *family = &((struct builder *)profile)->family;
+	struct process *process = family_find(family, pid);
+
+	if (process && arguments && !process->arguments)
+		process->arguments = family_texts(family, NULL, arguments->bytes, arguments->size);
+	if (process && variables && !process->variables)
+		process->variables = family_texts(family, NULL, variables->bytes, variables->size);
+}
+
+void profile_describe_volume(struct profile *profile, const struct volume *facts)
+{
+	struct volume *volume = files_volume(&((struct builder *)profile)->naming.files, facts->dev, "");
+
+	if (!volume->dev)
+		return;
+	volume->fstype = intern(facts->fstype);
+	volume->mount = facts->mount ? intern(facts->mount) : NULL;
+	volume->shared = facts->shared;
+}
+
+static void count_overflow(struct builder *builder)
+{
+	const struct file *other = builder->naming.files.other;
+	const struct use *use;
+
+	builder->profile.overflowed_calls = other->calls;
+	list_for_each(use, &builder->family.many.uses)
+		if (use->file != other)
+			builder->profile.overflowed_calls += figures_calls(&use->figures);
+}
+
+void profile_finish(struct profile *profile, const struct trace_status *status)
+{
+	struct builder *builder = (struct builder *)profile;
+
+	profile->status = *status;
+	profile->ended_ns = max_u64(profile->ended_ns, profile->began_ns);
+	naming_finish(&builder->naming);
+	family_finish(&builder->family);
+	count_overflow(builder);
+}
+
+void profile_free(struct profile *profile)
+{
+	struct builder *builder = (struct builder *)profile;
+
+	figures_free(&profile->figures);
+	naming_free(&builder->naming);
+	family_free(&builder->family);
+	free(builder);
+}
