@@ -2,8 +2,6 @@
 /* Full tables and old rows cost detail, never counts, and memory follows the load. */
 #include "selftest.h"
 
-#define KIB	1024L
-
 GUEST_FIXTURE(limits, NULL);
 
 TEST_F(limits, the_task_table_is_full)
@@ -226,36 +224,6 @@ TEST_F(limits, a_fork_storm_evicts_only_its_own_rows)
 	EXPECT_GE(cap, of_kind(rows, PROCESS).count);
 	EXPECT_LT(0, meta(rows, EVICTED));
 	EXPECT_IO(where(cgroup(rows, ""), UID, BOB), SMALL_WRITES(400));
-}
-
-/* Every kind that a module takes, its own code included. */
-static long kernel_memory(void)
-{
-	return KIB * (read_number("/proc/meminfo", "SUnreclaim") +
-		      read_number("/proc/meminfo", "VmallocUsed") +
-		      read_number("/proc/meminfo", "Percpu"));
-}
-
-/* What earlier work left for RCU to free would hide what the module takes. */
-static long settled_memory(void)
-{
-	long last, now = kernel_memory();
-
-	do {
-		last = now;
-		usleep(300000);
-		now = kernel_memory();
-	} while (now < last);
-	return now;
-}
-
-static long allowance(void)
-{
-	struct rows rows = snapshot();
-	long bytes = KIB * (4 * KIB + 16L * GUEST_CPUS + 2 * rows.count);
-
-	rows_free(rows);
-	return bytes;
 }
 
 /* The threads come first, so that their own memory is in the baseline. */

@@ -24,6 +24,7 @@
 #include "lib/cgroup.h"
 #include "lib/device.h"
 #include "lib/guest.h"
+#include "lib/memory.h"
 #include "lib/module.h"
 #include "lib/mount.h"
 #include "lib/netlink.h"
