@@ -10,13 +10,14 @@
 #include "filesystem.h"
 #include "harvest.h"
 #include "reserve.h"
+#include "spill.h"
 #include "subscribers.h"
 
 #define CPUSTAT_TICKS	64
 
-/* Ended tallies that are worth a collection, and so many that more would only pile up. */
+/* A backlog that is worth a collection, and one so long that more would only pile up. */
 #define BATCH		256
-#define MAX_UNFREED	4096
+#define MAX_BACKLOG	4096
 
 /* It may have threads that have no tally, so ask the kernel. */
 static void check_process(struct ixs_row *process)
@@ -104,6 +105,22 @@ void ixs_collect(void)
 
 static struct workqueue_struct *workqueue;
 
+/* Blocks that are in no row, and that only a collection can give back. */
+static unsigned int backlog(void)
+{
+	return ixs_tally_unfreed() + ixs_spills_unseen();
+}
+
+/*
+ * Only for a work item, which the kernel keeps off isolated CPUs. The timer stays
+ * on its CPU, since any busy CPU may be asked to run one that is free to move.
+ */
+static void queue_later(struct delayed_work *work, unsigned long delay)
+{
+	queue_delayed_work_on(get_cpu(), workqueue, work, delay);
+	put_cpu();
+}
+
 static void on_request(struct work_struct *work)
 {
 	mutex_lock(&ixs_table_lock);
@@ -114,10 +131,18 @@ static void on_request(struct work_struct *work)
 static DECLARE_WORK(now_work, on_request);
 static DECLARE_DELAYED_WORK(soon_work, on_request);
 
+/* The delay lets the task make its last switch, and exits share a collection. */
+static void on_first_exit(struct work_struct *work)
+{
+	queue_later(&soon_work, msecs_to_jiffies(20));
+}
+
+static DECLARE_WORK(exit_work, on_first_exit);
+
 /* Apart from the rest, because a reader that gets no CPU may be holding their lock. */
 static void on_refill(struct work_struct *work)
 {
-	if (ixs_tally_unfreed() < MAX_UNFREED && ixs_reserve_low())
+	if (backlog() < MAX_BACKLOG && ixs_reserve_low())
 		ixs_reserve_fill();
 	ixs_tally_adopt_missed();
 	queue_work(workqueue, &now_work);
@@ -140,21 +165,21 @@ static void on_tick(struct work_struct *work)
 	ixs_filesystems_sweep();
 	ixs_subscribers_prune();
 	mutex_unlock(&ixs_table_lock);
-	queue_delayed_work(workqueue, to_delayed_work(work), round_jiffies_relative(HZ));
+	queue_later(to_delayed_work(work), round_jiffies_relative(HZ));
 }
 
 static DECLARE_DELAYED_WORK(tick_work, on_tick);
 
 void ixs_collect_if_needed(void)
 {
-	if (ixs_reserve_low() || ixs_tally_unfreed() >= BATCH)
+	if (ixs_reserve_low() || backlog() >= BATCH)
 		queue_work(workqueue, &refill_work);
 }
 
-/* The delay lets the task make its last switch, and exits share a collection. */
 void ixs_collect_soon(void)
 {
-	queue_delayed_work(workqueue, &soon_work, msecs_to_jiffies(20));
+	if (!delayed_work_pending(&soon_work))
+		queue_work(workqueue, &exit_work);
 }
 
 /* Before the probes attach. On failure too, the caller frees the collector. */
@@ -187,6 +212,7 @@ void ixs_collector_stop(void)
 	if (!workqueue)
 		return;
 	cancel_delayed_work_sync(&tick_work);
+	cancel_work_sync(&exit_work);
 	cancel_delayed_work_sync(&soon_work);
 	destroy_workqueue(workqueue);
 }

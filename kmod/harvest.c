@@ -217,7 +217,7 @@ static struct ixs_row *start_rows(struct ixs_tally *tally)
 		.tid = tally->identity.tid,
 		.owner = tally->identity.owner,
 	};
-	/* Tallies and task rows have one cap, so only memory can be short. */
+	/* Task rows follow tallies, in order and by the same quota, so only memory can be short. */
 	struct ixs_row *task = ixs_row_create(IXSTAT_KIND_TASK, &key);
 
 	if (!task)

@@ -2,18 +2,33 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
+#include "quota.h"
 #include "reserve.h"
 
 #define CAPACITY	2304
 
-/* Protects the two below. The count may be peeked at without it. */
+/* An owner who has taken this many from a low reserve is draining it. */
+#define DRAINING	64
+#define DRAINERS_MARGIN	256
+
+/* Protects the three below. The counts may be peeked at without it. */
 static DEFINE_RAW_SPINLOCK(reserve_lock);
 static void *blocks[CAPACITY];
 static unsigned int nr_blocks;
+static u8 taken_while_low[IXS_NR_ACCOUNTS];	/* since the last fill */
 
-bool ixs_reserve_above(enum ixs_reserve_floor floor)
+static bool is_draining(kuid_t owner)
 {
-	return READ_ONCE(nr_blocks) > floor;
+	return READ_ONCE(taken_while_low[ixs_account_of(owner)]) >= DRAINING;
+}
+
+bool ixs_reserve_above(enum ixs_reserve_floor floor, kuid_t owner)
+{
+	unsigned int left = READ_ONCE(nr_blocks);
+
+	if (likely(left > floor + DRAINERS_MARGIN))
+		return true;
+	return left > floor && (floor == IXS_FLOOR_OWNER || !is_draining(owner));
 }
 
 bool ixs_reserve_low(void)
@@ -22,13 +37,16 @@ bool ixs_reserve_low(void)
 }
 
 /* Any context but NMI. */
-void *ixs_reserve_take(enum ixs_reserve_floor floor)
+void *ixs_reserve_take(enum ixs_reserve_floor floor, kuid_t owner)
 {
+	u8 *taken = &taken_while_low[ixs_account_of(owner)];
 	unsigned long flags;
 	void *block = NULL;
 
 	raw_spin_lock_irqsave(&reserve_lock, flags);
-	if (nr_blocks > floor) {
+	if (ixs_reserve_above(floor, owner)) {
+		if (ixs_reserve_low() && !is_draining(owner))
+			WRITE_ONCE(*taken, *taken + 1);
 		WRITE_ONCE(nr_blocks, nr_blocks - 1);
 		block = blocks[nr_blocks];
 	}
@@ -65,6 +83,16 @@ void ixs_reserve_return(struct rcu_head *in_block)
 	call_rcu(in_block, recycle);
 }
 
+static void forgive_drainers(void)
+{
+	unsigned int account;
+
+	raw_spin_lock_irq(&reserve_lock);
+	for (account = 0; account < IXS_NR_ACCOUNTS; account++)
+		WRITE_ONCE(taken_while_low[account], 0);
+	raw_spin_unlock_irq(&reserve_lock);
+}
+
 /* Replaces what was missing on entry, so that it ends. */
 int ixs_reserve_fill(void)
 {
@@ -77,6 +105,7 @@ int ixs_reserve_fill(void)
 			return -ENOMEM;
 		put(block);
 	}
+	forgive_drainers();
 	return 0;
 }
 

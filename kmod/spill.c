@@ -6,10 +6,11 @@
 
 static_assert(sizeof(struct ixs_spill) <= IXS_BLOCK_SIZE);
 
-/* Protects changes to the two below. It nests inside the run-queue lock. */
+/* Protects changes to the three below. It nests inside the run-queue lock. */
 static DEFINE_RAW_SPINLOCK(spill_lock);
 static DEFINE_HASHTABLE(spill_hash, 10);
 static LIST_HEAD(fresh);
+static unsigned int nr_fresh;
 
 /* The spills that the collector has taken over from the list above. */
 static LIST_HEAD(known);
@@ -40,11 +41,11 @@ static struct ixs_spill *find_or_create(const struct ixs_identity *identity,
 	struct ixs_spill *spill = find(identity);
 	unsigned long flags;
 
-	if (spill || !ixs_reserve_above(floor))
+	if (spill || !ixs_reserve_above(floor, identity->owner))
 		return spill;
 
 	/* Two CPUs may each create one here. Both end up in the same rows. */
-	spill = ixs_reserve_take(floor);
+	spill = ixs_reserve_take(floor, identity->owner);
 	if (!spill)
 		return NULL;
 	spill->identity = *identity;
@@ -52,6 +53,7 @@ static struct ixs_spill *find_or_create(const struct ixs_identity *identity,
 	refcount_set(&spill->users, 2);
 	raw_spin_lock_irqsave(&spill_lock, flags);
 	list_add_tail(&spill->link, &fresh);
+	WRITE_ONCE(nr_fresh, nr_fresh + 1);
 	hash_add_rcu(spill_hash, &spill->hash, ixs_identity_hash(identity));
 	raw_spin_unlock_irqrestore(&spill_lock, flags);
 	return spill;
@@ -160,6 +162,7 @@ void ixs_spills_collect(ixs_spill_sink *sink)
 
 	raw_spin_lock_irq(&spill_lock);
 	list_splice_tail_init(&fresh, &known);
+	WRITE_ONCE(nr_fresh, 0);
 	raw_spin_unlock_irq(&spill_lock);
 
 	list_for_each_entry_safe(spill, next, &known, link) {
@@ -167,6 +170,7 @@ void ixs_spills_collect(ixs_spill_sink *sink)
 
 		smp_acquire__after_ctrl_dep();	/* see all that its last user added */
 		empty_into(sink, spill);
+		cond_resched();
 		if (!unused)
 			continue;
 		raw_spin_lock_irq(&spill_lock);
@@ -178,6 +182,12 @@ void ixs_spills_collect(ixs_spill_sink *sink)
 	}
 	empty_into(sink, &last_resort[false]);
 	empty_into(sink, &last_resort[true]);
+}
+
+/* How many the collector has yet to see. */
+unsigned int ixs_spills_unseen(void)
+{
+	return READ_ONCE(nr_fresh);
 }
 
 u64 ixs_spills_overflowed(void)

@@ -39,6 +39,7 @@ void ixs_spill_drain(struct ixs_spill *spill, unsigned int first, const u64 *liv
 typedef void ixs_spill_sink(const struct ixs_identity *identity, const char *comm,
 			    const struct ixs_counts *counts);
 void ixs_spills_collect(ixs_spill_sink *sink);
+unsigned int ixs_spills_unseen(void);
 u64 ixs_spills_overflowed(void);
 
 #endif

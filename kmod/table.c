@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "quota.h"
 #include "reserve.h"
 #include "table.h"
 
@@ -28,6 +29,7 @@ struct table {
 	struct ixs_row *last;
 	unsigned int nr_rows, max_rows;
 	unsigned int nr_retired, nr_ending;	/* of those rows; their room can be promised */
+	struct ixs_quota in_use;		/* the rows that have not retired */
 	u64 keep_ns;
 	DECLARE_HASHTABLE(shares, 4);
 };
@@ -152,6 +154,7 @@ void ixs_row_unlink(struct ixs_row *row)
 		return;
 	row->share = NULL;
 	tables[row->kind].nr_retired--;
+	ixs_quota_charge(&tables[row->kind].in_use, row->identity.owner, 1);
 	if (--share->nr_rows)
 		return;
 	hash_del(&share->hash);
@@ -166,7 +169,6 @@ void ixs_row_follow(struct ixs_row *row)
 
 static void free_row(struct ixs_row *row)
 {
-	ixs_row_unlink(row);
 	ixs_identity_put(&row->identity);
 	kmem_cache_free(row_cache, row);
 }
@@ -184,6 +186,8 @@ static void drop(struct ixs_row *row)
 	table->nr_rows--;
 	if (row->kind != IXSTAT_KIND_TASK)
 		hash_del(&row->hash);
+	ixs_row_unlink(row);
+	ixs_quota_charge(&table->in_use, row->identity.owner, -1);
 	free_row(row);
 }
 
@@ -227,16 +231,17 @@ void ixs_row_ending(struct ixs_row *row)
 	tables[row->kind].nr_ending++;
 }
 
-/* Returns NULL if the table is full of rows in use, or memory is short. */
+/* Returns NULL if the rows in use leave this owner no room, or memory is short. */
 struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity *key)
 {
 	struct table *table = &tables[kind];
 	struct ixs_row *row = NULL;
 
 	lockdep_assert_held(&ixs_table_lock);
-	if (table->nr_rows < table->max_rows + table->nr_retired + table->nr_ending)
+	if (ixs_quota_allows(&table->in_use, key->owner, table->max_rows + table->nr_ending))
 		row = append(kind, key);
 	table->nr_rows += !!row;
+	ixs_quota_charge(&table->in_use, key->owner, !!row);
 	return row;
 }
 
@@ -291,6 +296,7 @@ void ixs_row_retire(struct ixs_row *row)
 	list_add_tail(&row->link, &share->rows);
 	share->nr_rows++;
 	table->nr_retired++;
+	ixs_quota_charge(&table->in_use, row->identity.owner, -1);
 }
 
 static void expire_share(struct table *table, struct ixs_share *share)
@@ -377,6 +383,7 @@ void ixs_tables_free(void)
 
 	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++)
 		rbtree_postorder_for_each_entry_safe(row, next, &table->rows, node) {
+			ixs_row_unlink(row);
 			free_row(row);
 			cond_resched();
 		}

@@ -3,6 +3,7 @@
 #include <linux/sched/task.h>
 
 #include "cpu.h"
+#include "quota.h"
 #include "reserve.h"
 #include "tally.h"
 
@@ -19,23 +20,40 @@ static_assert(sizeof(struct ixs_credit) <= IXS_BLOCK_SIZE);
 static DEFINE_RAW_SPINLOCK(tally_lock);
 struct hlist_head ixs_tally_hash[1 << IXS_TALLY_HASH_BITS];
 static struct ixs_event *queue, **queue_end = &queue;
-static unsigned int nr_tallies;
+static struct ixs_quota tallies;
 
-static atomic_t nr_credits, nr_unfreed;
+static struct ixs_quota credits;
+static atomic_t nr_unfreed;
 
-/* Tasks that were refused a tally, and whether any may still be without one. */
+/* Tasks that were refused a tally, and the accounts that may still have one without. */
 static atomic64_t nr_untracked;
-static bool some_missed;
+static DECLARE_BITMAP(wanting, IXS_NR_ACCOUNTS);
 
-static bool has_room(void)
+static void note_wanting(kuid_t owner)
 {
-	return READ_ONCE(nr_tallies) < ixs_params.max_tasks && ixs_reserve_above(IXS_FLOOR_TASK);
+	/* A task without a tally comes here at every switch, so spare the cache line. */
+	if (!test_bit(ixs_account_of(owner), wanting))
+		set_bit(ixs_account_of(owner), wanting);
 }
 
-static void note_missed(void)
+static bool has_room_for(kuid_t owner)
 {
-	atomic64_inc(&nr_untracked);
-	WRITE_ONCE(some_missed, true);
+	if (ixs_quota_allows(&tallies, owner, ixs_params.max_tasks) &&
+	    ixs_reserve_above(IXS_FLOOR_TASK, owner))
+		return true;
+	note_wanting(owner);
+	return false;
+}
+
+static bool has_room_for_any_wanting(void)
+{
+	unsigned int account;
+
+	for (account = 0; account < IXS_NR_ACCOUNTS; account++)
+		if (test_bit(account, wanting) &&
+		    ixs_quota_has_room(&tallies, account, ixs_params.max_tasks))
+			return true;
+	return false;
 }
 
 static void enqueue(struct ixs_event *event, int type)
@@ -51,11 +69,11 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 	struct ixs_tally *tally;
 
 	lockdep_assert_held(&tally_lock);
-	if (nr_tallies >= ixs_params.max_tasks)
+	tally = ixs_reserve_take(IXS_FLOOR_TASK, identity->owner);
+	if (!tally) {
+		note_wanting(identity->owner);
 		return NULL;
-	tally = ixs_reserve_take(IXS_FLOOR_TASK);
-	if (!tally)
-		return NULL;
+	}
 
 	tally->task = task;
 	tally->identity = *identity;
@@ -69,7 +87,7 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 		ixs_tally_begin_wait(tally, task);
 	enqueue(&tally->began, IXS_BEGAN);
 	hlist_add_head_rcu(&tally->hash, ixs_tally_bucket(task));
-	WRITE_ONCE(nr_tallies, nr_tallies + 1);
+	ixs_quota_charge(&tallies, identity->owner, 1);
 	return tally;
 }
 
@@ -79,7 +97,7 @@ static void finish(struct ixs_tally *tally)
 	ixs_usage_update(&tally->usage, tally->task, &tally->counts);
 	WRITE_ONCE(tally->over, true);
 	hlist_del_rcu(&tally->hash);
-	WRITE_ONCE(nr_tallies, nr_tallies - 1);
+	ixs_quota_charge(&tallies, tally->identity.owner, -1);
 	atomic_inc(&nr_unfreed);
 }
 
@@ -96,14 +114,17 @@ struct ixs_tally *ixs_tally_adopt(struct task_struct *task)
 	struct ixs_tally *tally = ixs_tally_find(task);
 	unsigned long flags;
 
-	if (tally || !has_room())
+	if (tally)
 		return tally;
-
 	ixs_identity_read(&identity, task);
+	if (!has_room_for(identity.owner))
+		return NULL;
+
 	raw_spin_lock_irqsave(&tally_lock, flags);
 	tally = ixs_tally_find(task);
 	/* Death takes this lock too, so a task not yet exiting will be seen to die. */
-	if (!tally && !(READ_ONCE(task->flags) & PF_EXITING) && identity.tid)
+	if (!tally && !(READ_ONCE(task->flags) & PF_EXITING) && identity.tid &&
+	    has_room_for(identity.owner))
 		tally = begin(task, &identity);
 	raw_spin_unlock_irqrestore(&tally_lock, flags);
 	return tally;
@@ -146,11 +167,12 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 		finish(tally);
 	else
 		end(tally, IXS_CHANGED_OWNER);
-	next = begin(task, &now);
+	/* Under the same owner it takes the old one's place, however full the quota is. */
+	next = same_owner || has_room_for(now.owner) ? begin(task, &now) : NULL;
 	if (next)
 		carry_on(next, tally, same_owner);
 	else
-		note_missed();
+		atomic64_inc(&nr_untracked);
 	if (!next && same_owner)
 		enqueue(&tally->ended, IXS_DIED);
 	raw_spin_unlock_irqrestore(&tally_lock, flags);
@@ -162,7 +184,7 @@ struct ixs_tally *ixs_tally_birth(struct task_struct *task)
 	struct ixs_tally *tally = ixs_tally_adopt(task);
 
 	if (!tally)
-		note_missed();
+		atomic64_inc(&nr_untracked);
 	return tally;
 }
 
@@ -219,14 +241,16 @@ struct ixs_credit *ixs_tally_credit(struct task_struct *task)
 {
 	struct ixs_tally *tally = ixs_tally_find(task);
 	unsigned long flags;
+	kuid_t owner;
 
 	if (!tally)
 		return NULL;
-	if (!READ_ONCE(tally->credit) && atomic_read(&nr_credits) < MAX_CREDITS) {
+	owner = tally->identity.owner;
+	if (!READ_ONCE(tally->credit) && ixs_quota_allows(&credits, owner, MAX_CREDITS)) {
 		raw_spin_lock_irqsave(&tally_lock, flags);
 		if (!tally->credit && !tally->over) {
-			WRITE_ONCE(tally->credit, ixs_reserve_take(IXS_FLOOR_TASK));
-			atomic_add(!!tally->credit, &nr_credits);
+			WRITE_ONCE(tally->credit, ixs_reserve_take(IXS_FLOOR_TASK, owner));
+			ixs_quota_charge(&credits, owner, !!tally->credit);
 		}
 		raw_spin_unlock_irqrestore(&tally_lock, flags);
 	}
@@ -241,13 +265,16 @@ static bool adopt_other(struct task_struct *task)
 	preempt_disable();
 	settled = ixs_tally_find(task);
 	preempt_enable();
-	/* One that runs on a loan adopts itself, or both would count its time. */
-	if (settled || ixs_cpu_lends_to(task))
-		return settled;
+	if (settled)
+		return true;
 
 	task_lock(task);
 	preempt_disable();
-	settled = ixs_tally_adopt(task) || (READ_ONCE(task->flags) & PF_EXITING);
+	/* One that runs on a loan adopts itself, or both would count its time. */
+	if (ixs_cpu_lends_to(task))
+		note_wanting(ixs_owner_of(task));
+	else
+		settled = ixs_tally_adopt(task) || (READ_ONCE(task->flags) & PF_EXITING);
 	preempt_enable();
 	task_unlock(task);
 	return settled;
@@ -257,7 +284,12 @@ static bool adopt_other(struct task_struct *task)
 static unsigned int adopt_all(void)
 {
 	struct task_struct *process, *task;
-	unsigned int left = 0;
+	unsigned int left = 0, account;
+
+	/* Each task that is refused from here on says so again. */
+	for (account = 0; account < IXS_NR_ACCOUNTS; account++)
+		clear_bit(account, wanting);
+	smp_mb__after_atomic();
 
 	rcu_read_lock();
 	for_each_process_thread(process, task)
@@ -275,10 +307,8 @@ static unsigned int adopt_in_rounds(void)
 		before = left;
 		left = adopt_all();
 		cond_resched();
-	} while (left && left < before && !ixs_reserve_fill() && has_room());
+	} while (left && left < before && has_room_for_any_wanting() && !ixs_reserve_fill());
 
-	if (left)
-		WRITE_ONCE(some_missed, true);
 	/* Make those that run on a loan look again. */
 	ixs_epoch_advance();
 	return left;
@@ -295,10 +325,8 @@ void ixs_tally_adopt_existing(void)
  */
 void ixs_tally_adopt_missed(void)
 {
-	if (!READ_ONCE(some_missed) || !has_room())
-		return;
-	smp_store_mb(some_missed, false);	/* so that a miss during the walk is kept */
-	adopt_in_rounds();
+	if (!ixs_reserve_low() && has_room_for_any_wanting())
+		adopt_in_rounds();
 }
 
 u64 ixs_tally_untracked(void)
@@ -345,7 +373,7 @@ void ixs_tally_free(struct ixs_tally *tally, bool last_of_task)
 {
 	if (tally->credit && last_of_task) {
 		ixs_reserve_return(&tally->credit->rcu);
-		atomic_dec(&nr_credits);
+		ixs_quota_charge(&credits, tally->identity.owner, -1);
 	}
 	atomic_dec(&nr_unfreed);
 	/* One that finds another task's tally under RCU must not follow its identity's pointers. */
