@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-LIBRARIES := libnl-genl-3.0 json-c inih mount libseccomp ncursesw
+LIBRARIES := libnl-genl-3.0 json-c inih mount libseccomp ncursesw libzstd zlib
 USER_FLAGS = -Iuser $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
 USER_LIBS = $(shell pkg-config --libs $(LIBRARIES))
 USER_SOURCES := $(wildcard user/*.c user/*/*.c)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <stdbool.h>
@@ -120,6 +121,17 @@ const char *quoted(const char *text)
 	static char buffer[ESCAPED_SIZE(MAX_WIDTH + 1)];
 
 	escape(buffer, text, TEXT_TERMINAL, MAX_WIDTH);
+	return buffer;
+}
+
+const char *quoted_path(const char *path)
+{
+	enum { MAX_WIDTH = 200 };
+	static char buffer[ESCAPED_SIZE(MAX_WIDTH + 1)];
+	int error = errno;	/* for err() */
+
+	escape_tail(buffer, path, MAX_WIDTH);
+	errno = error;
 	return buffer;
 }
 

@@ -33,6 +33,9 @@ size_t escape_tail(char *out, const char *text, size_t max_width);
 /* The user's own words, fit for a one-line message. Valid until the next call. */
 const char *quoted(const char *text);
 
+/* Likewise for a path, which gets more room, and loses its start if it must. */
+const char *quoted_path(const char *path);
+
 /* These return the length that they wrote, and add a NUL. */
 #define NUMBER_SIZE	24
 size_t format_number(char *out, uint64_t number);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One line on standard error for an operation that takes long, if that is a terminal. */
+#ifndef IXSTAT_PROGRESS_H
+#define IXSTAT_PROGRESS_H
+
+#include <stdint.h>
+
+/* Call it as often as you like: it waits half a second, and then draws ten times a second. */
+void progress_show(const char *doing, uint64_t done, uint64_t total);
+
+/* Before printing to the terminal. Exit does it too. */
+void progress_clear(void);
+
+/* For a program that has taken the terminal over. */
+void progress_forbid(void);
+
+#endif

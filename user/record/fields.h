@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Inside a frame are items: a type, and then fields with rising tags. A table says
+ * which member of a struct each tag is. Only what has changed is written, and a
+ * reader passes over the tags and types that it does not know.
+ */
+#ifndef IXSTAT_RECORD_FIELDS_H
+#define IXSTAT_RECORD_FIELDS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAX_FIELD_TEXT	4096
+
+enum field_type {
+	FIELD_NUMBER,	/* of 1, 4 or 8 bytes */
+	FIELD_FLAG,	/* a bool */
+	FIELD_TEXT,	/* a pointer to an interned string; a longer one is cut */
+	FIELD_CHARS,	/* an array that holds a string */
+};
+
+/* A table has rising tags, and ends in a zeroed entry. */
+struct field {
+	uint16_t tag, offset, size;
+	enum field_type type;
+};
+
+#define FIELD(tag, type, container, member) \
+	{ tag, offsetof(container, member), sizeof(((container *)0)->member), FIELD_##type }
+
+/* All zeros is an empty one. */
+struct buffer {
+	uint8_t *data;
+	size_t size, capacity;
+};
+
+/* Returns where @more bytes can be written. The caller adds to the size. */
+uint8_t *buffer_room(struct buffer *buffer, size_t more);
+
+/* @before is what the reader will have by then; NULL stands for all zeros. */
+void item_put(struct buffer *buffer, unsigned int type, const struct field *fields,
+	      const void *object, const void *before);
+
+struct cursor {
+	const uint8_t *at, *end;
+	bool failed;	/* and then it is at the end */
+};
+
+/* Returns the next item's type, or 0 at the end. Follow it with item_take(). */
+uint64_t item_next(struct cursor *cursor);
+
+/* Brings @object up to date. With NULL for both, passes over the item. */
+void item_take(struct cursor *cursor, const struct field *fields, void *object);
+
+/* For an item that makes no sense. */
+void cursor_fail(struct cursor *cursor);
+
+#endif

@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "intern.h"
+#include "record/mend.h"
+#include "record/reader.h"
+#include "record/writer.h"
+#include "text.h"
+#include "util.h"
+
+/* Mending and searching take time, which a hostile file must not have without end. */
+#define MAX_FAULTS	1000
+#define MAX_SEARCH	(2ULL * MAX_PAYLOAD_SIZE)
+#define SEARCH_BLOCK	16384
+#define NOWHERE		UINT64_MAX
+
+/* A frame as it lies in the file. */
+struct stored {
+	struct frame_header header;
+	uint64_t offset, end;
+	uint64_t mended;	/* the offset of a byte that was wrong, or NOWHERE */
+};
+
+static void tell(struct reader *reader, uint64_t offset, const char *what, const char *outcome)
+{
+	reader->faults++;
+	for (unsigned int i = 0; i < reader->nr_warnings; i++)
+		if (reader->warned_at[i] == offset)
+			return;
+	if (reader->nr_warnings == MAX_WARNINGS)
+		return;
+	reader->warned_at[reader->nr_warnings++] = offset;
+	reader->warning = intern_printf("%s %s at offset %ju; %s%s", quoted_path(reader->path), what,
+					(uintmax_t)offset, outcome,
+					reader->nr_warnings < MAX_WARNINGS ? "" :
+					" (more damage will not be reported)");
+	warnx("%s", reader->warning);
+}
+
+static void tell_mended(struct reader *reader, uint64_t offset)
+{
+	tell(reader, offset, "has a damaged byte", "it was put right, and nothing is lost");
+}
+
+static void tell_lost(struct reader *reader, uint64_t offset, const char *what, const char *outcome)
+{
+	reader->lossy = true;
+	tell(reader, offset, what, outcome);
+}
+
+/* A sector that cannot be read is damage like any other. */
+static bool read_at(const struct reader *reader, void *data, size_t size, uint64_t offset)
+{
+	return pread(reader->fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static size_t count_differences(const char *a, const char *b, size_t size)
+{
+	size_t count = 0;
+
+	while (size--)
+		count += a[size] != b[size];
+	return count;
+}
+
+static const char *read_file_header(struct reader *reader)
+{
+	struct file_header header;
+	ssize_t size = pread(reader->fd, &header, sizeof(header), 0);
+	long mended;
+
+	if (size < 0)
+		return intern_printf("cannot be read: %m");
+	if (!size)
+		return "is empty";
+	if (size < (ssize_t)sizeof(header) &&
+	    !memcmp(header.magic, RECORDING_MAGIC, size < 8 ? (size_t)size : sizeof(header.magic)))
+		return intern_printf("is cut short at offset %zd, and holds nothing", size);
+	if (size < (ssize_t)sizeof(header) ||
+	    count_differences(header.magic, RECORDING_MAGIC, sizeof(header.magic)) > 1)
+		return "is not an ixstat recording";
+	mended = mend_header(&header, sizeof(header));
+	if (mended == BEYOND_REPAIR || !header.version)
+		return "has a damaged header, at offset 0";
+	if (le32toh(header.version) > RECORDING_VERSION)
+		return intern_printf("is in format %u, and this ixstat reads up to %u; use a newer one",
+				     le32toh(header.version), RECORDING_VERSION);
+	reader->kind = le32toh(header.kind);
+	if (reader->kind != RECORDING_OF_NODE && reader->kind != RECORDING_OF_RUN)
+		return "is a kind of recording that only a newer ixstat reads";
+	if (mended != INTACT)
+		tell_mended(reader, mended);
+	reader->marker = header.marker;
+	return NULL;
+}
+
+const char *reader_open(struct reader *reader, const char *path)
+{
+	const char *problem;
+	struct stat status;
+
+	/* Opening a FIFO would wait for its writer. */
+	*reader = (struct reader){ path, .fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) };
+	if (reader->fd < 0 || fstat(reader->fd, &status)) {
+		problem = intern_printf("cannot be opened: %m");
+	} else if (!S_ISREG(status.st_mode)) {
+		problem = "is not a regular file, as a recording must be";
+	} else {
+		reader->size = status.st_size;
+		problem = read_file_header(reader);
+	}
+	reader_rewind(reader);
+	if (!problem)
+		return NULL;
+	reader_close(reader);
+	return intern_printf("%s %s", quoted_path(path), problem);
+}
+
+/* Returns whether a frame begins at @offset. It may end beyond the file. */
+static bool read_header(struct reader *reader, uint64_t offset, struct stored *stored)
+{
+	struct frame_header *header = &stored->header;
+	long mended;
+
+	if (offset + sizeof(*header) > reader->size || reader->faults >= MAX_FAULTS ||
+	    !read_at(reader, header, sizeof(*header), offset))
+		return false;
+	mended = mend_header(header, sizeof(*header));
+	reader->faults += mended != INTACT;
+	stored->offset = offset;
+	stored->end = offset + sizeof(*header) + le32toh(header->size);
+	stored->mended = mended < 0 ? NOWHERE : offset + mended;
+	return mended != BEYOND_REPAIR && header->marker == reader->marker;
+}
+
+/* Finds the first frame that begins from @offset on and before @limit. */
+static bool search(struct reader *reader, uint64_t offset, uint64_t limit, struct stored *stored)
+{
+	uint8_t block[SEARCH_BLOCK];
+	off_t data = lseek(reader->fd, (off_t)offset, SEEK_DATA);
+
+	if (data < 0 && errno == ENXIO)
+		return false;
+	if (data > 0)
+		offset = data;
+	if (limit > offset + MAX_SEARCH)
+		limit = offset + MAX_SEARCH;
+	while (offset < limit && reader->faults < MAX_FAULTS) {
+		ssize_t size = pread(reader->fd, block, sizeof(block), (off_t)offset);
+		const uint8_t *found = memmem(block, size < 0 ? 0 : size, &reader->marker,
+					      sizeof(reader->marker));
+
+		offset += found ? (size_t)(found - block) : sizeof(block) - sizeof(reader->marker);
+		if (!found || offset >= limit)
+			continue;
+		if (read_header(reader, offset++, stored))
+			return true;
+	}
+	return false;
+}
+
+static bool read_payload(struct reader *reader, struct stored *stored)
+{
+	const struct frame_header *header = &stored->header;
+	uint64_t offset = stored->offset + sizeof(*header);
+	size_t size = le32toh(header->size);
+	long mended;
+
+	if (size > MAX_PAYLOAD_SIZE || stored->end > reader->size)
+		return false;
+	reader->payload = must(realloc(reader->payload, size + 1));
+	if (!read_at(reader, reader->payload, size, offset))
+		return false;
+	mended = mend_payload(reader->payload, size, le32toh(header->crc), le32toh(header->adler));
+	if (mended >= 0)
+		stored->mended = offset + mended;
+	return mended != BEYOND_REPAIR;
+}
+
+/* Returns NULL, or what is wrong with the file. */
+static const char *unpack(struct reader *reader, struct stored *stored, struct frame *frame)
+{
+	size_t size = le32toh(stored->header.size), packed;
+	unsigned long long unpacked;
+
+	if (size > MAX_PAYLOAD_SIZE)
+		return "claims an absurdly large frame";
+	if (!read_payload(reader, stored))
+		return "is damaged";
+	packed = ZSTD_findFrameCompressedSize(reader->payload, size);
+	unpacked = ZSTD_getFrameContentSize(reader->payload, size);
+	if (ZSTD_isError(packed) || unpacked >= ZSTD_CONTENTSIZE_ERROR)
+		return "is damaged";
+	if (unpacked > MAX_FRAME_SIZE || unpacked > size * MAX_FRAME_RATIO)
+		return "claims an absurdly large frame";
+
+	reader->data = must(realloc(reader->data, unpacked ?: 1));
+	if (!reader->zstd)
+		reader->zstd = must(ZSTD_createDCtx());
+	if (ZSTD_decompressDCtx(reader->zstd, reader->data, unpacked, reader->payload,
+				packed) != unpacked)
+		return "is damaged";
+	*frame = (struct frame){
+		.type = le32toh(stored->header.type),
+		.offset = stored->offset,
+		.time_ns = le64toh(stored->header.time_ns),
+		.data = reader->data,
+		.size = unpacked,
+	};
+	return NULL;
+}
+
+static bool is_cut(const struct reader *reader, bool has_header, const struct stored *stored)
+{
+	if (has_header)
+		return stored->end > reader->size && le32toh(stored->header.size) <= MAX_PAYLOAD_SIZE;
+	return reader->offset + sizeof(stored->header) > reader->size;
+}
+
+/* @damage is what was wrong at @offset, where the last frame that could be read ended. */
+static void reach_end(struct reader *reader, uint64_t offset, const char *damage)
+{
+	if (damage)
+		tell_lost(reader, offset, damage, "nothing from there on can be read");
+	else if ((!reader->closed || offset < reader->size) && !is_being_written(reader->fd))
+		tell_lost(reader, reader->size, "is cut short", "all before that is read");
+	reader->offset = reader->size;
+	reader->closed = true;
+}
+
+bool reader_next(struct reader *reader, struct frame *frame)
+{
+	uint64_t start = reader->offset;
+	const char *damage = NULL;
+	struct stored stored;
+	bool has_header = read_header(reader, start, &stored);
+
+	if (is_cut(reader, has_header, &stored)) {
+		reach_end(reader, start, NULL);
+		return false;
+	}
+	for (;;) {
+		const char *problem = has_header ? unpack(reader, &stored, frame) : "is damaged";
+
+		if (!problem)
+			break;
+		damage = damage ?: problem;
+		reader->faults++;
+		has_header = search(reader, (has_header ? stored.offset : start) + 1, reader->size,
+				    &stored);
+		if (!has_header) {
+			reach_end(reader, start, damage);
+			return false;
+		}
+	}
+	if (damage)
+		tell_lost(reader, start, damage, "going on with what can be read behind it");
+	else if (stored.mended != NOWHERE)
+		tell_mended(reader, stored.mended);
+	frame->after_gap = damage;
+	reader->closed = frame->type == FRAME_END;
+	reader->offset = stored.end;
+	return true;
+}
+
+void reader_reject(struct reader *reader, const struct frame *frame)
+{
+	tell_lost(reader, frame->offset, "has a frame that is senseless or absurdly large",
+		  "leaving it out");
+}
+
+/* Finds the first readable frame of a type that begins from @offset on and before @limit. */
+static bool search_type(struct reader *reader, enum frame_type type, uint64_t offset,
+			uint64_t limit, struct stored *stored)
+{
+	bool found = search(reader, offset, limit, stored);
+
+	while (found && !(le32toh(stored->header.type) == type && read_payload(reader, stored))) {
+		reader->faults += le32toh(stored->header.type) == type;
+		offset = stored->end;
+		found = offset < limit &&
+			(read_header(reader, offset, stored) || search(reader, offset, limit, stored));
+	}
+	return found;
+}
+
+bool reader_seek(struct reader *reader, enum frame_type type, uint64_t time_ns)
+{
+	uint64_t low = sizeof(struct file_header), high = reader->size;
+	struct stored stored;
+	bool any = false;
+
+	reader_rewind(reader);
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (search_type(reader, type, middle, high, &stored) &&
+		    le64toh(stored.header.time_ns) <= time_ns) {
+			reader->offset = stored.offset;
+			low = stored.end;
+			any = true;
+		} else {
+			high = middle;
+		}
+	}
+	reader->faults = 0;
+	return any;
+}
+
+void reader_rewind(struct reader *reader)
+{
+	reader->offset = sizeof(struct file_header);
+	reader->closed = false;
+	reader->faults = 0;
+}
+
+void reader_rest(struct reader *reader)
+{
+	ZSTD_freeDCtx(reader->zstd);
+	free(reader->payload);
+	free(reader->data);
+	reader->zstd = NULL;
+	reader->payload = NULL;
+	reader->data = NULL;
+}
+
+void reader_close(struct reader *reader)
+{
+	reader_rest(reader);
+	if (reader->fd >= 0)
+		close(reader->fd);
+	reader->fd = -1;
+}

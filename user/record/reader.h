@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads the frames of a recording, which may be damaged or hostile. */
+#ifndef IXSTAT_RECORD_READER_H
+#define IXSTAT_RECORD_READER_H
+
+#include <stdbool.h>
+
+#include "record/format.h"
+
+#define MAX_WARNINGS	10
+
+struct frame {
+	uint32_t type;		/* pass over one that you do not know */
+	uint64_t offset, time_ns;
+	const uint8_t *data;	/* valid until the next call */
+	size_t size;
+	bool after_gap;		/* frames before it were lost */
+};
+
+struct reader {
+	const char *path;
+	enum recording_kind kind;
+	uint64_t size, offset;	/* of the file, and of the next frame */
+	bool lossy;		/* something could not be read, or the end is missing */
+	const char *warning;	/* the latest */
+
+	int fd;
+	uint32_t marker;
+	bool closed;		/* the last frame read was the writer's last */
+	unsigned int faults, nr_warnings;
+	uint64_t warned_at[MAX_WARNINGS];
+	uint8_t *payload, *data;
+	struct ZSTD_DCtx_s *zstd;
+};
+
+/* Returns NULL, or a message that names the file and says why it cannot be read. */
+const char *reader_open(struct reader *reader, const char *path);
+
+/* Returns false at the end. Warns once of each damaged place, and goes on behind it. */
+bool reader_next(struct reader *reader, struct frame *frame);
+
+/* For a frame whose checksums hold, but whose content makes no sense. */
+void reader_reject(struct reader *reader, const struct frame *frame);
+
+/*
+ * Goes to the last frame of this type from @time_ns or before, in logarithmic time.
+ * If there is none it goes to the start, and returns false.
+ */
+bool reader_seek(struct reader *reader, enum frame_type type, uint64_t time_ns);
+void reader_rewind(struct reader *reader);
+
+/* Frees the buffers until the next read, for a caller that holds many files open. */
+void reader_rest(struct reader *reader);
+void reader_close(struct reader *reader);
+
+#endif

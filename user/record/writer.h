@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Makes a recording, and appends frames to it. */
+#ifndef IXSTAT_RECORD_WRITER_H
+#define IXSTAT_RECORD_WRITER_H
+
+#include <stdbool.h>
+
+#include "record/format.h"
+
+#define WRITER_REPLACE	0x1	/* an existing file or link is removed first */
+#define WRITER_DURABLE	0x2	/* frames outlast a crash of the node */
+
+struct writer {
+	const char *path;
+	uint64_t size;
+	bool failed;
+
+	int fd;
+	unsigned int flags;
+	uint32_t marker;
+	uint64_t time_ns, synced_ns, size_limit;
+	struct ZSTD_CCtx_s *zstd;
+};
+
+/* The file is private, and closes on exec. Exits with a message if it cannot be made. */
+void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
+		   unsigned int flags);
+
+/*
+ * @time_ns is the wall clock's. The first failure prints its cause and leaves the
+ * file with its whole frames. That call and all later ones return false.
+ */
+bool writer_add(struct writer *writer, enum frame_type type, uint64_t time_ns, const void *data,
+		size_t size);
+
+/* Returns whether everything was written. */
+bool writer_close(struct writer *writer);
+
+/* Whether a writer has this file open, as far as its file system can tell. */
+bool is_being_written(int fd);
+
+/* Exits if one has. */
+void refuse_if_being_written(const char *path);
+
+#endif
