@@ -14,8 +14,10 @@ BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(json-c)
 BuildRequires:  pkgconfig(libnl-genl-3.0)
 BuildRequires:  pkgconfig(libseccomp)
+BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(mount)
 BuildRequires:  pkgconfig(ncursesw)
+BuildRequires:  pkgconfig(zlib)
 Recommends:     %{name}-dkms = %{version}-%{release}
 
 %description

@@ -47,11 +47,19 @@ uint64_t monotonic_ns(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+uint64_t deadline_after(uint64_t now_ns, uint64_t deadline_ns, uint64_t interval_ns)
+{
+	return (deadline_ns + interval_ns / 2 < now_ns ? now_ns : deadline_ns) + interval_ns;
+}
+
 uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns)
 {
-	uint64_t now = monotonic_ns();
+	return deadline_after(monotonic_ns(), deadline_ns, interval_ns);
+}
 
-	return (deadline_ns + interval_ns / 2 < now ? now : deadline_ns) + interval_ns;
+bool was_interrupted(void)
+{
+	return interrupted;
 }
 
 bool sleep_until(uint64_t deadline_ns)

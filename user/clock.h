@@ -16,6 +16,9 @@ uint64_t monotonic_ns(void);
 
 /* An interval later. After a stop or a stalled pipe, it does not hurry to catch up. */
 uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns);
+uint64_t deadline_after(uint64_t now_ns, uint64_t deadline_ns, uint64_t interval_ns);
+
+bool was_interrupted(void);
 
 /* Returns false if interrupted, now or earlier. */
 bool sleep_until(uint64_t deadline_ns);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "record/record.h"
 #include "stream.h"
 #include "text.h"
 #include "top/top.h"
@@ -10,6 +11,7 @@ static const struct {
 	const char *name;
 	int (*main)(int argc, char **argv);
 } commands[] = {
+	{ "record", record_main },
 	{ "top", top_main },
 };
 

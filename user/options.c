@@ -6,6 +6,7 @@
 #include "cli.h"
 #include "config.h"
 #include "help.h"
+#include "intern.h"
 #include "options.h"
 #include "text.h"
 
@@ -32,21 +33,30 @@ static bool parse_range(const char *text, struct range *range)
 		if (!take_number(&text, MAX_ID, &last))
 			return false;
 	}
-	*range = (struct range){ first, last };
+	*range = (struct range){ .first = first, .last = last };
 	return !*text && first <= last;
 }
 
 static bool parse_user(const char *text, struct range *range)
 {
-	const struct passwd *account;
-
-	if (parse_range(text, range))
-		return true;
-	account = getpwnam(text);
-	if (!account)
-		usage_error("no user is called '%s'", quoted(text));
-	*range = (struct range){ account->pw_uid, account->pw_uid };
+	if (!parse_range(text, range))
+		*range = (struct range){ .user = intern(text) };
 	return true;
+}
+
+/* A recording has its own names, so this waits until the source is known. */
+static void look_up_users(const struct list *ranges)
+{
+	struct range *range;
+
+	list_for_each(range, ranges) {
+		const struct passwd *account = range->user ? getpwnam(range->user) : NULL;
+
+		if (range->user && !account)
+			usage_error("no user is called '%s'", quoted(range->user));
+		if (account)
+			*range = (struct range){ .first = account->pw_uid, .last = account->pw_uid };
+	}
 }
 
 static void parse_ids(struct list *ranges, int letter, const char *list)
@@ -281,6 +291,7 @@ void options_parse_for(struct options *options, int argc, char **argv, const cha
 	struct pending pending = { .options.format = &table_format, .default_view = default_view };
 	const struct cli_group groups[] = {
 		{ "Rows", row_options, &pending },
+		{ "Recordings", origin_options, &pending.options.origin },
 		{ "Output", output_options, &pending },
 		{}
 	};
@@ -289,6 +300,8 @@ void options_parse_for(struct options *options, int argc, char **argv, const cha
 
 	*options = pending.options;
 	parse_operands(options, argv + first);
+	if (!origin_is_given(&options->origin))
+		look_up_users(&options->selection.uids);
 	choose_view(options, &pending);
 	choose_columns(options, &pending);
 	choose_sort(options, &pending);

@@ -4,8 +4,10 @@
 #define IXSTAT_OPTIONS_H
 
 #include "output/output.h"
+#include "source/playback.h"
 
 struct options {
+	struct origin origin;
 	struct selection selection;
 	const struct format *format;
 	struct list columns;

@@ -2,20 +2,22 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "clock.h"
-#include "source/module.h"
+#include "progress.h"
+#include "source/source.h"
 #include "stream.h"
+
+/* A sum over a recording is taken in steps, so that the ledger can forget what has exited. */
+#define SUM_STEP_NS	(300 * NS_PER_SECOND)
 
 struct stream {
 	const struct options *options;
-	struct module module;
-	struct ledger ledger;
+	struct source source;
 	struct output output;
-	uint64_t start_ns;	/* of the current interval, by the module's clock */
-	bool absent;
+	struct report sum;	/* of the intervals so far */
+	bool to_terminal;
 	bool told_untracked, told_overflowed, told_evicted;
 };
 
@@ -36,7 +38,7 @@ static bool is_news(uint64_t count, bool *told)
 static void tell_of_full_tables(struct stream *stream)
 {
 	enum ixstat_kind kind = stream->options->selection.view->kind;
-	const struct meta *meta = &stream->ledger.meta;
+	const struct meta *meta = &stream->source.ledger.meta;
 
 	if (kind == IXSTAT_KIND_CPU || kind == IXSTAT_KIND_SYSCALL)
 		return;
@@ -60,7 +62,9 @@ static size_t screen_width(void)
 static void print(struct stream *stream, struct report *report)
 {
 	stream->output.width = screen_width();
-	clock_gettime(CLOCK_REALTIME, &report->time);
+	report->moment = stream->source.moment;
+	if (stream->to_terminal)
+		progress_clear();
 	stream->options->format->print(&stream->output, report, report_sort(report));
 	stream->output.printed++;
 	if (!fflush(stdout) && !ferror(stdout))
@@ -70,89 +74,50 @@ static void print(struct stream *stream, struct report *report)
 	err(EXIT_FAILURE, "cannot write");
 }
 
-static void print_period(struct stream *stream, enum period period, uint64_t interval_ns)
+static void print_period(struct stream *stream, struct report report)
 {
-	struct report report = {
-		.selection = &stream->options->selection,
-		.period = period,
-		.interval_ns = interval_ns,
-	};
-
+	report.selection = &stream->options->selection;
 	tell_of_full_tables(stream);
-	report_add(&report, &stream->ledger);
+	report_add(&report, &stream->source.ledger);
 	print(stream, &report);
 	/* Totals are the last thing printed. */
-	if (period != PERIOD_SINCE_LOAD)
+	if (report.period != PERIOD_SINCE_LOAD)
 		report_free(&report);
 }
 
-static void update(struct stream *stream)
+static void add_interval(struct report *sum, const struct source *source)
 {
-	unsigned int reloads = stream->ledger.reloads;
-	bool absent = !module_read(&stream->module, &stream->ledger);
-
-	if (absent && !stream->absent)
-		warnx("the module was unloaded; waiting for it");
-	if (stream->ledger.reloads != reloads)
-		warnx("the module was reloaded, and its counters were reset");
-	stream->absent = absent;
-}
-
-/* Returns false if interrupted. */
-static bool follow_until(struct stream *stream, uint64_t deadline_ns)
-{
-	uint64_t wake_ns;
-
-	do {
-		wake_ns = monotonic_ns() + MAX_UNREAD_NS;
-		if (wake_ns > deadline_ns)
-			wake_ns = deadline_ns;
-		if (!sleep_until(wake_ns))
-			return false;
-		update(stream);
-	} while (wake_ns < deadline_ns);
-	return true;
-}
-
-static void end_interval(struct stream *stream, struct report *average)
-{
-	uint64_t interval_ns = stream->ledger.meta.time_ns - stream->start_ns;
-
-	print_period(stream, PERIOD_INTERVAL, interval_ns);
-	if (!stream->options->format->for_programs) {
-		average->interval_ns += interval_ns;
-		report_add(average, &stream->ledger);
-	}
+	sum->interval_ns += source_interval_ns(source);
+	report_add(sum, &source->ledger);
 }
 
 static void print_intervals(struct stream *stream)
 {
 	const struct options *options = stream->options;
-	struct report average = { .selection = &options->selection, .period = PERIOD_AVERAGE };
-	uint64_t deadline_ns = monotonic_ns();
+	struct source *source = &stream->source;
 
 	for (uint64_t done = 0; !options->count || done < options->count; done++) {
-		if (!stream->absent) {
-			stream->start_ns = stream->ledger.meta.time_ns;
-			ledger_settle(&stream->ledger);
-		}
-		deadline_ns = next_deadline(deadline_ns, options->interval_ns);
-		if (!follow_until(stream, deadline_ns))
+		if (!source_next(source, options->interval_ns))
 			break;
-		if (!stream->absent)
-			end_interval(stream, &average);
+		if (source->absent)
+			continue;
+		print_period(stream, (struct report){
+			.period = PERIOD_INTERVAL,
+			.interval_ns = source_interval_ns(source),
+		});
+		if (!options->format->for_programs)
+			add_interval(&stream->sum, source);
 	}
-	if (average.interval_ns)
-		print(stream, &average);
-	report_free(&average);
+	if (stream->sum.interval_ns)
+		print(stream, &stream->sum);
 }
 
 /* System calls are counted only while they are watched, so totals take time. */
 static void print_watch(struct stream *stream)
 {
-	uint32_t pid = stream->module.pid;
+	struct source *source = &stream->source;
+	uint32_t pid = source->module.pid;
 
-	stream->start_ns = stream->ledger.meta.time_ns;
 	if (pid) {
 		catch_exit_of(pid);
 		warnx("counting system calls until process %u exits, or Ctrl-C", pid);
@@ -161,43 +126,94 @@ static void print_watch(struct stream *stream)
 	}
 	/* Look each second, since a reload ends the watch. */
 	for (bool more = true; more;) {
-		unsigned int reloads = stream->ledger.reloads;
+		unsigned int reloads = source->ledger.reloads;
 
 		more = sleep_until(monotonic_ns() + NS_PER_SECOND);
-		update(stream);
-		if (stream->ledger.reloads != reloads)
-			stream->start_ns = stream->ledger.meta.time_ns;
+		source_read(source);
+		if (source->ledger.reloads != reloads)
+			source->start_ns = source->ledger.meta.time_ns;
 	}
-	print_period(stream, PERIOD_SINCE_LOAD, stream->ledger.meta.time_ns - stream->start_ns);
+	print_period(stream, (struct report){
+		.period = PERIOD_SINCE_LOAD,
+		.since_start = true,
+		.interval_ns = source_interval_ns(source),
+	});
+}
+
+static void add_last_of_load(struct ledger *ledger)
+{
+	struct stream *stream = container_of(ledger, struct stream, source.ledger);
+
+	add_interval(&stream->sum, &stream->source);
+	stream->source.start_ns = ledger->meta.time_ns;
+}
+
+/* What happened between --from and --to, under every load of the module. */
+static void print_sum(struct stream *stream)
+{
+	struct source *source = &stream->source;
+	struct report *sum = &stream->sum;
+
+	source->ledger.on_reload = add_last_of_load;
+	while (source_next(source, SUM_STEP_NS))
+		if (!source->absent)
+			add_interval(sum, source);
+	if (source->absent)
+		add_interval(sum, source);
+	sum->period = PERIOD_SINCE_LOAD;
+	sum->since_start = true;
+	tell_of_full_tables(stream);
+	if (sum->interval_ns)
+		print(stream, sum);
+}
+
+static void print_totals(struct stream *stream)
+{
+	struct source *source = &stream->source;
+	const struct meta *meta = &source->ledger.meta;
+
+	if (source->playback)
+		source_go(source, source->playback->to_ns);
+	if (source->absent)
+		warnx("the module was not loaded then; these are its last totals");
+	print_period(stream, (struct report){
+		.period = PERIOD_SINCE_LOAD,
+		.interval_ns = meta->time_ns - meta->load_ns,
+	});
 }
 
 void stream(const struct options *options)
 {
-	struct utsname node;
+	bool calls = options->selection.view->kind == IXSTAT_KIND_SYSCALL;
 	struct stream stream = {
 		.options = options,
-		.module.kinds = BIT(options->selection.view->kind),
-		.module.pid = selection_only_pid(&options->selection),
-		.ledger.on_hotplug = tell_hotplug,
-		.output = { .file = stdout, .columns = options->columns, .host = node.nodename,
-			    .sizes = options->sizes },
+		.source.module.kinds = BIT(options->selection.view->kind),
+		.source.module.pid = selection_only_pid(&options->selection),
+		/* A recording has CPU rows whether or not they are wanted. */
+		.source.ledger.on_hotplug =
+			options->selection.view->kind == IXSTAT_KIND_CPU ? tell_hotplug : NULL,
+		.output = { .file = stdout, .columns = options->columns, .sizes = options->sizes },
+		.sum = { .selection = &options->selection, .period = PERIOD_AVERAGE },
+		.to_terminal = options->origin.path && isatty(STDOUT_FILENO),
 	};
-	const struct meta *meta = &stream.ledger.meta;
+	struct source *source = &stream.source;
 
-	uname(&node);
 	signal(SIGPIPE, SIG_IGN);
 	catch_interrupts();
-	if (!module_read(&stream.module, &stream.ledger))
-		module_explain_absence();
+	source_open(source, &options->origin);
 
 	if (options->interval_ns)
 		print_intervals(&stream);
-	else if (options->selection.view->kind == IXSTAT_KIND_SYSCALL)
+	else if (source->playback && (calls || options->origin.from.kind))
+		print_sum(&stream);
+	else if (calls)
 		print_watch(&stream);
 	else
-		print_period(&stream, PERIOD_SINCE_LOAD, meta->time_ns - meta->load_ns);
-	if (stream.absent)
+		print_totals(&stream);
+	if (source->playback && !stream.output.printed && !was_interrupted())
+		playback_explain_emptiness(source->playback);
+	if (!source->playback && source->absent)
 		module_explain_absence();
-	/* The ledger is left to exit, which frees it far faster. */
-	module_close(&stream.module);
+	report_free(&stream.sum);
+	source_close(source);
 }

@@ -3,12 +3,15 @@
 #define IXSTAT_UTIL_H
 
 #include <err.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #endif
+#define container_of(pointer, type, member) \
+	((type *)((char *)(pointer) - offsetof(type, member)))
 #define BIT(n)			(1ULL << (n))
 #define NS_PER_SECOND		1000000000ULL
 #define likely(condition)	__builtin_expect(!!(condition), 1)

@@ -75,15 +75,14 @@ const char *printed(const struct ledger *ledger, enum period period, const char 
 	static char *text;
 	static size_t size;
 	struct options options;
-	struct output output = { .host = "node7" };
+	struct output output = {};
 	struct report report = {
 		.selection = &options.selection,
 		.period = period,
-		.time = { 86400 + 3723, 45000000 },
+		.moment = { "node7", (86400 + 3723) * NS_PER_SECOND + 45000000, 0 },
 		.interval_ns = 2 * NS_PER_SECOND,
 	};
 
-	setenv("TZ", "UTC", 1);
 	text_init();
 	parse(&options, arguments);
 	free(text);

@@ -22,23 +22,23 @@ static void start(size_t top)
 	pen_init();
 	browser_open(&screen.browser, &options, &feed);
 	browser_update(&screen.browser);
-	next_snapshot(&feed.ledger);
+	next_snapshot(&feed.source.ledger);
 }
 
 static void begin_interval(void)
 {
-	ledger_settle(&feed.ledger);
-	next_snapshot(&feed.ledger);
+	ledger_settle(&feed.source.ledger);
+	next_snapshot(&feed.source.ledger);
 }
 
 static void put(uint32_t pid, const char *comm, uint64_t csw)
 {
-	put_row(&feed.ledger, process_row(pid, pid, comm, csw));
+	put_row(&feed.source.ledger, process_row(pid, pid, comm, csw));
 }
 
 static void end_interval(void)
 {
-	history_add(&feed.history, &feed.ledger, &screen.browser.selection);
+	history_add(&feed.history, &feed.source.ledger, &screen.browser.selection);
 	feed.ready = true;
 	screen.browser.stale = true;
 	screen_draw(&screen);
@@ -112,7 +112,7 @@ TEST(a_crowd_shortens_the_history)
 		begin_interval();
 		for (uint32_t pid = 1; pid <= HISTORY_ROWS / 3; pid++)
 			put(pid, "worker", i);
-		history_add(&feed.history, &feed.ledger, &screen.browser.selection);
+		history_add(&feed.history, &feed.source.ledger, &screen.browser.selection);
 	}
 	for (int age = 0; age < HISTORY_LENGTH; age++)
 		kept += feed.history.of[IXSTAT_KIND_PROCESS][age].length;
@@ -137,7 +137,7 @@ static void put_anything(uint32_t id)
 		row.label.comm[i] = (char)any_number();
 	for (int i = 0; i < NR_SLOTS; i++)
 		row.counts.slots[i] = any_number();
-	put_row(&feed.ledger, row);
+	put_row(&feed.source.ledger, row);
 }
 
 /* The sanitizers are the judges. */

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <pwd.h>
-#include <search.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "model/columns.h"
+#include "model/names.h"
 
 static const void *label_field(const struct column *column, const struct row *row)
 {
@@ -38,40 +36,12 @@ static struct value get_text(const struct column *column, const struct row *row)
 	return (struct value){ .present = true, .text = label_field(column, row) };
 }
 
-struct user {
-	uint32_t uid;
-	char *name;
-};
-
-static int compare_users(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-/* Each look-up may go to a directory server, so make one for each user. */
-static const char *user_name(uint32_t uid)
-{
-	static void *users;
-	void **slot = must(tsearch(&uid, &users, compare_users));
-
-	if (*slot == &uid) {
-		struct user *user = must(calloc(1, sizeof(*user)));
-		const struct passwd *account = getpwuid(uid);
-		char number[16];
-
-		snprintf(number, sizeof(number), "%u", uid);
-		*user = (struct user){ uid, must(strdup(account ? account->pw_name : number)) };
-		*slot = user;
-	}
-	return ((struct user *)*slot)->name;
-}
-
 static struct value get_user(const struct column *column, const struct row *row)
 {
 	struct value value = get_u32(column, row);
 
 	if (value.present)
-		value.text = user_name(value.number);
+		value.text = user_of(&row->label);
 	return value;
 }
 

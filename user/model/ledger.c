@@ -32,18 +32,30 @@ uint64_t ledger_since(const struct ledger *ledger)
 	return ledger->meta.time_ns;
 }
 
+static void free_account(void *account)
+{
+	free(((struct account *)account)->memo);
+	free(account);
+}
+
 void ledger_free(struct ledger *ledger)
 {
-	tdestroy(ledger->index, free);
+	tdestroy(ledger->index, free_account);
 	free(ledger->accounts.items);
 	free(ledger->risen.items);
 	names_free(&ledger->names);
-	*ledger = (struct ledger){ .on_hotplug = ledger->on_hotplug, .reloads = ledger->reloads };
+	*ledger = (struct ledger){
+		.on_hotplug = ledger->on_hotplug,
+		.on_reload = ledger->on_reload,
+		.reloads = ledger->reloads,
+	};
 }
 
 void ledger_begin(struct ledger *ledger, const struct meta *meta, uint64_t since_ns)
 {
 	if (ledger->meta.time_ns && ledger->meta.load_id != meta->load_id) {
+		if (ledger->on_reload)
+			ledger->on_reload(ledger);
 		ledger_free(ledger);
 		ledger->reloads++;
 	}
@@ -133,10 +145,17 @@ void ledger_put(struct ledger *ledger, const struct row *row)
 	any = take_counts(account, &row->counts);
 	account->row.label = row->label;
 	account->seen_ns = ledger->meta.time_ns;
+	account->dropped = false;
 	if (any && !account->risen) {
 		account->risen = true;
 		list_add(&ledger->risen, account);
 	}
+}
+
+void ledger_drop(struct ledger *ledger, const struct label *label)
+{
+	account_for(ledger, label)->dropped = true;
+	ledger->unswept = true;
 }
 
 void ledger_restart(struct ledger *ledger, enum ixstat_kind kind)
@@ -159,7 +178,7 @@ static void sweep(struct ledger *ledger)
 			continue;
 		}
 		tdelete(account, &ledger->index, compare_accounts);
-		free(account);
+		free_account(account);
 	}
 	ledger->accounts.length = kept;
 }

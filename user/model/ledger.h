@@ -13,7 +13,9 @@ struct account {
 	struct counts rise;	/* but for the waits, which ledger_waited() gives */
 	uint64_t settled_waits[NR_WAITS];
 	bool risen;		/* is in the list of that name */
+	bool dropped;
 	uint64_t seen_ns;	/* the latest snapshot that held it */
+	void *memo;		/* a recorder's; freed with the account */
 };
 
 struct ledger {
@@ -23,6 +25,8 @@ struct ledger {
 	struct names names;
 	/* Called for a CPU that leaves or returns, if set. */
 	void (*on_hotplug)(uint32_t cpu, bool online);
+	/* Called, if set, just before a reload empties the ledger. */
+	void (*on_reload)(struct ledger *ledger);
 
 	void *index;
 	struct meta whole;	/* of the latest snapshot that held every row */
@@ -34,6 +38,13 @@ struct ledger {
 /* What to ask the module for next: rows changed since this time, or 0 for all. */
 uint64_t ledger_since(const struct ledger *ledger);
 
+/* Whether the module has dropped rows that the ledger may still list. */
+static inline bool ledger_lingers(const struct ledger *ledger)
+{
+	return ledger->meta.evicted != ledger->whole.evicted ||
+	       ledger->meta.expired != ledger->whole.expired;
+}
+
 /*
  * Starts a snapshot, asked for with @since_ns. One from another load of the
  * module empties the ledger, and counts in reloads.
@@ -41,10 +52,13 @@ uint64_t ledger_since(const struct ledger *ledger);
 void ledger_begin(struct ledger *ledger, const struct meta *meta, uint64_t since_ns);
 void ledger_put(struct ledger *ledger, const struct row *row);
 
+/* For a source that knows without a whole snapshot that a row has gone. */
+void ledger_drop(struct ledger *ledger, const struct label *label);
+
 /* Whether the module still has the row, as far as is known. */
 static inline bool ledger_lists(const struct ledger *ledger, const struct account *account)
 {
-	return account->seen_ns >= ledger->whole.time_ns;
+	return account->seen_ns >= ledger->whole.time_ns && !account->dropped;
 }
 
 /* How much a wait has risen, up to the latest snapshot, whether or not that held the row. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <pwd.h>
 #include <search.h>
 #include <seccomp.h>
 #include <string.h>
@@ -42,10 +43,9 @@ static void learn_cgroup(struct names *names, const struct label *label)
 	struct cgroup *cgroup = find(&names->cgroups, label->cgroup) ?:
 				add(&names->cgroups, label->cgroup, sizeof(*cgroup));
 
-	if (cgroup->path == label->path)
-		return;
+	if (label->job || cgroup->path != label->path)
+		cgroup->job = label->job ?: job_name(label->path);
 	cgroup->path = label->path;
-	cgroup->job = job_name(label->path);
 }
 
 static int compare_devices(const void *left, const void *right)
@@ -102,16 +102,20 @@ static void learn_filesystem(struct names *names, const struct label *label)
 		filesystem->fsid = label->fsid;
 		note_origin(names, filesystem);
 		list_add(&names->pending, filesystem);
+		names->renamings++;
 	}
-	if (!claim_device(names, filesystem) || !label->mounted)
+	if (!claim_device(names, filesystem) || !label->mounted) {
+		names->renamings += !filesystem->gone;
 		filesystem->gone = true;
+	}
 }
 
 void names_learn(struct names *names, const struct label *label)
 {
 	if (label->kind == IXSTAT_KIND_CGROUP && label->cgroup && label->path)
 		learn_cgroup(names, label);
-	else if (label->kind == IXSTAT_KIND_MOUNT && label->serial && label->dev && label->fstype)
+	else if (label->kind == IXSTAT_KIND_MOUNT && label->serial && label->dev && label->fstype &&
+		 !label->mount)
 		learn_filesystem(names, label);
 }
 
@@ -129,6 +133,7 @@ void names_confirm(struct names *names)
 		}
 	}
 	names->pending.length = kept;
+	names->renamings++;
 }
 
 static bool is_shared(const char *type)
@@ -182,10 +187,37 @@ void names_fill(const struct names *names, struct label *label)
 
 	label->path = cgroup ? cgroup->path : OTHER;
 	label->job = cgroup ? cgroup->job : OTHER;
-	if (label->kind == IXSTAT_KIND_MOUNT)
+	if (label->kind == IXSTAT_KIND_MOUNT && !label->mount)
 		fill_mount(names, label);
-	else if (label->kind == IXSTAT_KIND_SYSCALL)
+	else if (label->kind == IXSTAT_KIND_SYSCALL && !label->syscall)
 		label->syscall = syscall_name(label->abi, label->nr);
+}
+
+struct user {
+	uint32_t uid;
+	const char *name;
+};
+
+static int compare_users(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* Each look-up may go to a directory server, so make one for each user. */
+const char *user_name(uint32_t uid)
+{
+	static void *users;
+	void **slot = must(tsearch(&uid, &users, compare_users));
+
+	if (*slot == &uid) {
+		struct user *user = must(calloc(1, sizeof(*user)));
+		const struct passwd *account = getpwuid(uid);
+
+		user->uid = uid;
+		user->name = account ? intern(account->pw_name) : intern_printf("%u", uid);
+		*slot = user;
+	}
+	return ((struct user *)*slot)->name;
 }
 
 void names_free(struct names *names)

@@ -19,6 +19,7 @@ struct filesystem {
 struct names {
 	struct list pending;	/* file systems whose search for a mount has not ended */
 	void *cgroups, *filesystems, *devices, *origins;
+	unsigned int renamings;	/* rises whenever a mount's name may have changed */
 };
 
 /* Takes note of a row as it arrives. */
@@ -31,6 +32,15 @@ void names_learn(struct names *names, const struct label *label);
 void names_confirm(struct names *names);
 
 void names_fill(const struct names *names, struct label *label);
+
+/* Its number if it has none. Interned. */
+const char *user_name(uint32_t uid);
+
+static inline const char *user_of(const struct label *label)
+{
+	return label->user ?: user_name(label->uid);
+}
+
 void names_free(struct names *names);
 
 #endif

@@ -3,13 +3,12 @@
 #ifndef IXSTAT_REPORT_H
 #define IXSTAT_REPORT_H
 
-#include <time.h>
-
 #include "model/ledger.h"
+#include "model/moment.h"
 #include "model/selection.h"
 
 enum period {
-	PERIOD_SINCE_LOAD,	/* or, for system calls, since the watch began */
+	PERIOD_SINCE_LOAD,	/* totals */
 	PERIOD_INTERVAL,
 	PERIOD_AVERAGE,
 };
@@ -17,7 +16,8 @@ enum period {
 struct report {
 	const struct selection *selection;
 	enum period period;
-	struct timespec time;
+	bool since_start;	/* totals are of a watch or of a part of a recording */
+	struct moment moment;
 	uint64_t interval_ns;
 	struct list rows;
 

@@ -52,8 +52,9 @@ struct label {
 	uint64_t fsid;
 	uint32_t mounted;
 
-	/* What the module does not know, and names_fill() adds. */
+	/* What the module does not know, and names_fill() adds. A recording has them set. */
 	const char *job, *mount, *syscall;
+	const char *user;	/* if NULL, it is looked up on demand */
 	uint64_t mntns;
 	uint32_t shared;
 };
@@ -66,6 +67,7 @@ struct row {
 struct meta {
 	uint64_t time_ns, load_id, load_ns;
 	uint64_t untracked, overflowed, evicted, expired;
+	uint32_t small_bytes;
 };
 
 /* Stands for whatever found no row of its own. */

@@ -20,12 +20,27 @@ uint32_t selection_only_pid(const struct selection *selection)
 	return range && range->first == range->last ? range->first : 0;
 }
 
+static bool holds(const struct range *range, uint32_t id)
+{
+	return id >= range->first && id <= range->last;
+}
+
 static bool among(const struct list *ranges, uint32_t id)
 {
 	const struct range *range;
 
 	list_for_each(range, ranges)
-		if (id >= range->first && id <= range->last)
+		if (holds(range, id))
+			return true;
+	return !ranges->length;
+}
+
+static bool among_users(const struct list *ranges, const struct label *label)
+{
+	const struct range *range;
+
+	list_for_each(range, ranges)
+		if (range->user ? range->user == label->user : holds(range, label->uid))
 			return true;
 	return !ranges->length;
 }
@@ -65,7 +80,7 @@ bool selection_takes(const struct selection *selection, const struct label *labe
 	if (label->kind == IXSTAT_KIND_SYSCALL)
 		return true;
 	return among(&selection->cpus, label->cpu) && among(&selection->pids, label->pid) &&
-	       among(&selection->uids, label->uid) && among_jobs(&selection->jobs, label->job) &&
+	       among_users(&selection->uids, label) && among_jobs(&selection->jobs, label->job) &&
 	       among_mounts(&selection->mounts, label) &&
 	       (!selection->comm || !regexec(selection->comm, label->comm, 0, NULL, 0));
 }

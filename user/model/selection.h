@@ -9,6 +9,7 @@
 
 struct range {
 	uint32_t first, last;
+	const char *user;	/* if set, the user whom a recording knows by this name instead */
 };
 
 /* An empty list takes all. */

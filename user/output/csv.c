@@ -52,7 +52,7 @@ static void put_value(FILE *file, const struct column *column, struct value valu
 static void print_csv(const struct output *output, const struct report *report, size_t nr_rows)
 {
 	const struct column *column;
-	char time[TIMESTAMP_SIZE];
+	char time[MOMENT_SIZE];
 
 	if (!output->printed) {
 		fputs("host,time,interval_ns", output->file);
@@ -60,9 +60,9 @@ static void print_csv(const struct output *output, const struct report *report, 
 			fprintf(output->file, ",%s", column->key);
 		putc_unlocked('\n', output->file);
 	}
-	format_timestamp(time, &report->time);
+	format_timestamp(time, &report->moment);
 	for (size_t i = 0; i < nr_rows; i++) {
-		put_text(output->file, output->host);
+		put_text(output->file, report->moment.host);
 		fprintf(output->file, ",%s,%ju", time, (uintmax_t)report->interval_ns);
 		list_for_each(column, &output->columns)
 			put_value(output->file, column, column_value(column, report->rows.items[i]));

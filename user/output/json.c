@@ -70,10 +70,10 @@ static void put_rows(const struct output *output, const struct report *report, s
 
 static void print_json(const struct output *output, const struct report *report, size_t nr_rows)
 {
-	struct json_object *host = new_text(output->host);
-	char time[TIMESTAMP_SIZE];
+	struct json_object *host = new_text(report->moment.host);
+	char time[MOMENT_SIZE];
 
-	format_timestamp(time, &report->time);
+	format_timestamp(time, &report->moment);
 	fputs("{\"host\":", output->file);
 	put(output->file, host);
 	json_object_put(host);

@@ -10,7 +10,6 @@
 struct output {
 	FILE *file;
 	struct list columns;
-	const char *host;
 	size_t width;		/* of the screen; 0 for 80 */
 	bool sizes;		/* draw histograms under the rows of a table */
 	unsigned long printed;	/* reports so far */
@@ -24,15 +23,5 @@ struct format {
 };
 
 extern const struct format table_format, json_format, csv_format;
-
-/* RFC 3339, in UTC, to the millisecond. */
-#define TIMESTAMP_SIZE	40
-static inline void format_timestamp(char *out, const struct timespec *time)
-{
-	struct tm parts;
-	size_t length = strftime(out, TIMESTAMP_SIZE, "%FT%T", gmtime_r(&time->tv_sec, &parts));
-
-	snprintf(out + length, TIMESTAMP_SIZE - length, ".%03dZ", (int)(time->tv_nsec / 1000000));
-}
 
 #endif

@@ -87,14 +87,12 @@ static void put_title(const struct output *output, const struct report *report)
 {
 	double seconds = (double)report->interval_ns / NS_PER_SECOND;
 	const char *unit = shows_time(output) ? "per second, times in percent" : "per second";
-	struct tm parts;
-	char clock[16];
+	char clock[MOMENT_SIZE];
 
 	if (output->printed)
 		putc_unlocked('\n', output->file);
-	strftime(clock, sizeof(clock), "%T", localtime_r(&report->time.tv_sec, &parts));
-	if (report->period == PERIOD_SINCE_LOAD &&
-	    report->selection->view->kind == IXSTAT_KIND_SYSCALL)
+	format_clock(clock, &report->moment);
+	if (report->since_start)
 		fprintf(output->file, "%s  totals over %.1f s\n", clock, seconds);
 	else if (report->period == PERIOD_SINCE_LOAD)
 		fprintf(output->file, "%s  totals since load, %.0f s ago\n", clock, seconds);

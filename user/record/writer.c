@@ -82,7 +82,11 @@ static int append(struct writer *writer, const void *data, size_t size)
 void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
 		   unsigned int flags)
 {
-	struct file_header header = { RECORDING_MAGIC, htole32(RECORDING_VERSION), htole32(kind) };
+	struct file_header header = {
+		.magic = RECORDING_MAGIC,
+		.version = htole32(RECORDING_VERSION),
+		.kind = htole32(kind),
+	};
 	struct rlimit limit;
 
 	*writer = (struct writer){ .path = path, .flags = flags, .zstd = must(ZSTD_createCCtx()) };

@@ -31,6 +31,7 @@ static const struct place places[IXSTAT_NR_ATTRS] = {
 	[IXSTAT_A_TIME_NS] = PLACE(meta.time_ns, true),
 	[IXSTAT_A_LOAD_ID] = PLACE(meta.load_id, true),
 	[IXSTAT_A_LOAD_NS] = PLACE(meta.load_ns, true),
+	[IXSTAT_A_SMALL_BYTES] = PLACE(meta.small_bytes, true),
 	[IXSTAT_A_UNTRACKED] = PLACE(meta.untracked, true),
 	[IXSTAT_A_OVERFLOWED] = PLACE(meta.overflowed, true),
 	[IXSTAT_A_EVICTED] = PLACE(meta.evicted, true),

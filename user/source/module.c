@@ -99,7 +99,7 @@ static int ask(struct module *module, struct nl_msg *request, struct ledger *led
 static int dump(struct module *module, struct ledger *ledger)
 {
 	struct nl_msg *request = new_request(module, IXSTAT_CMD_ROW_GET, NLM_F_DUMP);
-	uint64_t since_ns = ledger_since(ledger);
+	uint64_t since_ns = module->whole ? 0 : ledger_since(ledger);
 	uint32_t kinds = module->kinds;
 
 	/* Only cgroup rows say which job the others belong to. */

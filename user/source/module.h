@@ -8,9 +8,15 @@
 /* The module lists an exited process for a minute, so look more often than that. */
 #define MAX_UNREAD_NS	(20 * NS_PER_SECOND)
 
+/* All but system calls, which cost extra. */
+#define STANDING_KINDS	(BIT(IXSTAT_KIND_CPU) | BIT(IXSTAT_KIND_TASK) |		\
+			 BIT(IXSTAT_KIND_PROCESS) | BIT(IXSTAT_KIND_CGROUP) |	\
+			 BIT(IXSTAT_KIND_MOUNT))
+
 struct module {
 	uint32_t kinds;		/* a bit for each kind of row wanted */
 	uint32_t pid;		/* 0 for all; for system calls, the root of a tree */
+	bool whole;		/* ask for every row, not just those that changed */
 	bool watch_is_optional;	/* if system calls cannot be watched, read the rest... */
 	const char *refusal;	/* ...and say why here */
 

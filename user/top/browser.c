@@ -189,7 +189,7 @@ static void keep_chosen(struct browser *browser)
 static void choose_rows(struct browser *browser)
 {
 	size_t limit = browser->options->selection.top ?: SIZE_MAX;
-	const struct ledger *ledger = &browser->feed->ledger;
+	const struct ledger *ledger = &browser->feed->source.ledger;
 	struct list ties = {};
 	struct row *row;
 
@@ -222,15 +222,15 @@ void browser_update(struct browser *browser)
 		return;
 	browser->stale = false;
 	/* Each load gives out the same serial numbers to other tasks. */
-	for (size_t i = 0; i < MAX_LEVELS && browser->reloads != feed->ledger.reloads; i++)
+	for (size_t i = 0; i < MAX_LEVELS && browser->reloads != feed->source.ledger.reloads; i++)
 		browser->levels[i].following = false;
-	browser->reloads = feed->ledger.reloads;
+	browser->reloads = feed->source.ledger.reloads;
 	browser->rows.length = 0;
 	report_free(&browser->report);
 	choose_columns(browser);
 	choose_selection(browser);
 	feed_watch(feed, calls, selection_only_pid(&browser->selection));
-	if (feed->ready && !(calls && (feed->watch_is_new || !feed->module.watching)))
+	if (feed->ready && !(calls && (feed->watch_is_new || !feed->source.module.watching)))
 		choose_rows(browser);
 }
 

@@ -6,6 +6,7 @@
 
 #include "top/screen.h"
 #include "top/terminal.h"
+#include "top/travel.h"
 
 #define DELETE	0x7f
 #define UNUSED	__attribute__((unused))
@@ -117,6 +118,35 @@ static void toggle_pause(struct screen *screen, int key UNUSED)
 	screen->paused = !screen->paused;
 }
 
+static void travel(struct screen *screen, int key, int back_key, uint64_t ns)
+{
+	struct browser *browser = &screen->browser;
+
+	if (!browser->feed->source.playback) {
+		screen->hint = "Only a recording can move in time; see ixstat record.";
+		return;
+	}
+	(key == back_key ? travel_back : travel_ahead)(browser->feed, &browser->selection, ns);
+	browser->stale = true;
+	screen->paused = true;
+}
+
+static void move_in_time(struct screen *screen, int key)
+{
+	if (key == '[' || key == ']')
+		travel(screen, key, '[', 0);
+	else
+		travel(screen, key, '{', 60 * NS_PER_SECOND);
+}
+
+static void leap_in_time(struct screen *screen, int key)
+{
+	if (key == '(' || key == ')')
+		travel(screen, key, '(', 3600 * NS_PER_SECOND);
+	else
+		travel(screen, key, 'b', UINT64_MAX);
+}
+
 static void redraw(struct screen *screen UNUSED, int key UNUSED)
 {
 	clearok(curscr, true);
@@ -151,6 +181,9 @@ const struct binding bindings[] = {
 	{ { 'w' }, toggle, "w", "the wide columns: where the time goes" },
 	{ { 'a' }, toggle, "a", "idle rows too" },
 	{ { ' ', 'p' }, toggle_pause, "Space p", "pause; the other keys still work" },
+	{ { '[', ']', '{', '}' }, move_in_time, "[ ] { }",
+	  "in a recording: back or on by an interval; by a minute" },
+	{ { '(', ')', 'b', 'e' }, leap_in_time, "( ) b e", "by an hour; to its beginning or end" },
 	{ { CONTROL('L') }, redraw, "Ctrl-L", "draw the screen again" },
 	{ { '?', -KEY_F(1) }, help, "? F1", "this list" },
 	{ { 'q' }, quit, "q", "quit" },

@@ -66,12 +66,12 @@ static bool shows_time(const struct browser *browser)
 static void draw_title(const struct screen *screen, int y)
 {
 	const struct browser *browser = &screen->browser;
+	const struct source *source = &browser->feed->source;
 	const struct column *sort = browser->selection.sort;
 	struct pen pen = { y, 0 };
-	struct tm parts;
-	char clock[16];
+	char clock[MOMENT_SIZE];
 
-	strftime(clock, sizeof(clock), "%T", localtime_r(&browser->feed->time.tv_sec, &parts));
+	(source->playback ? format_date : format_clock)(clock, &source->moment);
 	pen_put(&pen, STYLE_STRONG, clock);
 	pen_printf(&pen, STYLE_PLAIN, "  per second%s", shows_time(browser) ? ", times in %" : "");
 	if (sort) {
@@ -80,7 +80,9 @@ static void draw_title(const struct screen *screen, int y)
 	} else if (browser->level->view->kind != IXSTAT_KIND_CPU) {
 		pen_put(&pen, STYLE_PLAIN, ", busiest first");
 	}
-	if (screen->paused)
+	if (browser->feed->at_end)
+		put_at_right(y, STYLE_ALERT, " END ");
+	else if (screen->paused)
 		put_at_right(y, STYLE_ALERT, " PAUSED ");
 }
 
@@ -121,10 +123,12 @@ static const char *why_empty(const struct screen *screen)
 	const struct browser *browser = &screen->browser;
 	const struct feed *feed = browser->feed;
 
-	if (feed->absent)
+	if (feed->source.absent)
 		return "The module was unloaded; waiting for it.";
-	if (feed->module.refusal)
-		return feed->module.refusal;
+	if (feed->source.module.refusal)
+		return feed->source.module.refusal;
+	if (!feed->ready && feed->source.playback)
+		return "No interval ends here. Press ] for the next.";
 	if (!feed->ready || feed->watch_is_new)
 		return screen->paused ? "Nothing was measured before the pause." : "Measuring...";
 	if (browser->idle_too)
@@ -206,7 +210,7 @@ static void put_details(struct pen *pen, const struct browser *browser, const st
 static const char *warning(const struct screen *screen)
 {
 	const struct browser *browser = &screen->browser;
-	const struct meta *meta = &browser->feed->ledger.meta;
+	const struct meta *meta = &browser->feed->source.ledger.meta;
 	enum ixstat_kind kind = browser->level->view->kind;
 
 	if (screen->hint || browser->feed->news)
@@ -268,6 +272,8 @@ static const char *hints_for(const struct screen *screen)
 {
 	if (screen->typing)
 		return "Enter keep the filter|Esc clear it|Up/Down select";
+	if (screen->browser.feed->source.playback)
+		return "? keys|q quit|[] step|{} minute|() hour|p play|Tab view|Enter open|<> sort";
 	if (browser_is_inside(&screen->browser))
 		return "? keys|q quit|Esc back|Enter open|<> sort|/ find|h sizes|w wide|p pause";
 	return "? keys|q quit|Tab view|Enter open|<> sort|/ find|h sizes|w wide|p pause";
@@ -285,7 +291,7 @@ static void draw_key_list(void)
 		pen.x = KEY_WIDTH;
 		pen_put(&pen, STYLE_PLAIN, bindings[i].description);
 	}
-	pen = (struct pen){ pen.y + 2, 1 };
+	pen = (struct pen){ pen.y + 1 + (LINES > (int)nr_bindings + 4), 1 };
 	pen_put(&pen, STYLE_PLAIN, "~ heads the trend: a bar for each interval, scaled to the row's peak.");
 	pen = (struct pen){ pen.y + 1, 1 };
 	pen_put(&pen, STYLE_PLAIN, "+2 col: two columns do not fit. Sorting by one brings it in.");

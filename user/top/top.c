@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "clock.h"
+#include "progress.h"
 #include "top/pen.h"
 #include "top/screen.h"
 #include "top/terminal.h"
@@ -38,9 +39,16 @@ int top_main(int argc, char **argv)
 		usage_error("top takes an interval, but no count");
 	terminal_require();
 
-	feed_open(&feed, options.interval_ns ?: NS_PER_SECOND);
+	progress_forbid();
+	feed_open(&feed, &options.origin, options.interval_ns);
 	browser_open(&screen.browser, &options, &feed);
 	screen.sizes = options.sizes;
+	if (feed.source.playback) {
+		browser_update(&screen.browser);
+		feed_read(&feed, &screen.browser.selection);
+		screen.browser.stale = true;
+		screen.paused = true;
+	}
 	terminal_open();
 	pen_init();
 	run(&screen, &feed);

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Linked into ixstat in place of the module, the clocks, the host and its users, so
+ * that what it prints live can be set beside what it prints of a recording. Sleeping
+ * takes no time. These variables, most in seconds since the first load, set the scene:
+ *
+ *   START    when the program starts         THREADS  that never exit (10)
+ *   UNLOAD   the module goes for 3 seconds   CALM     if set, nothing is born or exits
+ *   SIGINT, SIGKILL  that signal comes       EPOCH    the wall clock at the first load
+ *   STEP     the wall clock goes back 100 s  SEED     another one stands for another boot
+ */
+#include <pwd.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "clock.h"
+#include "world.h"
+
+#define WRAP(type, name, ...)	type __wrap_##name(__VA_ARGS__); type __wrap_##name(__VA_ARGS__)
+
+#define BOOT_NS		(500 * NS_PER_SECOND)
+#define DEFAULT_EPOCH	1798761600	/* 2027-01-01 00:00 UTC */
+#define AWAY		3
+#define NEVER		(UINT64_MAX / 2)
+
+static uint64_t elapsed_ns, second;
+
+static uint64_t setting(const char *name, uint64_t otherwise)
+{
+	return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
+}
+
+static void load(void)
+{
+	world_load(BOOT_NS + second * NS_PER_SECOND, setting("SEED", 0) + second,
+		   setting("THREADS", 10), !getenv("CALM"));
+}
+
+static void pass_until(uint64_t until_ns)
+{
+	while (second < until_ns / NS_PER_SECOND) {
+		if (++second == setting("UNLOAD", NEVER) + AWAY)
+			load();
+		world_tick(BOOT_NS + second * NS_PER_SECOND);
+	}
+	elapsed_ns = until_ns;
+}
+
+static __attribute__((constructor)) void start(void)
+{
+	load();
+	pass_until(setting("START", 0) * NS_PER_SECOND + NS_PER_SECOND / 4);
+}
+
+WRAP(bool, module_read, struct module *module, struct ledger *ledger)
+{
+	if (second - setting("UNLOAD", NEVER) < AWAY)
+		return false;
+	module->watching = module->kinds & BIT(IXSTAT_KIND_SYSCALL);
+	world_read(module, ledger, BOOT_NS + elapsed_ns);
+	return true;
+}
+
+WRAP(bool, sleep_until, uint64_t deadline_ns)
+{
+	uint64_t until_ns = deadline_ns - BOOT_NS, stop = setting("SIGINT", setting("SIGKILL", NEVER));
+
+	if (until_ns / NS_PER_SECOND >= stop) {
+		pass_until(stop * NS_PER_SECOND + NS_PER_SECOND / 8);
+		raise(getenv("SIGINT") ? SIGINT : SIGKILL);
+		return false;
+	}
+	/* Always a little late, by as much for any program that wakes in that second. */
+	pass_until(until_ns + until_ns / NS_PER_SECOND * 7919 % 1000 * 1000);
+	return true;
+}
+
+WRAP(int, clock_gettime, clockid_t clock, struct timespec *time)
+{
+	uint64_t epoch = setting("EPOCH", DEFAULT_EPOCH) - (second < setting("STEP", NEVER) ? 0 : 100);
+	uint64_t ns = elapsed_ns + (clock == CLOCK_REALTIME ? epoch * NS_PER_SECOND : BOOT_NS);
+
+	*time = (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
+	return 0;
+}
+
+WRAP(int, uname, struct utsname *node)
+{
+	strcpy(node->nodename, getenv("NODE") ?: "node7");
+	return 0;
+}
+
+/* The third user of the world has no name. */
+static struct passwd accounts[] = {
+	{ .pw_name = "admin", .pw_uid = 0 },
+	{ .pw_name = "ann", .pw_uid = 1000 },
+	{ .pw_name = "root", .pw_uid = 1001 },
+};
+
+WRAP(struct passwd *, getpwuid, uid_t uid)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(accounts); i++)
+		if (accounts[i].pw_uid == uid)
+			return &accounts[i];
+	return NULL;
+}
+
+WRAP(struct passwd *, getpwnam, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(accounts); i++)
+		if (!strcmp(accounts[i].pw_name, name))
+			return &accounts[i];
+	return NULL;
+}
+
+WRAP(int, fdatasync, int fd UNUSED)
+{
+	return 0;
+}

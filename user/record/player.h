@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Plays a node's recording into a ledger. A directory of them, as rotation leaves,
+ * plays as one. Times are those of frames: the wall clock's, but never falling.
+ */
+#ifndef IXSTAT_RECORD_PLAYER_H
+#define IXSTAT_RECORD_PLAYER_H
+
+#include "record/state.h"
+
+struct player {
+	struct state state;
+	uint64_t time_ns;	/* of its sample */
+	size_t part;		/* that it is from */
+	uint64_t first_ns;	/* of the first sample of all */
+	const char *warning;	/* the latest, until the caller takes it */
+
+	struct list parts;	/* a file each, oldest first */
+	uint64_t size;		/* of all */
+	size_t current;
+	struct frame next;	/* read, if it has a type, but not yet due */
+	bool in_step;		/* no sample has been lost since the last key sample */
+};
+
+/* Returns NULL, or why it cannot be played. */
+const char *player_open(struct player *player, const char *path);
+
+/*
+ * Goes to the last sample from @time_ns or before, or else to the first after, and
+ * starts @ledger afresh with it, if one is given. Returns false if there is none.
+ */
+bool player_go(struct player *player, uint64_t time_ns, struct ledger *ledger);
+
+/* Enters the next sample. Returns false if there is none up to @limit_ns. */
+bool player_step(struct player *player, uint64_t limit_ns, struct ledger *ledger);
+bool player_has_more(struct player *player, uint64_t limit_ns);
+
+/* How far through the files it is, in bytes. */
+uint64_t player_position(const struct player *player);
+
+void player_close(struct player *player);
+
+#endif

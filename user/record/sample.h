@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a node's recording holds. A key sample has every row that the module listed,
+ * under the names that it had then. Any other has what changed since the one before.
+ */
+#ifndef IXSTAT_RECORD_SAMPLE_H
+#define IXSTAT_RECORD_SAMPLE_H
+
+#include "model/moment.h"
+#include "model/row.h"
+#include "record/fields.h"
+
+/* Over twice what the module's default caps allow. */
+#define MAX_RECORDED_ROWS	(1 << 19)
+
+enum sample_item {
+	ITEM_HEAD = 1,
+	ITEM_ROW_NUMBER,	/* of the next row, where it does not follow the last */
+	ITEM_ROW,
+};
+
+struct sample_head {
+	struct meta meta;
+	struct moment moment;
+	uint64_t clock_ns;	/* CLOCK_MONOTONIC, which runs on while the module is away */
+	uint64_t interval_ns;	/* that the recorder aims at */
+	uint32_t kinds;		/* a bit for each kind of row that it asks for */
+	bool absent;
+};
+
+/* Rows are numbered from 0 in a key sample, and on from there as they are born. */
+struct recorded_row {
+	struct row row;
+	uint64_t measured;	/* as in the row, but by attribute number, which is an ABI */
+	bool dropped;		/* the module no longer lists it */
+
+	uint64_t time_ns;	/* up to which its waits count */
+	uint32_t number;
+	bool changed;		/* by the sample that is being read */
+};
+
+extern const struct field head_fields[], row_number_fields[], row_fields[];
+
+/* A row that is left out of a sample has waited on. */
+void recorded_row_wait(struct recorded_row *recorded, uint64_t time_ns);
+
+uint64_t counters_to_attributes(uint64_t counters);
+uint64_t attributes_to_counters(uint64_t attributes);
+
+#endif

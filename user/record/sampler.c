@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "record/sampler.h"
+
+/* Bounds what a reader decodes to reach any sample, and what a lost frame takes with it. */
+#define SAMPLES_PER_KEY	60
+
+/* The names go into the row, but for a task's path and job, which its cgroup's row has. */
+static void name_row(struct label *label, const struct names *names)
+{
+	enum ixstat_kind kind = label->kind;
+	const char *path = label->path;
+
+	if (kind == IXSTAT_KIND_CGROUP || kind == IXSTAT_KIND_MOUNT || kind == IXSTAT_KIND_SYSCALL)
+		names_fill(names, label);
+	label->path = path;
+	if (kind != IXSTAT_KIND_CGROUP)
+		label->job = NULL;
+	if (kind != IXSTAT_KIND_CPU && kind != IXSTAT_KIND_SYSCALL)
+		label->user = user_name(label->uid);
+}
+
+static void put_row(struct sampler *sampler, const struct recorded_row *now,
+		    const struct recorded_row *before)
+{
+	uint64_t number = now->number;
+
+	if (number != sampler->next_row)
+		item_put(&sampler->buffer, ITEM_ROW_NUMBER, row_number_fields, &number,
+			 &sampler->next_row);
+	item_put(&sampler->buffer, ITEM_ROW, row_fields, now, before);
+	sampler->next_row = number + 1;
+}
+
+static void sample_account(struct sampler *sampler, const struct ledger *ledger,
+			   struct account *account)
+{
+	struct recorded_row *before = account->memo, now;
+
+	/* Copies take the padding too, so that equal rows compare as equal. */
+	memcpy(&now.row, &account->row, sizeof(now.row));
+	name_row(&now.row.label, &ledger->names);
+	now.dropped = !ledger_lists(ledger, account);
+	now.time_ns = account->seen_ns;
+	if (!now.dropped)
+		recorded_row_wait(&now, ledger->meta.time_ns);
+	if (before) {
+		recorded_row_wait(before, ledger->meta.time_ns);
+		if (!now.dropped && !memcmp(&before->row, &now.row, sizeof(now.row)))
+			return;
+	}
+	now.number = before ? before->number : sampler->nr_rows++;
+	now.measured = before && before->row.counts.measured == now.row.counts.measured ?
+		       before->measured : counters_to_attributes(now.row.counts.measured);
+	put_row(sampler, &now, before);
+
+	if (now.dropped) {
+		free(before);
+		account->memo = NULL;
+	} else {
+		account->memo = memcpy(before ?: must(malloc(sizeof(now))), &now, sizeof(now));
+	}
+}
+
+static bool needs_key(const struct sampler *sampler, const struct ledger *ledger)
+{
+	return !sampler->since_key || sampler->since_key == SAMPLES_PER_KEY ||
+	       sampler->head.meta.load_id != ledger->meta.load_id ||
+	       sampler->nr_rows + ledger->accounts.length > MAX_RECORDED_ROWS;
+}
+
+static void forget_rows(struct sampler *sampler, const struct ledger *ledger)
+{
+	struct account *account;
+
+	list_for_each(account, &ledger->accounts) {
+		free(account->memo);
+		account->memo = NULL;
+	}
+	sampler->nr_rows = 0;
+	sampler->since_key = 0;
+}
+
+/* Between two samples a row may be born, do its work, and be dropped. */
+static bool may_differ(const struct sampler *sampler, const struct ledger *ledger,
+		       const struct account *account)
+{
+	return account->seen_ns > sampler->head.meta.time_ns ||
+	       ledger_lists(ledger, account) != !!account->memo ||
+	       (account->memo && account->row.label.kind == IXSTAT_KIND_MOUNT &&
+		sampler->renamings != ledger->names.renamings);
+}
+
+bool sampler_write(struct sampler *sampler, struct writer *writer, const struct sample_head *head,
+		   struct ledger *ledger)
+{
+	bool key = needs_key(sampler, ledger);
+	struct account *account;
+
+	if (ledger->accounts.length > MAX_RECORDED_ROWS)
+		errx(EXIT_FAILURE, "a recording holds at most %d rows; lower the module's max_tasks",
+		     MAX_RECORDED_ROWS);
+	if (key)
+		forget_rows(sampler, ledger);
+	sampler->buffer.size = 0;
+	sampler->next_row = 0;
+	item_put(&sampler->buffer, ITEM_HEAD, head_fields, head, key ? NULL : &sampler->head);
+	list_for_each(account, &ledger->accounts)
+		if (may_differ(sampler, ledger, account))
+			sample_account(sampler, ledger, account);
+
+	sampler->head = *head;
+	sampler->renamings = ledger->names.renamings;
+	sampler->since_key++;
+	return writer_add(writer, key ? FRAME_KEY_SAMPLE : FRAME_SAMPLE, head->moment.wall_ns,
+			  sampler->buffer.data, sampler->buffer.size);
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	free(sampler->buffer.data);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The rows of a node as a recording has them at one sample: the reverse of the sampler. */
+#ifndef IXSTAT_RECORD_STATE_H
+#define IXSTAT_RECORD_STATE_H
+
+#include "model/ledger.h"
+#include "record/reader.h"
+#include "record/sample.h"
+
+/* All zeros is one that waits for a key sample. */
+struct state {
+	struct sample_head head;
+	bool valid;
+
+	struct list rows;	/* by number; NULL once dropped */
+	struct list changed;	/* by the last sample */
+	bool entered;		/* the ledger has had the last sample */
+	bool whole;		/* it needs every row, not just those that changed */
+};
+
+/* Returns false if the frame makes no sense, which leaves the state invalid. */
+bool state_apply(struct state *state, const struct frame *frame);
+
+/* Enters the last sample, as a snapshot of the module would be. */
+void state_enter(struct state *state, struct ledger *ledger);
+
+void state_free(struct state *state);
+
+#endif

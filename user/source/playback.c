@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "progress.h"
+#include "source/playback.h"
+#include "text.h"
+
+static void take_when(void *target, const char *option, const char *value)
+{
+	if (!parse_when(value, target))
+		usage_error("%s takes a time such as 14:30, '2027-01-31 14:30:05', +90s or -2h, not '%s'",
+			    option, quoted(value));
+}
+
+const struct cli_option origin_options[] = {
+	{ "--file", 'f', "FILE", cli_text, offsetof(struct origin, path),
+	  "read this recording, or a directory of rotated ones" },
+	{ "--from", 0, "TIME", take_when, offsetof(struct origin, from),
+	  "such as 14:30, '2027-01-31 14:30:05', +90s from its\n"
+	  "start or -2h from its end, by the recorded node's clock" },
+	{ "--to", 0, "TIME", take_when, offsetof(struct origin, to), "likewise" },
+	{}
+};
+
+bool origin_is_given(const struct origin *origin)
+{
+	if (!origin->path && (origin->from.kind || origin->to.kind))
+		usage_error("--from and --to are for a recording; name one with -f");
+	return origin->path;
+}
+
+static const struct moment *moment_at(struct playback *playback, uint64_t time_ns)
+{
+	playback_go(playback, time_ns, NULL);
+	return &playback->player.state.head.moment;
+}
+
+void playback_explain_emptiness(struct playback *playback)
+{
+	char first[MOMENT_SIZE], last[MOMENT_SIZE];
+
+	format_date(first, moment_at(playback, 0));
+	format_date(last, moment_at(playback, UINT64_MAX));
+	errx(EXIT_FAILURE, "%s has no interval %s: it runs from %s to %s", quoted_path(playback->path),
+	     playback->from_ns || playback->to_ns != UINT64_MAX ? "in that time" : "to show", first,
+	     last);
+}
+
+/* Summer time may have begun or ended, so a second try goes by the zone at the first. */
+static uint64_t resolve(struct playback *playback, const struct when *when)
+{
+	int64_t utc_offset = moment_at(playback, UINT64_MAX)->utc_offset;
+	uint64_t first_ns = playback->player.first_ns, last_ns = playback->player.time_ns;
+
+	if (when->kind == WHEN_LOCAL || when->kind == WHEN_TIME_OF_DAY)
+		utc_offset = moment_at(playback,
+				       when_resolve(when, first_ns, last_ns, utc_offset))->utc_offset;
+	return when_resolve(when, first_ns, last_ns, utc_offset);
+}
+
+/* Samples come a little late, so a count of seconds means the sample that is nearest. */
+static uint64_t leeway(const struct playback *playback, const struct when *when)
+{
+	bool relative = when->kind == WHEN_AFTER_START || when->kind == WHEN_BEFORE_END;
+
+	return relative ? playback->player.state.head.interval_ns / 2 : 0;
+}
+
+static void choose_window(struct playback *playback, const struct origin *origin)
+{
+	const struct when *from = &origin->from, *to = &origin->to;
+	uint64_t first_ns = playback->player.first_ns;
+
+	playback->to_ns = UINT64_MAX;
+	if (from->kind) {
+		playback->from_ns = resolve(playback, from);
+		playback->from_ns += leeway(playback, from);
+	}
+	if (to->kind) {
+		playback->to_ns = resolve(playback, to);
+		playback->to_ns += to->vague_ns + leeway(playback, to);
+	}
+	if (playback->to_ns < first_ns)
+		playback_explain_emptiness(playback);
+	/* --to is still to come on the last day, so it means the day before, and so does --from. */
+	if (playback->from_ns > playback->to_ns && from->kind == WHEN_TIME_OF_DAY &&
+	    playback->from_ns - first_ns > NS_PER_DAY / 2)
+		playback->from_ns -= NS_PER_DAY;
+	if (playback->from_ns > playback->to_ns)
+		usage_error("--from is later than --to");
+}
+
+struct playback *playback_open(const struct origin *origin)
+{
+	struct playback *playback = must(calloc(1, sizeof(*playback)));
+	const char *problem = player_open(&playback->player, origin->path);
+
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
+	playback->path = origin->path;
+	choose_window(playback, origin);
+	return playback;
+}
+
+const char *playback_refusal(const struct playback *playback, uint32_t pid)
+{
+	if (!(playback->player.state.head.kinds & BIT(IXSTAT_KIND_SYSCALL)))
+		return "this recording has no system calls; make one with record --syscalls";
+	return pid ? "a recording has the system calls of the whole node, not of a process" : NULL;
+}
+
+void playback_require(const struct playback *playback, uint32_t kinds, uint32_t pid)
+{
+	if ((kinds & BIT(IXSTAT_KIND_SYSCALL)) && playback_refusal(playback, pid))
+		errx(EXIT_FAILURE, "%s", playback_refusal(playback, pid));
+}
+
+void playback_go(struct playback *playback, uint64_t time_ns, struct ledger *ledger)
+{
+	if (!player_go(&playback->player, time_ns, ledger))
+		errx(EXIT_FAILURE, "%s holds no sample that can be read", quoted_path(playback->path));
+	playback->start_position = player_position(&playback->player);
+}
+
+bool playback_step(struct playback *playback, struct ledger *ledger)
+{
+	struct player *player = &playback->player;
+	const struct sample_head *head = &player->state.head, before = *head;
+	size_t part = player->part;
+
+	if (!player_step(player, playback->to_ns, ledger))
+		return false;
+	if (player->part != part && head->moment.host != before.moment.host)
+		errx(EXIT_FAILURE, "%s holds recordings of more than one host; name one of its files",
+		     quoted_path(playback->path));
+	playback->clock_ns += head->clock_ns > before.clock_ns ? head->clock_ns - before.clock_ns :
+								 head->interval_ns;
+	progress_show("reading", player_position(player) - playback->start_position,
+		      player->size - playback->start_position);
+	return true;
+}
+
+void playback_close(struct playback *playback)
+{
+	player_close(&playback->player);
+	free(playback);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The part of a node's recording that the user asked for. Failures exit with a message. */
+#ifndef IXSTAT_PLAYBACK_H
+#define IXSTAT_PLAYBACK_H
+
+#include "cli.h"
+#include "record/player.h"
+#include "record/when.h"
+
+/* What -f, --from and --to say. All zeros means the module. */
+struct origin {
+	const char *path;
+	struct when from, to;
+};
+
+extern const struct cli_option origin_options[];
+
+/* Exits on --from or --to without -f. */
+bool origin_is_given(const struct origin *origin);
+
+struct playback {
+	struct player player;
+	const char *path;
+	uint64_t from_ns, to_ns;	/* the intervals that end within these count */
+	uint64_t clock_ns;		/* as the recorder's ran, but never falling */
+	uint64_t start_position;
+};
+
+struct playback *playback_open(const struct origin *origin);
+
+/* Exits unless these kinds of row were recorded. */
+void playback_require(const struct playback *playback, uint32_t kinds, uint32_t pid);
+
+/* Why system calls cannot be shown for the tree under @pid, or all if that is 0; or NULL. */
+const char *playback_refusal(const struct playback *playback, uint32_t pid);
+
+/* Where the first interval begins. */
+static inline uint64_t playback_baseline_ns(const struct playback *playback)
+{
+	return playback->from_ns ? playback->from_ns - 1 : 0;
+}
+
+/* As player_go() and player_step(), up to --to. */
+void playback_go(struct playback *playback, uint64_t time_ns, struct ledger *ledger);
+bool playback_step(struct playback *playback, struct ledger *ledger);
+
+/* For when not one interval could be played. */
+_Noreturn void playback_explain_emptiness(struct playback *playback);
+
+void playback_close(struct playback *playback);
+
+#endif
