@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One JSON object a line, with exact counts. */
-#include <json.h>
 #include <string.h>
 
+#include "output/json.h"
 #include "output/output.h"
 #include "text.h"
 
-static struct json_object *new_text(const char *text)
+struct json_object *json_text(const char *text)
 {
 	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
 	struct json_object *object;
@@ -36,13 +36,13 @@ static struct json_object *new_value(const struct column *column, struct value v
 	if (!value.present)
 		return NULL;
 	if (column->type == COLUMN_TEXT)
-		return new_text(value.text);
+		return json_text(value.text);
 	if (column->type == COLUMN_SIZES)
 		return new_sizes(value.bins);
 	return must(json_object_new_uint64(value.number));
 }
 
-static void put(FILE *file, struct json_object *object)
+void json_put(FILE *file, struct json_object *object)
 {
 	int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
 
@@ -63,19 +63,19 @@ static void put_rows(const struct output *output, const struct report *report, s
 		}
 		if (i)
 			putc(',', output->file);
-		put(output->file, object);
+		json_put(output->file, object);
 	}
 	json_object_put(object);
 }
 
 static void print_json(const struct output *output, const struct report *report, size_t nr_rows)
 {
-	struct json_object *host = new_text(report->moment.host);
+	struct json_object *host = json_text(report->moment.host);
 	char time[MOMENT_SIZE];
 
 	format_timestamp(time, &report->moment);
 	fputs("{\"host\":", output->file);
-	put(output->file, host);
+	json_put(output->file, host);
 	json_object_put(host);
 	fprintf(output->file, ",\"time\":\"%s\",\"interval_ns\":%ju,\"rows\":[", time,
 		(uintmax_t)report->interval_ns);
