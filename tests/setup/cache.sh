@@ -10,17 +10,50 @@ die() {
 	exit 1
 }
 
+lists=$cache/lists apt_options=()
+
 # With package lists of its own, so that the machine's are neither needed nor changed.
 private_apt() {
-	"apt-$1" -o "Dir::State::Lists=$cache/lists" -o Dir::Cache=/dev/null \
-		-o Dir::Cache::archives="$cache/lists" -o APT::Sandbox::User="$(id -un)" "${@:2}"
+	"apt-$1" -o "Dir::State::Lists=$lists" -o Dir::Cache=/dev/null \
+		-o Dir::Cache::archives="$lists" -o APT::Sandbox::User="$(id -un)" \
+		"${apt_options[@]}" "${@:2}"
 }
 
 refresh_lists() {
 	command -v apt-get >/dev/null ||
 		die "needs apt-get with Debian 12's sources, or a copy of $cache from a machine that has them"
-	mkdir -p "$cache/lists/partial"
-	(flock 8 && private_apt get -qq update) 8>"$cache/lists.lock"
+	mkdir -p "$lists/partial"
+	(flock 8 && private_apt get -qq update) 8>"$lists.lock"
+}
+
+# From here on, packages come from these suites of the mirror that has Debian 12.
+use_suites() {
+	local mirror suite keys=/usr/share/keyrings/debian-archive-keyring.gpg
+
+	# shellcheck disable=SC2016 # for apt to expand
+	mirror=$(private_apt get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
+	[[ $mirror ]] || die "apt needs Debian 12's main source"
+	lists=$cache/lists-$1
+	for suite; do
+		echo "deb [signed-by=$keys] $mirror $suite main"
+	done >"$lists.list"
+	apt_options=(-o "Dir::Etc::SourceList=$lists.list" -o Dir::Etc::SourceParts=/dev/null
+		-o Dir::State::status=/dev/null)
+	refresh_lists
+}
+
+# From here on, packages are Debian 12's for this architecture.
+use_architecture() {
+	lists=$cache/lists-$1
+	apt_options=(-o "APT::Architecture=$1" -o "APT::Architectures=$1" -o Dir::State::status=/dev/null)
+	refresh_lists
+}
+
+# These packages and all that they need. Asked as if nothing were installed, so
+# that the cache serves any machine.
+with_dependencies() {
+	private_apt get -o Dir::State::status=/dev/null -s --no-install-recommends install "$@" |
+		awk '$1 == "Inst" { print $2 }'
 }
 
 # Into the current directory.
@@ -32,6 +65,18 @@ unpack() {
 	for file in ./*.deb; do
 		dpkg-deb -x "$file" .
 		rm "$file"
+	done
+}
+
+# Before Debian 13, packages also put files in /bin, /lib and /sbin.
+merge_usr() {
+	local directory
+
+	for directory in bin lib sbin; do
+		if [[ -d $directory && ! -L $directory ]]; then
+			cp -al "$directory" usr
+			rm -r "$directory"
+		fi
 	done
 }
 
