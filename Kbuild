@@ -4,29 +4,33 @@ obj-m := ixstat.o
 
 # What runs in probes, what turns its tallies into rows, and who reads those.
 parts := main params
-parts += $(addprefix probes/,hook sched wait ipi lock task syscall calls file walk aio uring)
+parts += $(addprefix probes/,hook sched wait ipi lock task syscall file walk aio uring)
 parts += cpu filesystem identity reserve slot spill tally usage watch
 parts += collect cpustat harvest table
 parts += snapshot device netlink subscribers
-parts += compat/ipi_senders
+parts += compat/uring
+parts += $(if $(CONFIG_ARM64),arch/arm64 arch/arm32 compat/ipi_arm64,arch/x86 compat/ipi_x86)
 ixstat-y := $(parts:%=kmod/%.o)
 
-ccflags-y := -I$(src)/include -I$(src)/kmod -I$(obj)/kmod
+ccflags-y := -std=gnu11 -I$(src)/include -I$(src)/kmod -I$(obj)/kmod
 ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 # Version numbers lie, so each file in kmod/compat/checks that compiles against
 # this kernel defines HAVE_<its name>. baseline.c must, or the rest mean nothing.
+# No compiler can tell whether a function is exported, so one is looked up.
 checks := $(sort $(wildcard $(src)/kmod/compat/checks/*.c))
 compiles = $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
-	   $(KBUILD_CFLAGS_MODULE) -DKBUILD_MODNAME='"check"' -fsyntax-only
+	   $(KBUILD_CFLAGS_MODULE) -std=gnu11 -DKBUILD_MODNAME='"check"' -fsyntax-only
 
 quiet_cmd_features = GEN     $@
       cmd_features = $(compiles) $(src)/kmod/compat/checks/baseline.c && \
 	for check in $(checks); do \
 		if $(compiles) $$check 2>/dev/null; then \
-			echo "\#define HAVE_$$(basename $$check .c | tr a-z A-Z)"; \
+			echo "\#define HAVE_$$(basename $$check .c | tr a-z A-Z) 1"; \
 		fi; \
-	done >$@
+	done >$@ && \
+	sed -n 's/.*\<ftrace_free_filter\>.*/\#define HAVE_FTRACE_FREE_FILTER 1/p' \
+		$(objtree)/Module.symvers >>$@
 
 $(obj)/kmod/compat/features.h: $(checks) $(objtree)/include/generated/utsrelease.h FORCE
 	$(call if_changed,features)

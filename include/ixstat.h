@@ -87,6 +87,7 @@ enum ixstat_scope {
 	IXSTAT_ON_MOUNT		= 1 << 3,
 	IXSTAT_ON_SYSCALL	= 1 << 4,
 
+	IXSTAT_SCOPE_TASK	= IXSTAT_ON_TASK,
 	IXSTAT_SCOPE_WAIT	= IXSTAT_ON_TASK,
 	IXSTAT_SCOPE_BYTES	= IXSTAT_ON_TASK | IXSTAT_ON_MOUNT,
 	IXSTAT_SCOPE_EVENT	= IXSTAT_ON_TASK | IXSTAT_ON_CPU,
@@ -187,7 +188,9 @@ enum ixstat_scope {
 	X(IDLE_NS, idle_ns, 103, "idl", NS, CPU,			\
 	  "the rest of the idle time")					\
 	X(ERRORS, errors, 104, "errs", EVENTS, ERROR,			\
-	  "system calls that failed")
+	  "system calls that failed")					\
+	X(UNMEASURED, unmeasured, 105, "unmsr", EVENTS, TASK,		\
+	  "io_uring requests that no other counter has, before Linux 6.1")
 
 /* Bin 0 of a histogram holds size 0, and bin n sizes from 2^(n-1) up. */
 #define IXSTAT_SIZE_BINS	32

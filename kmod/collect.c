@@ -31,7 +31,8 @@ static void check_process(struct ixs_row *process)
 	} else {
 		task_lock(leader);
 		preempt_disable();
-		if (leader->mm && !uid_eq(ixs_owner_of(leader), process->identity.owner))
+		if (leader->mm && !ixs_in_mid_exec(leader) &&
+		    !uid_eq(ixs_owner_of(leader), process->identity.owner))
 			ixs_row_disown(process);
 		preempt_enable();
 		task_unlock(leader);
@@ -43,7 +44,7 @@ static bool is_removed(const struct ixs_identity *identity)
 {
 	if (identity->of_mount && identity->filesystem && !READ_ONCE(identity->filesystem->sb))
 		return true;
-	return READ_ONCE(identity->cgroup->flags) & KERNFS_REMOVING;
+	return atomic_read(&identity->cgroup->active) < 0;	/* kernfs has deactivated it */
 }
 
 static bool notice_endings(void)

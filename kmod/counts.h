@@ -31,6 +31,9 @@ struct ixs_counts {
 	};
 };
 
+/* A word that this leaves free holds a counter that only old kernels need. */
+#define IXS_UNMEASURED_WORD	IXSTAT_READS
+
 /* The waits are neighbours in the table of counters. */
 #define IXS_FIRST_WAIT	IXSTAT_LAT_NS
 #define IXS_NR_WAITS	(IXSTAT_IO_NS - IXSTAT_LAT_NS + 1)

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 #include <linux/tick.h>
 
+#include "arch/arch.h"
 #include "cpu.h"
 #include "cpustat.h"
 #include "table.h"
@@ -15,15 +16,6 @@ struct totals {
 };
 
 static struct totals *seen;
-
-static u32 interrupts_of(unsigned int cpu)
-{
-	const irq_cpustat_t *local = per_cpu_ptr(&irq_stat, cpu);
-
-	return data_race(kstat_cpu_irqs_sum(cpu) + local->__nmi_count + /* each is one word */
-			 local->apic_timer_irqs + local->apic_irq_work_irqs +
-			 local->irq_resched_count + local->irq_call_count);
-}
 
 /* As /proc/stat does: without a tick, only the idle loop knows the idle time. */
 static u64 idle_time(u64 exact_us, u64 ticked_ns)
@@ -44,7 +36,7 @@ static struct totals read_totals(unsigned int cpu)
 		.sys_ns = of[CPUTIME_SYSTEM] + of[CPUTIME_IRQ] + of[CPUTIME_SOFTIRQ],
 		.unused_ns = iowait_ns + idle_time(get_cpu_idle_time_us(cpu, NULL), of[CPUTIME_IDLE]),
 		.iowait_ns = iowait_ns,
-		.interrupts = interrupts_of(cpu),
+		.interrupts = data_race(kstat_cpu_irqs_sum(cpu)) + ixs_arch_interrupts(cpu),
 		.valid = true,
 	};
 }

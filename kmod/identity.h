@@ -12,7 +12,6 @@
 #include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/sched.h>
-#include <linux/sched/coredump.h>
 
 #include "compat/compat.h"
 #include "params.h"
@@ -54,7 +53,7 @@ static inline void ixs_epoch_advance(void)
 /* For a task that has an mm. */
 static __always_inline u32 ixs_user_stamp(struct task_struct *task)
 {
-	return atomic_read(&ixs_epoch) | get_dumpable(task->mm);
+	return atomic_read(&ixs_epoch) | ixs_get_dumpable(task);
 }
 
 static __always_inline struct cgroup *ixs_cgroup_of(struct task_struct *task)
@@ -70,8 +69,19 @@ static __always_inline int ixs_dumpable(struct task_struct *task)
 	if (task->flags & PF_KTHREAD)
 		return IXS_NO_MM;
 	if (likely(task->mm))
-		return get_dumpable(task->mm);
-	return (task->flags & PF_EXITING) && ixs_was_dumpable(task) ? SUID_DUMP_USER : IXS_NO_MM;
+		return ixs_get_dumpable(task);
+	if ((task->flags & PF_EXITING) && ixs_was_dumpable(task))
+		return TASK_DUMPABLE_OWNER;
+	return IXS_NO_MM;
+}
+
+/*
+ * An exec installs its new mm before it decides whether that is dumpable, and
+ * gives it a size after. Meanwhile, the task's owner is not known.
+ */
+static inline bool ixs_in_mid_exec(struct task_struct *task)
+{
+	return task->mm && !task->mm->task_size && !(task->flags & PF_KTHREAD);
 }
 
 /* Read this before the identity, so that a later change is sure to show. */
@@ -85,7 +95,7 @@ static __always_inline kuid_t ixs_owner_of(struct task_struct *task)
 {
 	const struct cred *cred = rcu_dereference_sched(task->real_cred);
 
-	if (ixs_dumpable(task) == SUID_DUMP_USER &&
+	if (ixs_dumpable(task) == TASK_DUMPABLE_OWNER &&
 	    uid_eq(cred->uid, cred->euid) && uid_eq(cred->uid, cred->suid) &&
 	    gid_eq(cred->gid, cred->egid) && gid_eq(cred->gid, cred->sgid))
 		return cred->uid;

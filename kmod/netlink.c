@@ -265,7 +265,9 @@ static int unsubscribe(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
-/* An operation without a policy accepts no attribute. */
+/* Accepts no attribute. Without a policy, older kernels would accept any. */
+static const struct nla_policy empty_policy[2];
+
 static const struct genl_ops operations[] = {
 	{
 		.cmd = IXSTAT_CMD_ROW_GET,
@@ -277,9 +279,13 @@ static const struct genl_ops operations[] = {
 	}, {
 		.cmd = IXSTAT_CMD_EXIT_SUBSCRIBE,
 		.doit = subscribe,
+		.policy = empty_policy,
+		.maxattr = ARRAY_SIZE(empty_policy) - 1,
 	}, {
 		.cmd = IXSTAT_CMD_EXIT_UNSUBSCRIBE,
 		.doit = unsubscribe,
+		.policy = empty_policy,
+		.maxattr = ARRAY_SIZE(empty_policy) - 1,
 	}, {
 		.cmd = IXSTAT_CMD_SYSCALL_WATCH,
 		.doit = subscribe,
@@ -288,6 +294,8 @@ static const struct genl_ops operations[] = {
 	}, {
 		.cmd = IXSTAT_CMD_SYSCALL_UNWATCH,
 		.doit = unsubscribe,
+		.policy = empty_policy,
+		.maxattr = ARRAY_SIZE(empty_policy) - 1,
 	},
 };
 

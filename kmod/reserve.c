@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
+#include "compat/compat.h"
 #include "quota.h"
 #include "reserve.h"
 

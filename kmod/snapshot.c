@@ -127,9 +127,10 @@ static void write_counts(struct ixs_sink *sink, const struct ixs_row *row)
 {
 	const struct ixs_counts *counts = &row->counts;
 	unsigned int read_bins, write_bins;
-	u64 of[IXS_NR_TASK_COUNTERS];
+	u64 of[IXSTAT_NR_COUNTERS];
 
-	memcpy(of, counts->of, sizeof(of));
+	memcpy(of, counts->of, sizeof(counts->of));
+	of[IXSTAT_UNMEASURED] = counts->of[IXS_UNMEASURED_WORD];
 	read_bins = sum_bins(counts->sizes[READ], &of[IXSTAT_READS]);
 	write_bins = sum_bins(counts->sizes[WRITE], &of[IXSTAT_WRITES]);
 	write_counters(sink, of, row->identity.of_mount ? &on_mount : &on_task);

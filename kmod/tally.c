@@ -153,8 +153,8 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 	unsigned long flags;
 	bool same_owner;
 
-	/* Exit takes the mm away, which must not look like a change of owner. */
-	if (task->flags & PF_EXITING)
+	/* Exit and exec take the mm away, which must not look like a change of owner. */
+	if ((task->flags & PF_EXITING) || ixs_in_mid_exec(task))
 		return tally;
 
 	ixs_identity_read(&now, task);

@@ -2,6 +2,22 @@
 #include <linux/math64.h>
 
 #include "usage.h"
+#include "wait.h"
+
+/* A CPU without a tick holds time back until its task crosses into or out of the kernel. */
+static void add_held_back(struct task_struct *task, u64 *user, u64 *system)
+{
+#ifdef CONFIG_VIRT_CPU_ACCOUNTING_GEN
+	enum vtime_state state = READ_ONCE(task->vtime.state);
+
+	if (likely(state < VTIME_SYS))
+		return;
+	*user += READ_ONCE(task->vtime.utime);
+	*system += READ_ONCE(task->vtime.stime);
+	*(state == VTIME_SYS ? system : user) +=
+		ixs_elapsed(READ_ONCE(task->vtime.starttime), sched_clock());
+#endif
+}
 
 /*
  * Time on a CPU is exact, and its split is sampled by the tick. Scale one by the
@@ -13,6 +29,7 @@ static u64 system_share(struct task_struct *task, u64 run_ns)
 
 	if (task->flags & PF_KTHREAD)
 		return run_ns;
+	add_held_back(task, &user, &system);
 	return system ? mul_u64_u64_div_u64(run_ns, system, user + system) : 0;
 }
 

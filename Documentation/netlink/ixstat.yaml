@@ -332,6 +332,10 @@ attribute-sets:
         name: errors
         type: u64
         doc: system calls that failed
+      -
+        name: unmeasured
+        type: u64
+        doc: io_uring requests that no other counter has, before Linux 6.1
 
 operations:
   list:
@@ -420,6 +424,7 @@ operations:
             - iowait-ns
             - idle-ns
             - errors
+            - unmeasured
     -
       name: exit-subscribe
       doc: Have exit-ntf sent to this socket, until it closes.

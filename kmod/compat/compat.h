@@ -1,13 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Differences between kernels. The rest is written for the newest one. */
+/*
+ * Differences between kernels. The rest is written for the newest one. The file
+ * in checks/ that defines a HAVE_ macro names the change that it stands for.
+ */
 #ifndef IXS_COMPAT_H
 #define IXS_COMPAT_H
 
 #include <linux/fs.h>
-#include <linux/preempt.h>
-#include <linux/tracepoint.h>
+#include <linux/sched.h>
+#include <linux/sched/coredump.h>
 
 #include "compat/features.h"
+
+#ifdef HAVE_HEX_HEADER
+#include <linux/hex.h>
+#endif
+
+/* Linux 5.11 added this. */
+#ifndef PTR_ALIGN_DOWN
+#define PTR_ALIGN_DOWN(pointer, size)	((typeof(pointer))ALIGN_DOWN((unsigned long)(pointer), size))
+#endif
 
 #ifndef HAVE_GET_FILE_ACTIVE
 static inline struct file *get_file_active(struct file **slot)
@@ -18,26 +30,34 @@ static inline struct file *get_file_active(struct file **slot)
 }
 #endif
 
+/* Linux 6.16 made anonymous inodes regular files for a while, and marked them. */
+#ifndef IS_ANON_FILE
+#define IS_ANON_FILE(inode)		false
+#endif
+
+#ifdef HAVE_RAM_AOPS
+#define ixs_are_ram_aops(ops)		((ops) == &ram_aops)
+#else
+#define ixs_are_ram_aops(ops)		((ops)->readpage == simple_readpage)
+#endif
+
 #ifndef HAVE_GENL_INFO_DUMP
-#define genl_info_dump genl_dumpit_info
+#define genl_info_dump			genl_dumpit_info
 #endif
 
-/*
- * Linux 6.13 made system call probes preemptible, and brought this macro to
- * declare them. Before that the tracepoint holds the guard for us.
- */
-#ifdef __DECLARE_TRACE_SYSCALL
-#define ixs_syscall_probe_begin()	preempt_disable_notrace()
-#define ixs_syscall_probe_end()		preempt_enable_notrace()
-#else
-#define ixs_syscall_probe_begin()	do {} while (0)
-#define ixs_syscall_probe_end()		do {} while (0)
+#ifndef HAVE_SK_ERROR_REPORT
+#define sk_error_report(sk)		((sk)->sk_error_report(sk))
 #endif
 
-#ifdef HAVE_USER_DUMPABLE
-#define ixs_was_dumpable(task)		((task)->user_dumpable)
+#ifdef HAVE_TASK_STATE_RENAMED
+#define ixs_state_of(task)		READ_ONCE((task)->__state)
 #else
-#define ixs_was_dumpable(task)		false
+#define ixs_state_of(task)		READ_ONCE((task)->state)
+#endif
+
+/* Linux 5.14 added this. */
+#ifndef task_is_running
+#define task_is_running(task)		(ixs_state_of(task) == TASK_RUNNING)
 #endif
 
 #ifdef HAVE_SCHED_DELAYED
@@ -46,30 +66,19 @@ static inline struct file *get_file_active(struct file **slot)
 #define ixs_is_runnable(task)		READ_ONCE((task)->on_rq)
 #endif
 
-#ifndef HAVE_FTRACE_REGS_GET_ARGUMENT
-#define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
-#endif
-
-#ifdef HAVE_IO_URING_TASK_COMPLETE
-#define IXS_URING_HANDS_BACK	true
+/* ixs_get_dumpable() is for a task that has an mm, ixs_was_dumpable() for one that had. */
+#ifdef HAVE_TASK_EXEC_STATE
+#include <linux/sched/exec_state.h>
+#define ixs_get_dumpable(task)		READ_ONCE(rcu_dereference_sched((task)->exec_state)->dumpable)
+#define ixs_was_dumpable(task)		(ixs_get_dumpable(task) == TASK_DUMPABLE_OWNER)
 #else
-#define IXS_URING_HANDS_BACK	false
-#endif
-
-#ifdef HAVE_IO_URING_FUTEX
-#define IXS_IF_URING_6_7(...)		__VA_ARGS__
+#define TASK_DUMPABLE_OWNER		SUID_DUMP_USER
+#define ixs_get_dumpable(task)		get_dumpable((task)->mm)
+#ifdef HAVE_USER_DUMPABLE
+#define ixs_was_dumpable(task)		((task)->user_dumpable)
 #else
-#define IXS_IF_URING_6_7(...)
+#define ixs_was_dumpable(task)		false
 #endif
-
-#ifdef HAVE_IO_URING_FTRUNCATE
-#define IXS_IF_URING_6_9(...)		__VA_ARGS__
-#else
-#define IXS_IF_URING_6_9(...)
-#endif
-
-#ifndef HAVE_IPI_SEND_TRACEPOINTS
-int ixs_hook_ipi_senders(void);
 #endif
 
 #endif

@@ -108,8 +108,8 @@ static __always_inline enum ixs_file_type ixs_file_type(struct ixs_file file)
 	if (S_ISBLK(file.inode->i_mode))
 		return IXS_FILE_DATA;
 	ops = file.inode->i_data.a_ops;
-	if (!S_ISREG(file.inode->i_mode) || ops == &empty_aops ||
-	    (ops == &ram_aops && file.sb->s_magic != RAMFS_MAGIC))
+	if (!S_ISREG(file.inode->i_mode) || ops == &empty_aops || IS_ANON_FILE(file.inode) ||
+	    (ixs_are_ram_aops(ops) && file.sb->s_magic != RAMFS_MAGIC))
 		return IXS_FILE_OTHER;
 	return IXS_FILE_DATA;
 }

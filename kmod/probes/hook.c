@@ -16,6 +16,12 @@ static unsigned int nr_hooks, nr_function_hooks;
 
 u64 ixs_measured __read_mostly;
 
+/* See ixs_probe_cpu(). A per-CPU pointer may be in an address space of its own. */
+static void *probe_data(void)
+{
+	return (void *)(unsigned long)ixs_cpus;
+}
+
 static void match(struct tracepoint *tracepoint, void *data)
 {
 	struct hook *hook = data;
@@ -33,7 +39,7 @@ int ixs_hook_tracepoint(const char *name, void *probe)
 		return -ENOSPC;
 	for_each_kernel_tracepoint(match, &hook);
 	if (hook.tracepoint)
-		err = tracepoint_probe_register(hook.tracepoint, probe, (void __force *)ixs_cpus);
+		err = tracepoint_probe_register(hook.tracepoint, probe, probe_data());
 	if (err) {
 		pr_warn("cannot attach to tracepoint %s: %pe\n", name, ERR_PTR(err));
 		return err;
@@ -52,7 +58,7 @@ int ixs_hook_function(const char *name, ftrace_func_t probe)
 	if (WARN_ON(nr_function_hooks == ARRAY_SIZE(function_hooks)))
 		return -ENOSPC;
 	/* Permanent, or kernel.ftrace_enabled=0 would make the counts wrong in silence. */
-	*ops = (struct ftrace_ops){ .func = probe, .flags = FTRACE_OPS_FL_PERMANENT };
+	*ops = (struct ftrace_ops){ .func = probe, .flags = FTRACE_OPS_FL_PERMANENT | IXS_FTRACE_FLAGS };
 	strscpy(pattern, name, sizeof(pattern));
 	err = ftrace_set_filter(ops, pattern, strlen(pattern), 1) ?: register_ftrace_function(ops);
 	if (err) {
@@ -79,10 +85,9 @@ static void detach_tracepoints(unsigned int keep)
 	while (nr_hooks > keep) {
 		struct hook *hook = &hooks[--nr_hooks];
 
-		tracepoint_probe_unregister(hook->tracepoint, hook->probe,
-					    (void __force *)ixs_cpus);
+		tracepoint_probe_unregister(hook->tracepoint, hook->probe, probe_data());
 	}
-	tracepoint_synchronize_unregister();
+	tracepoint_synchronize_unregister();	/* also waits for probes that were preempted */
 }
 
 /* All but the switch probe. Also undoes a failed attach. */

@@ -5,8 +5,6 @@
 
 #include "probes/probes.h"
 
-#ifdef HAVE_IPI_SEND_TRACEPOINTS
-
 /*
  * Any context. A reschedule has no callback. A callback sent to the sender
  * itself is irq_work, which is neither, and is all that an NMI can send.
@@ -29,12 +27,10 @@ static notrace void on_send_many(void *data, const struct cpumask *targets, unsi
 
 static int attach(void)
 {
+	if (!IS_ENABLED(HAVE_IPI_SEND_TRACEPOINTS))
+		return ixs_hook_ipi_senders();
 	return ixs_hook(ipi_send_cpu, on_send_one) ?: ixs_hook(ipi_send_cpumask, on_send_many);
 }
-
-#else
-#define attach ixs_hook_ipi_senders
-#endif
 
 /* A kernel that hides its IPIs, as a Xen guest may, can still count the rest. */
 int ixs_probe_ipis(void)

@@ -3,6 +3,7 @@
  * Contended kernel locks. These probes also fire for ixstat's own locks, in the
  * middle of its other probes, so they take none and never refresh a tally.
  */
+#include <linux/sched.h>
 #include <trace/events/lock.h>
 
 #include "probes/probes.h"
@@ -44,6 +45,10 @@ static notrace void on_acquired(void *data, void *lock, int result)
 
 int ixs_probe_locks(void)
 {
+	if (!IS_ENABLED(HAVE_CONTENTION_TRACEPOINTS)) {
+		pr_notice("smtx and srw are not measured\n");
+		return 0;
+	}
 	IXS_MEASURE(SMTX, SRW);
 	return ixs_hook(contention_end, on_acquired) ?: ixs_hook(contention_begin, on_contention);
 }

@@ -9,7 +9,7 @@
 #include <linux/ftrace.h>
 #include <linux/sched/task_stack.h>
 
-#include "compat/compat.h"
+#include "compat/tracing.h"
 #include "cpu.h"
 
 /* Both say in the log why they failed. */
@@ -39,7 +39,7 @@ void ixs_probes_detach_switch(void);
 
 static __always_inline struct ixs_cpu *ixs_probe_cpu(void *data)
 {
-	return this_cpu_ptr((struct ixs_cpu __percpu __force *)data);
+	return this_cpu_ptr((struct ixs_cpu __percpu *)(unsigned long)data);
 }
 
 /*

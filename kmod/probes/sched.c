@@ -51,8 +51,8 @@ static __always_inline void switch_in(struct ixs_cpu *cpu, struct task_struct *t
 }
 
 /* Run-queue lock held, interrupts off. */
-static notrace void on_switch(void *data, bool preempt, struct task_struct *prev,
-			      struct task_struct *next, unsigned int prev_state)
+static __always_inline void on_switch(void *data, bool preempt, struct task_struct *prev,
+				      struct task_struct *next, unsigned int prev_state)
 {
 	struct ixs_cpu *cpu = ixs_probe_cpu(data);
 	struct task_struct *known = cpu->task;
@@ -79,12 +79,26 @@ static notrace void on_switch(void *data, bool preempt, struct task_struct *prev
 		switch_in(cpu, next);
 }
 
-/* Any context but NMI, in the waker. */
+IXS_ADAPT(sched_switch, on_switch)
+
+/* Any context but NMI, in the waker, which has preemption off. */
 static notrace void on_waking(void *data, struct task_struct *task)
 {
 	ixs_count_sent(IXSTAT_WAKEUPS, 1);
 	if (unlikely(task->sched_info.last_queued))
 		ixs_tally_queued_asleep(task);
+}
+
+static void count_move_without_tally(struct task_struct *task)
+{
+	struct ixs_identity identity;
+	struct ixs_spill *spill;
+
+	ixs_identity_read(&identity, task);
+	spill = ixs_spill_for_task(&identity, task);
+	atomic64_inc(&spill->words[IXSTAT_MIGR]);
+	ixs_spill_put(spill);
+	this_cpu_inc(ixs_cpus->counts[IXSTAT_MIGR]);
 }
 
 /*
@@ -93,16 +107,10 @@ static notrace void on_waking(void *data, struct task_struct *task)
  */
 static void on_migrate(void *data, struct task_struct *task, int destination)
 {
-	struct ixs_identity identity;
-	struct ixs_spill *spill;
-
-	if (task_cpu(task) == destination || ixs_tally_find(task))
-		return;
-	ixs_identity_read(&identity, task);
-	spill = ixs_spill_for_task(&identity, task);
-	atomic64_inc(&spill->words[IXSTAT_MIGR]);
-	ixs_spill_put(spill);
-	this_cpu_inc(ixs_cpus->counts[IXSTAT_MIGR]);
+	preempt_disable_notrace();
+	if (task_cpu(task) != destination && !ixs_tally_find(task))
+		count_move_without_tally(task);
+	preempt_enable_notrace();
 }
 
 int ixs_probe_sched(void)
@@ -111,7 +119,7 @@ int ixs_probe_sched(void)
 	IXS_MEASURE(WAKEUPS, MIGR);
 	IXS_MEASURE(USR_NS, MJF);
 	IXS_MEASURE(INTR, IDLE_NS);
-	return ixs_hook(sched_switch, on_switch) ?:
+	return ixs_hook(sched_switch, on_switch_adapted) ?:
 	       ixs_hook(sched_waking, on_waking) ?:
 	       ixs_hook(sched_migrate_task, on_migrate);
 }

@@ -48,7 +48,7 @@ static noinline struct ixs_file file_of(u32 fd)
 	return ixs_file_of(current, fd);
 }
 
-/* A call that seccomp traps "returns" its own number, with SIGSYS on the way. */
+/* A call that seccomp traps "returns" what its registers held, with SIGSYS on the way. */
 static __always_inline bool maybe_trapped(struct task_struct *task)
 {
 	return unlikely(sigismember(&task->pending.signal, SIGSYS));
@@ -212,7 +212,7 @@ static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *r
 	ixs_count(&call.payer, IXSTAT_SYSCL, 1);
 	if (cpu->tally->watches)
 		count_for_watches(&call, cpu->tally->watches);
-	if (maybe_trapped(task) && result == syscall_get_nr(task, regs))
+	if (maybe_trapped(task) && ixs_call_rolled_back(regs, result))
 		return;
 
 	if (class >= IXS_CALL_OPEN && class <= IXS_CALL_LOOKUP)

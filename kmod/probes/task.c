@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Birth, exec, renaming, moves and exit. All run in task context, outside the scheduler. */
 #include <linux/mm_types.h>
+#include <linux/sched/signal.h>
 #include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
@@ -23,7 +24,7 @@ static void inherit(struct ixs_cpu *cpu, struct ixs_tally *tally, struct task_st
 }
 
 /* In the parent. Unlike sched_process_fork, this sees io_uring's workers too. */
-static void on_birth(void *data, struct task_struct *child, unsigned long clone_flags)
+static void on_birth(void *data, struct task_struct *child, u64 clone_flags)
 {
 	struct ixs_tally *tally;
 
@@ -34,6 +35,8 @@ static void on_birth(void *data, struct task_struct *child, unsigned long clone_
 	ixs_collect_if_needed();
 	preempt_enable();
 }
+
+IXS_ADAPT(task_newtask, on_birth)
 
 /* An exec may change the owner and, from a thread, the tid. */
 static void on_exec(void *data, struct task_struct *task, pid_t old_tid,
@@ -57,7 +60,7 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 }
 
 /* The task will still run a little, and its tally lives until its last switch. */
-static void on_exit(void *data, struct task_struct *task)
+static void on_exit(void *data, struct task_struct *task, bool group_dead)
 {
 	preempt_disable();
 	WRITE_ONCE(ixs_cpu_tally(ixs_probe_cpu(data), task)->exited, true);
@@ -65,6 +68,8 @@ static void on_exit(void *data, struct task_struct *task)
 		ixs_collect_soon();
 	preempt_enable();
 }
+
+IXS_ADAPT(sched_process_exit, on_exit)
 
 /* After the move. Each task looks for itself, at its next event. */
 static void on_move(void *data, struct cgroup *to, const char *path, struct task_struct *task,
@@ -81,10 +86,10 @@ static void on_hierarchy(void *data, struct cgroup_root *root)
 
 int ixs_probe_tasks(void)
 {
-	return ixs_hook(task_newtask, on_birth) ?:
+	return ixs_hook(task_newtask, on_birth_adapted) ?:
 	       ixs_hook(sched_process_exec, on_exec) ?:
 	       ixs_hook(task_rename, on_rename) ?:
-	       ixs_hook(sched_process_exit, on_exit) ?:
+	       ixs_hook(sched_process_exit, on_exit_adapted) ?:
 	       ixs_hook(cgroup_attach_task, on_move) ?:
 	       ixs_hook(cgroup_transfer_tasks, on_move) ?:
 	       ixs_hook(cgroup_setup_root, on_hierarchy) ?:

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* io_uring requests, counted when they complete, for the task that submitted them. */
-#include <linux/io_uring_types.h>
-#include <trace/events/io_uring.h>
-
 #include "probes/file.h"
 #include "spill.h"
 
-#ifdef CONFIG_IO_URING
+#if defined(CONFIG_IO_URING) && defined(HAVE_IO_URING_REQUESTS)	/* or see compat/uring.c */
+
+#include "compat/uring.h"
+
+#include <trace/events/io_uring.h>
 
 /* How io_uring/splice.c's struct io_splice begins. Only a descriptor is taken from it. */
 struct splice_request {
@@ -40,8 +41,8 @@ static void count_path(const struct ixs_payer *payer, struct io_kiocb *request,
 	int result = request->cqe.res;
 
 	/* A submitter may have walked for several. A worker is right, and the file may be closed. */
-	if (counter == IXSTAT_OPENS && result >= 0 && current == request->task && current->files &&
-	    !((struct open_request *)&request->cmd)->file_slot)
+	if (counter == IXSTAT_OPENS && result >= 0 && current == ixs_asker_of(request) &&
+	    current->files && !((struct open_request *)&request->cmd)->file_slot)
 		sb = ixs_file_of(current, result).sb;
 	if (result >= 0 || result == -ENOENT)
 		ixs_count_on(payer, sb, result < 0 ? IXSTAT_MISSES : counter);
@@ -50,11 +51,14 @@ static void count_path(const struct ixs_payer *payer, struct io_kiocb *request,
 /* Only for some opcodes does a request begin with a file. */
 static void count_success(const struct ixs_payer *payer, struct io_kiocb *request, unsigned long result)
 {
-	switch (request->opcode) {
-	IXS_IF_URING_6_7(case IORING_OP_READ_MULTISHOT:)
+	unsigned int opcode = request->opcode;
+
+	switch (opcode) {
 	case IORING_OP_READ:
 	case IORING_OP_READV:
 	case IORING_OP_READ_FIXED:
+	case IORING_OP_READV_FIXED:
+	case IORING_OP_READ_MULTISHOT:
 		ixs_count_io(payer, ixs_file_held(request->file), READ, result);
 		break;
 	case IORING_OP_SPLICE:
@@ -64,6 +68,7 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_WRITE:
 	case IORING_OP_WRITEV:
 	case IORING_OP_WRITE_FIXED:
+	case IORING_OP_WRITEV_FIXED:
 		ixs_count_io(payer, ixs_file_held(request->file), WRITE, result);
 		break;
 	case IORING_OP_SEND:
@@ -78,12 +83,14 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_SYNC_FILE_RANGE:
 		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_SYNCS);
 		break;
-	IXS_IF_URING_6_9(case IORING_OP_FTRUNCATE:)
+	case IORING_OP_FTRUNCATE:
 	case IORING_OP_FALLOCATE:
 	case IORING_OP_FSETXATTR:
 		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_CHANGES);
 		break;
-	IXS_IF_URING_6_7(case IORING_OP_FUTEX_WAKE: ixs_count_futex_wake(payer, result);)
+	case IORING_OP_FUTEX_WAKE:
+		ixs_count_futex_wake(payer, result);
+		break;
 	}
 }
 
@@ -123,7 +130,8 @@ static void count_request(const struct ixs_payer *payer, struct io_kiocb *reques
 /* A kernel worker completes what an exiting task left behind. Nothing of it is the worker's. */
 static void count_orphan(struct ixs_payer *payer, struct io_kiocb *request)
 {
-	struct ixs_tally *asker = ixs_tally_find(request->task);
+	struct task_struct *task = ixs_asker_of(request);
+	struct ixs_tally *asker = ixs_tally_find(task);
 	struct ixs_spill *spill = NULL;
 	kuid_t owner = GLOBAL_ROOT_UID;
 	struct ixs_identity identity;
@@ -131,12 +139,12 @@ static void count_orphan(struct ixs_payer *payer, struct io_kiocb *request)
 	/* The request pins the task. Its tally may end now, and let go of its pid and cgroup. */
 	if (asker)
 		owner = asker->identity.owner;
-	else if (!READ_ONCE(request->task->mm))
-		owner = ixs_owner_of(request->task);
-	ixs_identity_read_as(&identity, request->task, owner);
+	else if (!READ_ONCE(task->mm))
+		owner = ixs_owner_of(task);
+	ixs_identity_read_as(&identity, task, owner);
 	payer->identity = &identity;
 	if (!payer->credit) {
-		spill = ixs_spill_for_task(payer->identity, request->task);
+		spill = ixs_spill_for_task(payer->identity, task);
 		payer->credit = spill->words;
 	}
 	ixs_slots_forget_recent(&payer->cpu->slots);
@@ -148,10 +156,11 @@ static void count_orphan(struct ixs_payer *payer, struct io_kiocb *request)
 
 static void count_for_asker(struct ixs_payer *payer, struct io_kiocb *request)
 {
+	struct task_struct *task = ixs_asker_of(request);
 	struct ixs_credit *credit = NULL;
 
-	if (request->task != current)
-		credit = ixs_tally_credit(request->task);
+	if (task != current)
+		credit = ixs_tally_credit(task);
 	if (credit)
 		payer->credit = credit->words;
 	if (current->flags & PF_KTHREAD)
@@ -181,7 +190,7 @@ static void complete_request(struct io_kiocb *request, int result, unsigned int 
 /* Set once the probes that is_counted_apart() relies on are all attached. */
 static bool counting_apart __read_mostly;
 
-/* Whether on_work_done(), or else on_post() and on_flush(), count this request. */
+/* Whether on_work_done(), or what stands in for it, counts this request. */
 static bool is_counted_apart(const struct io_kiocb *request)
 {
 	/* A linked time-out takes a reference too, so with one we cannot tell. */
@@ -195,15 +204,17 @@ static bool is_counted_apart(const struct io_kiocb *request)
 	       (request->flags & (given_to_a_worker | REQ_F_LINK_TIMEOUT)) == given_to_a_worker;
 }
 
-static void on_complete(void *data, void *ring, void *request, u64 user_data, int result,
-			unsigned int flags, u64 extra1, u64 extra2)
+static __always_inline void on_complete(void *data, struct io_ring_ctx *ring, void *request,
+					struct io_uring_cqe *cqe)
 {
 	if (!request || !is_counted_apart(request))
-		complete_request(request, result, flags);
+		complete_request(request, cqe->res, cqe->flags);
 }
 
+IXS_ADAPT(io_uring_complete, on_complete)
+
 /* Task context. A first attempt may have walked, and no later call must be put there. */
-static void on_handed_over(void *data, struct io_kiocb *request, int hashed)
+static void on_handed_over(void *data, struct io_kiocb *request, bool hashed)
 {
 	preempt_disable_notrace();
 	if (ixs_by_task())
@@ -211,16 +222,18 @@ static void on_handed_over(void *data, struct io_kiocb *request, int hashed)
 	preempt_enable_notrace();
 }
 
+IXS_ADAPT(io_uring_queue_async_work, on_handed_over)
+
 /* The tracepoint is silent when the completion ring is full. */
 static IXS_FUNCTION_PROBE(on_overflow, regs)
 {
-	struct io_kiocb *request = (void *)ftrace_regs_get_argument(regs, 0);
+	struct io_kiocb *request = ixs_overflowing_request(regs);
 
-	if (!is_counted_apart(request))
+	if (request && !is_counted_apart(request))
 		complete_request(request, 0, 0);
 }
 
-static void complete_if_apart(struct io_kiocb *request)
+void ixs_uring_count_if_apart(struct io_kiocb *request)
 {
 	if (is_counted_apart(request))
 		complete_request(request, 0, 0);
@@ -231,48 +244,25 @@ static IXS_FUNCTION_PROBE(on_work_done, regs)
 {
 	struct io_wq_work *work = (void *)ftrace_regs_get_argument(regs, 0);
 
-	complete_if_apart(container_of(work, struct io_kiocb, work));
-}
-
-/* Task context. */
-static IXS_FUNCTION_PROBE(on_post, regs)
-{
-	complete_if_apart((void *)ftrace_regs_get_argument(regs, 0));
-}
-
-/* Task context, with the ring's lock. */
-static IXS_FUNCTION_PROBE(on_flush, regs)
-{
-	struct io_ring_ctx *ring = (void *)ftrace_regs_get_argument(regs, 0);
-	struct io_wq_work_node *node;
-
-	for (node = ring->submit_state.compl_reqs.first; node; node = node->next)
-		complete_if_apart(container_of(node, struct io_kiocb, comp_list));
+	ixs_uring_count_if_apart(container_of(work, struct io_kiocb, work));
 }
 
 int ixs_probe_uring(void)
 {
 	int err;
 
-	if (ixs_hook_function("io_req_cqe_overflow", on_overflow))
+	if (ixs_hook_function(IXS_URING_OVERFLOW, on_overflow))
 		pr_notice("io_uring completions that overflow their ring are not counted\n");
-	/* Older kernels inline that function into its two main callers, so count in those. */
 	if (IXS_URING_HANDS_BACK)
 		err = ixs_hook_function("io_wq_put_work", on_work_done) &&
 		      ixs_hook_function("io_wq_free_work", on_work_done);	/* before it was split */
 	else
-		err = ixs_hook_function("io_req_complete_post", on_post) ?:
-		      ixs_hook_function("__io_submit_flush_completions", on_flush);
+		err = ixs_hook_uring_posters();
 	if (err)
 		pr_notice("some io_uring requests may be missed, or put on the wrong mount\n");
 	WRITE_ONCE(counting_apart, !err);
-	return ixs_hook(io_uring_queue_async_work, on_handed_over) ?:
-	       ixs_hook(io_uring_complete, on_complete);
+	return ixs_hook(io_uring_queue_async_work, on_handed_over_adapted) ?:
+	       ixs_hook(io_uring_complete, on_complete_adapted);
 }
 
-#else
-int ixs_probe_uring(void)
-{
-	return 0;
-}
 #endif

@@ -27,7 +27,7 @@ static __always_inline u8 wait_in_call(struct task_struct *task, struct pt_regs 
 		on_file = task->in_iowait;
 	/* A wait for the pipe or the socket at the other end can be interrupted. */
 	else if (call == IXS_CALL_SENDFILE || call == IXS_CALL_SPLICE)
-		on_file = READ_ONCE(task->__state) & TASK_UNINTERRUPTIBLE;
+		on_file = ixs_state_of(task) & TASK_UNINTERRUPTIBLE;
 	else
 		on_file = call != IXS_CALL_OTHER && call <= IXS_CALL_LAST_ON_FILES;
 	return on_file ? IXSTAT_IO_NS : IXS_NO_WAIT;
@@ -41,7 +41,7 @@ notrace u8 ixs_wait_of(struct task_struct *task)
 
 	/* One that is stopped or frozen within a call waits for neither. */
 	if (!wait || !ixs_call_in_progress(regs) || (task->flags & (PF_EXITING | PF_KTHREAD)) ||
-	    !(READ_ONCE(task->__state) & TASK_NORMAL))
+	    !(ixs_state_of(task) & TASK_NORMAL))
 		return IXS_NO_WAIT;
 	return wait;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which file system a path led to, and when a file system goes. */
+#include <linux/kasan.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
@@ -21,7 +22,7 @@ struct walk {
  */
 static __always_inline struct super_block *peek_at(const struct walk *walk)
 {
-	struct inode *inode = walk->inode;
+	struct inode *inode = kasan_reset_tag(walk->inode);
 	unsigned long sb;
 
 	if (unlikely((unsigned long)inode < PAGE_OFFSET || (void *)inode >= high_memory))

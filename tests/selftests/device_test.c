@@ -53,7 +53,7 @@ static bool belongs(int counter, long kind)
 		[IXSTAT_KIND_MOUNT] = IXSTAT_ON_MOUNT,
 	};
 
-	return counters[counter].scope & scopes[kind];
+	return (counters[counter].scope & scopes[kind]) && guest_measures(counter);
 }
 
 TEST_F(device, rows_have_the_measured_counters_and_no_others)

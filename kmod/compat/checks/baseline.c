@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Compiles on every kernel that can run ixstat. */
-#include <linux/module.h>
-
-#ifndef CONFIG_X86_64
-#error "ixstat needs CONFIG_X86_64"
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "ixstat needs CONFIG_X86_64 or CONFIG_ARM64"
 #endif
 #ifndef CONFIG_SMP
 #error "ixstat needs CONFIG_SMP"
@@ -11,15 +9,25 @@
 #ifndef CONFIG_FTRACE_SYSCALLS
 #error "ixstat needs CONFIG_FTRACE_SYSCALLS"
 #endif
-#ifndef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
-#error "ixstat needs CONFIG_DYNAMIC_FTRACE_WITH_ARGS"
+#if !defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && !defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
+#error "ixstat needs CONFIG_DYNAMIC_FTRACE_WITH_ARGS or CONFIG_DYNAMIC_FTRACE_WITH_REGS"
 #endif
 #ifndef CONFIG_SCHED_INFO
-#error "ixstat needs CONFIG_SCHED_INFO"
+#error "ixstat needs CONFIG_SCHED_INFO, which CONFIG_SCHEDSTATS or CONFIG_TASK_DELAY_ACCT selects"
 #endif
 #ifndef CONFIG_CGROUPS
 #error "ixstat needs CONFIG_CGROUPS"
 #endif
 #ifndef CONFIG_NET
 #error "ixstat needs CONFIG_NET"
+#endif
+#ifndef CONFIG_BLOCK
+#error "ixstat needs CONFIG_BLOCK"
+#endif
+
+#include <linux/capability.h>
+#include <linux/module.h>
+
+#ifndef CAP_PERFMON
+#error "ixstat needs CAP_PERFMON, which came with Linux 5.8"
 #endif

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -14,6 +15,8 @@
 #include "util.h"
 #include "work.h"
 
+#define EVENTS	"/sys/kernel/tracing/events/"
+
 static const char *scratch;
 static pid_t harness;
 static int build;
@@ -25,6 +28,15 @@ const char *guest_kernel(void)
 	if (!kernel || !*kernel)
 		die("These tests load a kernel module. Run them through tests/guest/run.");
 	return kernel;
+}
+
+bool guest_measures(enum ixstat_counter counter)
+{
+	if (counter == IXSTAT_SMTX || counter == IXSTAT_SRW)
+		return !access(EVENTS "lock/contention_begin", F_OK);
+	if (counter == IXSTAT_UNMEASURED)
+		return !strstr(read_file(EVENTS "io_uring/io_uring_complete/format"), "void * req;");
+	return true;
 }
 
 /* A test that times out gets no teardown, so the next test and the exit stand in. */

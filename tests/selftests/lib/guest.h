@@ -5,12 +5,17 @@
 
 #include <stdbool.h>
 
+#include "ixstat.h"
+
 /* Tests name CPUs 0 to 3. */
 #define GUEST_CPUS	4
 
 /* Ends the program unless this is a guest. */
 void guest_init(void);
 const char *guest_kernel(void);
+
+/* Whether this kernel gives the module what a counter needs, judged without the module. */
+bool guest_measures(enum ixstat_counter counter);
 
 void guest_begin_test(const char *parameters);
 void guest_restore(void);

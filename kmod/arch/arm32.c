@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* arm64's 32-bit calls. Their numbers have the same names as its own, hence this file. */
+#define __SYSCALL(number, function)
+#include <asm/unistd32.h>
+
+#include "arch/table.h"
+
+const u8 ixs_calls_32[IXS_CALL_MASK + 1] = {
+	CALLS(BY_NUMBER)
+	LEGACY_CALLS(BY_NUMBER)
+	CALLS_32_ONLY(BY_NUMBER)
+	BY_NUMBER(sync_file_range2, FSYNC)
+	BY_NUMBER(send, SOCKET)
+	BY_NUMBER(recv, SOCKET)
+};

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/unistd.h>
+
+#include "arch/arch.h"
+#include "arch/table.h"
+#include "compat/irq_stat.h"
+
+#define X32(name, class)	[__NR_x32_##name] = IXS_CALL_##class,
+#define IA32(name, class)	[__NR_ia32_##name] = IXS_CALL_##class,
+
+#define IA32_ONLY(X)								\
+	X(utime, CHANGE) X(sync_file_range, FSYNC) X(mmap, OLD_MMAP)		\
+	X(oldstat, STAT) X(oldlstat, STAT) X(oldfstat, FSTAT)			\
+	X(readdir, READDIR) X(socketcall, SOCKETCALL)
+
+const u8 ixs_calls_64[IXS_CALL_MASK + 1] = {
+	CALLS(BY_NUMBER)
+	LEGACY_CALLS(BY_NUMBER)
+	CALLS_64_ONLY(BY_NUMBER)
+	BY_NUMBER(utime, CHANGE)
+#ifdef __NR_x32_readv
+	CALLS_WITH_POINTERS(X32)
+#endif
+};
+
+const u8 ixs_calls_32[IXS_CALL_MASK + 1] = {
+#ifdef CONFIG_IA32_EMULATION
+	CALLS(IA32)
+	LEGACY_CALLS(IA32)
+	CALLS_32_ONLY(IA32)
+	IA32_ONLY(IA32)
+#endif
+};
+
+unsigned int ixs_call_number(struct pt_regs *regs, bool is_32)
+{
+	/* A return from a signal handler wipes its own number. */
+	if ((int)regs->orig_ax != -1 || (long)regs->ax == -ENOSYS)
+		return regs->orig_ax & ~__X32_SYSCALL_BIT;
+#ifdef CONFIG_IA32_EMULATION
+	if (is_32)
+		return __NR_ia32_rt_sigreturn;
+#endif
+	return __NR_rt_sigreturn;
+}
+
+u32 ixs_arch_interrupts(unsigned int cpu)
+{
+	const irq_cpustat_t *stat = per_cpu_ptr(&irq_stat, cpu);
+
+	return ixs_irq_count(stat, NMI) + ixs_irq_count(stat, APIC_TIMER) +
+	       ixs_irq_count(stat, IRQ_WORK) + ixs_irq_count(stat, RESCHEDULE) +
+	       ixs_irq_count(stat, CALL_FUNCTION);
+}

@@ -1,5 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-only
-/* Linux 6.7 gave io_uring futex operations and multishot reads. */
-#include <uapi/linux/io_uring.h>
-
-int check = IORING_OP_FUTEX_WAKE + IORING_OP_READ_MULTISHOT;

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Linux 6.7 gave io_uring multishot reads. */
+#include <uapi/linux/io_uring.h>
+
+int check = IORING_OP_READ_MULTISHOT;
