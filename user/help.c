@@ -8,6 +8,7 @@ const char views_usage[] =
 	"Usage: ixstat [options] [interval [count]]\n"
 	"       ixstat top [options] [interval]     a live screen; ? lists its keys\n"
 	"       ixstat record [options] FILE        keep the counters, to read with -f\n"
+	"       ixstat run [options] -- COMMAND     what it did to each file, and wasted\n"
 	"\n"
 	"Shows switches, cross-calls, waits and file calls, as the ixstat module counts\n"
 	"them. With an interval in seconds it shows rates, and an average at the end.\n"

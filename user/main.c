@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "record/record.h"
+#include "run/run.h"
 #include "stream.h"
 #include "text.h"
 #include "top/top.h"
@@ -13,6 +14,7 @@ static const struct {
 } commands[] = {
 	{ "record", record_main },
 	{ "top", top_main },
+	{ "run", run_main },
 };
 
 static int stream_main(int argc, char **argv)

@@ -36,6 +36,8 @@ static struct process *add_process(struct family *family, const struct trace_thr
 {
 	struct process *process = must(calloc(1, sizeof(*process)));
 
+	process->id = family->processes->length;
+	process->found_running = !thread->creator;
 	process->pid = thread->pid;
 	process->ppid = thread->ppid;
 	process->began_ns = thread->began_ns;
@@ -50,9 +52,11 @@ static struct process *add_process(struct family *family, const struct trace_thr
 	return process;
 }
 
-/* A thread with no creator was found running, or has come back from being hidden. */
+/* Whether the thread's pid is being used again. A process may come back from being hidden. */
 static bool is_stranger(const struct process *process, const struct trace_thread *thread)
 {
+	if (process->ending == IXSTAT_ENDED_HIDDEN && !process->leader_exited)
+		return false;
 	if (thread->tid == thread->pid)
 		return thread->creator || process->leader_exited;
 	return thread->creator && !process->live_threads;
@@ -136,6 +140,16 @@ struct figures process_figures(const struct process *process)
 	return sum;
 }
 
+uint64_t profile_ended_by(const struct profile *profile, enum ixstat_ending ending)
+{
+	const struct process *process;
+	uint64_t count = 0;
+
+	list_for_each(process, &profile->processes)
+		count += process->ending == ending;
+	return count;
+}
+
 /* Halves the way as it goes, so that a long line of descent is not walked again and again. */
 static struct process *root_of(struct process *process)
 {
@@ -145,6 +159,16 @@ static struct process *root_of(struct process *process)
 		process = process->ancestor;
 	}
 	return process;
+}
+
+/* What /proc said of a parent may have come only after the birth. */
+static void adopt(struct process *parent, struct process *child)
+{
+	list_add(&parent->children, child);
+	if (child->found_running || child->has_execed || child->arguments)
+		return;
+	child->arguments = parent->arguments;
+	child->variables = parent->variables;
 }
 
 void family_finish(struct family *family)
@@ -161,8 +185,9 @@ void family_finish(struct family *family)
 			process->ancestor = parent;
 		}
 		if (process->parent)
-			list_add(&process->parent->children, process);
+			adopt(process->parent, process);
 	}
+	family->many.id = family->processes->length;
 	if (family->many.threads || family->many.uses.length)
 		list_add(family->processes, &family->many);
 }

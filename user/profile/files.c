@@ -220,6 +220,25 @@ void files_finish(struct files *files)
 	list_sort(&files->profile->files, compare_files);
 }
 
+static int compare_dependencies(const void *left, const void *right)
+{
+	const struct file *a = *(struct file *const *)left, *b = *(struct file *const *)right;
+
+	return (int)b->role - (int)a->role ?: strcmp(a->path, b->path);
+}
+
+struct list profile_dependencies(const struct profile *profile)
+{
+	struct list needed = {};
+	struct file *file;
+
+	list_for_each(file, &profile->files)
+		if (file->role)
+			list_add(&needed, file);
+	list_sort(&needed, compare_dependencies);
+	return needed;
+}
+
 void files_free(struct files *files)
 {
 	struct file *file;

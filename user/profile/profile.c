@@ -146,6 +146,7 @@ static void on_exec(struct builder *builder, const struct trace_call *call)
 					  call->other, false);
 
 	task->names_process = true;
+	task->process->has_execed = true;
 	task->process->arguments = NULL;
 	task->process->variables = NULL;
 	depend_on(file, ROLE_PROGRAM);

@@ -25,7 +25,9 @@ struct volume {
 
 struct process {
 	uint32_t pid, ppid;	/* 0 for the one that stands for many */
+	uint32_t id;		/* its index among the profile's */
 	char comm[COMM_SIZE];
+	bool found_running;	/* it began before the trace followed it */
 	struct process *parent;	/* NULL for a root */
 	struct list children;	/* in the order of their birth */
 
@@ -42,7 +44,7 @@ struct process {
 
 	/* Private. */
 	uint32_t live_threads;
-	bool leader_exited;
+	bool leader_exited, has_execed;
 	struct process *ancestor;
 };
 
@@ -121,6 +123,12 @@ void profile_free(struct profile *profile);
 /* Over all processes, or all files. The caller frees them with figures_free(). */
 struct figures file_figures(const struct file *file);
 struct figures process_figures(const struct process *process);
+
+/* The files that have a role: programs first, and then by path. The caller frees its items. */
+struct list profile_dependencies(const struct profile *profile);
+
+/* How many processes did. */
+uint64_t profile_ended_by(const struct profile *profile, enum ixstat_ending ending);
 
 /* Its value, or NULL. */
 const char *process_variable(const struct process *process, const char *name);

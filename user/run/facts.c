@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "intern.h"
+#include "run/facts.h"
+#include "source/mounts.h"
+
+#define MAX_PROC_BYTES	(128 << 10)
+
+static struct label label_of(const struct profile *profile, size_t index)
+{
+	const struct volume *volume = profile->volumes.items[index];
+
+	return (struct label){
+		.kind = IXSTAT_KIND_MOUNT,
+		.serial = index,
+		.dev = intern_printf("%u:%u", major(volume->dev), minor(volume->dev)),
+		.fstype = volume->fstype,
+		.mounted = true,
+	};
+}
+
+static void describe_volumes(struct profile *profile, size_t first)
+{
+	struct names names = {};
+	struct label label;
+
+	for (size_t i = first; i < profile->volumes.length; i++) {
+		label = label_of(profile, i);
+		names_learn(&names, &label);
+	}
+	mounts_find(&names, "/proc");
+	for (size_t i = first; i < profile->volumes.length; i++) {
+		struct volume volume = *(struct volume *)profile->volumes.items[i];
+
+		label = label_of(profile, i);
+		names_fill(&names, &label);
+		volume.fstype = label.fstype ?: "";
+		volume.mount = label.mount[0] == '/' ? label.mount : NULL;
+		volume.shared = label.shared;
+		profile_describe_volume(profile, &volume);
+	}
+	names_free(&names);
+}
+
+/* Empty if it has gone, or is not ours to read. */
+static struct texts *read_texts(uint32_t pid, const char *name)
+{
+	struct texts *texts = must(malloc(sizeof(*texts) + MAX_PROC_BYTES + 1));
+	char path[64];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
+	file = fopen(path, "re");
+	texts->size = file ? fread(texts->bytes, 1, MAX_PROC_BYTES, file) : 0;
+	if (texts->size && texts->bytes[texts->size - 1])
+		texts->bytes[texts->size++] = '\0';
+	if (file)
+		fclose(file);
+	return texts;
+}
+
+/* As the module does. The others may hold secrets. */
+static void keep_search_paths(struct texts *variables)
+{
+	size_t kept = 0, size;
+
+	for (size_t at = 0; at < variables->size; at += size) {
+		const char *variable = variables->bytes + at, *equals = strchr(variable, '=');
+
+		size = strlen(variable) + 1;
+		if (equals && equals - variable >= 4 && !strncmp(equals - 4, "PATH", 4)) {
+			memmove(variables->bytes + kept, variable, size);
+			kept += size;
+		}
+	}
+	variables->size = kept;
+}
+
+static void describe_process(struct profile *profile, uint32_t pid)
+{
+	struct texts *arguments = read_texts(pid, "cmdline"), *variables = read_texts(pid, "environ");
+
+	keep_search_paths(variables);
+	profile_describe_process(profile, pid, arguments, variables);
+	free(arguments);
+	free(variables);
+}
+
+void facts_gather(struct facts *facts, struct profile *profile)
+{
+	/* The first stands for the unknown. */
+	facts->volumes = facts->volumes ?: 1;
+	if (facts->volumes < profile->volumes.length)
+		describe_volumes(profile, facts->volumes);
+	facts->volumes = profile->volumes.length;
+
+	while (facts->attached && facts->processes < profile->processes.length) {
+		const struct process *process = profile->processes.items[facts->processes++];
+
+		if (process->found_running)
+			describe_process(profile, process->pid);
+	}
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Tells a profile what only this node knows, while it is still so. */
+#ifndef IXSTAT_FACTS_H
+#define IXSTAT_FACTS_H
+
+#include "profile/profile.h"
+
+struct facts {
+	bool attached;	/* some processes began before the trace did */
+	size_t volumes, processes;	/* how many have been described */
+};
+
+/* For those that have appeared since the last time. */
+void facts_gather(struct facts *facts, struct profile *profile);
+
+#endif

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <json.h>
+#include <string.h>
+
+#include "run/jsonl.h"
+#include "text.h"
+#include "util.h"
+
+static void put(struct jsonl *json, const char *text)
+{
+	for (; *text; text++)
+		putc_unlocked(*text, json->file);
+}
+
+static void put_member(struct jsonl *json, const char *key, const char *value)
+{
+	if (json->needs_comma)
+		put(json, ",");
+	json->needs_comma = true;
+	if (key) {
+		put(json, "\"");
+		put(json, key);
+		put(json, "\":");
+	}
+	put(json, value);
+}
+
+void jsonl_open(struct jsonl *json, const char *key, char bracket)
+{
+	put_member(json, key, (char[]){ bracket, '\0' });
+	json->needs_comma = false;
+}
+
+void jsonl_close(struct jsonl *json, char bracket)
+{
+	putc_unlocked(bracket, json->file);
+	json->needs_comma = true;
+}
+
+void jsonl_number(struct jsonl *json, const char *key, uint64_t number)
+{
+	char text[NUMBER_SIZE];
+
+	format_number(text, number);
+	put_member(json, key, text);
+}
+
+void jsonl_signed(struct jsonl *json, const char *key, int64_t number)
+{
+	char text[NUMBER_SIZE] = "-";
+
+	format_number(text + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);
+	put_member(json, key, text);
+}
+
+void jsonl_bool(struct jsonl *json, const char *key, bool truth)
+{
+	put_member(json, key, truth ? "true" : "false");
+}
+
+void jsonl_null(struct jsonl *json, const char *key)
+{
+	put_member(json, key, "null");
+}
+
+void jsonl_object(struct jsonl *json, const char *key, struct json_object *object)
+{
+	int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	put_member(json, key, must((void *)json_object_to_json_string_ext(object, style)));
+	json_object_put(object);
+}
+
+void jsonl_text(struct jsonl *json, const char *key, const char *text)
+{
+	char *escaped;
+
+	if (!text) {
+		jsonl_null(json, key);
+		return;
+	}
+	escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
+	escape(escaped, text, TEXT_JSON, SIZE_MAX);
+	jsonl_object(json, key, must(json_object_new_string(escaped)));
+	free(escaped);
+}
+
+void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t size)
+{
+	jsonl_open(json, key, '[');
+	for (size_t at = 0; at < size; at += strlen(texts + at) + 1)
+		jsonl_text(json, NULL, texts + at);
+	jsonl_close(json, ']');
+}

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "run/child.h"
+#include "run/events.h"
+#include "run/facts.h"
+#include "run/run.h"
+#include "run/settings.h"
+#include "run/target.h"
+#include "text.h"
+#include "trace/decoder.h"
+
+#define MIN_WIDTH	80
+
+struct run {
+	struct run_settings settings;
+	FILE *output;
+	struct relay relay;
+	struct child child;
+	struct target target;
+	struct tracer tracer;
+	struct trace_decoder *decoder;
+	struct event_printer printer;
+	struct profile *profile;
+	struct facts facts;
+	struct outcome outcome;
+	bool busy;	/* the last read was large, so the next must not wait */
+	bool damaged;
+};
+
+/* Not truncated yet: a run that cannot start leaves the last report alone. */
+static FILE *open_output(const char *path)
+{
+	static char buffer[65536];
+	int fd = path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666) :
+			fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+
+	if (!file)
+		err(EXIT_FAILURE, "cannot write to %s", path ? quoted(path) : "standard error");
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	return file;
+}
+
+/* It may be the command's own output too, as /dev/stdout is. */
+static void empty_output(const struct run *run)
+{
+	int fd = fileno(run->output);
+	struct stat status;
+
+	if (!run->settings.output || fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return;
+	if (ftruncate(fd, 0) || fcntl(fd, F_SETFL, O_APPEND))
+		err(EXIT_FAILURE, "cannot write to %s", quoted(run->settings.output));
+}
+
+static size_t width_of(FILE *file)
+{
+	struct winsize size;
+
+	return ioctl(fileno(file), TIOCGWINSZ, &size) ? MIN_WIDTH : max_u64(size.ws_col, MIN_WIDTH);
+}
+
+static void find_subject(struct run *run)
+{
+	const struct run_settings *settings = &run->settings;
+
+	run->target.fd = -1;
+	if (settings->command)
+		child_find(&run->child, settings->command);
+	else if (settings->job)
+		target_find_job(&run->target, settings->job);
+	else
+		target_find_process(&run->target, settings->pid);
+	run->facts.attached = !settings->command;
+	run->outcome.command = settings->command;
+	run->outcome.job = run->target.job;
+	run->outcome.pid = settings->pid;
+}
+
+static void open_trace(struct run *run)
+{
+	const struct run_settings *settings = &run->settings;
+	const struct ixstat_trace_request request = {
+		.buffer_bytes = settings->buffer_mib << 20,
+		.flags = settings->events ? IXSTAT_TRACE_UNFOLDED : 0,
+		.pid = run->target.pid,
+		.cgroup_depth = run->target.cgroup_depth,
+	};
+	struct trace_sink *sink;
+
+	tracer_open(&run->tracer, &request);
+	run->profile = profile_new(4096, settings->max_rows);
+	sink = &run->profile->sink;
+	if (settings->events) {
+		event_printer_init(&run->printer, sink, run->output, settings->json);
+		sink = &run->printer.sink;
+	}
+	run->decoder = trace_decoder_new(sink);
+}
+
+/* Returns false at the end of the trace. */
+static bool read_trace(struct run *run)
+{
+	size_t size = tracer_read(&run->tracer);
+
+	run->busy = size > run->tracer.capacity / 4;
+	if (!run->damaged && !trace_decode(run->decoder, run->tracer.records, size)) {
+		warnx("the trace is damaged; the report covers only its start");
+		run->damaged = true;
+	}
+	facts_gather(&run->facts, run->profile);
+	if (run->settings.events)
+		fflush(run->output);
+	return size;
+}
+
+/* Returns false if a signal has asked for an end. */
+static bool wait_and_read(struct run *run)
+{
+	struct pollfd events[] = {
+		{ .fd = run->relay.fd, .events = POLLIN },
+		{ .fd = run->target.fd, .events = POLLIN },
+	};
+	bool end = poll(events, ARRAY_SIZE(events), run->busy ? 0 : TRACER_POLL_MS) > 0 &&
+		   relay_pass(&run->relay, run->child.exited ? 0 : run->child.pid);
+
+	read_trace(run);
+	return !end;
+}
+
+/* A signal is the command's to obey or not. Returns true, as there may be descendants. */
+static bool follow_command(struct run *run)
+{
+	child_start(&run->child, &run->tracer, &run->relay);
+	while (!child_has_exited(&run->child))
+		wait_and_read(run);
+	run->outcome.status = run->child.status;
+	return true;
+}
+
+/* Returns whether it ended by itself. */
+static bool follow_target(struct run *run, uint64_t start_ns)
+{
+	uint64_t duration_ns = run->settings.duration_ns;
+
+	if (!duration_ns && isatty(STDERR_FILENO))
+		warnx("following it until it ends, or Ctrl-C");
+	while (!target_has_ended(&run->target)) {
+		/* The reader of the events has had enough. */
+		if (!wait_and_read(run) || ferror(run->output))
+			return false;
+		if (duration_ns && monotonic_ns() - start_ns >= duration_ns)
+			return false;
+	}
+	return true;
+}
+
+static void linger(struct run *run)
+{
+	uint64_t deadline_ns = monotonic_ns() + run->settings.linger_ns;
+
+	read_trace(run);
+	while ((run->busy || trace_decoder_status(run->decoder)->live) &&
+	       monotonic_ns() < deadline_ns && wait_and_read(run))
+		;
+}
+
+static void follow(struct run *run)
+{
+	uint64_t start_ns = monotonic_ns();
+	bool ended = run->settings.command ? follow_command(run) : follow_target(run, start_ns);
+	struct trace_status status;
+
+	run->outcome.elapsed_ns = monotonic_ns() - start_ns;
+	if (ended)
+		linger(run);
+	tracer_stop(&run->tracer);
+	while (read_trace(run))
+		;
+	tracer_close(&run->tracer);
+	status = *trace_decoder_status(run->decoder);
+	trace_decoder_finish(run->decoder);
+	facts_gather(&run->facts, run->profile);
+	profile_finish(run->profile, &status);
+	run->outcome.profile = run->profile;
+}
+
+/* Returns false if it could not be written. */
+static bool report(struct run *run)
+{
+	run->settings.style.width = width_of(run->output);
+	if (run->settings.json)
+		outcome_print_json(run->output, &run->outcome);
+	else
+		outcome_print_text(run->output, &run->outcome, &run->settings.style);
+	if ((!ferror(run->output) && !fclose(run->output)) || errno == EPIPE)
+		return true;
+	warn("cannot write the report");
+	return false;
+}
+
+/* The profile is left to exit, which frees it far faster. */
+int run_main(int argc, char **argv)
+{
+	static struct run run;
+	bool written;
+
+	child_reserve_streams();
+	run_settings_parse(&run.settings, argc, argv);
+	find_subject(&run);
+	run.output = open_output(run.settings.output);
+	open_trace(&run);
+	empty_output(&run);
+	relay_open(&run.relay, run.settings.command);
+	follow(&run);
+	relay_close(&run.relay);
+
+	written = report(&run);
+	if (run.outcome.status)
+		exit_as(run.outcome.status);
+	return written && !run.damaged ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command line of ixstat run. */
+#ifndef IXSTAT_RUN_SETTINGS_H
+#define IXSTAT_RUN_SETTINGS_H
+
+#include "run/outcome.h"
+
+struct run_settings {
+	/* One of these. */
+	char **command;
+	uint64_t pid;
+	const char *job;
+
+	uint64_t duration_ns;	/* 0: no limit */
+	uint64_t linger_ns;
+	uint64_t buffer_mib, max_rows;
+	const char *output, *config;
+	bool json, events, all;
+	struct outcome_style style;
+};
+
+/* Exits after --help, and on bad usage. */
+void run_settings_parse(struct run_settings *settings, int argc, char **argv);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A run for people: what to fix, then where the time went. */
+#include <argz.h>
+#include <string.h>
+
+#include "output/histogram.h"
+#include "run/misses.h"
+#include "run/outcome.h"
+#include "run/tree.h"
+#include "run/words.h"
+
+#define NUMBERS_WIDTH	37
+#define DETAIL_INDENT	7
+
+static void print_subject(FILE *file, const struct outcome *outcome, size_t width)
+{
+	char *words;
+	size_t size;
+
+	if (outcome->command) {
+		if (argz_create(outcome->command, &words, &size))
+			must(NULL);
+		argz_stringify(words, size, ' ');
+		print_name(file, words, width);
+		free(words);
+	} else if (outcome->job) {
+		fputs("job ", file);
+		print_name(file, outcome->job, width - strlen("job "));
+	} else {
+		fprintf(file, "process %u", outcome->pid);
+	}
+}
+
+static void print_heading(FILE *stream, const struct outcome *outcome, size_t width)
+{
+	const struct profile *profile = outcome->profile;
+	const struct file *file;
+	uint64_t files = 0;
+
+	list_for_each(file, &profile->files)
+		files += file->state == FILE_PRESENT || file->state == FILE_DELETED;
+	fputs("\nixstat run: ", stream);
+	print_subject(stream, outcome, width - strlen("ixstat run: "));
+	if (outcome->command)
+		fprintf(stream, "\n%s after", status_words(outcome->status).text);
+	else
+		fputs("\nfollowed for", stream);
+	fprintf(stream, " %s: %s, %s, %s\n", time_words(outcome->elapsed_ns).text,
+		plural_words(profile->processes.length, "process", "processes").text,
+		plural_words(files, "file", "files").text,
+		plural_words(profile->status.total.of[IXSTAT_SYSCL], "system call", "system calls").text);
+}
+
+static void print_note(FILE *file, uint64_t count, const char *one, const char *many,
+		       const char *rest)
+{
+	if (count)
+		fprintf(file, "Note: %s %s.\n", plural_words(count, one, many).text, rest);
+}
+
+/* Early, since they say how far to trust the rest. */
+static void print_notes(FILE *file, const struct outcome *outcome)
+{
+	const struct profile *profile = outcome->profile;
+
+	print_note(file, profile->status.lost_calls, "call", "calls",
+		   "lost to a full buffer, but not from totals; see --buffer");
+	print_note(file, profile->status.lost_records, "record", "records",
+		   "of threads lost to a full buffer; see --buffer");
+	print_note(file, profile->status.missed, "thread", "threads",
+		   "not counted, for want of room; see the module's max_tasks");
+	print_note(file, profile->overflowed_calls, "call", "calls",
+		   "counted under " OTHER ", for want of room; see --max-rows");
+	print_note(file, profile_ended_by(profile, IXSTAT_ENDED_HIDDEN), "process", "processes",
+		   "hidden, being set-uid or another user's");
+	if (outcome->command)
+		print_note(file, profile_ended_by(profile, IXSTAT_ENDED_STOP), "process", "processes",
+			   "left running; see --linger");
+}
+
+static struct words counter_words(const struct counts *counts, enum ixstat_counter counter)
+{
+	return counts->measured & BIT(counter) ? time_words(counts->of[counter]) : (struct words){ "-" };
+}
+
+static void print_times(FILE *file, const struct counts *total)
+{
+	fprintf(file, "\nOn a CPU: %s user, %s system\n", counter_words(total, IXSTAT_USR_NS).text,
+		counter_words(total, IXSTAT_SYS_NS).text);
+	fprintf(file, "Waiting:  %s for files, %s on futexes, %s for a CPU\n",
+		counter_words(total, IXSTAT_IO_NS).text, counter_words(total, IXSTAT_LCK_NS).text,
+		counter_words(total, IXSTAT_LAT_NS).text);
+}
+
+/* The counter that has the exact number of each kind, plus one. */
+#define EXACT(kind, counter)	[CALL_##kind] = IXSTAT_##counter + 1
+static const uint8_t counter_of_kind[NR_CALL_KINDS] = {
+	EXACT(READ, READS), EXACT(WRITE, WRITES), EXACT(OPEN, OPENS), EXACT(STAT, STATS),
+	EXACT(MISS, MISSES), EXACT(SEEK, SEEKS), EXACT(SYNC, SYNCS), EXACT(READDIR, READDIRS),
+	EXACT(CHANGE, CHANGES), EXACT(MMAP, MMAPS),
+};
+
+static void print_kind(FILE *file, const struct profile *profile, enum call_kind kind)
+{
+	const struct counts *total = &profile->status.total;
+	uint64_t seen = profile->figures.of[kind].calls, ns = profile->figures.of[kind].ns;
+	uint64_t calls = counter_of_kind[kind] ? total->of[counter_of_kind[kind] - 1] : seen;
+	bool reads = kind == CALL_READ;
+
+	if (!calls)
+		return;
+	fprintf(file, "%5s %5s %5s  %s", time_words(ns).text, count_words(calls).text,
+		seen ? time_words(ns / seen).text : "-", call_keys[kind]);
+	if (kind <= CALL_WRITE)
+		fprintf(file, " of %s: %s small, %s random",
+			plural_words(total->of[reads ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES],
+				     "byte", "bytes").text,
+			count_words(total->of[reads ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES]).text,
+			count_words(figures_moved(&profile->figures, kind)->jumps).text);
+	putc('\n', file);
+}
+
+static void print_kinds(FILE *file, const struct profile *profile)
+{
+	const struct figures *figures = &profile->figures;
+	uint64_t left = BIT(NR_CALL_KINDS) - 1;
+
+	if (!figures_calls(figures) && !counts_sum(&profile->status.total, FILE_CALLS))
+		return;
+	fputs("\n time calls  mean  KIND\n", file);
+	while (left) {
+		int slowest = __builtin_ctzll(left);
+
+		for (int kind = slowest; kind < NR_CALL_KINDS; kind++)
+			if (left & BIT(kind) && figures->of[kind].ns > figures->of[slowest].ns)
+				slowest = kind;
+		print_kind(file, profile, slowest);
+		left &= ~BIT(slowest);
+	}
+}
+
+static void print_sizes(FILE *file, const struct figures *figures, size_t width)
+{
+	const struct report report = { .period = PERIOD_SINCE_LOAD };
+	char line[HISTOGRAM_LINE_SIZE];
+	struct histogram histogram;
+	struct row row = {};
+
+	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
+		row.counts.sizes[READ_SIZES][bin] = bins_get(&figures_moved(figures, CALL_READ)->sizes, bin);
+		row.counts.sizes[WRITE_SIZES][bin] = bins_get(&figures_moved(figures, CALL_WRITE)->sizes, bin);
+	}
+	fprintf(file, "%*shalf of the calls within %s, 99%% within %s, the longest %s\n", DETAIL_INDENT,
+		"", time_words(figures_quantile_ns(figures, 0.5)).text,
+		time_words(figures_quantile_ns(figures, 0.99)).text, time_words(figures->longest_ns).text);
+	histogram_init(&histogram, &report, &row, width - DETAIL_INDENT);
+	for (size_t i = 0; i < histogram.lines; i++) {
+		histogram_line(line, &histogram, i);
+		fprintf(file, "%*s%s\n", DETAIL_INDENT, "", line);
+	}
+}
+
+static struct words mark_words(const struct file *file, const struct figures *figures)
+{
+	uint64_t transfers = figures->of[CALL_READ].calls + figures->of[CALL_WRITE].calls;
+	bool random = figures_moved(figures, CALL_READ)->jumps +
+		      figures_moved(figures, CALL_WRITE)->jumps > transfers / 2;
+	struct words words = {};
+
+	if (file->state == FILE_DELETED && file->copies > 1)
+		sprintf(words.text, " (%.5s deleted)", count_words(file->copies).text);
+	else if (file->state == FILE_DELETED)
+		strcpy(words.text, " (deleted)");
+	else if (random)
+		strcpy(words.text, " (random)");
+	return words;
+}
+
+static void print_file(FILE *stream, const struct file *file, const struct outcome_style *style)
+{
+	struct figures figures = file_figures(file);
+	uint64_t reads = figures.of[CALL_READ].calls, writes = figures.of[CALL_WRITE].calls;
+	struct words mark = mark_words(file, &figures);
+
+	fprintf(stream, "%5s %5s %5s %5s %5s %5s  ", time_words(file->ns).text,
+		count_words(reads).text, count_words(figures_moved(&figures, CALL_READ)->bytes).text,
+		count_words(writes).text, count_words(figures_moved(&figures, CALL_WRITE)->bytes).text,
+		count_words(file->calls - reads - writes).text);
+	print_path(stream, file->path, style->width - NUMBERS_WIDTH - strlen(mark.text));
+	fprintf(stream, "%s\n", mark.text);
+	if (style->sizes)
+		print_sizes(stream, &figures, style->width);
+	figures_free(&figures);
+}
+
+static void print_files(FILE *stream, const struct profile *profile, const struct outcome_style *style)
+{
+	uint64_t listed = 0, rest_ns = 0;
+	const struct file *file;
+
+	list_for_each(file, &profile->files) {
+		if (file->state == FILE_MISSING)
+			continue;
+		if (!listed)
+			fputs("\n time reads rbyte write wbyte other  FILE\n", stream);
+		if (listed++ < style->top)
+			print_file(stream, file, style);
+		else
+			rest_ns += file->ns;
+	}
+	if (listed > style->top)
+		fprintf(stream, "%5s%*sand %s more\n", time_words(rest_ns).text, NUMBERS_WIDTH - 5, "",
+			count_words(listed - style->top).text);
+}
+
+static void print_dependencies(FILE *stream, const struct profile *profile,
+			       const struct outcome_style *style)
+{
+	struct list needed = profile_dependencies(profile);
+	uint64_t of[ROLE_PROGRAM + 1] = {};
+	bool listed = style->top == UINT64_MAX;
+	const struct file *file;
+
+	list_for_each(file, &needed)
+		of[file->role]++;
+	if (needed.length)
+		fprintf(stream, "\nIt depended on %s, %s and %s%s\n",
+			plural_words(of[ROLE_PROGRAM], "program", "programs").text,
+			plural_words(of[ROLE_LIBRARY], "library", "libraries").text,
+			plural_words(of[ROLE_INPUT], "input", "inputs").text,
+			listed ? ":" : "; --all lists them.");
+	for (size_t i = 0; listed && i < needed.length; i++) {
+		file = needed.items[i];
+		fprintf(stream, "%7s  ", role_words[file->role]);
+		print_path(stream, file->path, SIZE_MAX);
+		putc('\n', stream);
+	}
+	free(needed.items);
+}
+
+void outcome_print_text(FILE *file, const struct outcome *outcome, const struct outcome_style *style)
+{
+	const struct profile *profile = outcome->profile;
+
+	print_heading(file, outcome, style->width);
+	print_notes(file, outcome);
+	print_times(file, &profile->status.total);
+	print_kinds(file, profile);
+	print_files(file, profile, style);
+	print_misses(file, profile, style);
+	print_tree(file, profile, style);
+	print_dependencies(file, profile, style);
+}

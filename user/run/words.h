@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How reports and events put a run into words. */
+#ifndef IXSTAT_WORDS_H
+#define IXSTAT_WORDS_H
+
+#include <stdio.h>
+
+#include "profile/profile.h"
+
+extern const char *const state_words[], *const role_words[], *const ending_words[];
+
+/* Returned by value, so that one printf() can take several. */
+struct words {
+	char text[48];
+};
+
+struct words count_words(uint64_t count);
+struct words time_words(uint64_t ns);
+
+/* As in "1 file" and "12 files". */
+struct words plural_words(uint64_t count, const char *one, const char *many);
+
+/* As in "exited with 3" and "killed by SIGTERM". */
+struct words status_words(int status);
+
+/* For hostile text. A name loses its end to fit, and a path its start. Both return the width. */
+size_t print_name(FILE *file, const char *name, size_t max_width);
+size_t print_path(FILE *file, const char *path, size_t max_width);
+
+#endif
