@@ -6,7 +6,7 @@ HARNESS_FLAGS := -isystem build/linux/tools/testing/selftests \
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 VIEWER_TESTS := $(patsubst %.c,build/%,$(wildcard tests/viewer/*_test.c))
 VIEWER_OBJECTS := $(patsubst %.c,build/sanitized/%.o,\
-	$(filter-out user/main.c,$(USER_SOURCES)) tests/viewer/scene.c)
+	$(filter-out user/main.c,$(USER_SOURCES)) tests/viewer/scene.c tests/viewer/story.c)
 TEST_PROGRAMS += $(VIEWER_TESTS)
 
 build/sanitized/%.o: %.c | build/linux

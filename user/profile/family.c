@@ -55,7 +55,7 @@ static struct process *add_process(struct family *family, const struct trace_thr
 /* Whether the thread's pid is being used again. A process may come back from being hidden. */
 static bool is_stranger(const struct process *process, const struct trace_thread *thread)
 {
-	if (process->ending == IXSTAT_ENDED_HIDDEN && !process->leader_exited)
+	if (process->ending == IXSTAT_ENDED_HIDDEN && process->ppid == thread->ppid)
 		return false;
 	if (thread->tid == thread->pid)
 		return thread->creator || process->leader_exited;

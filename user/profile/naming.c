@@ -27,9 +27,9 @@ static int compare_absent(const void *left, const void *right)
 	return a->state != b->state ? (int)a->state - (int)b->state : strcmp(a->path, b->path);
 }
 
-static struct file *find_absent(struct naming *naming, enum file_state state, char *path)
+static struct file *find_absent(struct naming *naming, enum file_state state, const char *path)
 {
-	struct file key = { .state = state, .path = path };
+	struct file key = { .state = state, .path = (char *)path };
 	struct file **slot = tfind(&key, &naming->absent, compare_absent);
 
 	return slot ? *slot : NULL;
@@ -154,15 +154,23 @@ static struct file *absent_file(struct naming *naming, enum file_state state,
 	return file;
 }
 
-/* One that is present under another path has been linked there. */
-static struct file *find_deleted(struct naming *naming, const struct trace_name *name)
+/* It may have been renamed first, unless it is being opened: that is a temporary's birth. */
+static struct file *find_deleted(struct naming *naming, const struct trace_name *name, bool opening)
 {
-	struct file *file = find_inode(naming, name);
+	struct file *file = find_absent(naming, FILE_DELETED, name->text);
+	struct place *place;
 
-	if (file && file->place && file->place == places_real(&naming->places, name->text))
-		return bury(naming, file);
-	if (file && (file->state == FILE_DELETED || file->link))
+	if (has_inode(file, name) && !opening)
 		return file;
+	file = opening ? NULL : find_inode(naming, name);
+	if (file && (file->state == FILE_DELETED || file->place == file->link))
+		return file;
+	if (file) {
+		place = places_real(&naming->places, name->text);
+		leave_place(naming, file);
+		file->place = place ?: file->place;
+		return bury(naming, file);
+	}
 	file = absent_file(naming, FILE_DELETED, name);
 	if (file) {
 		file->copies += !!file->uses;
@@ -214,7 +222,7 @@ static struct file *find(struct naming *naming, struct trace_name *name, bool op
 
 		return remember(naming, name, place ? file_at(naming, place_followed(place), name) : NULL);
 	}
-	file = name->kind == IXSTAT_NAME_DELETED ? find_deleted(naming, name) :
+	file = name->kind == IXSTAT_NAME_DELETED ? find_deleted(naming, name, opening) :
 						   find_present(naming, name, opening);
 	if (file)
 		file->size = max_u64(file->size, name->size);

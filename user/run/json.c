@@ -169,6 +169,7 @@ static void put_dependencies(struct jsonl *json, const struct profile *profile)
 static void put_losses(struct jsonl *json, const struct profile *profile)
 {
 	jsonl_open(json, "losses", '{');
+	jsonl_bool(json, "cut_short", !profile->status.complete);
 	jsonl_number(json, "calls", profile->status.lost_calls);
 	jsonl_number(json, "records", profile->status.lost_records);
 	jsonl_number(json, "threads", profile->status.missed);

@@ -31,7 +31,7 @@ struct run {
 	struct facts facts;
 	struct outcome outcome;
 	bool busy;	/* the last read was large, so the next must not wait */
-	bool damaged;
+	bool over, damaged;
 };
 
 /* Not truncated yet: a run that cannot start leaves the last report alone. */
@@ -105,11 +105,11 @@ static void open_trace(struct run *run)
 	run->decoder = trace_decoder_new(sink);
 }
 
-/* Returns false at the end of the trace. */
-static bool read_trace(struct run *run)
+static void read_trace(struct run *run)
 {
-	size_t size = tracer_read(&run->tracer);
+	size_t size = run->over ? 0 : tracer_read(&run->tracer);
 
+	run->over = !size;
 	run->busy = size > run->tracer.capacity / 4;
 	if (!run->damaged && !trace_decode(run->decoder, run->tracer.records, size)) {
 		warnx("the trace is damaged; the report covers only its start");
@@ -118,7 +118,6 @@ static bool read_trace(struct run *run)
 	facts_gather(&run->facts, run->profile);
 	if (run->settings.events)
 		fflush(run->output);
-	return size;
 }
 
 /* Returns false if a signal has asked for an end. */
@@ -153,8 +152,7 @@ static bool follow_target(struct run *run, uint64_t start_ns)
 	if (!duration_ns && isatty(STDERR_FILENO))
 		warnx("following it until it ends, or Ctrl-C");
 	while (!target_has_ended(&run->target)) {
-		/* The reader of the events has had enough. */
-		if (!wait_and_read(run) || ferror(run->output))
+		if (!wait_and_read(run) || run->over || ferror(run->output))
 			return false;
 		if (duration_ns && monotonic_ns() - start_ns >= duration_ns)
 			return false;
@@ -167,9 +165,9 @@ static void linger(struct run *run)
 	uint64_t deadline_ns = monotonic_ns() + run->settings.linger_ns;
 
 	read_trace(run);
-	while ((run->busy || trace_decoder_status(run->decoder)->live) &&
-	       monotonic_ns() < deadline_ns && wait_and_read(run))
-		;
+	while (run->busy || (!run->over && trace_decoder_status(run->decoder)->live))
+		if (monotonic_ns() >= deadline_ns || !wait_and_read(run))
+			break;
 }
 
 static void follow(struct run *run)
@@ -182,8 +180,8 @@ static void follow(struct run *run)
 	if (ended)
 		linger(run);
 	tracer_stop(&run->tracer);
-	while (read_trace(run))
-		;
+	while (!run->over)
+		read_trace(run);
 	tracer_close(&run->tracer);
 	status = *trace_decoder_status(run->decoder);
 	trace_decoder_finish(run->decoder);
@@ -225,5 +223,5 @@ int run_main(int argc, char **argv)
 	written = report(&run);
 	if (run.outcome.status)
 		exit_as(run.outcome.status);
-	return written && !run.damaged ? EXIT_SUCCESS : EXIT_FAILURE;
+	return written && run.profile->status.complete ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -45,10 +45,13 @@ static void print_heading(FILE *stream, const struct outcome *outcome, size_t wi
 		fprintf(stream, "\n%s after", status_words(outcome->status).text);
 	else
 		fputs("\nfollowed for", stream);
-	fprintf(stream, " %s: %s, %s, %s\n", time_words(outcome->elapsed_ns).text,
+	fprintf(stream, " %s: %s, %s", time_words(outcome->elapsed_ns).text,
 		plural_words(profile->processes.length, "process", "processes").text,
-		plural_words(files, "file", "files").text,
-		plural_words(profile->status.total.of[IXSTAT_SYSCL], "system call", "system calls").text);
+		plural_words(files, "file", "files").text);
+	if (profile->status.complete)
+		fprintf(stream, ", %s", plural_words(profile->status.total.of[IXSTAT_SYSCL],
+						     "system call", "system calls").text);
+	putc('\n', stream);
 }
 
 static void print_note(FILE *file, uint64_t count, const char *one, const char *many,
@@ -63,6 +66,8 @@ static void print_notes(FILE *file, const struct outcome *outcome)
 {
 	const struct profile *profile = outcome->profile;
 
+	if (!profile->status.complete)
+		fputs("Note: the trace was cut short, so it has no totals.\n", file);
 	print_note(file, profile->status.lost_calls, "call", "calls",
 		   "lost to a full buffer, but not from totals; see --buffer");
 	print_note(file, profile->status.lost_records, "record", "records",
@@ -100,11 +105,17 @@ static const uint8_t counter_of_kind[NR_CALL_KINDS] = {
 	EXACT(CHANGE, CHANGES), EXACT(MMAP, MMAPS),
 };
 
+static uint64_t exact(const struct counts *total, enum ixstat_counter counter, uint64_t seen)
+{
+	return total->measured & BIT(counter) ? total->of[counter] : seen;
+}
+
 static void print_kind(FILE *file, const struct profile *profile, enum call_kind kind)
 {
 	const struct counts *total = &profile->status.total;
 	uint64_t seen = profile->figures.of[kind].calls, ns = profile->figures.of[kind].ns;
-	uint64_t calls = counter_of_kind[kind] ? total->of[counter_of_kind[kind] - 1] : seen;
+	uint64_t calls = counter_of_kind[kind] ? exact(total, counter_of_kind[kind] - 1, seen) : seen;
+	const struct transfers *moved = figures_moved(&profile->figures, kind == CALL_WRITE);
 	bool reads = kind == CALL_READ;
 
 	if (!calls)
@@ -113,10 +124,11 @@ static void print_kind(FILE *file, const struct profile *profile, enum call_kind
 		seen ? time_words(ns / seen).text : "-", call_keys[kind]);
 	if (kind <= CALL_WRITE)
 		fprintf(file, " of %s: %s small, %s random",
-			plural_words(total->of[reads ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES],
-				     "byte", "bytes").text,
-			count_words(total->of[reads ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES]).text,
-			count_words(figures_moved(&profile->figures, kind)->jumps).text);
+			plural_words(exact(total, reads ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES,
+					   moved->bytes), "byte", "bytes").text,
+			count_words(exact(total, reads ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES,
+					  moved->small)).text,
+			count_words(moved->jumps).text);
 	putc('\n', file);
 }
 

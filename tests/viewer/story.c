@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "story.h"
+
+#define CALL_NS	1000
+
+static struct {
+	struct profile *profile;
+	struct trace_sink *sink;
+	struct list threads;
+	void *names;
+	struct trace_status status;
+} story;
+
+struct profile *story_start(uint64_t max_uses)
+{
+	if (story.profile)
+		profile_free(story.profile);
+	list_free(&story.threads);
+	tdestroy(story.names, free);
+	story.names = NULL;
+	story.profile = profile_new(4096, max_uses);
+	story.sink = &story.profile->sink;
+	story.status = (struct trace_status){ .time_ns = NS_PER_SECOND, .complete = true };
+	story_thread(NULL, 100, 100, "sh");
+	return story.profile;
+}
+
+void story_tell_to(struct trace_sink *sink)
+{
+	story.sink = sink;
+}
+
+struct trace_thread *story_thread(const struct trace_thread *creator, uint32_t pid, uint32_t tid,
+				  const char *comm)
+{
+	struct trace_thread *thread = must(malloc(sizeof(*thread)));
+
+	list_add(&story.threads, thread);
+	*thread = (struct trace_thread){
+		.id = story.threads.length,
+		.creator = creator ? creator->id : 0,
+		.pid = pid,
+		.tid = tid,
+		.ppid = !creator ? pid - 1 : pid == tid ? creator->pid : creator->ppid,
+		.began_ns = story.status.time_ns,
+	};
+	strncpy(thread->comm, comm, COMM_SIZE - 1);
+	story.sink->begin(story.sink, thread);
+	return thread;
+}
+
+struct trace_thread *story_first(void)
+{
+	return story.threads.items[0];
+}
+
+void story_end(struct trace_thread *thread, enum ixstat_ending ending, int status)
+{
+	thread->ended_ns = story.status.time_ns;
+	thread->ending = ending;
+	thread->status = status;
+	counts_add(&story.status.total, &thread->counts);
+	story.sink->end(story.sink, thread);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct trace_name *a = left, *b = right;
+
+	return compare_numbers(a->kind, b->kind) ?: compare_numbers(a->inode, b->inode) ?:
+	       compare_numbers(a->length, b->length) ?: memcmp(a->text, b->text, a->length);
+}
+
+static struct trace_name *any_name(enum ixstat_name_kind kind, const char *text, size_t length,
+				   uint64_t inode)
+{
+	struct trace_name *name = must(calloc(1, sizeof(*name) + length + 1)), *known;
+
+	*name = (struct trace_name){ kind, STORY_DEV, "ext4", inode, .mode = inode ? S_IFREG : 0,
+				     .length = length };
+	memcpy(name->text, text, length);
+	known = *(struct trace_name **)must(tsearch(name, &story.names, compare_names));
+	if (known != name)
+		free(name);
+	return known;
+}
+
+struct trace_name *path_name(const char *text)
+{
+	return any_name(IXSTAT_NAME_PATH, text, strlen(text), 0);
+}
+
+struct trace_name *file_name(const char *text, uint64_t inode)
+{
+	return any_name(IXSTAT_NAME_FILE, text, strlen(text), inode);
+}
+
+struct trace_name *deleted_name(const char *text, uint64_t inode)
+{
+	return any_name(IXSTAT_NAME_DELETED, text, strlen(text), inode);
+}
+
+struct trace_name *text_name(const char *text, size_t length)
+{
+	return any_name(IXSTAT_NAME_TEXT, text, length, 0);
+}
+
+void story_call(struct trace_call call)
+{
+	call.thread = call.thread ?: story.threads.items[story.threads.length - 1];
+	call.count = call.count ?: 1;
+	call.took_ns = call.took_ns ?: call.count * CALL_NS;
+	call.longest_ns = call.longest_ns ?: call.took_ns / call.count;
+	call.began_ns = story.status.time_ns;
+	call.ended_ns = call.began_ns + call.took_ns;
+	story.status.time_ns = call.ended_ns;
+	story.sink->call(story.sink, &call);
+}
+
+struct trace_name *story_open(const char *text, uint64_t inode, uint64_t flags)
+{
+	struct trace_name *name = file_name(text, inode);
+
+	TELL(OPEN, .name = path_name(text), .other = name, .argument = flags, .result = 3);
+	return name;
+}
+
+struct profile *story_finish(void)
+{
+	struct trace_thread *thread;
+
+	list_for_each(thread, &story.threads)
+		if (!thread->ended_ns)
+			story_end(thread, IXSTAT_ENDED_EXIT, 0);
+	profile_finish(story.profile, &story.status);
+	return story.profile;
+}
+
+const struct file *story_file(const char *path, enum file_state state)
+{
+	const struct file *file, *found = NULL;
+
+	list_for_each(file, &story.profile->files) {
+		if (file->state != state || strcmp(file->path, path) != 0)
+			continue;
+		if (found)
+			return NULL;
+		found = file;
+	}
+	return found;
+}
