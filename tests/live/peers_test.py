@@ -6,7 +6,6 @@ import json
 import re
 import subprocess
 import sys
-from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,10 +15,7 @@ import servers  # noqa: E402
 import tap  # noqa: E402
 from live import PATIENCE, Case, load, rows  # noqa: E402
 from servers import run, wait_until  # noqa: E402
-
-
-def size_bin(size):
-    return str(size and 1 << size.bit_length() - 1)
+from straces import CALLS, counters_from, size_bin  # noqa: E402
 
 
 class Fio(Case):
@@ -58,55 +54,6 @@ class Fio(Case):
         for mount in mounts:
             there = [job for job in jobs if Path(job["jobname"]).parent == mount]
             self.assert_row(rows(f"--by mount --mount {mount}"), **self.counts_of(*there))
-
-
-CALLS = {
-    "opens": "openat creat",
-    "stats": "newfstatat statx fstat access faccessat faccessat2",
-    "changes": "mkdir mkdirat unlink unlinkat rmdir symlinkat linkat renameat2 utimensat "
-               "fchmod fchmodat chmod fchown fchownat",
-    "seeks": "lseek",
-    "readdirs": "getdents64",
-    "syncs": "fsync",
-}
-COUNTER_OF = {name: counter for counter, names in CALLS.items() for name in names.split()}
-WAY_OF = {"read": "read", "pread64": "read", "write": "write"}
-
-
-def traced_calls(trace):
-    """Yields the name, arguments and result of each call that returned."""
-    unfinished = {}
-    for pid, line in re.findall(r"(?m)^(\d+) +(.*)", trace):
-        if line.endswith("<unfinished ...>"):
-            unfinished[pid] = line
-            continue
-        if line.startswith("<..."):
-            line = unfinished.pop(pid) + line
-        if call := re.fullmatch(r"(\w+)\((.*)\) += ((?!\?$).*)", line):
-            yield call.groups()
-
-
-def counters_from(trace):
-    """What the manual says that these calls count as."""
-    counts, sizes = Counter(), {"read": Counter(), "write": Counter()}
-    for name, arguments, result in traced_calls(trace):
-        counts["syscl"] += 1
-        if result.startswith(("-1", "?")):
-            counts["misses"] += "ENOENT" in result
-        elif name in COUNTER_OF:
-            counts[COUNTER_OF[name]] += 1
-        elif name == "mmap":
-            counts["mmaps"] += "MAP_ANONYMOUS" not in arguments
-        elif name in WAY_OF and re.match(r"\d+<pipe:", arguments):
-            counts["pipe_io"] += 1
-        elif name in WAY_OF and re.match(r"\d+</(proc|sys|dev)/", arguments):
-            counts["other_io"] += 1
-        elif name in WAY_OF:
-            way, size = WAY_OF[name], int(result)
-            counts.update({f"{way}s": 1, f"{way}_bytes": size})
-            counts[f"small_{way}s"] += 0 < size < 4096
-            sizes[way][size_bin(size)] += 1
-    return dict(counts) | {f"{way}_sizes": dict(bins) for way, bins in sizes.items()}
 
 
 class Strace(Case):

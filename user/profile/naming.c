@@ -167,6 +167,8 @@ static struct file *find_deleted(struct naming *naming, const struct trace_name 
 		return file;
 	if (file) {
 		place = places_real(&naming->places, name->text);
+		if (place && has_inode(place->file, name))
+			file = place->file;
 		leave_place(naming, file);
 		file->place = place ?: file->place;
 		return bury(naming, file);

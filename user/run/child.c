@@ -35,8 +35,8 @@ void child_reserve_streams(void)
 static _Noreturn void refuse_command(const char *name, int error)
 {
 	if (error == ENOENT && !strchr(name, '/'))
-		errx(EXIT_NOT_FOUND, "%s: command not found", quoted(name));
-	errx(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "%s: %s", quoted(name),
+		errx(EXIT_NOT_FOUND, "%s: command not found", quoted_path(name));
+	errx(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "%s: %s", quoted_path(name),
 	     strerror(error));
 }
 
@@ -120,7 +120,7 @@ void child_start(struct child *child, const struct tracer *tracer, const struct 
 		err(EXIT_FAILURE, "cannot make a pipe");
 	child->pid = fork();
 	if (child->pid < 0)
-		err(EXIT_FAILURE, "cannot start %s", quoted(*child->command));
+		err(EXIT_FAILURE, "cannot start %s", quoted_path(*child->command));
 	if (!child->pid)
 		become_command(child, tracer, relay, complaints[1]);
 
@@ -129,7 +129,7 @@ void child_start(struct child *child, const struct tracer *tracer, const struct 
 		waitpid(child->pid, NULL, 0);
 	close(complaints[0]);
 	if (mishap.join_error)
-		errx(EXIT_FAILURE, "cannot trace %s: %s", quoted(*child->command),
+		errx(EXIT_FAILURE, "cannot trace %s: %s", quoted_path(*child->command),
 		     mishap.join_error == EUSERS ? "too many traces follow it already" :
 						   strerror(mishap.join_error));
 	if (mishap.exec_error)

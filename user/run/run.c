@@ -43,7 +43,7 @@ static FILE *open_output(const char *path)
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
 	if (!file)
-		err(EXIT_FAILURE, "cannot write to %s", path ? quoted(path) : "standard error");
+		err(EXIT_FAILURE, "cannot write to %s", path ? quoted_path(path) : "standard error");
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	return file;
 }
@@ -57,7 +57,7 @@ static void empty_output(const struct run *run)
 	if (!run->settings.output || fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return;
 	if (ftruncate(fd, 0) || fcntl(fd, F_SETFL, O_APPEND))
-		err(EXIT_FAILURE, "cannot write to %s", quoted(run->settings.output));
+		err(EXIT_FAILURE, "cannot write to %s", quoted_path(run->settings.output));
 }
 
 static size_t width_of(FILE *file)
