@@ -70,6 +70,7 @@ uninstall-program:
 # Kbuild signs and compresses as the kernel is configured to. But a distribution's
 # headers come without the key, and without the System.map that Kbuild's depmod wants.
 install-module: module
+	$(if $(word 2,$(DESTDIR)),$(error Kbuild cannot install under a DESTDIR with a space in it))
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' MODLIB='$(abspath $(DESTDIR)$(MODULEDIR))' \
 		INSTALL_MOD_DIR=updates cmd_depmod= \
 		$(if $(wildcard $(KDIR)/certs/signing_key.x509),,CONFIG_MODULE_SIG_ALL=) modules_install
