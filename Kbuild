@@ -4,10 +4,11 @@ obj-m := ixstat.o
 
 # What runs in probes, what turns its tallies into rows, and who reads those.
 parts := main params
-parts += $(addprefix probes/,hook sched wait ipi lock task syscall file walk aio uring)
+parts += $(addprefix probes/,hook sched wait ipi lock task syscall file walk aio uring traced)
 parts += cpu filesystem identity reserve slot spill tally usage watch
 parts += collect cpustat harvest table
 parts += snapshot device netlink subscribers
+parts += $(addprefix trace/,reader follow record batch names path ring)
 parts += compat/uring
 parts += $(if $(CONFIG_ARM64),arch/arm64 arch/arm32 compat/ipi_arm64,arch/x86 compat/ipi_x86)
 ixstat-y := $(parts:%=kmod/%.o)

@@ -12,6 +12,8 @@
 #include "reserve.h"
 #include "spill.h"
 #include "subscribers.h"
+#include "trace/follow.h"
+#include "trace/reader.h"
 
 #define CPUSTAT_TICKS	64
 
@@ -143,6 +145,7 @@ static DECLARE_WORK(exit_work, on_first_exit);
 /* Apart from the rest, because a reader that gets no CPU may be holding their lock. */
 static void on_refill(struct work_struct *work)
 {
+	ixs_follow_sweep();
 	if (backlog() < MAX_BACKLOG && ixs_reserve_low())
 		ixs_reserve_fill();
 	ixs_tally_adopt_missed();
@@ -166,6 +169,7 @@ static void on_tick(struct work_struct *work)
 	ixs_filesystems_sweep();
 	ixs_subscribers_prune();
 	mutex_unlock(&ixs_table_lock);
+	ixs_traces_rest();
 	queue_later(to_delayed_work(work), round_jiffies_relative(HZ));
 }
 

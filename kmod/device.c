@@ -13,6 +13,7 @@
 
 #include "device.h"
 #include "snapshot.h"
+#include "trace/reader.h"
 
 #define WINDOW_SIZE	SZ_32K
 #define MAX_DIGITS	20
@@ -229,6 +230,15 @@ static ssize_t device_read(struct kiocb *request, struct iov_iter *to)
 	return result;
 }
 
+static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	struct open_device *device = file->private_data;
+
+	if (command != IXSTAT_IOC_TRACE)
+		return -ENOTTY;
+	return ixs_trace_start(&device->snapshot.reader, &file->f_path, (void __user *)argument);
+}
+
 static int device_open(struct inode *inode, struct file *file)
 {
 	struct open_device *device;
@@ -265,6 +275,8 @@ static const struct file_operations device_ops = {
 	.open = device_open,
 	.release = device_release,
 	.read_iter = device_read,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
 	.llseek = no_seek_end_llseek,
 };
 

@@ -9,6 +9,8 @@
 #include <linux/fs.h>
 #include <linux/refcount.h>
 
+#define IXS_FSTYPE_SIZE	32
+
 struct ixs_filesystem {
 	struct hlist_node hash;		/* read under RCU */
 	struct super_block *sb;		/* only ever compared; NULL once it has gone */
@@ -16,7 +18,7 @@ struct ixs_filesystem {
 	u64 serial;
 	u64 fsid;			/* the same each time that it is mounted, or 0 */
 	dev_t dev;
-	char type[32];
+	char type[IXS_FSTYPE_SIZE];
 	struct rcu_head rcu;
 };
 

@@ -7,6 +7,8 @@
 #include "device.h"
 #include "netlink.h"
 #include "probes/probes.h"
+#include "release.h"
+#include "trace/reader.h"
 
 static void stop_counting(void)
 {
@@ -47,6 +49,7 @@ static void __exit ixstat_exit(void)
 {
 	ixs_device_unregister();
 	ixs_netlink_unregister();
+	ixs_traces_exit();
 	stop_counting();
 }
 
@@ -54,4 +57,5 @@ module_init(ixstat_init);
 module_exit(ixstat_exit);
 
 MODULE_DESCRIPTION("Context switches, cross-calls and small I/O, for each task");
+MODULE_VERSION(IXSTAT_RELEASE);
 MODULE_LICENSE("GPL");

@@ -10,6 +10,8 @@
 struct ixs_params ixs_params __read_mostly = {
 	.small_bytes = 4096,
 	.unprivileged = true,
+	.tracing = IXS_TRACING_ALL,
+	.trace_mib = 256,
 	.syscalls = true,
 	.max_tasks = 65536,
 	.max_processes = 65536,
@@ -94,12 +96,44 @@ static const struct kernel_param_ops controller_ops = {
 	.get = get_controller,
 };
 
+static const char *const tracers[] = {
+	[IXS_TRACING_OFF] = "off",
+	[IXS_TRACING_ROOT] = "root",
+	[IXS_TRACING_ALL] = "all",
+};
+
+static int set_tracing(const char *text, const struct kernel_param *param)
+{
+	int tracing = sysfs_match_string(tracers, text);
+
+	if (tracing < 0) {
+		pr_err("%s must be off, root or all\n", param->name);
+		return tracing;
+	}
+	WRITE_ONCE(ixs_params.tracing, tracing);
+	return 0;
+}
+
+static int get_tracing(char *buffer, const struct kernel_param *param)
+{
+	return sysfs_emit(buffer, "%s\n", tracers[ixs_params.tracing]);
+}
+
+static const struct kernel_param_ops tracing_ops = {
+	.set = set_tracing,
+	.get = get_tracing,
+};
+
 #define RANGE(name, min, max) (&(struct bounds){ &ixs_params.name, min, max })
 
 module_param_cb(small_bytes, &range_ops, RANGE(small_bytes, 1, SZ_1G), 0644);
 MODULE_PARM_DESC(small_bytes, "A read or write of fewer bytes is small (default 4096)");
 module_param_cb(unprivileged, &switch_ops, &ixs_params.unprivileged, 0644);
 MODULE_PARM_DESC(unprivileged, "Let ordinary users read their own rows (default 1)");
+module_param_cb(tracing, &tracing_ops, NULL, 0644);
+MODULE_PARM_DESC(tracing, "Who may trace file calls: off, root or all (default all)");
+module_param_cb(trace_mib, &range_ops, RANGE(trace_mib, 1, SZ_1M), 0644);
+MODULE_PARM_DESC(trace_mib, "Most MiB of trace buffers for one user (default 256)");
 module_param_cb(syscalls, &switch_ops, &ixs_params.syscalls, 0444);
 MODULE_PARM_DESC(syscalls, "Count system calls and I/O (default 1)");
 module_param_cb(max_tasks, &range_ops, RANGE(max_tasks, 1, SZ_4M), 0444);

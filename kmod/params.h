@@ -4,10 +4,18 @@
 
 #include <linux/types.h>
 
+enum ixs_tracing {
+	IXS_TRACING_OFF,
+	IXS_TRACING_ROOT,
+	IXS_TRACING_ALL,
+};
+
 struct ixs_params {
-	/* These two change while loaded: use READ_ONCE(). */
+	/* These four change while loaded: use READ_ONCE(). */
 	unsigned int small_bytes;
 	bool unprivileged;
+	enum ixs_tracing tracing;
+	unsigned int trace_mib;
 
 	bool syscalls;
 	unsigned int max_tasks;

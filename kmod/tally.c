@@ -6,6 +6,7 @@
 #include "quota.h"
 #include "reserve.h"
 #include "tally.h"
+#include "trace/follow.h"
 
 static_assert(sizeof(struct ixs_tally) <= IXS_BLOCK_SIZE);
 static_assert(sizeof(struct ixs_credit) <= IXS_BLOCK_SIZE);
@@ -13,11 +14,8 @@ static_assert(sizeof(struct ixs_credit) <= IXS_BLOCK_SIZE);
 /* A credit has no row to answer for its memory. */
 #define MAX_CREDITS	256
 
-/*
- * Protects changes to all that follows. It nests inside the run-queue lock, so
- * nothing may be woken under it.
- */
-static DEFINE_RAW_SPINLOCK(tally_lock);
+/* Protects changes to all that follows. */
+DEFINE_RAW_SPINLOCK(ixs_tally_lock);
 struct hlist_head ixs_tally_hash[1 << IXS_TALLY_HASH_BITS];
 static struct ixs_event *queue, **queue_end = &queue;
 static struct ixs_quota tallies;
@@ -58,7 +56,7 @@ static bool has_room_for_any_wanting(void)
 
 static void enqueue(struct ixs_event *event, int type)
 {
-	lockdep_assert_held(&tally_lock);
+	lockdep_assert_held(&ixs_tally_lock);
 	event->type = type;
 	*queue_end = event;
 	queue_end = &event->next;
@@ -68,7 +66,7 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 {
 	struct ixs_tally *tally;
 
-	lockdep_assert_held(&tally_lock);
+	lockdep_assert_held(&ixs_tally_lock);
 	tally = ixs_reserve_take(IXS_FLOOR_TASK, identity->owner);
 	if (!tally) {
 		note_wanting(identity->owner);
@@ -93,7 +91,7 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 
 static void finish(struct ixs_tally *tally)
 {
-	lockdep_assert_held(&tally_lock);
+	lockdep_assert_held(&ixs_tally_lock);
 	ixs_usage_update(&tally->usage, tally->task, &tally->counts);
 	WRITE_ONCE(tally->over, true);
 	hlist_del_rcu(&tally->hash);
@@ -101,10 +99,17 @@ static void finish(struct ixs_tally *tally)
 	atomic_inc(&nr_unfreed);
 }
 
+/* For a finished tally whose counts no other carries on. */
+static void close(struct ixs_tally *tally, int why)
+{
+	ixs_follow_tally_ended(tally);
+	enqueue(&tally->ended, why);
+}
+
 static void end(struct ixs_tally *tally, int why)
 {
 	finish(tally);
-	enqueue(&tally->ended, why);
+	close(tally, why);
 }
 
 /* Returns the task's tally, which it begins if there is none and there is room. */
@@ -120,13 +125,13 @@ struct ixs_tally *ixs_tally_adopt(struct task_struct *task)
 	if (!has_room_for(identity.owner))
 		return NULL;
 
-	raw_spin_lock_irqsave(&tally_lock, flags);
+	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	tally = ixs_tally_find(task);
 	/* Death takes this lock too, so a task not yet exiting will be seen to die. */
 	if (!tally && !(READ_ONCE(task->flags) & PF_EXITING) && identity.tid &&
 	    has_room_for(identity.owner))
 		tally = begin(task, &identity);
-	raw_spin_unlock_irqrestore(&tally_lock, flags);
+	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 	return tally;
 }
 
@@ -162,7 +167,7 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 		return tally;
 	same_owner = uid_eq(now.owner, tally->identity.owner);
 
-	raw_spin_lock_irqsave(&tally_lock, flags);
+	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	if (same_owner)
 		finish(tally);
 	else
@@ -174,8 +179,8 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 	else
 		atomic64_inc(&nr_untracked);
 	if (!next && same_owner)
-		enqueue(&tally->ended, IXS_DIED);
-	raw_spin_unlock_irqrestore(&tally_lock, flags);
+		close(tally, IXS_DIED);
+	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 	return next;
 }
 
@@ -194,11 +199,12 @@ void ixs_tally_death(struct task_struct *task)
 	struct ixs_tally *tally;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&tally_lock, flags);
+	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	tally = ixs_tally_find(task);
 	if (tally)
 		end(tally, IXS_DIED);
-	raw_spin_unlock_irqrestore(&tally_lock, flags);
+	ixs_follow_death(task);
+	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 }
 
 void ixs_tally_rename(struct task_struct *task, const char *comm)
@@ -206,13 +212,13 @@ void ixs_tally_rename(struct task_struct *task, const char *comm)
 	struct ixs_tally *tally;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&tally_lock, flags);
+	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	tally = ixs_tally_find(task);
 	if (tally) {
 		strscpy_pad(tally->comm, comm, TASK_COMM_LEN);
 		WRITE_ONCE(tally->renamed, true);
 	}
-	raw_spin_unlock_irqrestore(&tally_lock, flags);
+	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 }
 
 /*
@@ -225,7 +231,7 @@ void ixs_tally_queued_asleep(struct task_struct *task)
 	struct ixs_tally *tally;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&tally_lock, flags);
+	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	tally = ixs_tally_find(task);
 	/* The waker holds its pi_lock, so one that is really asleep cannot start to run. */
 	if (tally && !READ_ONCE(task->on_cpu) && !ixs_is_runnable(task)) {
@@ -233,7 +239,7 @@ void ixs_tally_queued_asleep(struct task_struct *task)
 		if (tally->wait)
 			ixs_tally_end_wait(tally, ixs_wait_clock(now, 0, task->sched_info.run_delay));
 	}
-	raw_spin_unlock_irqrestore(&tally_lock, flags);
+	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 }
 
 /* Where to count for a task that may be running elsewhere. May return NULL. */
@@ -247,12 +253,12 @@ struct ixs_credit *ixs_tally_credit(struct task_struct *task)
 		return NULL;
 	owner = tally->identity.owner;
 	if (!READ_ONCE(tally->credit) && ixs_quota_allows(&credits, owner, MAX_CREDITS)) {
-		raw_spin_lock_irqsave(&tally_lock, flags);
+		raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 		if (!tally->credit && !tally->over) {
 			WRITE_ONCE(tally->credit, ixs_reserve_take(IXS_FLOOR_TASK, owner));
 			ixs_quota_charge(&credits, owner, !!tally->credit);
 		}
-		raw_spin_unlock_irqrestore(&tally_lock, flags);
+		raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 	}
 	return READ_ONCE(tally->credit);
 }
@@ -344,28 +350,28 @@ struct ixs_event *ixs_tally_take_events(void)
 {
 	struct ixs_event *events;
 
-	raw_spin_lock_irq(&tally_lock);
+	raw_spin_lock_irq(&ixs_tally_lock);
 	events = queue;
 	queue = NULL;
 	queue_end = &queue;
-	raw_spin_unlock_irq(&tally_lock);
+	raw_spin_unlock_irq(&ixs_tally_lock);
 	return events;
 }
 
 void ixs_tally_take_comm(struct ixs_tally *tally, char *comm)
 {
-	raw_spin_lock_irq(&tally_lock);
+	raw_spin_lock_irq(&ixs_tally_lock);
 	memcpy(comm, tally->comm, TASK_COMM_LEN);
 	WRITE_ONCE(tally->renamed, false);
-	raw_spin_unlock_irq(&tally_lock);
+	raw_spin_unlock_irq(&ixs_tally_lock);
 }
 
 void ixs_tally_update_usage(struct ixs_tally *tally)
 {
-	raw_spin_lock_irq(&tally_lock);
+	raw_spin_lock_irq(&ixs_tally_lock);
 	if (!tally->over)
 		ixs_usage_update(&tally->usage, tally->task, &tally->counts);
-	raw_spin_unlock_irq(&tally_lock);
+	raw_spin_unlock_irq(&ixs_tally_lock);
 }
 
 /* A predecessor's credit has passed to its successor. */
@@ -390,10 +396,10 @@ void ixs_tally_end_all(void)
 
 	for (i = 0; i < ARRAY_SIZE(ixs_tally_hash); i++)
 		hlist_for_each_entry_safe(tally, next, &ixs_tally_hash[i], hash) {
-			raw_spin_lock_irq(&tally_lock);
+			raw_spin_lock_irq(&ixs_tally_lock);
 			/* Its task may have died unseen, so do not look at it. */
 			hlist_del_rcu(&tally->hash);
 			enqueue(&tally->ended, IXS_DIED);
-			raw_spin_unlock_irq(&tally_lock);
+			raw_spin_unlock_irq(&ixs_tally_lock);
 		}
 }

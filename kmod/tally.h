@@ -34,7 +34,7 @@ struct ixs_credit {
 struct ixs_tally {
 	/* Read under RCU by every CPU's look-ups, so apart from the counts. */
 	struct hlist_node hash;
-	struct task_struct *task;	/* under RCU or tally_lock, unless over */
+	struct task_struct *task;	/* under RCU or ixs_tally_lock, unless over */
 	struct ixs_identity identity;
 	union {
 		/* The tally that this one carries on from, under the same owner. */
@@ -58,7 +58,7 @@ struct ixs_tally {
 	u8 wait;
 	bool exited;
 
-	/* Under tally_lock, as are the counts that come from usage. */
+	/* Under ixs_tally_lock, as are the counts that come from usage. */
 	bool renamed, over;
 	struct ixs_counts counts;
 	struct ixs_usage usage;
@@ -74,6 +74,11 @@ struct ixs_tally {
 
 #define IXS_TALLY_HASH_BITS	16
 
+/*
+ * While it is held, no tally begins or ends and no task dies unseen. It nests
+ * inside the run-queue lock, so nothing may be woken under it.
+ */
+extern raw_spinlock_t ixs_tally_lock;
 extern struct hlist_head ixs_tally_hash[];
 
 static __always_inline struct hlist_head *ixs_tally_bucket(struct task_struct *task)

@@ -4,10 +4,11 @@
 #include <linux/slab.h>
 
 #include "snapshot.h"
+#include "trace/follow.h"
 #include "watch.h"
 
-#define MAX_WATCHES		BITS_PER_TYPE(u32)
-#define MAX_UNPRIVILEGED	(MAX_WATCHES - 8)
+#define MAX_WATCHES		31	/* the last bit is IXS_TRACED */
+#define MAX_UNPRIVILEGED	24
 #define MAX_ANCESTORS		256
 
 struct cpu_calls {
@@ -30,7 +31,7 @@ static struct ixs_watch __rcu *watches[MAX_WATCHES];
 /* A bit stays taken until RCU has passed, which also limits how fast watches come and go. */
 static unsigned long taken;
 
-static bool descends_from(struct task_struct *task, struct pid *root)
+bool ixs_descends_from(struct task_struct *task, struct pid *root)
 {
 	unsigned int n;
 
@@ -52,13 +53,13 @@ static bool sees(const struct ixs_watch *watch, const struct ixs_tally *tally,
 	/* A daemon leaves the tree, but keeps the bit, unless that is an earlier watch's. */
 	if ((tally->watches & BIT(watch->bit)) && (s32)(tally->stamp - watch->epoch) >= 0)
 		return true;
-	return !watch->root || descends_from(task, watch->root);
+	return !watch->root || ixs_descends_from(task, watch->root);
 }
 
 u32 ixs_watches_of(const struct ixs_tally *tally, struct task_struct *task)
 {
 	unsigned long bits = READ_ONCE(taken);
-	u32 seen_by = 0;
+	u32 seen_by = ixs_follow_placed(tally, task) ? IXS_TRACED : 0;
 
 	for (; bits; bits &= bits - 1) {
 		struct ixs_watch *watch = rcu_dereference_sched(watches[__ffs(bits)]);

@@ -10,12 +10,17 @@
 
 #define IXS_NR_SYSCALLS	548	/* x32's are the highest */
 
+/* Among a tally's watches: some trace sees its task. */
+#define IXS_TRACED	BIT(31)
+
 struct ixs_reader;
 struct ixs_watch;
 
 struct ixs_call_counts {
 	u64 calls, errors;
 };
+
+bool ixs_descends_from(struct task_struct *task, struct pid *root);
 
 /* For probes. @tally has the task's identity, and its watches as of its stamp. */
 u32 ixs_watches_of(const struct ixs_tally *tally, struct task_struct *task);

@@ -5,11 +5,11 @@
 
 #include "arch/table.h"
 
-const u8 ixs_calls_32[IXS_CALL_MASK + 1] = {
+const struct ixs_calls ixs_calls_32 = {
 	CALLS(BY_NUMBER)
 	LEGACY_CALLS(BY_NUMBER)
 	CALLS_32_ONLY(BY_NUMBER)
-	BY_NUMBER(sync_file_range2, FSYNC)
-	BY_NUMBER(send, SOCKET)
-	BY_NUMBER(recv, SOCKET)
+	BY_NUMBER(sync_file_range2, FSYNC, FDATASYNC)
+	BY_NUMBER(send, SOCKET, NONE)
+	BY_NUMBER(recv, SOCKET, NONE)
 };

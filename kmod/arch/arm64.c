@@ -6,7 +6,7 @@
 
 enum { ARM32_EXECVE = 11, ARM32_RT_SIGRETURN = 173, ARM32_EXECVEAT = 387 };
 
-const u8 ixs_calls_64[IXS_CALL_MASK + 1] = {
+const struct ixs_calls ixs_calls_64 = {
 	CALLS(BY_NUMBER)
 	CALLS_64_ONLY(BY_NUMBER)
 };

@@ -8,19 +8,19 @@ static __always_inline bool ixs_call_is_32(struct task_struct *task)
 	return unlikely(is_compat_thread(task_thread_info(task)));
 }
 
+#define IXS_WIDE_ARGUMENTS_ALIGNED	true
+
 static __always_inline bool ixs_call_has_short_pointers(struct pt_regs *regs, bool is_32)
 {
 	return is_32;
 }
 
-static __always_inline enum ixs_call ixs_call_of(struct pt_regs *regs, bool is_32)
+static __always_inline unsigned long ixs_call_index(struct pt_regs *regs, bool is_32)
 {
 	u32 nr = regs->syscallno;
 
 	/* 32-bit Arm has calls of its own far above the rest, which do succeed. */
-	if (is_32)
-		return ixs_calls_32[nr > IXS_CALL_MASK ? IXS_CALL_MASK : nr & IXS_CALL_MASK];
-	return ixs_calls_64[nr & IXS_CALL_MASK];
+	return (is_32 && nr > IXS_CALL_MASK ? IXS_CALL_MASK : nr) & IXS_CALL_MASK;
 }
 
 /*

@@ -1,70 +1,99 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* X(name, class): what each system call is. Include this after an ABI's numbers. */
+/*
+ * X(name, class, form): how each system call is counted, and how it is traced.
+ * Include this after an ABI's numbers.
+ */
 #ifndef IXS_ARCH_TABLE_H
 #define IXS_ARCH_TABLE_H
 
 #include "compat/calls.h"
 #include "probes/classes.h"
 
-#define BY_NUMBER(name, class)	[__NR_##name] = IXS_CALL_##class,
+#define AT(nr, class, form)		.classes[nr] = (class), .forms[nr] = (form),
+#define BY_NUMBER(name, class, form)	AT(__NR_##name, IXS_CALL_##class, IXS_FORM_##form)
 
 /* In every ABI. */
-#define CALLS(X)									\
-	X(read, READ) X(pread64, READ) X(write, WRITE) X(pwrite64, WRITE)		\
-	X(sendfile, SENDFILE) X(splice, SPLICE) X(copy_file_range, SPLICE) X(tee, TEE)	\
-	X(openat, OPEN) X(openat2, OPEN) X(open_by_handle_at, OPEN)			\
-	X(statx, STAT) X(fstat, FSTAT) X(faccessat, STAT) X(faccessat2, STAT)		\
-	X(mkdirat, CHANGE) X(mknodat, CHANGE) X(unlinkat, CHANGE)			\
-	X(renameat, CHANGE) X(renameat2, CHANGE) X(linkat, CHANGE) X(symlinkat, CHANGE)	\
-	X(fchmodat, CHANGE) X(fchmod, FCHANGE) X(fchownat, CHANGE) X(fchown, FCHANGE)	\
-	X(utimensat, CHANGE)								\
-	X(truncate, CHANGE) X(ftruncate, FCHANGE) X(fallocate, FCHANGE)			\
-	X(setxattr, CHANGE) X(lsetxattr, CHANGE) X(fsetxattr, FCHANGE)			\
-	X(removexattr, CHANGE) X(lremovexattr, CHANGE) X(fremovexattr, FCHANGE)		\
-	X(getxattr, LOOKUP) X(lgetxattr, LOOKUP) X(listxattr, LOOKUP)			\
-	X(llistxattr, LOOKUP) X(readlinkat, LOOKUP)					\
-	X(chdir, LOOKUP) X(chroot, LOOKUP) X(statfs, LOOKUP)				\
-	X(inotify_add_watch, LOOKUP) X(name_to_handle_at, LOOKUP)			\
-	X(lseek, SEEK) X(getdents64, READDIR)						\
-	X(fsync, FSYNC) X(fdatasync, FSYNC) X(syncfs, FSYNC)				\
-	X(sync, SYNC) X(msync, SYNC)							\
-	X(close, FILE_WAIT) X(fstatfs, FILE_WAIT) X(flock, FILE_WAIT)			\
-	X(fgetxattr, FILE_WAIT) X(flistxattr, FILE_WAIT) X(readahead, FILE_WAIT)	\
-	X(io_getevents, FILE_WAIT) X(io_pgetevents, FILE_WAIT)				\
-	X(io_uring_enter, URING_ENTER) X(sendto, SOCKET) X(futex, FUTEX)		\
-	X(connect, MAY_WALK) X(bind, MAY_WALK) X(mount, MAY_WALK) X(umount2, MAY_WALK)	\
-	X(clone, CLONE) X(clone3, CLONE)						\
-	X(setuid, SETID) X(setreuid, SETID) X(setresuid, SETID)				\
-	X(setgid, SETID) X(setregid, SETID) X(setresgid, SETID)				\
+#define CALLS(X)										\
+	X(io_uring_enter, URING_ENTER, NONE)							\
+	X(close, FILE_WAIT, CLOSE) X(fstatfs, FILE_WAIT, NONE) X(flock, FILE_WAIT, NONE)	\
+	X(fgetxattr, FILE_WAIT, NONE) X(flistxattr, FILE_WAIT, NONE)				\
+	X(readahead, FILE_WAIT, NONE) X(io_getevents, FILE_WAIT, NONE)				\
+	X(io_pgetevents, FILE_WAIT, NONE)							\
+	X(read, READ, READ) X(pread64, READ, PREAD)						\
+	X(write, WRITE, WRITE) X(pwrite64, WRITE, PWRITE)					\
+	X(openat, OPEN, OPENAT) X(openat2, OPEN, OPENAT2)					\
+	X(open_by_handle_at, OPEN, OPEN_HANDLE)							\
+	X(statx, STAT, STATAT) X(faccessat, STAT, ACCESSAT) X(faccessat2, STAT, ACCESSAT)	\
+	X(mkdirat, CHANGE, MKDIRAT) X(mknodat, CHANGE, CHANGEAT) X(unlinkat, CHANGE, UNLINKAT)	\
+	X(renameat, CHANGE, RENAMEAT) X(renameat2, CHANGE, RENAMEAT2)				\
+	X(linkat, CHANGE, LINKAT) X(symlinkat, CHANGE, SYMLINKAT)				\
+	X(fchmodat, CHANGE, CHANGEAT) X(fchownat, CHANGE, CHANGEAT)				\
+	X(utimensat, CHANGE, CHANGEAT) X(truncate, CHANGE, TRUNCATE)				\
+	X(setxattr, CHANGE, CHANGE) X(lsetxattr, CHANGE, CHANGE)				\
+	X(removexattr, CHANGE, CHANGE) X(lremovexattr, CHANGE, CHANGE)				\
+	X(getxattr, LOOKUP, LOOKUP) X(lgetxattr, LOOKUP, LOOKUP) X(listxattr, LOOKUP, LOOKUP)	\
+	X(llistxattr, LOOKUP, LOOKUP) X(readlinkat, LOOKUP, LOOKUPAT) X(chdir, LOOKUP, CHDIR)	\
+	X(chroot, LOOKUP, NONE) X(statfs, LOOKUP, LOOKUP) X(inotify_add_watch, LOOKUP, WATCH)	\
+	X(name_to_handle_at, LOOKUP, LOOKUPAT)							\
+	X(fstat, FSTAT, FSTAT)									\
+	X(fchmod, FCHANGE, FCHANGE) X(fchown, FCHANGE, FCHANGE)					\
+	X(ftruncate, FCHANGE, FTRUNCATE) X(fallocate, FCHANGE, FCHANGE)				\
+	X(fsetxattr, FCHANGE, FCHANGE) X(fremovexattr, FCHANGE, FCHANGE)			\
+	X(lseek, SEEK, SEEK)									\
+	X(fsync, FSYNC, FSYNC) X(fdatasync, FSYNC, FDATASYNC) X(syncfs, FSYNC, FSYNC)		\
+	X(getdents64, READDIR, READDIR)								\
+	X(sync, SYNC, SYNC) X(msync, SYNC, SYNC)						\
+	X(sendfile, SENDFILE, SENDFILE)								\
+	X(splice, SPLICE, SPLICE) X(copy_file_range, SPLICE, SPLICE)				\
+	X(tee, TEE, NONE)									\
+	X(sendto, SOCKET, NONE)									\
+	X(futex, FUTEX, NONE)									\
+	X(clone, CLONE, NONE) X(clone3, CLONE, NONE)						\
+	X(setuid, SETID, NONE) X(setreuid, SETID, NONE) X(setresuid, SETID, NONE)		\
+	X(setgid, SETID, NONE) X(setregid, SETID, NONE) X(setresgid, SETID, NONE)		\
+	X(connect, MAY_WALK, NONE) X(bind, MAY_WALK, NONE) X(mount, MAY_WALK, NONE)		\
+	X(umount2, MAY_WALK, NONE)								\
 	CALLS_WITH_POINTERS(X) NEWER_CALLS(X)
 
 /* x32 has numbers of its own for these, above the native ones. */
-#define CALLS_WITH_POINTERS(X)								\
-	X(readv, READ) X(preadv, READ) X(preadv2, READ)					\
-	X(writev, WRITE) X(pwritev, WRITE) X(pwritev2, WRITE) X(vmsplice, WRITE)	\
-	X(sendmsg, SOCKET) X(sendmmsg, SOCKET)						\
-	X(recvfrom, SOCKET) X(recvmsg, SOCKET) X(recvmmsg, SOCKET)			\
-	X(execve, LOOKUP) X(execveat, LOOKUP) X(io_submit, AIO_SUBMIT)
+#define CALLS_WITH_POINTERS(X)									\
+	X(readv, READ, READ) X(preadv, READ, PREADV) X(preadv2, READ, PREADV)			\
+	X(writev, WRITE, WRITE) X(pwritev, WRITE, PWRITEV) X(pwritev2, WRITE, PWRITEV)		\
+	X(vmsplice, WRITE, NONE)								\
+	X(execve, LOOKUP, EXEC) X(execveat, LOOKUP, EXECAT)					\
+	X(io_submit, AIO_SUBMIT, NONE)								\
+	X(sendmsg, SOCKET, NONE) X(sendmmsg, SOCKET, NONE) X(recvfrom, SOCKET, NONE)		\
+	X(recvmsg, SOCKET, NONE) X(recvmmsg, SOCKET, NONE)
 
 /* In every ABI but arm64's own. */
-#define LEGACY_CALLS(X)									\
-	X(open, OPEN) X(creat, OPEN) X(stat, STAT) X(lstat, STAT) X(access, STAT)	\
-	X(mkdir, CHANGE) X(rmdir, CHANGE) X(mknod, CHANGE) X(unlink, CHANGE)		\
-	X(rename, CHANGE) X(link, CHANGE) X(symlink, CHANGE)				\
-	X(chmod, CHANGE) X(chown, CHANGE) X(lchown, CHANGE)				\
-	X(utimes, CHANGE) X(futimesat, CHANGE)						\
-	X(readlink, LOOKUP) X(getdents, READDIR) X(fork, CLONE) X(vfork, CLONE)
+#define LEGACY_CALLS(X)										\
+	X(open, OPEN, OPEN) X(creat, OPEN, CREAT)						\
+	X(stat, STAT, STAT) X(lstat, STAT, STAT) X(access, STAT, ACCESS)			\
+	X(mkdir, CHANGE, MKDIR) X(rmdir, CHANGE, RMDIR) X(mknod, CHANGE, CHANGE)		\
+	X(unlink, CHANGE, UNLINK) X(rename, CHANGE, RENAME) X(link, CHANGE, LINK)		\
+	X(symlink, CHANGE, SYMLINK) X(chmod, CHANGE, CHANGE) X(chown, CHANGE, CHANGE)		\
+	X(lchown, CHANGE, CHANGE) X(utimes, CHANGE, CHANGE) X(futimesat, CHANGE, CHANGEAT)	\
+	X(readlink, LOOKUP, LOOKUP)								\
+	X(getdents, READDIR, READDIR)								\
+	X(fork, CLONE, NONE) X(vfork, CLONE, NONE)
 
-#define CALLS_64_ONLY(X) X(newfstatat, STAT) X(mmap, MMAP) X(sync_file_range, FSYNC)
+#define CALLS_64_ONLY(X)									\
+	X(newfstatat, STAT, STATAT) X(mmap, MMAP, MMAP) X(sync_file_range, FSYNC, FDATASYNC)
 
-#define CALLS_32_ONLY(X)								\
-	X(sendfile64, SENDFILE) X(mmap2, MMAP)						\
-	X(stat64, STAT) X(lstat64, STAT) X(fstatat64, STAT) X(fstat64, FSTAT)		\
-	X(chown32, CHANGE) X(lchown32, CHANGE) X(fchown32, FCHANGE)			\
-	X(truncate64, CHANGE) X(ftruncate64, FCHANGE) X(utimensat_time64, CHANGE)	\
-	X(statfs64, LOOKUP) X(fstatfs64, FILE_WAIT) X(io_pgetevents_time64, FILE_WAIT)	\
-	X(_llseek, SEEK) X(futex_time64, FUTEX) X(recvmmsg_time64, SOCKET)		\
-	X(setuid32, SETID) X(setreuid32, SETID) X(setresuid32, SETID)			\
-	X(setgid32, SETID) X(setregid32, SETID) X(setresgid32, SETID)
+#define CALLS_32_ONLY(X)									\
+	X(fstatfs64, FILE_WAIT, NONE) X(io_pgetevents_time64, FILE_WAIT, NONE)			\
+	X(stat64, STAT, STAT) X(lstat64, STAT, STAT) X(fstatat64, STAT, STATAT)			\
+	X(chown32, CHANGE, CHANGE) X(lchown32, CHANGE, CHANGE)					\
+	X(truncate64, CHANGE, TRUNCATE64) X(utimensat_time64, CHANGE, CHANGEAT)			\
+	X(statfs64, LOOKUP, LOOKUP)								\
+	X(fstat64, FSTAT, FSTAT)								\
+	X(fchown32, FCHANGE, FCHANGE) X(ftruncate64, FCHANGE, FTRUNCATE)			\
+	X(_llseek, SEEK, SEEK)									\
+	X(sendfile64, SENDFILE, SENDFILE64)							\
+	X(mmap2, MMAP, MMAP2)									\
+	X(recvmmsg_time64, SOCKET, NONE)							\
+	X(futex_time64, FUTEX, NONE)								\
+	X(setuid32, SETID, NONE) X(setreuid32, SETID, NONE) X(setresuid32, SETID, NONE)		\
+	X(setgid32, SETID, NONE) X(setregid32, SETID, NONE) X(setresgid32, SETID, NONE)
 
 #endif

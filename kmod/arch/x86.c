@@ -5,25 +5,29 @@
 #include "arch/table.h"
 #include "compat/irq_stat.h"
 
-#define X32(name, class)	[__NR_x32_##name] = IXS_CALL_##class,
-#define IA32(name, class)	[__NR_ia32_##name] = IXS_CALL_##class,
+#define X32(name, class, form)	AT(__NR_x32_##name, IXS_CALL_##class, IXS_FORM_##form)
+#define IA32(name, class, form)	AT(__NR_ia32_##name, IXS_CALL_##class, IXS_FORM_##form)
 
-#define IA32_ONLY(X)								\
-	X(utime, CHANGE) X(sync_file_range, FSYNC) X(mmap, OLD_MMAP)		\
-	X(oldstat, STAT) X(oldlstat, STAT) X(oldfstat, FSTAT)			\
-	X(readdir, READDIR) X(socketcall, SOCKETCALL)
+#define IA32_ONLY(X)										\
+	X(oldstat, STAT, STAT) X(oldlstat, STAT, STAT)						\
+	X(utime, CHANGE, CHANGE)								\
+	X(oldfstat, FSTAT, FSTAT)								\
+	X(sync_file_range, FSYNC, FDATASYNC)							\
+	X(readdir, READDIR, READDIR)								\
+	X(mmap, OLD_MMAP, NONE)									\
+	X(socketcall, SOCKETCALL, NONE)
 
-const u8 ixs_calls_64[IXS_CALL_MASK + 1] = {
+const struct ixs_calls ixs_calls_64 = {
 	CALLS(BY_NUMBER)
 	LEGACY_CALLS(BY_NUMBER)
 	CALLS_64_ONLY(BY_NUMBER)
-	BY_NUMBER(utime, CHANGE)
+	BY_NUMBER(utime, CHANGE, CHANGE)
 #ifdef __NR_x32_readv
 	CALLS_WITH_POINTERS(X32)
 #endif
 };
 
-const u8 ixs_calls_32[IXS_CALL_MASK + 1] = {
+const struct ixs_calls ixs_calls_32 = {
 #ifdef CONFIG_IA32_EMULATION
 	CALLS(IA32)
 	LEGACY_CALLS(IA32)

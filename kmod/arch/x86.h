@@ -9,14 +9,16 @@ static __always_inline bool ixs_call_is_32(struct task_struct *task)
 	return IS_ENABLED(CONFIG_IA32_EMULATION) && unlikely(task->thread_info.status & TS_COMPAT);
 }
 
+#define IXS_WIDE_ARGUMENTS_ALIGNED	false
+
 static __always_inline bool ixs_call_has_short_pointers(struct pt_regs *regs, bool is_32)
 {
 	return is_32 || (regs->orig_ax & __X32_SYSCALL_BIT);
 }
 
-static __always_inline enum ixs_call ixs_call_of(struct pt_regs *regs, bool is_32)
+static __always_inline unsigned long ixs_call_index(struct pt_regs *regs, bool is_32)
 {
-	return (is_32 ? ixs_calls_32 : ixs_calls_64)[regs->orig_ax & IXS_CALL_MASK];
+	return regs->orig_ax & IXS_CALL_MASK;
 }
 
 /* The result register holds this until the call returns. */

@@ -4,33 +4,36 @@
 #define IXS_COMPAT_CALLS_H
 
 #ifdef __NR_futex_waitv	/* Linux 5.16 */
-#define FUTEX_WAITV_CALLS(X) X(futex_waitv, FUTEX_WAIT)
+#define FUTEX_WAITV_CALLS(X) X(futex_waitv, FUTEX_WAIT, NONE)
 #else
 #define FUTEX_WAITV_CALLS(X)
 #endif
 
 #ifdef __NR_fchmodat2	/* Linux 6.6 */
-#define FCHMODAT2_CALLS(X) X(fchmodat2, CHANGE)
+#define FCHMODAT2_CALLS(X) X(fchmodat2, CHANGE, CHANGEAT)
 #else
 #define FCHMODAT2_CALLS(X)
 #endif
 
 #ifdef __NR_futex_wake	/* Linux 6.7 */
-#define FUTEX_WAKE_CALLS(X) \
-	X(futex_wake, FUTEX_WAKE) X(futex_wait, FUTEX_WAIT) X(futex_requeue, FUTEX_REQUEUE)
+#define FUTEX_WAKE_CALLS(X)									\
+	X(futex_wake, FUTEX_WAKE, NONE) X(futex_wait, FUTEX_WAIT, NONE)				\
+	X(futex_requeue, FUTEX_REQUEUE, NONE)
 #else
 #define FUTEX_WAKE_CALLS(X)
 #endif
 
 #ifdef __NR_setxattrat	/* Linux 6.13 */
-#define SETXATTRAT_CALLS(X) \
-	X(setxattrat, CHANGE) X(removexattrat, CHANGE) X(getxattrat, LOOKUP) X(listxattrat, LOOKUP)
+#define SETXATTRAT_CALLS(X)									\
+	X(setxattrat, CHANGE, CHANGEAT) X(removexattrat, CHANGE, CHANGEAT)			\
+	X(getxattrat, LOOKUP, LOOKUPAT) X(listxattrat, LOOKUP, LOOKUPAT)
 #else
 #define SETXATTRAT_CALLS(X)
 #endif
 
 #ifdef __NR_file_setattr	/* Linux 6.17 */
-#define FILE_SETATTR_CALLS(X) X(file_setattr, CHANGE) X(file_getattr, LOOKUP)
+#define FILE_SETATTR_CALLS(X)									\
+	X(file_setattr, CHANGE, CHANGEAT) X(file_getattr, LOOKUP, LOOKUPAT)
 #else
 #define FILE_SETATTR_CALLS(X)
 #endif

@@ -6,6 +6,7 @@
 #include <linux/uio.h>
 
 #include "probes/file.h"
+#include "probes/traced.h"
 
 /* These bound the time with preemption off. */
 #define MAX_REQUESTS_A_CALL	65536
@@ -49,6 +50,8 @@ static void count_request(struct submission *submission, const struct iocb *requ
 {
 	struct ixs_file file = ixs_file_of(current, request->aio_fildes);
 	u16 opcode = request->aio_lio_opcode;
+	bool reads = opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV;
+	bool traced = ixs_is_traced(submission->payer->cpu);
 	u64 bytes = request->aio_nbytes;
 
 	switch (opcode) {
@@ -58,13 +61,18 @@ static void count_request(struct submission *submission, const struct iocb *requ
 		fallthrough;
 	case IOCB_CMD_PREAD:
 	case IOCB_CMD_PWRITE:
-		ixs_count_io(submission->payer, file,
-			     opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV ? READ : WRITE,
-			     min_t(u64, bytes, MAX_RW_COUNT));
+		bytes = min_t(u64, bytes, MAX_RW_COUNT);
+		ixs_count_io(submission->payer, file, reads ? READ : WRITE, bytes);
+		if (traced)
+			ixs_trace_request_on(reads ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
+					     request->aio_fildes, request->aio_offset, bytes);
 		break;
 	case IOCB_CMD_FSYNC:
 	case IOCB_CMD_FDSYNC:
 		ixs_count_on(submission->payer, file.sb, IXSTAT_SYNCS);
+		if (traced)
+			ixs_trace_request_on(IXSTAT_OP_SYNC, request->aio_fildes,
+					     opcode == IOCB_CMD_FDSYNC, 0);
 		break;
 	}
 }
@@ -85,6 +93,7 @@ static bool read_request(struct iocb *request, void __user *pointer, bool short_
 	unsafe_get_user(request->aio_fildes, &from->aio_fildes, fault);
 	unsafe_get_user(request->aio_buf, &from->aio_buf, fault);
 	unsafe_get_user(request->aio_nbytes, &from->aio_nbytes, fault);
+	unsafe_get_user(request->aio_offset, &from->aio_offset, fault);
 	user_read_access_end();
 	return true;
 fault:

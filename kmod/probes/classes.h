@@ -3,7 +3,7 @@
 #ifndef IXS_CLASSES_H
 #define IXS_CLASSES_H
 
-#include <linux/types.h>
+#include "probes/forms.h"
 
 enum ixs_call {
 	/* These count in syscl alone. */
@@ -54,7 +54,12 @@ enum ixs_call {
  */
 #define IXS_CALL_MASK	1023
 
-/* Each call's class, by its number. */
-extern const u8 ixs_calls_64[IXS_CALL_MASK + 1], ixs_calls_32[IXS_CALL_MASK + 1];
+/* By the call's number. */
+struct ixs_calls {
+	u8 classes[IXS_CALL_MASK + 1];
+	u8 forms[IXS_CALL_MASK + 1];
+};
+
+extern const struct ixs_calls ixs_calls_64, ixs_calls_32;
 
 #endif

@@ -90,6 +90,12 @@ static void detach_tracepoints(unsigned int keep)
 	tracepoint_synchronize_unregister();	/* also waits for probes that were preempted */
 }
 
+/* For the one probe that comes and goes while the module is loaded. */
+void ixs_unhook_last(void)
+{
+	detach_tracepoints(nr_hooks - 1);
+}
+
 /* All but the switch probe. Also undoes a failed attach. */
 void ixs_probes_detach(void)
 {

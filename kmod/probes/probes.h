@@ -15,6 +15,7 @@
 /* Both say in the log why they failed. */
 int ixs_hook_tracepoint(const char *name, void *probe);
 int ixs_hook_function(const char *name, ftrace_func_t probe);
+void ixs_unhook_last(void);
 
 /* Tracepoints take a void *, so have the compiler check the probe's type. */
 #define ixs_hook(event, probe) \
@@ -32,6 +33,7 @@ int ixs_probe_locks(void);
 int ixs_probe_walks(void);
 int ixs_probe_syscalls(void);
 int ixs_probe_uring(void);
+int ixs_probe_entries(void);
 
 int ixs_probes_attach(void);
 void ixs_probes_detach(void);

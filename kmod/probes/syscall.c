@@ -14,6 +14,7 @@
 
 #include "probes/calls.h"
 #include "probes/file.h"
+#include "probes/traced.h"
 #include "watch.h"
 
 /* A file server can copy more than any read returns. More than this is made up. */
@@ -210,11 +211,13 @@ static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *r
 	if (class == IXS_CALL_CLONE && !result)
 		return;
 	ixs_count(&call.payer, IXSTAT_SYSCL, 1);
-	if (cpu->tally->watches)
-		count_for_watches(&call, cpu->tally->watches);
+	if (cpu->tally->watches & ~IXS_TRACED)
+		count_for_watches(&call, cpu->tally->watches & ~IXS_TRACED);
 	if (maybe_trapped(task) && ixs_call_rolled_back(regs, result))
 		return;
 
+	if (ixs_is_traced(cpu))
+		ixs_trace_syscall(regs, call.is_32, result, walked);
 	if (class >= IXS_CALL_OPEN && class <= IXS_CALL_LOOKUP)
 		count_path(&call, class, walked);
 	else if (class > IXS_CALL_LAST_PLAIN && !IS_ERR_VALUE(result))

@@ -8,16 +8,21 @@
 
 #include "collect.h"
 #include "probes/probes.h"
+#include "probes/traced.h"
 #include "subscribers.h"
+#include "trace/follow.h"
 #include "watch.h"
 
-/* A child starts with its parent's watches, which may have begun since that last looked. */
+/* A child starts with its parent's watches and traces, which may be new to the parent too. */
 static void inherit(struct ixs_cpu *cpu, struct ixs_tally *tally, struct task_struct *child)
 {
 	u32 stamp = ixs_stamp_before_looking(child);
 
 	if (cpu->tally->stamp != ixs_user_stamp(current))
 		ixs_cpu_refresh(cpu);
+	ixs_follow_birth(child);
+	if (!tally)
+		return;
 	tally->stamp_unless_watched = cpu->tally->stamp_unless_watched;
 	tally->watches = ixs_watches_of(tally, child);
 	tally->stamp = ixs_identity_holds(&tally->identity, child) ? stamp : stamp | IXS_NO_MM;
@@ -30,7 +35,7 @@ static void on_birth(void *data, struct task_struct *child, u64 clone_flags)
 
 	preempt_disable();
 	tally = ixs_tally_birth(child);
-	if (tally && current->mm && ixs_params.syscalls)
+	if (current->mm && ixs_params.syscalls)
 		inherit(ixs_probe_cpu(data), tally, child);
 	ixs_collect_if_needed();
 	preempt_enable();
@@ -45,6 +50,8 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_tid,
 	preempt_disable();
 	ixs_cpu_refresh(ixs_probe_cpu(data));
 	ixs_tally_rename(task, task->comm);
+	if (ixs_is_traced(ixs_probe_cpu(data)))
+		ixs_trace_exec(binary);
 	preempt_enable();
 }
 

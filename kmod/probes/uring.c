@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* io_uring requests, counted when they complete, for the task that submitted them. */
 #include "probes/file.h"
+#include "probes/traced.h"
 #include "spill.h"
 
 #if defined(CONFIG_IO_URING) && defined(HAVE_IO_URING_REQUESTS)	/* or see compat/uring.c */
@@ -48,6 +49,18 @@ static void count_path(const struct ixs_payer *payer, struct io_kiocb *request,
 		ixs_count_on(payer, sb, result < 0 ? IXSTAT_MISSES : counter);
 }
 
+/* A read or a write begins with its kiocb, whose position has moved on by now. */
+static void count_io(const struct ixs_payer *payer, struct io_kiocb *request, int way,
+		     unsigned long bytes)
+{
+	u64 end = ((struct kiocb *)&request->cmd)->ki_pos;
+
+	ixs_count_io(payer, ixs_file_held(request->file), way, bytes);
+	if (ixs_is_traced(payer->cpu))
+		ixs_trace_request(way == READ ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
+				  request->file, end - min_t(u64, end, bytes), bytes);
+}
+
 /* Only for some opcodes does a request begin with a file. */
 static void count_success(const struct ixs_payer *payer, struct io_kiocb *request, unsigned long result)
 {
@@ -59,17 +72,18 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_READ_FIXED:
 	case IORING_OP_READV_FIXED:
 	case IORING_OP_READ_MULTISHOT:
-		ixs_count_io(payer, ixs_file_held(request->file), READ, result);
+		count_io(payer, request, READ, result);
 		break;
 	case IORING_OP_SPLICE:
 	case IORING_OP_TEE:
 		ixs_count_io(payer, splice_source(request), READ, result);
-		fallthrough;
+		ixs_count_io(payer, ixs_file_held(request->file), WRITE, result);
+		break;
 	case IORING_OP_WRITE:
 	case IORING_OP_WRITEV:
 	case IORING_OP_WRITE_FIXED:
 	case IORING_OP_WRITEV_FIXED:
-		ixs_count_io(payer, ixs_file_held(request->file), WRITE, result);
+		count_io(payer, request, WRITE, result);
 		break;
 	case IORING_OP_SEND:
 	case IORING_OP_SENDMSG:
@@ -82,6 +96,8 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_FSYNC:
 	case IORING_OP_SYNC_FILE_RANGE:
 		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_SYNCS);
+		if (ixs_is_traced(payer->cpu))
+			ixs_trace_request(IXSTAT_OP_SYNC, request->file, 0, 0);
 		break;
 	case IORING_OP_FTRUNCATE:
 	case IORING_OP_FALLOCATE:

@@ -5,7 +5,7 @@
 /* The module's limits on watches. */
 #define MAX_PER_USER		4
 #define MAX_UNPRIVILEGED	24
-#define MAX_WATCHES		32
+#define MAX_WATCHES		31
 
 GUEST_FIXTURE(watch, "");
 

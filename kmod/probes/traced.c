@@ -1,0 +1,484 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a traced task's calls did, and to which files. */
+#include <linux/binfmts.h>
+#include <linux/file.h>
+#include <linux/fs_struct.h>
+#include <linux/mman.h>
+#include <linux/uaccess.h>
+#include <trace/events/syscalls.h>
+
+#include "probes/calls.h"
+#include "probes/file.h"
+#include "probes/traced.h"
+#include "trace/batch.h"
+#include "trace/follow.h"
+#include "trace/names.h"
+
+/* Bounds the time with preemption off. */
+#define MAX_ENVIRONMENT	SZ_256K
+
+/* In place of a name's serial number: the call is not one to tell of. */
+#define NO_FILE		U64_MAX
+
+#define FORM(form, op, fd, path, argument, detail, fd2, path2) \
+	[IXS_FORM_##form] = { IXSTAT_OP_##op, fd, path, argument, IXS_##detail, fd2, path2 },
+
+static const struct form {
+	u8 op, fd, path, argument, detail, fd2, path2;
+} __aligned(8) forms[] = { IXS_FORMS(FORM) };
+
+struct syscall {
+	struct pt_regs *regs;
+	const struct form *form;
+	struct super_block *walked;
+	long result;
+	bool is_32;
+};
+
+#define for_each_seeing(thread) \
+	ixs_for_each_thread(thread, current) if (!READ_ONCE(thread->id)) {} else
+
+static __always_inline unsigned long argument(const struct syscall *syscall, unsigned int n)
+{
+	return ixs_call_argument(syscall->regs, syscall->is_32, n - 1);
+}
+
+/* Only another thread can close it meanwhile, so only then is a reference worth its cost. */
+static __always_inline struct file *hold(u32 fd, bool *held)
+{
+	struct files_struct *files = current->files;
+	struct fdtable *table;
+
+	*held = atomic_read_acquire(&files->count) != 1;
+	if (*held)
+		return fget_raw(fd);
+	table = rcu_dereference_sched(files->fdt);
+	if (fd >= table->max_fds)
+		return NULL;
+	return rcu_dereference_sched(table->fd[array_index_nospec(fd, table->max_fds)]);
+}
+
+static __always_inline void release(struct file *file, bool held)
+{
+	if (held && file)
+		fput(file);
+}
+
+static __always_inline bool holds_data(struct file *file)
+{
+	return ixs_file_type(ixs_file_held(file)) == IXS_FILE_DATA;
+}
+
+/* Pipes, sockets and their like make up a name when asked. So does a memfd, which is a file. */
+static __always_inline u64 name_if_any(struct ixs_trace *trace, struct file *file)
+{
+	const struct dentry_operations *ops = file ? file->f_path.dentry->d_op : NULL;
+
+	if (!file || (ops && ops->d_dname && !holds_data(file)))
+		return NO_FILE;
+	return ixs_name_file(trace, file, IXS_ROUTINE);
+}
+
+static u64 name_descriptor(struct ixs_trace *trace, u32 fd)
+{
+	bool held;
+	struct file *file = hold(fd, &held);
+	u64 name = name_if_any(trace, file);
+
+	release(file, held);
+	return name;
+}
+
+/* Into the name buffer. The kernel has just read it, so it is there unless it was taken away. */
+static long fetch_text(unsigned long from, long room)
+{
+	long length;
+
+	pagefault_disable();
+	length = strncpy_from_user(ixs_name_buffer(), (const char __user *)from, room);
+	pagefault_enable();
+	return length;
+}
+
+/* Of the path that is in the name buffer. */
+static u64 name_fetched(struct ixs_trace *trace, int directory, long length,
+			struct super_block *walked, enum ixs_urgency urgency)
+{
+	struct file *file;
+	bool held;
+	u64 name;
+
+	if (length && *ixs_name_buffer() == '/')
+		return ixs_name_path(trace, NULL, length, walked, urgency);
+	if (directory == AT_FDCWD)
+		return ixs_name_path(trace, &current->fs->pwd, length, walked, urgency);
+	if (!length)
+		return name_descriptor(trace, directory);
+	file = hold(directory, &held);
+	name = file ? ixs_name_path(trace, &file->f_path, length, walked, urgency) : NO_FILE;
+	release(file, held);
+	return name;
+}
+
+static u64 name_path(struct ixs_trace *trace, const struct syscall *syscall, unsigned int fd,
+		     unsigned int path)
+{
+	unsigned long from = argument(syscall, path);
+	long length = from ? fetch_text(from, PATH_MAX) : 0;
+
+	if (syscall->result == -EFAULT)
+		return NO_FILE;
+	if (length < 0)
+		return 0;
+	/* What it asked for was relative to where it no longer is. */
+	if (syscall->form->detail == IXS_NEW_DIRECTORY && !syscall->result)
+		length = 0;
+	return name_fetched(trace, fd ? argument(syscall, fd) : AT_FDCWD, length, syscall->walked,
+			    IXS_ROUTINE);
+}
+
+static u64 peek(unsigned long from, size_t size)
+{
+	union {
+		u64 wide;
+		u32 narrow;
+	} value;
+
+	if (copy_from_user_nofault(&value, (void __user *)from, size))
+		return 0;
+	return size == sizeof(value.wide) ? value.wide : value.narrow;
+}
+
+/* Processes that share a position may have moved it since. */
+static __always_inline u64 start_of(u64 end, long moved)
+{
+	return end - min_t(u64, end, max(moved, 0L));
+}
+
+static __always_inline u64 detail_of(const struct syscall *syscall, enum ixs_detail detail,
+				     unsigned int n, struct file *file)
+{
+	bool is_short;
+
+	if (detail == IXS_POSITION)
+		return start_of(READ_ONCE(file->f_pos), syscall->result);
+	switch (detail) {
+	case IXS_REGISTER:
+		return argument(syscall, n);
+	case IXS_WIDE:
+	case IXS_SPLIT:
+		return ixs_call_offset(syscall->regs, syscall->is_32, n - 1, detail == IXS_WIDE);
+	case IXS_BY_POINTER:
+	case IXS_BY_LONG_POINTER:
+		is_short = detail == IXS_BY_LONG_POINTER && syscall->is_32;
+		if (!n || !argument(syscall, n))
+			return start_of(READ_ONCE(file->f_pos), syscall->result);
+		return start_of(peek(argument(syscall, n), is_short ? sizeof(u32) : sizeof(u64)),
+				syscall->result);
+	case IXS_NEW_POSITION:
+		return READ_ONCE(file->f_pos);
+	case IXS_NEW_SIZE:
+		return i_size_read(file_inode(file));
+	case IXS_PAGES:
+		return (u64)argument(syscall, n) * SZ_4K;
+	case IXS_OPEN_HOW:
+		return peek(argument(syscall, n), sizeof(u64));
+	case IXS_CREAT_FLAGS:
+		return O_CREAT | O_WRONLY | O_TRUNC;
+	default:
+		return detail == IXS_DATA_ALONE;
+	}
+}
+
+static noinline void note_lost(struct ixs_trace *trace)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&trace->ring.lock, flags);
+	trace->lost_calls++;
+	raw_spin_unlock_irqrestore(&trace->ring.lock, flags);
+}
+
+static __always_inline void tell(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	if (unlikely(!call->name))
+		note_lost(thread->trace);
+	else if (call->name != NO_FILE)
+		ixs_batch_add(thread, call);
+}
+
+static __always_inline bool moves_data(enum ixstat_op op)
+{
+	return BIT(op) & (BIT(IXSTAT_OP_READ) | BIT(IXSTAT_OP_WRITE) | BIT(IXSTAT_OP_PREAD) |
+			  BIT(IXSTAT_OP_PWRITE) | BIT(IXSTAT_OP_COPY_FROM) | BIT(IXSTAT_OP_COPY_TO) |
+			  BIT(IXSTAT_OP_MMAP));
+}
+
+static __always_inline void describe_on_file(struct ixs_trace *trace, const struct syscall *syscall,
+					     struct ixs_traced_call *call, unsigned int fd,
+					     unsigned int n)
+{
+	bool held;
+	struct file *file = hold(argument(syscall, fd), &held);
+
+	if (moves_data(call->op))
+		call->name = holds_data(file) ? ixs_name_file(trace, file, IXS_ROUTINE) : NO_FILE;
+	else
+		call->name = name_if_any(trace, file);
+	if (call->name != NO_FILE)
+		call->argument = detail_of(syscall, syscall->form->detail, n, file);
+	/* preadv2() and pwritev2() take -1 for the file's own position. */
+	if (unlikely(call->argument == U64_MAX) && syscall->form->detail == IXS_SPLIT) {
+		call->op = call->op == IXSTAT_OP_PREAD ? IXSTAT_OP_READ : IXSTAT_OP_WRITE;
+		call->argument = detail_of(syscall, IXS_POSITION, 0, file);
+	}
+	release(file, held);
+}
+
+/* The time goes to the second side that is a file, or else the first. */
+static noinline void tell_copy(struct ixs_thread *thread, const struct syscall *syscall,
+			       struct ixs_traced_call *from)
+{
+	const struct form *form = syscall->form;
+	struct ixs_traced_call to = *from;
+
+	to.op = IXSTAT_OP_COPY_TO;
+	describe_on_file(thread->trace, syscall, from, form->fd, form->argument);
+	describe_on_file(thread->trace, syscall, &to, form->fd2, form->path2);
+	if (to.name != NO_FILE)
+		from->ended = from->began;
+	tell(thread, from);
+	tell(thread, &to);
+}
+
+static void describe_opened(struct ixs_trace *trace, const struct syscall *syscall,
+			    struct ixs_traced_call *call)
+{
+	struct file *file;
+	bool held;
+
+	call->argument &= IXSTAT_OPEN_CREATED - 1;
+	if (call->result < 0)
+		return;
+	file = hold(call->result, &held);
+	call->other = name_if_any(trace, file);
+	if (file && (file->f_mode & FMODE_CREATED))
+		call->argument |= IXSTAT_OPEN_CREATED;
+	release(file, held);
+	if (!syscall->form->path)
+		call->name = call->other;
+}
+
+static u64 name_second(struct ixs_trace *trace, const struct syscall *syscall)
+{
+	const struct form *form = syscall->form;
+	long length;
+
+	if (form->op != IXSTAT_OP_SYMLINK)
+		return name_path(trace, syscall, form->fd2, form->path2);
+	length = fetch_text(argument(syscall, form->path2), PATH_MAX);
+	return length < 0 ? 0 : ixs_name_text(trace, length, IXS_ROUTINE);
+}
+
+static noinline void tell_path(struct ixs_thread *thread, const struct syscall *syscall,
+			       struct ixs_traced_call *call)
+{
+	const struct form *form = syscall->form;
+	struct ixs_trace *trace = thread->trace;
+
+	/* An exec that worked has taken its arguments away, and ixs_trace_exec() has told of it. */
+	if (form->op == IXSTAT_OP_EXEC && call->result >= 0)
+		return;
+	call->name = form->path ? name_path(trace, syscall, form->fd, form->path) : NO_FILE;
+	call->argument = detail_of(syscall, form->detail, form->argument, NULL);
+	call->other = NO_FILE;
+	if (form->op == IXSTAT_OP_OPEN)
+		describe_opened(trace, syscall, call);
+	else if (form->path2)
+		call->other = name_second(trace, syscall);
+	else if (form->detail == IXS_UNLINK_FLAGS && (argument(syscall, form->argument) & AT_REMOVEDIR))
+		call->op = IXSTAT_OP_RMDIR;
+	if (form->op == IXSTAT_OP_LOOKUP)
+		call->result = min_t(s64, call->result, 0);
+
+	if (!call->other && call->name != NO_FILE)
+		call->name = 0;
+	if (call->other == NO_FILE)
+		call->other = 0;
+	tell(thread, call);
+}
+
+static __always_inline void tell_syscall(struct ixs_thread *thread, const struct syscall *syscall,
+					 struct ixs_traced_call *call)
+{
+	const struct form *form = syscall->form;
+
+	if (form->path || form->op == IXSTAT_OP_OPEN)
+		return tell_path(thread, syscall, call);
+	if (form->fd2)
+		return tell_copy(thread, syscall, call);
+	if (!form->fd)
+		return ixs_batch_add(thread, call);
+	if (form->op == IXSTAT_OP_CLOSE) {
+		/* Its file has gone by now, and was named at the entry. */
+		call->name = thread->entered ? thread->closing : NO_FILE;
+		if (call->name != NO_FILE && !ixs_name_is_fresh(thread->trace, call->name))
+			call->name = 0;
+		call->argument = (u32)argument(syscall, form->fd);
+		return tell(thread, call);
+	}
+	if (form->op == IXSTAT_OP_MMAP) {
+		if (argument(syscall, 4) & MAP_ANONYMOUS)
+			return;
+		call->result = IS_ERR_VALUE(call->result) ? call->result : argument(syscall, 2);
+	}
+	if (form->op == IXSTAT_OP_SEEK && !IS_ERR_VALUE(call->result))
+		call->result = 0;
+	describe_on_file(thread->trace, syscall, call, form->fd, form->argument);
+	tell(thread, call);
+}
+
+/* A call that seccomp refuses has no entry, and nor has one that began before the trace. */
+static __always_inline struct ixs_traced_call call_for(struct ixs_thread *thread, enum ixstat_op op,
+						       u64 entered_ns, u64 now_ns)
+{
+	return (struct ixs_traced_call){
+		.op = op,
+		.began = ixs_trace_time(thread->trace, entered_ns ?: now_ns),
+		.ended = ixs_trace_time(thread->trace, now_ns),
+		.handoffs = current->nvcsw + this_cpu_read(ixs_cpus->tally)->counts.of[IXSTAT_WAKEUPS],
+	};
+}
+
+void ixs_trace_syscall(struct pt_regs *regs, bool is_32, long result, struct super_block *walked)
+{
+	enum ixs_form_id id = ixs_form_of(regs, is_32);
+	struct syscall syscall = { regs, &forms[id], walked, result, is_32 };
+	struct ixs_traced_call call;
+	struct ixs_thread *thread;
+	u64 now;
+
+	if (!id || result == -ENOSYS)
+		return;
+	now = local_clock();
+	for_each_seeing(thread) {
+		call = call_for(thread, syscall.form->op, thread->entered, now);
+		call.result = result;
+		tell_syscall(thread, &syscall, &call);
+		thread->entered = 0;
+	}
+}
+
+void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result)
+{
+	struct ixs_traced_call call;
+	struct ixs_thread *thread;
+
+	if (!file || (op != IXSTAT_OP_SYNC && !holds_data(file)))
+		return;
+	for_each_seeing(thread) {
+		call = call_for(thread, op, 0, local_clock());
+		call.name = name_if_any(thread->trace, file);
+		call.argument = offset;
+		call.result = result;
+		tell(thread, &call);
+	}
+}
+
+void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result)
+{
+	bool held;
+	struct file *file = hold(fd, &held);
+
+	ixs_trace_request(op, file, offset, result);
+	release(file, held);
+}
+
+static void tell_text(struct ixs_thread *thread, struct ixs_traced_call call, enum ixstat_op op,
+		      size_t length)
+{
+	call.op = op;
+	call.began = call.ended;
+	call.name = ixs_name_text(thread->trace, length, IXS_URGENT);
+	call.other = 0;
+	tell(thread, &call);
+}
+
+/* Search paths explain failed look-ups. The other variables may hold secrets. */
+static bool is_search_path(const char *variable, size_t length)
+{
+	const char *equals = memchr(variable, '=', length);
+
+	return equals && equals - variable >= strlen("PATH") &&
+	       !memcmp(equals - strlen("PATH"), "PATH", strlen("PATH"));
+}
+
+static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	unsigned long at = current->mm->env_start;
+	unsigned long end = min(current->mm->env_end, at + MAX_ENVIRONMENT);
+	bool was_cut = false;
+
+	while (at < end) {
+		long length = fetch_text(at, IXS_NAME_ROOM);
+
+		if (length < 0)
+			return;
+		if (!was_cut && is_search_path(ixs_name_buffer(), length))
+			tell_text(thread, *call, IXSTAT_OP_VARIABLE, length);
+		was_cut = length == IXS_NAME_ROOM;
+		at += length + !was_cut;
+	}
+}
+
+void ixs_trace_exec(struct linux_binprm *binary)
+{
+	struct mm_struct *mm = current->mm;
+	size_t length, arguments = min_t(size_t, mm->arg_end - mm->arg_start, PATH_MAX);
+	struct ixs_traced_call call;
+	struct ixs_thread *thread;
+
+	for_each_seeing(thread) {
+		call = call_for(thread, IXSTAT_OP_EXEC, thread->entered, local_clock());
+		length = strnlen(binary->filename, PATH_MAX);
+		memcpy(ixs_name_buffer(), binary->filename, length);
+		call.name = name_fetched(thread->trace, AT_FDCWD, length, NULL, IXS_URGENT);
+		call.other = ixs_name_file(thread->trace, binary->file, IXS_URGENT);
+		tell(thread, &call);
+		if (!copy_from_user_nofault(ixs_name_buffer(), (void __user *)mm->arg_start, arguments))
+			tell_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
+		tell_environment(thread, &call);
+	}
+}
+
+static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
+{
+	bool is_32 = ixs_call_is_32(current);
+	enum ixs_form_id id = ixs_form_of(regs, is_32);
+	struct ixs_thread *thread;
+
+	if (!id)
+		return;
+	/* Its owner may have changed since its last call. */
+	if (id == IXS_FORM_CLOSE)
+		ixs_cpu_tally(cpu, current);
+	for_each_seeing(thread) {
+		if (id == IXS_FORM_CLOSE)
+			thread->closing = name_descriptor(thread->trace, ixs_call_argument(regs, is_32, 0));
+		thread->entered = local_clock();
+	}
+}
+
+/* Task context, interrupts on. Every task pays for this while any is traced. */
+static notrace void on_sys_enter(void *data, struct pt_regs *regs, long nr)
+{
+	ixs_syscall_probe_begin();
+	if (ixs_is_traced(ixs_probe_cpu(data)))
+		note_entry(ixs_probe_cpu(data), regs);
+	ixs_syscall_probe_end();
+}
+
+int ixs_probe_entries(void)
+{
+	return ixs_hook(sys_enter, on_sys_enter);
+}

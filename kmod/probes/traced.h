@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Tells each trace that sees the running task of a call. Task context, preemption off. */
+#ifndef IXS_TRACED_H
+#define IXS_TRACED_H
+
+#include "cpu.h"
+#include "ixstat_trace.h"
+#include "watch.h"
+
+struct linux_binprm;
+
+/* The others are only for a task of which this holds. */
+static __always_inline bool ixs_is_traced(const struct ixs_cpu *cpu)
+{
+	return unlikely(cpu->tally->watches & IXS_TRACED);
+}
+
+void ixs_trace_syscall(struct pt_regs *regs, bool is_32, long result, struct super_block *walked);
+void ixs_trace_exec(struct linux_binprm *binary);
+
+/* A read, a write or a sync that was no system call of its own. */
+void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result);
+void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Packs a thread's calls, and folds those that repeat. */
+#ifndef IXS_BATCH_H
+#define IXS_BATCH_H
+
+#include "trace/trace.h"
+
+/* For the thread itself, preemption off. */
+void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call);
+
+/* Needs the thread's lock. */
+void ixs_batch_flush(struct ixs_thread *thread, enum ixs_urgency urgency);
+
+/* For the reader. Returns false if the ring filled before all that is due was in it. */
+bool ixs_batches_flush(struct ixs_trace *trace);
+
+#endif

@@ -1,0 +1,445 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/signal.h>
+
+#include "cpu.h"
+#include "reserve.h"
+#include "trace/batch.h"
+#include "trace/follow.h"
+#include "trace/record.h"
+#include "watch.h"
+
+/* Each costs its task some time with preemption off. Users cannot shut root out. */
+#define MAX_FOLLOWERS			8
+#define MAX_UNPRIVILEGED_FOLLOWERS	4
+
+/* What a thread had counted before a trace found it. */
+struct ixs_baseline {
+	struct ixs_counts counts;
+	struct rcu_head rcu;
+};
+
+static_assert(sizeof(struct ixs_baseline) <= IXS_BLOCK_SIZE);
+
+/* These change under ixs_tally_lock. */
+struct hlist_head ixs_thread_hash[1 << IXS_THREAD_HASH_BITS];
+static LIST_HEAD(seekers);
+static struct rcu_head *retired;
+
+/* call_rcu() may wake a thread, which a probe under the run-queue lock must not. */
+static void retire(struct rcu_head *in_block)
+{
+	lockdep_assert_held(&ixs_tally_lock);
+	in_block->next = retired;
+	WRITE_ONCE(retired, in_block);
+}
+
+void ixs_follow_sweep(void)
+{
+	struct rcu_head *block, *next;
+
+	if (!READ_ONCE(retired))
+		return;
+	raw_spin_lock_irq(&ixs_tally_lock);
+	block = retired;
+	WRITE_ONCE(retired, NULL);
+	raw_spin_unlock_irq(&ixs_tally_lock);
+	for (; block; block = next) {
+		next = block->next;
+		ixs_reserve_return(block);
+	}
+}
+
+/* A trace without privilege is never root's, who owns every set-uid program. */
+static bool may_see(const struct ixs_trace *trace, const struct ixs_identity *identity)
+{
+	const struct ixs_reader *reader = &trace->reader;
+
+	return (reader->privileged || uid_eq(reader->cred->euid, identity->owner)) &&
+	       pid_nr_ns(identity->pid, reader->pid_ns);
+}
+
+static void note_missed(struct ixs_trace *trace)
+{
+	lockdep_assert_held(&ixs_tally_lock);
+	WRITE_ONCE(trace->missed, trace->missed + 1);
+}
+
+static void begin(struct ixs_thread *thread)
+{
+	struct ixs_trace *trace = thread->trace;
+
+	raw_spin_lock(&thread->lock);
+	WRITE_ONCE(thread->id, ++trace->last_thread);
+	ixs_record_begin(thread);
+	raw_spin_unlock(&thread->lock);
+	thread->known_as = thread->id;
+	WRITE_ONCE(trace->live, trace->live + 1);
+}
+
+static void end(struct ixs_thread *thread, enum ixstat_ending ending)
+{
+	if (!thread->id)
+		return;
+	raw_spin_lock(&thread->lock);
+	ixs_batch_flush(thread, IXS_URGENT);
+	ixs_record_end(thread, ending);
+	WRITE_ONCE(thread->id, 0);
+	raw_spin_unlock(&thread->lock);
+	WRITE_ONCE(thread->trace->live, thread->trace->live - 1);
+}
+
+static u64 word_of(const struct ixs_tally *tally, unsigned int word)
+{
+	return READ_ONCE(tally->counts.words[word]) +
+	       (tally->credit ? atomic64_read(&tally->credit->words[word]) : 0);
+}
+
+static void drop_baseline(struct ixs_thread *thread)
+{
+	if (thread->baseline)
+		retire(&thread->baseline->rcu);
+	thread->baseline = NULL;
+}
+
+static void report_counts(struct ixs_thread *thread, const struct ixs_tally *tally)
+{
+	static struct ixs_counts counts;	/* under ixs_tally_lock */
+	unsigned int i;
+
+	for (i = 0; thread->id && i < IXS_NR_WORDS; i++) {
+		counts.words[i] = word_of(tally, i);
+		if (thread->baseline)
+			counts.words[i] -= thread->baseline->counts.words[i];
+		thread->trace->total.words[i] += counts.words[i];
+	}
+	if (thread->id)
+		ixs_record_counts(thread->trace, thread->id, &counts);
+	drop_baseline(thread);
+}
+
+/* With what the kernel has counted for it up to now. May return NULL. */
+static struct ixs_tally *fresh_tally(struct task_struct *task)
+{
+	struct ixs_tally *tally = ixs_tally_find(task);
+
+	if (tally)
+		ixs_usage_update(&tally->usage, task, &tally->counts);
+	return tally;
+}
+
+static struct ixs_thread *add_thread(struct ixs_trace *trace, struct task_struct *task)
+{
+	struct ixs_thread *thread = ixs_reserve_take(IXS_FLOOR_TASK, trace->reader.cred->euid);
+
+	lockdep_assert_held(&ixs_tally_lock);
+	if (!thread)
+		return NULL;
+	trace->ever_followed = true;
+	thread->task = task;
+	thread->trace = trace;
+	raw_spin_lock_init(&thread->lock);
+	INIT_LIST_HEAD(&thread->filling);
+	list_add_tail(&thread->link, &trace->threads);
+	hlist_add_head_rcu(&thread->hash, ixs_thread_bucket(task));
+	return thread;
+}
+
+static void remove_thread(struct ixs_thread *thread, enum ixstat_ending ending)
+{
+	struct ixs_ring *ring = &thread->trace->ring;
+
+	lockdep_assert_held(&ixs_tally_lock);
+	end(thread, ending);
+	raw_spin_lock(&ring->lock);
+	list_del(&thread->filling);
+	raw_spin_unlock(&ring->lock);
+	list_del(&thread->link);
+	hlist_del_rcu(&thread->hash);
+	drop_baseline(thread);
+	retire(&thread->rcu);
+}
+
+static bool follows(const struct ixs_trace *trace, struct task_struct *task)
+{
+	struct ixs_thread *thread;
+
+	ixs_for_each_thread(thread, task)
+		if (thread->trace == trace)
+			return true;
+	return false;
+}
+
+static bool has_room(const struct ixs_trace *trace, struct task_struct *task)
+{
+	struct ixs_thread *thread;
+	unsigned int n = 0;
+
+	ixs_for_each_thread(thread, task)
+		n++;
+	return n < (trace->reader.privileged ? MAX_FOLLOWERS : MAX_UNPRIVILEGED_FOLLOWERS);
+}
+
+/* For a task that has run before, and cannot die meanwhile. */
+static int adopt(struct ixs_trace *trace, struct task_struct *task)
+{
+	struct ixs_tally *tally = fresh_tally(task);
+	struct ixs_thread *thread;
+	unsigned int i;
+
+	if (trace->stopped)
+		return -EPIPE;
+	if (follows(trace, task))
+		return -EALREADY;
+	if (!has_room(trace, task))
+		return -EUSERS;
+	thread = add_thread(trace, task);
+	if (!thread)
+		return -ENOMEM;
+	if (!tally)
+		return 0;
+	thread->baseline = ixs_reserve_take(IXS_FLOOR_TASK, trace->reader.cred->euid);
+	if (!thread->baseline) {
+		remove_thread(thread, IXSTAT_ENDED_STOP);
+		return -ENOMEM;
+	}
+	for (i = 0; i < IXS_NR_WORDS; i++)
+		thread->baseline->counts.words[i] = word_of(tally, i);
+	return 0;
+}
+
+/* The ancestor at @depth of the task's cgroup, or NULL. */
+static struct kernfs_node *cgroup_at(struct task_struct *task, unsigned int depth)
+{
+	struct cgroup *cgroup = ixs_cgroup_of(task);
+
+	while (cgroup->level > depth)
+		cgroup = cgroup_parent(cgroup);
+	return cgroup->level == depth ? cgroup->kn : NULL;
+}
+
+/* It leaves out its own reader's process, whose output would feed itself. */
+static bool seeks(const struct ixs_trace *trace, const struct ixs_tally *tally,
+		  struct task_struct *task)
+{
+	if (!task->mm || (task->flags & (PF_KTHREAD | PF_EXITING)) ||
+	    tally->identity.pid == trace->opener || !may_see(trace, &tally->identity))
+		return false;
+	if (trace->cgroup)
+		return cgroup_at(task, trace->request.cgroup_depth) == trace->cgroup;
+	return ixs_descends_from(task, trace->root);
+}
+
+/* A crowd is taken in a part at a time, or it would use up what births need. */
+static void adopt_sought(struct ixs_trace *trace, struct task_struct *task)
+{
+	unsigned long flags;
+	int err;
+
+	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
+	err = ixs_reserve_low() ? -ENOMEM : adopt(trace, task);
+	if (err == -ENOMEM)
+		WRITE_ONCE(trace->starved, true);
+	if (err == -EUSERS)
+		note_missed(trace);
+	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
+}
+
+static bool is_behind(struct ixs_thread *thread, const struct ixs_tally *tally)
+{
+	bool seen = may_see(thread->trace, &tally->identity);
+
+	return seen != !!READ_ONCE(thread->id) ||
+	       (seen && !READ_ONCE(thread->uncounted) && tally != ixs_tally_find(thread->task));
+}
+
+static void catch_up(struct ixs_thread *thread, const struct ixs_tally *tally)
+{
+	if (!may_see(thread->trace, &tally->identity)) {
+		end(thread, IXSTAT_ENDED_HIDDEN);
+		return;
+	}
+	if (!thread->id)
+		begin(thread);
+	/* What it counts on a loan goes to a spill, with the counts of others. */
+	if (!thread->uncounted && tally != ixs_tally_find(thread->task)) {
+		WRITE_ONCE(thread->uncounted, true);
+		note_missed(thread->trace);
+	}
+}
+
+/* A task without a tally comes here at each switch, so take the lock only for a change. */
+bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task)
+{
+	bool behind = false, seen = false;
+	struct ixs_thread *thread;
+	struct ixs_trace *trace;
+	unsigned long flags;
+
+	list_for_each_entry_rcu(trace, &seekers, seeking, !preemptible())
+		if (!follows(trace, task) && seeks(trace, tally, task))
+			adopt_sought(trace, task);
+	ixs_for_each_thread(thread, task) {
+		behind |= is_behind(thread, tally);
+		seen |= may_see(thread->trace, &tally->identity);
+	}
+	if (behind) {
+		raw_spin_lock_irqsave(&ixs_tally_lock, flags);
+		ixs_for_each_thread(thread, task)
+			catch_up(thread, tally);
+		raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
+	}
+	return seen;
+}
+
+/* In the parent. The child of one that is hidden is followed too, as it may show again. */
+void ixs_follow_birth(struct task_struct *child)
+{
+	struct ixs_thread *parent, *thread;
+	unsigned long flags;
+
+	if (hlist_empty(ixs_thread_bucket(current)))
+		return;
+	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
+	ixs_for_each_thread(parent, current) {
+		if (parent->trace->stopped)
+			continue;
+		thread = add_thread(parent->trace, child);
+		if (thread)
+			thread->known_as = parent->known_as;
+		else if (parent->id)
+			note_missed(parent->trace);
+	}
+	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
+}
+
+void ixs_follow_tally_ended(struct ixs_tally *tally)
+{
+	struct ixs_thread *thread;
+
+	ixs_for_each_thread(thread, tally->task)
+		report_counts(thread, tally);
+}
+
+void ixs_follow_death(struct task_struct *task)
+{
+	struct ixs_thread *thread;
+
+	ixs_for_each_thread(thread, task)
+		remove_thread(thread, IXSTAT_ENDED_EXIT);
+}
+
+int ixs_follow_current(struct ixs_trace *trace)
+{
+	struct ixs_cpu *cpu;
+	int err = -EPERM;
+
+	ixs_reserve_fill();
+	cpu = get_cpu_ptr(ixs_cpus);
+	ixs_cpu_refresh(cpu);
+	if (may_see(trace, &cpu->tally->identity)) {
+		raw_spin_lock_irq(&ixs_tally_lock);
+		err = adopt(trace, current);
+		raw_spin_unlock_irq(&ixs_tally_lock);
+		ixs_cpu_refresh(cpu);
+	}
+	put_cpu_ptr(ixs_cpus);
+	return err;
+}
+
+static int aim(struct ixs_trace *trace, struct task_struct *task)
+{
+	unsigned int cgroup_depth = trace->request.cgroup_depth;
+	struct ixs_identity identity;
+
+	ixs_identity_read(&identity, task);
+	if (!may_see(trace, &identity))
+		return -ESRCH;
+	if (!cgroup_depth) {
+		trace->root = get_pid(identity.pid);
+		return 0;
+	}
+	trace->cgroup = cgroup_at(task, cgroup_depth);
+	kernfs_get(trace->cgroup);
+	return trace->cgroup ? 0 : -EINVAL;
+}
+
+/* Each task looks for itself at its next event, so none that is exiting can slip through. */
+int ixs_follow_seek(struct ixs_trace *trace)
+{
+	struct task_struct *task;
+	int err = -ESRCH;
+
+	if (!trace->request.pid)
+		return 0;
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(trace->request.pid, trace->reader.pid_ns), PIDTYPE_PID);
+	if (task) {
+		task_lock(task);
+		preempt_disable();
+		err = aim(trace, task);
+		preempt_enable();
+		task_unlock(task);
+	}
+	rcu_read_unlock();
+	if (err)
+		return err;
+
+	ixs_reserve_fill();
+	trace->opener = get_pid(task_tgid(current));
+	raw_spin_lock_irq(&ixs_tally_lock);
+	list_add_tail_rcu(&trace->seeking, &seekers);
+	raw_spin_unlock_irq(&ixs_tally_lock);
+	ixs_epoch_advance();
+	return 0;
+}
+
+void ixs_follow_seek_again(struct ixs_trace *trace)
+{
+	if (!READ_ONCE(trace->starved) || ixs_reserve_fill())
+		return;
+	WRITE_ONCE(trace->starved, false);
+	ixs_epoch_advance();
+}
+
+void ixs_follow_stop(struct ixs_trace *trace)
+{
+	raw_spin_lock_irq(&ixs_tally_lock);
+	if (!trace->stopped && trace->opener)
+		list_del_rcu(&trace->seeking);
+	WRITE_ONCE(trace->stopped, true);
+	raw_spin_unlock_irq(&ixs_tally_lock);
+}
+
+bool ixs_follow_let_go(struct ixs_trace *trace, bool has_reader)
+{
+	struct ixs_thread *thread;
+	struct ixs_tally *tally;
+	bool any = false, room;
+
+	do {
+		raw_spin_lock_irq(&ixs_tally_lock);
+		thread = list_first_entry_or_null(&trace->threads, struct ixs_thread, link);
+		room = !has_reader || ixs_record_room_for_end(trace);
+		if (thread && room) {
+			tally = fresh_tally(thread->task);
+			if (tally && may_see(trace, &tally->identity))
+				report_counts(thread, tally);
+			remove_thread(thread, IXSTAT_ENDED_STOP);
+			any = true;
+		}
+		raw_spin_unlock_irq(&ixs_tally_lock);
+		cond_resched();
+	} while (thread && room);
+
+	/* So that they leave the slow path. */
+	if (any)
+		ixs_epoch_advance();
+	return !thread;
+}
+
+void ixs_follow_free(struct ixs_trace *trace)
+{
+	put_pid(trace->opener);
+	put_pid(trace->root);
+	kernfs_put(trace->cgroup);
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/percpu.h>
+
+#include "filesystem.h"
+#include "trace/names.h"
+#include "trace/path.h"
+
+struct buffer {
+	char directory[PATH_MAX];	/* filled from its end, to join what follows */
+	char text[IXS_NAME_ROOM];
+};
+
+static struct buffer __percpu *buffers __read_mostly;
+
+struct name {
+	u64 key;
+	enum ixstat_name_kind kind;
+	dev_t dev;
+	const char *fstype;
+	const struct inode *inode;
+	const char *text, *end;
+};
+
+char *ixs_name_buffer(void)
+{
+	return (char *)this_cpu_ptr(buffers) + offsetof(struct buffer, text);
+}
+
+/* A key has two places, side by side. */
+static __always_inline struct ixs_known_name *places_for(struct ixs_trace *trace, u64 key)
+{
+	return &trace->known[key & (trace->nr_known - 2)];
+}
+
+/* remember() clears the key first and sets it last, so one that stays has its own serial. */
+static __always_inline u64 recall(struct ixs_trace *trace, u64 key)
+{
+	struct ixs_known_name *known = places_for(trace, key);
+	u64 serial;
+
+	if (smp_load_acquire(&known->key) != key && smp_load_acquire(&(++known)->key) != key)
+		return 0;
+	serial = smp_load_acquire(&known->serial);	/* before the second look */
+	return READ_ONCE(known->key) == key && ixs_name_is_fresh(trace, serial) ? serial : 0;
+}
+
+static void remember(struct ixs_trace *trace, u64 key, u64 serial)
+{
+	struct ixs_known_name *known = places_for(trace, key);
+
+	if (known[0].key != key && (known[1].key == key || known[1].serial < known[0].serial))
+		known++;
+	WRITE_ONCE(known->key, 0);
+	smp_store_release(&known->serial, serial);	/* see recall() */
+	smp_store_release(&known->key, key);		/* likewise */
+}
+
+static u8 *put_name(u8 *at, u64 serial, const struct name *name)
+{
+	const struct inode *inode = name->inode;
+	u64 numbers[7] = { serial & IXSTAT_MAX_NAME, name->kind, new_encode_dev(name->dev) };
+
+	if (inode) {
+		numbers[3] = inode->i_ino;
+		numbers[4] = inode->i_generation;
+		numbers[5] = READ_ONCE(inode->i_mode);
+		numbers[6] = i_size_read(inode);
+	}
+	at = ixs_put_numbers(at, numbers, ARRAY_SIZE(numbers));
+	at = ixs_put_text(at, name->fstype, strnlen(name->fstype, IXS_FSTYPE_SIZE - 1));
+	return ixs_put_text(at, name->text, name->end - name->text);
+}
+
+static u64 announce(struct ixs_trace *trace, const struct name *name, enum ixs_urgency urgency)
+{
+	size_t room = 9 * IXS_MAX_NUMBER + IXS_FSTYPE_SIZE + name->end - name->text;
+	unsigned long flags;
+	u64 serial = 0;
+	u8 *at = NULL;
+
+	raw_spin_lock_irqsave(&trace->ring.lock, flags);
+	if (trace->last_name - trace->last_name_marked < IXS_NAMES_A_MARK)
+		at = ixs_ring_begin(&trace->ring, IXSTAT_RECORD_NAME, room, urgency);
+	if (at) {
+		serial = trace->last_name + 1;
+		serial += !(serial & IXSTAT_MAX_NAME);
+		WRITE_ONCE(trace->last_name, serial);
+		ixs_ring_commit(&trace->ring, put_name(at, serial, name));
+		if (name->key)
+			remember(trace, name->key, serial);
+	}
+	raw_spin_unlock_irqrestore(&trace->ring.lock, flags);
+	return serial;
+}
+
+/* NFS keeps a deleted file under another name for as long as it is open. */
+static __always_inline bool is_deleted(struct dentry *dentry)
+{
+	return data_race(d_unlinked(dentry) || (dentry->d_flags & DCACHE_NFSFS_RENAMED));
+}
+
+static __always_inline u64 file_key(struct ixs_trace *trace, struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+	u64 key = ixs_mix(trace->secret.key[0], inode->i_ino);
+
+	key = ixs_mix(key, (u64)inode->i_generation << 32 | inode->i_sb->s_dev);
+	return ixs_path_key(&file->f_path, key + is_deleted(file->f_path.dentry));
+}
+
+static noinline u64 announce_file(struct ixs_trace *trace, struct file *file, u64 key,
+				  enum ixs_urgency urgency)
+{
+	char *end = ixs_name_buffer();
+	struct name name = {
+		.kind = is_deleted(file->f_path.dentry) ? IXSTAT_NAME_DELETED : IXSTAT_NAME_FILE,
+		.dev = file_inode(file)->i_sb->s_dev,
+		.fstype = file_inode(file)->i_sb->s_type->name,
+		.inode = file_inode(file),
+		.text = ixs_path_text(&file->f_path, end),
+		.end = end,
+	};
+
+	if (!name.text)
+		return 0;
+	if (name.text == end) {
+		*end = '/';
+		name.end++;
+	}
+	/* If it was renamed meanwhile, this text is not that key's. */
+	name.key = file_key(trace, file) == key ? key : 0;
+	return announce(trace, &name, urgency);
+}
+
+u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency urgency)
+{
+	u64 key = file_key(trace, file);
+
+	return recall(trace, key) ?: announce_file(trace, file, key, urgency);
+}
+
+u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency)
+{
+	char *text = ixs_name_buffer();
+	struct name name = {
+		.key = siphash(text, length, &trace->secret),
+		.kind = IXSTAT_NAME_TEXT,
+		.fstype = "",
+		.text = text,
+		.end = text + length,
+	};
+
+	return recall(trace, name.key) ?: announce(trace, &name, urgency);
+}
+
+static noinline u64 announce_path(struct ixs_trace *trace, struct name *name,
+				  struct super_block *walked, enum ixs_urgency urgency)
+{
+	struct ixs_filesystem *filesystem = ixs_filesystem_get(walked, trace->reader.cred->euid);
+	u64 serial;
+
+	name->dev = filesystem ? filesystem->dev : 0;
+	name->fstype = filesystem ? filesystem->type : "";
+	serial = announce(trace, name, urgency);
+	ixs_filesystem_put(filesystem);
+	return serial;
+}
+
+/* Without a @start, the path is absolute. */
+u64 ixs_name_path(struct ixs_trace *trace, const struct path *start, size_t length,
+		  struct super_block *walked, enum ixs_urgency urgency)
+{
+	char *text = ixs_name_buffer();
+	u64 typed = ixs_mix(siphash(text, length, &trace->secret), (unsigned long)walked);
+	u64 key = start ? ixs_path_key(start, typed) : typed, serial = recall(trace, key);
+	struct name name;
+
+	if (serial)
+		return serial;
+	name = (struct name){ key, IXSTAT_NAME_PATH, .text = text, .end = text + length };
+	if (start) {
+		memmove(text + 1, text, length);
+		*text = '/';
+		name.end++;
+		name.text = ixs_path_text(start, text);
+		if (ixs_path_key(start, typed) != key)
+			name.key = 0;
+	}
+	return name.text ? announce_path(trace, &name, walked, urgency) : 0;
+}
+
+int ixs_names_init(void)
+{
+	buffers = alloc_percpu(struct buffer);
+	return buffers ? 0 : -ENOMEM;
+}
+
+void ixs_names_free(void)
+{
+	free_percpu(buffers);
+	buffers = NULL;
+}

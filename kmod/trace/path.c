@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/dcache.h>
+#include <linux/fs_struct.h>
+#include <linux/mount.h>
+#include <linux/namei.h>
+#include <linux/sched.h>
+
+#include "trace/path.h"
+
+/* These bound the time with preemption off. */
+#define MAX_STEPS	(PATH_MAX / 2)
+#define MAX_TRIES	256
+
+#define CUT		"..."
+
+/* How fs/mount.h's struct mount begins. No trace starts until that has been checked. */
+struct mount_start {
+	struct hlist_node hash;
+	struct mount_start *parent;
+	struct dentry *mountpoint;
+	struct vfsmount mnt;
+};
+
+static struct mount_start *mount_of(struct vfsmount *mnt)
+{
+	return container_of(mnt, struct mount_start, mnt);
+}
+
+bool ixs_paths_understood(const struct path *sample)
+{
+	struct mount_start *mount = mount_of(sample->mnt);
+	struct path above = *sample;
+	bool understood;
+
+	path_get(&above);
+	if (!follow_up(&above)) {
+		path_put(&above);
+		return READ_ONCE(mount->parent) == mount &&
+		       READ_ONCE(mount->mountpoint) == sample->mnt->mnt_root;
+	}
+	understood = READ_ONCE(mount->parent) == mount_of(above.mnt) &&
+		     READ_ONCE(mount->mountpoint) == above.dentry;
+	path_put(&above);
+	return understood;
+}
+
+/* Mounts and directories are freed after RCU, so a race can only give a stale name. */
+struct climb {
+	struct dentry *dentry, *root;
+	struct vfsmount *mnt, *root_mnt;
+	unsigned int steps;
+	bool escaped;	/* it is not below its mount, so the names met are not the task's to see */
+};
+
+static __always_inline struct climb climb_from(const struct path *path)
+{
+	return (struct climb){
+		.dentry = READ_ONCE(path->dentry),
+		.mnt = READ_ONCE(path->mnt),
+		.root = READ_ONCE(current->fs->root.dentry),
+		.root_mnt = READ_ONCE(current->fs->root.mnt),
+	};
+}
+
+/* Returns the components from the last to the first, and then NULL. */
+static __always_inline struct dentry *next_component(struct climb *climb)
+{
+	while (climb->steps++ < MAX_STEPS) {
+		struct dentry *dentry = climb->dentry;
+		struct mount_start *mount = mount_of(climb->mnt), *parent;
+
+		if (dentry == climb->root && climb->mnt == climb->root_mnt)
+			break;
+		if (dentry != climb->mnt->mnt_root) {
+			climb->dentry = READ_ONCE(dentry->d_parent);
+			climb->escaped = climb->dentry == dentry;
+			return climb->escaped ? NULL : dentry;
+		}
+		parent = READ_ONCE(mount->parent);
+		if (parent == mount)
+			break;
+		climb->dentry = READ_ONCE(mount->mountpoint);
+		climb->mnt = &parent->mnt;
+	}
+	return NULL;
+}
+
+u64 ixs_path_key(const struct path *path, u64 key)
+{
+	struct climb climb = climb_from(path);
+	struct dentry *dentry;
+
+	/* The name's hash is salted with its parent. */
+	while ((dentry = next_component(&climb)))
+		key = ixs_mix(key, READ_ONCE(dentry->d_name.hash_len));
+	return ixs_mix(key, (unsigned long)climb.dentry);
+}
+
+/* Returns the new start: @at itself if it does not fit. The plain count never waits. */
+static char *prepend(char *at, const char *limit, struct dentry *dentry)
+{
+	seqcount_t *changes = &dentry->d_seq.seqcount;
+	unsigned int tries;
+
+	for (tries = 0; tries < MAX_TRIES; tries++, cpu_relax()) {
+		unsigned int seen = raw_seqcount_begin(changes);
+		const char *name = READ_ONCE(dentry->d_name.name);
+		u32 length = READ_ONCE(dentry->d_name.len);
+
+		if (read_seqcount_retry(changes, seen))
+			continue;
+		if (length >= at - limit)
+			return at;
+		data_race(memcpy(at - length, name, length));	/* checked below */
+		*(at - length - 1) = '/';
+		if (!read_seqcount_retry(changes, seen))
+			return at - length - 1;
+	}
+	return NULL;
+}
+
+char *ixs_path_text(const struct path *path, char *end)
+{
+	const char *limit = end - PATH_MAX + strlen(CUT);
+	struct climb climb = climb_from(path);
+	struct dentry *last = climb.dentry, *dentry;
+	char *at = end, *start = NULL;
+
+	/* Climb on past a cut, to see whether it escapes. */
+	while ((dentry = next_component(&climb))) {
+		if (at == start)
+			continue;
+		start = at;
+		at = prepend(at, limit, dentry);
+		if (!at)
+			return NULL;
+	}
+	if (climb.escaped || climb.steps > MAX_STEPS) {
+		at = prepend(end, limit, last);
+		if (!at || IS_ROOT(last))	/* as a memfd is */
+			return at;
+	} else if (at != start) {
+		return at;
+	}
+	return memcpy(at - strlen(CUT), CUT, strlen(CUT));
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A path as the running task sees it. Unlike d_path(), these take no lock, so
+ * they suit any probe, on PREEMPT_RT too. They need preemption off.
+ */
+#ifndef IXS_PATH_H
+#define IXS_PATH_H
+
+#include <linux/hash.h>
+#include <linux/path.h>
+
+static __always_inline u64 ixs_mix(u64 key, u64 value)
+{
+	return rol64((key ^ value) * GOLDEN_RATIO_64, 29);
+}
+
+/* Whether they work on this kernel, judging by @sample. May sleep. */
+bool ixs_paths_understood(const struct path *sample);
+
+/* Changes with the path's text, and costs far less. */
+u64 ixs_path_key(const struct path *path, u64 key);
+
+/*
+ * Writes up to PATH_MAX bytes before @end, and returns their start, or NULL if
+ * it is being renamed too fast. The root is empty, and a path that is too long
+ * begins with dots.
+ */
+char *ixs_path_text(const struct path *path, char *end);
+
+#endif

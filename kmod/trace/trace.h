@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A trace follows some threads, and tells one reader of their file calls. A
+ * thread gathers calls in its own batch, which goes into the trace's ring when
+ * it is full or the reader asks. Both are freed after RCU.
+ */
+#ifndef IXS_TRACE_H
+#define IXS_TRACE_H
+
+#include <linux/sched/clock.h>
+#include <linux/siphash.h>
+
+#include "snapshot.h"
+#include "trace/ring.h"
+#include "wait.h"
+
+/* The number under which the reader knows a name. Read without a lock: see recall(). */
+struct ixs_known_name {
+	u64 key, serial;
+};
+
+struct ixs_trace {
+	/* Fixed at its start. */
+	struct ixstat_trace_request request;
+	struct ixs_reader reader;
+	struct pid *opener;		/* set if it seeks tasks that are running: */
+	struct pid *root;		/* this process's tree, */
+	struct kernfs_node *cgroup;	/* or all below this. The three are only compared. */
+	u64 began_ns;			/* by local_clock() */
+	siphash_key_t secret;
+	struct ixs_known_name *known;
+	u32 nr_known;
+
+	/* Under the ring's lock. */
+	struct ixs_ring ring ____cacheline_aligned;
+	struct list_head filling;	/* threads that have begun a batch */
+	struct list_head flushing;	/* those that had when the next mark was due */
+	u64 last_name, last_name_marked;
+	u64 lost_calls, lost_records;
+
+	/* Under ixs_tally_lock. */
+	struct list_head threads;
+	struct list_head seeking;	/* read under RCU */
+	u64 last_thread, live, missed;
+	bool stopped, starved, ever_followed;
+	struct ixs_counts total;
+
+	/* Under read_lock. */
+	struct mutex read_lock;
+	u64 readable;			/* the ring's head after the last mark */
+	u64 mark_time, mark_ns;
+	bool marking, ended;
+
+	struct list_head link;		/* under traces_lock */
+};
+
+/* One call. Its names are serial numbers, or 0. */
+struct ixs_traced_call {
+	u64 name, other;
+	u64 argument;
+	s64 result;
+	u64 began, ended;
+	u32 handoffs;	/* changes when the thread has slept, or woken another */
+	u8 op;
+};
+
+struct ixs_batch {
+	u64 began, time;	/* time is the end of its last call */
+	u32 nr_calls, length;
+	u32 handoffs;
+	/* Calls that go on from the last two, and are not written yet. */
+	u32 nr_folded;
+	u64 folded_since;
+	struct {
+		u64 took, folded_took, folded_longest;
+		u8 op;
+	} recent[2];
+	struct ixstat_guess guesses[IXSTAT_NR_GUESSES];
+};
+
+/* A task that a trace follows. It fills a block of the reserve. */
+struct ixs_thread {
+	/* Changed under ixs_tally_lock, and the hash read under RCU. */
+	struct hlist_node hash;
+	struct task_struct *task;
+	struct ixs_trace *trace;
+	struct list_head link;
+	struct ixs_baseline *baseline;
+	u32 known_as;		/* its last id, or that of the nearest creator that had one */
+	bool uncounted;
+
+	/* Only for the task itself. */
+	u64 entered, closing;
+
+	union {
+		struct list_head filling;	/* under the ring's lock */
+		struct rcu_head rcu;
+	};
+
+	raw_spinlock_t lock;	/* protects the rest */
+	u32 id;			/* 0 while its reader may not see it; also needs ixs_tally_lock */
+	bool listed;		/* the reader will come for its batch */
+	struct ixs_batch batch;
+	u8 bytes[];
+};
+
+static __always_inline u64 ixs_trace_time(const struct ixs_trace *trace, u64 clock_ns)
+{
+	return ixs_elapsed(trace->began_ns, clock_ns) / IXSTAT_TICK_NS;
+}
+
+#endif

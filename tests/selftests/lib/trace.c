@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "device.h"
+#include "trace.h"
+#include "work.h"
+
+#define MAX_READ	(16L << 20)
+
+static const unsigned char *at, *end;
+
+int trace_request(struct ixstat_trace_request request)
+{
+	int device = must(open(DEVICE, O_RDONLY)), fd;
+
+	request.buffer_bytes = request.buffer_bytes ?: 1 << 20;
+	fd = ioctl(device, IXSTAT_IOC_TRACE, &request);
+	fd = fd < 0 ? -errno : fd;
+	close(device);
+	return fd;
+}
+
+struct trace *trace_adopt(int fd)
+{
+	static const struct name none = { .fstype = "", .text = "" };
+	struct trace *trace = shared(sizeof(*trace));
+
+	if (fd < 0)
+		die("cannot trace: %s", strerror(-fd));
+	trace->fd = fd;
+	trace->names[0] = &none;
+	return trace;
+}
+
+void trace_join(struct trace *trace)
+{
+	must(ioctl(trace->fd, IXSTAT_IOC_JOIN));
+}
+
+static long number(void)
+{
+	unsigned long value = 0;
+
+	for (int shift = 0; at < end; shift += 7) {
+		value |= (*at & 127UL) << shift;
+		if (*at++ < 128)
+			return (long)value;
+	}
+	die("a record is too short");
+}
+
+static char *string(long *length)
+{
+	long size = number();
+	char *copy = resize(NULL, size + 1);
+
+	if (size > end - at)
+		die("a text is too long");
+	*(char *)mempcpy(copy, at, size) = '\0';
+	at += size;
+	if (length)
+		*length = size;
+	return copy;
+}
+
+static void read_name(struct trace *trace)
+{
+	struct name *name = resize(NULL, sizeof(*name));
+
+	trace->names[number()] = name;
+	name->kind = number();
+	name->dev = number();
+	name->inode = number();
+	number();
+	name->mode = number();
+	name->size = number();
+	name->fstype = string(NULL);
+	name->text = string(&name->length);
+}
+
+static struct call *add_call(struct calls *calls)
+{
+	if (!(calls->count & (calls->count - 1)))
+		calls->at = resize(calls->at, (2 * calls->count + 1) * sizeof(*calls->at));
+	return &calls->at[calls->count++];
+}
+
+static struct call *read_call(struct trace *trace, long thread, struct ixstat_guess *guesses, int first)
+{
+	struct call *call = add_call(&trace->calls);
+	struct ixstat_guess *guess = &guesses[(first & IXSTAT_CALL_OP) % IXSTAT_NR_GUESSES];
+	long value;
+
+	*call = (struct call){ thread, first & IXSTAT_CALL_OP, (long)(guess->end + guess->skip), guess->result };
+	if (first & IXSTAT_CALL_NAMES) {
+		value = number();
+		guess->name = value / 2;
+		guess->other = value % 2 ? number() : 0;
+	}
+	if (first & IXSTAT_CALL_ARGUMENT) {
+		value = number();
+		call->argument = value / 2 * (value % 2 ? IXSTAT_CALL_BLOCK : 1);
+	}
+	if (first & IXSTAT_CALL_RESULT) {
+		value = number();
+		call->result = value % 2 ? -value / 2 - 1 : value / 2;
+	}
+	ixstat_guess_learn(guess, call->argument, call->result);
+	call->name = trace->names[guess->name];
+	call->other = trace->names[guess->other];
+	if (!call->name || !call->other)
+		die("a call has a name that was never given");
+	return call;
+}
+
+/* Each of a fold's calls has the op of the call two before it. */
+static void read_fold(struct trace *trace, long thread, struct ixstat_guess *guesses, long *time)
+{
+	long count = number(), span = number(), took[2];
+
+	for (int i = 0; i < 2; i++) {
+		took[i] = number();
+		number();
+	}
+	for (long i = 0; i < count; i++) {
+		struct call *call = read_call(trace, thread, guesses,
+					      (int)trace->calls.at[trace->calls.count - 2].op);
+
+		call->began = *time + span * i / count;
+		call->took = i < 2 ? took[i] : 0;
+	}
+	*time += span;
+}
+
+static void read_calls(struct trace *trace)
+{
+	struct ixstat_guess guesses[IXSTAT_NR_GUESSES] = {};
+	long thread = number(), time = number();
+
+	while (at < end) {
+		int first = *at++;
+		struct call *call;
+
+		if (first == IXSTAT_OP_REPEAT) {
+			read_fold(trace, thread, guesses, &time);
+			continue;
+		}
+		call = read_call(trace, thread, guesses, first);
+		call->began = time + number();
+		call->took = number();
+		time = call->began + call->took;
+	}
+}
+
+static struct thread *thread_by_id(struct trace *trace, long id)
+{
+	if (id < 1 || id >= MAX_THREADS)
+		die("there is no room for thread %ld", id);
+	if (trace->threads[id].ended)
+		die("thread %ld has ended already", id);
+	return &trace->threads[id];
+}
+
+static void read_counts(struct trace *trace)
+{
+	long id = number();
+	struct counts *counts = id ? &thread_by_id(trace, id)->counts : &trace->total;
+
+	while (at < end) {
+		long key = number(), value = number();
+
+		for (int i = 0; i < IXSTAT_NR_COUNTERS; i++)
+			counts->of[i] += counters[i].attr == key ? value : 0;
+	}
+	trace->complete |= !id;
+}
+
+static void read_thread(struct trace *trace, bool ended)
+{
+	struct thread *thread = thread_by_id(trace, number());
+
+	number();
+	thread->ended = ended;
+	if (ended) {
+		thread->ending = number();
+		thread->status = number();
+	} else {
+		trace->nr_threads++;
+		thread->creator = number();
+		thread->pid = number();
+		thread->tid = number();
+		thread->ppid = number();
+	}
+	thread->comm = string(NULL);
+}
+
+static void read_mark(struct trace *trace)
+{
+	number();
+	number();
+	trace->lost_calls = number();
+	trace->lost_records = number();
+	trace->missed = number();
+	trace->live = number();
+}
+
+void trace_read(struct trace *trace)
+{
+	static unsigned char records[MAX_READ];
+	long size = must(read(trace->fd, records, sizeof(records)));
+
+	trace->bytes += size;
+	for (end = records; end < records + size;) {
+		int type = end[0];
+
+		at = end + IXSTAT_RECORD_HEADER;
+		end = at + end[1] + end[2] * 256L;
+		if (type == IXSTAT_RECORD_MARK)
+			read_mark(trace);
+		else if (type == IXSTAT_RECORD_NAME)
+			read_name(trace);
+		else if (type == IXSTAT_RECORD_CALLS)
+			read_calls(trace);
+		else if (type == IXSTAT_RECORD_COUNTS)
+			read_counts(trace);
+		else if (type == IXSTAT_RECORD_BEGIN || type == IXSTAT_RECORD_END)
+			read_thread(trace, type == IXSTAT_RECORD_END);
+		if (at != end || end > records + size)
+			die("a record of type %d has the wrong length", type);
+	}
+}
+
+void trace_finish(struct trace *trace)
+{
+	char byte;
+
+	let_the_dead_go();
+	must(ioctl(trace->fd, IXSTAT_IOC_STOP));
+	await((trace_read(trace), trace->complete));
+	if (read(trace->fd, &byte, 1))
+		die("the trace goes on after its total");
+	close(trace->fd);
+}
+
+static bool ends_in(const struct name *name, const char *tail)
+{
+	long skip = name->length - (long)strlen(tail);
+
+	return skip >= 0 && !strcmp(name->text + skip, tail);
+}
+
+struct calls calls_on(const struct trace *trace, enum ixstat_op op, const char *tail)
+{
+	struct calls found = {};
+
+	for (const struct call *call = trace->calls.at; call < trace->calls.at + trace->calls.count; call++)
+		if (call->op == op && (ends_in(call->name, tail) || ends_in(call->other, tail)))
+			*add_call(&found) = *call;
+	return found;
+}
+
+const struct thread *thread_of(const struct trace *trace, pid_t pid)
+{
+	for (long id = MAX_THREADS - 1; id; id--)
+		if (trace->threads[id].pid == pid)
+			return &trace->threads[id];
+	die("process %d is not in the trace", pid);
+}

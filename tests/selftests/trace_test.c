@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a trace says of calls and files. */
+#include <linux/aio_abi.h>
+#include <sys/mount.h>
+#include <sys/sendfile.h>
+#include <sys/uio.h>
+
+#include "lib/trace.h"
+#include "selftest.h"
+
+GUEST_FIXTURE(trace, "");
+
+/* Runs the statement that follows in a traced process, and reads the trace to its end. */
+#define traced(trace)	for (; fork_traced(trace); _exit(0))
+
+static bool fork_traced(struct trace *trace)
+{
+	pid_t pid;
+
+	if (fork_is_child(&pid)) {
+		trace_join(trace);
+		return true;
+	}
+	finish(pid);
+	trace_finish(trace);
+	return false;
+}
+
+static const char *here(const char *name)
+{
+	return text("%s/%s", get_current_dir_name(), name);
+}
+
+struct step {
+	enum ixstat_op op;
+	const char *name;	/* below the test's directory */
+	long argument, result;
+	const char *other;
+};
+
+static bool is_named(const struct name *name, const char *expected)
+{
+	return !strcmp(name->text, !expected ? "" : name->kind == IXSTAT_NAME_TEXT ||
+				   *expected == '/' ? expected : here(expected));
+}
+
+static bool went_like(const struct trace *trace, const struct step *steps, long count)
+{
+	for (long i = 0; i < trace->calls.count; i++) {
+		const struct call *call = &trace->calls.at[i];
+
+		if (i < count && call->op == steps[i].op && call->argument == steps[i].argument &&
+		    call->result == steps[i].result && is_named(call->name, steps[i].name) &&
+		    is_named(call->other, steps[i].other))
+			continue;
+		printf("# call %ld is op %ld on \"%s\" and \"%s\", with %ld, giving %ld\n", i, call->op,
+		       call->name->text, call->other->text, call->argument, call->result);
+		return false;
+	}
+	return trace->calls.count == count && !trace->lost_calls;
+}
+
+#define OP(id, ...)	{ .op = IXSTAT_OP_##id, __VA_ARGS__ }
+#define EXPECT_STEPS(trace, ...) do {					\
+	const struct step steps[] = { __VA_ARGS__ };			\
+	EXPECT_TRUE(went_like(trace, steps, ARRAY_SIZE(steps)));	\
+} while (0)
+
+/* Far above what a test has open, so that it is known in advance. */
+#define FD	100
+
+static void fill_descriptors(void)
+{
+	for (int fd = 0; fd < FD; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			must(dup2(STDERR_FILENO, fd));
+}
+
+TEST_F(trace, calls_on_descriptors)
+{
+	struct trace *trace = trace_open();
+	struct iovec part = { data, 7 };
+	struct stat status;
+	off_t offset = 40;
+
+	fill_descriptors();
+	traced(trace) {
+		must(open("new", O_RDWR | O_CREAT | O_EXCL, 0600));
+		must(write(FD, data, 100));
+		must(writev(FD, &part, 1));
+		must(pwrite(FD, data, 3, 5L << 32));
+		must(ftruncate(FD, 8192));
+		must(lseek(FD, -2, SEEK_END));
+		must(read(FD, data, 10));
+		must(pread(FD, data, 4, 4096));
+		must(preadv(FD, &part, 1, 11));
+		must(pwritev2(FD, &part, 1, -1, 0));
+		must(sendfile(FD, data_fd, &offset, 20));
+		must(copy_file_range(data_fd, NULL, FD, &offset, 30, 0));
+		must(fsync(FD));
+		must(fdatasync(FD));
+		must(fstat(FD, &status));
+		must(fchmod(FD, 0644));
+		must((long)mmap(NULL, 100, PROT_READ, MAP_SHARED, FD, 4096));
+		must((long)mmap(NULL, 100, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, FD, 0));
+		must(close(FD));
+		EXPECT_EQ(-1, read(FD, data, 1));
+	}
+	EXPECT_STEPS(trace, OP(OPEN, "new", O_RDWR | O_CREAT | O_EXCL | IXSTAT_OPEN_CREATED, FD, "new"),
+		     OP(WRITE, "new", 0, 100), OP(WRITE, "new", 100, 7),
+		     OP(PWRITE, "new", 5L << 32, 3), OP(TRUNCATE, "new", 8192), OP(SEEK, "new", 8190),
+		     OP(READ, "new", 8190, 2), OP(PREAD, "new", 4096, 4), OP(PREAD, "new", 11, 7),
+		     OP(WRITE, "new", 8192, 7),
+		     OP(COPY_FROM, "data", 40, 20), OP(COPY_TO, "new", 8199, 20),
+		     OP(COPY_FROM, "data", 0, 30), OP(COPY_TO, "new", 60, 30),
+		     OP(SYNC, "new"), OP(SYNC, "new", 1), OP(STAT, "new"), OP(CHANGE, "new"),
+		     OP(MMAP, "new", 4096, 100), OP(CLOSE, "new", FD));
+}
+
+TEST_F(trace, calls_on_paths)
+{
+	struct trace *trace = trace_open();
+	const char *absolute = here("data");
+	struct stat status;
+
+	fill_descriptors();
+	traced(trace) {
+		must(mkdir("d", 0700));
+		must(open("d", O_RDONLY));
+		must(symlinkat("../data", FD, "link"));
+		must(fstatat(FD, "link", &status, 0));
+		must(readlink("d/link", data, 100));
+		must(open("d/link", O_RDONLY));
+		must(linkat(AT_FDCWD, "data", FD, "hard", 0));
+		must(renameat2(FD, "hard", AT_FDCWD, "moved", RENAME_NOREPLACE));
+		must(truncate(absolute, 9));
+		must(chdir("d"));
+		must(unlink("link"));
+		EXPECT_EQ(-1, access("link", F_OK));
+		EXPECT_EQ(-1, execl("link", "link", NULL));
+		EXPECT_EQ(-1, stat((void *)1, &status));
+		must(unlinkat(AT_FDCWD, "../d", AT_REMOVEDIR));
+	}
+	EXPECT_STEPS(trace, OP(MKDIR, "d"), OP(OPEN, "d", 0, FD, "d"),
+		     OP(SYMLINK, "d/link", 0, 0, "../data"), OP(STAT, "d/link"), OP(LOOKUP, "d/link"),
+		     OP(OPEN, "d/link", 0, FD + 1, "data"), OP(LINK, "data", 0, 0, "d/hard"),
+		     OP(RENAME, "d/hard", RENAME_NOREPLACE, 0, "moved"), OP(TRUNCATE, "data", 9),
+		     OP(LOOKUP, "d/"), OP(UNLINK, "d/link"), OP(ACCESS, "d/link", 0, -ENOENT),
+		     OP(EXEC, "d/link", 0, -ENOENT), OP(RMDIR, "d/../d"));
+	EXPECT_EQ(device_of("."), calls_on(trace, IXSTAT_OP_ACCESS, "link").at->name->dev);
+	EXPECT_STREQ("tmpfs", calls_on(trace, IXSTAT_OP_ACCESS, "link").at->name->fstype);
+}
+
+TEST_F(trace, a_descriptor_keeps_its_name)
+{
+	struct trace *trace = trace_open();
+	int fd, memory = must(memfd_create("scratch", 0)), ends[2];
+	struct calls writes;
+
+	must(mkdir("a", 0700));
+	mount_tmpfs("a/mount");
+	must(mkdir("a/mount/b", 0700));
+	fd = must(creat("a/mount/b/log", 0600));
+	must(pipe(ends));
+	traced(trace) {
+		must(write(dup(fd), "x", 1));
+		must(rename("a/mount/b/log", "a/mount/b/old"));
+		must(write(fd, "x", 1));
+		must(rename("a", "z"));
+		must(write(fd, "x", 1));
+		must(unlink("z/mount/b/old"));
+		must(write(fd, "x", 1));
+		must(write(ends[1], "x", 1));
+		must(write(memory, "x", 1));
+		must(chroot("z"));
+		must(write(fd, "x", 1));
+	}
+	writes = calls_on(trace, IXSTAT_OP_WRITE, "");
+	ASSERT_EQ(6, writes.count);
+	EXPECT_STREQ(here("a/mount/b/log"), writes.at[0].name->text);
+	EXPECT_STREQ(here("a/mount/b/old"), writes.at[1].name->text);
+	EXPECT_STREQ(here("z/mount/b/old"), writes.at[2].name->text);
+	EXPECT_EQ(IXSTAT_NAME_FILE, writes.at[2].name->kind);
+	EXPECT_STREQ(here("z/mount/b/old"), writes.at[3].name->text);
+	EXPECT_EQ(IXSTAT_NAME_DELETED, writes.at[3].name->kind);
+	EXPECT_EQ(writes.at[0].name->inode, writes.at[3].name->inode);
+	EXPECT_STREQ("/memfd:scratch", writes.at[4].name->text);
+	EXPECT_STREQ("/mount/b/old", writes.at[5].name->text);
+}
+
+TEST_F(trace, a_path_too_long_loses_its_start)
+{
+	struct trace *trace = trace_open();
+	const char *part = text("%0200d", 7);
+	const struct name *name;
+
+	for (int i = 0; i < 30; i++) {
+		must(mkdir(part, 0700));
+		must(chdir(part));
+	}
+	traced(trace)
+		must(write(creat("deep", 0600), "x", 1));
+	name = calls_on(trace, IXSTAT_OP_WRITE, "7/deep").at->name;
+	EXPECT_BETWEEN(PATH_MAX - 210, PATH_MAX, name->length);
+	EXPECT_EQ(0, strncmp(name->text, ".../000", 7));
+}
+
+TEST_F(trace, nothing_is_held)
+{
+	struct trace *trace = trace_open();
+	pid_t pid;
+
+	mount_tmpfs("mount");
+	in_child(pid) {
+		trace_join(trace);
+		must(close(open("mount/file", O_RDONLY)));
+		halt();
+	}
+	await_halt(pid);
+	EXPECT_EQ(0, umount("mount"));
+	EXPECT_EQ(-EWOULDBLOCK, module_try_unload());
+	finish(pid);
+	trace_finish(trace);
+	EXPECT_EQ(1, calls_on(trace, IXSTAT_OP_CLOSE, "mount/file").count);
+	EXPECT_EQ(0, module_try_unload());
+}
+
+TEST_F(trace, aio_requests)
+{
+	struct iocb request = { .aio_fildes = data_fd, .aio_buf = (uintptr_t)data, .aio_nbytes = 5 };
+	struct iocb second = request, *batch[] = { &request, &second };
+	struct trace *trace = trace_open();
+	aio_context_t context = 0;
+
+	second.aio_lio_opcode = IOCB_CMD_PWRITE;
+	second.aio_offset = 77;
+	traced(trace) {
+		must(syscall(SYS_io_setup, 2, &context));
+		must(syscall(SYS_io_submit, context, 2, batch));
+	}
+	EXPECT_STEPS(trace, OP(ASYNC_READ, "data", 0, 5), OP(ASYNC_WRITE, "data", 77, 5));
+}
+
+#define REPEATS	20000L
+
+TEST_F(trace, repeats_fold)
+{
+	struct trace *trace = trace_open();
+	int copy = must(creat("copy", 0600));
+	struct calls reads, writes;
+
+	traced(trace) {
+		small_writes(REPEATS);
+		for (int i = 0; i < REPEATS; i++)
+			must(write(copy, data, must(read(data_fd, data, 1))));
+	}
+	reads = calls_on(trace, IXSTAT_OP_READ, "/data");
+	writes = calls_on(trace, IXSTAT_OP_WRITE, "/copy");
+	EXPECT_EQ(REPEATS, calls_on(trace, IXSTAT_OP_PWRITE, "/data").count);
+	ASSERT_EQ(REPEATS, reads.count);
+	ASSERT_EQ(REPEATS, writes.count);
+	EXPECT_EQ(REPEATS - 1, reads.at[REPEATS - 1].argument);
+	EXPECT_EQ(REPEATS - 1, writes.at[REPEATS - 1].argument);
+	/* Unfolded, a call is 3 bytes or more. */
+	EXPECT_GT(2 * 3 * REPEATS, trace->bytes);
+}
+
+/* Runs of every length and pattern, so that folds begin and end in each state. */
+static long make_calls(struct call *calls, unsigned int seed)
+{
+	int fds[] = { data_fd, dup(data_fd), open("other", O_RDWR) };
+	long count = 0;
+
+	while (count < REPEATS) {
+		long length = 1 + rand_r(&seed) % 9, step = rand_r(&seed) % 3 * 2048L;
+		long start = rand_r(&seed) % 5000, size = 1 + rand_r(&seed) % 2;
+		int fd = fds[rand_r(&seed) % 3], pattern = rand_r(&seed);
+
+		for (long i = 0; i < length; i++, count++) {
+			struct call *call = &calls[count];
+
+			call->op = pattern >> (i % 2) & 1 ? IXSTAT_OP_PREAD : IXSTAT_OP_PWRITE;
+			call->argument = start + i * step;
+			call->result = call->op == IXSTAT_OP_PREAD ? pread(fd, data, size, call->argument) :
+								     pwrite(fd, data, size, call->argument);
+			call->thread = fd == fds[2];
+		}
+	}
+	return count;
+}
+
+TEST_F(trace, packing_loses_nothing)
+{
+	struct call *made = shared(2 * REPEATS * sizeof(*made));
+	struct trace *trace = trace_open();
+	long *count = shared(sizeof(*count));
+
+	write_file("other", "short");
+	traced(trace)
+		*count = make_calls(made, 1);
+	ASSERT_EQ(1 + *count, trace->calls.count);
+	for (long i = 0; i < *count; i++) {
+		const struct call *call = &trace->calls.at[1 + i];
+
+		ASSERT_EQ(made[i].op, call->op);
+		ASSERT_EQ(made[i].argument, call->argument);
+		ASSERT_EQ(made[i].result, call->result);
+		ASSERT_EQ(made[i].thread, !!strstr(call->name->text, "/other"));
+		ASSERT_LE(call[-1].began, call->began);
+	}
+}
+
+TEST_F(trace, a_call_is_timed)
+{
+	struct trace *trace = trace_open(.flags = IXSTAT_TRACE_UNFOLDED);
+	long began, waited;
+	pid_t pid;
+
+	must(mkfifo("fifo", 0600));
+	began = now_ns();
+	in_child(pid) {
+		trace_join(trace);
+		must(open("fifo", O_RDONLY));
+	}
+	await_call(pid, SYS_openat);
+	waited = now_ns();
+	usleep(50000);
+	waited = now_ns() - waited;
+	must(open("fifo", O_WRONLY));
+	finish(pid);
+	trace_finish(trace);
+	/* The two clocks may differ a little in their rate. */
+	EXPECT_BETWEEN(waited * 9 / 10, (now_ns() - began) * 11 / 10,
+		       calls_on(trace, IXSTAT_OP_OPEN, "fifo").at->took * IXSTAT_TICK_NS);
+}
+
+TEST_F(trace, a_full_buffer_loses_calls_but_not_totals)
+{
+	struct trace *trace = trace_open(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER,
+					 .flags = IXSTAT_TRACE_UNFOLDED);
+	pid_t pid;
+
+	traced(trace) {
+		small_writes(2 * REPEATS);
+		EXPECT_EQ(-1, access("absent", F_OK));
+		in_child(pid)
+			small_reads(3);
+		finish(pid);
+	}
+	EXPECT_LT(REPEATS, trace->lost_calls);
+	EXPECT_EQ(2 * REPEATS + 1 + 3, trace->calls.count + trace->lost_calls);
+	EXPECT_EQ(2 * REPEATS, trace->total.small_writes);
+	EXPECT_EQ(1, trace->total.misses);
+	EXPECT_EQ(0, trace->lost_records);
+	EXPECT_EQ(3, trace->threads[2].counts.reads);
+}
+
+TEST_F(trace, the_ring_wraps)
+{
+	struct trace *trace = trace_open(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER);
+	pid_t pid;
+
+	in_child(pid) {
+		trace_join(trace);
+		for (int i = 0; i < 2000; i++) {
+			EXPECT_EQ(-1, access(text("%0200d", i), F_OK));
+			if (i % 100 == 99)
+				halt();
+		}
+	}
+	for (int i = 0; i < 20; i++) {
+		await_halt(pid);
+		trace_read(trace);
+		if (i < 19)
+			resume(pid);
+	}
+	finish(pid);
+	trace_finish(trace);
+	ASSERT_EQ(2000, trace->calls.count);
+	for (int i = 0; i < 2000; i++)
+		ASSERT_STREQ(here(text("%0200d", i)), trace->calls.at[i].name->text);
+}
+
+TEST_F(trace, an_exec_tells_of_its_arguments_and_search_paths)
+{
+	char *const environment[] = {
+		text("LONG=%020000dPATH=no", 0), "SECRET=x", "PATH=/a:/b", "PATHS=no", "PYTHONPATH=/c", NULL
+	};
+	struct trace *trace = trace_open();
+	struct calls variables;
+
+	guest_install("copier64");
+	must(symlink("copier64", "alias"));
+	must(dup2(data_fd, STDIN_FILENO));
+	traced(trace) {
+		must(dup2(data_fd, STDOUT_FILENO));
+		must(execle("./alias", "one", "two", NULL, environment));
+	}
+	EXPECT_STREQ(here("./alias"), calls_on(trace, IXSTAT_OP_EXEC, "/copier64").at->name->text);
+	EXPECT_EQ(0, memcmp("one\0two", calls_on(trace, IXSTAT_OP_ARGUMENTS, "").at->name->text, 8));
+	variables = calls_on(trace, IXSTAT_OP_VARIABLE, "");
+	ASSERT_EQ(2, variables.count);
+	EXPECT_STREQ("PATH=/a:/b", variables.at[0].name->text);
+	EXPECT_STREQ("PYTHONPATH=/c", variables.at[1].name->text);
+}
+
+TEST_F(trace, a_32_bit_program)
+{
+	struct trace *trace = trace_open();
+
+	guest_install("copier32");
+	traced(trace)
+		exec_copier("./copier32");
+	EXPECT_EQ(COPIES, calls_on(trace, IXSTAT_OP_READ, "/data").count);
+	EXPECT_EQ(COPIES, calls_on(trace, IXSTAT_OP_WRITE, "/data").count);
+	EXPECT_EQ(1, calls_on(trace, IXSTAT_OP_EXEC, "").count);
+}
