@@ -8,3 +8,5 @@ build/tests/record/ixstat: tests/record/pretend.c tests/record/world.c tests/rec
 		$(USER_OBJECTS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(USER_FLAGS) $(PRETENDED:%=-Wl,--wrap=%) -o $@ $(filter-out %.h,$^) $(USER_LIBS)
+
+build/tests/viewer/playback_test: build/sanitized/tests/record/world.o

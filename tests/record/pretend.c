@@ -48,10 +48,16 @@ static void pass_until(uint64_t until_ns)
 	elapsed_ns = until_ns;
 }
 
+/* Always a little late, by as much for any program that wakes in that second. */
+static void wake_in(uint64_t seconds)
+{
+	pass_until(seconds * NS_PER_SECOND + NS_PER_SECOND / 4 + seconds * 7919 % 1000 * 1000);
+}
+
 static __attribute__((constructor)) void start(void)
 {
 	load();
-	pass_until(setting("START", 0) * NS_PER_SECOND + NS_PER_SECOND / 4);
+	wake_in(setting("START", 0));
 }
 
 WRAP(bool, module_read, struct module *module, struct ledger *ledger)
@@ -72,8 +78,7 @@ WRAP(bool, sleep_until, uint64_t deadline_ns)
 		raise(getenv("SIGINT") ? SIGINT : SIGKILL);
 		return false;
 	}
-	/* Always a little late, by as much for any program that wakes in that second. */
-	pass_until(until_ns + until_ns / NS_PER_SECOND * 7919 % 1000 * 1000);
+	wake_in(until_ns / NS_PER_SECOND);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #define IXSTAT_SCENE_H
 
 #include "options.h"
+#include "record/writer.h"
 
 /* The counters that these rows have: csw to other_io. */
 #define MEASURED	(BIT(IXSTAT_OPENS) - 1)
@@ -29,6 +30,17 @@ const char *rows_of(const char *csv);
 
 /* A file with this text, until the test ends. */
 const char *file_of(const char *text);
+void forget_file(const char *path);
+
+/* The second closes it, and returns a path that serves as file_of()'s does. */
+void begin_recording(struct writer *writer, enum recording_kind kind);
+const char *end_recording(struct writer *writer);
+
+/* A copy with a few changes inside its frames, and checksums that hold. */
+const char *mutated(const char *recording, bool spare_first_frame);
+
+/* What the sanitizers and the harness have to say still comes through. */
+void discard_warnings(void);
 
 /* The same sequence on every run, with every magnitude about as likely. */
 uint64_t any_number(void);

@@ -191,6 +191,7 @@ bool player_go(struct player *player, uint64_t time_ns, struct ledger *ledger)
 		ledger->reloads += ledger->meta.time_ns &&
 				   ledger->meta.load_id != player->state.head.meta.load_id;
 		ledger_free(ledger);
+		state_settle(&player->state);
 		state_enter(&player->state, ledger);
 	}
 	return true;

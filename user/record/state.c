@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/state.h"
 
-static void forget_dropped(struct state *state)
+void state_settle(struct state *state)
 {
 	struct recorded_row *recorded;
 
@@ -70,7 +70,7 @@ bool state_apply(struct state *state, const struct frame *frame)
 	struct cursor cursor = { .at = frame->data, .end = frame->data + frame->size };
 	struct sample_head head = state->head;
 
-	forget_dropped(state);
+	state_settle(state);
 	state->whole = !state->entered;
 	state->entered = false;
 	if (frame->type == FRAME_KEY_SAMPLE) {

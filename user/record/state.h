@@ -24,6 +24,9 @@ bool state_apply(struct state *state, const struct frame *frame);
 /* Enters the last sample, as a snapshot of the module would be. */
 void state_enter(struct state *state, struct ledger *ledger);
 
+/* Forgets the rows that the last sample dropped, and which it changed. */
+void state_settle(struct state *state);
+
 void state_free(struct state *state);
 
 #endif

@@ -1,0 +1,341 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""
+ixstat record, and -f. The recorder and the live viewer run on the made-up node of
+tests/record. The reader is the real program, with no module, in another time zone.
+"""
+
+import collections
+import ctypes
+import fcntl
+import json
+import os
+import pty
+import re
+import resource
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+import zlib
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import tap  # noqa: E402
+
+SAMPLES = tap.TOP / "tests/record/samples"
+VIEWS = "cpu task process command job user cgroup mount job,mount user,mount syscall".split()
+# Summer time begins 90 seconds after the made-up node's first load.
+ZONE = "IST-5:30IDT,J1/5:31:30,J300"
+HEADER, FRAME = struct.Struct("<8sIIII"), struct.Struct("<IIQIIII")
+KEY_SAMPLE, SAMPLE = 2, 3
+
+
+def execute(program, arguments, environment, **options):
+    return subprocess.run([program, *arguments.split()], capture_output=True, timeout=120,
+                          encoding="utf-8", env={"LC_ALL": "C.UTF-8", **environment}, **options)
+
+
+def on_node(arguments, preexec_fn=None, **scene):
+    return execute(tap.TOP / "build/tests/record/ixstat", arguments,
+                   {"TZ": ZONE, **{key: str(value) for key, value in scene.items()}},
+                   preexec_fn=preexec_fn)
+
+
+def elsewhere(arguments):
+    return execute(tap.TOP / "ixstat", arguments, {"TZ": "PST8"})
+
+
+def reports(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def sums(result, key):
+    total = collections.Counter()
+    for report in reports(result):
+        for row in report["rows"]:
+            total.update({(row[key], name): row[name] or 0 for name in ("writes", "misses")})
+    return +total
+
+
+def frames(data):
+    """As the manual has it: the offset, type and end of each."""
+    offset = HEADER.size
+    while offset < len(data):
+        _, kind, _, size, *_ = FRAME.unpack_from(data, offset)
+        yield offset, kind, offset + FRAME.size + size
+        offset += FRAME.size + size
+
+
+def frame(data, kind, content, padding=b"", claimed=None):
+    """A frame for that file."""
+    zstd = ctypes.CDLL("libzstd.so.1")
+    room = ctypes.create_string_buffer(len(content) + 100)
+    size = zstd.ZSTD_compress(room, ctypes.c_size_t(len(room)), content,
+                              ctypes.c_size_t(len(content)), 1)
+    payload = room[:size] + padding
+    header = FRAME.pack(HEADER.unpack_from(data)[3], kind, FRAME.unpack_from(data, HEADER.size)[2],
+                        claimed or len(payload), zlib.crc32(payload), zlib.adler32(payload), 0)[:-4]
+    return header + struct.pack("<I", zlib.crc32(header)) + payload
+
+
+class Case(unittest.TestCase):
+    maxDiff = 2000
+
+    def setUp(self):
+        os.chdir(self.enterContext(tempfile.TemporaryDirectory()))
+        self.addCleanup(os.chdir, "/")
+
+    def record(self, arguments, **scene):
+        result = on_node(f"record {arguments}", **scene)
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+    def assert_same(self, live, played):
+        self.assertTrue(live.stdout, live.stderr)
+        self.assertEqual((played.returncode, played.stderr), (0, live.stderr), played.args)
+        self.assertEqual(played.stdout.splitlines(), live.stdout.splitlines(), played.args)
+
+    def assert_refused(self, result, words, status=1):
+        self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)
+        self.assertRegex(result.stderr, rf"^ixstat: .*{re.escape(words)}.*\n$")
+
+
+class AsLive(Case):
+    def test_every_view_and_format(self):
+        self.record("--syscalls f 1 130", START=5)
+        for view in VIEWS:
+            # Who looks less often learns the names of fewer short-lived mounts.
+            slower = [] if "mount" in view else [("--csv 10", 13), ("13", 10)]
+            for options, count in [("--json --all 1", 130), ("--wide 1", 130), *slower]:
+                self.assert_same(on_node(f"--by {view} {options} {count}", START=5),
+                                 elsewhere(f"-f f --by {view} {options}"))
+
+    def test_filters_and_names(self):
+        Path("site").write_text("[jobs]\nqueue = /queue-([a-z]+)/\n")
+        self.record("--config site f 1 130")
+        for options in ("-u ann", "-u root,0 -o pid,uid,user,job,path", "--job night --sizes",
+                        "--mount shared", "-C cc1 --by task --sort writes --top 2", "-P 1", "-p 3"):
+            live = on_node(f"--config site {options} 2 65")
+            self.assertGreater(len(live.stdout.splitlines()), 66 * 3, options)
+            self.assert_same(live, elsewhere(f"-f f {options} 2"))
+
+    def test_totals_at_any_time(self):
+        self.record("f 1 130")
+        for second in 0, 31, 59, 60, 61, 130:
+            for view in "task", "cgroup":
+                self.assert_same(on_node(f"--by {view} --all --json", START=second),
+                                 elsewhere(f"-f f --by {view} --all --json --to @{1798761600 + second}"))
+        self.assert_same(on_node("--by job", START=130), elsewhere("-f f --by job"))
+
+    def test_a_window(self):
+        self.record("f 1 130")
+        whole = on_node("--by process --json 1 130").stdout.splitlines()
+        for window, first, last in (("--from 05:30:59 --to 05:31:02", 59, 62),
+                                    ("--from +60 --to +70s", 61, 70), ("--from -5s", 126, 130),
+                                    ("--from 05:31:28 --to 06:31:31", 88, 91),
+                                    ("--from 2027-01-01T00:02:00.250Z", 120, 130),
+                                    ("--from 05:00 --to 2027-01-01T05:30:03", 1, 3)):
+            played = elsewhere(f"-f f --by process --json {window} 1")
+            self.assertEqual(played.stdout.splitlines(), whole[first - 1:last], window)
+
+    def test_a_window_sums_all_that_happened_in_it(self):
+        self.record("f 1 700", UNLOAD=400)
+        live = on_node("--by command --json 1 700", UNLOAD=400)
+        played = elsewhere("-f f --by command --json --from +0")
+        self.assertEqual(sums(played, "comm"), sums(live, "comm"))
+        self.assertEqual([report["interval_ns"] for report in reports(played)],
+                         [sum(report["interval_ns"] for report in reports(live))])
+
+    def test_a_long_interval_misses_no_short_life(self):
+        self.record("f 60 4")
+        self.assert_same(on_node("--by process --json 60 4"), elsewhere("-f f --by process --json 1"))
+
+    def test_a_reload(self):
+        self.record("f 1 30", UNLOAD=10)
+        for view in "task", "job,mount":
+            live = on_node(f"--by {view} 1 30", UNLOAD=10)
+            self.assertRegex(live.stderr, "unloaded.*\n.*reloaded")
+            self.assert_same(live, elsewhere(f"-f f --by {view} 1"))
+
+    def test_a_clock_that_is_set_back(self):
+        self.record("f 1 150", STEP=20)
+        self.assert_same(on_node("--by job 5 30", STEP=20), elsewhere("-f f --by job 5"))
+
+    def test_ctrl_c_keeps_the_last_part_of_an_interval(self):
+        self.record("f 10", SIGINT=25)
+        played = elsewhere("-f f --by user --json 1")
+        self.assertEqual(played.stderr, "")
+        self.assertEqual(sums(played, "uid"), sums(on_node("--by user --json 25 1"), "uid"))
+
+
+class Files(Case):
+    def test_a_file_is_private_and_never_overwritten_unasked(self):
+        Path("f").write_text("thesis")
+        Path("link").symlink_to("f")
+        Path("dangling").symlink_to("planted")
+        for name in "f", "link", "dangling":
+            self.assert_refused(on_node(f"record {name} 1 1"), "--force")
+            self.assert_refused(on_node(f"record --keep 2 {name} 1 1"), "will not rotate")
+        on_node("record --force link 1 1", preexec_fn=lambda: os.umask(0))
+        self.assertEqual((Path("f").read_text(), Path("planted").exists()), ("thesis", False))
+        self.assertEqual(Path("link").lstat().st_mode, 0o100600)
+        os.mkfifo("fifo")
+        self.assert_refused(on_node("record --force fifo 1 1"), "not a file")
+        self.assert_refused(on_node("record no/f 1 1"), "No such file")
+
+    def test_a_file_that_is_being_written(self):
+        self.assertEqual(on_node("record f", SIGKILL=5).returncode, -9)
+        with open("f", "r+b") as file:
+            fcntl.lockf(file, fcntl.LOCK_EX)
+            self.assert_same(on_node("--json 1 4"), elsewhere("-f f --json 1"))
+            self.assert_refused(on_node("record --force f 1 1"), "another ixstat")
+            self.assert_refused(on_node("record --keep 1 f 1 1"), "another ixstat")
+
+    def test_a_kill_loses_one_interval_at_most(self):
+        on_node("record f", SIGKILL=9)
+        played = elsewhere("-f f --by task --json 1")
+        self.assertEqual(played.stdout, on_node("--by task --json 1 8").stdout)
+        self.assertRegex(played.stderr, rf"^.*cut short at offset {Path('f').stat().st_size};.*\n$")
+
+    def test_a_size_limit(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+        self.assert_refused(on_node("record f", preexec_fn=limit), "File too large")
+        played = elsewhere("-f f --by task --json 1").stdout
+        self.assertEqual(played, on_node(f"--by task --json 1 {len(played.splitlines())}").stdout)
+
+    def test_rotated_files_play_as_one(self):
+        for directory, rule, files in (("size", "--rotate-size 8K", range(4, 9)),
+                                       ("age", "--rotate-age 25s", [4])):
+            os.mkdir(directory)
+            self.record(f"{rule} {directory}/f 1 100")
+            self.assertIn(len(os.listdir(directory)), files)
+            self.assert_same(on_node("--by task --wide 1 100"),
+                             elsewhere(f"-f {directory} --by task --wide 1"))
+        self.assert_same(on_node("--by job --json 1 25", START=50),
+                         elsewhere("-f age/f.1 --by job --json 1"))
+        self.assertEqual(len(reports(elsewhere("-f age --json --by job --from +45 --to +80 1"))), 35)
+
+    def test_the_oldest_file_goes(self):
+        self.record("--rotate-age 10 --keep 2 f 1 50")
+        self.assertEqual(sorted(os.listdir()), ["f", "f.1", "f.2"])
+        self.assertEqual(reports(elsewhere("-f . --by job --json 1"))[0]["time"][11:19], "00:00:21")
+
+    def test_a_restart_and_a_reboot(self):
+        self.record("--keep 5 f 1 10", START=100)
+        self.record("--keep 5 f 1 10", START=115)
+        self.record("--keep 5 f 1 10", START=4, SEED=9, EPOCH=1798762000)
+        played = elsewhere("-f . --by user --json 1")
+        self.assertEqual([round(report["interval_ns"] / 1e9) for report in reports(played)],
+                         [1] * 10 + [5] + [1] * 10 + [4] + [1] * 10)
+        self.assertRegex(played.stderr, "^.*reloaded.*\n$")
+        self.record("--keep 5 f 1 10", NODE="node8", EPOCH=1798763000)
+        self.assertIn("more than one host", elsewhere("-f . 1").stderr)
+
+
+class Damage(Case):
+    def setUp(self):
+        super().setUp()
+        self.record("f 1 130")
+        self.data = Path("f").read_bytes()
+        self.frames = list(frames(self.data))
+
+    def play(self, data, arguments="--by user --json 1"):
+        Path("g").write_bytes(data)
+        return elsewhere(f"-f g {arguments}")
+
+    def assert_played(self, played, expected, offset):
+        self.assertEqual((played.returncode, played.stdout.splitlines()), (0, expected))
+        self.assertRegex(played.stderr, rf"^ixstat: g .* at offset {offset};.*\n$")
+
+    def test_a_cut_or_a_flipped_byte(self):
+        whole = on_node("--by user --json 1 130").stdout.splitlines()
+        for offset in [0, 8, 30, *range(self.frames[2][0], len(self.data), 2999), len(self.data) - 1]:
+            flipped = bytearray(self.data)
+            flipped[offset] ^= 0xff
+            self.assert_played(self.play(flipped), whole, offset)
+            intact = sum(end <= offset for _, kind, end in self.frames)
+            if intact:
+                self.assert_played(self.play(self.data[:offset]), whole[:intact - 1], offset)
+
+    def test_a_lost_sector_costs_detail_up_to_the_next_key_but_no_counts(self):
+        live = on_node("--by process -C db --json 1 130")
+        offset = self.frames[40][0]
+        data = self.data[:offset + 9] + bytes(512) + self.data[offset + 521:]
+        played = self.play(data, "--by process -C db --json 1")
+        lines, whole = played.stdout.splitlines(), live.stdout.splitlines()
+        self.assert_played(played, [*whole[:39], lines[39], *whole[60:]], offset)
+        self.assertEqual(sums(played, "comm"), sums(live, "comm"))
+
+    def test_frames_from_the_future_are_passed_over(self):
+        offset = self.frames[1][0]
+        data = self.data[:offset] + frame(self.data, 99, b"news") + self.data[offset:]
+        self.assert_same(on_node("--by user --json 1 130"), self.play(data))
+
+    def test_absurd_frames(self):
+        start = self.data[:self.frames[1][0]]
+        for bomb in (frame(self.data, SAMPLE, bytes(1 << 24)),
+                     frame(self.data, SAMPLE, bytes(65 << 20), padding=bytes(1 << 20)),
+                     frame(self.data, SAMPLE, b"", claimed=0xffffffff),
+                     frame(self.data, SAMPLE, b"\x02\x02\xff\xff\xff\x7f\0\x03\0")):
+            self.assertRegex(self.play(start + bomb, "").stderr, rf"absurdly large.* {len(start)};")
+
+    def test_what_is_no_recording(self):
+        newer = HEADER.pack(self.data[:8], 2, 1, 1, 0)[:-4]
+        for data, words in ((b"", "is empty"), (b"\x89PNG\r\n" * 99, "not an ixstat recording"),
+                            (newer + struct.pack("<I", zlib.crc32(newer)), "format 2"),
+                            (self.data[:5], "cut short at offset 5")):
+            self.assert_refused(self.play(data), words)
+        os.mkfifo("fifo")
+        os.mkdir("empty")
+        for path, words in (("fifo", "regular file"), ("/dev/zero", "regular file"),
+                            ("none", "No such file"), ("empty", "holds no recording")):
+            self.assert_refused(elsewhere(f"-f {path}"), words)
+
+
+class Usage(Case):
+    def test_mistakes(self):
+        self.record("f 1 5")
+        for arguments, words in (("record", "name of a file"), ("record g 0", "interval"),
+                                 ("record g 1 1 1", "too many"), ("record --keep 501 g", "500"),
+                                 ("record --rotate-size 1X g", "'1X'"),
+                                 ("record --rotate-size 99999999999T g", "size"),
+                                 ("record --rotate-age 0 g", "'0'"),
+                                 ("record --force --keep 1 g", "--force"), ("--from 10:00", "-f"),
+                                 ("-f f --to noon", "'noon'"), ("-f f --from +4 --to +2", "later")):
+            self.assert_refused(elsewhere(arguments), words, status=2)
+        for arguments, words in (("--by syscall", "--syscalls"),
+                                 ("--from 07:00 1", "from 2027-01-01 05:30:00 to 2027-01-01 05:30:05"),
+                                 ("--to 04:00", "no interval in that time")):
+            self.assert_refused(elsewhere(f"-f f {arguments}"), words)
+        self.assertEqual(os.listdir(), ["f"])
+
+    def test_progress_shows_on_a_terminal_alone(self):
+        self.assertEqual(on_node("record f 1 4").stderr, "")
+        pid, terminal = pty.fork()
+        if not pid:
+            os.execl(tap.TOP / "build/tests/record/ixstat", "ixstat", "record", "g", "1", "4")
+        os.waitpid(pid, 0)
+        self.assertRegex(os.read(terminal, 999), rb"recording \[#{15} {5}\]  75%\r +\r$")
+        os.close(terminal)
+
+
+class OldFormats(Case):
+    """Never make these files again: they stand for those that users have kept."""
+
+    def test_each_sample_prints_what_it_did(self):
+        os.chdir(SAMPLES)
+        sessions = sorted(SAMPLES.glob("*.txt"))
+        self.assertEqual({path.stem for path in sessions}, {path.stem for path in SAMPLES.glob("*.ixs")})
+        self.assertTrue(sessions)
+        for session in sessions:
+            for step in session.read_text().split("$ ixstat ")[1:]:
+                arguments, expected = step.split("\n", 1)
+                played = elsewhere(arguments)
+                self.assertEqual((played.stdout + played.stderr).splitlines(), expected.splitlines())
+
+
+if __name__ == "__main__":
+    tap.main()
