@@ -179,8 +179,7 @@ const char *mutated(const char *recording, bool spare_first_frame)
 	begin_recording(&writer, reader.kind);
 	for (bool spare = spare_first_frame; reader_next(&reader, &frame) && frame.size; spare = false) {
 		buffer.size = 0;
-		memcpy(buffer_room(&buffer, frame.size), frame.data, frame.size);
-		buffer.size = frame.size;
+		buffer_add(&buffer, frame.data, frame.size);
 		while (!spare && any_number() % 7 == 3)
 			mutate(&buffer);
 		writer_add(&writer, frame.type, frame.time_ns, buffer.data, buffer.size);

@@ -17,6 +17,12 @@ uint8_t *buffer_room(struct buffer *buffer, size_t more)
 	return buffer->data + buffer->size;
 }
 
+void buffer_add(struct buffer *buffer, const void *data, size_t size)
+{
+	memcpy(buffer_room(buffer, size), data, size);
+	buffer->size += size;
+}
+
 static void put_varint(struct buffer *buffer, uint64_t number)
 {
 	uint8_t *at = buffer_room(buffer, MAX_VARINT);
@@ -25,15 +31,6 @@ static void put_varint(struct buffer *buffer, uint64_t number)
 		*at++ = number | 0x80;
 	*at++ = number;
 	buffer->size = at - buffer->data;
-}
-
-static void put_text(struct buffer *buffer, const char *text)
-{
-	size_t length = strnlen(text, MAX_FIELD_TEXT);
-
-	put_varint(buffer, length);
-	memcpy(buffer_room(buffer, length), text, length);
-	buffer->size += length;
 }
 
 static inline uint64_t get_number(const struct field *field, const void *object)
@@ -67,17 +64,32 @@ static bool is_text(const struct field *field)
 	return field->type >= FIELD_TEXT;
 }
 
-/* NULL if the reader has it already. */
-static const char *new_text(const struct field *field, const void *object, const void *before)
+/* Its data is NULL if there is none. */
+static struct bytes get_text(const struct field *field, const void *object)
 {
-	const char *text = (const char *)object + field->offset, *old = NULL;
+	const void *place = (const char *)object + field->offset;
+	const char *text;
 
-	if (field->type == FIELD_CHARS)
-		return strcmp(text, before ? (const char *)before + field->offset : "") ? text : NULL;
-	memcpy(&text, text, sizeof(text));
-	if (before)
-		memcpy(&old, (const char *)before + field->offset, sizeof(old));
-	return text == old ? NULL : text;
+	if (field->type == FIELD_BYTES)
+		return *(const struct bytes *)place;
+	text = field->type == FIELD_CHARS ? place : *(const char *const *)place;
+	return (struct bytes){ text, text ? strnlen(text, MAX_FIELD_TEXT) : 0 };
+}
+
+static bool is_new_text(const struct field *field, const void *object, const void *before)
+{
+	struct bytes now = get_text(field, object), old;
+
+	if (!now.data || !before)
+		return now.data && (now.size || field->type == FIELD_TEXT);
+	old = get_text(field, before);
+	return !old.data || now.size != old.size || memcmp(now.data, old.data, now.size) != 0;
+}
+
+static void put_text(struct buffer *buffer, struct bytes text)
+{
+	put_varint(buffer, text.size);
+	buffer_add(buffer, text.data, text.size);
 }
 
 void item_put(struct buffer *buffer, unsigned int type, const struct field *fields,
@@ -87,11 +99,11 @@ void item_put(struct buffer *buffer, unsigned int type, const struct field *fiel
 
 	put_varint(buffer, type);
 	for (const struct field *field = fields; field->tag; field++) {
-		const char *text = NULL;
+		bool text = false;
 		uint64_t rise = 0;
 
 		if (is_text(field))
-			text = new_text(field, object, before);
+			text = is_new_text(field, object, before);
 		else
 			rise = get_number(field, object) - (before ? get_number(field, before) : 0);
 		if (!text && !rise)
@@ -99,30 +111,11 @@ void item_put(struct buffer *buffer, unsigned int type, const struct field *fiel
 		put_varint(buffer, (field->tag - tag) << 1 | (text ? KEY_IS_TEXT : 0));
 		tag = field->tag;
 		if (text)
-			put_text(buffer, text);
+			put_text(buffer, get_text(field, object));
 		else
 			put_varint(buffer, rise << 1 ^ -(rise >> 63));
 	}
 	put_varint(buffer, 0);
-}
-
-void cursor_fail(struct cursor *cursor)
-{
-	cursor->at = cursor->end;
-	cursor->failed = true;
-}
-
-static uint64_t take_varint(struct cursor *cursor)
-{
-	uint64_t number = 0;
-
-	for (int shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
-		number |= (uint64_t)(*cursor->at & 0x7f) << shift;
-		if (!(*cursor->at++ & 0x80))
-			return number;
-	}
-	cursor_fail(cursor);
-	return 0;
 }
 
 uint64_t item_next(struct cursor *cursor)
@@ -131,45 +124,47 @@ uint64_t item_next(struct cursor *cursor)
 
 	if (cursor->at == cursor->end)
 		return 0;
-	type = take_varint(cursor);
+	type = cursor_number(cursor);
 	if (!type)
-		cursor_fail(cursor);
+		cursor_spoil(cursor);
 	return type;
 }
 
-static bool set_text(const struct field *field, void *object, const uint8_t *bytes, size_t length)
+/* Returns false if it is too long. */
+static bool set_text(const struct field *field, void *object, struct bytes text)
 {
-	char *place = (char *)object + field->offset, text[MAX_FIELD_TEXT + 1];
-	const char *interned;
+	void *place = (char *)object + field->offset;
+	char string[MAX_FIELD_TEXT + 1];
 
-	if (length >= (field->type == FIELD_CHARS ? field->size : sizeof(text)))
+	if (field->type == FIELD_BYTES) {
+		*(struct bytes *)place = text;
+	} else if (text.size >= (field->type == FIELD_CHARS ? field->size : sizeof(string))) {
 		return false;
-	if (field->type == FIELD_CHARS) {
-		memcpy(memset(place, 0, field->size), bytes, length);
-		return true;
+	} else if (field->type == FIELD_CHARS) {
+		memcpy(memset(place, 0, field->size), text.data, text.size);
+	} else {
+		*(char *)mempcpy(string, text.data, text.size) = '\0';
+		*(const char **)place = intern(string);
 	}
-	*(char *)mempcpy(text, bytes, length) = '\0';
-	interned = intern(text);
-	memcpy(place, &interned, sizeof(interned));
 	return true;
 }
 
 /* @field is NULL if its tag is unknown. */
-static bool take_value(struct cursor *cursor, bool text, const struct field *field, void *object)
+static bool take_value(struct cursor *cursor, bool has_text, const struct field *field, void *object)
 {
-	uint64_t value = take_varint(cursor);
+	struct bytes text;
+	uint64_t value;
 
-	if (field && is_text(field) != text)
+	if (field && is_text(field) != has_text)
 		return false;
-	if (!text) {
-		if (field)
-			set_number(field, object, get_number(field, object) + (value >> 1 ^ -(value & 1)));
-		return true;
+	if (has_text) {
+		text.data = cursor_text(cursor, &text.size);
+		return !field || set_text(field, object, text);
 	}
-	if (value > (size_t)(cursor->end - cursor->at))
-		return false;
-	cursor->at += value;
-	return !field || set_text(field, object, cursor->at - value, value);
+	value = cursor_number(cursor);
+	if (field)
+		set_number(field, object, get_number(field, object) + (value >> 1 ^ -(value & 1)));
+	return true;
 }
 
 void item_take(struct cursor *cursor, const struct field *fields, void *object)
@@ -177,12 +172,12 @@ void item_take(struct cursor *cursor, const struct field *fields, void *object)
 	static const struct field none[1];
 	const struct field *field = fields ?: none;
 
-	for (uint64_t tag = 0, key; (key = take_varint(cursor));) {
+	for (uint64_t tag = 0, key; (key = cursor_number(cursor));) {
 		tag += key >> 1;
 		while (field->tag && field->tag < tag)
 			field++;
 		if (!take_value(cursor, key & KEY_IS_TEXT,
 				field->tag && field->tag == tag ? field : NULL, object))
-			cursor_fail(cursor);
+			cursor_spoil(cursor);
 	}
 }

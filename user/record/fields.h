@@ -7,9 +7,7 @@
 #ifndef IXSTAT_RECORD_FIELDS_H
 #define IXSTAT_RECORD_FIELDS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "trace/cursor.h"
 
 #define MAX_FIELD_TEXT	4096
 
@@ -18,6 +16,12 @@ enum field_type {
 	FIELD_FLAG,	/* a bool */
 	FIELD_TEXT,	/* a pointer to an interned string; a longer one is cut */
 	FIELD_CHARS,	/* an array that holds a string */
+	FIELD_BYTES,	/* a struct bytes, which when read points into the frame */
+};
+
+struct bytes {
+	const char *data;
+	size_t size;
 };
 
 /* A table has rising tags, and ends in a zeroed entry. */
@@ -37,23 +41,16 @@ struct buffer {
 
 /* Returns where @more bytes can be written. The caller adds to the size. */
 uint8_t *buffer_room(struct buffer *buffer, size_t more);
+void buffer_add(struct buffer *buffer, const void *data, size_t size);
 
 /* @before is what the reader will have by then; NULL stands for all zeros. */
 void item_put(struct buffer *buffer, unsigned int type, const struct field *fields,
 	      const void *object, const void *before);
 
-struct cursor {
-	const uint8_t *at, *end;
-	bool failed;	/* and then it is at the end */
-};
-
 /* Returns the next item's type, or 0 at the end. Follow it with item_take(). */
 uint64_t item_next(struct cursor *cursor);
 
-/* Brings @object up to date. With NULL for both, passes over the item. */
+/* Brings @object up to date, or spoils the cursor. With NULL for both, passes over the item. */
 void item_take(struct cursor *cursor, const struct field *fields, void *object);
-
-/* For an item that makes no sense. */
-void cursor_fail(struct cursor *cursor);
 
 #endif

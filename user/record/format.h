@@ -35,6 +35,18 @@ enum frame_type {
 	FRAME_SAMPLE,
 	FRAME_RUN_FACTS,
 	FRAME_TRACE,
+	FRAME_RUN_NOTES,
+};
+
+enum item_type {
+	ITEM_HEAD = 1,
+	ITEM_ROW_NUMBER,	/* of the next row, where it does not follow the last */
+	ITEM_ROW,
+	ITEM_SITE,
+	ITEM_RUN,
+	ITEM_WORD,		/* of the command */
+	ITEM_VOLUME,
+	ITEM_PROCESS,
 };
 
 struct frame_header {

@@ -69,11 +69,10 @@ static size_t count_differences(const char *a, const char *b, size_t size)
 	return count;
 }
 
-static const char *read_file_header(struct reader *reader)
+static const char *read_file_header(struct reader *reader, long *mended)
 {
 	struct file_header header;
 	ssize_t size = pread(reader->fd, &header, sizeof(header), 0);
-	long mended;
 
 	if (size < 0)
 		return intern_printf("cannot be read: %m");
@@ -85,8 +84,8 @@ static const char *read_file_header(struct reader *reader)
 	if (size < (ssize_t)sizeof(header) ||
 	    count_differences(header.magic, RECORDING_MAGIC, sizeof(header.magic)) > 1)
 		return "is not an ixstat recording";
-	mended = mend_header(&header, sizeof(header));
-	if (mended == BEYOND_REPAIR || !header.version)
+	*mended = mend_header(&header, sizeof(header));
+	if (*mended == BEYOND_REPAIR || !header.version)
 		return "has a damaged header, at offset 0";
 	if (le32toh(header.version) > RECORDING_VERSION)
 		return intern_printf("is in format %u, and this ixstat reads up to %u; use a newer one",
@@ -94,13 +93,11 @@ static const char *read_file_header(struct reader *reader)
 	reader->kind = le32toh(header.kind);
 	if (reader->kind != RECORDING_OF_NODE && reader->kind != RECORDING_OF_RUN)
 		return "is a kind of recording that only a newer ixstat reads";
-	if (mended != INTACT)
-		tell_mended(reader, mended);
 	reader->marker = header.marker;
 	return NULL;
 }
 
-const char *reader_open(struct reader *reader, const char *path)
+static const char *open_file(struct reader *reader, const char *path, long *mended)
 {
 	const char *problem;
 	struct stat status;
@@ -113,13 +110,34 @@ const char *reader_open(struct reader *reader, const char *path)
 		problem = "is not a regular file, as a recording must be";
 	} else {
 		reader->size = status.st_size;
-		problem = read_file_header(reader);
+		problem = read_file_header(reader, mended);
 	}
 	reader_rewind(reader);
 	if (!problem)
 		return NULL;
 	reader_close(reader);
 	return intern_printf("%s %s", quoted_path(path), problem);
+}
+
+enum recording_kind recording_kind_of(const char *path)
+{
+	struct reader reader;
+	long mended;
+
+	if (open_file(&reader, path, &mended))
+		return 0;
+	reader_close(&reader);
+	return reader.kind;
+}
+
+const char *reader_open(struct reader *reader, const char *path)
+{
+	long mended = INTACT;
+	const char *problem = open_file(reader, path, &mended);
+
+	if (!problem && mended != INTACT)
+		tell_mended(reader, mended);
+	return problem;
 }
 
 /* Returns whether a frame begins at @offset. It may end beyond the file. */

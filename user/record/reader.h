@@ -33,6 +33,9 @@ struct reader {
 	struct ZSTD_DCtx_s *zstd;
 };
 
+/* Says nothing, and returns 0 for anything else. */
+enum recording_kind recording_kind_of(const char *path);
+
 /* Returns NULL, or a message that names the file and says why it cannot be read. */
 const char *reader_open(struct reader *reader, const char *path);
 

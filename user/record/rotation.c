@@ -15,16 +15,6 @@ static const char *name_of(const char *path, unsigned int age)
 	return age ? intern_printf("%s.%u", path, age) : path;
 }
 
-static bool is_of_node(const char *path)
-{
-	struct reader reader;
-
-	if (reader_open(&reader, path))
-		return false;
-	reader_close(&reader);
-	return reader.kind == RECORDING_OF_NODE;
-}
-
 static bool is_taken(const char *path)
 {
 	struct stat status;
@@ -32,7 +22,8 @@ static bool is_taken(const char *path)
 	if (lstat(path, &status))
 		return false;
 	/* A crash can leave a new file empty. */
-	if (!S_ISREG(status.st_mode) || (status.st_size && !is_of_node(path)))
+	if (!S_ISREG(status.st_mode) ||
+	    (status.st_size && recording_kind_of(path) != RECORDING_OF_NODE))
 		errx(EXIT_FAILURE, "will not rotate %s: it is not a node's recording",
 		     quoted_path(path));
 	refuse_if_being_written(path);

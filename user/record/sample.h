@@ -13,12 +13,6 @@
 /* Over twice what the module's default caps allow. */
 #define MAX_RECORDED_ROWS	(1 << 19)
 
-enum sample_item {
-	ITEM_HEAD = 1,
-	ITEM_ROW_NUMBER,	/* of the next row, where it does not follow the last */
-	ITEM_ROW,
-};
-
 struct sample_head {
 	struct meta meta;
 	struct moment moment;

@@ -36,7 +36,7 @@ static void take_row(struct state *state, struct cursor *cursor, uint64_t number
 	uint64_t measured;
 
 	if (!recorded || recorded->changed) {
-		cursor_fail(cursor);
+		cursor_spoil(cursor);
 		return;
 	}
 	measured = recorded->measured;
@@ -62,7 +62,7 @@ static bool take_items(struct state *state, struct cursor *cursor, struct sample
 		else
 			item_take(cursor, NULL, NULL);
 	}
-	return !cursor->failed && head->meta.time_ns && head->moment.host && head->interval_ns;
+	return !cursor->spoilt && head->meta.time_ns && head->moment.host && head->interval_ns;
 }
 
 bool state_apply(struct state *state, const struct frame *frame)

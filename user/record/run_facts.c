@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/profile.h"
+#include "record/run_facts.h"
+
+#define RUN(tag, type, member)	FIELD(tag, type, struct run_facts, member)
+
+const struct field run_fields[] = {
+	RUN(1, TEXT, moment.host),
+	RUN(2, NUMBER, moment.wall_ns),
+	RUN(3, NUMBER, moment.utc_offset),
+	RUN(4, TEXT, user),
+	RUN(5, TEXT, directory),
+	RUN(6, NUMBER, max_uses),
+	RUN(7, FLAG, unfolded),
+	RUN(8, TEXT, job),
+	RUN(9, NUMBER, pid),
+	RUN(10, FLAG, ended),
+	RUN(11, NUMBER, status),
+	RUN(12, NUMBER, elapsed_ns),
+	{}
+};
+
+const struct field word_fields[] = { FIELD(1, BYTES, struct word_item, word), {} };
+
+const struct field volume_fields[] = {
+	FIELD(1, NUMBER, struct volume, dev),
+	FIELD(2, TEXT, struct volume, fstype),
+	FIELD(3, TEXT, struct volume, mount),
+	FIELD(4, FLAG, struct volume, shared),
+	{}
+};
+
+const struct field process_fields[] = {
+	FIELD(1, NUMBER, struct process_item, pid),
+	FIELD(2, BYTES, struct process_item, arguments),
+	FIELD(3, BYTES, struct process_item, variables),
+	{}
+};

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a traced run's recording holds beside the trace. Its texts are hostile. */
+#ifndef IXSTAT_RECORD_RUN_FACTS_H
+#define IXSTAT_RECORD_RUN_FACTS_H
+
+#include "model/moment.h"
+#include "record/site.h"
+
+/* They are written at the start, and again at the end. */
+struct run_facts {
+	struct moment moment;	/* of the start */
+	const char *user, *directory;	/* of ixstat itself; may be NULL */
+	struct site site;
+	uint64_t max_uses;	/* for profile_new() */
+	bool unfolded;		/* each call was timed on its own */
+
+	/* What was followed: one of these. */
+	char *const *command;
+	const char *job;
+	uint32_t pid;
+
+	bool ended;		/* if not, ixstat died or the file is cut, and these are 0: */
+	int status;		/* as wait() gives it */
+	uint64_t elapsed_ns;
+};
+
+/* The items that are not a struct of the program's own. */
+struct word_item {
+	struct bytes word;
+};
+
+struct process_item {
+	uint32_t pid;
+	struct bytes arguments, variables;
+};
+
+extern const struct field run_fields[], word_fields[], volume_fields[], process_fields[];
+
+#endif

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "intern.h"
+#include "progress.h"
+#include "record/run_reader.h"
+#include "text.h"
+#include "trace/decoder.h"
+
+/* Far more than any exec takes. */
+#define MAX_WORDS	(1 << 21)
+#define MAX_VOLUMES	(1 << 16)
+
+static struct cursor cursor_on(const struct frame *frame)
+{
+	return (struct cursor){ .at = frame->data, .end = frame->data + frame->size };
+}
+
+static void take_word(struct cursor *cursor, struct list *words)
+{
+	struct word_item item = { { "", 0 } };
+
+	item_take(cursor, word_fields, &item);
+	list_add(words, must(strndup(item.word.data, item.word.size)));
+	if (words->length > MAX_WORDS)
+		cursor_spoil(cursor);
+}
+
+static void take_facts(struct run_reader *run, const struct frame *frame)
+{
+	struct cursor cursor = cursor_on(frame);
+	struct run_facts facts = {};
+	struct list words = {};
+
+	for (uint64_t type; (type = item_next(&cursor));) {
+		if (type == ITEM_RUN)
+			item_take(&cursor, run_fields, &facts);
+		else if (type == ITEM_SITE)
+			item_take(&cursor, site_fields, &facts.site);
+		else if (type == ITEM_WORD)
+			take_word(&cursor, &words);
+		else
+			item_take(&cursor, NULL, NULL);
+	}
+	if (cursor.spoilt || !facts.moment.host || !facts.max_uses ||
+	    facts.max_uses > PROFILE_USES_LIMIT) {
+		reader_reject(&run->file, frame);
+		list_free(&words);
+		return;
+	}
+	/* A caller may hold the command from the start. */
+	if (words.length && !run->words.length) {
+		list_add(&words, NULL);
+		run->words = words;
+	} else {
+		list_free(&words);
+	}
+	run->facts = facts;
+	run->facts.command = (char *const *)run->words.items;
+}
+
+const char *run_reader_open(struct run_reader *run, const char *path)
+{
+	const char *problem;
+	struct frame frame;
+
+	*run = (struct run_reader){ .shows_progress = true };
+	problem = reader_open(&run->file, path);
+	if (problem)
+		return problem;
+	while (run->file.kind == RECORDING_OF_RUN && reader_next(&run->file, &frame)) {
+		if (frame.type == FRAME_RUN_FACTS)
+			take_facts(run, &frame);
+		if (run->facts.moment.host)
+			return NULL;
+	}
+	reader_close(&run->file);
+	return intern_printf("%s %s", quoted_path(path), run->file.kind == RECORDING_OF_RUN ?
+			     "holds nothing that can be read" :
+			     "is a node's recording, not a traced run's; try 'ixstat -f'");
+}
+
+struct profile *run_reader_new_profile(const struct run_reader *run)
+{
+	return profile_new(run->facts.site.node.small_bytes, run->facts.max_uses);
+}
+
+static void take_volume(struct run_reader *run, struct cursor *cursor, struct profile *profile)
+{
+	struct volume volume = { .fstype = "" };
+
+	item_take(cursor, volume_fields, &volume);
+	if (run->volumes.length == MAX_VOLUMES)
+		cursor_spoil(cursor);
+	if (cursor->spoilt)
+		return;
+	list_add(&run->volumes, memcpy(must(malloc(sizeof(volume))), &volume, sizeof(volume)));
+	if (profile)
+		profile_describe_volume(profile, &volume);
+}
+
+static struct texts *new_texts(const struct bytes *bytes)
+{
+	struct texts *texts = must(malloc(sizeof(*texts) + bytes->size));
+
+	texts->size = bytes->size;
+	if (bytes->size) {
+		memcpy(texts->bytes, bytes->data, bytes->size);
+		texts->bytes[bytes->size - 1] = '\0';
+	}
+	return texts;
+}
+
+static void take_process(struct cursor *cursor, struct profile *profile)
+{
+	struct texts *arguments, *variables;
+	struct process_item item = {};
+
+	item_take(cursor, process_fields, &item);
+	if (!profile || cursor->spoilt)
+		return;
+	arguments = new_texts(&item.arguments);
+	variables = new_texts(&item.variables);
+	profile_describe_process(profile, item.pid, arguments, variables);
+	free(arguments);
+	free(variables);
+}
+
+static void take_notes(struct run_reader *run, const struct frame *frame, struct profile *profile)
+{
+	struct cursor cursor = cursor_on(frame);
+
+	for (uint64_t type; (type = item_next(&cursor));) {
+		if (type == ITEM_VOLUME)
+			take_volume(run, &cursor, profile);
+		else if (type == ITEM_PROCESS)
+			take_process(&cursor, profile);
+		else
+			item_take(&cursor, NULL, NULL);
+	}
+	if (cursor.spoilt)
+		reader_reject(&run->file, frame);
+}
+
+/* Behind a gap, the trace goes on until it needs a name that was lost in it. */
+static void play_frames(struct run_reader *run, struct trace_decoder *decoder, struct profile *profile)
+{
+	bool decoding = true, gap = false;
+	struct frame frame;
+
+	while (reader_next(&run->file, &frame)) {
+		gap |= frame.after_gap && !trace_decoder_status(decoder)->complete;
+		if (frame.type == FRAME_RUN_FACTS) {
+			take_facts(run, &frame);
+		} else if (frame.type == FRAME_RUN_NOTES) {
+			take_notes(run, &frame, profile);
+		} else if (frame.type == FRAME_TRACE && decoding) {
+			decoding = trace_decode(decoder, frame.data, frame.size);
+			if (!decoding && !gap)
+				reader_reject(&run->file, &frame);
+		}
+		if (run->shows_progress)
+			progress_show("reading", run->file.offset, run->file.size);
+	}
+	run->status = *trace_decoder_status(decoder);
+	run->status.complete &= !gap;
+}
+
+void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile)
+{
+	struct trace_decoder *decoder = trace_decoder_new(sink);
+
+	list_free(&run->volumes);
+	reader_rewind(&run->file);
+	play_frames(run, decoder, profile);
+	reader_rest(&run->file);
+	trace_decoder_finish(decoder);
+	if (profile)
+		profile_finish(profile, &run->status);
+	if (run->shows_progress)
+		progress_clear();
+}
+
+void run_reader_close(struct run_reader *run)
+{
+	reader_close(&run->file);
+	list_free(&run->words);
+	list_free(&run->volumes);
+}

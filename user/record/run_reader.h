@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Plays a traced run's recording. For its profile:
+ *
+ *	problem = run_reader_open(&run, path);
+ *	profile = run_reader_new_profile(&run);
+ *	run_reader_play(&run, &profile->sink, profile);
+ */
+#ifndef IXSTAT_RECORD_RUN_READER_H
+#define IXSTAT_RECORD_RUN_READER_H
+
+#include "profile/profile.h"
+#include "record/reader.h"
+#include "record/run_facts.h"
+
+struct run_reader {
+	struct reader file;
+	struct run_facts facts;	/* how it ended is known only once it has been played */
+	bool shows_progress;	/* true at first */
+
+	/* Once it has been played. */
+	struct trace_status status;	/* not complete if any of the trace was lost */
+	struct list volumes;		/* of struct volume */
+
+	struct list words;
+};
+
+/* Returns NULL, or a message that names the file and says why it cannot be played. */
+const char *run_reader_open(struct run_reader *run, const char *path);
+
+/* An empty one, set up as the run's own was. */
+struct profile *run_reader_new_profile(const struct run_reader *run);
+
+/*
+ * Hands every event to @sink, in constant memory. If @profile is given, @sink must pass
+ * them on to it; it is told the rest, and finished. Damage gets a warning, and what can be
+ * read is played. It can be played again.
+ */
+void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile);
+
+/* Frees the command and the volumes. */
+void run_reader_close(struct run_reader *run);
+
+#endif

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "clock.h"
+#include "record/run_writer.h"
+#include "record/writer.h"
+
+#define FRAME_BYTES	(1 << 20)
+/* With the time that the module holds a call, and between two reads, under a second. */
+#define FLUSH_NS	(NS_PER_SECOND * 3 / 4)
+
+struct run_writer {
+	struct writer file;
+	struct buffer pending;
+	enum frame_type type;	/* of what is pending */
+	uint64_t flushed_ns;
+};
+
+static void flush(struct run_writer *writer)
+{
+	if (writer->pending.size)
+		writer_add(&writer->file, writer->type, moment_now().wall_ns, writer->pending.data,
+			   writer->pending.size);
+	writer->pending.size = 0;
+	writer->flushed_ns = monotonic_ns();
+}
+
+static struct buffer *buffer_for(struct run_writer *writer, enum frame_type type)
+{
+	if (type != writer->type || writer->pending.size >= FRAME_BYTES)
+		flush(writer);
+	writer->type = type;
+	return &writer->pending;
+}
+
+static void write_facts(struct run_writer *writer, const struct run_facts *facts)
+{
+	struct buffer *buffer = buffer_for(writer, FRAME_RUN_FACTS);
+
+	item_put(buffer, ITEM_RUN, run_fields, facts, NULL);
+	item_put(buffer, ITEM_SITE, site_fields, &facts->site, NULL);
+	for (char *const *word = facts->command; word && *word; word++)
+		item_put(buffer, ITEM_WORD, word_fields,
+			 &(struct word_item){ { *word, strlen(*word) } }, NULL);
+	flush(writer);
+}
+
+struct run_writer *run_writer_new(const char *path, bool replace, const struct run_facts *facts)
+{
+	struct run_writer *writer = must(calloc(1, sizeof(*writer)));
+
+	/* Not durable: a sync would stall the trace, and disturb the very file system under test. */
+	writer_create(&writer->file, path, RECORDING_OF_RUN, replace ? WRITER_REPLACE : 0);
+	write_facts(writer, facts);
+	return writer;
+}
+
+/* One read may be larger than a frame can be. */
+static size_t first_records(const uint8_t *records, size_t size)
+{
+	size_t length = 0;
+
+	if (size <= FRAME_BYTES)
+		return size;
+	while (length + IXSTAT_RECORD_HEADER <= FRAME_BYTES)
+		length += IXSTAT_RECORD_HEADER + (records[length + 1] | records[length + 2] << 8);
+	return length < size ? length : size;
+}
+
+void run_writer_trace(struct run_writer *writer, const uint8_t *records, size_t size)
+{
+	if (!writer || writer->file.failed)
+		return;
+	while (size) {
+		size_t length = first_records(records, size);
+
+		buffer_add(buffer_for(writer, FRAME_TRACE), records, length);
+		records += length;
+		size -= length;
+	}
+	if (monotonic_ns() - writer->flushed_ns >= FLUSH_NS)
+		flush(writer);
+}
+
+void run_writer_volume(struct run_writer *writer, const struct volume *volume)
+{
+	if (writer)
+		item_put(buffer_for(writer, FRAME_RUN_NOTES), ITEM_VOLUME, volume_fields, volume, NULL);
+}
+
+void run_writer_process(struct run_writer *writer, uint32_t pid, const struct texts *arguments,
+			const struct texts *variables)
+{
+	struct process_item item = {
+		.pid = pid,
+		.arguments = { arguments->bytes, arguments->size },
+		.variables = { variables->bytes, variables->size },
+	};
+
+	if (writer)
+		item_put(buffer_for(writer, FRAME_RUN_NOTES), ITEM_PROCESS, process_fields, &item, NULL);
+}
+
+bool run_writer_finish(struct run_writer *writer, const struct run_facts *facts)
+{
+	bool written;
+
+	if (!writer)
+		return true;
+	write_facts(writer, facts);
+	written = writer_close(&writer->file);
+	free(writer->pending.data);
+	free(writer);
+	return written;
+}
