@@ -17,11 +17,22 @@ static const struct {
 	{ "run", run_main },
 };
 
+/* A traced run has no CPU rows, so its default view is its report. */
+static int report_run(const struct options *options)
+{
+	bool json = options->format == &json_format;
+	char *argv[] = { "run", "-f", (char *)options->origin.path, json ? "--json" : NULL, NULL };
+
+	return run_main(3 + json, argv);
+}
+
 static int stream_main(int argc, char **argv)
 {
 	struct options options;
 
 	options_parse(&options, argc, argv);
+	if (options.view_is_default && origin_is_run(&options.origin))
+		return report_run(&options);
 	stream(&options);
 	options_free(&options);
 	return EXIT_SUCCESS;

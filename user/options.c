@@ -233,6 +233,8 @@ static void choose_view(struct options *options, const struct pending *pending)
 	bool cpus = view->kind == IXSTAT_KIND_CPU, calls = view->kind == IXSTAT_KIND_SYSCALL;
 	bool tasks = view->kind == IXSTAT_KIND_TASK || view->kind == IXSTAT_KIND_PROCESS;
 
+	options->view_is_default = !selection->view && cpus && !pending->cpu_filter &&
+				   !pending->column_lists.length && options->format != &csv_format;
 	require(view, pending->cpu_filter, cpus);
 	require(view, pending->pid_filter, tasks || calls);
 	require(view, selection->comm ? "-C" : NULL, tasks);

@@ -12,6 +12,7 @@ struct options {
 	const struct format *format;
 	struct list columns;
 	bool wide, sizes;
+	bool view_is_default;	/* no option chose or implied it, or its columns */
 	uint64_t interval_ns;	/* 0: one report of totals */
 	uint64_t count;		/* 0: until interrupted */
 };

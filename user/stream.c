@@ -204,7 +204,7 @@ void stream(const struct options *options)
 
 	if (options->interval_ns)
 		print_intervals(&stream);
-	else if (source->playback && (calls || options->origin.from.kind))
+	else if (source->playback && (calls || options->origin.from.kind || source->playback->of_run))
 		print_sum(&stream);
 	else if (calls)
 		print_watch(&stream);

@@ -322,19 +322,32 @@ class Usage(Case):
         os.close(terminal)
 
 
+def part_like(expected, found):
+    """@found, less the keys that later releases have added."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: part_like(expected[key], found[key]) for key in expected if key in found}
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        return list(map(part_like, expected, found))
+    return found
+
+
 class OldFormats(Case):
-    """Never make these files again: they stand for those that users have kept."""
+    """Never make these recordings again: they stand for those that users have kept."""
 
     def test_each_sample_prints_what_it_did(self):
         os.chdir(SAMPLES)
-        sessions = sorted(SAMPLES.glob("*.txt"))
-        self.assertEqual({path.stem for path in sessions}, {path.stem for path in SAMPLES.glob("*.ixs")})
-        self.assertTrue(sessions)
-        for session in sessions:
-            for step in session.read_text().split("$ ixstat ")[1:]:
+        recordings = list(SAMPLES.glob("*.ixs"))
+        self.assertTrue(recordings)
+        for recording in recordings:
+            for step in recording.with_suffix(".txt").read_text().split("$ ixstat ")[1:]:
                 arguments, expected = step.split("\n", 1)
                 played = elsewhere(arguments)
-                self.assertEqual((played.stdout + played.stderr).splitlines(), expected.splitlines())
+                self.assertEqual((played.returncode, played.stderr), (0, ""))
+                if "--json" in arguments:
+                    expected = json.loads(expected)
+                    self.assertEqual(part_like(expected, json.loads(played.stdout)), expected)
+                else:
+                    self.assertEqual(played.stdout.splitlines(), expected.splitlines())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <time.h>
+#include <unistd.h>
+
+#include "intern.h"
+#include "model/names.h"
 #include "profile/profile.h"
 #include "record/run_facts.h"
+
+void run_facts_begin(struct run_facts *facts)
+{
+	char *directory = getcwd(NULL, 0);
+	struct timespec now;
+
+	facts->user = user_name(geteuid());
+	facts->directory = directory ? intern(directory) : NULL;
+	free(directory);
+	facts->moment = moment_now();
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	facts->boot_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
 
 #define RUN(tag, type, member)	FIELD(tag, type, struct run_facts, member)
 
@@ -17,6 +35,7 @@ const struct field run_fields[] = {
 	RUN(10, FLAG, ended),
 	RUN(11, NUMBER, status),
 	RUN(12, NUMBER, elapsed_ns),
+	RUN(13, NUMBER, boot_ns),
 	{}
 };
 

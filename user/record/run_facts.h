@@ -9,6 +9,7 @@
 /* They are written at the start, and again at the end. */
 struct run_facts {
 	struct moment moment;	/* of the start */
+	uint64_t boot_ns;	/* CLOCK_BOOTTIME at that moment, as events have it */
 	const char *user, *directory;	/* of ixstat itself; may be NULL */
 	struct site site;
 	uint64_t max_uses;	/* for profile_new() */
@@ -19,10 +20,13 @@ struct run_facts {
 	const char *job;
 	uint32_t pid;
 
-	bool ended;		/* if not, ixstat died or the file is cut, and these are 0: */
-	int status;		/* as wait() gives it */
-	uint64_t elapsed_ns;
+	bool ended;		/* if not, ixstat died or the file is cut, and: */
+	int status;		/* as wait() gives it; is 0 */
+	uint64_t elapsed_ns;	/* is as far as the trace goes */
 };
+
+/* Notes the time, host, user and directory. */
+void run_facts_begin(struct run_facts *facts);
 
 /* The items that are not a struct of the program's own. */
 struct word_item {

@@ -164,6 +164,8 @@ static void play_frames(struct run_reader *run, struct trace_decoder *decoder, s
 	}
 	run->status = *trace_decoder_status(decoder);
 	run->status.complete &= !gap;
+	if (!run->facts.ended && run->status.time_ns > run->facts.boot_ns)
+		run->facts.elapsed_ns = run->status.time_ns - run->facts.boot_ns;
 }
 
 void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile)

@@ -8,7 +8,7 @@
 
 #include "model/moment.h"
 #include "model/row.h"
-#include "record/fields.h"
+#include "record/site.h"
 
 /* Over twice what the module's default caps allow. */
 #define MAX_RECORDED_ROWS	(1 << 19)
@@ -16,6 +16,7 @@
 struct sample_head {
 	struct meta meta;
 	struct moment moment;
+	struct site site;	/* only a key sample can change it */
 	uint64_t clock_ns;	/* CLOCK_MONOTONIC, which runs on while the module is away */
 	uint64_t interval_ns;	/* that the recorder aims at */
 	uint32_t kinds;		/* a bit for each kind of row that it asks for */

@@ -17,7 +17,7 @@ static void name_row(struct label *label, const struct names *names)
 	label->path = path;
 	if (kind != IXSTAT_KIND_CGROUP)
 		label->job = NULL;
-	if (kind != IXSTAT_KIND_CPU && kind != IXSTAT_KIND_SYSCALL)
+	if (kind != IXSTAT_KIND_CPU && kind != IXSTAT_KIND_SYSCALL && label->uid != NO_ID)
 		label->user = user_name(label->uid);
 }
 
@@ -106,6 +106,8 @@ bool sampler_write(struct sampler *sampler, struct writer *writer, const struct 
 	sampler->buffer.size = 0;
 	sampler->next_row = 0;
 	item_put(&sampler->buffer, ITEM_HEAD, head_fields, head, key ? NULL : &sampler->head);
+	if (key)
+		item_put(&sampler->buffer, ITEM_SITE, site_fields, &head->site, NULL);
 	list_for_each(account, &ledger->accounts)
 		if (may_differ(sampler, ledger, account))
 			sample_account(sampler, ledger, account);

@@ -55,6 +55,8 @@ static bool take_items(struct state *state, struct cursor *cursor, struct sample
 	for (uint64_t type; (type = item_next(cursor));) {
 		if (type == ITEM_HEAD)
 			item_take(cursor, head_fields, head);
+		else if (type == ITEM_SITE)
+			item_take(cursor, site_fields, &head->site);
 		else if (type == ITEM_ROW_NUMBER)
 			item_take(cursor, row_number_fields, &number);
 		else if (type == ITEM_ROW)

@@ -79,8 +79,15 @@ static int append(struct writer *writer, const void *data, size_t size)
 	return 0;
 }
 
-void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
-		   unsigned int flags)
+static void fail(struct writer *writer, int error)
+{
+	warnx("cannot write %s: %s; the recording ends here", quoted_path(writer->path),
+	      strerror(error));
+	writer->failed = true;
+}
+
+void writer_begin(struct writer *writer, int fd, const char *path, enum recording_kind kind,
+		  unsigned int flags)
 {
 	struct file_header header = {
 		.magic = RECORDING_MAGIC,
@@ -88,18 +95,12 @@ void writer_create(struct writer *writer, const char *path, enum recording_kind 
 		.kind = htole32(kind),
 	};
 	struct rlimit limit;
+	int error;
 
-	*writer = (struct writer){ .path = path, .flags = flags, .zstd = must(ZSTD_createCCtx()) };
+	*writer = (struct writer){ .path = path, .fd = fd, .flags = flags };
+	writer->zstd = must(ZSTD_createCCtx());
 	writer->size_limit = getrlimit(RLIMIT_FSIZE, &limit) ? UINT64_MAX : limit.rlim_cur;
-	if (flags & WRITER_REPLACE)
-		remove_old(path);
-	writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (writer->fd < 0 && errno == EEXIST)
-		errx(EXIT_FAILURE, "%s exists; choose another name, or replace it with --force",
-		     quoted_path(path));
-	if (writer->fd < 0)
-		err(EXIT_FAILURE, "cannot create %s", quoted_path(path));
-	fcntl(writer->fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
+	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
 
 	/* Early in a boot there may be no random numbers yet. */
 	if (getrandom(&writer->marker, sizeof(writer->marker), GRND_NONBLOCK) < 0)
@@ -107,9 +108,26 @@ void writer_create(struct writer *writer, const char *path, enum recording_kind 
 	writer->marker |= 1;	/* a hole in the file is all zeros */
 	header.marker = htole32(writer->marker);
 	header.header_crc = htole32(header_crc(&header, sizeof(header)));
-	errno = append(writer, &header, sizeof(header));
-	if (errno) {
-		warn("cannot write %s", quoted_path(path));
+	error = append(writer, &header, sizeof(header));
+	if (error)
+		fail(writer, error);
+}
+
+void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
+		   unsigned int flags)
+{
+	int fd;
+
+	if (flags & WRITER_REPLACE)
+		remove_old(path);
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0 && errno == EEXIST)
+		errx(EXIT_FAILURE, "%s exists; choose another name, or replace it with --force",
+		     quoted_path(path));
+	if (fd < 0)
+		err(EXIT_FAILURE, "cannot create %s", quoted_path(path));
+	writer_begin(writer, fd, path, kind, flags);
+	if (writer->failed) {
 		unlink(path);
 		exit(EXIT_FAILURE);
 	}
@@ -154,13 +172,6 @@ static int append_frame(struct writer *writer, enum frame_type type, const void 
 	error = append(writer, header, sizeof(*header) + packed);
 	free(header);
 	return error ?: sync_if_due(writer, type);
-}
-
-static void fail(struct writer *writer, int error)
-{
-	warnx("cannot write %s: %s; the recording ends here", quoted_path(writer->path),
-	      strerror(error));
-	writer->failed = true;
 }
 
 bool writer_add(struct writer *writer, enum frame_type type, uint64_t time_ns, const void *data,

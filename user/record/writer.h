@@ -26,6 +26,10 @@ struct writer {
 void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
 		   unsigned int flags);
 
+/* For an empty file that is open already. @path is only for messages. */
+void writer_begin(struct writer *writer, int fd, const char *path, enum recording_kind kind,
+		  unsigned int flags);
+
 /*
  * @time_ns is the wall clock's. The first failure prints its cause and leaves the
  * file with its whole frames. That call and all later ones return false.

@@ -22,8 +22,9 @@ static struct label label_of(const struct profile *profile, size_t index)
 	};
 }
 
-static void describe_volumes(struct profile *profile, size_t first)
+static void describe_volumes(const struct facts *facts, struct profile *profile)
 {
+	size_t first = facts->volumes;
 	struct names names = {};
 	struct label label;
 
@@ -41,6 +42,7 @@ static void describe_volumes(struct profile *profile, size_t first)
 		volume.mount = label.mount[0] == '/' ? label.mount : NULL;
 		volume.shared = label.shared;
 		profile_describe_volume(profile, &volume);
+		run_writer_volume(facts->writer, &volume);
 	}
 	names_free(&names);
 }
@@ -79,12 +81,13 @@ static void keep_search_paths(struct texts *variables)
 	variables->size = kept;
 }
 
-static void describe_process(struct profile *profile, uint32_t pid)
+static void describe_process(const struct facts *facts, struct profile *profile, uint32_t pid)
 {
 	struct texts *arguments = read_texts(pid, "cmdline"), *variables = read_texts(pid, "environ");
 
 	keep_search_paths(variables);
 	profile_describe_process(profile, pid, arguments, variables);
+	run_writer_process(facts->writer, pid, arguments, variables);
 	free(arguments);
 	free(variables);
 }
@@ -94,13 +97,13 @@ void facts_gather(struct facts *facts, struct profile *profile)
 	/* The first stands for the unknown. */
 	facts->volumes = facts->volumes ?: 1;
 	if (facts->volumes < profile->volumes.length)
-		describe_volumes(profile, facts->volumes);
+		describe_volumes(facts, profile);
 	facts->volumes = profile->volumes.length;
 
 	while (facts->attached && facts->processes < profile->processes.length) {
 		const struct process *process = profile->processes.items[facts->processes++];
 
 		if (process->found_running)
-			describe_process(profile, process->pid);
+			describe_process(facts, profile, process->pid);
 	}
 }

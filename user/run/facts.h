@@ -3,10 +3,11 @@
 #ifndef IXSTAT_FACTS_H
 #define IXSTAT_FACTS_H
 
-#include "profile/profile.h"
+#include "record/run_writer.h"
 
 struct facts {
 	bool attached;	/* some processes began before the trace did */
+	struct run_writer *writer;	/* is told too, if set */
 	size_t volumes, processes;	/* how many have been described */
 };
 

@@ -191,7 +191,7 @@ static void put_subject(struct jsonl *json, const struct outcome *outcome)
 	} else {
 		jsonl_number(json, "pid", outcome->pid);
 	}
-	put_status(json, outcome->command, outcome->status);
+	put_status(json, outcome->command && !outcome->unfinished, outcome->status);
 	jsonl_number(json, "elapsed_ns", outcome->elapsed_ns);
 }
 

@@ -16,6 +16,7 @@ struct outcome {
 	const char *job;
 	uint32_t pid;
 
+	bool unfinished;	/* a recording that stops before the command did */
 	int status;		/* the command's, as wait() gives it */
 	uint64_t elapsed_ns;	/* until the command's end, or the trace's */
 };

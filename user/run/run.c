@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "record/run_reader.h"
 #include "run/child.h"
 #include "run/events.h"
 #include "run/facts.h"
@@ -29,21 +30,22 @@ struct run {
 	struct event_printer printer;
 	struct profile *profile;
 	struct facts facts;
+	struct run_facts told;	/* all that the report needs beside the profile */
 	struct outcome outcome;
 	bool busy;	/* the last read was large, so the next must not wait */
 	bool over, damaged;
 };
 
 /* Not truncated yet: a run that cannot start leaves the last report alone. */
-static FILE *open_output(const char *path)
+static FILE *open_output(const char *path, int otherwise)
 {
 	static char buffer[65536];
 	int fd = path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666) :
-			fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+			fcntl(otherwise, F_DUPFD_CLOEXEC, 0);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
 	if (!file)
-		err(EXIT_FAILURE, "cannot write to %s", path ? quoted_path(path) : "standard error");
+		err(EXIT_FAILURE, "cannot write to %s", path ? quoted_path(path) : "its output");
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	return file;
 }
@@ -79,9 +81,17 @@ static void find_subject(struct run *run)
 	else
 		target_find_process(&run->target, settings->pid);
 	run->facts.attached = !settings->command;
-	run->outcome.command = settings->command;
-	run->outcome.job = run->target.job;
-	run->outcome.pid = settings->pid;
+	run->told.command = settings->command;
+	run->told.job = run->target.job;
+	run->told.pid = settings->pid;
+}
+
+static struct trace_sink *first_sink(struct run *run)
+{
+	if (!run->settings.events)
+		return &run->profile->sink;
+	event_printer_init(&run->printer, &run->profile->sink, run->output, run->settings.json);
+	return &run->printer.sink;
 }
 
 static void open_trace(struct run *run)
@@ -93,22 +103,24 @@ static void open_trace(struct run *run)
 		.pid = run->target.pid,
 		.cgroup_depth = run->target.cgroup_depth,
 	};
-	struct trace_sink *sink;
 
+	run->told.site.node.small_bytes = 4096;
+	run->told.max_uses = settings->max_rows;
+	run->told.unfolded = settings->events;
 	tracer_open(&run->tracer, &request);
-	run->profile = profile_new(4096, settings->max_rows);
-	sink = &run->profile->sink;
-	if (settings->events) {
-		event_printer_init(&run->printer, sink, run->output, settings->json);
-		sink = &run->printer.sink;
+	run->profile = profile_new(run->told.site.node.small_bytes, settings->max_rows);
+	run->decoder = trace_decoder_new(first_sink(run));
+	if (settings->record) {
+		run_facts_begin(&run->told);
+		run->facts.writer = run_writer_new(settings->record, settings->force, &run->told);
 	}
-	run->decoder = trace_decoder_new(sink);
 }
 
 static void read_trace(struct run *run)
 {
 	size_t size = run->over ? 0 : tracer_read(&run->tracer);
 
+	run_writer_trace(run->facts.writer, run->tracer.records, size);
 	run->over = !size;
 	run->busy = size > run->tracer.capacity / 4;
 	if (!run->damaged && !trace_decode(run->decoder, run->tracer.records, size)) {
@@ -140,7 +152,7 @@ static bool follow_command(struct run *run)
 	child_start(&run->child, &run->tracer, &run->relay);
 	while (!child_has_exited(&run->child))
 		wait_and_read(run);
-	run->outcome.status = run->child.status;
+	run->told.status = run->child.status;
 	return true;
 }
 
@@ -176,7 +188,8 @@ static void follow(struct run *run)
 	bool ended = run->settings.command ? follow_command(run) : follow_target(run, start_ns);
 	struct trace_status status;
 
-	run->outcome.elapsed_ns = monotonic_ns() - start_ns;
+	run->told.elapsed_ns = monotonic_ns() - start_ns;
+	run->told.ended = true;
 	if (ended)
 		linger(run);
 	tracer_stop(&run->tracer);
@@ -187,12 +200,22 @@ static void follow(struct run *run)
 	trace_decoder_finish(run->decoder);
 	facts_gather(&run->facts, run->profile);
 	profile_finish(run->profile, &status);
-	run->outcome.profile = run->profile;
 }
 
 /* Returns false if it could not be written. */
 static bool report(struct run *run)
 {
+	const struct run_facts *told = &run->told;
+
+	run->outcome = (struct outcome){
+		.profile = run->profile,
+		.command = told->command,
+		.job = told->job,
+		.pid = told->pid,
+		.unfinished = !told->ended,
+		.status = told->status,
+		.elapsed_ns = told->elapsed_ns,
+	};
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)
 		outcome_print_json(run->output, &run->outcome);
@@ -204,6 +227,24 @@ static bool report(struct run *run)
 	return false;
 }
 
+static int report_again(struct run *run)
+{
+	static struct run_reader reader;
+	const char *problem = run_reader_open(&reader, run->settings.file);
+
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
+	if (run->settings.output && recording_kind_of(run->settings.output))
+		errx(EXIT_FAILURE, "will not write the report over a recording");
+	run->output = open_output(run->settings.output, STDOUT_FILENO);
+	empty_output(run);
+	run->profile = run_reader_new_profile(&reader);
+	reader.shows_progress = !run->settings.events;
+	run_reader_play(&reader, first_sink(run), run->profile);
+	run->told = reader.facts;
+	return report(run) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 /* The profile is left to exit, which frees it far faster. */
 int run_main(int argc, char **argv)
 {
@@ -212,15 +253,18 @@ int run_main(int argc, char **argv)
 
 	child_reserve_streams();
 	run_settings_parse(&run.settings, argc, argv);
+	if (run.settings.file)
+		return report_again(&run);
 	find_subject(&run);
-	run.output = open_output(run.settings.output);
+	run.output = open_output(run.settings.output, STDERR_FILENO);
 	open_trace(&run);
 	empty_output(&run);
 	relay_open(&run.relay, run.settings.command);
 	follow(&run);
 	relay_close(&run.relay);
 
-	written = report(&run);
+	written = run_writer_finish(run.facts.writer, &run.told);
+	written &= report(&run);
 	if (run.outcome.status)
 		exit_as(run.outcome.status);
 	return written && run.profile->status.complete ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -13,6 +13,7 @@ static const char usage[] =
 	"Usage: ixstat run [options] [--] COMMAND [ARGUMENT...]\n"
 	"       ixstat run [options] -p PID\n"
 	"       ixstat run [options] --job JOB\n"
+	"       ixstat run [options] -f FILE\n"
 	"\n"
 	"Follows a command and all its descendants, and says what they did to each file,\n"
 	"what was wasted, and how to fix it. The report goes to standard error. Streams,\n"
@@ -25,6 +26,7 @@ static const char notes[] =
 	"  ixstat run --duration 10 --job 211           ten seconds of a running job\n"
 	"  ixstat run --events -p 4242                  each file call, as it happens\n"
 	"  ixstat run --json --output run.json -- ./t   every file and process, exactly\n"
+	"  ixstat run --record t.ixs -- ./t             keep it, to read again with -f\n"
 	"\n"
 	"Exit status: the command's; 126 if it cannot be run, 127 if it is not found;\n"
 	"1 if ixstat failed, 2 on bad usage.\n";
@@ -51,6 +53,14 @@ static const struct cli_option following[] = {
 	{}
 };
 
+static const struct cli_option recording[] = {
+	{ "--record", 0, "FILE", cli_text, IN(record), "keep the trace in this new file too" },
+	{ "--force", 0, NULL, cli_flag, IN(force), "replace that file if it exists" },
+	{ "--file", 'f', "FILE", cli_text, IN(file),
+	  "run nothing, and print the report of this recording" },
+	{}
+};
+
 static const struct cli_option reporting[] = {
 	{ "--output", 'o', "FILE", cli_text, IN(output), "write the report here" },
 	{ "--json", 0, NULL, cli_flag, IN(json), "one object, with every file and process" },
@@ -65,13 +75,17 @@ static const struct cli_option reporting[] = {
 
 static void check(const struct run_settings *settings)
 {
-	int subjects = !!settings->command + !!settings->pid + !!settings->job;
+	int subjects = !!settings->command + !!settings->pid + !!settings->job + !!settings->file;
 	uint64_t mib = settings->buffer_mib;
 
 	if (!subjects)
-		usage_error("run needs a command, -p or --job; see ixstat run --help");
+		usage_error("run needs a command, -p, --job or -f; see ixstat run --help");
 	if (subjects > 1)
-		usage_error("choose one of a command, -p and --job");
+		usage_error("choose one of a command, -p, --job and -f");
+	if (settings->file && (settings->record || settings->duration_ns))
+		usage_error("-f reads a recording, and takes no --record or --duration");
+	if (settings->force && !settings->record)
+		usage_error("--force goes with --record");
 	if (settings->pid > INT32_MAX)
 		usage_error("-p takes a pid, not %ju", (uintmax_t)settings->pid);
 	if (settings->command && settings->duration_ns)
@@ -86,6 +100,7 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 {
 	const struct cli_group groups[] = {
 		{ "Following", following, settings },
+		{ "Recordings", recording, settings },
 		{ "Report", reporting, settings },
 		{}
 	};

@@ -10,12 +10,13 @@ struct run_settings {
 	char **command;
 	uint64_t pid;
 	const char *job;
+	const char *file;
 
 	uint64_t duration_ns;	/* 0: no limit */
 	uint64_t linger_ns;
 	uint64_t buffer_mib, max_rows;
-	const char *output, *config;
-	bool json, events, all;
+	const char *output, *config, *record;
+	bool json, events, all, force;
 	struct outcome_style style;
 };
 

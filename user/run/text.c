@@ -41,7 +41,7 @@ static void print_heading(FILE *stream, const struct outcome *outcome, size_t wi
 		files += file->state == FILE_PRESENT || file->state == FILE_DELETED;
 	fputs("\nixstat run: ", stream);
 	print_subject(stream, outcome, width - strlen("ixstat run: "));
-	if (outcome->command)
+	if (outcome->command && !outcome->unfinished)
 		fprintf(stream, "\n%s after", status_words(outcome->status).text);
 	else
 		fputs("\nfollowed for", stream);
@@ -78,7 +78,7 @@ static void print_notes(FILE *file, const struct outcome *outcome)
 		   "counted under " OTHER ", for want of room; see --max-rows");
 	print_note(file, profile_ended_by(profile, IXSTAT_ENDED_HIDDEN), "process", "processes",
 		   "hidden, being set-uid or another user's");
-	if (outcome->command)
+	if (outcome->command && !outcome->unfinished)
 		print_note(file, profile_ended_by(profile, IXSTAT_ENDED_STOP), "process", "processes",
 			   "left running; see --linger");
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "progress.h"
+#include "record/run_rows.h"
 #include "source/playback.h"
 #include "text.h"
 
@@ -25,6 +26,15 @@ bool origin_is_given(const struct origin *origin)
 	if (!origin->path && (origin->from.kind || origin->to.kind))
 		usage_error("--from and --to are for a recording; name one with -f");
 	return origin->path;
+}
+
+bool origin_is_run(const struct origin *origin)
+{
+	if (!origin_is_given(origin) || recording_kind_of(origin->path) != RECORDING_OF_RUN)
+		return false;
+	if (origin->from.kind || origin->to.kind)
+		usage_error("--from and --to do not apply to a traced run, which has totals alone");
+	return true;
 }
 
 static const struct moment *moment_at(struct playback *playback, uint64_t time_ns)
@@ -88,11 +98,15 @@ static void choose_window(struct playback *playback, const struct origin *origin
 		usage_error("--from is later than --to");
 }
 
-struct playback *playback_open(const struct origin *origin)
+struct playback *playback_open(const struct origin *origin, uint32_t kinds)
 {
 	struct playback *playback = must(calloc(1, sizeof(*playback)));
-	const char *problem = player_open(&playback->player, origin->path);
+	const char *path = origin->path, *problem;
 
+	playback->of_run = origin_is_run(origin);
+	if (playback->of_run)
+		path = run_as_node(path, kinds);
+	problem = player_open(&playback->player, path);
 	if (problem)
 		errx(EXIT_FAILURE, "%s", problem);
 	playback->path = origin->path;
@@ -102,6 +116,8 @@ struct playback *playback_open(const struct origin *origin)
 
 const char *playback_refusal(const struct playback *playback, uint32_t pid)
 {
+	if (playback->of_run)
+		return "a traced run has no system calls by name";
 	if (!(playback->player.state.head.kinds & BIT(IXSTAT_KIND_SYSCALL)))
 		return "this recording has no system calls; make one with record --syscalls";
 	return pid ? "a recording has the system calls of the whole node, not of a process" : NULL;
@@ -109,7 +125,9 @@ const char *playback_refusal(const struct playback *playback, uint32_t pid)
 
 void playback_require(const struct playback *playback, uint32_t kinds, uint32_t pid)
 {
-	if ((kinds & BIT(IXSTAT_KIND_SYSCALL)) && playback_refusal(playback, pid))
+	if (kinds == BIT(IXSTAT_KIND_CPU) && playback->of_run)
+		errx(EXIT_FAILURE, "a traced run has no CPU rows; try --by process, or 'ixstat run -f'");
+	if (kinds == BIT(IXSTAT_KIND_SYSCALL) && playback_refusal(playback, pid))
 		errx(EXIT_FAILURE, "%s", playback_refusal(playback, pid));
 }
 

@@ -18,17 +18,21 @@ extern const struct cli_option origin_options[];
 /* Exits on --from or --to without -f. */
 bool origin_is_given(const struct origin *origin);
 
+/* Exits on those with a traced run's recording. */
+bool origin_is_run(const struct origin *origin);
+
 struct playback {
 	struct player player;
 	const char *path;
+	bool of_run;			/* it is one interval, with a traced run's rows */
 	uint64_t from_ns, to_ns;	/* the intervals that end within these count */
 	uint64_t clock_ns;		/* as the recorder's ran, but never falling */
 	uint64_t start_position;
 };
 
-struct playback *playback_open(const struct origin *origin);
+struct playback *playback_open(const struct origin *origin, uint32_t kinds);
 
-/* Exits unless these kinds of row were recorded. */
+/* Exits if this is the only kind of row wanted, and was not recorded. */
 void playback_require(const struct playback *playback, uint32_t kinds, uint32_t pid);
 
 /* Why system calls cannot be shown for the tree under @pid, or all if that is 0; or NULL. */

@@ -44,7 +44,7 @@ void source_go(struct source *source, uint64_t time_ns)
 void source_open(struct source *source, const struct origin *origin)
 {
 	if (origin_is_given(origin)) {
-		source->playback = playback_open(origin);
+		source->playback = playback_open(origin, source->module.kinds);
 		source_go(source, playback_baseline_ns(source->playback));
 		playback_require(source->playback, source->module.kinds, source->module.pid);
 		return;
