@@ -120,6 +120,19 @@ TEST_F(naming, an_open_file_may_be_renamed_and_deleted_between_calls)
 	EXPECT_STREQ("/b:deleted=2", files());
 }
 
+TEST_F(naming, a_call_may_overtake_a_rename_or_an_unlink)
+{
+	story_open("/a", 1, 0);
+	TELL(WRITE, .name = file_name("/b", 1), .result = 1);
+	TELL(RENAME, .name = path_name("/a"), .other = path_name("/b"));
+	story_open("/c", 1, 0);
+	TELL(RENAME, .name = path_name("/b"), .other = path_name("/c"));
+	TELL(WRITE, .name = deleted_name("/c", 1), .result = 1);
+	TELL(UNLINK, .name = path_name("/c"));
+	ASSERT_STREQ("/c:deleted=7", files());
+	EXPECT_EQ(1, story_file("/c", FILE_DELETED)->copies);
+}
+
 TEST_F(naming, a_rotated_log_is_two_files)
 {
 	TELL(WRITE, .name = story_open("/log", 1, 0), .result = 1);

@@ -10,7 +10,7 @@ void figures_time_folded(struct figures *figures, const struct trace_call *call)
 
 static uint64_t ns_of(const struct trace_call *call, uint64_t count)
 {
-	return (uint64_t)((unsigned __int128)call->took_ns * count / call->count);
+	return (uint64_t)((__uint128_t)call->took_ns * count / call->count);
 }
 
 /* How many after the first lie in the extent, which holds the first already. */

@@ -81,7 +81,7 @@ static void leave_place(struct naming *naming, struct file *file)
 {
 	if (file->place->file == file)
 		file->place->file = NULL;
-	naming->epoch += HANDLE_STEP;
+	naming->places.epoch++;
 }
 
 /*
@@ -103,7 +103,8 @@ static struct file *bury(struct naming *naming, struct file *file)
 	forget_inode(naming, file);
 	if (file->identified)
 		set_inode(naming, earlier, file->volume, file->inode, file->generation);
-	earlier->copies++;
+	/* A call on the deleted file may have returned before the unlink did. */
+	earlier->copies += file->identified || file->created || !earlier->identified;
 	files_merge(&naming->files, earlier, file);
 	return earlier;
 }
@@ -123,6 +124,7 @@ static void put(struct naming *naming, struct file *file, struct place *place)
 		bury(naming, before);
 	if (file->place)
 		leave_place(naming, file);
+	file->former_place = file->place;
 	file->place = place;
 	place->file = file;
 }
@@ -266,7 +268,7 @@ static void note_alias(struct naming *naming, struct place *typed, struct place 
 	if (!typed || !real || typed == real || typed->real || typed->same_as == real)
 		return;
 	typed->same_as = real;
-	naming->epoch += HANDLE_STEP;
+	naming->places.epoch++;
 	if (typed->file && real->file && !typed->file->identified) {
 		files_merge(&naming->files, real->file, typed->file);
 		typed->file = NULL;
@@ -312,7 +314,7 @@ static void forget_kind(struct naming *naming, struct place *place)
 {
 	place->same_as = NULL;
 	place->real = false;
-	naming->epoch += HANDLE_STEP;
+	naming->places.epoch++;
 }
 
 void naming_delete(struct naming *naming, struct file *file)
@@ -328,6 +330,13 @@ void naming_delete(struct naming *naming, struct file *file)
 		bury(naming, file);
 }
 
+/* Another thread's call can see the new name, and return before the rename does. */
+static bool has_arrived(const struct file *file, const struct file *there)
+{
+	return file->identified ? there->identified && !compare_inodes(file, there) :
+				  there->former_place == file->place;
+}
+
 void naming_rename(struct naming *naming, struct file *file, const struct trace_name *to,
 		   bool exchange)
 {
@@ -336,9 +345,14 @@ void naming_rename(struct naming *naming, struct file *file, const struct trace_
 
 	if (!source || !target || source == target)
 		return;
-	naming->epoch += HANDLE_STEP;
 	if (exchange) {
 		places_exchange(&naming->places, source, target);
+		return;
+	}
+	if (target->file && has_arrived(file, target->file)) {
+		leave_place(naming, file);
+		forget_inode(naming, file);
+		files_merge(&naming->files, target->file, file);
 		return;
 	}
 	if (target->file)
@@ -350,6 +364,7 @@ void naming_rename(struct naming *naming, struct file *file, const struct trace_
 	forget_kind(naming, source);
 	forget_kind(naming, target);
 	put(naming, file, target);
+	file->former_place = NULL;
 }
 
 void naming_link(struct naming *naming, struct file *file, const struct trace_name *to)
@@ -362,7 +377,7 @@ void naming_link(struct naming *naming, struct file *file, const struct trace_na
 void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses)
 {
 	*naming = (struct naming){
-		.epoch = HANDLE_STEP,
+		.places.epoch = 1,
 		.places.limit = PLACES_PER_USE * max_uses + SPARE_PLACES,
 	};
 	files_init(&naming->files, profile, max_uses);

@@ -8,11 +8,10 @@
 
 /*
  * An open file's name remembers its file's handle. A path's remembers the slot
- * under the epoch, which moves on whenever some path may lead elsewhere.
+ * under the places' epoch.
  */
 struct naming {
 	struct files files;
-	uint64_t epoch;
 	struct places places;
 	void *inodes;
 	void *absent;	/* deleted and missing files, by their paths */
@@ -23,8 +22,9 @@ void naming_init(struct naming *naming, struct profile *profile, uint64_t max_us
 static inline uint64_t naming_memo(const struct naming *naming, const struct trace_name *name,
 				   const struct file *file)
 {
-	return name->kind == IXSTAT_NAME_PATH ? naming->epoch | (file->handle & HANDLE_SLOT) :
-						file->handle;
+	if (name->kind != IXSTAT_NAME_PATH)
+		return file->handle;
+	return naming->places.epoch * HANDLE_STEP | (file->handle & HANDLE_SLOT);
 }
 
 /* What the name meant last time, if that still holds. Otherwise NULL. */

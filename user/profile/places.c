@@ -64,6 +64,7 @@ static struct place *step_real(struct places *places, struct place *parent, cons
 	struct place *place = find(places, parent, key) ?: add(places, parent, key);
 
 	if (place) {
+		places->epoch += !!place->same_as;
 		place->real = true;
 		place->same_as = NULL;
 	}
@@ -83,19 +84,39 @@ static struct place *step_typed(struct places *places, struct place *parent, con
 	return place ?: add(places, directory, key);
 }
 
-static struct place *walk(struct places *places, const char *path, bool real)
+/* From @place, or from the top if that is NULL. */
+static struct place *walk_to(struct places *places, struct place *place, const char *path,
+			     const char *end, bool real)
 {
-	struct place *place = NULL, key;
+	struct place key;
 
 	do {
 		key.name = path;
-		path = strchrnul(path, '/');
+		path = memchr(path, '/', end - path) ?: end;
 		key.length = path - key.name;
 		if (place && (!key.length || is_dots(&key, 1)))
 			continue;
 		place = real ? step_real(places, place, &key) : step_typed(places, place, &key);
-	} while (place && *path++);
+	} while (place && path++ < end);
 	return place;
+}
+
+static struct place *walk(struct places *places, const char *path, bool real)
+{
+	struct shortcut *last = real ? &places->real : &places->typed;
+	const char *slash = strrchr(path, '/'), *end = strchr(slash ?: path, '\0');
+	size_t length = slash ? (size_t)(slash - path) : SIZE_MAX;
+
+	if (length > sizeof(last->path))
+		return walk_to(places, NULL, path, end, real);
+	if (last->epoch != places->epoch || last->length != length ||
+	    memcmp(last->path, path, length) != 0) {
+		last->place = walk_to(places, NULL, path, slash, real);
+		last->epoch = places->epoch;
+		last->length = length;
+		memcpy(last->path, path, length);
+	}
+	return last->place ? walk_to(places, last->place, slash + 1, end, real) : NULL;
 }
 
 struct place *places_real(struct places *places, const char *path)
@@ -117,10 +138,10 @@ bool place_reads_as(const struct place *typed, const struct place *real)
 			skip++;
 		else if (skip)
 			skip--;
-		else if (compare_names(typed, real))
-			return false;
-		else
+		else if (!compare_names(typed, real))
 			real = real->parent;
+		else
+			return false;
 	}
 	return !typed && !real;
 }
@@ -131,6 +152,7 @@ static void take_position(struct places *places, struct place *place, const stru
 	place->name = position->name;
 	place->length = position->length;
 	place->parent = position->parent;
+	places->epoch++;
 	attach(places, place);
 }
 

@@ -18,7 +18,17 @@ struct place {
 	char first_name[];
 };
 
+/* Most paths are in the directory of the one before. */
+struct shortcut {
+	struct place *place;
+	uint64_t epoch;
+	size_t length;
+	char path[256];
+};
+
 struct places {
+	uint64_t epoch;		/* rises whenever some path may lead elsewhere */
+	struct shortcut typed, real;
 	void *roots;
 	struct list all;
 	size_t limit;

@@ -80,7 +80,7 @@ struct file {
 	/* Private. */
 	uint64_t handle, inode, generation;
 	bool identified, emptied;
-	struct place *place, *link;
+	struct place *place, *former_place, *link;
 	void *use_index;
 };
 

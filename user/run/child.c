@@ -40,14 +40,14 @@ static _Noreturn void refuse_command(const char *name, int error)
 	     strerror(error));
 }
 
-/* Returns 0 or an errno. A shell passes over directories. */
+/* Returns 0 or a negative errno. A shell passes over directories. */
 static int check_program(const char *path)
 {
 	struct stat status;
 
 	if (stat(path, &status) || S_ISDIR(status.st_mode))
-		return ENOENT;
-	return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) ? EACCES : 0;
+		return -ENOENT;
+	return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) ? -EACCES : 0;
 }
 
 /* Done ahead of the trace, which would blame the command for the misses. */
@@ -62,7 +62,7 @@ static char *search_path(const char *name)
 
 		if (asprintf(&path, "%.*s/%s", length ?: 1, length ? directory : ".", name) < 0)
 			must(NULL);
-		error = check_program(path);
+		error = -check_program(path);
 		if (!error)
 			return path;
 		worst = error == ENOENT ? worst : error;

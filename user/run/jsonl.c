@@ -71,12 +71,25 @@ void jsonl_object(struct jsonl *json, const char *key, struct json_object *objec
 	json_object_put(object);
 }
 
+static bool is_plain(const char *text)
+{
+	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+		text++;
+	return !*text;
+}
+
 void jsonl_text(struct jsonl *json, const char *key, const char *text)
 {
 	char *escaped;
 
 	if (!text) {
 		jsonl_null(json, key);
+		return;
+	}
+	if (is_plain(text)) {
+		put_member(json, key, "\"");
+		put(json, text);
+		put(json, "\"");
 		return;
 	}
 	escaped = must(malloc(ESCAPED_SIZE(strlen(text))));

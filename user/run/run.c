@@ -203,7 +203,7 @@ static void follow(struct run *run)
 }
 
 /* Returns false if it could not be written. */
-static bool report(struct run *run)
+static bool write_report(struct run *run)
 {
 	const struct run_facts *told = &run->told;
 
@@ -242,7 +242,7 @@ static int report_again(struct run *run)
 	reader.shows_progress = !run->settings.events;
 	run_reader_play(&reader, first_sink(run), run->profile);
 	run->told = reader.facts;
-	return report(run) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return write_report(run) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* The profile is left to exit, which frees it far faster. */
@@ -264,7 +264,7 @@ int run_main(int argc, char **argv)
 	relay_close(&run.relay);
 
 	written = run_writer_finish(run.facts.writer, &run.told);
-	written &= report(&run);
+	written &= write_report(&run);
 	if (run.outcome.status)
 		exit_as(run.outcome.status);
 	return written && run.profile->status.complete ? EXIT_SUCCESS : EXIT_FAILURE;

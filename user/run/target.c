@@ -16,18 +16,18 @@ static bool has_exited(const struct target *target)
 	return poll(&(struct pollfd){ .fd = target->fd, .events = POLLIN }, 1, 0) > 0;
 }
 
-/* Returns 0 or an errno. */
+/* Returns 0 or a negative errno. */
 static int watch(struct target *target, uint32_t pid)
 {
 	target->pid = pid;
 	target->fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	if (target->fd < 0)
-		return errno;
+		return -errno;
 	if (!has_exited(target))
 		return 0;
 	close(target->fd);
 	target->fd = -1;
-	return ESRCH;
+	return -ESRCH;
 }
 
 void target_find_process(struct target *target, uint32_t pid)
@@ -35,7 +35,7 @@ void target_find_process(struct target *target, uint32_t pid)
 	int error;
 
 	*target = (struct target){};
-	error = watch(target, pid);
+	error = -watch(target, pid);
 	if (error == ESRCH)
 		errx(EXIT_FAILURE, "there is no process %u", pid);
 	if (error == EINVAL || error == ENOENT)

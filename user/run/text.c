@@ -97,38 +97,43 @@ static void print_times(FILE *file, const struct counts *total)
 		counter_words(total, IXSTAT_LAT_NS).text);
 }
 
-/* The counter that has the exact number of each kind, plus one. */
-#define EXACT(kind, counter)	[CALL_##kind] = IXSTAT_##counter + 1
-static const uint8_t counter_of_kind[NR_CALL_KINDS] = {
-	EXACT(READ, READS), EXACT(WRITE, WRITES), EXACT(OPEN, OPENS), EXACT(STAT, STATS),
-	EXACT(MISS, MISSES), EXACT(SEEK, SEEKS), EXACT(SYNC, SYNCS), EXACT(READDIR, READDIRS),
-	EXACT(CHANGE, CHANGES), EXACT(MMAP, MMAPS),
+/* The counter that has the exact number of each kind, if there is one. */
+static const uint64_t counter_of_kind[NR_CALL_KINDS] = {
+	[CALL_READ] = BIT(IXSTAT_READS),	[CALL_WRITE] = BIT(IXSTAT_WRITES),
+	[CALL_OPEN] = BIT(IXSTAT_OPENS),	[CALL_STAT] = BIT(IXSTAT_STATS),
+	[CALL_MISS] = BIT(IXSTAT_MISSES),	[CALL_SEEK] = BIT(IXSTAT_SEEKS),
+	[CALL_SYNC] = BIT(IXSTAT_SYNCS),	[CALL_READDIR] = BIT(IXSTAT_READDIRS),
+	[CALL_CHANGE] = BIT(IXSTAT_CHANGES),	[CALL_MMAP] = BIT(IXSTAT_MMAPS),
 };
 
-static uint64_t exact(const struct counts *total, enum ixstat_counter counter, uint64_t seen)
+static uint64_t exact(const struct counts *total, uint64_t counter, uint64_t seen)
 {
-	return total->measured & BIT(counter) ? total->of[counter] : seen;
+	return total->measured & counter ? counts_sum(total, counter) : seen;
+}
+
+static void print_transfers(FILE *file, const struct profile *profile, enum call_kind way)
+{
+	const struct transfers *moved = figures_moved(&profile->figures, way);
+	uint64_t bytes = BIT(way == CALL_READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES);
+	uint64_t small = BIT(way == CALL_READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES);
+
+	fprintf(file, " of %s: %s small, %s random",
+		plural_words(exact(&profile->status.total, bytes, moved->bytes), "byte", "bytes").text,
+		count_words(exact(&profile->status.total, small, moved->small)).text,
+		count_words(moved->jumps).text);
 }
 
 static void print_kind(FILE *file, const struct profile *profile, enum call_kind kind)
 {
-	const struct counts *total = &profile->status.total;
 	uint64_t seen = profile->figures.of[kind].calls, ns = profile->figures.of[kind].ns;
-	uint64_t calls = counter_of_kind[kind] ? exact(total, counter_of_kind[kind] - 1, seen) : seen;
-	const struct transfers *moved = figures_moved(&profile->figures, kind == CALL_WRITE);
-	bool reads = kind == CALL_READ;
+	uint64_t calls = exact(&profile->status.total, counter_of_kind[kind], seen);
 
 	if (!calls)
 		return;
 	fprintf(file, "%5s %5s %5s  %s", time_words(ns).text, count_words(calls).text,
 		seen ? time_words(ns / seen).text : "-", call_keys[kind]);
 	if (kind <= CALL_WRITE)
-		fprintf(file, " of %s: %s small, %s random",
-			plural_words(exact(total, reads ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES,
-					   moved->bytes), "byte", "bytes").text,
-			count_words(exact(total, reads ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES,
-					  moved->small)).text,
-			count_words(moved->jumps).text);
+		print_transfers(file, profile, kind);
 	putc('\n', file);
 }
 
@@ -225,29 +230,35 @@ static void print_files(FILE *stream, const struct profile *profile, const struc
 			count_words(listed - style->top).text);
 }
 
-static void print_dependencies(FILE *stream, const struct profile *profile,
-			       const struct outcome_style *style)
+static void list_dependencies(FILE *stream, const struct profile *profile)
 {
 	struct list needed = profile_dependencies(profile);
-	uint64_t of[ROLE_PROGRAM + 1] = {};
-	bool listed = style->top == UINT64_MAX;
 	const struct file *file;
 
-	list_for_each(file, &needed)
-		of[file->role]++;
-	if (needed.length)
-		fprintf(stream, "\nIt depended on %s, %s and %s%s\n",
-			plural_words(of[ROLE_PROGRAM], "program", "programs").text,
-			plural_words(of[ROLE_LIBRARY], "library", "libraries").text,
-			plural_words(of[ROLE_INPUT], "input", "inputs").text,
-			listed ? ":" : "; --all lists them.");
-	for (size_t i = 0; listed && i < needed.length; i++) {
-		file = needed.items[i];
+	list_for_each(file, &needed) {
 		fprintf(stream, "%7s  ", role_words[file->role]);
 		print_path(stream, file->path, SIZE_MAX);
 		putc('\n', stream);
 	}
 	free(needed.items);
+}
+
+static void print_dependencies(FILE *stream, const struct profile *profile, bool listed)
+{
+	uint64_t of[ROLE_PROGRAM + 1] = {};
+	const struct file *file;
+
+	list_for_each(file, &profile->files)
+		of[file->role]++;
+	if (of[ROLE_NONE] == profile->files.length)
+		return;
+	fprintf(stream, "\nIt depended on %s, %s and %s%s\n",
+		plural_words(of[ROLE_PROGRAM], "program", "programs").text,
+		plural_words(of[ROLE_LIBRARY], "library", "libraries").text,
+		plural_words(of[ROLE_INPUT], "input", "inputs").text,
+		listed ? ":" : "; --all lists them.");
+	if (listed)
+		list_dependencies(stream, profile);
 }
 
 void outcome_print_text(FILE *file, const struct outcome *outcome, const struct outcome_style *style)
@@ -261,5 +272,5 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 	print_files(file, profile, style);
 	print_misses(file, profile, style);
 	print_tree(file, profile, style);
-	print_dependencies(file, profile, style);
+	print_dependencies(file, profile, style->top == UINT64_MAX);
 }
