@@ -133,6 +133,16 @@ TEST_F(naming, a_call_may_overtake_a_rename_or_an_unlink)
 	EXPECT_EQ(1, story_file("/c", FILE_DELETED)->copies);
 }
 
+TEST_F(naming, nfs_does_not_rename_what_was_deleted)
+{
+	story_open("/ours", 1, 0);
+	story_open("/theirs", 2, 0);
+	TELL(UNLINK, .name = path_name("/ours"));
+	TELL(CLOSE, .name = deleted_name("/.nfs0001", 1));
+	TELL(CLOSE, .name = deleted_name("/.nfs0002", 2));
+	EXPECT_STREQ("/ours:deleted=3 /theirs:deleted=2", files());
+}
+
 TEST_F(naming, a_rotated_log_is_two_files)
 {
 	TELL(WRITE, .name = story_open("/log", 1, 0), .result = 1);

@@ -168,7 +168,8 @@ static struct file *find_deleted(struct naming *naming, const struct trace_name 
 	if (file && (file->state == FILE_DELETED || file->place == file->link))
 		return file;
 	if (file) {
-		place = places_real(&naming->places, name->text);
+		/* NFS keeps it under a made-up name. */
+		place = strstr(name->text, "/.nfs") ? NULL : places_real(&naming->places, name->text);
 		if (place && has_inode(place->file, name))
 			file = place->file;
 		leave_place(naming, file);

@@ -32,7 +32,7 @@ struct task {
 	bool names_process;
 };
 
-static const uint8_t kind_of_op[IXSTAT_NR_OPS] = {
+const uint8_t kind_of_op[IXSTAT_NR_OPS] = {
 	[IXSTAT_OP_READ] = CALL_READ,		[IXSTAT_OP_WRITE] = CALL_WRITE,
 	[IXSTAT_OP_PREAD] = CALL_READ,		[IXSTAT_OP_PWRITE] = CALL_WRITE,
 	[IXSTAT_OP_COPY_FROM] = CALL_READ,	[IXSTAT_OP_COPY_TO] = CALL_WRITE,

@@ -108,6 +108,9 @@ struct profile {
 	uint64_t overflowed_calls;	/* whose file or process is "(other)" */
 };
 
+/* Of a call that succeeded. NR_CALL_KINDS for the ops that are no calls. */
+extern const uint8_t kind_of_op[IXSTAT_NR_OPS];
+
 /* With room for @max_uses pairs of file and process, and an eighth as many processes. */
 struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses);
 

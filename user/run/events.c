@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <string.h>
 
 #include "run/events.h"
 #include "run/jsonl.h"
 #include "run/words.h"
-
-#define OP_WORD(id, name)	#name,
-
-static const char *const op_words[IXSTAT_NR_OPS] = { IXSTAT_OPS(OP_WORD) };
 
 #define OP(id)		BIT(IXSTAT_OP_##id)
 #define AT_OFFSET	(OP(READ) | OP(WRITE) | OP(PREAD) | OP(PWRITE) | OP(COPY_FROM) |	\
@@ -23,18 +18,6 @@ static uint64_t since_start(struct event_printer *printer, uint64_t time_ns)
 		printer->zero_ns = time_ns;
 	printer->started = true;
 	return max_u64(time_ns, printer->zero_ns) - printer->zero_ns;
-}
-
-static struct words error_words(int64_t result)
-{
-	const char *name = result >= -4095 ? strerrorname_np((int)-result) : NULL;
-	struct words words;
-
-	if (name)
-		snprintf(words.text, sizeof(words.text), "%s", name);
-	else
-		snprintf(words.text, sizeof(words.text), "E%ju", -(uintmax_t)result);
-	return words;
 }
 
 static void start_line(struct event_printer *printer, const struct trace_thread *thread,
@@ -55,23 +38,6 @@ static void print_trace_name(FILE *file, const char *before, const struct trace_
 	}
 	if (name && name->kind == IXSTAT_NAME_DELETED)
 		fputs(" (deleted)", file);
-}
-
-static void print_open_flags(FILE *file, uint64_t flags)
-{
-	static const char *const modes[] = { "read-only", "write-only", "read-write", "no-access" };
-	static const struct {
-		uint64_t mask;
-		const char *word;
-	} notable[] = {
-		{ IXSTAT_OPEN_CREATED, "created" }, { O_TRUNC, "truncate" }, { O_APPEND, "append" },
-		{ O_DSYNC, "sync" }, { O_DIRECT, "direct" }, { O_DIRECTORY, "directory" },
-	};
-
-	fprintf(file, " %s", modes[flags & O_ACCMODE]);
-	for (size_t i = 0; i < ARRAY_SIZE(notable); i++)
-		if (flags & notable[i].mask)
-			fprintf(file, ",%s", notable[i].word);
 }
 
 static void print_call(struct event_printer *printer, const struct trace_call *call)

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "run/words.h"
 #include "text.h"
+
+#define OP_WORD(id, name)	#name,
+
+const char *const op_words[IXSTAT_NR_OPS] = { IXSTAT_OPS(OP_WORD) };
 
 const char *const state_words[] = {
 	[FILE_PRESENT] = "present",
@@ -61,6 +66,35 @@ struct words status_words(int status)
 	else
 		snprintf(words.text, sizeof(words.text), "killed by signal %d", WTERMSIG(status));
 	return words;
+}
+
+struct words error_words(int64_t result)
+{
+	const char *name = result >= -4095 ? strerrorname_np((int)-result) : NULL;
+	struct words words;
+
+	if (name)
+		snprintf(words.text, sizeof(words.text), "%s", name);
+	else
+		snprintf(words.text, sizeof(words.text), "E%ju", -(uintmax_t)result);
+	return words;
+}
+
+void print_open_flags(FILE *file, uint64_t flags)
+{
+	static const char *const modes[] = { "read-only", "write-only", "read-write", "no-access" };
+	static const struct {
+		uint64_t mask;
+		const char *word;
+	} notable[] = {
+		{ IXSTAT_OPEN_CREATED, "created" }, { O_TRUNC, "truncate" }, { O_APPEND, "append" },
+		{ O_DSYNC, "sync" }, { O_DIRECT, "direct" }, { O_DIRECTORY, "directory" },
+	};
+
+	fprintf(file, " %s", modes[flags & O_ACCMODE]);
+	for (size_t i = 0; i < ARRAY_SIZE(notable); i++)
+		if (flags & notable[i].mask)
+			fprintf(file, ",%s", notable[i].word);
 }
 
 static size_t print_escaped(FILE *file, const char *text, size_t max_width, bool keeps_tail)

@@ -8,6 +8,7 @@
 #include "profile/profile.h"
 
 extern const char *const state_words[], *const role_words[], *const ending_words[];
+extern const char *const op_words[IXSTAT_NR_OPS];
 
 /* Returned by value, so that one printf() can take several. */
 struct words {
@@ -22,6 +23,12 @@ struct words plural_words(uint64_t count, const char *one, const char *many);
 
 /* As in "exited with 3" and "killed by SIGTERM". */
 struct words status_words(int status);
+
+/* As in "ENOENT". */
+struct words error_words(int64_t result);
+
+/* As in " write-only,append". */
+void print_open_flags(FILE *file, uint64_t flags);
 
 /* For hostile text. A name loses its end to fit, and a path its start. Both return the width. */
 size_t print_name(FILE *file, const char *name, size_t max_width);
