@@ -7,6 +7,7 @@
 #   make test         run the tests, those that need a kernel in guests
 #   make test-packages  install the packages in a guest, and remove them
 #   make bench        count instructions beside the peers
+#   make bench-findings  compare the savings that findings predict with real ones
 #   make lint         run the linters and type checks
 
 KDIR ?= /lib/modules/$(shell uname -r)/build

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "config.h"
+#include "findings/findings.h"
 #include "model/jobs.h"
 #include "text.h"
 #include "util.h"
@@ -92,10 +93,21 @@ static void take_job(const struct config *config, const char *name, const char *
 	free(pattern);
 }
 
+static void take_threshold(const struct config *config, const char *name, const char *value)
+{
+	char *text = unquoted(value);
+	const char *problem = findings_set(name, text);
+
+	if (problem)
+		refuse(config, "'%s' %s", quoted(name), problem);
+	free(text);
+}
+
 static const struct section {
 	const char *name;
 	void (*take)(const struct config *config, const char *name, const char *value);
 } sections[] = {
+	{ "findings", take_threshold },
 	{ "jobs", take_job },
 };
 
@@ -118,7 +130,7 @@ static int take_setting(void *context, const char *heading, const char *name, co
 	struct config *config = context;
 
 	if (!*heading)
-		refuse(config, "'%s' is in no section; put [jobs] above it", quoted(name));
+		refuse(config, "'%s' is in no section; put [jobs] or [findings] above it", quoted(name));
 	/* One file may serve nodes with newer releases, so this is no error. */
 	if (!section && !config->told_of_section)
 		warnx("%s:%d: ignoring the unknown section [%s]", config->path, config->line,

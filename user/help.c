@@ -7,6 +7,7 @@
 const char views_usage[] =
 	"Usage: ixstat [options] [interval [count]]\n"
 	"       ixstat top [options] [interval]     a live screen; ? lists its keys\n"
+	"       ixstat check [options] [seconds]    what each job wastes, and the fix\n"
 	"       ixstat record [options] FILE        keep the counters, to read with -f\n"
 	"       ixstat run [options] -- COMMAND     what it did to each file, and wasted\n"
 	"\n"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "check.h"
 #include "record/record.h"
 #include "run/run.h"
 #include "stream.h"
@@ -12,6 +13,7 @@ static const struct {
 	const char *name;
 	int (*main)(int argc, char **argv);
 } commands[] = {
+	{ "check", check_main },
 	{ "record", record_main },
 	{ "top", top_main },
 	{ "run", run_main },

@@ -74,7 +74,7 @@ static void parse_ids(struct list *ranges, int letter, const char *list)
 	free(copy);
 }
 
-static void take_names(void *names, const char *option, const char *list)
+void take_names(void *names, const char *option, const char *list)
 {
 	char *copy = must(strdup(list)), *rest = copy;
 

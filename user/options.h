@@ -22,4 +22,7 @@ void options_parse(struct options *options, int argc, char **argv);
 void options_parse_for(struct options *options, int argc, char **argv, const char *default_view);
 void options_free(struct options *options);
 
+/* For a cli_option: adds to a list of strings, as --job and --mount do. */
+void take_names(void *names, const char *option, const char *list);
+
 #endif

@@ -109,7 +109,9 @@ TEST(the_text_report)
 		     "    0  24us     0     0     0    cc x2\n"
 		     "                               and 1 more\n"
 		     "\n"
-		     "It depended on 0 programs, 0 libraries and 1 input; --all lists them.\n",
+		     "It depended on 0 programs, 0 libraries and 1 input; --all lists them.\n"
+		     "\n"
+		     "No findings.\n",
 		     report(tell_of_build(), &(struct outcome_style){ .top = 2, .width = 80 }));
 }
 

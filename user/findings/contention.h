@@ -8,7 +8,7 @@
 
 /* A longer sleep is taken for idleness. */
 #define LONGEST_LOCK_WAIT_NS	10000000
-#define MOST_SLEEPS_PER_HANDOFF	4
+#define MOST_SLEEPS_PER_HANDOFF	8
 
 struct contention {
 	uint64_t threads, handoffs, waited_ns;
@@ -23,14 +23,13 @@ static inline void contention_add(struct contention *sum, const struct counts *t
 	const uint64_t *of = thread->of;
 	uint64_t wakes = of[IXSTAT_FUTEX_WOKEN] - of[IXSTAT_HERD_WOKEN];
 	uint64_t sleeps = of[IXSTAT_CSW] - of[IXSTAT_ICSW];
-	uint64_t handoffs = wakes < sleeps ? wakes : sleeps;
-	uint64_t most_ns = handoffs * LONGEST_LOCK_WAIT_NS;
+	uint64_t handoffs = min_u64(wakes, sleeps);
 
 	if (!handoffs || !of[IXSTAT_LCK_NS] || sleeps / MOST_SLEEPS_PER_HANDOFF > handoffs)
 		return;
 	sum->threads++;
 	sum->handoffs += handoffs;
-	sum->waited_ns += of[IXSTAT_LCK_NS] < most_ns ? of[IXSTAT_LCK_NS] : most_ns;
+	sum->waited_ns += min_u64(of[IXSTAT_LCK_NS], handoffs * LONGEST_LOCK_WAIT_NS);
 }
 
 #endif

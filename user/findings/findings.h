@@ -38,9 +38,9 @@ struct finding {
 /* These add to a list of struct finding, and sort it: the most time lost comes first. */
 void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node);
 
-/* From what has risen in the ledger over @interval_ns, which is 0 for totals. */
-void findings_of_jobs(struct list *findings, const struct ledger *ledger,
-		      const struct selection *filter, uint64_t interval_ns, const struct node *node);
+/* From the ledger's rise over @interval_ns, which is 0 for totals. Returns how many jobs rose. */
+size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
+			const struct selection *filter, uint64_t interval_ns, const struct node *node);
 
 void findings_free(struct list *findings);
 
@@ -50,6 +50,9 @@ void findings_print(FILE *file, const struct list *findings);
 /* An array, which the caller must put. */
 struct json_object *findings_json(const struct list *findings);
 
+/* For --help. */
+void findings_print_codes(void);
+
 /* --fail-on. The group's settings are a uint64_t: the codes chosen, 0 at first. */
 extern const struct cli_option findings_options[];
 
@@ -57,5 +60,8 @@ bool findings_fail(const struct list *findings, uint64_t codes);
 
 /* Takes a line of the [findings] section. Returns NULL, or what is wrong with it. */
 const char *findings_set(const char *name, const char *value);
+
+/* All that were taken, as lines of name=value; or NULL. */
+const char *findings_settings(void);
 
 #endif

@@ -78,6 +78,7 @@ struct process *family_begin(struct family *family, const struct trace_thread *t
 void family_end(struct process *process, const struct trace_thread *thread, bool names_process)
 {
 	counts_add(&process->counts, &thread->counts);
+	contention_add(&process->contention, &thread->counts);
 	process->live_threads--;
 	process->ended_ns = max_u64(process->ended_ns, thread->ended_ns);
 	if (!process->pid)

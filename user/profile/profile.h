@@ -7,6 +7,7 @@
 #ifndef IXSTAT_PROFILE_H
 #define IXSTAT_PROFILE_H
 
+#include "findings/contention.h"
 #include "profile/figures.h"
 #include "trace/event.h"
 #include "util.h"
@@ -40,6 +41,7 @@ struct process {
 	int status;		/* as wait() gives it */
 	uint32_t threads, most_threads;	/* ever, and at once */
 	struct counts counts;	/* of all its threads; exact even if calls were lost */
+	struct contention contention;
 	struct list uses;
 
 	/* Private. */

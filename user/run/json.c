@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "model/columns.h"
+#include "findings/findings.h"
 #include "run/jsonl.h"
 #include "run/outcome.h"
 #include "run/words.h"
@@ -207,8 +208,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	jsonl_open(&json, "total", '{');
 	put_counts(&json, &profile->status.total, profile->status.total.measured);
 	jsonl_close(&json, '}');
-	jsonl_open(&json, "findings", '[');
-	jsonl_close(&json, ']');
+	jsonl_object(&json, "findings", findings_json(&outcome->findings));
 	put_losses(&json, profile);
 
 	jsonl_open(&json, "files", '[');

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "findings/findings.h"
 #include "record/run_reader.h"
 #include "run/child.h"
 #include "run/events.h"
@@ -104,7 +105,8 @@ static void open_trace(struct run *run)
 		.cgroup_depth = run->target.cgroup_depth,
 	};
 
-	run->told.site.node.small_bytes = 4096;
+	node_measure(&run->told.site.node);
+	run->told.site.thresholds = findings_settings();
 	run->told.max_uses = settings->max_rows;
 	run->told.unfolded = settings->events;
 	tracer_open(&run->tracer, &request);
@@ -216,6 +218,7 @@ static bool write_report(struct run *run)
 		.status = told->status,
 		.elapsed_ns = told->elapsed_ns,
 	};
+	findings_of_run(&run->outcome.findings, run->profile, &told->site.node);
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)
 		outcome_print_json(run->output, &run->outcome);
@@ -225,6 +228,11 @@ static bool write_report(struct run *run)
 		return true;
 	warn("cannot write the report");
 	return false;
+}
+
+static int verdict(const struct run *run)
+{
+	return findings_fail(&run->outcome.findings, run->settings.fail_on) ? EXIT_FINDINGS : EXIT_SUCCESS;
 }
 
 static int report_again(struct run *run)
@@ -242,7 +250,7 @@ static int report_again(struct run *run)
 	reader.shows_progress = !run->settings.events;
 	run_reader_play(&reader, first_sink(run), run->profile);
 	run->told = reader.facts;
-	return write_report(run) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return write_report(run) ? verdict(run) : EXIT_FAILURE;
 }
 
 /* The profile is left to exit, which frees it far faster. */
@@ -267,5 +275,5 @@ int run_main(int argc, char **argv)
 	written &= write_report(&run);
 	if (run.outcome.status)
 		exit_as(run.outcome.status);
-	return written && run.profile->status.complete ? EXIT_SUCCESS : EXIT_FAILURE;
+	return written && run.profile->status.complete ? verdict(&run) : EXIT_FAILURE;
 }

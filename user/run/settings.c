@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 #include "config.h"
+#include "findings/findings.h"
 #include "run/settings.h"
 #include "source/tracer.h"
 #include "text.h"
@@ -29,7 +30,8 @@ static const char notes[] =
 	"  ixstat run --record t.ixs -- ./t             keep it, to read again with -f\n"
 	"\n"
 	"Exit status: the command's; 126 if it cannot be run, 127 if it is not found;\n"
-	"1 if ixstat failed, 2 on bad usage.\n";
+	"1 if ixstat failed, 2 on bad usage; 121 on a finding that --fail-on names, if\n"
+	"the command succeeded.\n";
 
 static void take_duration(void *target, const char *option, const char *value)
 {
@@ -102,9 +104,10 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 		{ "Following", following, settings },
 		{ "Recordings", recording, settings },
 		{ "Report", reporting, settings },
+		{ NULL, findings_options, &settings->fail_on },
 		{}
 	};
-	const struct cli cli = { usage, notes, NULL, groups, true };
+	const struct cli cli = { usage, notes, findings_print_codes, groups, true };
 	int first;
 
 	*settings = (struct run_settings){

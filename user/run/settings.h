@@ -15,6 +15,7 @@ struct run_settings {
 	uint64_t duration_ns;	/* 0: no limit */
 	uint64_t linger_ns;
 	uint64_t buffer_mib, max_rows;
+	uint64_t fail_on;
 	const char *output, *config, *record;
 	bool json, events, all, force;
 	struct outcome_style style;

@@ -3,6 +3,7 @@
 #include <argz.h>
 #include <string.h>
 
+#include "findings/findings.h"
 #include "output/histogram.h"
 #include "run/misses.h"
 #include "run/outcome.h"
@@ -273,4 +274,7 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 	print_misses(file, profile, style);
 	print_tree(file, profile, style);
 	print_dependencies(file, profile, style->top == UINT64_MAX);
+	/* Last, so that they are what stays on the screen. */
+	fputs(outcome->findings.length ? "\n" : "\nNo findings.\n", file);
+	findings_print(file, &outcome->findings);
 }

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the pairs, and other commands, under ixstat run."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import live
+import tap
+
+# On a tmpfs, since the guest's root is slow to start a program from.
+PAIRS = shutil.copy(tap.TOP / "build/tests/findings/pairs", tempfile.gettempdir())
+
+
+def pair(name: str, half: str, count: int, size: int) -> list[str]:
+    return [PAIRS, name, half, str(count), str(size)]
+
+
+def prepare(parent: Path, name: str, count: int, size: int) -> Path:
+    """Returns a new directory with the pair's input."""
+    directory = Path(tempfile.mkdtemp(dir=parent))
+    subprocess.run(pair(name, "prepare", count, size), cwd=directory, check=True)
+    return directory
+
+
+def findings(command: list[str], directory: Path, *arguments: object,
+             **options: Any) -> list[dict[str, Any]]:
+    with tempfile.NamedTemporaryFile("r") as report:
+        subprocess.run([live.IXSTAT, "run", "--json", "--output", report.name, *map(str, arguments),
+                        "--", *command], cwd=directory, check=True, **options)
+        return json.load(report)["findings"]
+
+
+def codes(found: list[dict[str, Any]]) -> list[str]:
+    return [finding["code"] for finding in found]

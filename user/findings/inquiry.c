@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Applies the rules: sums what each holds against the suspects, and names the worst. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "findings/rules.h"
+#include "intern.h"
+
+struct actor *inquiry_add_actor(struct inquiry *inquiry, uint32_t pid, const char *comm,
+				const struct counts *counts)
+{
+	struct actor *actor = must(malloc(sizeof(*actor)));
+
+	*actor = (struct actor){ .pid = pid, .comm = comm, .counts = counts };
+	list_add(&inquiry->actors, actor);
+	inquiry_add_calls(inquiry, actor, NULL);
+	return actor;
+}
+
+struct suspect *inquiry_add_calls(struct inquiry *inquiry, struct actor *actor,
+				  const struct figures *figures)
+{
+	struct suspect *suspect = must(malloc(sizeof(*suspect)));
+
+	*suspect = (struct suspect){ .actor = actor, .figures = figures };
+	list_add(&inquiry->suspects, suspect);
+	for (int kind = 0; figures && kind < NR_CALL_KINDS; kind++)
+		*(BIT(kind) & TRANSFERS ? &actor->transfer_ns : &actor->other_ns) +=
+			figures->of[kind].ns;
+	return suspect;
+}
+
+uint64_t calls_of(const struct suspect *suspect, unsigned int kinds)
+{
+	uint64_t calls = 0;
+
+	for (kinds &= ~suspect->explained; kinds; kinds &= kinds - 1)
+		calls += suspect->figures->of[__builtin_ctz(kinds)].calls;
+	return calls;
+}
+
+/* A call is timed from inside the kernel, so the way in and out is added. */
+double cost_of(const struct inquiry *inquiry, const struct suspect *suspect, unsigned int kinds)
+{
+	double ns = (double)calls_of(suspect, kinds) * inquiry->node->syscall_ns;
+
+	for (kinds &= ~suspect->explained; kinds; kinds &= kinds - 1)
+		ns += (double)suspect->figures->of[__builtin_ctz(kinds)].ns;
+	return ns;
+}
+
+double kernel_share_ns(const struct counts *counts, uint64_t calls)
+{
+	uint64_t entries = counts_sum(counts, BIT(IXSTAT_SYSCL) | BIT(IXSTAT_MINF) | BIT(IXSTAT_MJF));
+
+	return (double)counts->of[IXSTAT_SYS_NS] * ratio((double)calls, (double)MAX(entries, calls));
+}
+
+static enum subject subject_of(const struct suspect *suspect, const struct rule *rule)
+{
+	if (!suspect->figures)
+		return SUBJECT_ACTOR;
+	if (suspect->use)
+		return rule->subject == SUBJECT_MOUNT ? SUBJECT_MOUNT : SUBJECT_CALLS;
+	return suspect->mount ? SUBJECT_MOUNT : SUBJECT_CALLS;
+}
+
+static bool weigh(const struct inquiry *inquiry, const struct rule *rule,
+		  const struct suspect *suspect, struct waste *waste)
+{
+	*waste = (struct waste){};
+	if (subject_of(suspect, rule) != rule->subject)
+		return false;
+	if (!suspect->use && !(suspect->actor->counts->measured & BIT(rule->counter)))
+		return false;
+	return rule->weigh(inquiry, suspect, waste) && waste->count && waste->lost_ns > 0;
+}
+
+static struct waste weigh_all(const struct inquiry *inquiry, const struct rule *rule)
+{
+	struct waste sum = {}, waste;
+	struct suspect *suspect;
+	struct actor *actor;
+
+	list_for_each(actor, &inquiry->actors)
+		actor->lost_ns = 0;
+	list_for_each(suspect, &inquiry->suspects) {
+		if (!weigh(inquiry, rule, suspect, &waste))
+			continue;
+		sum.count += waste.count;
+		sum.bytes += waste.bytes;
+		sum.occasions += waste.occasions;
+		sum.lost_ns += waste.lost_ns;
+		sum.saving_ns += MIN(MAX(waste.saving_ns, 0), waste.lost_ns);
+		suspect->actor->lost_ns += waste.lost_ns;
+	}
+	return sum;
+}
+
+static double busy_ns(const struct inquiry *inquiry, const struct rule *rule, double lost_ns)
+{
+	double busy = (double)inquiry->busy_ns;
+	const struct actor *actor;
+
+	list_for_each(actor, &inquiry->actors)
+		if (!inquiry->busy_ns && actor->lost_ns > 0)
+			busy += (double)counts_sum(actor->counts, BUSY_COUNTERS);
+	/* Sleep on a futex is busy time only once it is known to be for a lock. */
+	return rule->counter == IXSTAT_LCK_NS ? busy + lost_ns : MAX(busy, lost_ns);
+}
+
+static bool passes(const struct inquiry *inquiry, const struct rule *rule, const struct waste *sum)
+{
+	double seconds = (double)inquiry->elapsed_ns / NS_PER_SECOND;
+
+	return sum->count && sum->count >= rule->least_count &&
+	       (double)sum->count >= (double)rule->least_rate * seconds &&
+	       sum->lost_ns >= rule->least_share * busy_ns(inquiry, rule, sum->lost_ns);
+}
+
+static void blame_actors(const struct inquiry *inquiry, const struct rule *rule,
+			 struct finding *finding)
+{
+	struct actor *actor;
+	double most_ns = 0;
+
+	list_for_each(actor, &inquiry->actors) {
+		if (actor->lost_ns <= 0)
+			continue;
+		actor->blamed |= BIT(rule - rules);
+		finding->processes += actor->pid != 0;
+		if (!actor->pid || actor->lost_ns <= most_ns)
+			continue;
+		most_ns = actor->lost_ns;
+		finding->pid = actor->pid;
+		finding->comm = intern(actor->comm);
+	}
+}
+
+/* A job's rows for mounts count the same calls again. */
+static void explain_on_mounts(const struct inquiry *inquiry, const struct finding *finding,
+			      unsigned int kinds)
+{
+	struct suspect *suspect;
+
+	list_for_each(suspect, &inquiry->suspects)
+		if (!suspect->use && suspect->mount && suspect->mount == finding->mount)
+			suspect->explained |= kinds;
+}
+
+static const char *busiest_mount(const struct inquiry *inquiry, enum ixstat_counter counter)
+{
+	const char *mount = NULL;
+	const struct row *row;
+	uint64_t most = 0;
+
+	list_for_each(row, &inquiry->mounts) {
+		if (row->counts.of[counter] > most) {
+			most = row->counts.of[counter];
+			mount = row->label.mount;
+		}
+	}
+	return mount;
+}
+
+static void blame_files(const struct inquiry *inquiry, const struct rule *rule,
+			struct finding *finding)
+{
+	const struct file *file, *last = NULL;
+	const char *path = NULL, *mount = NULL;
+	double file_ns = 0, most_ns = 0;
+	struct suspect *suspect;
+	unsigned int kinds = 0;
+	struct waste waste;
+
+	list_for_each(suspect, &inquiry->suspects) {
+		if (!weigh(inquiry, rule, suspect, &waste))
+			continue;
+		suspect->explained |= waste.kinds;
+		kinds |= waste.kinds;
+		file = suspect->use ? suspect->use->file : NULL;
+		if (file && file != last)
+			finding->files += MAX(file->copies, 1);
+		file_ns = waste.lost_ns + (file && file == last ? file_ns : 0);
+		last = file;
+		if (file_ns > most_ns) {
+			most_ns = file_ns;
+			path = file && file->state != FILE_OTHER ? file->path : NULL;
+			mount = suspect->mount;
+		}
+	}
+	finding->path = path ? intern(path) : NULL;
+	finding->mount = mount ? intern(mount) : busiest_mount(inquiry, rule->counter);
+	explain_on_mounts(inquiry, finding, kinds);
+}
+
+static struct finding *apply(const struct inquiry *inquiry, const struct rule *rule)
+{
+	struct waste sum = weigh_all(inquiry, rule);
+	struct finding *finding;
+
+	if (!passes(inquiry, rule, &sum))
+		return NULL;
+	finding = must(malloc(sizeof(*finding)));
+	*finding = (struct finding){
+		.code = rule->code,
+		.job = inquiry->job,
+		.traced = inquiry->traced && rule->subject != SUBJECT_ACTOR,
+		.lost_ns = whole_ns(sum.lost_ns),
+		.saving_ns = whole_ns(sum.saving_ns),
+		.busy_ns = whole_ns(busy_ns(inquiry, rule, sum.lost_ns)),
+		.count = sum.count,
+		.bytes = sum.bytes,
+	};
+	if (rule->subject != SUBJECT_ACTOR)
+		blame_files(inquiry, rule, finding);
+	rule->explain(inquiry, &sum, finding);
+	blame_actors(inquiry, rule, finding);
+	return finding;
+}
+
+static void finding_free(struct finding *finding)
+{
+	free(finding->evidence);
+	free(finding->advice);
+	free(finding);
+}
+
+void inquiry_conclude(struct inquiry *inquiry, struct list *findings)
+{
+	for (int i = 0; i < NR_RULES; i++) {
+		struct finding *finding = apply(inquiry, &rules[i]);
+
+		/* One that is off still accounts for its calls, or they would return as another. */
+		if (finding && rules[i].off)
+			finding_free(finding);
+		else if (finding)
+			list_add(findings, finding);
+	}
+	list_free(&inquiry->actors);
+	list_free(&inquiry->suspects);
+	free(inquiry->mounts.items);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_numbers(b->lost_ns, a->lost_ns) ?: strcmp(a->code, b->code) ?:
+	       strcmp(a->job ?: "", b->job ?: "");
+}
+
+void findings_sort(struct list *findings)
+{
+	list_sort(findings, compare_findings);
+}
+
+void findings_free(struct list *findings)
+{
+	while (findings->length)
+		finding_free(findings->items[--findings->length]);
+	list_free(findings);
+}

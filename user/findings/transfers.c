@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Rules for how data is read and written. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "findings/rules.h"
+
+/* A fix must be able to do with a quarter of the calls. */
+#define LEAST_EXCESS		4
+/* Above these sizes, the data costs more than the call does. */
+#define SMALL_SYNC_BYTES	(64 << 10)
+#define SMALL_JUMP_BYTES	(16 << 10)
+/* Jumps within less than this stay inside one buffer. */
+#define LEAST_SCATTER_BYTES	(64 << 10)
+/* Sound programs take two passes, and sound builds read each header many times. */
+#define LEAST_PASSES		3
+#define LEAST_SHARED_PASSES	8
+#define LEAST_SHARED_BYTES	(256 << 10)
+
+static const char *per_call(const struct waste *sum)
+{
+	return size_text((double)sum->bytes / (double)sum->count);
+}
+
+/*
+ * What @bytes cost in large calls. Pages must still be copied, and a write does
+ * for each page about what it did for each small call.
+ */
+static double bulk_ns(const struct inquiry *inquiry, enum call_kind way, double bytes,
+		      double small_call_ns)
+{
+	const struct node *node = inquiry->node;
+
+	return bytes / NODE_PAGE *
+	       (way == CALL_READ ? node->page_read_ns : MAX(node->page_write_ns, small_call_ns));
+}
+
+/* Merging calls wins at least their way into the kernel. */
+static double merged_saving_ns(const struct inquiry *inquiry, const struct waste *waste,
+			       double remaining_ns)
+{
+	return MAX(waste->lost_ns - remaining_ns, (double)waste->count * inquiry->node->syscall_ns);
+}
+
+/*
+ * The part of an actor's time in reads and writes that went on waiting for the
+ * data or for a CPU, as large calls would too. Not so if each call waits.
+ */
+static double waiting_part(const struct actor *actor, uint64_t calls)
+{
+	const uint64_t *of = actor->counts->of;
+	double in_calls_ns = (double)actor->transfer_ns + (double)actor->other_ns;
+	double queued = ratio((double)of[IXSTAT_LAT_NS], (double)counts_sum(actor->counts, BUSY_COUNTERS));
+	double waited_ns = (double)of[IXSTAT_IO_NS] + queued * in_calls_ns - (double)actor->other_ns;
+
+	if (less(of[IXSTAT_CSW], of[IXSTAT_ICSW]) > calls / LEAST_EXCESS)
+		return 0;
+	return MIN(MAX(ratio(waited_ns, (double)actor->transfer_ns), 0), 1);
+}
+
+static bool weigh_small(const struct inquiry *inquiry, const struct suspect *suspect,
+			enum call_kind way, struct waste *waste)
+{
+	const struct transfers *moved = figures_moved(suspect->figures, way);
+	uint64_t calls = calls_of(suspect, BIT(way));
+	/* No buffer outlasts a close or a jump, or saves a call that is large already. */
+	uint64_t needed = MAX(MAX(suspect->figures->of[CALL_OPEN].calls, moved->leaps),
+			      less(calls, moved->small));
+	double waited_ns, call_ns;
+
+	needed = MAX(MAX(needed, 1), moved->small_bytes / MAX(inquiry->node->small_bytes, 1));
+	if (!calls || moved->small / LEAST_EXCESS < needed)
+		return false;
+	waited_ns = waiting_part(suspect->actor, moved->small) * (double)moved->small_ns;
+	call_ns = ((double)moved->small_ns - waited_ns) / (double)moved->small;
+
+	waste->count = moved->small;
+	waste->bytes = moved->small_bytes;
+	waste->kinds = BIT(way) | KIND(SEEK);
+	waste->lost_ns = (double)moved->small_ns + (double)moved->small * inquiry->node->syscall_ns +
+			 cost_of(inquiry, suspect, KIND(SEEK));
+	waste->saving_ns = merged_saving_ns(inquiry, waste, waited_ns +
+					    bulk_ns(inquiry, way, (double)waste->bytes, call_ns));
+	return true;
+}
+
+bool weigh_small_writes(const struct inquiry *inquiry, const struct suspect *suspect,
+			struct waste *waste)
+{
+	return weigh_small(inquiry, suspect, CALL_WRITE, waste);
+}
+
+void explain_small_writes(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+			  struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " writes of %s on average.", sum->count, per_call(sum));
+	say(&finding->advice, "Gather them in a buffer of 64 KiB or more: fwrite() after setvbuf(), "
+	    "with no flush for each record. Look for std::endl, flush=True, python -u, and logs "
+	    "on stderr, which has no buffer.");
+}
+
+bool weigh_small_reads(const struct inquiry *inquiry, const struct suspect *suspect,
+		       struct waste *waste)
+{
+	return weigh_small(inquiry, suspect, CALL_READ, waste);
+}
+
+void explain_small_reads(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+			 struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " reads of %s on average.", sum->count, per_call(sum));
+	say(&finding->advice, "Read 64 KiB or more at a time and take records from that buffer, as "
+	    "fread() and getline() do, or map the file. In a shell, replace a loop of 'read' with awk.");
+}
+
+bool weigh_sync_heavy(const struct inquiry *inquiry, const struct suspect *suspect,
+		      struct waste *waste)
+{
+	uint64_t writes = calls_of(suspect, KIND(WRITE));
+
+	waste->count = suspect->use && suspect->use->synchronous ? writes : 0;
+	waste->count = MAX(waste->count, calls_of(suspect, KIND(SYNC)));
+	waste->bytes = bytes_of(suspect, CALL_WRITE);
+	if (waste->bytes / SMALL_SYNC_BYTES >= waste->count)
+		return false;
+	/* Many writes to a sync are a fault of their own. */
+	waste->kinds = KIND(SYNC) | (writes / LEAST_EXCESS <= waste->count ? KIND(WRITE) : 0);
+	waste->lost_ns = cost_of(inquiry, suspect, waste->kinds);
+	waste->saving_ns = waste->lost_ns - bulk_ns(inquiry, CALL_WRITE, (double)waste->bytes, 0);
+	return true;
+}
+
+void explain_sync_heavy(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+			struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " syncs, one for every %s written.", sum->count,
+	    per_call(sum));
+	say(&finding->advice, "Write a batch of records and sync once, where it must be durable; "
+	    "in a database, use one transaction for many rows. Drop O_SYNC and O_DSYNC. For many "
+	    "files, call syncfs() once at the end.");
+}
+
+static void add_scatter(const struct inquiry *inquiry, const struct suspect *suspect,
+			enum call_kind way, struct waste *waste)
+{
+	const struct transfers *moved = figures_moved(suspect->figures, way);
+	uint64_t calls = calls_of(suspect, BIT(way)), span = less(moved->high, moved->low);
+	double pages_bytes = MAX((double)moved->leap_bytes, (double)moved->leaps * NODE_PAGE);
+	double cost_ns = cost_of(inquiry, suspect, BIT(way));
+
+	if (!calls || moved->leaps < MAX(calls / 2, LEAST_EXCESS) || span < LEAST_SCATTER_BYTES ||
+	    moved->bytes / calls > SMALL_JUMP_BYTES)
+		return;
+	waste->count += calls;
+	waste->bytes += moved->bytes;
+	waste->kinds |= BIT(way) | KIND(SEEK);
+	waste->lost_ns += cost_ns;
+	/* In order, each page that was touched would be moved once. */
+	waste->saving_ns -= bulk_ns(inquiry, way, MIN(pages_bytes, (double)span), 0);
+}
+
+bool weigh_random_io(const struct inquiry *inquiry, const struct suspect *suspect,
+		     struct waste *waste)
+{
+	add_scatter(inquiry, suspect, CALL_READ, waste);
+	add_scatter(inquiry, suspect, CALL_WRITE, waste);
+	waste->lost_ns += cost_of(inquiry, suspect, KIND(SEEK));
+	waste->saving_ns = merged_saving_ns(inquiry, waste, -waste->saving_ns);
+	return true;
+}
+
+void explain_random_io(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+		       struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " reads or writes of %s on average, at scattered offsets.",
+	    sum->count, per_call(sum));
+	say(&finding->advice, "Sort the accesses by offset and move large blocks, or load the file "
+	    "into memory once and work there. If it is too large, store together what is used together.");
+}
+
+/* By this process alone. What it wrote in between was worth reading. */
+static bool reads_again(const struct suspect *suspect, const struct transfers *moved)
+{
+	double fresh = (double)less(moved->high, moved->low) + (double)bytes_of(suspect, CALL_WRITE);
+	double passes = ratio((double)moved->bytes, fresh);
+
+	/* If a pass takes more small calls than there are passes, a buffer wins more. */
+	return passes >= LEAST_PASSES && ((double)moved->small / passes <= passes ||
+					  moved->bytes / MAX(moved->small, 1) > NODE_PAGE / LEAST_EXCESS);
+}
+
+static bool reads_after_others(const struct suspect *suspect, const struct transfers *moved)
+{
+	const struct file *file = suspect->use->file;
+
+	return file->size >= LEAST_SHARED_BYTES && file->copies <= 1 &&
+	       moved->bytes >= file->size / 2 && suspect->use != suspect->history.first_reader &&
+	       suspect->history.read_bytes / LEAST_SHARED_PASSES >= file->size;
+}
+
+bool weigh_reread(const struct inquiry *inquiry, const struct suspect *suspect, struct waste *waste)
+{
+	const struct transfers *moved = figures_moved(suspect->figures, CALL_READ);
+	uint64_t calls = calls_of(suspect, KIND(READ));
+
+	if (!suspect->use || !calls)
+		return false;
+	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK);
+	if (suspect->use->file->copies <= 1 && reads_again(suspect, moved)) {
+		calls = moved->again;
+		waste->bytes = moved->again_bytes;
+		waste->lost_ns = (double)moved->again_ns + (double)calls * inquiry->node->syscall_ns;
+	} else if (reads_after_others(suspect, moved)) {
+		waste->bytes = moved->bytes;
+		waste->lost_ns = cost_of(inquiry, suspect, KIND(READ));
+	} else {
+		return false;
+	}
+	waste->count = MAX(calls, waste->bytes / NODE_PAGE);
+	waste->occasions = calls;
+	waste->lost_ns += cost_of(inquiry, suspect, waste->kinds);
+	waste->saving_ns = waste->lost_ns;
+	waste->kinds |= KIND(READ);
+	return true;
+}
+
+void explain_reread(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+		    struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " reads fetched %s that had been read before.",
+	    sum->occasions, size_text((double)sum->bytes));
+	say(&finding->advice, "Read it once and keep it in memory, or map it. If each of many "
+	    "processes reads it, let one process do all their work, or read it before they fork.");
+}
