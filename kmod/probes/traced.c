@@ -35,9 +35,6 @@ struct syscall {
 	bool is_32;
 };
 
-#define for_each_seeing(thread) \
-	ixs_for_each_thread(thread, current) if (!READ_ONCE(thread->id)) {} else
-
 static __always_inline unsigned long argument(const struct syscall *syscall, unsigned int n)
 {
 	return ixs_call_argument(syscall->regs, syscall->is_32, n - 1);
@@ -361,7 +358,7 @@ void ixs_trace_syscall(struct pt_regs *regs, bool is_32, long result, struct sup
 	if (!id || result == -ENOSYS)
 		return;
 	now = local_clock();
-	for_each_seeing(thread) {
+	ixs_for_each_seen(thread) {
 		call = call_for(thread, syscall.form->op, thread->entered, now);
 		call.result = result;
 		tell_syscall(thread, &syscall, &call);
@@ -376,7 +373,7 @@ void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long re
 
 	if (!file || (op != IXSTAT_OP_SYNC && !holds_data(file)))
 		return;
-	for_each_seeing(thread) {
+	ixs_for_each_seen(thread) {
 		call = call_for(thread, op, 0, local_clock());
 		call.name = name_if_any(thread->trace, file);
 		call.argument = offset;
@@ -438,7 +435,7 @@ void ixs_trace_exec(struct linux_binprm *binary)
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
 
-	for_each_seeing(thread) {
+	ixs_for_each_seen(thread) {
 		call = call_for(thread, IXSTAT_OP_EXEC, thread->entered, local_clock());
 		length = strnlen(binary->filename, PATH_MAX);
 		memcpy(ixs_name_buffer(), binary->filename, length);
@@ -462,7 +459,7 @@ static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
 	/* Its owner may have changed since its last call. */
 	if (id == IXS_FORM_CLOSE)
 		ixs_cpu_tally(cpu, current);
-	for_each_seeing(thread) {
+	ixs_for_each_seen(thread) {
 		if (id == IXS_FORM_CLOSE)
 			thread->closing = name_descriptor(thread->trace, ixs_call_argument(regs, is_32, 0));
 		thread->entered = local_clock();

@@ -115,7 +115,7 @@ static __always_inline bool fold(struct ixs_batch *batch, const struct ixs_trace
 static __always_inline u8 *put_fields(u8 *at, u8 fields, const struct ixstat_guess *guess, u64 argument)
 {
 	if (fields & IXSTAT_CALL_NAMES) {
-		at = ixs_put_number(at, guess->name << 1 | !!guess->other);
+		at = ixs_put_number(at, 2 * guess->name + !!guess->other);
 		if (guess->other)
 			at = ixs_put_number(at, guess->other);
 	}

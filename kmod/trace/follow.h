@@ -4,8 +4,7 @@
 #define IXS_FOLLOW_H
 
 #include "tally.h"
-
-struct ixs_trace;
+#include "trace/trace.h"
 
 #define IXS_THREAD_HASH_BITS	12
 
@@ -16,10 +15,26 @@ static __always_inline struct hlist_head *ixs_thread_bucket(struct task_struct *
 	return &ixs_thread_hash[hash_ptr(task, IXS_THREAD_HASH_BITS)];
 }
 
-/* One for each trace that follows the task. Preemption off. */
-#define ixs_for_each_thread(thread, of_task)						\
-	hlist_for_each_entry_rcu(thread, ixs_thread_bucket(of_task), hash, !preemptible())	\
-		if (thread->task != (of_task)) {} else
+/* Starts at the first if @thread is NULL. Preemption off. */
+static __always_inline struct ixs_thread *ixs_next_thread(struct ixs_thread *thread,
+							  struct task_struct *task, bool seen_only)
+{
+	struct hlist_node *node = thread ? rcu_dereference_sched(hlist_next_rcu(&thread->hash)) :
+					   rcu_dereference_sched(hlist_first_rcu(ixs_thread_bucket(task)));
+
+	for (; node; node = rcu_dereference_sched(hlist_next_rcu(node))) {
+		thread = hlist_entry(node, struct ixs_thread, hash);
+		if (thread->task == task && (!seen_only || READ_ONCE(thread->id)))
+			return thread;
+	}
+	return NULL;
+}
+
+/* One for each trace that follows the task, or that may see the running one. */
+#define ixs_for_each_thread(thread, task) \
+	for (thread = NULL; (thread = ixs_next_thread(thread, task, false));)
+#define ixs_for_each_seen(thread) \
+	for (thread = NULL; (thread = ixs_next_thread(thread, current, true));)
 
 /*
  * For probes. @tally has the task's identity as it is now. Returns whether any

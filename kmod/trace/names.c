@@ -38,7 +38,8 @@ static __always_inline u64 recall(struct ixs_trace *trace, u64 key)
 	struct ixs_known_name *known = places_for(trace, key);
 	u64 serial;
 
-	if (smp_load_acquire(&known->key) != key && smp_load_acquire(&(++known)->key) != key)
+	known += READ_ONCE(known->key) != key;
+	if (smp_load_acquire(&known->key) != key)	/* before the serial */
 		return 0;
 	serial = smp_load_acquire(&known->serial);	/* before the second look */
 	return READ_ONCE(known->key) == key && ixs_name_is_fresh(trace, serial) ? serial : 0;
@@ -96,6 +97,7 @@ static u64 announce(struct ixs_trace *trace, const struct name *name, enum ixs_u
 /* NFS keeps a deleted file under another name for as long as it is open. */
 static __always_inline bool is_deleted(struct dentry *dentry)
 {
+	/* One that is being deleted may count as either. */
 	return data_race(d_unlinked(dentry) || (dentry->d_flags & DCACHE_NFSFS_RENAMED));
 }
 

@@ -15,10 +15,10 @@ static long writes_in(const struct trace *trace)
 	return calls_on(trace, IXSTAT_OP_PWRITE, "/data").count;
 }
 
-static void *write_ten(void *unused)
+static void *write_ten(void *argument)
 {
 	small_writes(10);
-	return NULL;
+	return argument;
 }
 
 TEST_F(follow, threads_daemons_and_the_killed)

@@ -43,13 +43,13 @@ static void note_time(uint64_t time_ns)
 	last_ns = time_ns;
 }
 
-static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
+static void on_begin(struct trace_sink *sink __attribute__((unused)), struct trace_thread *thread)
 {
 	note_time(thread->began_ns);
 	fprintf(telling, "+%u:%s ", thread->pid, thread->comm);
 }
 
-static void on_call(struct trace_sink *sink, const struct trace_call *call)
+static void on_call(struct trace_sink *sink __attribute__((unused)), const struct trace_call *call)
 {
 #define NAME(id, name) #name,
 	static const char *const ops[] = { IXSTAT_OPS(NAME) };
@@ -64,7 +64,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	fputs(call->alternates ? "&" : " ", telling);
 }
 
-static void on_end(struct trace_sink *sink, struct trace_thread *thread)
+static void on_end(struct trace_sink *sink __attribute__((unused)), struct trace_thread *thread)
 {
 	fprintf(telling, "-%u:%s/%lu ", thread->pid, thread->comm, thread->counts.of[IXSTAT_CSW]);
 }

@@ -41,7 +41,8 @@ static inline uint64_t cursor_at_most(struct cursor *cursor, uint64_t most)
 }
 
 /* The text does not end in a NUL. */
-static inline const char *cursor_text(struct cursor *cursor, size_t *length)
+static inline
+const char *cursor_text(struct cursor *cursor, size_t *length)
 {
 	*length = cursor_number(cursor);
 	if (*length > (size_t)(cursor->end - cursor->at))
