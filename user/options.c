@@ -8,6 +8,7 @@
 #include "help.h"
 #include "intern.h"
 #include "options.h"
+#include "release.h"
 #include "text.h"
 
 #define MAX_ID	(NO_ID - 1)
@@ -168,7 +169,7 @@ static void take_csv(void *target, const char *option UNUSED, const char *value 
 
 static void print_version(void *target UNUSED, const char *option UNUSED, const char *value UNUSED)
 {
-	printf("ixstat, interface version %d\n", IXSTAT_VERSION);
+	printf("ixstat %s, interface version %d\n", IXSTAT_RELEASE, IXSTAT_VERSION);
 	exit(EXIT_SUCCESS);
 }
 
@@ -207,7 +208,7 @@ static const struct cli_option output_options[] = {
 	{ "--config", 0, "FILE", cli_text, IN(config),
 	  "read job patterns from here, not " CONFIG_PATH },
 	{ "--version", 'V', NULL, print_version, 0,
-	  "the interface version that the module must have" },
+	  "the release, and the module interface that it needs" },
 	{}
 };
 

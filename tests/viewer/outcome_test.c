@@ -87,6 +87,8 @@ TEST(the_text_report)
 		     "exited with 2 after 1.5s: 4 processes, 2 files, 2100 system calls\n"
 		     "Note: 1 process left running; see --linger.\n"
 		     "\n"
+		     "No findings.\n"
+		     "\n"
 		     "On a CPU: 1.2s user, 0 system\n"
 		     "Waiting:  0 for files, - on futexes, 0 for a CPU\n"
 		     "\n"
@@ -109,9 +111,7 @@ TEST(the_text_report)
 		     "    0  24us     0     0     0    cc x2\n"
 		     "                               and 1 more\n"
 		     "\n"
-		     "It depended on 0 programs, 0 libraries and 1 input; --all lists them.\n"
-		     "\n"
-		     "No findings.\n",
+		     "It depended on 0 programs, 0 libraries and 1 input; --all lists them.\n",
 		     report(tell_of_build(), &(struct outcome_style){ .top = 2, .width = 80 }));
 }
 

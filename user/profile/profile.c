@@ -22,6 +22,7 @@ struct builder {
 /* A thread's way to its use of a file, with no search. */
 struct recent {
 	uint64_t handle;
+	const struct file *file;
 	struct use *use;
 	uint64_t end;	/* of its last read or write, since threads keep their own positions */
 };
@@ -56,7 +57,7 @@ static NOINLINE void recall_use(struct builder *builder, struct recent *recent, 
 	struct use *use = files_use(&builder->naming.files, file, task->process, &builder->family.many);
 
 	use->first_ns = min_u64(use->first_ns, call->began_ns);
-	*recent = (struct recent){ file->handle, use, 0 };
+	*recent = (struct recent){ file->handle, file, use, 0 };
 }
 
 static ALWAYS_INLINE struct recent *recent_use(struct builder *builder, struct file *file,
@@ -195,13 +196,35 @@ static void on_failure(struct builder *builder, const struct trace_call *call)
 		charge_name(builder, CALL_FAILURE, call);
 }
 
-static NOINLINE void on_other_call(struct builder *builder, enum call_kind kind,
-				   const struct trace_call *call)
+static ALWAYS_INLINE void count_transfer(struct builder *builder, struct recent *recent,
+					 struct transfers *moved, enum call_kind way,
+					 const struct trace_call *call)
 {
+	struct use *use = recent->use;
+
+	transfers_count(moved, call, builder->profile.small_bytes, &recent->end);
+	count_call(use, way, call);
+}
+
+static void on_transfer(struct builder *builder, enum call_kind way, const struct trace_call *call)
+{
+	struct recent *recent = recent_use(builder, naming_find(&builder->naming, call->name), call);
+	struct transfers *moved = recent->use->figures.moved[way];
+
+	count_transfer(builder, recent, moved ?: first_transfer(recent->use, way, call->argument), way,
+		       call);
+}
+
+static NOINLINE void on_any_call(struct builder *builder, const struct trace_call *call)
+{
+	enum call_kind kind = kind_of_op[call->op];
+
 	if (kind == NR_CALL_KINDS)
 		on_text(builder, call);
 	else if (call->result < 0)
 		on_failure(builder, call);
+	else if (kind <= CALL_WRITE)
+		on_transfer(builder, kind, call);
 	else if (kind == CALL_OPEN)
 		on_open(builder, call);
 	else if (kind == CALL_EXEC)
@@ -214,28 +237,32 @@ static NOINLINE void on_other_call(struct builder *builder, enum call_kind kind,
 		charge_name(builder, kind, call);
 }
 
+/* An open file's name remembers its handle, which picks the thread's entry at once. */
+static ALWAYS_INLINE struct recent *recent_by_name(const struct trace_call *call)
+{
+	struct task *task = call->thread->memo;
+	struct recent *recent;
+	uint64_t memo;
+
+	if (unlikely(!call->name || call->name->kind == IXSTAT_NAME_PATH))
+		return NULL;
+	memo = (uintptr_t)call->name->memo;
+	recent = &task->recent[memo % RECENT_FILES];
+	return likely(memo && recent->handle == memo && recent->file->handle == memo) ? recent : NULL;
+}
+
+/* Takes a short cut for one more read or write of a file that the thread has just used. */
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
 {
 	struct builder *builder = (struct builder *)sink;
 	enum call_kind kind = kind_of_op[call->op];
-	struct file *file = NULL;
-	struct transfers *moved;
-	struct recent *recent;
+	struct recent *recent = kind <= CALL_WRITE ? recent_by_name(call) : NULL;
+	struct transfers *moved = recent ? recent->use->figures.moved[kind] : NULL;
 
-	if (kind > CALL_WRITE || unlikely(call->result < 0)) {
-		on_other_call(builder, kind, call);
-		return;
-	}
-	if (likely(call->name && call->name->kind != IXSTAT_NAME_PATH))
-		file = naming_recall(&builder->naming, call->name);
-	if (unlikely(!file))
-		file = naming_find(&builder->naming, call->name);
-	recent = recent_use(builder, file, call);
-	count_call(recent->use, kind, call);
-	moved = recent->use->figures.moved[kind];
-	if (unlikely(!moved))
-		moved = first_transfer(recent->use, kind, call->argument);
-	transfers_count(moved, call, builder->profile.small_bytes, &recent->end);
+	if (likely(moved && call->count == 1 && call->result >= 0))
+		count_transfer(builder, recent, moved, kind, call);
+	else
+		on_any_call(builder, call);
 }
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)

@@ -12,6 +12,7 @@
 
 #define NUMBERS_WIDTH	37
 #define DETAIL_INDENT	7
+#define MIN_LEAPS	16	/* for a file to be marked as random */
 
 static void print_subject(FILE *file, const struct outcome *outcome, size_t width)
 {
@@ -75,6 +76,8 @@ static void print_notes(FILE *file, const struct outcome *outcome)
 		   "of threads lost to a full buffer; see --buffer");
 	print_note(file, profile->status.missed, "thread", "threads",
 		   "not counted, for want of room; see the module's max_tasks");
+	print_note(file, profile->status.total.of[IXSTAT_UNMEASURED], "request", "requests",
+		   "to io_uring not seen; that takes Linux 6.1");
 	print_note(file, profile->overflowed_calls, "call", "calls",
 		   "counted under " OTHER ", for want of room; see --max-rows");
 	print_note(file, profile_ended_by(profile, IXSTAT_ENDED_HIDDEN), "process", "processes",
@@ -181,15 +184,15 @@ static void print_sizes(FILE *file, const struct figures *figures, size_t width)
 static struct words mark_words(const struct file *file, const struct figures *figures)
 {
 	uint64_t transfers = figures->of[CALL_READ].calls + figures->of[CALL_WRITE].calls;
-	bool random = figures_moved(figures, CALL_READ)->jumps +
-		      figures_moved(figures, CALL_WRITE)->jumps > transfers / 2;
+	uint64_t leaps = figures_moved(figures, CALL_READ)->leaps +
+			 figures_moved(figures, CALL_WRITE)->leaps;
 	struct words words = {};
 
 	if (file->state == FILE_DELETED && file->copies > 1)
 		sprintf(words.text, " (%.5s deleted)", count_words(file->copies).text);
 	else if (file->state == FILE_DELETED)
 		strcpy(words.text, " (deleted)");
-	else if (random)
+	else if (leaps >= MIN_LEAPS && leaps > transfers / 2)
 		strcpy(words.text, " (random)");
 	return words;
 }
@@ -268,13 +271,12 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 
 	print_heading(file, outcome, style->width);
 	print_notes(file, outcome);
+	fputs(outcome->findings.length ? "\n" : "\nNo findings.\n", file);
+	findings_print(file, &outcome->findings);
 	print_times(file, &profile->status.total);
 	print_kinds(file, profile);
 	print_files(file, profile, style);
 	print_misses(file, profile, style);
 	print_tree(file, profile, style);
 	print_dependencies(file, profile, style->top == UINT64_MAX);
-	/* Last, so that they are what stays on the screen. */
-	fputs(outcome->findings.length ? "\n" : "\nNo findings.\n", file);
-	findings_print(file, &outcome->findings);
 }
