@@ -8,7 +8,7 @@ CALLS = {
     "opens": "openat creat",
     "stats": "newfstatat statx fstat access faccessat faccessat2",
     "changes": "mkdir mkdirat unlink unlinkat rmdir symlinkat linkat renameat2 utimensat "
-               "fchmod fchmodat chmod fchown fchownat",
+               "fchmod fchmodat chmod fchown fchownat rename link symlink",
     "seeks": "lseek",
     "readdirs": "getdents64",
     "syncs": "fsync",
