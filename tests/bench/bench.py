@@ -4,7 +4,7 @@
 Prints ixstat's costs beside its peers' and its budgets. Runs in a guest where a
 nanosecond is an instruction; Documentation/performance.md has the method.
 
-Arguments name the parts to measure: operations of ops.c, "watch" or "reading".
+Arguments name the parts to measure: operations of ops.c, "watch", "reading" or "run".
 """
 
 import os
@@ -15,13 +15,15 @@ from pathlib import Path
 
 import monitors
 import reading
+import tracing
 from hot_path import CALLS, EACH, GETPPID, OPERATIONS, Costs, Meter
 from monitors import CROWD
 
 WIDTH = 80
 CHEAPER_THAN_EBPF = 3
 EBPF_DESIGNS = ("pool", "storage")
-PARTS = [*(op.name for op in OPERATIONS), "watch", "reading"]
+PARTS = [*(op.name for op in OPERATIONS), "watch", "reading", "run"]
+BESIDE_A_TRACE = ("getppid", "write", "yield")
 
 
 class Report:
@@ -57,12 +59,13 @@ class Report:
               "that each eBPF design adds; a third of the cheaper one; and the fixed budget",
               ["", "ixstat", *EBPF_DESIGNS, "third", "", "budget", ""], rows)
 
-    def modes(self, quiet: Costs, watched: dict[str, float]) -> None:
+    def modes(self, quiet: Costs, watched: dict[str, float], untraced: Costs) -> None:
         calls = [cost for op, cost in quiet.items() if not op.schedules]
         rows = [("syscalls=0, the worst system call", max(calls), 0)] if calls else []
         rows += [(f"syscalls=0, {op.title}", cost, None) for op, cost in quiet.items()
                  if op.schedules]
         rows += [(f"getppid, --by syscall on {tree}", cost, None) for tree, cost in watched.items()]
+        rows += [(f"{op.title}, while another is traced", cost, None) for op, cost in untraced.items()]
         table("Instructions that ixstat adds in its other modes",
               ["", "added", "budget", ""],
               [[title, number(cost), *self.verdict(cost, budget)] for title, cost, budget in rows])
@@ -76,6 +79,20 @@ class Report:
                          *self.verdict(max(costs), peer / view.divisor if view.divisor else None)])
         table(f"Instructions a thread to read {CROWD:,} threads, by the call that they sleep in",
               ["", "pause", "futex", "budget", ""], rows)
+
+    def traces(self, *costs: dict[tracing.Workload, tracing.Cost]) -> None:
+        rows = []
+        for workload in tracing.WORKLOADS:
+            bare, ours, perf = (each[workload] for each in costs)
+            added, size = ours.instructions - bare.instructions, max(ours.bytes, 0)
+            fits = size <= tracing.BYTES_BUDGET
+            self.missed["budget"] += not fits
+            rows.append([workload.title, number(added), self.verdict(added, tracing.BUDGET)[1],
+                         number(max(ours.reader, 0)), number(perf.instructions - bare.instructions),
+                         f"{size:.2f}", "met" if fits else "MISSED", number(perf.bytes)])
+        table("Instructions that ixstat run and perf record add to a file call, their readers\n"
+              f"included, and their bytes. The budgets are {tracing.BUDGET} and {tracing.BYTES_BUDGET}",
+              ["", "run", "", "reader", "perf", "bytes", "", "perf"], rows)
 
 
 def number(value: float) -> str:
@@ -121,6 +138,9 @@ def bench_operations(meter: Meter, report: Report, watch: bool) -> None:
     with monitors.ixstat() as rows:
         added["ixstat"] = beyond(bare, meter.measure("ixstat", rows))
         watched = watch_costs(meter, rows) if watch else {}
+        with monitors.trace_of_another():
+            untraced = beyond(bare, meter.measure(
+                "ixstat beside a trace", rows, only=[op for op in bare if op.name in BESIDE_A_TRACE]))
     with monitors.ixstat("syscalls=0") as rows:
         quiet = beyond(bare, meter.measure("ixstat with syscalls=0", rows, CALLS,
                                            only=[op for op in bare if op.steady]))
@@ -140,7 +160,8 @@ def bench_operations(meter: Meter, report: Report, watch: bool) -> None:
 
     report.peers(bare, added)
     report.budgets(bare, added, crowded)
-    report.modes(quiet, {tree: cost - bare[GETPPID] for tree, cost in watched.items()})
+    report.modes(quiet, {tree: cost - bare[GETPPID] for tree, cost in watched.items()},
+                 untraced)
 
 
 def reading_costs(asleep_in: str, views: list[reading.View]) -> reading.Costs:
@@ -169,6 +190,8 @@ def main() -> None:
         meter = Meter(ops, devices, [op for op in OPERATIONS if op.name in parts])
         if meter.operations:
             bench_operations(meter, report, "watch" in parts)
+    if "run" in parts:
+        report.traces(*tracing.measure(meter, directory))
     if readers:
         report.readers(*readers)
 

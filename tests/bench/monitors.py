@@ -97,6 +97,13 @@ def watch(pid: int) -> Iterator[Counter[str]]:
 
 
 @contextmanager
+def trace_of_another() -> Iterator[None]:
+    with Helper(TOP / "ixstat", "run", "cat") as cat:
+        cat.ask("")  # It runs once it is followed.
+        yield
+
+
+@contextmanager
 def ebpf(design: str) -> Iterator[Rows]:
     with Helper(BUILD / "ebpf", BUILD / f"{design}.bpf.o") as loader:
         def rows() -> list[str]:

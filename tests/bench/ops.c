@@ -32,6 +32,7 @@
 
 #define FILE_NAME	"data"
 #define MAX_ROUNDS	1000
+#define SPARSE_SIZE	(1L << 30)
 
 #define check(condition) do { if (!(condition)) err(1, "%s", #condition); } while (0)
 
@@ -44,7 +45,7 @@ struct operation {
 	bool lets_others_run;	/* otherwise SCHED_FIFO makes each switch predictable */
 };
 
-static int file, other_file, there[2], back[2];
+static int file, other_file, sparse_file, there[2], back[2];
 static char page[4096];
 static int *turn;	/* a futex, shared with the second process */
 static aio_context_t aio;
@@ -77,6 +78,29 @@ static void write_byte(void)
 static void read_page(void)
 {
 	check(pread(file, page, sizeof(page), 0) == sizeof(page));
+}
+
+static void read_any_page(void)
+{
+	off_t offset = random() % (SPARSE_SIZE / sizeof(page)) * sizeof(page);
+
+	check(pread(sparse_file, page, sizeof(page), offset) == sizeof(page));
+}
+
+static void read_anything(void)
+{
+	check(pread(sparse_file, page, 1 + random() % sizeof(page), random() % SPARSE_SIZE) > 0);
+}
+
+static void write_new_file(void)
+{
+	static int made;
+	char path[32];
+	int fd;
+
+	snprintf(path, sizeof(path), "new/%d", made++);
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	check(write(fd, page, 1) == 1 && !close(fd));
 }
 
 static void write_vector(void)
@@ -249,6 +273,9 @@ static const struct operation operations[] = {
 	{ .name = "getppid", .perform = ask_parent },
 	{ .name = "write", .perform = write_byte },
 	{ .name = "read", .perform = read_page },
+	{ .name = "random", .perform = read_any_page },
+	{ .name = "scatter", .perform = read_anything },
+	{ .name = "create", .perform = write_new_file },
 	{ .name = "writev", .perform = write_vector },
 	{ .name = "alternate", .perform = write_to_both },
 	{ .name = "sendfile", .perform = send_byte },
@@ -369,6 +396,9 @@ int main(void)
 	check(!mkdir("other", 0700) || errno == EEXIST);
 	other_file = open("other/" FILE_NAME, O_RDWR | O_CREAT, 0600);
 	check(write(other_file, page, sizeof(page)) == sizeof(page));
+	sparse_file = open("sparse", O_RDWR | O_CREAT, 0600);
+	check(!ftruncate(sparse_file, SPARSE_SIZE));
+	check(!mkdir("new", 0700) || errno == EEXIST);
 
 	while (fgets(request, sizeof(request), stdin))
 		obey(request, round_ns);
