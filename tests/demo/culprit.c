@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Programs with the faults that ixstat exposes. Each runs until it is killed.
+ * Programs with the faults that ixstat exposes. All but solver run until they are killed.
  *
- *   culprit logger|herd|shootdown
+ *   culprit logger|herd|shootdown|solver
  */
 #include <err.h>
 #include <fcntl.h>
@@ -103,6 +103,23 @@ static void shootdown(void)
 		}
 }
 
+/* Looks for its settings at every step, and saves each result on its own. */
+static void solve(void)
+{
+	int results = open("results.dat", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+
+	for (int step = 0; step < 2000; step++) {
+		double residual = 1.0 / (step + 1);
+
+		if (!access("solver.conf", R_OK))
+			errx(1, "settings are not supported");
+		for (int cell = 0; cell < 20; cell++)
+			if (write(results, &residual, sizeof(residual)) < 0)
+				err(1, "results.dat");
+	}
+	exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	const char *name = argc == 2 ? argv[1] : "";
@@ -114,5 +131,7 @@ int main(int argc, char **argv)
 		herd();
 	if (!strcmp(name, "shootdown"))
 		shootdown();
-	errx(2, "usage: culprit logger|herd|shootdown");
+	if (!strcmp(name, "solver"))
+		solve();
+	errx(2, "usage: culprit logger|herd|shootdown|solver");
 }
