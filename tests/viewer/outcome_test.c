@@ -74,7 +74,7 @@ static struct profile *tell_of_build(void)
 		story_thread(story_first(), 200 + i, 200 + i, "cc");
 		TELL(OPEN, .name = path_name(intern_printf("/include/%d.h", i)), .result = -ENOENT);
 	}
-	TELL(PREAD, .name = story_open("/work/table", 2, 0), .result = 4096, .step = 8192, .count = 20);
+	TELL(PREAD, .name = story_open("/work/table", 2, 0), .result = 4096, .step = 9000, .count = 20);
 	TELL(STAT, .name = path_name("/etc/absent"), .result = -ENOENT);
 	story_end(story_thread(story_first(), 300, 300, "daemon"), IXSTAT_ENDED_STOP, 0);
 	return story_finish();
