@@ -133,6 +133,11 @@ class Passing(Run):
         viewer.wait(PATIENCE)
         self.assertEqual(self.finish(viewer, -signal.SIGKILL, "\n"), ("x\n", ""))
 
+    def test_a_report_may_follow_the_output_in_one_file(self):
+        with open(self.work / "both", "w+") as both:
+            self.finish(self.launch("-o", "/proc/self/fd/1", "echo", "hello", stdout=both))
+        self.assertRegex((self.work / "both").read_text(), r"\Ahello\n\nixstat run: echo hello\n")
+
     def test_a_report_that_cannot_be_written(self):
         self.assertIn("No space left", self.finish(self.launch("-o", "/dev/full", "true"), 1)[1])
 

@@ -82,7 +82,7 @@ static void print_notes(FILE *file, const struct outcome *outcome)
 		   "counted under " OTHER ", for want of room; see --max-rows");
 	print_note(file, profile_ended_by(profile, IXSTAT_ENDED_HIDDEN), "process", "processes",
 		   "hidden, being set-uid or another user's");
-	if (outcome->command && !outcome->unfinished)
+	if (outcome->command && !outcome->unfinished && profile->status.complete)
 		print_note(file, profile_ended_by(profile, IXSTAT_ENDED_STOP), "process", "processes",
 			   "left running; see --linger");
 }
