@@ -22,16 +22,16 @@ from trials import codes, findings, pair, prepare  # noqa: E402
 TOLERANCE = 0.25
 # The count and the size, as each pair takes them.
 SIZES = {
-    "small-writes": [(20000, 1), (10000, 64), (4000, 512)],
-    "small-reads": [(20000, 1), (10000, 64), (4000, 512)],
-    "reopen": [(1000, 32), (600, 1024)],
-    "path-trawl": [(50, 40)],
-    "metadata-storm": [(1000, 5)],
-    "sync-heavy": [(200, 64), (100, 4096)],
-    "random-io": [(8000, 128), (2000, 4096)],
-    "reread": [(20, 1 << 20), (400, 32768)],
-    "shared-temp": [(50, 4096), (20, 1 << 19)],
-    "syscall-tax": [(50000, 0), (20000, 100)],
+    "small-writes": [(70000, 3), (15000, 200)],
+    "small-reads": [(70000, 3), (15000, 200)],
+    "reopen": [(2500, 10), (700, 300)],
+    "path-trawl": [(120, 15), (30, 90)],
+    "metadata-storm": [(4000, 2), (700, 9)],
+    "sync-heavy": [(700, 20), (150, 1500)],
+    "random-io": [(20000, 48), (5000, 1024)],
+    "reread": [(6, 5 << 20), (150, 200000)],
+    "shared-temp": [(150, 700), (30, 200000)],
+    "syscall-tax": [(300000, 20), (40000, 200)],
 }
 SOURCES = f"{tap.TOP}/user"
 SOUND = {
@@ -56,9 +56,11 @@ def mount_ext4(stack: ExitStack) -> Path:
 def ready(parent: Path, name: str, count: int, size: int, cold: bool) -> Path:
     directory = prepare(parent, name, count, size)
     os.sync()
-    if cold:
-        with open(directory / "input") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    for path in directory.glob("input"):
+        with path.open("rb") as file:
+            file.read()
+            if cold:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     return directory
 
 

@@ -12,13 +12,13 @@
 #include "story.h"
 #include "text.h"
 
-#define CALL_NS		900
+#define CALL_NS		950
 #define NFS		2
 #define MS		1000000ULL
 
 /* With CALL_NS, each call costs a microsecond. */
 static const struct node node = {
-	.cpus = 4, .small_bytes = 4096, .syscall_ns = 100, .switch_ns = 2000,
+	.cpus = 4, .small_bytes = 4096, .syscall_ns = 100, .switch_ns = 2000, .timing_ns = 50,
 	.page_read_ns = 200, .page_write_ns = 400, .mitigations = "Meltdown: PTI",
 };
 
@@ -99,7 +99,7 @@ TEST(small_writes_cost_their_time_and_the_way_into_the_kernel)
 	EXPECT_RUN("small-writes");
 	EXPECT_EQ(40960, WORST->count);
 	EXPECT_EQ(40960 * 1000, WORST->lost_ns);
-	EXPECT_EQ(40960 * 1000 - 10 * CALL_NS, WORST->saving_ns);
+	EXPECT_EQ(40960 * 1000 - 10 * (1000 + node.page_write_ns), WORST->saving_ns);
 	EXPECT_EQ(101, WORST->pid);
 	EXPECT_STREQ("/log", WORST->path);
 }
@@ -177,12 +177,25 @@ TEST(the_cold_first_pass_is_no_part_of_rereading)
 		for (int pass = 0; pass < 10; pass++) {
 			if (apart)
 				begin_process(0);
-			read_whole(MS - node.syscall_ns);
+			read_whole(MS);
 		}
 		EXPECT_RUN("reread");
 		EXPECT_EQ(10 << 20, WORST->bytes);
 		EXPECT_EQ(160, WORST->saving_ns / MS);
 	}
+}
+
+TEST(nor_are_the_cold_pages_that_a_linker_reads_out_of_order)
+{
+	struct trace_name *file;
+
+	begin_process(500 * MS);
+	file = opened("/libc.a", 0, 1 << 20);
+	HAPPEN(READ, .name = file, .count = 2, .result = 4096, .step = 255 * 4096);
+	HAPPEN(READ, .name = file, .count = 256, .result = 4096, .step = 4096, .longest_ns = MS);
+	for (int pass = 0; pass < 5; pass++)
+		HAPPEN(READ, .name = file, .count = 256, .result = 4096, .step = 4096);
+	EXPECT_RUN("");
 }
 
 TEST(scratch_is_what_was_made_and_deleted_on_a_shared_file_system)
@@ -207,13 +220,17 @@ TEST(scratch_is_what_was_made_and_deleted_on_a_shared_file_system)
 	}
 }
 
-TEST(a_walk_is_a_storm_only_on_a_shared_file_system)
+TEST(a_walk_is_a_storm_only_if_long_and_on_a_shared_file_system)
 {
-	for (int shared = 0; shared < 2; shared++) {
-		begin_process(MS);
-		for (int i = 0; i < 3000; i++)
-			HAPPEN(STAT, .name = PATH("%s/%d", shared ? "/nfs" : "/usr", i));
-		EXPECT_RUN(shared ? "metadata-storm" : "");
+	static const struct { const char *directory; int files; const char *codes; } cases[] = {
+		{ "/nfs", 11000, "metadata-storm" }, { "/nfs", 9000, "" }, { "/usr", 11000, "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		begin_process(10 * MS);
+		for (int file = 0; file < cases[i].files; file++)
+			HAPPEN(STAT, .name = PATH("%s/%d", cases[i].directory, file));
+		EXPECT_RUN(cases[i].codes);
 	}
 }
 
@@ -352,10 +369,29 @@ TEST(wakeups_are_no_storm_and_nor_is_what_was_not_measured)
 TEST(an_idle_pool_is_not_contention)
 {
 	EXPECT_JOB("lock-contention", 8, HAS(USR_NS) = 100 * MS, HAS(LCK_NS) = 900 * MS, HAS(CSW) = 1000,
-		   HAS(FUTEX_WOKEN) = 1000);
+		   HAS(FUTEX_WOKEN) = 1000, HAS(FUTEX_WAKES) = 3000);
 	EXPECT_EQ(7200 * MS, WORST->lost_ns);
 	EXPECT_JOB("", 8, HAS(USR_NS) = 100 * MS, HAS(LCK_NS) = 900 * MS, HAS(CSW) = 1000,
-		   HAS(FUTEX_WOKEN) = 10);
+		   HAS(FUTEX_WOKEN) = 10, HAS(FUTEX_WAKES) = 10);
+	/* The holder sleeps. Then two pools, whose workers pass a lock around. */
+	EXPECT_JOB("lock-contention", 8, HAS(USR_NS) = 10 * MS, HAS(LCK_NS) = 900 * MS,
+		   HAS(CSW) = 200, HAS(FUTEX_WOKEN) = 100, HAS(FUTEX_WAKES) = 101);
+	EXPECT_JOB("", 8, HAS(USR_NS) = 10 * MS, HAS(LCK_NS) = 900 * MS, HAS(CSW) = 200,
+		   HAS(FUTEX_WOKEN) = 100, HAS(FUTEX_WAKES) = 200);
+	EXPECT_JOB("", 8, HAS(USR_NS) = 10 * MS, HAS(LCK_NS) = 900 * MS, HAS(CSW) = 101,
+		   HAS(FUTEX_WOKEN) = 100, HAS(FUTEX_WAKES) = 101);
+}
+
+TEST(nor_is_a_pool_whose_tasks_sleep_and_whose_feeder_does_not_wait)
+{
+	const struct counts worker = { HAS(LCK_NS) = 900 * MS, HAS(CSW) = 300, HAS(FUTEX_WOKEN) = 100 };
+	struct contention contention = {};
+
+	for (int i = 0; i < 8; i++)
+		contention_add(&contention, &worker);
+	EXPECT_GT(contention_ns(&contention), 0);
+	contention_add(&contention, &(struct counts){ HAS(CSW) = 800, HAS(FUTEX_WOKEN) = 800 });
+	EXPECT_EQ(0, contention_ns(&contention));
 }
 
 TEST(the_tax_names_the_mitigations)

@@ -4,32 +4,22 @@
 #define IXSTAT_CONTENTION_H
 
 #include "model/row.h"
-#include "util.h"
-
-/* A longer sleep is taken for idleness. */
-#define LONGEST_LOCK_WAIT_NS	10000000
-#define MOST_SLEEPS_PER_HANDOFF	8
 
 struct contention {
+	uint64_t users;		/* threads that often sleep on futexes, or wake others */
+	uint64_t sleeps, wake_calls, woken;	/* of all threads; herds are left out */
+
+	/* Of the thread that waits least, among those that often wake others. */
+	uint64_t feeder_woken, feeder_waited_ns;
+
+	/* Of the threads that both sleep and wake others. */
 	uint64_t threads, handoffs, waited_ns;
+	uint64_t cpu_ns, most_cpu_ns;
 };
 
-/*
- * Threads that share a lock both sleep on it and hand it on. A pool's workers
- * only sleep, and what feeds them only wakes.
- */
-static inline void contention_add(struct contention *sum, const struct counts *thread)
-{
-	const uint64_t *of = thread->of;
-	uint64_t wakes = of[IXSTAT_FUTEX_WOKEN] - of[IXSTAT_HERD_WOKEN];
-	uint64_t sleeps = of[IXSTAT_CSW] - of[IXSTAT_ICSW];
-	uint64_t handoffs = min_u64(wakes, sleeps);
+void contention_add(struct contention *sum, const struct counts *thread);
 
-	if (!handoffs || !of[IXSTAT_LCK_NS] || sleeps / MOST_SLEEPS_PER_HANDOFF > handoffs)
-		return;
-	sum->threads++;
-	sum->handoffs += handoffs;
-	sum->waited_ns += min_u64(of[IXSTAT_LCK_NS], handoffs * LONGEST_LOCK_WAIT_NS);
-}
+/* Summed over the threads. 0 if they seem to wait for work, and not for a lock. */
+double contention_ns(const struct contention *sum);
 
 #endif

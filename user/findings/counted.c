@@ -151,9 +151,9 @@ static void add_mounts(struct job *job, struct table *mounts)
 		if (counts_sum(actor->counts, PATH_CALLS) > counts_sum(busiest->counts, PATH_CALLS))
 			busiest = actor;
 	while ((row = table_next(mounts, job->row->label.job, NO_ID))) {
-		struct suspect *suspect = inquiry_add_calls(&job->inquiry, busiest, NULL);
+		const struct figures *figures = estimate(job, &row->counts, &job->row->counts);
+		struct suspect *suspect = inquiry_add_calls(&job->inquiry, busiest, figures);
 
-		suspect->figures = estimate(job, &row->counts, &job->row->counts);
 		suspect->mount = row->label.mount;
 		suspect->shared = row->label.shared;
 		list_add(&job->inquiry.mounts, row);

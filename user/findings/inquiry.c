@@ -24,9 +24,6 @@ struct suspect *inquiry_add_calls(struct inquiry *inquiry, struct actor *actor,
 
 	*suspect = (struct suspect){ .actor = actor, .figures = figures };
 	list_add(&inquiry->suspects, suspect);
-	for (int kind = 0; figures && kind < NR_CALL_KINDS; kind++)
-		*(BIT(kind) & TRANSFERS ? &actor->transfer_ns : &actor->other_ns) +=
-			figures->of[kind].ns;
 	return suspect;
 }
 
@@ -39,13 +36,23 @@ uint64_t calls_of(const struct suspect *suspect, unsigned int kinds)
 	return calls;
 }
 
-/* A call is timed from inside the kernel, so the way in and out is added. */
+/* A trace times a call from inside the kernel, and takes some time itself. */
+double untraced_ns(const struct inquiry *inquiry, uint64_t calls, uint64_t took_ns)
+{
+	const struct node *node = inquiry->node;
+	double timing_ns = inquiry->traced ? (double)calls * node->timing_ns : 0;
+
+	return MAX((double)took_ns - timing_ns, 0) + (double)calls * node->syscall_ns;
+}
+
 double cost_of(const struct inquiry *inquiry, const struct suspect *suspect, unsigned int kinds)
 {
-	double ns = (double)calls_of(suspect, kinds) * inquiry->node->syscall_ns;
+	const struct figures *figures = suspect->figures;
+	double ns = 0;
 
-	for (kinds &= ~suspect->explained; kinds; kinds &= kinds - 1)
-		ns += (double)suspect->figures->of[__builtin_ctz(kinds)].ns;
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
+		if (kinds & ~suspect->explained & BIT(kind))
+			ns += untraced_ns(inquiry, figures->of[kind].calls, figures->of[kind].ns);
 	return ns;
 }
 
@@ -88,6 +95,7 @@ static struct waste weigh_all(const struct inquiry *inquiry, const struct rule *
 		if (!weigh(inquiry, rule, suspect, &waste))
 			continue;
 		sum.count += waste.count;
+		sum.excused += waste.excused;
 		sum.bytes += waste.bytes;
 		sum.occasions += waste.occasions;
 		sum.lost_ns += waste.lost_ns;
@@ -113,7 +121,7 @@ static bool passes(const struct inquiry *inquiry, const struct rule *rule, const
 {
 	double seconds = (double)inquiry->elapsed_ns / NS_PER_SECOND;
 
-	return sum->count && sum->count >= rule->least_count &&
+	return sum->count && (double)sum->count - sum->excused >= (double)rule->least_count &&
 	       (double)sum->count >= (double)rule->least_rate * seconds &&
 	       sum->lost_ns >= rule->least_share * busy_ns(inquiry, rule, sum->lost_ns);
 }

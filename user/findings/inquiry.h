@@ -20,7 +20,6 @@ struct actor {
 	const char *comm;
 	const struct counts *counts;
 	struct contention contention;
-	uint64_t transfer_ns, other_ns;	/* in reads and writes, and in its other file calls */
 
 	uint64_t blamed;	/* a bit for each finding that it has a part in */
 	double lost_ns;		/* under the rule in hand */
@@ -58,6 +57,7 @@ struct inquiry {
 /* What a rule holds against a suspect. */
 struct waste {
 	uint64_t count, bytes;
+	double excused;		/* how much of the count does not go towards the threshold */
 	uint64_t occasions;	/* what the count is set against: opens, herds, threads */
 	double lost_ns, saving_ns;
 	unsigned int kinds;	/* the calls that it accounts for */
@@ -74,7 +74,10 @@ void inquiry_conclude(struct inquiry *inquiry, struct list *findings);
 
 void findings_sort(struct list *findings);
 
-/* For the rules. These leave out the kinds that are explained. */
+/* What calls that took this long inside the kernel cost the program. */
+double untraced_ns(const struct inquiry *inquiry, uint64_t calls, uint64_t took_ns);
+
+/* These leave out the kinds that are explained. */
 uint64_t calls_of(const struct suspect *suspect, unsigned int kinds);
 double cost_of(const struct inquiry *inquiry, const struct suspect *suspect, unsigned int kinds);
 

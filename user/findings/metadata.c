@@ -14,6 +14,10 @@
 /* With no trace, only this little tells reopening from reading many small files. */
 #define PALTRY_BYTES		512
 #define LEAST_REPEATS		16
+/* Calls that are needed, as git's are, hurt a server only in greater numbers. */
+#define NEEDED_WEIGHT		0.2
+/* With this much data to each, the data is the load. */
+#define BULK_BYTES		(64 << 10)
 
 #define METADATA	(KIND(OPEN) | KIND(STAT) | KIND(MISS) | KIND(READDIR) | KIND(CHANGE) | \
 			 KIND(LOOKUP))
@@ -137,14 +141,15 @@ bool weigh_metadata_storm(const struct inquiry *inquiry, const struct suspect *s
 	waste->count = calls_of(suspect, METADATA);
 	waste->occasions = suspect->shared ? waste->count : 0;
 	waste->lost_ns = cost_of(inquiry, suspect, waste->kinds);
-	if (asked >= LEAST_REPEATS)
+	if (asked >= LEAST_REPEATS) {
 		waste->saving_ns = waste->lost_ns * (1 - 1 / (double)asked);
-	else if (use && is_scratch(suspect) && !use->file->size && !S_ISDIR(use->file->mode))
+	} else if (use && is_scratch(suspect) && !use->file->size && !S_ISDIR(use->file->mode)) {
 		waste->saving_ns = waste->lost_ns;
-	else if (suspect->shared && bytes_moved(suspect) / WORTHY_BYTES / 4 < waste->count)
+	} else {
 		waste->saving_ns = waste->lost_ns - local_ns(inquiry, suspect, waste->kinds);
-	else
-		return false;
+		waste->excused = use ? (double)waste->count * (1 - NEEDED_WEIGHT) : 0;
+		return suspect->shared && bytes_moved(suspect) / BULK_BYTES < waste->count;
+	}
 	return true;
 }
 

@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "clock.h"
-#include "findings/node.h"
+#include "findings/inquiry.h"
 #include "ixstat.h"
+#include "source/tracer.h"
+#include "trace/decoder.h"
 #include "util.h"
 
 #define TRIES		6
@@ -206,4 +208,84 @@ void node_measure(struct node *node)
 		pthread_join(thread, NULL);
 	measure_pages(node);
 	find_mitigations(node);
+}
+
+/* Compares what a trace says of some cheap calls with what they cost untraced. */
+struct yardstick {
+	struct trace_sink sink;	/* first */
+	struct tracer tracer;
+	int fd;
+	uint64_t calls, took_ns, quickest_ns;
+};
+
+static void seek(void *context)
+{
+	const struct yardstick *yardstick = context;
+
+	for (int i = 0; i < CALLS; i++)
+		lseek(yardstick->fd, 0, SEEK_SET);
+}
+
+/* In a thread of its own, since none can leave a trace. */
+static void *seek_traced(void *context)
+{
+	struct yardstick *yardstick = context;
+
+	if (!tracer_join(&yardstick->tracer))
+		for (int i = 0; i < TRIES; i++)
+			seek(yardstick);
+	return NULL;
+}
+
+static void on_seek(struct trace_sink *sink, const struct trace_call *call)
+{
+	struct yardstick *yardstick = (struct yardstick *)sink;
+
+	if (call->op != IXSTAT_OP_SEEK)
+		return;
+	yardstick->took_ns += call->took_ns;
+	if (++yardstick->calls % CALLS)
+		return;
+	yardstick->quickest_ns = min_u64(yardstick->quickest_ns, yardstick->took_ns / CALLS);
+	yardstick->took_ns = 0;
+}
+
+static void on_thread(struct trace_sink *sink UNUSED, struct trace_thread *thread UNUSED)
+{
+}
+
+static void trace_seeks(struct yardstick *yardstick)
+{
+	struct trace_decoder *decoder = trace_decoder_new(&yardstick->sink);
+	struct tracer *tracer = &yardstick->tracer;
+	pthread_t thread;
+	size_t size;
+
+	tracer_open(tracer, &(struct ixstat_trace_request){
+		.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER,
+		.flags = IXSTAT_TRACE_UNFOLDED,
+	});
+	if (!pthread_create(&thread, NULL, seek_traced, yardstick))
+		pthread_join(thread, NULL);
+	tracer_stop(tracer);
+	while ((size = tracer_read(tracer)) && trace_decode(decoder, tracer->records, size))
+		;
+	trace_decoder_finish(decoder);
+	tracer_close(tracer);
+}
+
+void node_measure_tracer(struct node *node)
+{
+	struct yardstick yardstick = {
+		.sink = { on_thread, on_seek, on_thread },
+		.fd = memfd_create("ixstat", MFD_CLOEXEC),
+		.quickest_ns = UINT64_MAX,
+	};
+	uint64_t untraced_ns = cost_ns(seek, &yardstick, CALLS);
+
+	trace_seeks(&yardstick);
+	close(yardstick.fd);
+	if (yardstick.calls >= CALLS)
+		node->timing_ns = min_u64(less(yardstick.quickest_ns + node->syscall_ns, untraced_ns),
+					  yardstick.quickest_ns);
 }

@@ -15,10 +15,14 @@ struct node {
 	uint32_t switch_ns;	/* to wake a thread, which then sleeps again */
 	uint32_t page_read_ns;	/* for each NODE_PAGE of a large read from memory */
 	uint32_t page_write_ns;	/* likewise, of a write that extends a file */
+	uint32_t timing_ns;	/* by how much a trace's time for a call, plus syscall_ns, is too long */
 	char mitigations[256];	/* of Meltdown and Spectre; ends in a NUL; hostile if stored */
 };
 
 /* Call it before a trace is opened, since that makes every system call dearer. */
 void node_measure(struct node *node);
+
+/* Then adds timing_ns, from a short trace of its own. Exits if it may not trace. */
+void node_measure_tracer(struct node *node);
 
 #endif

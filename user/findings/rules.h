@@ -11,7 +11,7 @@
  * reported once. With no trace, the mount with most of the counter is named.
  */
 #define RULES(X)									\
-	X(PATH_TRAWL, path_trawl, "path-trawl", CALLS, MISSES, 500, 2,			\
+	X(PATH_TRAWL, path_trawl, "path-trawl", CALLS, MISSES, 500, 0.5,			\
 	  "fruitless look-ups along a search path, such as $PATH")			\
 	X(SYNC_HEAVY, sync_heavy, "sync-heavy", CALLS, SYNCS, 50, 5,			\
 	  "a sync for each small write")						\
@@ -31,13 +31,13 @@
 	  "stats, listings, creates and deletes that hurt a server")			\
 	X(THUNDERING_HERD, thundering_herd, "thundering-herd", ACTOR, HERDS, 1000, 2,	\
 	  "many threads woken to find no work")						\
-	X(LOCK_CONTENTION, lock_contention, "lock-contention", ACTOR, LCK_NS, 500, 20,	\
+	X(LOCK_CONTENTION, lock_contention, "lock-contention", ACTOR, LCK_NS, 100, 20,	\
 	  "threads that sleep for one another on futexes")				\
 	X(XCAL_STORM, xcal_storm, "xcal-storm", ACTOR, XCAL, 1000, 5,			\
 	  "shootdowns that interrupt other CPUs")					\
 	X(OVERSUBSCRIBED, oversubscribed, "oversubscribed", ACTOR, LAT_NS, 100, 40,	\
 	  "waiting for a CPU")								\
-	X(SYSCALL_TAX, syscall_tax, "syscall-tax", ACTOR, SYSCL, 10000, 20,		\
+	X(SYSCALL_TAX, syscall_tax, "syscall-tax", ACTOR, SYSCL, 10000, 15,		\
 	  "time spent just entering and leaving the kernel")
 
 #define ENUM_RULE(id, ...)	RULE_##id,

@@ -8,8 +8,6 @@
 #define LEAST_HERD		3
 /* A switch is measured on one CPU, with warm caches. Across CPUs it may cost this many. */
 #define COLD_SWITCH		4
-/* Two threads that take turns look just like two that share a lock. */
-#define LEAST_CONTENDERS	3
 /* A wake-up takes less than this to reach a free CPU. */
 #define QUEUED_NS		1000000
 
@@ -53,13 +51,12 @@ bool weigh_lock_contention(const struct inquiry *inquiry UNUSED, const struct su
 {
 	const struct contention *contention = &suspect->actor->contention;
 
-	if (contention->threads < LEAST_CONTENDERS || (suspect->actor->blamed & FUTEX_RULES))
-		return false;
 	waste->count = contention->handoffs;
 	waste->occasions = contention->threads;
-	waste->lost_ns = (double)contention->waited_ns;
+	waste->lost_ns = contention_ns(contention);
 	waste->saving_ns = waste->lost_ns;
-	return true;
+	/* A herd queues for its mutex. */
+	return !(suspect->actor->blamed & BIT(RULE_THUNDERING_HERD));
 }
 
 void explain_lock_contention(const struct inquiry *inquiry UNUSED, const struct waste *sum,

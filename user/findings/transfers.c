@@ -7,6 +7,8 @@
 
 /* A fix must be able to do with a quarter of the calls. */
 #define LEAST_EXCESS		4
+/* A call that takes this many times the median has waited for something. */
+#define STALL			4
 /* Above these sizes, the data costs more than the call does. */
 #define SMALL_SYNC_BYTES	(64 << 10)
 #define SMALL_JUMP_BYTES	(16 << 10)
@@ -32,7 +34,7 @@ static double bulk_ns(const struct inquiry *inquiry, enum call_kind way, double 
 	const struct node *node = inquiry->node;
 
 	return bytes / NODE_PAGE *
-	       (way == CALL_READ ? node->page_read_ns : MAX(node->page_write_ns, small_call_ns));
+	       (way == CALL_READ ? node->page_read_ns : node->page_write_ns + small_call_ns);
 }
 
 /* Merging calls wins at least their way into the kernel. */
@@ -43,19 +45,21 @@ static double merged_saving_ns(const struct inquiry *inquiry, const struct waste
 }
 
 /*
- * The part of an actor's time in reads and writes that went on waiting for the
- * data or for a CPU, as large calls would too. Not so if each call waits.
+ * How much of @part_ns must have been in calls that were far slower than most.
+ * They waited for the data or for a CPU, as a fixed program would too.
  */
-static double waiting_part(const struct actor *actor, uint64_t calls)
+static double stalled_ns(const struct figures *figures, uint64_t part_ns)
 {
-	const uint64_t *of = actor->counts->of;
-	double in_calls_ns = (double)actor->transfer_ns + (double)actor->other_ns;
-	double queued = ratio((double)of[IXSTAT_LAT_NS], (double)counts_sum(actor->counts, BUSY_COUNTERS));
-	double waited_ns = (double)of[IXSTAT_IO_NS] + queued * in_calls_ns - (double)actor->other_ns;
+	double slow_ns = STALL * (double)figures_quantile_ns(figures, 0.5), slow = 0, all = 0;
+	double all_ns = (double)figures_ns(figures);
 
-	if (less(of[IXSTAT_CSW], of[IXSTAT_ICSW]) > calls / LEAST_EXCESS)
-		return 0;
-	return MIN(MAX(ratio(waited_ns, (double)actor->transfer_ns), 0), 1);
+	for (unsigned int i = 0; i < figures->times.length; i++) {
+		double edge_ns = (double)bin_lower_edge((int)(figures->times.first + i));
+
+		all += edge_ns * (double)figures->times.counts[i];
+		slow += edge_ns < slow_ns ? 0 : edge_ns * (double)figures->times.counts[i];
+	}
+	return MAX(ratio(slow, all) * all_ns - (all_ns - (double)part_ns), 0);
 }
 
 static bool weigh_small(const struct inquiry *inquiry, const struct suspect *suspect,
@@ -66,19 +70,19 @@ static bool weigh_small(const struct inquiry *inquiry, const struct suspect *sus
 	/* No buffer outlasts a close or a jump, or saves a call that is large already. */
 	uint64_t needed = MAX(MAX(suspect->figures->of[CALL_OPEN].calls, moved->leaps),
 			      less(calls, moved->small));
-	double waited_ns, call_ns;
+	double cost_ns, waited_ns, call_ns;
 
 	needed = MAX(MAX(needed, 1), moved->small_bytes / MAX(inquiry->node->small_bytes, 1));
 	if (!calls || moved->small / LEAST_EXCESS < needed)
 		return false;
-	waited_ns = waiting_part(suspect->actor, moved->small) * (double)moved->small_ns;
-	call_ns = ((double)moved->small_ns - waited_ns) / (double)moved->small;
+	cost_ns = untraced_ns(inquiry, moved->small, moved->small_ns);
+	waited_ns = stalled_ns(suspect->figures, moved->small_ns);
+	call_ns = (cost_ns - waited_ns) / (double)moved->small;
 
 	waste->count = moved->small;
 	waste->bytes = moved->small_bytes;
 	waste->kinds = BIT(way) | KIND(SEEK);
-	waste->lost_ns = (double)moved->small_ns + (double)moved->small * inquiry->node->syscall_ns +
-			 cost_of(inquiry, suspect, KIND(SEEK));
+	waste->lost_ns = cost_ns + cost_of(inquiry, suspect, KIND(SEEK));
 	waste->saving_ns = merged_saving_ns(inquiry, waste, waited_ns +
 					    bulk_ns(inquiry, way, (double)waste->bytes, call_ns));
 	return true;
@@ -209,7 +213,9 @@ bool weigh_reread(const struct inquiry *inquiry, const struct suspect *suspect, 
 	if (suspect->use->file->copies <= 1 && reads_again(suspect, moved)) {
 		calls = moved->again;
 		waste->bytes = moved->again_bytes;
-		waste->lost_ns = (double)moved->again_ns + (double)calls * inquiry->node->syscall_ns;
+		/* In scattered reading, some of these were the first of their pages. */
+		waste->lost_ns = untraced_ns(inquiry, calls, moved->again_ns) -
+				 stalled_ns(suspect->figures, moved->again_ns);
 	} else if (reads_after_others(suspect, moved)) {
 		waste->bytes = moved->bytes;
 		waste->lost_ns = cost_of(inquiry, suspect, KIND(READ));

@@ -131,7 +131,7 @@ static struct directory *probed_by(const struct searches *searches, const struct
 
 static void note_use(struct searches *searches, const struct use *use, const struct node *node)
 {
-	const struct inquiry inquiry = { .node = node };
+	const struct inquiry inquiry = { .node = node, .traced = true };
 	const struct suspect suspect = { .figures = &use->figures };
 	struct directory *directory;
 	unsigned int kinds;
@@ -327,6 +327,9 @@ void explain_path_trawl(const struct inquiry *inquiry, const struct waste *sum,
 		    "directory that has what is sought. A trace names both.");
 		return;
 	}
+	/* No one missing path matters. */
+	finding->path = NULL;
+	finding->files = 0;
 	for (int i = 0; i < NR_VARIABLES; i++) {
 		const struct search *search = inquiry->searches->worst[i];
 

@@ -12,5 +12,6 @@ const struct field site_fields[] = {
 	SITE(6, NUMBER, node.page_write_ns),
 	SITE(7, CHARS, node.mitigations),
 	SITE(8, TEXT, thresholds),
+	SITE(9, NUMBER, node.timing_ns),
 	{}
 };

@@ -106,6 +106,7 @@ static void open_trace(struct run *run)
 	};
 
 	node_measure(&run->told.site.node);
+	node_measure_tracer(&run->told.site.node);
 	run->told.site.thresholds = findings_settings();
 	run->told.max_uses = settings->max_rows;
 	run->told.unfolded = settings->events;
