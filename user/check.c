@@ -9,10 +9,15 @@
 #include "findings/findings.h"
 #include "options.h"
 #include "output/json.h"
+#include "progress.h"
+#include "record/run_reader.h"
 #include "source/source.h"
 #include "text.h"
 
+#define WHOLE_WINDOW_NS	(UINT64_MAX / 4)
+
 struct check {
+	struct origin origin;
 	struct selection filter;
 	const char *config;
 	uint64_t fail_on, interval_ns;
@@ -20,6 +25,9 @@ struct check {
 
 	struct source source;
 	struct list findings;
+	uint64_t elapsed_ns;	/* that have been judged */
+	size_t jobs;
+	bool of_totals, of_run;
 };
 
 static const char usage[] =
@@ -27,7 +35,8 @@ static const char usage[] =
 	"\n"
 	"Says what each job on the node wastes and how to fix it, worst first. It watches\n"
 	"for that many seconds or, with none, judges the totals since the module was\n"
-	"loaded. An ordinary user's check covers only their own processes.\n";
+	"loaded. An ordinary user's check covers only their own processes. With -f it\n"
+	"judges a recording: from --from on, if that is given.\n";
 
 static const char notes[] =
 	"It reads the counters, which name no files and time no calls. For those, and for\n"
@@ -55,6 +64,7 @@ static void parse(struct check *check, int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Options", check_options, check },
 		{ NULL, findings_options, &check->fail_on },
+		{ "Recordings", origin_options, &check->origin },
 		{}
 	};
 	const struct cli cli = { usage, notes, findings_print_codes, groups, false };
@@ -64,27 +74,91 @@ static void parse(struct check *check, int argc, char **argv)
 		check->interval_ns = parse_interval(*operands++);
 	if (*operands)
 		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
-	config_load(check->config);
+	check->of_run = origin_is_run(&check->origin);
+	check->of_totals = !check->interval_ns && !check->origin.from.kind && !check->of_run;
+	if (check->of_run && (check->interval_ns || check->filter.jobs.length))
+		usage_error("a traced run is judged as a whole, with no seconds and no --job");
+	if (!check->origin.path)
+		config_load(check->config);
 }
 
-/* Returns the time that the ledger's rises took. Ctrl-C cuts it short. */
-static uint64_t observe(struct check *check)
+/* What has risen in the ledger. */
+static void judge(struct check *check)
 {
 	struct source *source = &check->source;
 	const struct meta *meta = &source->ledger.meta;
+	uint64_t interval_ns = check->of_totals ? 0 : source_interval_ns(source);
+	struct site site = source_site(source);
 
-	source->module.kinds = FINDINGS_KINDS;
-	source_open(source, &(struct origin){});
-	if (!check->interval_ns)
-		return meta->time_ns - meta->load_ns;
-	if (!source_next(source, check->interval_ns))
+	if (check->of_totals || interval_ns)
+		check->jobs += findings_of_jobs(&check->findings, &source->ledger, &check->filter,
+						interval_ns, &site.node);
+	check->elapsed_ns += check->of_totals ? meta->time_ns - meta->load_ns : interval_ns;
+	source->start_ns = meta->time_ns;
+}
+
+static void judge_last_load(struct ledger *ledger)
+{
+	judge(container_of(ledger, struct check, source.ledger));
+}
+
+/* Ctrl-C cuts it short. */
+static void watch_module(struct check *check)
+{
+	struct source *source = &check->source;
+
+	if (check->interval_ns && !source_next(source, check->interval_ns))
 		source_read(source);
 	if (source->absent)
 		module_explain_absence();
-	return source_interval_ns(source);
 }
 
-static void print_json(const struct check *check, uint64_t elapsed_ns)
+static void play_recording(struct check *check)
+{
+	struct source *source = &check->source;
+	struct site site;
+
+	if (check->of_totals)
+		source_go(source, source->playback->to_ns);
+	site = source_site(source);
+	site_adopt(&site, check->config);
+	source->ledger.on_reload = judge_last_load;
+	if (!check->of_totals && !source_next(source, check->interval_ns ?: WHOLE_WINDOW_NS) &&
+	    !was_interrupted())
+		playback_explain_emptiness(source->playback);
+	progress_clear();
+}
+
+static void judge_node(struct check *check)
+{
+	check->source.module.kinds = FINDINGS_KINDS;
+	catch_interrupts();
+	source_open(&check->source, &check->origin);
+	(check->source.playback ? play_recording : watch_module)(check);
+	judge(check);
+	if (!check->jobs && check->filter.jobs.length)
+		warnx("no job that --job names did anything; 'ixstat --by job' lists them");
+}
+
+/* The findings point into the profile, which is left to exit. */
+static void judge_run(struct check *check)
+{
+	static struct run_reader run;
+	static struct profile *profile;
+	const char *problem = run_reader_open(&run, check->origin.path);
+
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
+	site_adopt(&run.facts.site, check->config);
+	profile = run_reader_new_profile(&run);
+	run_reader_play(&run, &profile->sink, profile);
+	findings_of_run(&check->findings, profile, &run.facts.site.node);
+	check->elapsed_ns = run.facts.elapsed_ns;
+	check->source.moment = run.facts.moment;
+	check->source.moment.wall_ns += check->elapsed_ns;
+}
+
+static void print_json(const struct check *check)
 {
 	struct json_object *object = must(json_object_new_object());
 	char time[MOMENT_SIZE];
@@ -92,7 +166,7 @@ static void print_json(const struct check *check, uint64_t elapsed_ns)
 	format_timestamp(time, &check->source.moment);
 	json_object_object_add(object, "host", json_text(check->source.moment.host));
 	json_object_object_add(object, "time", json_text(time));
-	json_object_object_add(object, "interval_ns", must(json_object_new_uint64(elapsed_ns)));
+	json_object_object_add(object, "interval_ns", must(json_object_new_uint64(check->elapsed_ns)));
 	json_object_object_add(object, "findings", findings_json(&check->findings));
 	json_put(stdout, object);
 	putchar('\n');
@@ -114,41 +188,34 @@ static void suggest_trace(const struct finding *worst)
 		printf("ixstat run --job %s\n", is_one_word(worst->job) ? worst->job : "JOB");
 }
 
-static void print_text(const struct check *check, uint64_t elapsed_ns)
+static void print_text(const struct check *check)
 {
 	size_t count = check->findings.length;
 	char number[NUMBER_SIZE] = "No", elapsed[NUMBER_SIZE];
 
 	if (count)
 		format_number(number, count);
-	format_duration(elapsed, elapsed_ns);
-	printf(check->interval_ns ? "%s finding%s in %s.\n" :
-				    "%s finding%s in the %s since the module was loaded.\n",
+	format_duration(elapsed, check->elapsed_ns);
+	printf(check->of_totals ? "%s finding%s in the %s since the module was loaded.\n" :
+				  "%s finding%s in %s.\n",
 	       number, count == 1 ? "" : "s", elapsed);
 	if (!count)
 		return;
 	putchar('\n');
 	findings_print(stdout, &check->findings);
-	suggest_trace(check->findings.items[0]);
+	if (!check->of_run)
+		suggest_trace(check->findings.items[0]);
 }
 
 int check_main(int argc, char **argv)
 {
 	struct check check = {};
-	uint64_t elapsed_ns;
-	struct node node;
 	bool failed;
 
 	parse(&check, argc, argv);
 	signal(SIGPIPE, SIG_IGN);
-	catch_interrupts();
-	elapsed_ns = observe(&check);
-	node_measure(&node);
-	if (!findings_of_jobs(&check.findings, &check.source.ledger, &check.filter,
-			      check.interval_ns ? elapsed_ns : 0, &node) && check.filter.jobs.length)
-		warnx("no job that --job names did anything; 'ixstat --by job' lists them");
-
-	(check.json ? print_json : print_text)(&check, elapsed_ns);
+	(check.of_run ? judge_run : judge_node)(&check);
+	(check.json ? print_json : print_text)(&check);
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		err(EXIT_FAILURE, "cannot write");
 	failed = findings_fail(&check.findings, check.fail_on);

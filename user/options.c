@@ -310,7 +310,10 @@ void options_parse_for(struct options *options, int argc, char **argv, const cha
 	choose_sort(options, &pending);
 	selection_use(&options->selection, &options->columns);
 	free(pending.column_lists.items);
-	config_load(pending.config);
+	if (!options->origin.path)
+		config_load(pending.config);
+	else if (pending.config)
+		usage_error("--config does not apply to a recording, whose jobs have their names");
 }
 
 void options_parse(struct options *options, int argc, char **argv)

@@ -55,7 +55,7 @@ def sums(result, key):
     total = collections.Counter()
     for report in reports(result):
         for row in report["rows"]:
-            total.update({(row[key], name): row[name] or 0 for name in ("writes", "misses")})
+            total.update({(row[key], name): row[name] for name in ("small_writes", "misses")})
     return +total
 
 
@@ -127,6 +127,29 @@ class AsLive(Case):
                 self.assert_same(on_node(f"--by {view} --all --json", START=second),
                                  elsewhere(f"-f f --by {view} --all --json --to @{1798761600 + second}"))
         self.assert_same(on_node("--by job", START=130), elsewhere("-f f --by job"))
+
+    def test_check_goes_by_the_recorded_thresholds(self):
+        Path("site").write_text("[findings]\nsmall-writes.share = 0.1%\nlock-contention = off\n")
+        Path("mine").write_text("[findings]\nsmall-writes = off\n")
+        self.record("--config site f 1 40")
+        # Only a recording can name the mounts of the jobs that have gone.
+        for style in "--job db.service", "--job db.service --json":
+            for live, played in ((on_node(f"check --config site {style}", START=40), ""),
+                                 (on_node(f"check --config site {style} 10", START=20), "--from +20 10"),
+                                 (on_node(f"check --config site {style} 15"), "--from +0 --to +15")):
+                self.assertIn("small-writes", live.stdout)
+                self.assert_same(live, elsewhere(f"check -f f {style} {played}"))
+        self.assertNotEqual(on_node("check", START=40).stdout, elsewhere("check -f f").stdout)
+        self.assertEqual(elsewhere("check -f f --fail-on small-writes").returncode, 121)
+        self.assertEqual(elsewhere("check -f f --fail-on small-writes --config mine").returncode, 0)
+
+    def test_check_judges_each_load_in_a_window(self):
+        Path("site").write_text("[findings]\npath-trawl.share = 0.1%\npath-trawl.count = 1\n")
+        self.record("--config site f 1 40", UNLOAD=20)
+        report, = reports(elsewhere("check -f f --json --from +0 --job db.service"))
+        truth = sums(on_node("--by job --json 1 40", UNLOAD=20), "job")["db.service", "misses"]
+        counts = [found["count"] for found in report["findings"] if found["code"] == "path-trawl"]
+        self.assertEqual((len(counts), sum(counts), round(report["interval_ns"] / 1e9)), (2, truth, 40))
 
     def test_a_window(self):
         self.record("f 1 130")
@@ -304,6 +327,7 @@ class Usage(Case):
                                  ("record --rotate-size 99999999999T g", "size"),
                                  ("record --rotate-age 0 g", "'0'"),
                                  ("record --force --keep 1 g", "--force"), ("--from 10:00", "-f"),
+                                 ("-f f --config site", "--config"),
                                  ("-f f --to noon", "'noon'"), ("-f f --from +4 --to +2", "later")):
             self.assert_refused(elsewhere(arguments), words, status=2)
         for arguments, words in (("--by syscall", "--syscalls"),

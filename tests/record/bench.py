@@ -53,8 +53,8 @@ def check_recorded(file: Path) -> None:
 def compare(work: Path) -> None:
     disk, ours = work / "disk", [TOP / "ixstat", "record"]
     disk.mkdir()
-    subprocess.run(f"mkfs.ext4 -q {work}/image 32M >/dev/null && mount -o loop {work}/image {disk}",
-                   shell=True, check=True)
+    subprocess.run(f"modprobe brd rd_nr=1 rd_size=65536 && mkfs.ext4 -q /dev/ram0 && "
+                   f"mount /dev/ram0 {disk}", shell=True, check=True)
     with monitors.ixstat(), monitors.Helper(BUILD / "bustle") as bustle:
         bustle.hear()
         peer = per_sample(["atop", "-w"], disk / "atop", ATOP_SAMPLES)

@@ -16,6 +16,7 @@
 #include <time.h>
 
 #include "clock.h"
+#include "findings/node.h"
 #include "world.h"
 
 #define WRAP(type, name, ...)	type __wrap_##name(__VA_ARGS__); type __wrap_##name(__VA_ARGS__)
@@ -67,6 +68,11 @@ WRAP(bool, module_read, struct module *module, struct ledger *ledger)
 	module->watching = module->kinds & BIT(IXSTAT_KIND_SYSCALL);
 	world_read(module, ledger, BOOT_NS + elapsed_ns);
 	return true;
+}
+
+WRAP(void, node_measure, struct node *node)
+{
+	*node = (struct node){ 3, 4096, 2000, 5000, 700, 1500, .mitigations = "Meltdown: PTI" };
 }
 
 WRAP(bool, sleep_until, uint64_t deadline_ns)

@@ -27,6 +27,7 @@ struct recorder {
 	struct source source;
 	struct sampler sampler;
 	struct writer writer;
+	struct site site;
 	struct sample_head head;
 	uint64_t opened_ns;
 };
@@ -68,7 +69,7 @@ static const struct cli_option record_options[] = {
 	{ "--keep", 0, "N", cli_positive, IN(keep),
 	  "the old ones to keep, as FILE.1 to FILE.N (default 9)" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
-	  "read job patterns from here, not " CONFIG_PATH },
+	  "read job patterns and thresholds from here, not\n" CONFIG_PATH },
 	{}
 };
 
@@ -126,6 +127,7 @@ static void take_sample(struct recorder *recorder)
 	recorder->head = (struct sample_head){
 		.meta = source->ledger.meta,
 		.moment = source->moment,
+		.site = recorder->site,
 		.clock_ns = monotonic_ns(),
 		.interval_ns = recorder->settings.interval_ns,
 		.kinds = source->module.kinds,
@@ -202,6 +204,7 @@ int record_main(int argc, char **argv)
 	/* A notice to a journal or a pipe that has gone is no reason to stop. */
 	signal(SIGPIPE, SIG_IGN);
 	catch_interrupts();
+	site_measure(&recorder.site);
 	source_open(&recorder.source, &(struct origin){});
 	take_sample(&recorder);
 	open_file(&recorder);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "config.h"
+#include "findings/findings.h"
 #include "record/site.h"
 
 #define SITE(tag, type, member)	FIELD(tag, type, struct site, member)
@@ -15,3 +19,25 @@ const struct field site_fields[] = {
 	SITE(9, NUMBER, node.timing_ns),
 	{}
 };
+
+void site_measure(struct site *site)
+{
+	node_measure(&site->node);
+	site->thresholds = findings_settings();
+}
+
+/* A line that is refused may be for a finding of a newer release. */
+void site_adopt(const struct site *site, const char *config)
+{
+	char *copy = must(strdup(site->thresholds ?: "")), *rest = copy;
+
+	while (rest) {
+		char *value = strsep(&rest, "\n"), *name = strsep(&value, "=");
+
+		if (value)
+			findings_set(name, value);
+	}
+	free(copy);
+	if (config)
+		config_load(config);
+}

@@ -105,9 +105,8 @@ static void open_trace(struct run *run)
 		.cgroup_depth = run->target.cgroup_depth,
 	};
 
-	node_measure(&run->told.site.node);
+	site_measure(&run->told.site);
 	node_measure_tracer(&run->told.site.node);
-	run->told.site.thresholds = findings_settings();
 	run->told.max_uses = settings->max_rows;
 	run->told.unfolded = settings->events;
 	tracer_open(&run->tracer, &request);
@@ -245,6 +244,7 @@ static int report_again(struct run *run)
 		errx(EXIT_FAILURE, "%s", problem);
 	if (run->settings.output && recording_kind_of(run->settings.output))
 		errx(EXIT_FAILURE, "will not write the report over a recording");
+	site_adopt(&reader.facts.site, run->settings.config);
 	run->output = open_output(run->settings.output, STDOUT_FILENO);
 	empty_output(run);
 	run->profile = run_reader_new_profile(&reader);

@@ -121,5 +121,6 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 	if (settings->all)
 		settings->style.top = UINT64_MAX;
 	check(settings);
-	config_load(settings->config);
+	if (!settings->file)
+		config_load(settings->config);
 }

@@ -32,6 +32,19 @@ static const struct sample_head *head_of(const struct source *source)
 	return &source->playback->player.state.head;
 }
 
+struct site source_site(const struct source *source)
+{
+	struct site site;
+
+	if (source->playback)
+		site = head_of(source)->site;
+	else
+		site_measure(&site);
+	/* It can be changed while a recording is made. */
+	site.node.small_bytes = source->ledger.meta.small_bytes ?: site.node.small_bytes;
+	return site;
+}
+
 void source_go(struct source *source, uint64_t time_ns)
 {
 	playback_go(source->playback, time_ns, &source->ledger);

@@ -38,6 +38,9 @@ static inline uint64_t source_interval_ns(const struct source *source)
 	return source->ledger.meta.time_ns - source->start_ns;
 }
 
+/* What findings should go by: this node's facts, or the recorded ones. */
+struct site source_site(const struct source *source);
+
 /* One more look at the module, now. */
 void source_read(struct source *source);
 
