@@ -55,6 +55,11 @@ static __always_inline bool maybe_trapped(struct task_struct *task)
 	return unlikely(sigismember(&task->pending.signal, SIGSYS));
 }
 
+static __always_inline bool was_trapped(struct pt_regs *regs, long result)
+{
+	return maybe_trapped(current) && ixs_call_rolled_back(regs, result);
+}
+
 /* A tracer can make up any result, and this also bounds the histograms' bins. */
 static __always_inline bool is_a_count(long result)
 {
@@ -197,12 +202,11 @@ static void count_for_watches(const struct call *call, u32 watches)
 /* Handles any call at all. The probe keeps only the common cases for itself. */
 static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
-	struct task_struct *task = current;
-	struct call call = { .regs = regs, .result = result, .is_32 = ixs_call_is_32(task) };
+	struct call call = { .regs = regs, .result = result, .is_32 = ixs_call_is_32(current) };
 	enum ixs_call class = ixs_call_of(regs, call.is_32);
 	struct super_block *walked;
 
-	if (class == IXS_CALL_SETID || cpu->tally->stamp != ixs_user_stamp(task))
+	if (class == IXS_CALL_SETID)
 		ixs_cpu_refresh(cpu);
 	call.payer = ixs_payer_on(cpu);
 	walked = ixs_take_walked(cpu->tally);
@@ -213,11 +217,9 @@ static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *r
 	ixs_count(&call.payer, IXSTAT_SYSCL, 1);
 	if (cpu->tally->watches & ~IXS_TRACED)
 		count_for_watches(&call, cpu->tally->watches & ~IXS_TRACED);
-	if (maybe_trapped(task) && ixs_call_rolled_back(regs, result))
+	if (was_trapped(regs, result))
 		return;
 
-	if (ixs_is_traced(cpu))
-		ixs_trace_syscall(regs, call.is_32, result, walked);
 	if (class >= IXS_CALL_OPEN && class <= IXS_CALL_LOOKUP)
 		count_path(&call, class, walked);
 	else if (class > IXS_CALL_LAST_PLAIN && !IS_ERR_VALUE(result))
@@ -307,19 +309,38 @@ static __always_inline bool quick_first_rank(const struct ixs_payer *payer, stru
 	return class == IXS_CALL_STAT && likely(result >= 0) && quick_path(payer, IXSTAT_STATS);
 }
 
-static __always_inline void count_call(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+static __always_inline void count_quickly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
 	struct ixs_payer payer = ixs_payer_on(cpu);
-	enum ixs_call class;
 
-	if (unlikely(payer.tally->stamp_unless_watched != ixs_user_stamp(current)) ||
-	    ixs_call_is_32(current))
-		return count_slowly(cpu, regs, result);
-	class = ixs_call_of(regs, false);
-	if (likely(quick_first_rank(&payer, regs, result, class)))
+	if (likely(quick_first_rank(&payer, regs, result, ixs_call_of(regs, false))))
 		ixs_count(&payer, IXSTAT_SYSCL, 1);
 	else
 		count_second_rank(cpu, regs, result, ixs_call_of(regs, false));
+}
+
+/* For a task that may have changed, is watched or traced, or makes a 32-bit call. */
+static noinline notrace void look_closer(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+{
+	bool is_32 = ixs_call_is_32(current);
+
+	if (cpu->tally->stamp != ixs_user_stamp(current))
+		ixs_cpu_refresh(cpu);
+	if (ixs_is_traced(cpu) && ixs_form_of(regs, is_32) && !was_trapped(regs, result))
+		ixs_trace_syscall(cpu->tally, regs, is_32, result);
+	if (cpu->tally->watches == IXS_TRACED && !is_32)
+		count_quickly(cpu, regs, result);
+	else
+		count_slowly(cpu, regs, result);
+}
+
+static __always_inline void count_call(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+{
+	if (unlikely(cpu->tally->stamp_unless_watched != ixs_user_stamp(current)) ||
+	    ixs_call_is_32(current))
+		look_closer(cpu, regs, result);
+	else
+		count_quickly(cpu, regs, result);
 }
 
 /* Task context, interrupts on. */

@@ -76,11 +76,35 @@ static __always_inline u64 name_if_any(struct ixs_trace *trace, struct file *fil
 	return ixs_name_file(trace, file, IXS_ROUTINE);
 }
 
-static u64 name_descriptor(struct ixs_trace *trace, u32 fd)
+static noinline u64 name_anew(struct ixs_trace *trace, struct file *file, bool data_only,
+			      struct ixs_known_name *place, u64 key)
+{
+	if (!holds_data(file))
+		return data_only ? NO_FILE : name_if_any(trace, file);
+	place->serial = ixs_name_file(trace, file, IXS_ROUTINE);
+	place->key = place->serial ? key : 0;
+	return place->serial;
+}
+
+static __always_inline u64 name_open(struct ixs_thread *thread, u32 fd, struct file *file,
+				     bool data_only)
+{
+	struct ixs_known_name *place;
+	u64 key;
+
+	if (unlikely(!file))
+		return NO_FILE;
+	place = ixs_name_at_hand(thread, fd, file, &key);
+	if (likely(place->key == key && ixs_name_is_fresh(thread->trace, place->serial)))
+		return place->serial;
+	return name_anew(thread->trace, file, data_only, place, key);
+}
+
+static u64 name_descriptor(struct ixs_thread *thread, u32 fd)
 {
 	bool held;
 	struct file *file = hold(fd, &held);
-	u64 name = name_if_any(trace, file);
+	u64 name = name_open(thread, fd, file, false);
 
 	release(file, held);
 	return name;
@@ -98,7 +122,7 @@ static long fetch_text(unsigned long from, long room)
 }
 
 /* Of the path that is in the name buffer. */
-static u64 name_fetched(struct ixs_trace *trace, int directory, long length,
+static u64 name_fetched(struct ixs_thread *thread, int directory, long length,
 			struct super_block *walked, enum ixs_urgency urgency)
 {
 	struct file *file;
@@ -106,18 +130,18 @@ static u64 name_fetched(struct ixs_trace *trace, int directory, long length,
 	u64 name;
 
 	if (length && *ixs_name_buffer() == '/')
-		return ixs_name_path(trace, NULL, length, walked, urgency);
+		return ixs_name_path(thread->trace, NULL, length, walked, urgency);
 	if (directory == AT_FDCWD)
-		return ixs_name_path(trace, &current->fs->pwd, length, walked, urgency);
+		return ixs_name_path(thread->trace, &current->fs->pwd, length, walked, urgency);
 	if (!length)
-		return name_descriptor(trace, directory);
+		return name_descriptor(thread, directory);
 	file = hold(directory, &held);
-	name = file ? ixs_name_path(trace, &file->f_path, length, walked, urgency) : NO_FILE;
+	name = file ? ixs_name_path(thread->trace, &file->f_path, length, walked, urgency) : NO_FILE;
 	release(file, held);
 	return name;
 }
 
-static u64 name_path(struct ixs_trace *trace, const struct syscall *syscall, unsigned int fd,
+static u64 name_path(struct ixs_thread *thread, const struct syscall *syscall, unsigned int fd,
 		     unsigned int path)
 {
 	unsigned long from = argument(syscall, path);
@@ -130,7 +154,7 @@ static u64 name_path(struct ixs_trace *trace, const struct syscall *syscall, uns
 	/* What it asked for was relative to where it no longer is. */
 	if (syscall->form->detail == IXS_NEW_DIRECTORY && !syscall->result)
 		length = 0;
-	return name_fetched(trace, fd ? argument(syscall, fd) : AT_FDCWD, length, syscall->walked,
+	return name_fetched(thread, fd ? argument(syscall, fd) : AT_FDCWD, length, syscall->walked,
 			    IXS_ROUTINE);
 }
 
@@ -211,17 +235,14 @@ static __always_inline bool moves_data(enum ixstat_op op)
 			  BIT(IXSTAT_OP_MMAP));
 }
 
-static __always_inline void describe_on_file(struct ixs_trace *trace, const struct syscall *syscall,
+static __always_inline void describe_on_file(struct ixs_thread *thread, const struct syscall *syscall,
 					     struct ixs_traced_call *call, unsigned int fd,
 					     unsigned int n)
 {
 	bool held;
 	struct file *file = hold(argument(syscall, fd), &held);
 
-	if (moves_data(call->op))
-		call->name = holds_data(file) ? ixs_name_file(trace, file, IXS_ROUTINE) : NO_FILE;
-	else
-		call->name = name_if_any(trace, file);
+	call->name = name_open(thread, argument(syscall, fd), file, moves_data(call->op));
 	if (call->name != NO_FILE)
 		call->argument = detail_of(syscall, syscall->form->detail, n, file);
 	/* preadv2() and pwritev2() take -1 for the file's own position. */
@@ -240,15 +261,15 @@ static noinline void tell_copy(struct ixs_thread *thread, const struct syscall *
 	struct ixs_traced_call to = *from;
 
 	to.op = IXSTAT_OP_COPY_TO;
-	describe_on_file(thread->trace, syscall, from, form->fd, form->argument);
-	describe_on_file(thread->trace, syscall, &to, form->fd2, form->path2);
+	describe_on_file(thread, syscall, from, form->fd, form->argument);
+	describe_on_file(thread, syscall, &to, form->fd2, form->path2);
 	if (to.name != NO_FILE)
 		from->ended = from->began;
 	tell(thread, from);
 	tell(thread, &to);
 }
 
-static void describe_opened(struct ixs_trace *trace, const struct syscall *syscall,
+static void describe_opened(struct ixs_thread *thread, const struct syscall *syscall,
 			    struct ixs_traced_call *call)
 {
 	struct file *file;
@@ -258,7 +279,7 @@ static void describe_opened(struct ixs_trace *trace, const struct syscall *sysca
 	if (call->result < 0)
 		return;
 	file = hold(call->result, &held);
-	call->other = name_if_any(trace, file);
+	call->other = name_open(thread, call->result, file, false);
 	if (file && (file->f_mode & FMODE_CREATED))
 		call->argument |= IXSTAT_OPEN_CREATED;
 	release(file, held);
@@ -266,33 +287,32 @@ static void describe_opened(struct ixs_trace *trace, const struct syscall *sysca
 		call->name = call->other;
 }
 
-static u64 name_second(struct ixs_trace *trace, const struct syscall *syscall)
+static u64 name_second(struct ixs_thread *thread, const struct syscall *syscall)
 {
 	const struct form *form = syscall->form;
 	long length;
 
 	if (form->op != IXSTAT_OP_SYMLINK)
-		return name_path(trace, syscall, form->fd2, form->path2);
+		return name_path(thread, syscall, form->fd2, form->path2);
 	length = fetch_text(argument(syscall, form->path2), PATH_MAX);
-	return length < 0 ? 0 : ixs_name_text(trace, length, IXS_ROUTINE);
+	return length < 0 ? 0 : ixs_name_text(thread->trace, length, IXS_ROUTINE);
 }
 
 static noinline void tell_path(struct ixs_thread *thread, const struct syscall *syscall,
 			       struct ixs_traced_call *call)
 {
 	const struct form *form = syscall->form;
-	struct ixs_trace *trace = thread->trace;
 
 	/* An exec that worked has taken its arguments away, and ixs_trace_exec() has told of it. */
 	if (form->op == IXSTAT_OP_EXEC && call->result >= 0)
 		return;
-	call->name = form->path ? name_path(trace, syscall, form->fd, form->path) : NO_FILE;
+	call->name = form->path ? name_path(thread, syscall, form->fd, form->path) : NO_FILE;
 	call->argument = detail_of(syscall, form->detail, form->argument, NULL);
 	call->other = NO_FILE;
 	if (form->op == IXSTAT_OP_OPEN)
-		describe_opened(trace, syscall, call);
+		describe_opened(thread, syscall, call);
 	else if (form->path2)
-		call->other = name_second(trace, syscall);
+		call->other = name_second(thread, syscall);
 	else if (form->detail == IXS_UNLINK_FLAGS && (argument(syscall, form->argument) & AT_REMOVEDIR))
 		call->op = IXSTAT_OP_RMDIR;
 	if (form->op == IXSTAT_OP_LOOKUP)
@@ -317,7 +337,6 @@ static __always_inline void tell_syscall(struct ixs_thread *thread, const struct
 	if (!form->fd)
 		return ixs_batch_add(thread, call);
 	if (form->op == IXSTAT_OP_CLOSE) {
-		/* Its file has gone by now, and was named at the entry. */
 		call->name = thread->entered ? thread->closing : NO_FILE;
 		if (call->name != NO_FILE && !ixs_name_is_fresh(thread->trace, call->name))
 			call->name = 0;
@@ -331,39 +350,71 @@ static __always_inline void tell_syscall(struct ixs_thread *thread, const struct
 	}
 	if (form->op == IXSTAT_OP_SEEK && !IS_ERR_VALUE(call->result))
 		call->result = 0;
-	describe_on_file(thread->trace, syscall, call, form->fd, form->argument);
+	describe_on_file(thread, syscall, call, form->fd, form->argument);
 	tell(thread, call);
 }
 
 /* A call that seccomp refuses has no entry, and nor has one that began before the trace. */
-static __always_inline struct ixs_traced_call call_for(struct ixs_thread *thread, enum ixstat_op op,
-						       u64 entered_ns, u64 now_ns)
+static __always_inline struct ixs_traced_call call_for(const struct ixs_tally *tally,
+						       enum ixstat_op op, u64 entered, u64 now)
 {
 	return (struct ixs_traced_call){
 		.op = op,
-		.began = ixs_trace_time(thread->trace, entered_ns ?: now_ns),
-		.ended = ixs_trace_time(thread->trace, now_ns),
-		.handoffs = current->nvcsw + this_cpu_read(ixs_cpus->tally)->counts.of[IXSTAT_WAKEUPS],
+		.began = entered ?: now,
+		.ended = now,
+		.handoffs = current->nvcsw + tally->counts.of[IXSTAT_WAKEUPS],
 	};
 }
 
-void ixs_trace_syscall(struct pt_regs *regs, bool is_32, long result, struct super_block *walked)
+static noinline void tell_any(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32,
+			      long result)
 {
-	enum ixs_form_id id = ixs_form_of(regs, is_32);
-	struct syscall syscall = { regs, &forms[id], walked, result, is_32 };
+	struct syscall syscall = { regs, &forms[ixs_form_of(regs, is_32)], tally->walked, result, is_32 };
+	u64 now = ixs_ticks();
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
-	u64 now;
 
-	if (!id || result == -ENOSYS)
-		return;
-	now = local_clock();
 	ixs_for_each_seen(thread) {
-		call = call_for(thread, syscall.form->op, thread->entered, now);
+		call = call_for(tally, syscall.form->op, thread->entered, now);
 		call.result = result;
 		tell_syscall(thread, &syscall, &call);
 		thread->entered = 0;
 	}
+}
+
+/* What tell_any() would do for the commonest calls, at half its cost. */
+static __always_inline void tell_io(const struct ixs_tally *tally, struct pt_regs *regs,
+				    enum ixstat_op op, long result)
+{
+	u32 fd = ixs_call_argument(regs, false, 0);
+	u64 now = ixs_ticks();
+	struct ixs_traced_call call;
+	struct ixs_thread *thread;
+	bool held;
+	struct file *file = hold(fd, &held);
+
+	if (unlikely(!file))
+		return;
+	ixs_for_each_seen(thread) {
+		call = call_for(tally, op, thread->entered, now);
+		call.result = result;
+		call.argument = op > IXSTAT_OP_WRITE ? ixs_call_argument(regs, false, 3) :
+						       start_of(READ_ONCE(file->f_pos), result);
+		call.name = name_open(thread, fd, file, true);
+		thread->entered = 0;
+		tell(thread, &call);
+	}
+	release(file, held);
+}
+
+void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result)
+{
+	enum ixs_form_id id = ixs_form_of(regs, false);
+
+	if (likely(!is_32 && id <= IXS_FORM_PWRITE && result >= 0))
+		tell_io(tally, regs, forms[id].op, result);
+	else if (result != -ENOSYS)
+		tell_any(tally, regs, is_32, result);
 }
 
 void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result)
@@ -374,7 +425,7 @@ void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long re
 	if (!file || (op != IXSTAT_OP_SYNC && !holds_data(file)))
 		return;
 	ixs_for_each_seen(thread) {
-		call = call_for(thread, op, 0, local_clock());
+		call = call_for(this_cpu_read(ixs_cpus->tally), op, 0, ixs_ticks());
 		call.name = name_if_any(thread->trace, file);
 		call.argument = offset;
 		call.result = result;
@@ -436,16 +487,29 @@ void ixs_trace_exec(struct linux_binprm *binary)
 	struct ixs_thread *thread;
 
 	ixs_for_each_seen(thread) {
-		call = call_for(thread, IXSTAT_OP_EXEC, thread->entered, local_clock());
+		ixs_batch_send(thread, IXS_ROUTINE);
+		call = call_for(this_cpu_read(ixs_cpus->tally), IXSTAT_OP_EXEC, thread->entered,
+				ixs_ticks());
 		length = strnlen(binary->filename, PATH_MAX);
 		memcpy(ixs_name_buffer(), binary->filename, length);
-		call.name = name_fetched(thread->trace, AT_FDCWD, length, NULL, IXS_URGENT);
+		call.name = name_fetched(thread, AT_FDCWD, length, NULL, IXS_URGENT);
 		call.other = ixs_name_file(thread->trace, binary->file, IXS_URGENT);
 		tell(thread, &call);
 		if (!copy_from_user_nofault(ixs_name_buffer(), (void __user *)mm->arg_start, arguments))
 			tell_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
 		tell_environment(thread, &call);
+		ixs_batch_send(thread, IXS_URGENT);
 	}
+}
+
+/* The file will be gone by its exit. */
+static noinline void note_closing(struct ixs_cpu *cpu, u32 fd)
+{
+	struct ixs_thread *thread;
+
+	ixs_cpu_tally(cpu, current);	/* its owner may have changed since its last call */
+	ixs_for_each_seen(thread)
+		thread->closing = name_descriptor(thread, fd);
 }
 
 static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
@@ -453,17 +517,15 @@ static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
 	bool is_32 = ixs_call_is_32(current);
 	enum ixs_form_id id = ixs_form_of(regs, is_32);
 	struct ixs_thread *thread;
+	u64 now;
 
 	if (!id)
 		return;
-	/* Its owner may have changed since its last call. */
 	if (id == IXS_FORM_CLOSE)
-		ixs_cpu_tally(cpu, current);
-	ixs_for_each_seen(thread) {
-		if (id == IXS_FORM_CLOSE)
-			thread->closing = name_descriptor(thread->trace, ixs_call_argument(regs, is_32, 0));
-		thread->entered = local_clock();
-	}
+		note_closing(cpu, ixs_call_argument(regs, is_32, 0));
+	now = ixs_ticks();
+	ixs_for_each_seen(thread)
+		thread->entered = now;
 }
 
 /* Task context, interrupts on. Every task pays for this while any is traced. */

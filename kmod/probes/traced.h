@@ -15,7 +15,8 @@ static __always_inline bool ixs_is_traced(const struct ixs_cpu *cpu)
 	return unlikely(cpu->tally->watches & IXS_TRACED);
 }
 
-void ixs_trace_syscall(struct pt_regs *regs, bool is_32, long result, struct super_block *walked);
+/* The call has a form. */
+void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result);
 void ixs_trace_exec(struct linux_binprm *binary);
 
 /* A read, a write or a sync that was no system call of its own. */

@@ -5,21 +5,15 @@
 #define CAPACITY	(IXS_BLOCK_SIZE - offsetof(struct ixs_thread, bytes))
 #define MAX_RECORD	(2 * IXS_MAX_NUMBER + CAPACITY)
 
-/* A call or a fold is at most a byte and six numbers, none but two of them over 49 bits. */
-#define MAX_ENTRY	(1 + 4 * 7 + 2 * IXS_MAX_NUMBER)
-#define MAX_TICKS	(BIT_ULL(49) - 1)
-static_assert(CAPACITY >= 6 * MAX_ENTRY);
+/* A fold and the call that ends it: two bytes, a count, two names and nine other numbers. */
+#define MAX_STEP	(2 + 5 + 2 * 3 + 9 * IXS_MAX_NUMBER)
+static_assert(CAPACITY >= 3 * MAX_STEP);
 
 /* Folded calls are taken to be evenly spaced and equally long. These keep that close. */
 #define MAX_FOLDED_GAP	(100 * NSEC_PER_USEC / IXSTAT_TICK_NS)
 #define TOOK_FACTOR	4
 #define TOOK_SLACK	(NSEC_PER_USEC / IXSTAT_TICK_NS)
 #define MAX_FOLDED	SZ_1G
-
-static __always_inline u8 *put_ticks(u8 *at, u64 ticks)
-{
-	return ixs_put_number(at, min(ticks, MAX_TICKS));
-}
 
 static noinline void write_fold(struct ixs_thread *thread)
 {
@@ -30,14 +24,14 @@ static noinline void write_fold(struct ixs_thread *thread)
 
 	if (batch->nr_folded == 1) {
 		*at++ = batch->recent[0].op;
-		at = put_ticks(at, span - batch->recent[0].folded_took);
-		at = put_ticks(at, batch->recent[0].folded_took);
+		at = ixs_put_number(at, span - batch->recent[0].folded_took);
+		at = ixs_put_number(at, batch->recent[0].folded_took);
 	} else {
 		*at++ = IXSTAT_OP_REPEAT;
-		at = put_ticks(ixs_put_number(at, batch->nr_folded), span);
+		at = ixs_put_number(ixs_put_number(at, batch->nr_folded), span);
 		for (i = 0; i < 2; i++) {
-			at = put_ticks(at, batch->recent[i].folded_took);
-			at = put_ticks(at, batch->recent[i].folded_longest);
+			at = ixs_put_number(at, batch->recent[i].folded_took);
+			at = ixs_put_number(at, batch->recent[i].folded_longest);
 		}
 	}
 	if (batch->nr_folded & 1)
@@ -76,6 +70,8 @@ static noinline void begin_batch(struct ixs_thread *thread, const struct ixs_tra
 
 	thread->batch.time = max(thread->batch.time, call->began);
 	thread->batch.began = thread->batch.time;
+	/* Their keys cannot tell when a mount has moved. */
+	memset(thread->open_files, 0, sizeof(thread->open_files));
 	if (thread->listed)
 		return;
 	thread->listed = true;
@@ -114,7 +110,7 @@ static __always_inline bool fold(struct ixs_batch *batch, const struct ixs_trace
 
 static __always_inline u8 *put_fields(u8 *at, u8 fields, const struct ixstat_guess *guess, u64 argument)
 {
-	if (fields & IXSTAT_CALL_NAMES) {
+	if (unlikely(fields & IXSTAT_CALL_NAMES)) {
 		at = ixs_put_number(at, 2 * guess->name + !!guess->other);
 		if (guess->other)
 			at = ixs_put_number(at, guess->other);
@@ -122,45 +118,53 @@ static __always_inline u8 *put_fields(u8 *at, u8 fields, const struct ixstat_gue
 	if (fields & IXSTAT_CALL_ARGUMENT)
 		at = ixs_put_number(at, argument % IXSTAT_CALL_BLOCK ? argument << 1 :
 					argument / IXSTAT_CALL_BLOCK << 1 | 1);
-	if (fields & IXSTAT_CALL_RESULT)
+	if (unlikely(fields & IXSTAT_CALL_RESULT))
 		at = ixs_put_number(at, (u64)guess->result << 1 ^ guess->result >> 63);
 	return at;
+}
+
+/* Returns the fields that were not as guessed. */
+static __always_inline u8 learn(struct ixstat_guess *guess, const struct ixs_traced_call *call,
+				u64 argument)
+{
+	u32 name = call->name & IXSTAT_MAX_NAME, other = call->other & IXSTAT_MAX_NAME;
+	u8 fields = 0;
+
+	if (unlikely(name != guess->name || other != guess->other)) {
+		fields = IXSTAT_CALL_NAMES;
+		guess->name = name;
+		guess->other = other;
+	}
+	if (argument != guess->end + guess->skip)
+		fields |= IXSTAT_CALL_ARGUMENT;
+	if (call->result != guess->result)
+		fields |= IXSTAT_CALL_RESULT;
+	ixstat_guess_learn(guess, argument, call->result);
+	return fields;
 }
 
 static __always_inline void add(struct ixs_thread *thread, const struct ixs_traced_call *call)
 {
 	struct ixs_batch *batch = &thread->batch;
 	struct ixstat_guess *guess = &batch->guesses[call->op % IXSTAT_NR_GUESSES];
-	u32 name = call->name & IXSTAT_MAX_NAME, other = call->other & IXSTAT_MAX_NAME;
 	/* The clocks of two CPUs may differ a little. */
 	u64 began = max(call->began, batch->time), ended = max(call->ended, began);
-	u64 argument = call->argument & S64_MAX;
-	u8 fields = 0, *at;
-
-	if (name != guess->name || other != guess->other)
-		fields |= IXSTAT_CALL_NAMES;
-	if (argument != guess->end + guess->skip)
-		fields |= IXSTAT_CALL_ARGUMENT;
-	if (call->result != guess->result)
-		fields |= IXSTAT_CALL_RESULT;
-	guess->name = name;
-	guess->other = other;
-	ixstat_guess_learn(guess, argument, call->result);
+	u64 gap = began - batch->time, took = ended - began, argument = call->argument & S64_MAX;
+	u8 fields = learn(guess, call, argument), op = call->op, *at;
 
 	if (fields || (thread->trace->request.flags & IXSTAT_TRACE_UNFOLDED) ||
-	    !fold(batch, call, began - batch->time, ended - began)) {
-		if (batch->nr_folded)
+	    !fold(batch, call, gap, took)) {
+		if (unlikely(batch->nr_folded))
 			write_fold(thread);
-		at = thread->bytes + batch->length;
-		*at++ = call->op | fields;
-		at = put_fields(at, fields, guess, argument);
-		at = put_ticks(put_ticks(at, began - batch->time), ended - began);
-		batch->length = at - thread->bytes;
 		batch->recent[0].op = batch->recent[1].op;
 		batch->recent[0].took = batch->recent[1].took;
-		batch->recent[1].op = call->op;
-		batch->recent[1].took = ended - began;
+		batch->recent[1].op = op;
+		batch->recent[1].took = took;
 		batch->handoffs = call->handoffs;
+		at = thread->bytes + batch->length;
+		*at++ = op | fields;
+		at = put_fields(at, fields, guess, argument);
+		batch->length = ixs_put_number(ixs_put_number(at, gap), took) - thread->bytes;
 	}
 	batch->time = ended;
 	batch->nr_calls++;
@@ -175,12 +179,18 @@ void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call
 		if (unlikely(!thread->batch.nr_calls))
 			begin_batch(thread, call);
 		add(thread, call);
-		/* There is always room left for a fold, and the call that ends it. */
-		if (unlikely(call->op >= IXSTAT_OP_EXEC && call->op <= IXSTAT_OP_VARIABLE && !call->result))
-			ixs_batch_flush(thread, IXS_URGENT);
-		else if (unlikely(thread->batch.length > CAPACITY - 2 * MAX_ENTRY))
+		if (unlikely(thread->batch.length > CAPACITY - MAX_STEP))
 			ixs_batch_flush(thread, IXS_ROUTINE);
 	}
+	raw_spin_unlock_irqrestore(&thread->lock, flags);
+}
+
+void ixs_batch_send(struct ixs_thread *thread, enum ixs_urgency urgency)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&thread->lock, flags);
+	ixs_batch_flush(thread, urgency);
 	raw_spin_unlock_irqrestore(&thread->lock, flags);
 }
 

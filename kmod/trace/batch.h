@@ -7,6 +7,7 @@
 
 /* For the thread itself, preemption off. */
 void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call);
+void ixs_batch_send(struct ixs_thread *thread, enum ixs_urgency urgency);
 
 /* Needs the thread's lock. */
 void ixs_batch_flush(struct ixs_thread *thread, enum ixs_urgency urgency);

@@ -8,6 +8,7 @@
 struct buffer {
 	char directory[PATH_MAX];	/* filled from its end, to join what follows */
 	char text[IXS_NAME_ROOM];
+	u64 padding;
 };
 
 static struct buffer __percpu *buffers __read_mostly;
@@ -104,7 +105,7 @@ static __always_inline bool is_deleted(struct dentry *dentry)
 static __always_inline u64 file_key(struct ixs_trace *trace, struct file *file)
 {
 	const struct inode *inode = file_inode(file);
-	u64 key = ixs_mix(trace->secret.key[0], inode->i_ino);
+	u64 key = ixs_mix(trace->secret, inode->i_ino);
 
 	key = ixs_mix(key, (u64)inode->i_generation << 32 | inode->i_sb->s_dev);
 	return ixs_path_key(&file->f_path, key + is_deleted(file->f_path.dentry));
@@ -141,11 +142,22 @@ u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency u
 	return recall(trace, key) ?: announce_file(trace, file, key, urgency);
 }
 
+static __always_inline u64 text_key(struct ixs_trace *trace, char *text, size_t length)
+{
+	u64 key = ixs_mix(trace->secret, length);
+	const u64 *word;
+
+	memset(text + length, 0, sizeof(*word));
+	for (word = (u64 *)text; (char *)word < text + length; word++)
+		key = ixs_mix(key, *word);
+	return key;
+}
+
 u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency)
 {
 	char *text = ixs_name_buffer();
 	struct name name = {
-		.key = siphash(text, length, &trace->secret),
+		.key = text_key(trace, text, length),
 		.kind = IXSTAT_NAME_TEXT,
 		.fstype = "",
 		.text = text,
@@ -173,7 +185,7 @@ u64 ixs_name_path(struct ixs_trace *trace, const struct path *start, size_t leng
 		  struct super_block *walked, enum ixs_urgency urgency)
 {
 	char *text = ixs_name_buffer();
-	u64 typed = ixs_mix(siphash(text, length, &trace->secret), (unsigned long)walked);
+	u64 typed = ixs_mix(text_key(trace, text, length), (unsigned long)walked);
 	u64 key = start ? ixs_path_key(start, typed) : typed, serial = recall(trace, key);
 	struct name name;
 

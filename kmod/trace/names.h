@@ -7,6 +7,9 @@
 #ifndef IXS_NAMES_H
 #define IXS_NAMES_H
 
+#include <linux/fs_struct.h>
+
+#include "trace/path.h"
 #include "trace/trace.h"
 
 /* So few are new between two marks that a number is out of use before it comes round again. */
@@ -27,6 +30,24 @@ u64 ixs_name_path(struct ixs_trace *trace, const struct path *start, size_t leng
 static __always_inline bool ixs_name_is_fresh(struct ixs_trace *trace, u64 serial)
 {
 	return READ_ONCE(trace->last_name) - serial < 2 * IXS_NAMES_A_MARK;
+}
+
+/*
+ * Spares the climb to the root for a file that a thread uses again and again.
+ * Sets @key, which holds until the file is deleted, or anything at all is renamed.
+ * Returns the file's place, which has its name if it has that key.
+ */
+static __always_inline struct ixs_known_name *ixs_name_at_hand(struct ixs_thread *thread, u32 fd,
+							       struct file *file, u64 *key)
+{
+	struct dentry *dentry = file->f_path.dentry;
+	u64 changes = (u64)READ_ONCE(rename_lock.seqcount.seqcount.sequence) << 32 |
+		      READ_ONCE(dentry->d_seq.seqcount.sequence);
+
+	*key = ixs_mix((unsigned long)dentry, rol64((unsigned long)file->f_path.mnt, 32)) + changes;
+	*key = ixs_mix(*key, file_inode(file)->i_ino + ((u64)file_inode(file)->i_generation << 32));
+	*key ^= READ_ONCE(dentry->d_name.hash_len) + (unsigned long)READ_ONCE(current->fs->root.dentry);
+	return &thread->open_files[fd % ARRAY_SIZE(thread->open_files)];
 }
 
 /* The buffers, while there is any trace. */

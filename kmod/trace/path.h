@@ -11,7 +11,9 @@
 
 static __always_inline u64 ixs_mix(u64 key, u64 value)
 {
-	return rol64((key ^ value) * GOLDEN_RATIO_64, 29);
+	unsigned __int128 product = (unsigned __int128)(key ^ value) * GOLDEN_RATIO_64;
+
+	return product ^ product >> 64;
 }
 
 /* Whether they work on this kernel, judging by @sample. May sleep. */

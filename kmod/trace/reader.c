@@ -41,7 +41,7 @@ static bool may_trace(const struct ixs_reader *reader)
 
 static void note_time(struct ixs_trace *trace)
 {
-	trace->mark_time = ixs_trace_time(trace, local_clock());
+	trace->mark_time = ixs_ticks();
 	trace->mark_ns = ktime_get_boottime_ns();
 }
 
@@ -202,7 +202,6 @@ static int make_buffers(struct ixs_trace *trace)
 		return -ENOMEM;
 
 	/* The first mark ties the trace's clock to the reader's. */
-	trace->began_ns = local_clock();
 	note_time(trace);
 	local_irq_disable();
 	ixs_record_mark(trace);
@@ -221,7 +220,7 @@ static struct ixs_trace *new_trace(const struct ixs_reader *reader,
 	trace->reader = *reader;
 	get_cred(reader->cred);
 	get_pid_ns(reader->pid_ns);
-	get_random_bytes(&trace->secret, sizeof(trace->secret));
+	trace->secret = get_random_u64();
 	mutex_init(&trace->read_lock);
 	INIT_LIST_HEAD(&trace->filling);
 	INIT_LIST_HEAD(&trace->flushing);

@@ -38,7 +38,7 @@ static void write_thread(struct ixs_thread *thread, enum ixstat_record type, con
 static u64 time_for(struct ixs_thread *thread)
 {
 	lockdep_assert_held(&thread->lock);
-	thread->batch.time = max(thread->batch.time, ixs_trace_time(thread->trace, local_clock()));
+	thread->batch.time = max(thread->batch.time, ixs_ticks());
 	return thread->batch.time;
 }
 

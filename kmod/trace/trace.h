@@ -8,11 +8,9 @@
 #define IXS_TRACE_H
 
 #include <linux/sched/clock.h>
-#include <linux/siphash.h>
 
 #include "snapshot.h"
 #include "trace/ring.h"
-#include "wait.h"
 
 /* The number under which the reader knows a name. Read without a lock: see recall(). */
 struct ixs_known_name {
@@ -26,8 +24,7 @@ struct ixs_trace {
 	struct pid *opener;		/* set if it seeks tasks that are running: */
 	struct pid *root;		/* this process's tree, */
 	struct kernfs_node *cgroup;	/* or all below this. The three are only compared. */
-	u64 began_ns;			/* by local_clock() */
-	siphash_key_t secret;
+	u64 secret;			/* where its names' keys start from */
 	struct ixs_known_name *known;
 	u32 nr_known;
 
@@ -91,6 +88,7 @@ struct ixs_thread {
 
 	/* Only for the task itself. */
 	u64 entered, closing;
+	struct ixs_known_name open_files[4];	/* by descriptor: see ixs_name_at_hand() */
 
 	union {
 		struct list_head filling;	/* under the ring's lock */
@@ -104,9 +102,9 @@ struct ixs_thread {
 	u8 bytes[];
 };
 
-static __always_inline u64 ixs_trace_time(const struct ixs_trace *trace, u64 clock_ns)
+static __always_inline u64 ixs_ticks(void)
 {
-	return ixs_elapsed(trace->began_ns, clock_ns) / IXSTAT_TICK_NS;
+	return local_clock() / IXSTAT_TICK_NS;
 }
 
 #endif

@@ -11,18 +11,77 @@ struct batch {
 	uint64_t time_ns;	/* the end of the last call that was unpacked */
 	struct ixstat_guess guesses[IXSTAT_NR_GUESSES];
 	uint8_t recent[2];
-	unsigned int nr_unpacked;
 
-	/* What was unpacked last. The calls' thread and names are the caller's to set. */
-	unsigned int nr_calls;
+	/* The second is in use if the first alternates. Their thread and names are the caller's. */
 	struct trace_call calls[2];
 };
 
-/* @cursor is at the first call. */
+/* So that a call is checked against the record's end once, and not at each byte. */
+#define BATCH_PADDING	(6 * MAX_NUMBER_SIZE)
+
+/* @cursor is at the first call, and BATCH_PADDING bytes can be read after its end. */
 void batch_begin(struct batch *batch, struct cursor cursor, uint64_t time_ns);
 
+void batch_unpack_fold(struct batch *batch);
+
+static ALWAYS_INLINE uint64_t batch_unpack_fields(const uint8_t **at, uint8_t fields,
+						  struct ixstat_guess *guess)
+{
+	uint64_t argument = guess->end + guess->skip, value;
+	int64_t result = guess->result;
+
+	if (fields & IXSTAT_CALL_NAMES) {
+		value = unpack_number(at);
+		guess->name = value >> 1 & IXSTAT_MAX_NAME;
+		guess->other = value & 1 ? unpack_number(at) & IXSTAT_MAX_NAME : 0;
+	}
+	if (fields & IXSTAT_CALL_ARGUMENT) {
+		value = unpack_number(at);
+		argument = value & 1 ? (value >> 1) * IXSTAT_CALL_BLOCK : value >> 1;
+	}
+	if (fields & IXSTAT_CALL_RESULT) {
+		value = unpack_number(at);
+		result = (int64_t)(value >> 1 ^ -(value & 1));
+	}
+	ixstat_guess_learn(guess, argument, result);
+	return argument;
+}
+
 /* Unpacks a call or a fold. Returns false at the end, or having spoilt the cursor. */
-bool batch_next(struct batch *batch);
+static ALWAYS_INLINE bool batch_next(struct batch *batch)
+{
+	struct trace_call *call = &batch->calls[0];
+	const uint8_t *at = batch->cursor.at;
+	struct ixstat_guess *guess;
+	uint8_t first, op;
+
+	if (unlikely(at == batch->cursor.end))
+		return false;
+	first = *at++;
+	op = first & IXSTAT_CALL_OP;
+	if (unlikely(op == IXSTAT_OP_REPEAT)) {
+		batch->cursor.at = at;
+		batch_unpack_fold(batch);
+		return !batch->cursor.spoilt;
+	}
+	guess = &batch->guesses[op % IXSTAT_NR_GUESSES];
+	call->op = op;
+	call->argument = batch_unpack_fields(&at, first, guess);
+	call->result = guess->result;
+	call->step = 0;
+	call->count = 1;
+	call->began_ns = batch->time_ns + unpack_number(&at) * IXSTAT_TICK_NS;
+	call->took_ns = unpack_number(&at) * IXSTAT_TICK_NS;
+	call->longest_ns = call->took_ns;
+	call->ended_ns = call->began_ns + call->took_ns;
+	call->alternates = false;
+
+	batch->time_ns = call->ended_ns;
+	batch->recent[0] = batch->recent[1];
+	batch->recent[1] = op;
+	batch->cursor.at = at;
+	return likely(at <= batch->cursor.end) || cursor_spoil(&batch->cursor);
+}
 
 static inline const struct ixstat_guess *batch_guess(const struct batch *batch, enum ixstat_op op)
 {

@@ -4,8 +4,9 @@
 #define IXSTAT_CURSOR_H
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <string.h>
+
+#include "util.h"
 
 struct cursor {
 	const uint8_t *at, *end;
@@ -19,18 +20,34 @@ static inline uint64_t cursor_spoil(struct cursor *cursor)
 	return 0;
 }
 
-static inline __attribute__((always_inline)) uint64_t cursor_number(struct cursor *cursor)
+#define MAX_NUMBER_SIZE	10
+
+/* Reads up to MAX_NUMBER_SIZE bytes, wherever the record ends. */
+static ALWAYS_INLINE uint64_t unpack_number(const uint8_t **from)
 {
-	uint64_t value = 0;
+	const uint8_t *at = *from;
+	uint64_t value = at[0];
+	int size = 1;
 
-	for (unsigned int shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
-		uint8_t byte = *cursor->at++;
+#pragma GCC unroll 4
+	for (; at[size - 1] >= 0x80 && size < MAX_NUMBER_SIZE; size++)
+		value += ((uint64_t)at[size] - 1) << 7 * size;	/* and takes off the mark before it */
+	*from = at + size;
+	return value;
+}
 
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	return cursor_spoil(cursor);
+static inline uint64_t cursor_number(struct cursor *cursor)
+{
+	uint8_t padded[MAX_NUMBER_SIZE] = {};
+	size_t left = cursor->end - cursor->at;
+	const uint8_t *start = left < sizeof(padded) ? memcpy(padded, cursor->at, left) : cursor->at;
+	const uint8_t *at = start;
+	uint64_t value = unpack_number(&at);
+
+	if ((size_t)(at - start) > left)
+		return cursor_spoil(cursor);
+	cursor->at += at - start;
+	return value;
 }
 
 static inline uint64_t cursor_at_most(struct cursor *cursor, uint64_t most)

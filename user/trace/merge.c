@@ -79,7 +79,7 @@ static bool unpack_next_record(struct merge *merge, struct strand *strand)
 	return held;
 }
 
-static inline void look_ahead(struct merge *merge, struct strand *strand)
+static void look_ahead(struct merge *merge, struct strand *strand)
 {
 	while (!strand->unpacking || !batch_next(&strand->batch)) {
 		if (!unpack_next_record(merge, strand)) {
@@ -120,10 +120,10 @@ void merge_calls(struct merge *merge, struct trace_thread *thread, struct cursor
 {
 	struct strand *strand = (struct strand *)thread;
 	size_t size = calls.end - calls.at;
-	struct held *held = must(malloc(sizeof(*held) + size));
+	struct held *held = must(malloc(sizeof(*held) + size + BATCH_PADDING));
 
 	*held = (struct held){ .time_ns = time_ns, .size = size };
-	memcpy(held->bytes, calls.at, size);
+	memset(mempcpy(held->bytes, calls.at, size), 0, BATCH_PADDING);
 	*(strand->first ? &strand->last->next : &strand->first) = held;
 	strand->last = held;
 	merge->held_bytes += sizeof(*held) + size;
@@ -140,19 +140,31 @@ void merge_end(struct merge *merge, struct trace_thread *thread, const char *com
 }
 
 /* Those of a newer module are passed over. */
-static inline void hand_over_calls(struct merge *merge, struct strand *strand)
+static ALWAYS_INLINE void hand_over(struct merge *merge, struct strand *strand, struct trace_call *call)
+{
+	const struct ixstat_guess *guess = batch_guess(&strand->batch, call->op);
+
+	call->thread = &strand->thread;
+	call->name = merge->names[guess->name];
+	call->other = merge->names[guess->other];
+	if (likely(call->op < IXSTAT_NR_OPS))
+		merge->sink->call(merge->sink, call);
+}
+
+static void hand_over_until(struct merge *merge, struct strand *strand, uint64_t until_ns)
 {
 	struct batch *batch = &strand->batch;
 
-	for (struct trace_call *call = batch->calls; call < batch->calls + batch->nr_calls; call++) {
-		const struct ixstat_guess *guess = batch_guess(batch, call->op);
-
-		call->thread = &strand->thread;
-		call->name = merge->names[guess->name];
-		call->other = merge->names[guess->other];
-		if (call->op < IXSTAT_NR_OPS)
-			merge->sink->call(merge->sink, call);
-	}
+	do {
+		hand_over(merge, strand, &batch->calls[0]);
+		if (unlikely(batch->calls[0].alternates))
+			hand_over(merge, strand, &batch->calls[1]);
+		if (unlikely(!batch_next(batch))) {
+			look_ahead(merge, strand);
+			return;
+		}
+	} while (batch->time_ns < until_ns);
+	strand->next_ns = batch->time_ns;
 }
 
 static void hand_over_end(struct merge *merge, struct strand *strand)
@@ -178,12 +190,7 @@ static void take_turn(struct merge *merge, struct strand *strand, uint64_t until
 		merge->sink->begin(merge->sink, &strand->thread);
 		look_ahead(merge, strand);
 	} else {
-		if (rival && rival->next_ns < until_ns)
-			until_ns = rival->next_ns;
-		do {
-			hand_over_calls(merge, strand);
-			look_ahead(merge, strand);
-		} while (strand->next == CALLS && strand->next_ns < until_ns);
+		hand_over_until(merge, strand, rival ? min_u64(rival->next_ns, until_ns) : until_ns);
 	}
 	if (strand->next != NOTHING)
 		push(&merge->heap, strand);
