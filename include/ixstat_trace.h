@@ -94,8 +94,8 @@ enum ixstat_ending {
 	X(RENAME, rename)		/* the old path, and the new; with flags */	\
 	X(LINK, link)			/* the old path, and the new */			\
 	X(SYMLINK, symlink)		/* the new path, and its text */		\
-	X(CHANGE, change)		/* chmod, utime, fallocate and their like */	\
-	X(LOOKUP, lookup)		/* readlink, chdir, statfs and their like */	\
+	X(CHANGE, change)		/* chmod, utime, fallocate...; its variant */	\
+	X(LOOKUP, lookup)		/* readlink, chdir, statfs...; its variant */	\
 	X(EXEC, exec)			/* a path, and the file that runs */		\
 	X(ARGUMENTS, arguments)		/* after an exec; a text with NULs between */	\
 	X(VARIABLE, variable)		/* then NAME=value, for each NAME that ends in PATH */
@@ -106,6 +106,22 @@ enum ixstat_op {
 	IXSTAT_OPS(IXSTAT_ENUM_OP)
 	IXSTAT_NR_OPS,
 	IXSTAT_OP_REPEAT = 31,
+};
+
+/* The low bits of a change's or a look-up's argument. Above them, fallocate has the new size. */
+#define IXSTAT_VARIANT_BITS	4
+
+enum ixstat_variant {
+	IXSTAT_VARIANT_OTHER,
+	IXSTAT_VARIANT_CHMOD,
+	IXSTAT_VARIANT_CHOWN,
+	IXSTAT_VARIANT_UTIME,
+	IXSTAT_VARIANT_ALLOCATE,
+	IXSTAT_VARIANT_MKNOD,
+	IXSTAT_VARIANT_READLINK,
+	IXSTAT_VARIANT_CHDIR,
+	IXSTAT_VARIANT_STATFS,
+	IXSTAT_VARIANT_XATTR,	/* set or removed in a change, got or listed in a look-up */
 };
 
 /* Among an open's flags, which are those of open(2): it made the file. */

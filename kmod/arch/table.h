@@ -24,21 +24,21 @@
 	X(openat, OPEN, OPENAT) X(openat2, OPEN, OPENAT2)					\
 	X(open_by_handle_at, OPEN, OPEN_HANDLE)							\
 	X(statx, STAT, STATAT) X(faccessat, STAT, ACCESSAT) X(faccessat2, STAT, ACCESSAT)	\
-	X(mkdirat, CHANGE, MKDIRAT) X(mknodat, CHANGE, CHANGEAT) X(unlinkat, CHANGE, UNLINKAT)	\
+	X(mkdirat, CHANGE, MKDIRAT) X(mknodat, CHANGE, MKNODAT) X(unlinkat, CHANGE, UNLINKAT)	\
 	X(renameat, CHANGE, RENAMEAT) X(renameat2, CHANGE, RENAMEAT2)				\
 	X(linkat, CHANGE, LINKAT) X(symlinkat, CHANGE, SYMLINKAT)				\
-	X(fchmodat, CHANGE, CHANGEAT) X(fchownat, CHANGE, CHANGEAT)				\
-	X(utimensat, CHANGE, CHANGEAT) X(truncate, CHANGE, TRUNCATE)				\
-	X(setxattr, CHANGE, CHANGE) X(lsetxattr, CHANGE, CHANGE)				\
-	X(removexattr, CHANGE, CHANGE) X(lremovexattr, CHANGE, CHANGE)				\
-	X(getxattr, LOOKUP, LOOKUP) X(lgetxattr, LOOKUP, LOOKUP) X(listxattr, LOOKUP, LOOKUP)	\
-	X(llistxattr, LOOKUP, LOOKUP) X(readlinkat, LOOKUP, LOOKUPAT) X(chdir, LOOKUP, CHDIR)	\
-	X(chroot, LOOKUP, NONE) X(statfs, LOOKUP, LOOKUP) X(inotify_add_watch, LOOKUP, WATCH)	\
+	X(fchmodat, CHANGE, CHMODAT) X(fchownat, CHANGE, CHOWNAT)				\
+	X(utimensat, CHANGE, UTIMEAT) X(truncate, CHANGE, TRUNCATE)				\
+	X(setxattr, CHANGE, SETXATTR) X(lsetxattr, CHANGE, SETXATTR)				\
+	X(removexattr, CHANGE, SETXATTR) X(lremovexattr, CHANGE, SETXATTR)			\
+	X(getxattr, LOOKUP, GETXATTR) X(lgetxattr, LOOKUP, GETXATTR) X(listxattr, LOOKUP, GETXATTR) \
+	X(llistxattr, LOOKUP, GETXATTR) X(readlinkat, LOOKUP, READLINKAT) X(chdir, LOOKUP, CHDIR) \
+	X(chroot, LOOKUP, NONE) X(statfs, LOOKUP, STATFS) X(inotify_add_watch, LOOKUP, WATCH)	\
 	X(name_to_handle_at, LOOKUP, LOOKUPAT)							\
 	X(fstat, FSTAT, FSTAT)									\
-	X(fchmod, FCHANGE, FCHANGE) X(fchown, FCHANGE, FCHANGE)					\
-	X(ftruncate, FCHANGE, FTRUNCATE) X(fallocate, FCHANGE, FCHANGE)				\
-	X(fsetxattr, FCHANGE, FCHANGE) X(fremovexattr, FCHANGE, FCHANGE)			\
+	X(fchmod, FCHANGE, FCHMOD) X(fchown, FCHANGE, FCHOWN)					\
+	X(ftruncate, FCHANGE, FTRUNCATE) X(fallocate, FCHANGE, FALLOCATE)			\
+	X(fsetxattr, FCHANGE, FSETXATTR) X(fremovexattr, FCHANGE, FSETXATTR)			\
 	X(lseek, SEEK, SEEK)									\
 	X(fsync, FSYNC, FSYNC) X(fdatasync, FSYNC, FDATASYNC) X(syncfs, FSYNC, FSYNC)		\
 	X(getdents64, READDIR, READDIR)								\
@@ -69,11 +69,11 @@
 #define LEGACY_CALLS(X)										\
 	X(open, OPEN, OPEN) X(creat, OPEN, CREAT)						\
 	X(stat, STAT, STAT) X(lstat, STAT, STAT) X(access, STAT, ACCESS)			\
-	X(mkdir, CHANGE, MKDIR) X(rmdir, CHANGE, RMDIR) X(mknod, CHANGE, CHANGE)		\
+	X(mkdir, CHANGE, MKDIR) X(rmdir, CHANGE, RMDIR) X(mknod, CHANGE, MKNOD)			\
 	X(unlink, CHANGE, UNLINK) X(rename, CHANGE, RENAME) X(link, CHANGE, LINK)		\
-	X(symlink, CHANGE, SYMLINK) X(chmod, CHANGE, CHANGE) X(chown, CHANGE, CHANGE)		\
-	X(lchown, CHANGE, CHANGE) X(utimes, CHANGE, CHANGE) X(futimesat, CHANGE, CHANGEAT)	\
-	X(readlink, LOOKUP, LOOKUP)								\
+	X(symlink, CHANGE, SYMLINK) X(chmod, CHANGE, CHMOD) X(chown, CHANGE, CHOWN)		\
+	X(lchown, CHANGE, CHOWN) X(utimes, CHANGE, UTIME) X(futimesat, CHANGE, UTIMEAT)		\
+	X(readlink, LOOKUP, READLINK)								\
 	X(getdents, READDIR, READDIR)								\
 	X(fork, CLONE, NONE) X(vfork, CLONE, NONE)
 
@@ -83,11 +83,11 @@
 #define CALLS_32_ONLY(X)									\
 	X(fstatfs64, FILE_WAIT, NONE) X(io_pgetevents_time64, FILE_WAIT, NONE)			\
 	X(stat64, STAT, STAT) X(lstat64, STAT, STAT) X(fstatat64, STAT, STATAT)			\
-	X(chown32, CHANGE, CHANGE) X(lchown32, CHANGE, CHANGE)					\
-	X(truncate64, CHANGE, TRUNCATE64) X(utimensat_time64, CHANGE, CHANGEAT)			\
-	X(statfs64, LOOKUP, LOOKUP)								\
+	X(chown32, CHANGE, CHOWN) X(lchown32, CHANGE, CHOWN)					\
+	X(truncate64, CHANGE, TRUNCATE64) X(utimensat_time64, CHANGE, UTIMEAT)			\
+	X(statfs64, LOOKUP, STATFS)								\
 	X(fstat64, FSTAT, FSTAT)								\
-	X(fchown32, FCHANGE, FCHANGE) X(ftruncate64, FCHANGE, FTRUNCATE)			\
+	X(fchown32, FCHANGE, FCHOWN) X(ftruncate64, FCHANGE, FTRUNCATE)				\
 	X(_llseek, SEEK, SEEK)									\
 	X(sendfile64, SENDFILE, SENDFILE64)							\
 	X(mmap2, MMAP, MMAP2)									\

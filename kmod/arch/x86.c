@@ -10,7 +10,7 @@
 
 #define IA32_ONLY(X)										\
 	X(oldstat, STAT, STAT) X(oldlstat, STAT, STAT)						\
-	X(utime, CHANGE, CHANGE)								\
+	X(utime, CHANGE, UTIME)									\
 	X(oldfstat, FSTAT, FSTAT)								\
 	X(sync_file_range, FSYNC, FDATASYNC)							\
 	X(readdir, READDIR, READDIR)								\
@@ -21,7 +21,7 @@ const struct ixs_calls ixs_calls_64 = {
 	CALLS(BY_NUMBER)
 	LEGACY_CALLS(BY_NUMBER)
 	CALLS_64_ONLY(BY_NUMBER)
-	BY_NUMBER(utime, CHANGE, CHANGE)
+	BY_NUMBER(utime, CHANGE, UTIME)
 #ifdef __NR_x32_readv
 	CALLS_WITH_POINTERS(X32)
 #endif

@@ -10,7 +10,7 @@
 #endif
 
 #ifdef __NR_fchmodat2	/* Linux 6.6 */
-#define FCHMODAT2_CALLS(X) X(fchmodat2, CHANGE, CHANGEAT)
+#define FCHMODAT2_CALLS(X) X(fchmodat2, CHANGE, CHMODAT)
 #else
 #define FCHMODAT2_CALLS(X)
 #endif
@@ -25,8 +25,8 @@
 
 #ifdef __NR_setxattrat	/* Linux 6.13 */
 #define SETXATTRAT_CALLS(X)									\
-	X(setxattrat, CHANGE, CHANGEAT) X(removexattrat, CHANGE, CHANGEAT)			\
-	X(getxattrat, LOOKUP, LOOKUPAT) X(listxattrat, LOOKUP, LOOKUPAT)
+	X(setxattrat, CHANGE, SETXATTRAT) X(removexattrat, CHANGE, SETXATTRAT)			\
+	X(getxattrat, LOOKUP, GETXATTRAT) X(listxattrat, LOOKUP, GETXATTRAT)
 #else
 #define SETXATTRAT_CALLS(X)
 #endif

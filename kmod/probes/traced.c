@@ -200,6 +200,12 @@ static __always_inline u64 detail_of(const struct syscall *syscall, enum ixs_det
 		return READ_ONCE(file->f_pos);
 	case IXS_NEW_SIZE:
 		return i_size_read(file_inode(file));
+	case IXS_VARIANT:
+		return n;
+	case IXS_NEW_DIRECTORY:
+		return IXSTAT_VARIANT_CHDIR;
+	case IXS_ALLOCATED:
+		return (u64)i_size_read(file_inode(file)) << IXSTAT_VARIANT_BITS | IXSTAT_VARIANT_ALLOCATE;
 	case IXS_PAGES:
 		return (u64)argument(syscall, n) * SZ_4K;
 	case IXS_OPEN_HOW:

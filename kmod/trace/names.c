@@ -20,6 +20,7 @@ struct name {
 	const char *fstype;
 	const struct inode *inode;
 	const char *text, *end;
+	size_t start;	/* of what was typed, in a path */
 };
 
 char *ixs_name_buffer(void)
@@ -67,6 +68,8 @@ static u8 *put_name(u8 *at, u64 serial, const struct name *name)
 		numbers[4] = inode->i_generation;
 		numbers[5] = READ_ONCE(inode->i_mode);
 		numbers[6] = i_size_read(inode);
+	} else {
+		numbers[6] = name->start;
 	}
 	at = ixs_put_numbers(at, numbers, ARRAY_SIZE(numbers));
 	at = ixs_put_text(at, name->fstype, strnlen(name->fstype, IXS_FSTYPE_SIZE - 1));
@@ -197,6 +200,7 @@ u64 ixs_name_path(struct ixs_trace *trace, const struct path *start, size_t leng
 		*text = '/';
 		name.end++;
 		name.text = ixs_path_text(start, text);
+		name.start = text + 1 - (name.text ?: text);
 		if (ixs_path_key(start, typed) != key)
 			name.key = 0;
 	}

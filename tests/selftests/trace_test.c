@@ -101,6 +101,7 @@ TEST_F(trace, calls_on_descriptors)
 		must(fdatasync(FD));
 		must(fstat(FD, &status));
 		must(fchmod(FD, 0644));
+		must(fallocate(FD, 0, 8000, 1000));
 		must((long)mmap(NULL, 100, PROT_READ, MAP_SHARED, FD, 4096));
 		must((long)mmap(NULL, 100, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, FD, 0));
 		must(close(FD));
@@ -113,7 +114,9 @@ TEST_F(trace, calls_on_descriptors)
 		     OP(WRITE, "new", 8192, 7),
 		     OP(COPY_FROM, "data", 40, 20), OP(COPY_TO, "new", 8199, 20),
 		     OP(COPY_FROM, "data", 0, 30), OP(COPY_TO, "new", 60, 30),
-		     OP(SYNC, "new"), OP(SYNC, "new", 1), OP(STAT, "new"), OP(CHANGE, "new"),
+		     OP(SYNC, "new"), OP(SYNC, "new", 1), OP(STAT, "new"),
+		     OP(CHANGE, "new", IXSTAT_VARIANT_CHMOD),
+		     OP(CHANGE, "new", 9000 << IXSTAT_VARIANT_BITS | IXSTAT_VARIANT_ALLOCATE),
 		     OP(MMAP, "new", 4096, 100), OP(CLOSE, "new", FD));
 }
 
@@ -142,11 +145,15 @@ TEST_F(trace, calls_on_paths)
 		must(unlinkat(AT_FDCWD, "../d", AT_REMOVEDIR));
 	}
 	EXPECT_STEPS(trace, OP(MKDIR, "d"), OP(OPEN, "d", 0, FD, "d"),
-		     OP(SYMLINK, "d/link", 0, 0, "../data"), OP(STAT, "d/link"), OP(LOOKUP, "d/link"),
+		     OP(SYMLINK, "d/link", 0, 0, "../data"), OP(STAT, "d/link"),
+		     OP(LOOKUP, "d/link", IXSTAT_VARIANT_READLINK),
 		     OP(OPEN, "d/link", 0, FD + 1, "data"), OP(LINK, "data", 0, 0, "d/hard"),
 		     OP(RENAME, "d/hard", RENAME_NOREPLACE, 0, "moved"), OP(TRUNCATE, "data", 9),
-		     OP(LOOKUP, "d/"), OP(UNLINK, "d/link"), OP(ACCESS, "d/link", 0, -ENOENT),
+		     OP(LOOKUP, "d/", IXSTAT_VARIANT_CHDIR), OP(UNLINK, "d/link"),
+		     OP(ACCESS, "d/link", 0, -ENOENT),
 		     OP(EXEC, "d/link", 0, -ENOENT), OP(RMDIR, "d/../d"));
+	EXPECT_EQ(strlen(here("d/")), calls_on(trace, IXSTAT_OP_STAT, "link").at->name->size);
+	EXPECT_EQ(0, calls_on(trace, IXSTAT_OP_TRUNCATE, "data").at->name->size);
 	EXPECT_EQ(device_of("."), calls_on(trace, IXSTAT_OP_ACCESS, "link").at->name->dev);
 	EXPECT_STREQ("tmpfs", calls_on(trace, IXSTAT_OP_ACCESS, "link").at->name->fstype);
 }

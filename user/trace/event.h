@@ -17,6 +17,7 @@ struct trace_name {
 	uint64_t dev;		/* as makedev(); of a path, where its walk ended; 0 if unknown */
 	const char *fstype;	/* interned; "" if unknown */
 	uint64_t inode, generation, mode, size;	/* of a file, when it was named */
+	/* A path's size is the length of the directory that it began in, or 0 if it was absolute. */
 	void *memo;		/* the sink's; NULL at first */
 	size_t length;
 	char text[];		/* ends in a NUL. A path is as typed: "/home/ann/./a/../b" */
