@@ -4,7 +4,8 @@ obj-m := ixstat.o
 
 # What runs in probes, what turns its tallies into rows, and who reads those.
 parts := main params
-parts += $(addprefix probes/,hook sched wait ipi lock task syscall file walk aio uring traced)
+parts += $(addprefix probes/,hook sched wait ipi lock task syscall file walk aio uring)
+parts += $(addprefix probes/,traced exec telling)
 parts += cpu filesystem identity reserve slot spill tally usage watch
 parts += collect cpustat harvest table
 parts += snapshot device netlink subscribers

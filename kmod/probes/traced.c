@@ -1,24 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a traced task's calls did, and to which files. */
-#include <linux/binfmts.h>
-#include <linux/file.h>
-#include <linux/fs_struct.h>
 #include <linux/mman.h>
 #include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
 
 #include "probes/calls.h"
-#include "probes/file.h"
+#include "probes/telling.h"
 #include "probes/traced.h"
-#include "trace/batch.h"
-#include "trace/follow.h"
-#include "trace/names.h"
-
-/* Bounds the time with preemption off. */
-#define MAX_ENVIRONMENT	SZ_256K
-
-/* In place of a name's serial number: the call is not one to tell of. */
-#define NO_FILE		U64_MAX
 
 #define FORM(form, op, fd, path, argument, detail, fd2, path2) \
 	[IXS_FORM_##form] = { IXSTAT_OP_##op, fd, path, argument, IXS_##detail, fd2, path2 },
@@ -40,122 +28,21 @@ static __always_inline unsigned long argument(const struct syscall *syscall, uns
 	return ixs_call_argument(syscall->regs, syscall->is_32, n - 1);
 }
 
-/* Only another thread can close it meanwhile, so only then is a reference worth its cost. */
-static __always_inline struct file *hold(u32 fd, bool *held)
-{
-	struct files_struct *files = current->files;
-	struct fdtable *table;
-
-	*held = atomic_read_acquire(&files->count) != 1;
-	if (*held)
-		return fget_raw(fd);
-	table = rcu_dereference_sched(files->fdt);
-	if (fd >= table->max_fds)
-		return NULL;
-	return rcu_dereference_sched(table->fd[array_index_nospec(fd, table->max_fds)]);
-}
-
-static __always_inline void release(struct file *file, bool held)
-{
-	if (held && file)
-		fput(file);
-}
-
-static __always_inline bool holds_data(struct file *file)
-{
-	return ixs_file_type(ixs_file_held(file)) == IXS_FILE_DATA;
-}
-
-/* Pipes, sockets and their like make up a name when asked. So does a memfd, which is a file. */
-static __always_inline u64 name_if_any(struct ixs_trace *trace, struct file *file)
-{
-	const struct dentry_operations *ops = file ? file->f_path.dentry->d_op : NULL;
-
-	if (!file || (ops && ops->d_dname && !holds_data(file)))
-		return NO_FILE;
-	return ixs_name_file(trace, file, IXS_ROUTINE);
-}
-
-static noinline u64 name_anew(struct ixs_trace *trace, struct file *file, bool data_only,
-			      struct ixs_known_name *place, u64 key)
-{
-	if (!holds_data(file))
-		return data_only ? NO_FILE : name_if_any(trace, file);
-	place->serial = ixs_name_file(trace, file, IXS_ROUTINE);
-	place->key = place->serial ? key : 0;
-	return place->serial;
-}
-
-static __always_inline u64 name_open(struct ixs_thread *thread, u32 fd, struct file *file,
-				     bool data_only)
-{
-	struct ixs_known_name *place;
-	u64 key;
-
-	if (unlikely(!file))
-		return NO_FILE;
-	place = ixs_name_at_hand(thread, fd, file, &key);
-	if (likely(place->key == key && ixs_name_is_fresh(thread->trace, place->serial)))
-		return place->serial;
-	return name_anew(thread->trace, file, data_only, place, key);
-}
-
-static u64 name_descriptor(struct ixs_thread *thread, u32 fd)
-{
-	bool held;
-	struct file *file = hold(fd, &held);
-	u64 name = name_open(thread, fd, file, false);
-
-	release(file, held);
-	return name;
-}
-
-/* Into the name buffer. The kernel has just read it, so it is there unless it was taken away. */
-static long fetch_text(unsigned long from, long room)
-{
-	long length;
-
-	pagefault_disable();
-	length = strncpy_from_user(ixs_name_buffer(), (const char __user *)from, room);
-	pagefault_enable();
-	return length;
-}
-
-/* Of the path that is in the name buffer. */
-static u64 name_fetched(struct ixs_thread *thread, int directory, long length,
-			struct super_block *walked, enum ixs_urgency urgency)
-{
-	struct file *file;
-	bool held;
-	u64 name;
-
-	if (length && *ixs_name_buffer() == '/')
-		return ixs_name_path(thread->trace, NULL, length, walked, urgency);
-	if (directory == AT_FDCWD)
-		return ixs_name_path(thread->trace, &current->fs->pwd, length, walked, urgency);
-	if (!length)
-		return name_descriptor(thread, directory);
-	file = hold(directory, &held);
-	name = file ? ixs_name_path(thread->trace, &file->f_path, length, walked, urgency) : NO_FILE;
-	release(file, held);
-	return name;
-}
-
 static u64 name_path(struct ixs_thread *thread, const struct syscall *syscall, unsigned int fd,
 		     unsigned int path)
 {
 	unsigned long from = argument(syscall, path);
-	long length = from ? fetch_text(from, PATH_MAX) : 0;
+	long length = from ? ixs_fetch_text(from, PATH_MAX) : 0;
 
 	if (syscall->result == -EFAULT)
-		return NO_FILE;
+		return IXS_NO_FILE;
 	if (length < 0)
 		return 0;
 	/* What it asked for was relative to where it no longer is. */
 	if (syscall->form->detail == IXS_NEW_DIRECTORY && !syscall->result)
 		length = 0;
-	return name_fetched(thread, fd ? argument(syscall, fd) : AT_FDCWD, length, syscall->walked,
-			    IXS_ROUTINE);
+	return ixs_name_fetched(thread, fd ? argument(syscall, fd) : AT_FDCWD, length, syscall->walked,
+				IXS_ROUTINE);
 }
 
 static u64 peek(unsigned long from, size_t size)
@@ -217,23 +104,6 @@ static __always_inline u64 detail_of(const struct syscall *syscall, enum ixs_det
 	}
 }
 
-static noinline void note_lost(struct ixs_trace *trace)
-{
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&trace->ring.lock, flags);
-	trace->lost_calls++;
-	raw_spin_unlock_irqrestore(&trace->ring.lock, flags);
-}
-
-static __always_inline void tell(struct ixs_thread *thread, const struct ixs_traced_call *call)
-{
-	if (unlikely(!call->name))
-		note_lost(thread->trace);
-	else if (call->name != NO_FILE)
-		ixs_batch_add(thread, call);
-}
-
 static __always_inline bool moves_data(enum ixstat_op op)
 {
 	return BIT(op) & (BIT(IXSTAT_OP_READ) | BIT(IXSTAT_OP_WRITE) | BIT(IXSTAT_OP_PREAD) |
@@ -246,17 +116,17 @@ static __always_inline void describe_on_file(struct ixs_thread *thread, const st
 					     unsigned int n)
 {
 	bool held;
-	struct file *file = hold(argument(syscall, fd), &held);
+	struct file *file = ixs_hold(argument(syscall, fd), &held);
 
-	call->name = name_open(thread, argument(syscall, fd), file, moves_data(call->op));
-	if (call->name != NO_FILE)
+	call->name = ixs_name_open(thread, argument(syscall, fd), file, moves_data(call->op));
+	if (call->name != IXS_NO_FILE)
 		call->argument = detail_of(syscall, syscall->form->detail, n, file);
 	/* preadv2() and pwritev2() take -1 for the file's own position. */
 	if (unlikely(call->argument == U64_MAX) && syscall->form->detail == IXS_SPLIT) {
 		call->op = call->op == IXSTAT_OP_PREAD ? IXSTAT_OP_READ : IXSTAT_OP_WRITE;
 		call->argument = detail_of(syscall, IXS_POSITION, 0, file);
 	}
-	release(file, held);
+	ixs_release(file, held);
 }
 
 /* The time goes to the second side that is a file, or else the first. */
@@ -269,10 +139,10 @@ static noinline void tell_copy(struct ixs_thread *thread, const struct syscall *
 	to.op = IXSTAT_OP_COPY_TO;
 	describe_on_file(thread, syscall, from, form->fd, form->argument);
 	describe_on_file(thread, syscall, &to, form->fd2, form->path2);
-	if (to.name != NO_FILE)
+	if (to.name != IXS_NO_FILE)
 		from->ended = from->began;
-	tell(thread, from);
-	tell(thread, &to);
+	ixs_tell(thread, from);
+	ixs_tell(thread, &to);
 }
 
 static void describe_opened(struct ixs_thread *thread, const struct syscall *syscall,
@@ -284,11 +154,11 @@ static void describe_opened(struct ixs_thread *thread, const struct syscall *sys
 	call->argument &= IXSTAT_OPEN_CREATED - 1;
 	if (call->result < 0)
 		return;
-	file = hold(call->result, &held);
-	call->other = name_open(thread, call->result, file, false);
+	file = ixs_hold(call->result, &held);
+	call->other = ixs_name_open(thread, call->result, file, false);
 	if (file && (file->f_mode & FMODE_CREATED))
 		call->argument |= IXSTAT_OPEN_CREATED;
-	release(file, held);
+	ixs_release(file, held);
 	if (!syscall->form->path)
 		call->name = call->other;
 }
@@ -300,7 +170,7 @@ static u64 name_second(struct ixs_thread *thread, const struct syscall *syscall)
 
 	if (form->op != IXSTAT_OP_SYMLINK)
 		return name_path(thread, syscall, form->fd2, form->path2);
-	length = fetch_text(argument(syscall, form->path2), PATH_MAX);
+	length = ixs_fetch_text(argument(syscall, form->path2), PATH_MAX);
 	return length < 0 ? 0 : ixs_name_text(thread->trace, length, IXS_ROUTINE);
 }
 
@@ -312,9 +182,9 @@ static noinline void tell_path(struct ixs_thread *thread, const struct syscall *
 	/* An exec that worked has taken its arguments away, and ixs_trace_exec() has told of it. */
 	if (form->op == IXSTAT_OP_EXEC && call->result >= 0)
 		return;
-	call->name = form->path ? name_path(thread, syscall, form->fd, form->path) : NO_FILE;
+	call->name = form->path ? name_path(thread, syscall, form->fd, form->path) : IXS_NO_FILE;
 	call->argument = detail_of(syscall, form->detail, form->argument, NULL);
-	call->other = NO_FILE;
+	call->other = IXS_NO_FILE;
 	if (form->op == IXSTAT_OP_OPEN)
 		describe_opened(thread, syscall, call);
 	else if (form->path2)
@@ -324,11 +194,11 @@ static noinline void tell_path(struct ixs_thread *thread, const struct syscall *
 	if (form->op == IXSTAT_OP_LOOKUP)
 		call->result = min_t(s64, call->result, 0);
 
-	if (!call->other && call->name != NO_FILE)
+	if (!call->other && call->name != IXS_NO_FILE)
 		call->name = 0;
-	if (call->other == NO_FILE)
+	if (call->other == IXS_NO_FILE)
 		call->other = 0;
-	tell(thread, call);
+	ixs_tell(thread, call);
 }
 
 static __always_inline void tell_syscall(struct ixs_thread *thread, const struct syscall *syscall,
@@ -343,11 +213,11 @@ static __always_inline void tell_syscall(struct ixs_thread *thread, const struct
 	if (!form->fd)
 		return ixs_batch_add(thread, call);
 	if (form->op == IXSTAT_OP_CLOSE) {
-		call->name = thread->entered ? thread->closing : NO_FILE;
-		if (call->name != NO_FILE && !ixs_name_is_fresh(thread->trace, call->name))
+		call->name = thread->entered ? thread->closing : IXS_NO_FILE;
+		if (call->name != IXS_NO_FILE && !ixs_name_is_fresh(thread->trace, call->name))
 			call->name = 0;
 		call->argument = (u32)argument(syscall, form->fd);
-		return tell(thread, call);
+		return ixs_tell(thread, call);
 	}
 	if (form->op == IXSTAT_OP_MMAP) {
 		if (argument(syscall, 4) & MAP_ANONYMOUS)
@@ -357,19 +227,7 @@ static __always_inline void tell_syscall(struct ixs_thread *thread, const struct
 	if (form->op == IXSTAT_OP_SEEK && !IS_ERR_VALUE(call->result))
 		call->result = 0;
 	describe_on_file(thread, syscall, call, form->fd, form->argument);
-	tell(thread, call);
-}
-
-/* A call that seccomp refuses has no entry, and nor has one that began before the trace. */
-static __always_inline struct ixs_traced_call call_for(const struct ixs_tally *tally,
-						       enum ixstat_op op, u64 entered, u64 now)
-{
-	return (struct ixs_traced_call){
-		.op = op,
-		.began = entered ?: now,
-		.ended = now,
-		.handoffs = current->nvcsw + tally->counts.of[IXSTAT_WAKEUPS],
-	};
+	ixs_tell(thread, call);
 }
 
 static noinline void tell_any(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32,
@@ -381,7 +239,7 @@ static noinline void tell_any(const struct ixs_tally *tally, struct pt_regs *reg
 	struct ixs_thread *thread;
 
 	ixs_for_each_seen(thread) {
-		call = call_for(tally, syscall.form->op, thread->entered, now);
+		call = ixs_call_for(tally, syscall.form->op, thread->entered, now);
 		call.result = result;
 		tell_syscall(thread, &syscall, &call);
 		thread->entered = 0;
@@ -397,20 +255,20 @@ static __always_inline void tell_io(const struct ixs_tally *tally, struct pt_reg
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
 	bool held;
-	struct file *file = hold(fd, &held);
+	struct file *file = ixs_hold(fd, &held);
 
 	if (unlikely(!file))
 		return;
 	ixs_for_each_seen(thread) {
-		call = call_for(tally, op, thread->entered, now);
+		call = ixs_call_for(tally, op, thread->entered, now);
 		call.result = result;
 		call.argument = op > IXSTAT_OP_WRITE ? ixs_call_argument(regs, false, 3) :
 						       start_of(READ_ONCE(file->f_pos), result);
-		call.name = name_open(thread, fd, file, true);
+		call.name = ixs_name_open(thread, fd, file, true);
 		thread->entered = 0;
-		tell(thread, &call);
+		ixs_tell(thread, &call);
 	}
-	release(file, held);
+	ixs_release(file, held);
 }
 
 void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result)
@@ -428,84 +286,24 @@ void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long re
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
 
-	if (!file || (op != IXSTAT_OP_SYNC && !holds_data(file)))
+	if (!file || (op != IXSTAT_OP_SYNC && !ixs_holds_data(file)))
 		return;
 	ixs_for_each_seen(thread) {
-		call = call_for(this_cpu_read(ixs_cpus->tally), op, 0, ixs_ticks());
-		call.name = name_if_any(thread->trace, file);
+		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), op, 0, ixs_ticks());
+		call.name = ixs_name_if_any(thread->trace, file);
 		call.argument = offset;
 		call.result = result;
-		tell(thread, &call);
+		ixs_tell(thread, &call);
 	}
 }
 
 void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result)
 {
 	bool held;
-	struct file *file = hold(fd, &held);
+	struct file *file = ixs_hold(fd, &held);
 
 	ixs_trace_request(op, file, offset, result);
-	release(file, held);
-}
-
-static void tell_text(struct ixs_thread *thread, struct ixs_traced_call call, enum ixstat_op op,
-		      size_t length)
-{
-	call.op = op;
-	call.began = call.ended;
-	call.name = ixs_name_text(thread->trace, length, IXS_URGENT);
-	call.other = 0;
-	tell(thread, &call);
-}
-
-/* Search paths explain failed look-ups. The other variables may hold secrets. */
-static bool is_search_path(const char *variable, size_t length)
-{
-	const char *equals = memchr(variable, '=', length);
-
-	return equals && equals - variable >= strlen("PATH") &&
-	       !memcmp(equals - strlen("PATH"), "PATH", strlen("PATH"));
-}
-
-static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_call *call)
-{
-	unsigned long at = current->mm->env_start;
-	unsigned long end = min(current->mm->env_end, at + MAX_ENVIRONMENT);
-	bool was_cut = false;
-
-	while (at < end) {
-		long length = fetch_text(at, IXS_NAME_ROOM);
-
-		if (length < 0)
-			return;
-		if (!was_cut && is_search_path(ixs_name_buffer(), length))
-			tell_text(thread, *call, IXSTAT_OP_VARIABLE, length);
-		was_cut = length == IXS_NAME_ROOM;
-		at += length + !was_cut;
-	}
-}
-
-void ixs_trace_exec(struct linux_binprm *binary)
-{
-	struct mm_struct *mm = current->mm;
-	size_t length, arguments = min_t(size_t, mm->arg_end - mm->arg_start, PATH_MAX);
-	struct ixs_traced_call call;
-	struct ixs_thread *thread;
-
-	ixs_for_each_seen(thread) {
-		ixs_batch_send(thread, IXS_ROUTINE);
-		call = call_for(this_cpu_read(ixs_cpus->tally), IXSTAT_OP_EXEC, thread->entered,
-				ixs_ticks());
-		length = strnlen(binary->filename, PATH_MAX);
-		memcpy(ixs_name_buffer(), binary->filename, length);
-		call.name = name_fetched(thread, AT_FDCWD, length, NULL, IXS_URGENT);
-		call.other = ixs_name_file(thread->trace, binary->file, IXS_URGENT);
-		tell(thread, &call);
-		if (!copy_from_user_nofault(ixs_name_buffer(), (void __user *)mm->arg_start, arguments))
-			tell_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
-		tell_environment(thread, &call);
-		ixs_batch_send(thread, IXS_URGENT);
-	}
+	ixs_release(file, held);
 }
 
 /* The file will be gone by its exit. */
@@ -515,7 +313,7 @@ static noinline void note_closing(struct ixs_cpu *cpu, u32 fd)
 
 	ixs_cpu_tally(cpu, current);	/* its owner may have changed since its last call */
 	ixs_for_each_seen(thread)
-		thread->closing = name_descriptor(thread, fd);
+		thread->closing = ixs_name_descriptor(thread, fd);
 }
 
 static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)

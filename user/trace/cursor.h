@@ -29,9 +29,12 @@ static ALWAYS_INLINE uint64_t unpack_number(const uint8_t **from)
 	uint64_t value = at[0];
 	int size = 1;
 
-#pragma GCC unroll 4
-	for (; at[size - 1] >= 0x80 && size < MAX_NUMBER_SIZE; size++)
+#pragma GCC unroll 9
+	for (; size < MAX_NUMBER_SIZE; size++) {
+		if (at[size - 1] < 0x80)
+			break;
 		value += ((uint64_t)at[size] - 1) << 7 * size;	/* and takes off the mark before it */
+	}
 	*from = at + size;
 	return value;
 }

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a traced task has begun to run, with its arguments and search paths. */
+#include <linux/binfmts.h>
+#include <linux/uaccess.h>
+
+#include "probes/telling.h"
+#include "probes/traced.h"
+
+/* Bounds the time with preemption off. */
+#define MAX_ENVIRONMENT	SZ_256K
+
+static void tell_text(struct ixs_thread *thread, struct ixs_traced_call call, enum ixstat_op op,
+		      size_t length)
+{
+	call.op = op;
+	call.began = call.ended;
+	call.name = ixs_name_text(thread->trace, length, IXS_URGENT);
+	call.other = 0;
+	ixs_tell(thread, &call);
+}
+
+/* Search paths explain failed look-ups. The other variables may hold secrets. */
+static bool is_search_path(const char *variable, size_t length)
+{
+	const char *equals = memchr(variable, '=', length);
+
+	return equals && equals - variable >= strlen("PATH") &&
+	       !memcmp(equals - strlen("PATH"), "PATH", strlen("PATH"));
+}
+
+static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	unsigned long at = current->mm->env_start;
+	unsigned long end = min(current->mm->env_end, at + MAX_ENVIRONMENT);
+	bool was_cut = false;
+
+	while (at < end) {
+		long length = ixs_fetch_text(at, IXS_NAME_ROOM);
+
+		if (length < 0)
+			return;
+		if (!was_cut && is_search_path(ixs_name_buffer(), length))
+			tell_text(thread, *call, IXSTAT_OP_VARIABLE, length);
+		was_cut = length == IXS_NAME_ROOM;
+		at += length + !was_cut;
+	}
+}
+
+void ixs_trace_exec(struct linux_binprm *binary)
+{
+	struct mm_struct *mm = current->mm;
+	size_t length, arguments = min_t(size_t, mm->arg_end - mm->arg_start, PATH_MAX);
+	struct ixs_traced_call call;
+	struct ixs_thread *thread;
+
+	ixs_for_each_seen(thread) {
+		ixs_batch_send(thread, IXS_ROUTINE);
+		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), IXSTAT_OP_EXEC, thread->entered,
+				    ixs_ticks());
+		length = strnlen(binary->filename, PATH_MAX);
+		memcpy(ixs_name_buffer(), binary->filename, length);
+		call.name = ixs_name_fetched(thread, AT_FDCWD, length, NULL, IXS_URGENT);
+		call.other = ixs_name_file(thread->trace, binary->file, IXS_URGENT);
+		ixs_tell(thread, &call);
+		if (!copy_from_user_nofault(ixs_name_buffer(), (void __user *)mm->arg_start, arguments))
+			tell_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
+		tell_environment(thread, &call);
+		ixs_batch_send(thread, IXS_URGENT);
+	}
+}
