@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "record/record.h"
+#include "replay/replay.h"
 #include "run/run.h"
 #include "stream.h"
 #include "text.h"
@@ -17,6 +18,7 @@ static const struct {
 	{ "record", record_main },
 	{ "top", top_main },
 	{ "run", run_main },
+	{ "replay", replay_main },
 };
 
 /* A traced run has no CPU rows, so its default view is its report. */

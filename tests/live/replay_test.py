@@ -1,0 +1,99 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""A trace of a replay has the same counts for each file as the original's."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import live  # noqa: E402
+import servers  # noqa: E402
+import tap  # noqa: E402
+
+COUNTS = ("reads writes opens closes stats misses seeks syncs readdirs changes mmaps lookups failures "
+          "creates deletes read_bytes write_bytes").split()
+NOBODY: dict[str, Any] = {"user": 65534, "group": 65534, "extra_groups": []}
+
+# Redirections, inherited and folded calls, copies, threads, links, listings and misses.
+WORK = """
+cd work
+echo begun
+tar cf all.tar in && mkdir out && tar xf all.tar -C out
+for i in 1 2 3; do echo $i >>log; done
+(cat in/a; dd if=in/sub/b bs=1 count=300 status=none) >joined
+cp in/sub/b copy && ln copy hard && mv hard in/sub/../moved
+sort --parallel=2 <log | cat - absent || :
+fallocate -l 9000 room && sync room
+rm -r out
+"""
+
+
+def counts(report: dict[str, Any], root: str = "") -> dict[str, Counter[str]]:
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for file in report["files"]:
+        if file["path"].startswith(root):
+            found[file["path"].removeprefix(root) or "/"].update({key: file[key] for key in COUNTS})
+    return {path: +sums for path, sums in found.items() if +sums}
+
+
+class Replay(live.Case):
+    maxDiff = None
+
+    def ixstat(self, *arguments: str, **options: Any) -> None:
+        subprocess.run([live.IXSTAT, *arguments], check=True, cwd=self.top, timeout=live.PATIENCE,
+                       env={"PATH": "/usr/local/bin:/usr/bin"}, **NOBODY, **options)
+
+    def traced(self, *arguments: str, **options: Any) -> dict[str, Any]:
+        self.ixstat("run", "--json", "-o", "report", *arguments, **options)
+        return json.loads((self.top / "report").read_text())
+
+    def replayed(self, scratch: str, *way: str) -> dict[str, Any]:
+        replay = "replay", "run.ixs", "--dir", scratch, "--json", *way
+        self.ixstat(*replay, "--prepare", stdout=subprocess.DEVNULL)
+        with open(self.top / f"{scratch}.json", "w+") as output:
+            report = self.traced("--", live.IXSTAT, *replay, "--prepared", "--fast", stdout=output)
+            output.seek(0)
+            summary = json.load(output)
+        self.assertEqual((summary["differences"], summary["chroot"]), ([], not way))
+        return report
+
+    def test_counts_are_the_same(self) -> None:
+        live.load()
+        self.top = servers.directory(self.stack).resolve()
+        work = self.top / "work"
+        (work / "in/sub").mkdir(parents=True)
+        (work / "in/a").write_bytes(bytes(20000))
+        (work / "in/sub/b").write_bytes(bytes(700))
+        (work / "in/link").symlink_to("a")
+        (work / "output").touch()
+        for path in self.top, *self.top.rglob("*"):
+            os.chown(path, NOBODY["user"], NOBODY["group"], follow_symlinks=False)
+        with open(work / "output", "w") as output:
+            original = self.traced("--record", "run.ixs", "--", "sh", "-ec", WORK,
+                                   stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        expected = counts(original)
+        self.assertEqual(expected[f"{work}/joined"]["write_bytes"], 20300)
+        # The replay has to open what the run was given open.
+        for given in f"{work}/output", os.devnull:
+            expected[given]["opens"] += 1
+
+        report = self.replayed("jail")
+        found = counts(report)
+        # Its own start uses the same libraries, under the same paths.
+        own = counts(self.traced("--", live.IXSTAT, "replay", "--help", stdout=subprocess.DEVNULL))
+        for path in expected:
+            with self.subTest(path=path):
+                self.assertEqual(found.get(path), expected[path] + own.get(path, Counter()))
+
+        found = counts(self.replayed("plain", "--no-chroot"), f"{self.top}/plain/root")
+        for name in "all.tar", "log", "joined", "copy", "room", "absent", "in/a", "out/in/a", "output":
+            with self.subTest(name=name):
+                self.assertEqual(found.get(f"{work}/{name}"), expected[f"{work}/{name}"])
+
+
+tap.main()

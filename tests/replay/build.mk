@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+TEST_PROGRAMS += build/tests/replay/wrap build/tests/replay/ixstat
+
+build/tests/replay/wrap: tests/replay/wrap.c $(filter-out %/main.o,$(USER_OBJECTS))
+	@mkdir -p $(@D)
+	$(COMPILE) $(USER_FLAGS) -o $@ $^ $(USER_LIBS)
+
+# For hostile recordings.
+build/tests/replay/ixstat: $(USER_SOURCES:%.c=build/sanitized/%.o)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS)
