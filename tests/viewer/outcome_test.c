@@ -106,7 +106,7 @@ TEST(the_text_report)
 		     "2.0us     2     2  /include/*\n"
 		     "1.0us     1     1  /etc/absent\n"
 		     "\n"
-		     " busy files calls rbyte wbyte  PROCESS\n"
+		     "  cpu files calls rbyte wbyte  PROCESS\n"
 		     " 1.2s 2.0ms  2025 81920  2000  sh 100\n"
 		     "    0  24us     0     0     0    cc x2\n"
 		     "                               and 1 more\n"

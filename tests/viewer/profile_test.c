@@ -33,7 +33,6 @@ TEST(sizes_and_order_are_counted)
 	moved = reads_of("/f");
 	EXPECT_EQ(8212, moved->bytes);
 	EXPECT_EQ(4, moved->small);
-	EXPECT_EQ(3, moved->jumps);
 	EXPECT_EQ(2, moved->leaps);
 	EXPECT_EQ(1, moved->again);
 	EXPECT_EQ(500, moved->low);
@@ -55,7 +54,31 @@ TEST(threads_that_each_read_their_part_in_order_jump_once)
 		TELL(PREAD, .thread = threads[i % 2], .name = file_name("/f", 1),
 		     .argument = i % 2 * 1000000 + i / 2 * 10, .result = 10);
 	story_finish();
-	EXPECT_EQ(1, reads_of("/f")->jumps);
+	EXPECT_EQ(1, reads_of("/f")->leaps);
+}
+
+TEST(one_place_written_again_and_again_is_not_random)
+{
+	story_start(PROFILE_MAX_USES);
+	for (int64_t size = 8; size <= 1 << 20; size *= 8) {
+		struct trace_name *file = file_name(intern_printf("/%ld", size), size);
+
+		for (int count = 1; count < 4; count++)
+			TELL(PWRITE, .name = file, .argument = 1 << 30, .result = size, .count = count);
+	}
+	EXPECT_EQ(0, figures_moved(&story_finish()->figures, CALL_WRITE)->leaps);
+}
+
+TEST(to_learn_that_a_path_is_no_link_is_no_failure)
+{
+	const struct figures *figures;
+
+	story_start(PROFILE_MAX_USES);
+	TELL(LOOKUP, .name = path_name("/usr"), .result = -EINVAL, .count = 3);
+	TELL(LOOKUP, .name = path_name("/root/a"), .result = -EACCES);
+	figures = &story_finish()->figures;
+	EXPECT_EQ(3, figures->of[CALL_LOOKUP].calls);
+	EXPECT_EQ(1, figures->of[CALL_FAILURE].calls);
 }
 
 TEST(folded_calls_count_as_they_would_one_by_one)

@@ -31,9 +31,7 @@ void transfers_count_folded(struct transfers *moved, const struct trace_call *ca
 		return;
 	count_sizes(moved, call->count, size, call->took_ns, small_bytes);
 	count_position(moved, call->argument, size, ns_of(call, 1), thread_end);
-	if (step != size)
-		moved->jumps += rest;
-	if (is_leap(size, step))
+	if (is_leap(size, step, size))
 		count_leaps(moved, rest, size, ns_of(call, rest));
 	moved->next = last + size;
 	*thread_end = last + size;

@@ -6,6 +6,8 @@
 #include "profile/figures.h"
 #include "trace/event.h"
 
+#define LEAP_BYTES	4096
+
 void figures_time_folded(struct figures *figures, const struct trace_call *call);
 
 static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind kind,
@@ -24,9 +26,10 @@ static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind 
 		figures_time_folded(figures, call);
 }
 
-static inline bool is_leap(uint64_t from, uint64_t to)
+/* It neither starts near the end of the last one, nor covers the same place again. */
+static inline bool is_leap(uint64_t last_end, uint64_t offset, uint64_t size)
 {
-	return to - from + LEAP_BYTES > 2 * LEAP_BYTES;
+	return offset - last_end + LEAP_BYTES > 2 * LEAP_BYTES && offset + size != last_end;
 }
 
 static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, uint64_t size,
@@ -63,11 +66,8 @@ static ALWAYS_INLINE void count_position(struct transfers *moved, uint64_t offse
 {
 	uint64_t end = offset + size;
 
-	if (offset != moved->next && offset != *thread_end) {
-		moved->jumps++;
-		if (is_leap(moved->next, offset) && is_leap(*thread_end, offset))
-			count_leaps(moved, 1, size, ns);
-	}
+	if (is_leap(moved->next, offset, size) && is_leap(*thread_end, offset, size))
+		count_leaps(moved, 1, size, ns);
 	moved->next = end;
 	*thread_end = end;
 	if (!size)

@@ -82,7 +82,6 @@ static void add_transfers(struct transfers *sum, const struct transfers *more)
 	sum->small += more->small;
 	sum->small_bytes += more->small_bytes;
 	sum->small_ns += more->small_ns;
-	sum->jumps += more->jumps;
 	sum->leaps += more->leaps;
 	sum->leap_bytes += more->leap_bytes;
 	sum->leap_ns += more->leap_ns;

@@ -38,14 +38,11 @@ struct bins {
 	uint64_t *counts;
 };
 
-#define LEAP_BYTES	4096
-
 /* The reads, or the writes. */
 struct transfers {
 	uint64_t bytes;
 	uint64_t small, small_bytes, small_ns;	/* of those below the profile's small_bytes */
-	uint64_t jumps;				/* did not begin where the last one ended */
-	uint64_t leaps, leap_bytes, leap_ns;	/* of those, further off than LEAP_BYTES */
+	uint64_t leaps, leap_bytes, leap_ns;	/* the random ones; see is_leap() */
 	uint64_t again, again_bytes, again_ns;	/* lay between low and high as they were */
 	uint64_t low, high;			/* all bytes lie between these offsets */
 	uint64_t next;				/* where the last one ended */

@@ -192,6 +192,8 @@ static void on_failure(struct builder *builder, const struct trace_call *call)
 {
 	if (call->result == -ENOENT && (!call->name || call->name->kind == IXSTAT_NAME_PATH))
 		charge(builder, naming_missed(&builder->naming, call->name), CALL_MISS, call);
+	else if (call->result == -EINVAL && call->op == IXSTAT_OP_LOOKUP)
+		charge_name(builder, CALL_LOOKUP, call);	/* readlink's way to say "no link" */
 	else
 		charge_name(builder, CALL_FAILURE, call);
 }

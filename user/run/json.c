@@ -55,7 +55,7 @@ static void put_transfers(struct jsonl *json, const struct figures *figures, enu
 			  bool zeros)
 {
 	static const struct {
-		const char *bytes, *small, *jumps, *sizes;
+		const char *bytes, *small, *random, *sizes;
 	} keys[] = {
 		[CALL_READ] = { "read_bytes", "small_reads", "random_reads", "read_sizes" },
 		[CALL_WRITE] = { "write_bytes", "small_writes", "random_writes", "write_sizes" },
@@ -64,7 +64,7 @@ static void put_transfers(struct jsonl *json, const struct figures *figures, enu
 
 	put_count(json, keys[way].bytes, moved->bytes, zeros);
 	put_count(json, keys[way].small, moved->small, zeros);
-	put_count(json, keys[way].jumps, moved->jumps, zeros);
+	put_count(json, keys[way].random, moved->leaps, zeros);
 	if (moved->sizes.length || zeros)
 		put_bins(json, keys[way].sizes, &moved->sizes);
 }

@@ -124,7 +124,7 @@ static void print_transfers(FILE *file, const struct profile *profile, enum call
 	fprintf(file, " of %s: %s small, %s random",
 		plural_words(exact(&profile->status.total, bytes, moved->bytes), "byte", "bytes").text,
 		count_words(exact(&profile->status.total, small, moved->small)).text,
-		count_words(moved->jumps).text);
+		count_words(moved->leaps).text);
 }
 
 static void print_kind(FILE *file, const struct profile *profile, enum call_kind kind)

@@ -158,7 +158,7 @@ void print_tree(FILE *file, const struct profile *profile, const struct outcome_
 		left_out += branch->shown ? 0 : branch->processes;
 	}
 	if (branches.length)
-		fputs("\n busy files calls rbyte wbyte  PROCESS\n", file);
+		fputs("\n  cpu files calls rbyte wbyte  PROCESS\n", file);
 	print_branches(file, &trunk, style->width);
 	if (left_out)
 		fprintf(file, "%*sand %s more\n", NUMBERS_WIDTH, "", count_words(left_out).text);
