@@ -146,6 +146,7 @@ static void take_notes(struct run_reader *run, const struct frame *frame, struct
 static void play_frames(struct run_reader *run, struct trace_decoder *decoder, struct profile *profile)
 {
 	bool decoding = true, gap = false;
+	uint64_t whole_ns = 0;
 	struct frame frame;
 
 	while (reader_next(&run->file, &frame)) {
@@ -159,11 +160,14 @@ static void play_frames(struct run_reader *run, struct trace_decoder *decoder, s
 			if (!decoding && !gap)
 				reader_reject(&run->file, &frame);
 		}
+		if (!gap)
+			whole_ns = trace_decoder_status(decoder)->whole_ns;
 		if (run->shows_progress)
 			progress_show("reading", run->file.offset, run->file.size);
 	}
 	run->status = *trace_decoder_status(decoder);
 	run->status.complete &= !gap;
+	run->status.whole_ns = whole_ns;
 	if (!run->facts.ended && run->status.time_ns > run->facts.boot_ns)
 		run->facts.elapsed_ns = run->status.time_ns - run->facts.boot_ns;
 }

@@ -57,6 +57,8 @@ static void decode_mark(struct trace_decoder *decoder, struct cursor *cursor)
 	status->lost_records = cursor_number(cursor);
 	status->missed = cursor_number(cursor);
 	status->live = cursor_number(cursor);
+	if (!status->lost_calls && !status->lost_records && !status->missed)
+		status->whole_ns = status->time_ns;
 	merge_until(&decoder->merge, status->time_ns);
 }
 

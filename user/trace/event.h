@@ -54,6 +54,7 @@ struct trace_call {
 
 struct trace_status {
 	uint64_t time_ns;	/* all that returned before this has been handed over */
+	uint64_t whole_ns;	/* and nothing that returned before this was lost */
 	uint64_t lost_calls;
 	uint64_t lost_records;	/* beginnings, ends and counts of threads */
 	uint64_t missed;	/* threads that the module had no room for; the total lacks them */
