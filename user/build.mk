@@ -10,6 +10,9 @@ build/user/%.o: user/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(USER_FLAGS) -MMD -MP -c -o $@ $<
 
+# The assembler embeds these, so the compiler does not list them.
+build/user/report/page.o build/sanitized/user/report/page.o: $(addprefix user/report/page.,html css js)
+
 ixstat: $(USER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 

@@ -4,6 +4,7 @@
 #include "check.h"
 #include "record/record.h"
 #include "replay/replay.h"
+#include "report/report.h"
 #include "run/run.h"
 #include "stream.h"
 #include "text.h"
@@ -19,6 +20,7 @@ static const struct {
 	{ "top", top_main },
 	{ "run", run_main },
 	{ "replay", replay_main },
+	{ "report", report_main },
 };
 
 /* A traced run has no CPU rows, so its default view is its report. */

@@ -15,6 +15,9 @@ struct origin {
 
 extern const struct cli_option origin_options[];
 
+/* The same, less -f, for a command whose operands are the recordings. */
+#define window_options	(origin_options + 1)
+
 /* Exits on --from or --to without -f. */
 bool origin_is_given(const struct origin *origin);
 

@@ -1,0 +1,299 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""ixstat report on made-up recordings: the page as Chromium draws it, and the trace events."""
+
+import atexit
+import collections
+import functools
+import json
+import os
+import re
+import resource
+import select
+import socket
+import sys
+import tempfile
+import unittest
+from decimal import Decimal
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import tap  # noqa: E402
+from browser import Browser  # noqa: E402
+from fiction import TICK, Run, ixstat, record_node  # noqa: E402
+
+scratch = tempfile.TemporaryDirectory()
+os.chdir(scratch.name)
+
+
+@functools.cache
+def browser():
+    made = Browser()
+    atexit.register(made.close)
+    return made
+
+
+def report(*arguments):
+    result = ixstat("report", "-o", "-", *arguments)
+    assert not result.returncode, result.stderr
+    return result.stdout
+
+
+def data_of(*arguments):
+    return json.loads(re.search(r'<script id="data".*?>(.*?)</script>', report(*arguments))[1])
+
+
+def show(*arguments, scheme="light"):
+    path = Path(tempfile.mkdtemp(dir=scratch.name), "page.html")
+    path.write_text(report(*arguments))
+    browser().open(path, scheme)
+    return browser()
+
+
+def column(page, table, heading):
+    """Exact numbers are in the cells' titles."""
+    index = page.all(f"#{table} th").index(heading) + 1
+    return [int(text.replace(",", "") or 0) for text in page.all(f"#{table} td:nth-child({index})", "it.title")]
+
+
+def names(page, table):
+    return page.all(f"#{table} td > .name:not(.faint)")
+
+
+@functools.cache
+def solver(path="solver.ixs", **options):
+    run = Run(seed=1, **options)
+    run.main.write_file("/nfs/log", 5000, 1)
+    child = run.main.fork("dump")
+    child.call("arguments", b"dump\0--all\0")
+    for i in range(20):
+        child.write_file(f"/out/{i:02}", 1 + 7 * i % 20, 65536)
+    grandchild = child.fork("tidy")
+    for i in range(50):
+        grandchild.call("pread", "/out/00", 512, i)
+        grandchild.call("seek", "/out/00", 0, i)
+    grandchild.call("stat", "/absent", -2, took=0)
+    run.main.counts.update(usr_ns=40_000_000)
+    run.save(path)
+    return path, run
+
+
+class Page(unittest.TestCase):
+    def test_findings_come_first_and_the_rest_follows(self):
+        page = show(solver()[0])
+        self.assertEqual(page.all("section:not([hidden])", "it.id"),
+                         "findings time timelines sizes processes jobs mounts files counters".split())
+        found = json.loads(ixstat("run", "--json", "-f", solver()[0]).stdout)["findings"]
+        self.assertEqual(page.all(".finding h3"), ["small-writes"])
+        for part in "/nfs/log", found[0]["evidence"], found[0]["advice"]:
+            self.assertIn(part, page.all(".finding")[0])
+        self.assertEqual(page.all("#time dt"), ["Good I/O", "Bad I/O", "Waiting", "Computing"])
+        self.assertEqual(page.all("#time b")[3], "70% · 40 ms")
+        self.assertTrue(all(height > 0 for height in page.all(".chart path", "it.getBBox().height")))
+        self.assertEqual(len(page.all(".chart")), 3)
+        self.assertRegex(page.all("#sizes .card")[1], r"5,210 calls, 96% small .* 4 KiB.1 B5,000.*≥ 64 KiB210")
+        self.assertEqual(list(zip(names(page, "mounts"), column(page, "mounts", "Writes"))),
+                         [("/nfs", 5000), ("/", 210)])
+
+    def test_tables_sort_and_filter(self):
+        page = show(solver()[0])
+        self.assertEqual(names(page, "files")[0], "/nfs/log")
+        page.click("#files th button", "Writes")
+        self.assertEqual(column(page, "files", "Writes"), [5000, *range(20, 6, -1)])
+        page.click("#files th button", "Writes")
+        page.click("#files button", "Show more")
+        self.assertEqual(column(page, "files", "Writes"), [*range(21), 5000])
+        self.assertEqual(page.all("#files [aria-sort=ascending]"), ["Writes"])
+        page.click("#files th button", "Path")
+        self.assertEqual(names(page, "files"), ["/absent", "/nfs/log", *(f"/out/{i:02}" for i in range(20))])
+        page.all("#files input", "it.focus()")
+        page.ask("Input.insertText", text="t/1")
+        self.assertEqual(names(page, "files"), [f"/out/{i}" for i in range(10, 20)])
+        self.assertEqual(page.problems(), [])
+
+    def test_the_tree_nests_and_folds(self):
+        page = show(solver()[0])
+        indents = page.all("#processes .limb", "parseInt(it.style.paddingLeft)")
+        self.assertEqual((names(page, "processes"), sorted(set(indents))), (["solver", "dump", "tidy"], indents))
+        self.assertIn("dump --all", page.all("#processes .limb")[1])
+        self.assertEqual(column(page, "processes", "Writes"), [5000, 210, 0])
+        page.click("#processes button")
+        self.assertEqual(names(page, "processes"), ["solver"])
+
+    def test_it_follows_the_colour_scheme(self):
+        for scheme in "light", "dark":
+            colours = show(solver()[0], scheme=scheme).all(
+                "body", "['color', 'backgroundColor'].map(key => getComputedStyle(it)[key])")[0]
+            text, ground = (int(re.search(r"\d+", colour)[0]) for colour in colours)
+            self.assertGreater(ground - text if scheme == "light" else text - ground, 150)
+
+    def test_hostile_names_stay_text(self):
+        shown = {b"<b>": "<b>", b"</script><b>": "</script><b>", b"<!--<script>": "<!--<script>",
+                 b"\x1b[2J\n": r"\x1b[2J\x0a", b"\xff\xe2\x82": r"\xff\xe2\x82", b'q"\\,&amp;': r'q"\,&amp;',
+                 "é\u202e".encode(): r"é\xe2\x80\xae", b"@page.js@": "@page.js@", b"__proto__": "__proto__"}
+        run = Run(command=b"</title><b>", host=b"<b>")
+        for name in shown:
+            run.main.fork(name).write_file(b"/" + name, 300, 1)
+        page = show(run.save("<b>.ixs"))
+        self.assertEqual(sorted(names(page, "files")), sorted("/" + text for text in shown.values()))
+        self.assertEqual(names(page, "processes")[1:], list(shown.values()))
+        self.assertEqual((page.all("h1"), len(page.all("script")), page.all("h1 *, td b, .finding dd b")),
+                         (["</title><b>"], 2, []))
+        self.assertEqual(len(page.all(".finding")), 1)
+
+    def test_it_needs_no_network_and_may_use_none(self):
+        page = show(solver()[0])
+        self.assertEqual([sent["request"]["url"][:5] for sent in page.seen("Network.requestWillBeSent")], ["file:"])
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            url = f"http://127.0.0.1:{server.getsockname()[1]}/"
+            for attempt, directive in (f"fetch('{url}').catch(() => 0)", "connect-src"), \
+                                      (f"new Image().src = '{url}'", "img-src"):
+                self.assertEqual(page.value("new Promise(done => { onsecuritypolicyviolation = "
+                                            f"it => done(it.effectiveDirective); {attempt} }})"), directive)
+            self.assertEqual(select.select([server], [], [], 0)[0], [])
+
+    def test_many_files_make_few_elements(self):
+        run = Run()
+        for i in range(3000):
+            run.main.fork("cc").call("write", f"/out/{i}", i + 1)
+        page = show(run.save("many.ixs"))
+        page.click("#files th button", "Written")
+        self.assertEqual(names(page, "files")[:2], ["/out/2999", "/out/2998"])
+        self.assertLess(page.value("document.querySelectorAll('*').length"), 2000)
+        page = show("--max-rows", "8", "many.ixs")
+        self.assertEqual((names(page, "files")[0], sum(column(page, "files", "Writes"))), ("(other)", 3000))
+
+    def test_an_empty_run_and_one_cut_short(self):
+        page = show(Run().save("empty.ixs"))
+        self.assertEqual((len(page.all(".healthy")), page.all(".note")), (1, []))
+        self.assertNotRegex(page.value("document.body.innerText"), "NaN|undefined|Infinity")
+        run = Run()
+        run.main.write_file("/log", 7)
+        page = show(run.save("cut.ixs", cut=True))
+        self.assertIn("cut short", page.all(".note")[0])
+        self.assertEqual(column(page, "jobs", "Writes"), [7])
+
+    def test_a_node_shows_what_the_views_do(self):
+        record_node("node.ixs", 1200, UNLOAD=40, THREADS=2)
+        for window in ["--from", "+0s"], ["--from", "+60s", "--to", "+90s"]:
+            page = show(*window, "node.ixs")
+            for view in "job", "mount":
+                rows = json.loads(ixstat("-f", "node.ixs", *window, "--by", view, "--json").stdout)["rows"]
+                writes = collections.Counter()
+                for row in rows:
+                    writes[row[view]] += row["writes"]
+                for heading in view.title(), "Writes":
+                    page.click(f"#{view}s th button", heading)
+                self.assertEqual(column(page, f"{view}s", "Writes"), [n for _, n in writes.most_common(15)])
+            self.assertAlmostEqual(sum(page.value("data.timeline.writes")), writes.total(), delta=1)
+            self.assertNotRegex(page.value("document.body.innerText"), "NaN|undefined|Infinity")
+        found = json.loads(ixstat("check", "--json", "-f", "node.ixs", *window).stdout)["findings"]
+        self.assertTrue(found)
+        self.assertEqual(page.value("data.findings"), found)
+
+
+class Numbers(unittest.TestCase):
+    def test_the_split_adds_up_to_the_busy_time(self):
+        run = Run()
+        run.main.write_file("/log", 4000, 1)
+        run.main.call("write", "/dump", 1 << 20, took=1_000_000)
+        in_calls = run.total()["sys_ns"]
+        run.main.counts.update(sys_ns=-20_000_000, io_ns=20_000_000, usr_ns=30_000_000, lck_ns=10**12)
+        data = data_of(run.save("split.ixs"))
+        bad = data["findings"][0]["lost_ns"]
+        self.assertEqual(data["split"], {"good_io_ns": in_calls - bad, "bad_io_ns": bad, "waiting_ns": 0,
+                                         "computing_ns": 30_000_000})
+        run = Run()
+        run.main.call("write", "/dump", 1 << 20, took=1_000_000)
+        run.main.counts.update(sys_ns=-8_000_000, usr_ns=24_000_000, lat_ns=16_000_000)
+        self.assertEqual(list(data_of(run.save("queue.ixs"))["split"].values()),
+                         [32_000_000, 0, 8_000_000, 24_000_000])
+
+    def test_ranks_are_one_job_on_one_timeline(self):
+        hour = 3600 * 10**9
+        ranks = [solver(f"rank{i}.ixs", host=f"node{i}", start_ns=hours * hour) for i, hours in enumerate([1, 0, 4])]
+        one, data = data_of(ranks[0][0]), data_of(*(path for path, _ in ranks))
+        timeline, total = data["timeline"], ranks[0][1].total()
+        self.assertEqual([finding["lost_ns"] for finding in data["findings"]], [3 * one["findings"][0]["lost_ns"]])
+        self.assertEqual((len(data["jobs"]["rows"]), len(data["files"]["rows"])), (3, 22))
+        self.assertLessEqual(len(timeline["writes"]), 512)
+        for key in "reads", "writes", "misses", "write_bytes":
+            self.assertAlmostEqual(sum(timeline[key]) / total[key], 3, places=6)
+            self.assertEqual([i for i, amount in enumerate(timeline[key]) if amount],
+                             [(hours * hour + timeline["lead_ns"]) // timeline["bucket_ns"] for hours in (0, 1, 4)])
+
+    def test_a_long_call_is_spread_over_its_time(self):
+        run = Run()
+        run.main.call("write", "/dump", 10**9, took=10**9 // TICK)
+        timeline = data_of(run.save("long.ixs"))["timeline"]
+        for amount in timeline["write_bytes"][1:-2]:
+            self.assertAlmostEqual(amount, timeline["bucket_ns"], delta=1)
+        self.assertGreater(len(timeline["write_bytes"]), 250)
+
+
+class Events(unittest.TestCase):
+    def test_they_hold_every_call_and_nest(self):
+        path, run = solver()
+        events = json.loads(report("--format", "trace", path, path), parse_float=Decimal)["traceEvents"]
+        calls, stacks = collections.Counter(), collections.defaultdict(list)
+        for event in sorted((e for e in events if e["ph"] != "M"), key=lambda e: (e["ts"], -e.get("dur", 0))):
+            self.assertEqual("dur" in event, {"X": True, "i": False}[event["ph"]])
+            calls[event["cat"]] += event["args"].get("calls", 1)
+            calls["bytes"] += event["args"].get("bytes", 0)
+            stack, end = stacks[event["pid"], event["tid"]], event["ts"] + event.get("dur", 0)
+            while stack and stack[-1] <= event["ts"]:
+                stack.pop()
+            self.assertLessEqual(end, stack[-1] if stack else end)
+            stack.append(end)
+        total = run.total()
+        self.assertEqual([calls[key] for key in ("reads", "writes", "misses", "bytes")],
+                         [2 * n for n in (total["reads"], total["writes"], 1, total["read_bytes"] + total["write_bytes"])])
+        named = {e["pid"]: e["args"]["name"] for e in events if e["name"] == "process_name"}
+        self.assertEqual((len(named), len(stacks), named[101]), (6, 6, "dump (node1, pid 101)"))
+        first = next(event for event in events if event["name"] == "open")
+        self.assertEqual((first["ts"], first["dur"], first["args"]["path"]),
+                         (Decimal("0.032"), Decimal("3.2"), "/nfs/log"))
+
+    def test_a_node_gives_counters(self):
+        record_node("brief.ixs", 10)
+        events = json.loads(report("--format", "trace", "brief.ixs"))["traceEvents"]
+        lines = ixstat("-f", "brief.ixs", "--by", "job", "--json", "1").stdout.splitlines()
+        counters = [event for event in events if (event["ph"], event["name"]) == ("C", "writes")]
+        for start, end, line in zip(counters[:-1], counters[1:], lines, strict=True):
+            self.assertAlmostEqual(start["args"]["per_second"] * (end["ts"] - start["ts"]) / 1e6,
+                                   sum(row["writes"] for row in json.loads(line)["rows"]), delta=0.01)
+        self.assertEqual(len(lines), 10)
+
+
+class Output(unittest.TestCase):
+    def test_nothing_is_overwritten_unasked(self):
+        path, page = solver()[0], Path("solver.html")
+        self.assertEqual(ixstat("report", path).returncode, 0)
+        self.assertEqual((page.read_text(), page.stat().st_mode & 0o777), (report(path), 0o600))
+        page.write_text("mine")
+        self.assertIn("--force", ixstat("report", path).stderr)
+        self.assertEqual(page.read_text(), "mine")
+        self.assertEqual(ixstat("report", "--force", path).returncode, 0)
+        self.assertEqual(page.read_text(), report(path))
+        self.assertIn("is a recording", ixstat("report", "--force", "-o", path, path).stderr)
+
+    def test_a_failure_to_write_leaves_nothing(self):
+        for kind in "html", "trace":
+            result = ixstat("report", "--format", kind, "-o", "part", solver()[0],
+                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+            self.assertEqual((result.returncode, result.stderr, os.path.exists("part")),
+                             (1, "ixstat: cannot write part: File too large\n", False))
+
+    def test_a_mistake_is_named(self):
+        path = solver()[0]
+        for arguments, status, cause in (
+                ("", 2, "name a recording"), (f"--format pdf {path}", 2, "'pdf'"),
+                (f"--from +1s {path}", 2, "not a run's"), (f"{path} absent", 1, "absent"),
+                (f"-o no/where {path}", 1, "no/where")):
+            with self.subTest(arguments):
+                result = ixstat("report", *arguments.split())
+                self.assertEqual((result.returncode, result.stdout), (status, ""))
+                self.assertIn(cause, result.stderr)
+
+
+tap.main()

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <sys/stat.h>
+
+#include "progress.h"
+#include "report/inputs.h"
+#include "source/source.h"
+#include "text.h"
+
+/* A smaller one is over before its own progress could show. */
+#define LARGE_RECORDING	(256 << 10)
+
+static bool is_of_node(const char *path)
+{
+	struct reader reader;
+	const char *problem;
+	struct stat status;
+
+	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		return true;
+	problem = reader_open(&reader, path);
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
+	reader_close(&reader);
+	return reader.kind == RECORDING_OF_NODE;
+}
+
+void inputs_check(struct inputs *inputs, char *const *paths, size_t count)
+{
+	*inputs = (struct inputs){ paths, count, is_of_node(paths[0]) };
+	for (size_t i = 1; i < count; i++) {
+		progress_show("checking", i, count);
+		if (is_of_node(paths[i]) != inputs->of_nodes)
+			errx(EXIT_FAILURE, "%s is %s recording, unlike the first; give one kind only",
+			     quoted_path(paths[i]), inputs->of_nodes ? "a traced run's" : "a node's");
+	}
+}
+
+struct outset inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window)
+{
+	struct origin origin = { inputs->paths[index], window->from, window->to };
+	struct source source = {};
+	struct run_reader run;
+	struct outset outset;
+
+	if (!inputs->of_nodes) {
+		inputs_open_run(&run, origin.path);
+		run_reader_close(&run);
+		return (struct outset){ run.facts.moment, run.facts.site };
+	}
+	source_open(&source, &origin);
+	outset = (struct outset){ source.moment, source.playback->player.state.head.site };
+	ledger_free(&source.ledger);
+	source_close(&source);
+	return outset;
+}
+
+void inputs_adopt_thresholds(const struct inputs *inputs, const char *config)
+{
+	struct outset outset = inputs_peek(inputs, 0, &(struct origin){});
+
+	site_adopt(&outset.site, config);
+}
+
+const char *inputs_take(const struct inputs *inputs, size_t index)
+{
+	if (inputs->count > 2)
+		progress_show("reading", index, inputs->count);
+	return inputs->paths[index];
+}
+
+void inputs_open_run(struct run_reader *run, const char *path)
+{
+	const char *problem = run_reader_open(run, path);
+
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
+	run->shows_progress = run->file.size > LARGE_RECORDING;
+}

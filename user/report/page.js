@@ -1,0 +1,489 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Draws the page from its JSON. Names are hostile, so they only ever become text nodes.
+"use strict";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const total = Object.fromEntries(data.counters.map(([key, , value]) => [key, value]));
+const FIRST_ROWS = 15, MORE_ROWS = 100, FIRST_FINDINGS = 8, OPEN_ROWS = 30, MOST_STEPS = 160;
+const NAME = 0, DETAIL = 1, FIRST_MEASURE = 2;
+
+// Words and numbers.
+
+// What cannot be seen, such as a change of direction, could disguise its neighbours.
+function visible(text) {
+	return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, character =>
+		Array.from(new TextEncoder().encode(character),
+			   byte => "\\x" + byte.toString(16).padStart(2, "0")).join(""));
+}
+
+function scaled(value, units) {
+	const [size, name] = units.findLast(([size]) => value >= size * 0.9995) ?? units[0];
+
+	return Number((value / size).toPrecision(value / size < 1000 ? 3 : 4)) + name;
+}
+
+const sum = values => values.reduce((a, b) => a + b, 0);
+const most = values => values.reduce((a, b) => Math.max(a, b), 0);
+const exact = value => value.toLocaleString("en-US");
+const brief = value => scaled(value, ["", "k", "M", "G", "T"].map((name, i) => [1000 ** i, name]));
+const count = value => value < 1e6 ? exact(value) : brief(value);
+const plural = (number, one, many = one + "s") => `${count(number)} ${number === 1 ? one : many}`;
+const percent = share => share && share < 0.001 ? "<0.1%" :
+	(100 * share).toFixed(share && share < 0.0995 ? 1 : 0) + "%";
+const bytes = value => scaled(value, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]
+	.map((name, i) => [1024 ** i, " " + name]));
+const duration = ns => !ns ? "0" : scaled(ns, [[1, " ns"], [1e3, " µs"], [1e6, " ms"], [1e9, " s"],
+	[6e10, " min"], [3.6e12, " h"], [8.64e13, " d"]]);
+const formatOf = key => key.endsWith("_ns") ? duration : key.endsWith("_bytes") ? bytes : count;
+
+// As the recorded node's clock had it.
+function date(ms) {
+	return (new Date(ms + 1000 * data.utc_offset).toJSON() ?? "").slice(0, 19).replace("T", " ");
+}
+
+function zone() {
+	const minutes = Math.round(Math.abs(data.utc_offset) / 60);
+
+	return !minutes ? "UTC" : `UTC${data.utc_offset < 0 ? "−" : "+"}${Math.floor(minutes / 60)}:` +
+		String(minutes % 60).padStart(2, "0");
+}
+
+// Elements.
+
+// As in element("td.left", { title: "why" }, "text", child). Empty parts are left out.
+function element(selector, ...parts) {
+	const [tag, ...classes] = selector.split(".");
+	const made = document.createElement(tag);
+
+	made.classList.add(...classes);
+	for (const part of parts.flat().filter(Boolean)) {
+		if (typeof part === "string")
+			made.append(visible(part));
+		else if (part instanceof Node)
+			made.append(part);
+		else
+			Object.assign(made, part);
+	}
+	return made;
+}
+
+const paint = colour => `background: var(--${colour})`;
+const swatch = colour => element("i.swatch", { style: paint(colour) });
+const caption = text => element("p.caption", text);
+const figure = (label, value, detail) => element("div", element("dt", label),
+	element("dd", element("b", value), detail && element("small", detail)));
+
+function fill(id, ...parts) {
+	const shown = parts.flat().filter(Boolean);
+
+	document.getElementById(id).append(...shown);
+	document.getElementById(id).hidden = !shown.length;
+	document.querySelector(`nav [href="#${id}"]`).hidden = !shown.length;
+}
+
+// The heading, the findings and the time.
+
+function drawHeader() {
+	const calls = sum(["reads", "writes", "opens", "stats", "misses", "seeks", "syncs", "readdirs",
+			   "changes", "mmaps"].map(key => total[key] ?? 0));
+	const host = data.many_hosts ? `${data.host} and other hosts` : data.host;
+	const kind = data.of_nodes ? plural(data.recordings, "node recording") :
+		plural(data.recordings, "traced run");
+	const title = data.of_nodes ? host : data.title;
+	const processes = data.tree.filter(branch => branch.pid).length;
+
+	document.title = `${visible(title)} · ixstat report`;
+	document.querySelector("header").append(
+		element("h1", title),
+		element("p.faint", [kind, !data.of_nodes && host, `${date(data.start_ms)} ${zone()}`,
+			!data.of_nodes && data.recordings === 1 && data.jobs.rows[0][DETAIL]]
+			.filter(Boolean).join(" · ")),
+		element("dl.card.figures",
+			figure(data.recordings > 1 ? "Longest" : "Elapsed", duration(data.elapsed_ns)),
+			figure("Busy time", duration(sum(Object.values(data.split)))),
+			figure("File calls", count(calls)),
+			figure("Read", bytes(total.read_bytes ?? 0)),
+			figure("Written", bytes(total.write_bytes ?? 0)),
+			data.of_nodes ? figure("Jobs", count(data.jobs.rows.length)) :
+				figure("Paths", count(data.files.rows.length) + (data.files.overflowed ? "+" : "")),
+			figure("Processes", count(processes) + (data.left_out_of_tree ? "+" : ""))),
+		...data.notes.map(note => element("p.card.note", note)));
+	document.querySelector("footer").append(`Made by ixstat ${data.release}.`);
+}
+
+function findingCard(finding) {
+	const worstOf = (number, things) => number > 1 && `, the worst of ${count(number)} ${things}`;
+	const line = (label, ...parts) => parts.some(Boolean) ?
+		[element("dt", label), element("dd", ...parts)] : [];
+	const code = text => text && element("code", text);
+	const whose = data.of_nodes || data.recordings > 1 ? "their " : "";
+
+	return element("article.card.finding",
+		element("div.row", element("h3", finding.code),
+			element("b", `${finding.traced ? "" : "about "}${duration(finding.lost_ns)} lost`),
+			element("span.faint", `${percent(finding.lost_ns / finding.busy_ns || 0)} of ${whose}busy time`),
+			element("span.faint", `a fix would win about ${duration(finding.saving_ns)}`)),
+		element("dl",
+			line("Who", finding.job && ["job ", code(finding.job), finding.comm && ", "],
+			     finding.comm && [code(finding.comm), ` (pid ${finding.pid})`],
+			     worstOf(finding.processes, "processes")),
+			line("Where", finding.path && [code(finding.path), worstOf(finding.files, "files")],
+			     finding.mount && [finding.path ? ", on mount " : "mount ", code(finding.mount)]),
+			line("What", finding.evidence),
+			line("Fix", finding.advice)));
+}
+
+function drawFindings() {
+	const rest = data.findings.slice(FIRST_FINDINGS);
+	const more = element("button", `Show ${plural(rest.length, "more finding")}`,
+		{ onclick: () => more.replaceWith(...rest.map(findingCard)) });
+
+	fill("findings", data.findings.slice(0, FIRST_FINDINGS).map(findingCard), rest.length && more,
+	     !data.findings.length && element("p.card.healthy", "None: no waste passed its threshold."),
+	     data.findings.length && data.recordings > 1 &&
+		caption("Times are sums over the recordings that have the finding. The words are the worst one's."));
+}
+
+function drawSplit() {
+	const busy = sum(Object.values(data.split));
+	const parts = [
+		["good", "Good I/O", data.split.good_io_ns, "in file calls that no finding blames"],
+		["bad", "Bad I/O", data.split.bad_io_ns, "in file calls that a finding blames"],
+		["waiting", "Waiting", data.split.waiting_ns, "for a CPU, or a contended lock"],
+		["computing", "Computing", data.split.computing_ns, "on a CPU, outside file calls"],
+	];
+
+	fill("time", busy && element("div.card",
+		element("div.split", parts.map(([colour, label, ns]) => ns &&
+			element("div", { style: `${paint(colour)}; flex: ${1000 * ns / busy}`, title: label }))),
+		element("dl.figures", parts.map(([colour, label, ns, meaning]) =>
+			figure([swatch(colour), label], `${percent(ns / busy)} · ${duration(ns)}`, meaning))),
+		caption("Summed over threads. Other sleep, such as for a child or a pipe, is not busy time." +
+			(data.of_nodes ? " A node's file calls are not timed, so their share is an estimate." : ""))));
+}
+
+// Timelines.
+
+// Joins buckets, so that a step is a few pixels wide. The first and the last are cut short.
+function timeSteps() {
+	const { span_ns: span, bucket_ns: width, lead_ns: lead, reads: { length } } = data.timeline;
+	const group = Math.ceil(length / MOST_STEPS), steps = [];
+
+	for (let first = 0; first < length; first += group)
+		steps.push({ first, end: first + group, from: Math.max(first * width - lead, 0),
+			     to: Math.min((first + group) * width - lead, span) });
+	// A sliver at either end would make a huge rate of one call.
+	if (steps.length > 2) {
+		Object.assign(steps[1], { first: 0, from: 0 });
+		Object.assign(steps.at(-2), { end: length, to: span });
+		return steps.slice(1, -1);
+	}
+	return steps;
+}
+
+function roundUp(value, base = 1000) {
+	const unit = base ** Math.max(Math.floor(Math.log(value) / Math.log(base)), 0);
+	const power = unit * 10 ** Math.floor(Math.log10(value / unit));
+
+	return power * ([1, 2, 3, 4, 5, 6, 8].find(factor => factor * power * 1.000001 >= value) ?? 10);
+}
+
+function timeLabel(ns) {
+	const text = date(data.timeline.start_ms + ns / 1e6);
+
+	if (!data.of_nodes)
+		return duration(ns);
+	return data.timeline.span_ns > 8.64e13 ? text.slice(5, 16) : text.slice(11);
+}
+
+function timeTicks() {
+	const { span_ns: span, start_ms: start } = data.timeline, least = span / 6;
+	const seconds = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
+	const step = least < 5e8 && !data.of_nodes ? roundUp(least) :
+		1e9 * (seconds.find(s => 1e9 * s >= least) ?? 86400 * Math.ceil(least / 8.64e13));
+	const phase = data.of_nodes ? (start + 1000 * data.utc_offset) % (step / 1e6) * 1e6 : 0;
+	const ticks = [];
+
+	for (let ns = phase && step - phase; ns <= span * 0.97; ns += step)
+		ticks.push(element("span.x", { style: `left: ${100 * ns / span}%` }, timeLabel(ns)));
+	return ticks;
+}
+
+// Each series stands on those before it, unless they overlap.
+function areas(steps, series, top) {
+	const make = tag => document.createElementNS("http://www.w3.org/2000/svg", tag);
+	const svg = make("svg"), x = ns => (1000 * ns / data.timeline.span_ns).toFixed(2);
+
+	svg.setAttribute("viewBox", "0 0 1000 1000");
+	svg.setAttribute("preserveAspectRatio", "none");
+	for (const { colour, heights } of series.slice().reverse()) {
+		const path = svg.appendChild(make("path"));
+
+		path.setAttribute("d", "M0 1000" + steps.map((step, i) =>
+			`V${(1000 - 1000 * heights[i] / top).toFixed(1)}H${x(step.to)}`).join("") + "V1000Z");
+		path.style.fill = `var(--${colour})`;
+	}
+	return svg;
+}
+
+function followPointer(plot, steps, describe) {
+	const cursor = element("div.cursor"), tip = element("div.tip");
+
+	plot.onpointermove = event => {
+		const box = plot.getBoundingClientRect(), share = (event.clientX - box.left) / box.width;
+		const index = steps.findLastIndex(step => step.from <= Math.max(share, 0) * data.timeline.span_ns);
+
+		cursor.style = `left: ${100 * share}%`;
+		tip.style = share < 0.5 ? `left: ${100 * share + 2}%` : `right: ${102 - 100 * share}%`;
+		tip.textContent = describe(index);
+		plot.append(cursor, tip);
+	};
+	plot.onpointerleave = () => [cursor, tip].forEach(part => part.remove());
+}
+
+// A series is [key, label, colour]. Times become threads, and other amounts rates.
+function timelineCard({ title, format, base, overlaps }, ...wanted) {
+	const steps = timeSteps();
+	let floor = steps.map(() => 0);
+	const series = wanted.filter(([key]) => sum(data.timeline[key]) > 0).map(([key, label, colour]) => {
+		const values = steps.map(step => sum(data.timeline[key].slice(step.first, step.end)) *
+			(key.endsWith("_ns") ? 1 : 1e9) / (step.to - step.from || Infinity));
+
+		floor = values.map((value, i) => value + (overlaps ? 0 : floor[i]));
+		return { label, colour, values, heights: floor };
+	});
+	const peak = most(series.flatMap(one => one.heights)), top = roundUp(peak, base);
+
+	if (!peak)
+		return null;
+	const plot = element("div.chart", { role: "img", ariaLabel: `${title}, at most ${format(peak)}` },
+		[0.5, 1].flatMap(level => [element("div.level", { style: `bottom: ${100 * level}%` }),
+			element("span.y", { style: `bottom: ${100 * level}%` }, format(top * level))]),
+		areas(steps, series, top), timeTicks());
+
+	followPointer(plot, steps, i => [timeLabel(steps[i].from),
+		...series.map(one => `${one.label}: ${format(one.values[i])}`)].join("\n"));
+	return element("div.card", element("div.row", element("h3", title),
+		series.map(one => element("span.faint", swatch(one.colour), one.label))), plot);
+}
+
+function drawTimelines() {
+	const cards = [
+		timelineCard({ title: "File calls a second", format: brief },
+			["reads", "reads", "reads"], ["writes", "writes", "writes"],
+			["metadata", "metadata and other", "metadata"], ["misses", "misses", "misses"]),
+		timelineCard({ title: "Bytes a second", format: bytes, base: 1024 },
+			["read_bytes", "read", "reads"], ["write_bytes", "written", "writes"]),
+		timelineCard({ title: "Threads", format: brief, overlaps: !data.of_nodes },
+			["call_ns", "in file calls", "good"], ["alive_ns", "alive", "tint"],
+			["cpu_ns", "on a CPU", "computing"], ["io_ns", "asleep in file calls", "good"],
+			["lat_ns", "waiting for a CPU", "waiting"]),
+	];
+
+	fill("timelines", cards);
+}
+
+// Sizes.
+
+function histogramCard(title, bins, small, colour, [first, last]) {
+	const calls = sum(bins), highest = most(bins), edge = bin => bin && 2 ** (bin - 1);
+
+	return element("div.card",
+		element("div.row", element("h3", title), element("span.faint", plural(calls, "call") +
+			(calls ? `, ${percent(small / calls)} small (1 B to under ${bytes(data.small_bytes)})` : ""))),
+		calls && element("div.histogram", bins.slice(first, last + 1).flatMap((number, i) => [
+			element("span.faint", (first + i > 1 ? "≥ " : "") + bytes(edge(first + i))),
+			element("div", { style: `${paint(colour)}; width: ` +
+				(number && `max(2px, ${100 * number / highest}%)`) }),
+			element("span", number && count(number)),
+			element("span.faint", number && percent(number / calls))])));
+}
+
+function drawSizes() {
+	const used = data.read_sizes.map((number, bin) => number + data.write_sizes[bin] > 0);
+	const range = [used.indexOf(true), used.lastIndexOf(true)];
+
+	fill("sizes", used.includes(true) && element("div.grid",
+		histogramCard("Reads", data.read_sizes, total.small_reads, "reads", range),
+		histogramCard("Writes", data.write_sizes, total.small_writes, "writes", range)));
+}
+
+// Tables.
+
+const COLUMNS = Object.entries({
+	call_ns: data.of_nodes ? "File time (est.)" : "File time", cpu_ns: "CPU time", lat_ns: "CPU wait",
+	reads: "Reads", small_reads: "Small reads", read_bytes: "Read",
+	writes: "Writes", small_writes: "Small writes", write_bytes: "Written",
+	opens: "Opens", stats: "Stats", misses: "Misses", seeks: "Seeks", syncs: "Syncs",
+	readdirs: "Lists", changes: "Changes", mmaps: "Maps",
+}).map(([key, label]) => ({ key, label, at: FIRST_MEASURE + data.measures.indexOf(key) }));
+
+// Those that hold something. The first gets a bar behind each value.
+function columnsFor(rows, keys) {
+	return COLUMNS.filter(column => keys?.includes(column.key) ?? true)
+		.map(column => ({ ...column, most: rows.reduce((a, row) => Math.max(a, row[column.at] ?? 0), 0) }))
+		.filter(column => column.most);
+}
+
+function valueCells(row, columns) {
+	return columns.map((column, i) => {
+		const value = row[column.at];
+
+		if (!value)
+			return element("td.zero", "·");
+		return element(i ? "td" : "td.meter", formatOf(column.key)(value), { title: exact(value) },
+			!i && { style: `--share: ${72 * value / column.most}px` });
+	});
+}
+
+function breakable(path) {
+	return element("span.name", path.split(/(?<=[^/]\/)/).flatMap(part => [part, element("wbr")]));
+}
+
+// Only the rows that are shown have elements, which keeps a large table quick.
+function tableCard({ rows, overflowed }, heading) {
+	const columns = columnsFor(rows), body = element("tbody"), status = element("span.faint.grow");
+	const more = element("button", "Show more", { onclick: () => show(body.rows.length + MORE_ROWS) });
+	const filter = element("input", { type: "search", placeholder: "Filter by name",
+		ariaLabel: "Filter by name", oninput: () => show(FIRST_ROWS), hidden: rows.length <= FIRST_ROWS });
+	const headings = [{ label: heading, at: NAME }, ...columns].map(({ label, at }) =>
+		element(at === NAME ? "th.left" : "th", { scope: "col" },
+			element("button", label, { onclick: event => sort(event.target.parentNode, at) })));
+
+	function show(number) {
+		const found = filter.value ? rows.filter(row => row[NAME].includes(filter.value)) : rows;
+
+		body.replaceChildren();
+		for (const row of found.slice(0, number))
+			body.append(element("tr", element("td.left.wide", breakable(row[NAME]),
+				row[DETAIL] && element("span.faint", row[DETAIL])), valueCells(row, columns)));
+		status.textContent = `${exact(body.rows.length)} of ${exact(found.length)}` +
+			(overflowed ? "; the rest are summed as (other)" : "");
+		more.hidden = found.length <= number;
+	}
+
+	function sort(by, at) {
+		const up = by.ariaSort ? by.ariaSort === "descending" : at === NAME, sign = up ? 1 : -1;
+
+		headings.forEach(other => other.removeAttribute("aria-sort"));
+		by.ariaSort = up ? "ascending" : "descending";
+		rows.sort(at === NAME ? (a, b) => sign * ((a[NAME] > b[NAME]) - (a[NAME] < b[NAME])) :
+					(a, b) => sign * ((a[at] ?? 0) - (b[at] ?? 0)));
+		show(Math.max(body.rows.length, FIRST_ROWS));
+	}
+
+	if (!columns.length)
+		return null;
+	sort(headings[1], columns[0].at);
+	return element("div.card", filter,
+		element("div.scroll", element("table", element("thead", element("tr", headings)), body)),
+		rows.length > FIRST_ROWS && element("div.row.caption", status, more));
+}
+
+// The process tree.
+
+// Returns the branches breadth first, after one that stands above the roots.
+function growTree() {
+	const top = { depth: -1, row: [] }, all = [top, ...data.tree], order = [top];
+	const time = (branch, key) => branch.row[FIRST_MEASURE + data.measures.indexOf(key)] ?? 0;
+
+	for (const branch of all)
+		Object.assign(branch, { children: [], shown: 0, below: 0,
+					weight: time(branch, "call_ns") + time(branch, "cpu_ns") });
+	data.tree.forEach(branch => all[branch.parent].children.push(branch));
+	for (const branch of order)
+		branch.children.forEach(child => order.push(Object.assign(child, { depth: branch.depth + 1 })));
+	for (const branch of order.slice(1).reverse()) {
+		all[branch.parent].weight += branch.weight;
+		all[branch.parent].below += branch.below + 1;
+	}
+	// Of many children, those that took the most time are the ones to see.
+	for (const branch of order)
+		if (branch.children.length > FIRST_ROWS || data.of_nodes)
+			branch.children.sort((a, b) => b.weight - a.weight);
+	return order;
+}
+
+function lifeCell({ began, ended }) {
+	const share = ns => `${100 * ns / (data.timeline.span_ns || 1)}%`;
+
+	return element("td.life", ended !== undefined && [
+		{ title: `${duration(ended - began)}, from ${duration(began)}` },
+		element("div", { style: `margin-left: ${share(began)}; width: ${share(ended - began)}` })]);
+}
+
+function treeCard() {
+	const order = growTree(), body = element("tbody"), timed = !data.of_nodes;
+	const columns = columnsFor(data.tree.map(branch => branch.row),
+		["call_ns", "cpu_ns", "reads", "read_bytes", "writes", "write_bytes", "opens", "misses"]);
+	const limb = (depth, ...parts) =>
+		element("td.left.limb", { style: `padding-left: ${6 + 16 * Math.min(depth, 16)}px` }, ...parts);
+	const reveal = (branch, number) => ({ onclick: () => show(branch.shown = number) });
+
+	function branchRow(branch) {
+		const about = [branch.pid && `pid ${branch.pid}`, branch.threads && `${branch.threads} threads`,
+			branch.row[DETAIL], !branch.shown && branch.below && `${count(branch.below)} below`];
+
+		return element("tr",
+			limb(branch.depth, { title: visible(branch.command ?? "") },
+			     branch.below ? element("button.twist", reveal(branch, branch.shown ? 0 : FIRST_ROWS),
+						    { ariaExpanded: branch.shown > 0, ariaLabel: "Children" }) :
+					    element("span.twist"),
+			     element("span.name", branch.row[NAME]),
+			     element("span.faint", about.filter(Boolean).join(" · ")),
+			     branch.command && element("span.faint.name", branch.command)),
+			timed && lifeCell(branch), valueCells(branch.row, columns));
+	}
+
+	function restRow(branch) {
+		return element("tr", limb(branch.depth + 1, { colSpan: columns.length + 2 }, element("span.twist"),
+			element("button", `${count(branch.children.length - branch.shown)} more, which took less time`,
+				reveal(branch, branch.shown + MORE_ROWS))));
+	}
+
+	function addRows(parent) {
+		for (const branch of parent.children.slice(0, parent.shown)) {
+			body.append(branchRow(branch));
+			addRows(branch);
+		}
+		if (parent.shown && parent.shown < parent.children.length)
+			body.append(restRow(parent));
+	}
+
+	function show() {
+		body.replaceChildren();
+		addRows(order[0]);
+	}
+
+	let room = OPEN_ROWS;
+	for (const branch of order) {
+		room -= Math.min(branch.children.length, FIRST_ROWS);
+		branch.shown = room >= 0 ? FIRST_ROWS : 0;
+	}
+	show();
+	return element("div.card", element("div.scroll", element("table", element("thead", element("tr",
+		element("th.left", "Process"), timed && element("th.left", "Lifetime"),
+		columns.map(column => element("th", column.label)))), body)),
+		data.left_out_of_tree && caption(`${count(data.left_out_of_tree)} more are in the totals only.`));
+}
+
+function countersCard() {
+	const half = Math.ceil(data.counters.length / 2);
+	const table = counters => element("div.card.scroll", element("table", element("tbody",
+		counters.map(([key, meaning, value]) => element("tr", element("td.left", element("code", key)),
+			element("td.left.wide.faint", meaning),
+			element("td", formatOf(key)(value), { title: exact(value) }))))));
+
+	return half && element("div.grid", table(data.counters.slice(0, half)), table(data.counters.slice(half)));
+}
+
+drawHeader();
+drawFindings();
+drawSplit();
+drawTimelines();
+drawSizes();
+fill("processes", data.tree.length && treeCard());
+fill("jobs", tableCard(data.jobs, data.of_nodes ? "Job" : "Recording"));
+fill("mounts", tableCard(data.mounts, "Mount"));
+fill("files", tableCard(data.files, "Path"));
+fill("counters", countersCard());

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <argz.h>
+#include <errno.h>
+#include <string.h>
+
+#include "intern.h"
+#include "report/inputs.h"
+#include "report/runs.h"
+#include "run/words.h"
+
+#define MAX_COMMAND	400
+#define ELLIPSIS	"..."
+
+enum series series_of(const struct trace_call *call)
+{
+	enum call_kind kind = kind_of_op[call->op];
+
+	if (kind == NR_CALL_KINDS)
+		return NR_SERIES;
+	if (call->result < 0)
+		return call->result == -ENOENT ? SERIES_MISSES : SERIES_METADATA;
+	if (kind == CALL_READ)
+		return SERIES_READS;
+	return kind == CALL_WRITE ? SERIES_WRITES : SERIES_METADATA;
+}
+
+static void draw(const struct traced *traced, enum series series, uint64_t from_ns, uint64_t to_ns,
+		 double amount)
+{
+	const struct run_facts *facts = &traced->run.facts;
+
+	timeline_add(traced->timeline, series, wall_time(facts, from_ns), wall_time(facts, to_ns), amount);
+}
+
+static void draw_call(const struct traced *traced, const struct trace_call *call)
+{
+	enum series series = series_of(call);
+
+	if (series == NR_SERIES)
+		return;
+	draw(traced, series, call->began_ns, call->ended_ns, (double)call->count);
+	draw(traced, SERIES_CALL_NS, call->began_ns, call->ended_ns, (double)call->took_ns);
+	if (series == SERIES_READS || series == SERIES_WRITES)
+		draw(traced, series == SERIES_READS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES,
+		     call->began_ns, call->ended_ns, (double)call->count * (double)call->result);
+}
+
+static void on_call(struct trace_sink *sink, const struct trace_call *call)
+{
+	struct traced *traced = container_of(sink, struct traced, sink);
+
+	if (traced->timeline)
+		draw_call(traced, call);
+	if (traced->onlooker)
+		traced->onlooker->call(traced->onlooker, call);
+	traced->profile->sink.call(&traced->profile->sink, call);
+}
+
+static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
+{
+	struct traced *traced = container_of(sink, struct traced, sink);
+
+	if (traced->onlooker)
+		traced->onlooker->begin(traced->onlooker, thread);
+	traced->profile->sink.begin(&traced->profile->sink, thread);
+}
+
+static void on_end(struct trace_sink *sink, struct trace_thread *thread)
+{
+	struct traced *traced = container_of(sink, struct traced, sink);
+
+	if (traced->timeline && thread->ended_ns > thread->began_ns)
+		draw(traced, SERIES_ALIVE_NS, thread->began_ns, thread->ended_ns,
+		     (double)(thread->ended_ns - thread->began_ns));
+	if (traced->onlooker)
+		traced->onlooker->end(traced->onlooker, thread);
+	traced->profile->sink.end(&traced->profile->sink, thread);
+}
+
+void traced_read(struct traced *traced, const char *path, struct timeline *timeline,
+		 struct trace_sink *onlooker)
+{
+	*traced = (struct traced){
+		.sink = { on_begin, on_call, on_end },
+		.onlooker = onlooker,
+		.timeline = timeline,
+	};
+	inputs_open_run(&traced->run, path);
+	traced->profile = run_reader_new_profile(&traced->run);
+	run_reader_play(&traced->run, &traced->sink, traced->profile);
+}
+
+uint64_t traced_whole_ns(const struct traced *traced)
+{
+	const struct trace_status *status = &traced->run.status;
+
+	if (status->complete && !status->lost_calls && !status->lost_records && !status->missed)
+		return UINT64_MAX;
+	return status->whole_ns;
+}
+
+void traced_free(struct traced *traced)
+{
+	profile_free(traced->profile);
+	run_reader_close(&traced->run);
+}
+
+char *command_line(const char *texts, size_t size)
+{
+	char *line = must(calloc(1, min_u64(size, MAX_COMMAND) + sizeof(ELLIPSIS)));
+	size_t length = min_u64(size - (size && !texts[size - 1]), MAX_COMMAND);
+
+	for (size_t i = 0; i < length; i++)
+		line[i] = (char)(texts[i] ?: ' ');
+	if (length + 1 < size)
+		strcpy(line + length, ELLIPSIS);
+	return line;
+}
+
+/* To be freed. */
+static char *title_of(const struct run_facts *facts)
+{
+	char *texts, *title;
+	size_t size;
+
+	if (!facts->command)
+		return must(strdup(facts->job ? intern_printf("job %s", facts->job) :
+						intern_printf("process %u", facts->pid)));
+	must(argz_create(facts->command, &texts, &size) ? NULL : &size);
+	title = command_line(texts, size);
+	free(texts);
+	return title;
+}
+
+static const char *ending_of(const struct run_facts *facts)
+{
+	if (!facts->ended)
+		return "unfinished";
+	return facts->command ? intern(status_words(facts->status).text) : "attached";
+}
+
+static void note_losses(struct digest *digest, const struct traced *traced)
+{
+	const struct trace_status *status = &traced->run.status;
+	const char *path = traced->run.file.path;
+
+	if (!status->complete)
+		digest_note(digest, "%s is cut short or damaged. Counts cover only what could be read.", path);
+	if (status->missed)
+		digest_note(digest, "%s: %s could not be followed. No count includes them.", path,
+			    plural_words(status->missed, "thread", "threads").text);
+	if (status->lost_calls || status->lost_records)
+		digest_note(digest, "%s: a full buffer lost %s and %s. The totals include them; files and findings do not.",
+			    path, plural_words(status->lost_calls, "call", "calls").text,
+			    plural_words(status->lost_records, "record of a thread", "records of threads").text);
+	if (traced->profile->overflowed_calls)
+		digest_note(digest, "%s: %s count under " OTHER ", for lack of rows; raise run's --max-rows.",
+			    path, plural_words(traced->profile->overflowed_calls, "call", "calls").text);
+	digest->total_is_short |= !status->complete || status->missed;
+	digest->files_are_short |= traced_whole_ns(traced) != UINT64_MAX ||
+				   traced->profile->overflowed_calls;
+}
+
+static void add_files(struct digest *digest, const struct profile *profile, const struct renamer *renamer)
+{
+	const struct file *file;
+
+	list_for_each(file, &profile->files) {
+		char *renamed = renamer ? renamer->rename(renamer, file->path) : NULL;
+		bool gone = file->state == FILE_DELETED || file->state == FILE_MISSING;
+		const struct volume *volume = file->volume;
+		struct figures figures = file_figures(file);
+
+		row_add_figures(table_row(&digest->files, renamed ?: file->path,
+					  gone ? state_words[file->state] : NULL), &figures);
+		row_add_figures(digest_mount(digest, volume->mount, volume->mount ? volume->fstype : "",
+					     volume->mount && volume->shared), &figures);
+		figures_free(&figures);
+		free(renamed);
+	}
+}
+
+/* Finds the branch of a process. */
+struct graft {
+	const struct process *process;
+	size_t number;
+};
+
+static int compare_grafts(const void *left, const void *right)
+{
+	const struct graft *a = left, *b = right;
+
+	return compare_numbers((uintptr_t)a->process, (uintptr_t)b->process);
+}
+
+static const char *fate_of(const struct process *process)
+{
+	if (process->ending != IXSTAT_ENDED_EXIT)
+		return ending_words[process->ending];
+	return process->status ? intern(status_words(process->status).text) : NULL;
+}
+
+static void add_process(struct digest *digest, const struct run_facts *facts,
+			const struct process *process)
+{
+	struct branch *branch = digest_add_branch(digest, process->comm, fate_of(process));
+	const struct texts *arguments = process->arguments;
+	struct figures figures;
+
+	if (!branch)
+		return;
+	branch->pid = process->pid;
+	branch->threads = process->threads;
+	branch->began_ns = wall_time(facts, process->began_ns);
+	branch->ended_ns = wall_time(facts, process->ended_ns);
+	if (arguments && !(process->parent && arguments == process->parent->arguments))
+		branch->command = command_line(arguments->bytes, arguments->size);
+	figures = process_figures(process);
+	row_add_counts(branch->row, &process->counts, figures_ns(&figures));
+	figures_free(&figures);
+}
+
+/* A parent may come after its child, so they are joined once all have their numbers. */
+static void add_processes(struct digest *digest, const struct traced *traced, size_t root)
+{
+	const struct list *processes = &traced->profile->processes;
+	struct graft *grafts = must(calloc(processes->length + 1, sizeof(*grafts)));
+	size_t first = digest->branches.length, added;
+	const struct process *process;
+
+	list_for_each(process, processes)
+		add_process(digest, &traced->run.facts, process);
+	added = digest->branches.length - first;
+	for (size_t i = 0; i < added; i++)
+		grafts[i] = (struct graft){ processes->items[i], first + i + 1 };
+	qsort(grafts, added, sizeof(*grafts), compare_grafts);
+	for (size_t i = 0; i < added; i++) {
+		const struct graft key = { .process = grafts[i].process->parent };
+		const struct graft *parent = bsearch(&key, grafts, added, sizeof(key), compare_grafts);
+		struct branch *branch = digest->branches.items[grafts[i].number - 1];
+
+		branch->parent = parent ? parent->number : root;
+	}
+	free(grafts);
+}
+
+/* With no total, the threads that ended are a lower bound, and so are the calls that were seen. */
+static struct counts total_of(const struct profile *profile)
+{
+	struct counts total = profile->status.total;
+	const struct process *process;
+	struct digest_row seen = {};
+
+	if (total.measured)
+		return total;
+	list_for_each(process, &profile->processes)
+		counts_add(&total, &process->counts);
+	row_add_figures(&seen, &profile->figures);
+	for (int i = 0; i < NR_FILE_MEASURES; i++) {
+		total.of[measure_counters[i]] = max_u64(total.of[measure_counters[i]], seen.of[i]);
+		total.measured |= BIT(measure_counters[i]);
+	}
+	for (int way = CALL_READ; way <= CALL_WRITE; way++)
+		for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++)
+			total.sizes[way][bin] = max_u64(total.sizes[way][bin],
+							bins_get(&figures_moved(&profile->figures, way)->sizes, bin));
+	return total;
+}
+
+void digest_add_run(struct digest *digest, const struct traced *traced, const struct renamer *renamer)
+{
+	const struct run_facts *facts = &traced->run.facts;
+	const struct profile *profile = traced->profile;
+	uint64_t call_ns = figures_ns(&profile->figures);
+	struct counts total = total_of(profile);
+	bool alone = digest->expected == 1;
+	char *title = title_of(facts);
+	struct list findings = {};
+	struct digest_row *job;
+
+	digest_begin(digest, title, &facts->moment);
+	free(title);
+	digest->elapsed_ns = max_u64(digest->elapsed_ns, facts->elapsed_ns);
+	digest->small_bytes = profile->small_bytes;
+	note_losses(digest, traced);
+
+	findings_of_run(&findings, profile, &facts->site.node);
+	digest_add(digest, &total, call_ns, &findings);
+	job = table_row(&digest->jobs, traced->run.file.path,
+			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host, ending_of(facts)));
+	row_add_counts(job, &total, call_ns);
+	add_files(digest, profile, renamer);
+	add_processes(digest, traced, alone ? 0 : digest_branch_of(digest, job));
+}
