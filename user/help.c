@@ -12,6 +12,7 @@ const char views_usage[] =
 	"       ixstat run [options] -- COMMAND     what it did to each file, and wasted\n"
 	"       ixstat replay FILE --dir DIR        do a recorded run's file calls again\n"
 	"       ixstat report [options] FILE...     recordings as a page to pass on\n"
+	"       ixstat diff [options] A B           what changed between two recordings\n"
 	"\n"
 	"Shows switches, cross-calls, waits and file calls, as the ixstat module counts\n"
 	"them. With an interval in seconds it shows rates, and an average at the end.\n"

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "diff/diff.h"
 #include "record/record.h"
 #include "replay/replay.h"
 #include "report/report.h"
@@ -21,6 +22,7 @@ static const struct {
 	{ "run", run_main },
 	{ "replay", replay_main },
 	{ "report", report_main },
+	{ "diff", diff_main },
 };
 
 /* A traced run has no CPU rows, so its default view is its report. */

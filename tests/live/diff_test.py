@@ -1,0 +1,48 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""ixstat diff and ixstat report on recordings of real programs."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import servers  # noqa: E402
+import tap  # noqa: E402
+from live import IXSTAT, PATIENCE, Case, ixstat, load  # noqa: E402
+
+# It has pids, three kinds of temporary name, a pipeline, and calls that fold.
+SCRIPT = """
+    d=$(mktemp -d) && echo 'int x;' >$d/x.c && gcc -c -o $d/$$.o $d/x.c && sed -i s/x/y/ $d/x.c
+    dd if=/dev/zero bs=1 count=2000 status=none | dd of=$d/bytes bs=1 status=none
+    cat /proc/self/stat >/dev/null; [ ! -e flag ] || cat flag
+    rm $d/x.c $d/$$.o $d/bytes; rmdir $d
+"""
+
+
+class Diff(Case):
+    def record(self, path, *options):
+        subprocess.run([IXSTAT, "run", "--record", path, "--output", "/dev/null", *options, "--", "sh", "-ec", SCRIPT],
+                       cwd=path.parent, check=True, timeout=PATIENCE)
+        return path
+
+    def test_runs_differ_only_where_the_program_does(self):
+        load()
+        work = servers.directory(self.stack)
+        folded, unfolded = self.record(work / "a"), self.record(work / "b", "--events")
+        changes = json.loads(ixstat(f"diff --json --fail-over 0% {folded} {unfolded}", check=True).stdout)
+        self.assertEqual((changes["order"]["first"], changes["files"], changes["same"]), (None, [], True))
+        self.assertGreater(changes["order"]["agreed"], 2000)
+
+        (work / "flag").touch()
+        first = json.loads(ixstat(f"diff --json {folded} {self.record(work / 'c')}").stdout)["order"]["first"]
+        self.assertEqual([(first[side]["call"]["path"], first[side]["call"]["error"]) for side in "ab"],
+                         [(f"{work}/flag", "ENOENT"), (f"{work}/flag", None)])
+
+        events = json.loads(ixstat(f"report --format trace -o - {folded}").stdout)["traceEvents"]
+        self.assertEqual(sum(event["args"].get("calls", 1) for event in events
+                             if event["name"] == "write" and event["args"]["path"].endswith("/bytes")), 2000)
+
+
+tap.main()

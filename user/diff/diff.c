@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "diff/changes.h"
+#include "diff/diff.h"
+#include "progress.h"
+#include "report/inputs.h"
+#include "report/nodes.h"
+#include "report/runs.h"
+#include "text.h"
+
+#define DEFAULT_TOP	10
+
+struct settings {
+	struct inputs inputs;	/* those of A, and then those of B */
+	size_t first_after;
+	struct gate gate;
+	uint64_t fail_on, top;
+	const char *config;
+	bool json, exact;
+};
+
+static const char usage[] =
+	"Usage: ixstat diff [options] A B\n"
+	"       ixstat diff [options] A... -- B...\n"
+	"\n"
+	"Shows what changed from recording A to recording B: counters, files and\n"
+	"findings. Of two traced runs it matches threads by their place in the tree, and\n"
+	"names the first file call that differs in kind or in order. Several recordings\n"
+	"on a side count as one job, and are paired in the order given.\n";
+
+static const char notes[] =
+	"Here --fail-on looks only at the findings that B has gained.\n"
+	"\n"
+	"Examples:\n"
+	"  ixstat diff good.ixs bad.ixs                    where do they part?\n"
+	"  ixstat diff --fail-over 10% main.ixs new.ixs    a gate for a CI pipeline\n"
+	"  ixstat diff old/*.ixs -- new/*.ixs              two jobs, rank by rank\n"
+	"\n"
+	"Exit status: 0 fine, even if they differ, 1 failed, 2 bad usage, 121 what\n"
+	"--fail-over or --fail-on names.\n";
+
+/* The sign is needed, since 0.5 could mean half. */
+static void take_percent(void *target, const char *option, const char *value)
+{
+	size_t length = strspn(value, "0123456789.");
+	struct gate *gate = target;
+	char *rest;
+
+	gate->set = true;
+	gate->percent = strtod(value, &rest);
+	if (!length || rest != value + length || strcmp(rest, "%") != 0)
+		usage_error("%s takes a percentage such as 10%% or 0.5%%, not '%s'", option, quoted(value));
+}
+
+static void take_counters(void *target, const char *option, const char *list)
+{
+	char *copy = must(strdup(list)), *rest = copy;
+	uint64_t *counters = target;
+
+	while (rest) {
+		const char *name = strsep(&rest, ",");
+		const struct column *column = column_find(name);
+
+		if (!strcmp(name, ELAPSED_KEY))
+			*counters |= BIT(ELAPSED);
+		else if (column && column->type == COLUMN_COUNTER && (column->scope & IXSTAT_ON_TASK))
+			*counters |= column->counters;
+		else
+			usage_error("%s: a run has no counter '%s'; 'ixstat --help' lists them", option,
+				    quoted(name));
+	}
+	free(copy);
+}
+
+#define IN(member)	offsetof(struct settings, member)
+
+static const struct cli_option diff_options[] = {
+	{ "--exact", 0, NULL, cli_flag, IN(exact), "compare the offsets, sizes and flags of calls too" },
+	{ "--top", 0, "N", cli_positive, IN(top), "list this many files, not 10" },
+	{ "--json", 0, NULL, cli_flag, IN(json), "one object, with every file that differs" },
+	{ "--config", 0, "FILE", cli_text, IN(config),
+	  "thresholds to go over the recorded ones" },
+	{}
+};
+
+static const struct cli_option gate_options[] = {
+	{ "--fail-over", 0, "PERCENT", take_percent, 0,
+	  "exit with 121 if a count of file calls or their bytes\n"
+	  "rose by more than this, such as 10%" },
+	{ "--counters", 0, "LIST", take_counters, offsetof(struct gate, counters),
+	  "judge these instead, such as elapsed_ns,csw,opens" },
+	{ "--least", 0, "N", cli_positive, offsetof(struct gate, least),
+	  "the least rise that counts, in each counter's unit;\n"
+	  "by default 100 events, 1 MiB or 0.1 s" },
+	{}
+};
+
+static int find_separator(int argc, char **argv)
+{
+	int index = 1;
+
+	while (index < argc && strcmp(argv[index], "--") != 0)
+		index++;
+	return index;
+}
+
+/* getopt would drop the "--" that parts the sides, so it sees only what comes before. */
+static void parse(struct settings *settings, int argc, char **argv)
+{
+	const struct cli_group groups[] = {
+		{ "Gates", gate_options, &settings->gate },
+		{ NULL, findings_options, &settings->fail_on },
+		{ "Options", diff_options, settings },
+		{}
+	};
+	int separator = find_separator(argc, argv), behind = argc - separator - (separator < argc);
+	int first = cli_parse(&(struct cli){ usage, notes, .groups = groups }, separator, argv);
+	int ahead = separator - first;
+
+	if (!(ahead && behind) && ahead + behind != 2)
+		usage_error("name two recordings, or two lists with -- between them; see --help");
+	if (!settings->gate.set && (settings->gate.counters || settings->gate.least))
+		usage_error("--counters and --least are for --fail-over");
+	memmove(argv + separator, argv + argc - behind, behind * sizeof(*argv));
+	inputs_check(&settings->inputs, argv + first, ahead + behind);
+	inputs_adopt_thresholds(&settings->inputs, settings->config);
+	settings->first_after = ahead && behind ? ahead : 1;
+}
+
+static size_t count_of(const struct settings *settings, enum side side)
+{
+	return side == BEFORE ? settings->first_after : settings->inputs.count - settings->first_after;
+}
+
+/* NULL if that side has fewer. */
+static const char *take_input(const struct settings *settings, enum side side, size_t index)
+{
+	if (index >= count_of(settings, side))
+		return NULL;
+	return inputs_take(&settings->inputs, side == BEFORE ? index : settings->first_after + index);
+}
+
+static void add_order(struct changes *changes, struct order order, const char *const *names)
+{
+	struct order *sum = &changes->order;
+
+	if (order.differing && !sum->differing) {
+		sum->first = order.first;
+		memcpy(changes->order_names, names, sizeof(changes->order_names));
+	} else {
+		divergence_free(&order.first);
+	}
+	sum->threads += order.threads;
+	sum->calls += order.calls;
+	sum->differing += order.differing;
+	sum->unsure += order.unsure;
+}
+
+/* It sees the paths of both runs before either is folded in. */
+struct pairing {
+	struct renamer renamer;
+	struct paths paths;
+};
+
+static char *rename_to_pattern(const struct renamer *renamer, const char *path)
+{
+	return paths_pattern(&container_of(renamer, struct pairing, renamer)->paths, path);
+}
+
+/* A recording with no partner is compared with an empty one. */
+static void add_runs(struct changes *changes, const struct settings *settings, size_t index)
+{
+	struct pairing pairing = { .renamer = { rename_to_pattern } };
+	struct transcript transcripts[NR_SIDES];
+	struct traced runs[NR_SIDES];
+	const char *names[NR_SIDES];
+
+	for_each_side(side) {
+		transcript_init(&transcripts[side], &pairing.paths, side, settings->exact);
+		names[side] = take_input(settings, side, index);
+		if (names[side])
+			traced_read(&runs[side], names[side], NULL, &transcripts[side].sink);
+		transcripts[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
+	}
+	add_order(changes, order_compare(transcripts), names);
+	for_each_side(side) {
+		transcript_free(&transcripts[side]);
+		if (names[side]) {
+			digest_add_run(changes->of[side], &runs[side], &pairing.renamer);
+			traced_free(&runs[side]);
+		}
+	}
+	paths_free(&pairing.paths);
+}
+
+static void add_nodes(struct changes *changes, const struct settings *settings, size_t index)
+{
+	for_each_side(side) {
+		const struct origin origin = { .path = take_input(settings, side, index) };
+
+		if (origin.path)
+			digest_add_node(changes->of[side], &origin);
+	}
+}
+
+static void read_all(struct changes *changes, const struct settings *settings)
+{
+	for_each_side(side) {
+		changes->of[side] = digest_new(count_of(settings, side), SIZE_MAX, 0);
+		changes->names[side] = settings->inputs.paths[side == BEFORE ? 0 : settings->first_after];
+	}
+	for (size_t i = 0; i < max_u64(count_of(settings, BEFORE), count_of(settings, AFTER)); i++)
+		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, i);
+	for_each_side(side)
+		digest_finish(changes->of[side]);
+	progress_clear();
+}
+
+/* A gate that cannot see must not pass. */
+static int verdict(const struct changes *changes, const struct settings *settings)
+{
+	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
+	uint64_t measured = (before->total.measured & after->total.measured) | BIT(ELAPSED);
+
+	if (changes->tripped || findings_fail(&changes->only_in[AFTER], settings->fail_on))
+		return EXIT_FINDINGS;
+	if (settings->gate.set && (before->total_is_short || after->total_is_short))
+		warnx("--fail-over cannot judge, since a recording lacks some of its totals");
+	else if (settings->gate.counters & ~measured)
+		warnx("--fail-over cannot judge, since one of --counters was not measured");
+	else
+		return EXIT_SUCCESS;
+	return EXIT_FAILURE;
+}
+
+int diff_main(int argc, char **argv)
+{
+	struct settings settings = { .top = DEFAULT_TOP };
+	struct changes changes = {};
+	int status;
+
+	parse(&settings, argc, argv);
+	changes.exact = settings.exact;
+	read_all(&changes, &settings);
+	changes_find(&changes, &settings.gate);
+
+	signal(SIGPIPE, SIG_IGN);
+	if (settings.json)
+		changes_print_json(stdout, &changes);
+	else
+		changes_print_text(stdout, &changes, &settings.gate, settings.top);
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
+		err(EXIT_FAILURE, "cannot write");
+	status = verdict(&changes, &settings);
+	changes_free(&changes);
+	return status;
+}
