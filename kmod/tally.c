@@ -292,14 +292,15 @@ static unsigned int adopt_all(void)
 	struct task_struct *process, *task;
 	unsigned int left = 0, account;
 
-	/* Each task that is refused from here on says so again. */
 	for (account = 0; account < IXS_NR_ACCOUNTS; account++)
 		clear_bit(account, wanting);
-	smp_mb__after_atomic();
+	smp_mb__after_atomic();	/* so that a refusal during the walk is kept */
 
 	rcu_read_lock();
-	for_each_process_thread(process, task)
-		left += !adopt_other(task);
+	/* Under CONFIG_PROVE_RCU_LIST, for_each_thread() names a lock that is not exported. */
+	for_each_process(process)
+		list_for_each_entry_rcu(task, &process->signal->thread_head, thread_node)
+			left += !adopt_other(task);
 	rcu_read_unlock();
 	return left;
 }
