@@ -75,7 +75,13 @@ static void put(void *block)
 static void recycle(struct rcu_head *in_block)
 {
 	/* kmalloc() aligns a power of two to itself. */
-	put(memset(PTR_ALIGN_DOWN((void *)in_block, IXS_BLOCK_SIZE), 0, IXS_BLOCK_SIZE));
+	void *block = PTR_ALIGN_DOWN((void *)in_block, IXS_BLOCK_SIZE);
+
+	/* KASAN cannot see a stale pointer to a block that is used again. */
+	if (IS_ENABLED(CONFIG_KASAN))
+		kfree(block);
+	else
+		put(memset(block, 0, IXS_BLOCK_SIZE));
 }
 
 /* After RCU. In a steady stream of forks, this leaves nothing to allocate. */
