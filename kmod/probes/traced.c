@@ -286,7 +286,8 @@ void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long re
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
 
-	if (!file || (op != IXSTAT_OP_SYNC && !ixs_holds_data(file)))
+	/* An exiting task may complete requests after it has given up its root. */
+	if (!file || !current->fs || (op != IXSTAT_OP_SYNC && !ixs_holds_data(file)))
 		return;
 	ixs_for_each_seen(thread) {
 		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), op, 0, ixs_ticks());
