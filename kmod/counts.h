@@ -3,6 +3,7 @@
 #define IXS_COUNTS_H
 
 #include <linux/bits.h>
+#include <linux/kcsan-checks.h>
 #include <linux/kernel.h>
 
 #include "ixstat.h"
@@ -30,6 +31,16 @@ struct ixs_counts {
 		u64 words[IXS_NR_WORDS];
 	};
 };
+
+/*
+ * For a count that others read meanwhile, and may find old or new. A second writer
+ * would lose counts. WRITE_ONCE() would turn one instruction into three.
+ */
+static __always_inline void ixs_add(u64 *count, u64 n)
+{
+	ASSERT_EXCLUSIVE_WRITER(*count);
+	data_race(*count += n);	/* see above */
+}
 
 /* A word that this leaves free holds a counter that only old kernels need. */
 #define IXS_UNMEASURED_WORD	IXSTAT_READS

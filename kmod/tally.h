@@ -114,7 +114,7 @@ static __always_inline void ixs_tally_end_wait(struct ixs_tally *tally, u64 wait
 
 	WRITE_ONCE(tally->wait, IXS_NO_WAIT);
 	smp_wmb();	/* the collector must not add the wait to counts that have it */
-	tally->counts.of[wait] += ixs_elapsed(tally->wait_began, wait_clock);
+	ixs_add(&tally->counts.of[wait], ixs_elapsed(tally->wait_began, wait_clock));
 }
 
 /* For probes: preemption off, any context but NMI. */

@@ -53,10 +53,10 @@ void ixs_usage_update(struct ixs_usage *usage, struct task_struct *task,
 	/* The split changes with each tick, but neither part may fall. */
 	now.sys_ns = clamp(now.sys_ns, usage->sys_ns, usage->sys_ns + ran);
 
-	counts->of[IXSTAT_SYS_NS] += now.sys_ns - usage->sys_ns;
-	counts->of[IXSTAT_USR_NS] += ran - (now.sys_ns - usage->sys_ns);
-	counts->of[IXSTAT_LAT_NS] += now.lat_ns - usage->lat_ns;
-	counts->of[IXSTAT_MINF] += now.minf - usage->minf;
-	counts->of[IXSTAT_MJF] += now.mjf - usage->mjf;
+	ixs_add(&counts->of[IXSTAT_SYS_NS], now.sys_ns - usage->sys_ns);
+	ixs_add(&counts->of[IXSTAT_USR_NS], ran - (now.sys_ns - usage->sys_ns));
+	ixs_add(&counts->of[IXSTAT_LAT_NS], now.lat_ns - usage->lat_ns);
+	ixs_add(&counts->of[IXSTAT_MINF], now.minf - usage->minf);
+	ixs_add(&counts->of[IXSTAT_MJF], now.mjf - usage->mjf);
 	*usage = now;
 }

@@ -78,8 +78,8 @@ void ixs_watches_count(u32 bits, bool is_32, unsigned int nr, bool failed)
 		if (watch) {
 			struct ixs_call_counts *counts = &this_cpu_ptr(watch->calls)->by[is_32][nr];
 
-			counts->calls++;
-			counts->errors += failed;
+			ixs_add(&counts->calls, 1);
+			ixs_add(&counts->errors, failed);
 		}
 	}
 }

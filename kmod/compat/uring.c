@@ -19,7 +19,7 @@ int ixs_probe_uring(void)
 static void on_submit(void *data)
 {
 	preempt_disable();
-	ixs_cpu_tally(ixs_probe_cpu(data), current)->counts.of[IXS_UNMEASURED_WORD]++;
+	ixs_add(&ixs_cpu_tally(ixs_probe_cpu(data), current)->counts.of[IXS_UNMEASURED_WORD], 1);
 	preempt_enable();
 }
 

@@ -32,7 +32,7 @@ void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, 
 		ixs_slot_holds_data(&payer->cpu->slots, slot);
 	ixs_count_data(payer, slot, way, bytes - excess);
 	ixs_pay(payer, volume, excess);
-	slot->counts.of[volume] += excess;
+	ixs_add(&slot->counts.of[volume], excess);
 }
 
 void ixs_count_on(const struct ixs_payer *payer, struct super_block *sb, enum ixstat_counter counter)

@@ -119,20 +119,20 @@ static __always_inline void ixs_pay(const struct ixs_payer *payer, unsigned long
 	if (payer->credit)
 		atomic64_add(n, &payer->credit[word]);
 	else
-		payer->tally->counts.words[word] += n;
+		ixs_add(&payer->tally->counts.words[word], n);
 }
 
 static __always_inline void ixs_count(const struct ixs_payer *payer, enum ixstat_counter counter, u64 n)
 {
 	ixs_pay(payer, counter, n);
-	payer->cpu->counts[counter] += n;
+	ixs_add(&payer->cpu->counts[counter], n);
 }
 
 static __always_inline void ixs_count_in_slot(const struct ixs_payer *payer, struct ixs_slot *slot,
 					      enum ixstat_counter counter)
 {
 	ixs_count(payer, counter, 1);
-	slot->counts.of[counter]++;
+	ixs_add(&slot->counts.of[counter], 1);
 }
 
 static __always_inline void ixs_count_data(const struct ixs_payer *payer, struct ixs_slot *slot, int way,
@@ -144,9 +144,9 @@ static __always_inline void ixs_count_data(const struct ixs_payer *payer, struct
 	static_assert(BIT_ULL(IXSTAT_SIZE_BINS - 1) > MAX_RW_COUNT);
 	ixs_pay(payer, IXS_NR_TASK_COUNTERS + bin, 1);
 	ixs_pay(payer, volume, bytes);
-	payer->cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
-	slot->counts.sizes[bin]++;
-	slot->counts.of[volume] += bytes;
+	ixs_add(&payer->cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES], 1);
+	ixs_add(&slot->counts.sizes[bin], 1);
+	ixs_add(&slot->counts.of[volume], bytes);
 	if (bytes && (u32)bytes < READ_ONCE(ixs_params.small_bytes))
 		ixs_count_in_slot(payer, slot, way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES);
 }

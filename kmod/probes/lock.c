@@ -26,7 +26,7 @@ static notrace void on_contention(void *data, void *lock, unsigned int flags)
 	if (!again) {
 		this_cpu_inc(ixs_cpus->counts[counter]);
 		if (tally)
-			tally->counts.of[counter]++;
+			ixs_add(&tally->counts.of[counter], 1);
 	}
 	preempt_enable_notrace();
 }

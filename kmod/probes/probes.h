@@ -61,7 +61,7 @@ static __always_inline void ixs_count_sent(enum ixstat_counter counter, unsigned
 	preempt_disable_notrace();
 	this_cpu_add(ixs_cpus->counts[counter], n);
 	if (ixs_by_task())
-		ixs_cpu_tally(this_cpu_ptr(ixs_cpus), current)->counts.of[counter] += n;
+		ixs_add(&ixs_cpu_tally(this_cpu_ptr(ixs_cpus), current)->counts.of[counter], n);
 	preempt_enable_notrace();
 }
 

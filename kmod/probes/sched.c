@@ -11,10 +11,10 @@ static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *
 {
 	struct ixs_tally *tally = ixs_cpu_tally(cpu, task);
 
-	tally->counts.of[IXSTAT_CSW]++;
+	ixs_add(&tally->counts.of[IXSTAT_CSW], 1);
 	if (involuntary) {
-		tally->counts.of[IXSTAT_ICSW]++;
-		cpu->counts[IXSTAT_ICSW]++;
+		ixs_add(&tally->counts.of[IXSTAT_ICSW], 1);
+		ixs_add(&cpu->counts[IXSTAT_ICSW], 1);
 	} else {
 		ixs_tally_begin_wait(tally, task);
 	}
@@ -30,7 +30,7 @@ static noinline void count_arrival(struct ixs_cpu *cpu, struct task_struct *task
 	u32 moves = task->se.nr_migrations - cpu->tally->nr_migrations;
 
 	cpu->tally->nr_migrations += moves;
-	ixs_cpu_tally(cpu, task)->counts.of[IXSTAT_MIGR] += moves;
+	ixs_add(&ixs_cpu_tally(cpu, task)->counts.of[IXSTAT_MIGR], moves);
 	this_cpu_add(ixs_cpus->counts[IXSTAT_MIGR], moves);
 }
 
@@ -58,11 +58,11 @@ static __always_inline void on_switch(void *data, bool preempt, struct task_stru
 	struct task_struct *known = cpu->task;
 
 	WRITE_ONCE(cpu->task, NULL);
-	cpu->counts[IXSTAT_CSW]++;
+	ixs_add(&cpu->counts[IXSTAT_CSW], 1);
 	smp_wmb();	/* see read_faults() */
 	if (likely(known == prev)) {
-		cpu->counts[IXSTAT_MINF] += prev->min_flt - cpu->minf_before;
-		cpu->counts[IXSTAT_MJF] += prev->maj_flt - cpu->mjf_before;
+		ixs_add(&cpu->counts[IXSTAT_MINF], prev->min_flt - cpu->minf_before);
+		ixs_add(&cpu->counts[IXSTAT_MJF], prev->maj_flt - cpu->mjf_before);
 	} else if (unlikely(known)) {
 		/* Tracepoints are silent on an offline CPU, so we missed its last switch. */
 		ixs_cpu_leave(cpu);
