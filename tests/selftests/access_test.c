@@ -184,6 +184,41 @@ TEST_F(by, a_pid_namespace_has_its_own_ids)
 	finish(init);
 }
 
+/* Bob is in her container, and another task of hers is outside it. */
+TEST_F(by, a_rootless_container_shows_neither_guest_nor_outsider)
+{
+	atomic_int *step = shared(sizeof(*step));
+	pid_t outsider = cast(ALICE, small_writes, BY_ALICE), init, guest;
+
+	must(unshare(CLONE_NEWPID));
+	in_child(init) {
+		struct reader reader;
+		struct rows rows;
+		pid_t pid;
+
+		become(ALICE);
+		must(unshare(CLONE_NEWUSER));
+		write_file("/proc/self/uid_map", text("0 %d 1", ALICE));
+		reader = open_route(variant->route);
+		start_watching(reader);
+		in_child(pid)
+			small_writes(7);
+		finish(pid);
+		*step = 1;
+		await(*step == 2);
+		rows = seen_by(reader);
+		EXPECT_EQ(7, sum(of_kind(rows, PROCESS), WRITES));
+		EXPECT_EQ(of_kind(rows, PROCESS).count, where(of_kind(rows, PROCESS), UID, 0).count);
+		EXPECT_EQ(0, where(rows, WRITES, BY_BOB).count + where(rows, PID, outsider).count);
+	}
+	await(*step == 1);
+	guest = run_writer(BOB, NULL, BY_BOB);
+	play();
+	EXPECT_EQ(BY_BOB, sum(process(snapshot(), guest), WRITES));
+	*step = 2;
+	finish(init);
+}
+
 TEST_F(by, roots_descriptor_in_a_users_hands)
 {
 	struct reader reader = open_route(variant->route);
@@ -341,6 +376,26 @@ TEST_F(users, a_containers_root_gets_no_sums)
 		EXPECT_EQ(0, of_kind(rows, CGROUP).count + of_kind(rows, MOUNT).count);
 	}
 	finish(init);
+}
+
+/* Such tasks count in a tally that their CPU lends to one after another. */
+TEST_F(users, see_no_more_of_tasks_without_rows)
+{
+	struct rows rows;
+
+	module_load("max_tasks=1");
+	pin(0);
+	guest_install("copier64");
+	must(chmod("copier64", 04755));
+	cast(BOB, small_writes, BY_BOB);
+	cast(ROOT, run_setuid_program, 0);
+	cast(ROOT, hide_for_a_while, 0);
+	play();
+	become(ALICE);
+	rows = snapshot();
+	EXPECT_EQ(5 + 7, sum(of_kind(rows, PROCESS), WRITES));
+	EXPECT_EQ(5 + 7, sum(of_kind(rows, CGROUP), WRITES));
+	EXPECT_EQ(5 + 7, sum(of_kind(rows, MOUNT), WRITES));
 }
 
 TEST_F(users, get_no_further_by_a_filter)

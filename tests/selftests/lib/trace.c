@@ -94,7 +94,12 @@ static struct call *read_call(struct trace *trace, long thread, struct ixstat_gu
 	struct ixstat_guess *guess = &guesses[(first & IXSTAT_CALL_OP) % IXSTAT_NR_GUESSES];
 	long value;
 
-	*call = (struct call){ thread, first & IXSTAT_CALL_OP, (long)(guess->end + guess->skip), guess->result };
+	*call = (struct call){
+		.thread = thread,
+		.op = first & IXSTAT_CALL_OP,
+		.argument = (long)(guess->end + guess->skip),
+		.result = guess->result,
+	};
 	if (first & IXSTAT_CALL_NAMES) {
 		value = number();
 		guess->name = value / 2;
