@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+TORTURES := $(patsubst %.c,build/%,$(wildcard tests/torture/*_test.c))
+TORTURE_LIB := $(patsubst %.c,build/%.o,$(wildcard tests/torture/lib/*.c))
+DEBUG_KERNELS := kasan kcsan
+
+$(TORTURES:=.o): SELFTEST_FLAGS += -Wno-missing-prototypes
+
+$(TORTURES:=.o) $(TORTURE_LIB): build/%.o: %.c | build/linux
+	@mkdir -p $(@D)
+	$(COMPILE) $(SELFTEST_FLAGS) -Itests/torture -Itests/selftests -MMD -MP -c -o $@ $<
+
+$(TORTURES): %: %.o $(TORTURE_LIB) $(SELFTEST_LIB) | $(COPIERS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(shell pkg-config --libs libnl-genl-3.0)
+
+build/torture-%/canary.ko: tests/torture/kmod/Kbuild $(wildcard tests/torture/kmod/*.c)
+	@mkdir -p $(@D)
+	@ln -sf $(^:%='$(CURDIR)'/%) $(@D)
+	+@$(call kbuild,$*,$(@D))
+
+test-debug:
+	@tests/setup/packages build guest test
+	@for name in $(DEBUG_KERNELS); do tests/setup/debug-kernel $$name >/dev/null || exit; done
+	@$(PARALLEL) $(DEBUG_KERNELS:%=build/%/ixstat.ko) $(DEBUG_KERNELS:%=build/torture-%/canary.ko) \
+		$(TORTURES) $(SELFTESTS)
+	@tests/torture/run canaries kasan parallel kcsan selftests faults reload
+
+test-scale:
+	@tests/setup/packages build guest test
+	@$(PARALLEL) build/6.12/ixstat.ko $(TORTURES)
+	@tests/torture/run isolation scale cpus
+
+.PHONY: test-debug test-scale
+
+-include $(TORTURES:=.d) $(TORTURE_LIB:.o=.d)
