@@ -9,12 +9,14 @@ INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/ixstat
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 DKMSDIR = /usr/src/ixstat-$(RELEASE)
 
 KERNEL_RELEASE = $(or $(shell cut -s -d'"' -f2 '$(KDIR)/include/generated/utsrelease.h' 2>/dev/null), \
 		      $(shell uname -r))
 MODULEDIR = /lib/modules/$(KERNEL_RELEASE)
 MANUAL = README.md $(wildcard Documentation/*.md Documentation/netlink/*)
+UNITS = $(notdir $(wildcard packaging/*.service))
 
 # $(call sources,PATHS): the files there, less what a build leaves among them.
 sources = $(sort $(shell find $1 -type f ! -name '*.o' ! -name '.*.cmd' ! -name '*.o.d' \
@@ -37,9 +39,11 @@ build/ixstat.%: Documentation/man/ixstat.%.md $(wildcard Documentation/man/*) $(
 define program_files
 $(call $1,755,ixstat,$(BINDIR)/ixstat)
 $(call $1,644,include/ixstat.h,$(INCLUDEDIR)/ixstat.h)
+$(call $1,644,include/ixstat_trace.h,$(INCLUDEDIR)/ixstat_trace.h)
 $(call $1,644,build/ixstat.1,$(MANDIR)/man1/ixstat.1)
 $(call $1,644,build/ixstat.4,$(MANDIR)/man4/ixstat.4)
 $(call $1,644,packaging/completion.bash,$(COMPLETIONDIR)/ixstat)
+$(foreach unit,$(UNITS),$(call $1,644,packaging/$(unit),$(UNITDIR)/$(unit))$(newline))
 $(foreach page,$(MANUAL),$(call $1,644,$(page),$(DOCDIR)/$(page))$(newline))
 endef
 
@@ -62,6 +66,7 @@ uninstall: uninstall-program uninstall-module
 
 install-program: ixstat man
 	$(call program_files,put)
+	cd '$(DESTDIR)$(UNITDIR)' && sed -i 's|^ExecStart=ixstat |ExecStart="$(BINDIR)/ixstat" |' $(UNITS)
 
 uninstall-program:
 	$(call program_files,take)

@@ -98,6 +98,8 @@ _ixstat() {
 		_ixstat_offer < <(_ixstat_options | cut -d' ' -f2)
 	elif ((COMP_CWORD == 1)); then
 		_ixstat_offer < <(_ixstat_commands)
+	elif [[ ${help%%$'\n'*} =~ FILE|RECORDING ]]; then
+		compopt -o default 2>/dev/null
 	fi
 }
 

@@ -24,7 +24,7 @@ Recommends:     %{name}-dkms = %{version}-%{release}
 ixstat counts context switches, cross-calls, waits and file calls for each
 CPU, task, job and mount, at a cost low enough to leave it on.
 
-This package has the viewer, the manual and the header for other readers.
+This package has the viewer, the manual and the headers for other readers.
 They need the kernel module, which ixstat-dkms provides.
 
 %package dkms
@@ -49,6 +49,11 @@ whose headers are installed. This package does not load the module.
 make install-program install-dkms DESTDIR=%{buildroot} PREFIX=%{_prefix} \
 	MANDIR=%{_mandir} DOCDIR=%{_docdir}/%{name}
 
+%preun
+if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then
+	(cd %{_prefix}/lib/systemd/system && systemctl disable --now ixstat-*.service) || :
+fi
+
 %preun dkms
 dkms remove %{name}/%{version} --all || :
 
@@ -63,7 +68,8 @@ done
 %license LICENSE
 %doc %{_docdir}/%{name}
 %{_bindir}/ixstat
-%{_includedir}/ixstat.h
+%{_includedir}/ixstat*.h
+%{_prefix}/lib/systemd/system/ixstat-*.service
 %{_mandir}/man1/ixstat.1*
 %{_mandir}/man4/ixstat.4*
 %{_datadir}/bash-completion/

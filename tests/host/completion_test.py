@@ -68,6 +68,7 @@ class Completion(unittest.TestCase):
         self.assertIn(str(os.getpid()), complete("-p "))
         self.assertLessEqual({"shared", "/proc", "proc"}, complete("--mount "))
         self.assertEqual(complete("--config "), {"compopt -o default"})
+        self.assertEqual(complete("record --force ni"), {"compopt -o default"})
         self.assertEqual(complete("--top "), set())
 
     def test_a_new_command_needs_only_its_help(self):

@@ -16,6 +16,8 @@ import tap  # noqa: E402
 PROGRAM_FILES = {
     "bin/ixstat",
     "include/ixstat.h",
+    "include/ixstat_trace.h",
+    "lib/systemd/system/ixstat-record.service",
     "share/bash-completion/completions/ixstat",
     "share/doc/ixstat/README.md",
     "share/man/man1/ixstat.1",
@@ -55,6 +57,12 @@ class Install(unittest.TestCase):
 
     def test_destdir_and_prefix(self):
         self.check_program(self.root / "usr", f"DESTDIR={self.root}", "PREFIX=/usr")
+
+    def test_units_start_the_program_where_it_is_installed(self):
+        product.make("install-program", f"DESTDIR={self.root}", "PREFIX=/opt/ix")
+        starts = {re.search(r"(?m)^ExecStart=(\S+)", unit.read_text())[1]
+                  for unit in self.root.rglob("*.service")}
+        self.assertEqual(starts, {'"/opt/ix/bin/ixstat"'})
 
     def test_links_between_installed_pages_hold(self):
         product.make("install-program", f"DESTDIR={self.root}")
