@@ -66,12 +66,21 @@ static uint64_t resolve(struct playback *playback, const struct when *when)
 	return when_resolve(when, first_ns, last_ns, utc_offset);
 }
 
-/* Samples come a little late, so a count of seconds means the sample that is nearest. */
-static uint64_t leeway(const struct playback *playback, const struct when *when)
+static bool is_relative(const struct when *when)
 {
-	bool relative = when->kind == WHEN_AFTER_START || when->kind == WHEN_BEFORE_END;
+	return when->kind == WHEN_AFTER_START || when->kind == WHEN_BEFORE_END;
+}
 
-	return relative ? playback->player.state.head.interval_ns / 2 : 0;
+/* Samples come a little late, so a count of seconds means the next one if that is nearer. */
+static uint64_t nearest(struct playback *playback, uint64_t time_ns)
+{
+	struct player *player = &playback->player;
+	uint64_t leeway_ns;
+
+	playback_go(playback, time_ns, NULL);
+	leeway_ns = min_u64(time_ns - player->time_ns, player->state.head.interval_ns / 2);
+	return player->time_ns <= time_ns && player_has_more(player, time_ns + leeway_ns) ?
+	       player->next.time_ns : time_ns;
 }
 
 static void choose_window(struct playback *playback, const struct origin *origin)
@@ -82,11 +91,13 @@ static void choose_window(struct playback *playback, const struct origin *origin
 	playback->to_ns = UINT64_MAX;
 	if (from->kind) {
 		playback->from_ns = resolve(playback, from);
-		playback->from_ns += leeway(playback, from);
+		if (is_relative(from))
+			playback->from_ns = nearest(playback, playback->from_ns) + 1;
 	}
 	if (to->kind) {
-		playback->to_ns = resolve(playback, to);
-		playback->to_ns += to->vague_ns + leeway(playback, to);
+		playback->to_ns = resolve(playback, to) + to->vague_ns;
+		if (is_relative(to))
+			playback->to_ns = nearest(playback, playback->to_ns);
 	}
 	if (playback->to_ns < first_ns)
 		playback_explain_emptiness(playback);
@@ -94,7 +105,7 @@ static void choose_window(struct playback *playback, const struct origin *origin
 	if (playback->from_ns > playback->to_ns && from->kind == WHEN_TIME_OF_DAY &&
 	    playback->from_ns - first_ns > NS_PER_DAY / 2)
 		playback->from_ns -= NS_PER_DAY;
-	if (playback->from_ns > playback->to_ns)
+	if (playback_baseline_ns(playback) > playback->to_ns)
 		usage_error("--from is later than --to");
 }
 
