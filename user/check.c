@@ -88,8 +88,11 @@ static void judge(struct check *check)
 	struct source *source = &check->source;
 	const struct meta *meta = &source->ledger.meta;
 	uint64_t interval_ns = check->of_totals ? 0 : source_interval_ns(source);
+	const char *blind_spot = ledger_blind_spot(&source->ledger);
 	struct site site = source_site(source);
 
+	if (blind_spot)
+		warnx("%s", blind_spot);
 	if (check->of_totals || interval_ns)
 		check->jobs += findings_of_jobs(&check->findings, &source->ledger, &check->filter,
 						interval_ns, &site.node);

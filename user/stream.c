@@ -18,7 +18,7 @@ struct stream {
 	struct output output;
 	struct report sum;	/* of the intervals so far */
 	bool to_terminal;
-	bool told_untracked, told_overflowed, told_evicted;
+	bool told_untracked, told_overflowed, told_evicted, told_blind_spot;
 };
 
 static void tell_hotplug(uint32_t cpu, bool online)
@@ -35,13 +35,19 @@ static bool is_news(uint64_t count, bool *told)
 }
 
 /* Says once what these rows lack, and which setting would keep it. */
-static void tell_of_full_tables(struct stream *stream)
+static void tell_of_gaps(struct stream *stream)
 {
 	enum ixstat_kind kind = stream->options->selection.view->kind;
 	const struct meta *meta = &stream->source.ledger.meta;
+	const char *blind_spot;
 
 	if (kind == IXSTAT_KIND_CPU || kind == IXSTAT_KIND_SYSCALL)
 		return;
+	blind_spot = stream->told_blind_spot ? NULL : ledger_blind_spot(&stream->source.ledger);
+	if (blind_spot) {
+		warnx("%s", blind_spot);
+		stream->told_blind_spot = true;
+	}
 	if (is_news(meta->untracked, &stream->told_untracked))
 		warnx("%ju tasks got no row, and count only in their process and cgroup; raise the module's max_tasks",
 		      (uintmax_t)meta->untracked);
@@ -77,7 +83,7 @@ static void print(struct stream *stream, struct report *report)
 static void print_period(struct stream *stream, struct report report)
 {
 	report.selection = &stream->options->selection;
-	tell_of_full_tables(stream);
+	tell_of_gaps(stream);
 	report_add(&report, &stream->source.ledger);
 	print(stream, &report);
 	/* Totals are the last thing printed. */
@@ -155,14 +161,15 @@ static void print_sum(struct stream *stream)
 	struct report *sum = &stream->sum;
 
 	source->ledger.on_reload = add_last_of_load;
-	while (source_next(source, SUM_STEP_NS))
+	while (source_next(source, SUM_STEP_NS)) {
+		tell_of_gaps(stream);
 		if (!source->absent)
 			add_interval(sum, source);
+	}
 	if (source->absent)
 		add_interval(sum, source);
 	sum->period = PERIOD_SINCE_LOAD;
 	sum->since_start = true;
-	tell_of_full_tables(stream);
 	if (sum->interval_ns)
 		print(stream, sum);
 }

@@ -18,6 +18,8 @@ struct life {
 	struct life *mount;
 };
 
+const char *world_blind_spot = "";
+
 static struct list lives;
 static struct meta meta;
 static uint64_t tick, serial, now_ns;
@@ -47,6 +49,10 @@ static struct life *bear(struct label label, uint64_t measured, uint64_t exit_ti
 {
 	struct life *life = must(calloc(1, sizeof(*life)));
 
+	if (!strcmp(world_blind_spot, "syscalls"))
+		measured &= ~(BIT(IXSTAT_SYSCL) | FILE_CALLS);
+	if (!strcmp(world_blind_spot, "uring") && label.kind != IXSTAT_KIND_CPU)
+		measured |= BIT(IXSTAT_UNMEASURED);
 	*life = (struct life){ { label, { .measured = measured } }, now_ns, exit_tick, NULL, NULL };
 	list_add(&lives, life);
 	return life;
@@ -111,7 +117,7 @@ static void work(struct life *task)
 		[IXSTAT_WRITES] = writes, [IXSTAT_SMALL_WRITES] = bin < 13 ? writes : 0,
 		[IXSTAT_WRITE_BYTES] = writes * bin_lower_edge(bin), [IXSTAT_MISSES] = misses,
 		[IXSTAT_USR_NS] = below(50000000), [IXSTAT_SYS_NS] = below(9000000),
-		[IXSTAT_LAT_NS] = below(100000), [IXSTAT_ERRORS] = misses,
+		[IXSTAT_LAT_NS] = below(100000), [IXSTAT_ERRORS] = misses, [IXSTAT_UNMEASURED] = 1,
 	} };
 
 	done.sizes[WRITE_SIZES][bin] = writes;

@@ -8,6 +8,9 @@
 
 #include "source/module.h"
 
+/* "uring" or "syscalls", for a module that cannot count those. */
+extern const char *world_blind_spot;
+
 /* Loads the module, on a node with so many threads that never exit, a tenth of them busy. */
 void world_load(uint64_t time_ns, unsigned int seed, unsigned int threads, bool churn);
 

@@ -158,6 +158,22 @@ void ledger_drop(struct ledger *ledger, const struct label *label)
 	ledger->unswept = true;
 }
 
+/* Cgroup rows come with tasks, processes and mounts alike, and lack no counter of their own accord. */
+const char *ledger_blind_spot(const struct ledger *ledger)
+{
+	const struct account *account;
+
+	list_for_each(account, &ledger->risen) {
+		if (account->row.label.kind != IXSTAT_KIND_CGROUP)
+			continue;
+		if (!(account->rise.measured & BIT(IXSTAT_SYSCL)))
+			return "no system or file calls are counted: the module has syscalls=0";
+		if (account->rise.of[IXSTAT_UNMEASURED])
+			return "io_uring is in use, but counts only as 'unmeasured' before Linux 6.1";
+	}
+	return NULL;
+}
+
 void ledger_restart(struct ledger *ledger, enum ixstat_kind kind)
 {
 	struct account *account;

@@ -64,6 +64,9 @@ static inline bool ledger_lists(const struct ledger *ledger, const struct accoun
 /* How much a wait has risen, up to the latest snapshot, whether or not that held the row. */
 uint64_t ledger_waited(const struct ledger *ledger, const struct account *account, int wait);
 
+/* Says what has happened without being counted, since the ledger was settled; or NULL. */
+const char *ledger_blind_spot(const struct ledger *ledger);
+
 /* The module has started to count this kind of row from zero again. */
 void ledger_restart(struct ledger *ledger, enum ixstat_kind kind);
 

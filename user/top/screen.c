@@ -221,7 +221,9 @@ static const char *warning(const struct screen *screen)
 		return NULL;
 	if (meta->untracked && kind == IXSTAT_KIND_TASK)
 		return "Some tasks got no row; raise the module's max_tasks.";
-	return meta->overflowed ? "Rows are missing; raise the module's max_* parameters." : NULL;
+	if (meta->overflowed)
+		return "Rows are missing; raise the module's max_* parameters.";
+	return ledger_blind_spot(&browser->feed->source.ledger);
 }
 
 static void draw_status(const struct screen *screen, int y, int hidden_columns)
