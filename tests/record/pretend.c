@@ -8,6 +8,7 @@
  *   UNLOAD   the module goes for 3 seconds   CALM     if set, nothing is born or exits
  *   SIGINT, SIGKILL  that signal comes       EPOCH    the wall clock at the first load
  *   STEP     the wall clock goes back 100 s  SEED     another one stands for another boot
+ *   NODE, MACHINE  as uname gives them       BLIND    "uring" or "syscalls" goes uncounted
  */
 #include <pwd.h>
 #include <signal.h>
@@ -35,6 +36,7 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 
 static void load(void)
 {
+	world_blind_spot = getenv("BLIND") ?: "";
 	world_load(BOOT_NS + second * NS_PER_SECOND, setting("SEED", 0) + second,
 		   setting("THREADS", 10), !getenv("CALM"));
 }
@@ -100,6 +102,8 @@ WRAP(int, clock_gettime, clockid_t clock, struct timespec *time)
 WRAP(int, uname, struct utsname *node)
 {
 	strcpy(node->nodename, getenv("NODE") ?: "node7");
+	strcpy(node->machine, getenv("MACHINE") ?: "x86_64");
+	strcpy(node->release, "6.12.0");
 	return 0;
 }
 

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <pwd.h>
 #include <search.h>
-#include <seccomp.h>
 #include <string.h>
 
 #include "intern.h"
 #include "model/jobs.h"
+#include "model/machine.h"
 #include "model/names.h"
-
-#define FIRST_X32_CALL	512
-#define X32_BIT		0x40000000
 
 struct cgroup {
 	uint64_t id;
@@ -163,22 +160,6 @@ static void fill_mount(const struct names *names, struct label *label)
 	label->fstype = filesystem->type;
 	label->mntns = filesystem->mntns;
 	label->shared = is_shared(filesystem->type);
-}
-
-static const char *syscall_name(uint32_t abi, uint32_t nr)
-{
-	const char *name;
-	char *known;
-
-	if (abi == 32)
-		known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86, (int)nr);
-	else if (nr >= FIRST_X32_CALL)
-		known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X32, (int)(nr | X32_BIT));
-	else
-		known = seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86_64, (int)nr);
-	name = known ? intern(known) : intern_printf("syscall_%u", nr);
-	free(known);
-	return name;
 }
 
 void names_fill(const struct names *names, struct label *label)

@@ -130,23 +130,20 @@ uint64_t item_next(struct cursor *cursor)
 	return type;
 }
 
-/* Returns false if it is too long. */
-static bool set_text(const struct field *field, void *object, struct bytes text)
+/* A later release may have room for more, so one that is too long is cut. */
+static void set_text(const struct field *field, void *object, struct bytes text)
 {
 	void *place = (char *)object + field->offset;
 	char string[MAX_FIELD_TEXT + 1];
 
 	if (field->type == FIELD_BYTES) {
 		*(struct bytes *)place = text;
-	} else if (text.size >= (field->type == FIELD_CHARS ? field->size : sizeof(string))) {
-		return false;
 	} else if (field->type == FIELD_CHARS) {
-		memcpy(memset(place, 0, field->size), text.data, text.size);
+		memcpy(memset(place, 0, field->size), text.data, min_u64(text.size, field->size - 1));
 	} else {
-		*(char *)mempcpy(string, text.data, text.size) = '\0';
+		*(char *)mempcpy(string, text.data, min_u64(text.size, MAX_FIELD_TEXT)) = '\0';
 		*(const char **)place = intern(string);
 	}
-	return true;
 }
 
 /* @field is NULL if its tag is unknown. */
@@ -159,7 +156,9 @@ static bool take_value(struct cursor *cursor, bool has_text, const struct field 
 		return false;
 	if (has_text) {
 		text.data = cursor_text(cursor, &text.size);
-		return !field || set_text(field, object, text);
+		if (field)
+			set_text(field, object, text);
+		return true;
 	}
 	value = cursor_number(cursor);
 	if (field)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "intern.h"
+#include "model/machine.h"
 #include "progress.h"
 #include "record/run_reader.h"
 #include "text.h"
@@ -172,9 +173,43 @@ static void play_frames(struct run_reader *run, struct trace_decoder *decoder, s
 		run->facts.elapsed_ns = run->status.time_ns - run->facts.boot_ns;
 }
 
+/* Stands before the sink of a run that another kind of machine recorded. */
+struct translator {
+	struct trace_sink sink, *next;
+	const char *machine;
+};
+
+static struct translator *translator_of(struct trace_sink *sink)
+{
+	return container_of(sink, struct translator, sink);
+}
+
+static void pass_begin(struct trace_sink *sink, struct trace_thread *thread)
+{
+	translator_of(sink)->next->begin(translator_of(sink)->next, thread);
+}
+
+static void translate_call(struct trace_sink *sink, const struct trace_call *call)
+{
+	struct translator *translator = translator_of(sink);
+	struct trace_call ours = *call;
+
+	if (call->op == IXSTAT_OP_OPEN)
+		ours.argument = open_flags_from(translator->machine, call->argument);
+	translator->next->call(translator->next, &ours);
+}
+
+static void pass_end(struct trace_sink *sink, struct trace_thread *thread)
+{
+	translator_of(sink)->next->end(translator_of(sink)->next, thread);
+}
+
 void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile)
 {
-	struct trace_decoder *decoder = trace_decoder_new(sink);
+	const char *machine = run->facts.site.machine ?: this_machine();
+	struct translator translator = { { pass_begin, translate_call, pass_end }, sink, machine };
+	struct trace_decoder *decoder =
+		trace_decoder_new(machine == this_machine() ? sink : &translator.sink);
 
 	list_free(&run->volumes);
 	reader_rewind(&run->file);

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "config.h"
 #include "findings/findings.h"
+#include "intern.h"
+#include "model/machine.h"
 #include "record/site.h"
+#include "release.h"
 
 #define SITE(tag, type, member)	FIELD(tag, type, struct site, member)
 
@@ -17,13 +21,21 @@ const struct field site_fields[] = {
 	SITE(7, CHARS, node.mitigations),
 	SITE(8, TEXT, thresholds),
 	SITE(9, NUMBER, node.timing_ns),
+	SITE(10, TEXT, machine),
+	SITE(11, TEXT, kernel),
+	SITE(12, TEXT, release),
 	{}
 };
 
 void site_measure(struct site *site)
 {
+	struct utsname system;
+
 	node_measure(&site->node);
 	site->thresholds = findings_settings();
+	site->machine = this_machine();
+	site->kernel = uname(&system) ? NULL : intern(system.release);
+	site->release = IXSTAT_RELEASE;
 }
 
 /* A line that is refused may be for a finding of a newer release. */

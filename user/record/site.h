@@ -9,6 +9,8 @@
 struct site {
 	struct node node;
 	const char *thresholds;	/* lines of name=value, for those that were set; or NULL */
+	const char *machine, *kernel;	/* as uname -m and -r give them; may be NULL */
+	const char *release;	/* of the ixstat that measured it; likewise */
 };
 
 extern const struct field site_fields[];

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <seccomp.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "intern.h"
+#include "model/machine.h"
+#include "util.h"
+
+#define FIRST_X32_CALL	512
+#define X32_BIT		0x40000000
+
+const char *this_machine(void)
+{
+	static const char *machine;
+	struct utsname node;
+
+	if (!machine)
+		machine = intern(uname(&node) ? "" : node.machine);
+	return machine;
+}
+
+/* Under a 32-bit personality, arm64 calls itself armv8l. */
+static bool is_arm(const char *machine)
+{
+	return !strcmp(machine, "aarch64") || !strcmp(machine, "armv8l");
+}
+
+static char *look_up(uint32_t abi, uint32_t nr)
+{
+	if (is_arm(this_machine()))
+		return seccomp_syscall_resolve_num_arch(abi == 32 ? SCMP_ARCH_ARM : SCMP_ARCH_AARCH64,
+							(int)nr);
+	if (abi == 32)
+		return seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86, (int)nr);
+	if (nr >= FIRST_X32_CALL)
+		return seccomp_syscall_resolve_num_arch(SCMP_ARCH_X32, (int)(nr | X32_BIT));
+	return seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86_64, (int)nr);
+}
+
+const char *syscall_name(uint32_t abi, uint32_t nr)
+{
+	char *known = look_up(abi, nr);
+	const char *name = known ? intern(known) : intern_printf("syscall_%u", nr);
+
+	free(known);
+	return name;
+}
+
+uint64_t open_flags_from(const char *machine, uint64_t flags)
+{
+	static const struct {
+		uint64_t x86, arm, ours;
+	} differing[] = {
+		{ BIT(14), BIT(16), O_DIRECT },
+		{ BIT(15), BIT(17), O_LARGEFILE },
+		{ BIT(16), BIT(14), O_DIRECTORY },
+		{ BIT(17), BIT(15), O_NOFOLLOW },
+	};
+	uint64_t ours = flags & ~(BIT(18) - BIT(14));
+	bool arm = is_arm(machine);
+
+	for (size_t i = 0; i < ARRAY_SIZE(differing); i++)
+		if (flags & (arm ? differing[i].arm : differing[i].x86))
+			ours |= differing[i].ours;
+	return ours;
+}
