@@ -134,6 +134,7 @@ static void put_sums(struct converter *converter, const struct run_reader *run)
 {
 	struct row cgroup = new_row(converter, IXSTAT_KIND_CGROUP);
 	const struct process *process;
+	struct account *account;
 
 	list_for_each(process, &converter->profile->processes) {
 		put_task(converter, IXSTAT_KIND_PROCESS, process->pid, 0, process->comm,
@@ -142,6 +143,9 @@ static void put_sums(struct converter *converter, const struct run_reader *run)
 	}
 	if (run->status.complete)
 		cgroup.counts = run->status.total;
+	/* A trace leaves out a thread's zeros, which are measured all the same. */
+	list_for_each(account, &converter->ledger.accounts)
+		account->row.counts.measured |= cgroup.counts.measured;
 	cgroup.label.path = "(run)";
 	cgroup.label.job = run->facts.job ?: cgroup.label.path;
 	ledger_put(&converter->ledger, &cgroup);
