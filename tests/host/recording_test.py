@@ -8,6 +8,7 @@ tests/record. The reader is the real program, with no module, in another time zo
 import collections
 import ctypes
 import fcntl
+import io
 import json
 import os
 import pty
@@ -17,6 +18,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 import zlib
 from pathlib import Path
@@ -29,7 +31,9 @@ VIEWS = "cpu task process command job user cgroup mount job,mount user,mount sys
 # Summer time begins 90 seconds after the made-up node's first load.
 ZONE = "IST-5:30IDT,J1/5:31:30,J300"
 HEADER, FRAME = struct.Struct("<8sIIII"), struct.Struct("<IIQIIII")
-KEY_SAMPLE, SAMPLE = 2, 3
+KEY_SAMPLE, SAMPLE, RUN_FACTS = 2, 3, 4
+HEAD, ROW_NUMBER, ROW, SITE, RUN, WORD = range(1, 7)
+ZSTD = ctypes.CDLL("libzstd.so.1")
 
 
 def execute(program, arguments, environment, **options):
@@ -70,14 +74,35 @@ def frames(data):
 
 def frame(data, kind, content, padding=b"", claimed=None):
     """A frame for that file."""
-    zstd = ctypes.CDLL("libzstd.so.1")
     room = ctypes.create_string_buffer(len(content) + 100)
-    size = zstd.ZSTD_compress(room, ctypes.c_size_t(len(room)), content,
+    size = ZSTD.ZSTD_compress(room, ctypes.c_size_t(len(room)), content,
                               ctypes.c_size_t(len(content)), 1)
     payload = room[:size] + padding
     header = FRAME.pack(HEADER.unpack_from(data)[3], kind, FRAME.unpack_from(data, HEADER.size)[2],
                         claimed or len(payload), zlib.crc32(payload), zlib.adler32(payload), 0)[:-4]
     return header + struct.pack("<I", zlib.crc32(header)) + payload
+
+
+def content(data, offset, end):
+    payload, room = data[offset + FRAME.size:end], ctypes.create_string_buffer(1 << 20)
+    size = ZSTD.ZSTD_decompress(room, ctypes.c_size_t(len(room)), payload,
+                                ctypes.c_size_t(len(payload)))
+    return room[:size]
+
+
+def items(content):
+    """As the manual has it: the type of each, and its texts and differences by tag."""
+    def number():
+        byte, = stream.read(1)
+        return byte if byte < 128 else byte - 128 | number() << 7
+
+    stream = io.BytesIO(content)
+    while stream.tell() < len(content):
+        kind, tag, fields = number(), 0, {}
+        while key := number():
+            tag, value = tag + key // 2, number()
+            fields[tag] = stream.read(value) if key % 2 else value >> 1 ^ -(value & 1)
+        yield kind, fields
 
 
 class Case(unittest.TestCase):
@@ -111,6 +136,26 @@ class AsLive(Case):
                 self.assert_same(on_node(f"--by {view} {options} {count}", START=5),
                                  elsewhere(f"-f f --by {view} {options}"))
 
+    def top_shows(self, arguments):
+        """The words of its headings and rows, less the trends."""
+        tmux = ["tmux", "-u", "-f", "/dev/null", "-S", tempfile.mktemp(dir=".")]
+        subprocess.run([*tmux, "new-session", "-d", "-x200", "-y60", "env", "LC_ALL=C.UTF-8",
+                        tap.TOP / "ixstat", "top", *arguments.split()], check=True)
+        deadline, screen = time.monotonic() + 60, ""
+        while "q quit" not in screen and time.monotonic() < deadline:
+            time.sleep(0.02)
+            screen = subprocess.check_output([*tmux, "capture-pane", "-p"], encoding="utf-8")
+        subprocess.run([*tmux, "kill-server"], check=True)
+        lines = re.sub("[▁-█]|~\\w+", "", screen).splitlines()[2:-2]
+        return [sorted(line.split()) for line in lines if line.strip()]
+
+    def test_top(self):
+        self.record("--syscalls f 1 70")
+        for view in VIEWS:
+            table = on_node(f"--by {view} 1 65").stdout.split("\n\n")[-2].splitlines()[1:]
+            self.assertEqual(self.top_shows(f"-f f --by {view} --from +64"),
+                             [sorted(line.split()) for line in table if line[:4] != " all"], view)
+
     def test_filters_and_names(self):
         Path("site").write_text("[jobs]\nqueue = /queue-([a-z]+)/\n")
         self.record("--config site f 1 130")
@@ -119,6 +164,23 @@ class AsLive(Case):
             live = on_node(f"--config site {options} 2 65")
             self.assertGreater(len(live.stdout.splitlines()), 66 * 3, options)
             self.assert_same(live, elsewhere(f"-f f {options} 2"))
+
+    def test_calls_have_the_names_of_the_recorded_machine(self):
+        for machine, names in (("x86_64", ["read", "write", "open"]),
+                               ("aarch64", ["io_setup", "io_destroy", "io_submit"])):
+            self.record(f"--syscalls {machine} 1 9", MACHINE=machine)
+            played = elsewhere(f"-f {machine} --by syscall --sort nr --json 9")
+            self.assertEqual([row["syscall"] for row in reports(played)[0]["rows"]], names)
+            self.assert_same(on_node("--by syscall --sort nr --json 9 1", MACHINE=machine), played)
+
+    def test_what_goes_uncounted_gets_one_notice(self):
+        for blind, words in ("uring", "io_uring.*Linux 6.1"), ("syscalls", "syscalls=0"):
+            self.record(f"{blind} 1 4", BLIND=blind)
+            for live, played in (("--by task 1 4", "--by task 1"), ("--by mount 2 2", "--by mount 2"),
+                                 ("check 4", "check 4")):
+                live = on_node(live, BLIND=blind)
+                self.assertRegex(live.stderr, f"^ixstat: .*{words}\n$")
+                self.assert_same(live, elsewhere(f"{played} -f {blind}"))
 
     def test_totals_at_any_time(self):
         self.record("f 1 130")
@@ -169,6 +231,12 @@ class AsLive(Case):
         self.assertEqual(sums(played, "comm"), sums(live, "comm"))
         self.assertEqual([report["interval_ns"] for report in reports(played)],
                          [sum(report["interval_ns"] for report in reports(live))])
+
+    def test_a_window_from_the_start_has_a_short_first_interval(self):
+        self.record("--keep 1 f 10", SIGINT=3)
+        self.record("--keep 1 f 10 1", START=3)
+        self.assertEqual(sums(elsewhere("-f . --by user --json --from +0"), "uid"),
+                         sums(on_node("--by user --json 13 1"), "uid"))
 
     def test_a_long_interval_misses_no_short_life(self):
         self.record("f 60 4")
@@ -372,6 +440,51 @@ class OldFormats(Case):
                     self.assertEqual(part_like(expected, json.loads(played.stdout)), expected)
                 else:
                     self.assertEqual(played.stdout.splitlines(), expected.splitlines())
+
+    def test_the_manual_is_enough_to_read_a_node(self):
+        time_ns, kind, serial, waiting, csw, lck_ns, dropped = 6, 2, 18, 30, 64, 91, 193
+        data = (SAMPLES / "v1-node.ixs").read_bytes()
+        (offset, _, end), *later = frames(data)
+        site, = (fields for item, fields in items(content(data, offset, end)) if item == SITE)
+        self.assertEqual([site[tag] for tag in (1, 3, 8, 10, 11)],
+                         [3, 2000, b"small-writes.share=0.1%\n", b"x86_64", b"6.12.0"])
+        rows = collections.defaultdict(collections.Counter)
+        for offset, _, end in [(offset, KEY_SAMPLE, end), *later[:7]]:
+            rows = collections.defaultdict(collections.Counter, {
+                number: row for number, row in rows.items() if not row[dropped]})
+            number = 0
+            for item, fields in items(content(data, offset, end)):
+                if item == HEAD:
+                    for row in rows.values():
+                        row[lck_ns] += row[waiting] * fields[time_ns]
+                elif item == ROW_NUMBER:
+                    number += fields[1]
+                elif item == ROW:
+                    rows[number].update({tag: rise for tag, rise in fields.items()
+                                         if isinstance(rise, int)})
+                    number += 1
+        played, = reports(elsewhere(f"-f {SAMPLES}/v1-node.ixs --by task --all --json --to +14"))
+        self.assertEqual({row[serial]: (row[csw], row[lck_ns]) for row in rows.values()
+                          if row[kind] == 2 and not row[dropped]},
+                         {row["serial"]: (row["csw"], row["lck_ns"]) for row in played["rows"]})
+
+    def test_the_manual_is_enough_to_read_the_facts_of_a_run(self):
+        data = (SAMPLES / "v1-run.ixs").read_bytes()
+        offset, end = [(at, end) for at, kind, end in frames(data) if kind == RUN_FACTS][-1]
+        facts = dict(items(content(data, offset, end)))
+        self.assertEqual([facts[RUN][tag] for tag in (1, 3, 4, 5, 10, 11)],
+                         [b"node7", 3600, b"root", b"/mnt/job", 1, 3 << 8])
+        self.assertEqual((facts[SITE][10], facts[WORD]), (b"x86_64", {1: b"solver"}))
+
+    def test_an_open_has_the_flags_of_the_recorded_machine(self):
+        """What is O_DIRECT on x86-64 is O_DIRECTORY on arm64, and the other way about."""
+        data = (SAMPLES / "v1-run.ixs").read_bytes()
+        for machine, direct, directory in ((b"\6x86_64", "mesh", "out"), (b"\7aarch64", "out", "mesh")):
+            Path("f").write_bytes(data[:HEADER.size] + b"".join(
+                frame(data, kind, content(data, offset, end).replace(b"\6x86_64", machine))
+                for offset, kind, end in frames(data)))
+            opens = re.findall(r"open /mnt/job/(\w+) read-only,(\w+)", elsewhere("run -f f --events").stdout)
+            self.assertEqual(dict(opens), {direct: "direct", directory: "directory"})
 
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Recordings of the real module. tests/host/recording_test.py has the rest."""
 
+import fcntl
 import json
 import signal
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +15,8 @@ import servers  # noqa: E402
 import tap  # noqa: E402
 from live import IXSTAT, PATIENCE, Case, ixstat, load, rows, unload  # noqa: E402
 from servers import wait_until  # noqa: E402
+
+EXT4_IOC_SHUTDOWN, WITHOUT_FLUSHING_THE_LOG = 0x8004587d, 2
 
 
 class Record(Case):
@@ -56,6 +60,29 @@ class Record(Case):
                         user="root", small_writes=340)
         calls = {row["syscall"]: row["syscl"] for row in rows(f"-f {self.file} --by syscall")}
         self.assertGreaterEqual(calls["write"], 340)
+
+    def test_a_crash_of_the_node_loses_one_interval_at_most(self):
+        """ext4 can be told to stop dead, and forget all that is not on its disk."""
+        disk, image = self.work / "disk", self.work / "image"
+        mount = f"mount -o loop,commit=600 {image} {disk}"
+        self.file = disk / "f"
+        disk.mkdir()
+        servers.run("sh", "-c", f"modprobe loop && mkfs.ext4 -q {image} 8M && {mount}")
+        self.stack.callback(subprocess.run, ["umount", disk])
+        recorder = self.start(f"record {self.file} 1")
+        for _ in range(2):
+            self.await_samples()
+        recorder.send_signal(signal.SIGSTOP)
+        before = ixstat(f"-f {self.file} --json 1", check=True).stdout.splitlines()
+        with self.file.open() as file:
+            fcntl.ioctl(file, EXT4_IOC_SHUTDOWN, struct.pack("I", WITHOUT_FLUSHING_THE_LOG))
+        recorder.kill()
+        recorder.wait()
+        servers.run("sh", "-c", f"umount {disk} && {mount}")
+        after = ixstat(f"-f {self.file} --json 1", check=True)
+        self.assertGreaterEqual(len(before), 3)
+        self.assertIn(after.stdout.splitlines(), (before, before[:-1]))
+        self.assertRegex(after.stderr, "^.*cut short.*\n$")
 
     def test_a_full_disk_stops_the_recording_and_not_the_command(self):
         disk = self.small_disk("16k")

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Node recordings with nonsense behind their checksums, and moving through one in top. */
+/* Recordings with nonsense behind their checksums, and moving through one in top. */
 #include <kselftest_harness.h>
 
+#include "../record/exercise.h"
 #include "../record/world.h"
 #include "record/sampler.h"
 #include "scene.h"
@@ -11,6 +12,7 @@
 #include "top/terminal.h"
 
 #define EPOCH_NS	(1798761600 * NS_PER_SECOND)
+#define RUN_SAMPLE	"tests/record/samples/v1-run.ixs"
 
 static struct options options;
 static struct screen screen;
@@ -146,28 +148,18 @@ TEST(a_jump_shows_what_playing_does)
 }
 
 /* The sanitizers are the judges. The first frame stays sound, so that top starts. */
-TEST(nonsense_behind_the_checksums)
+TEST(nonsense_behind_the_checksums_of_a_node)
 {
-	static const char *const views[] = {
-		"--by task --json -o user,job,comm,read_sizes", "--by job,mount --sizes", "--by cpu -w",
-		"--by syscall", "--by cgroup --csv", "--by process -w -u 0", "--by user -a",
-	};
 	const char *sound = record(7, 0);
 	int rejected = 0;
 
 	discard_warnings();
 	for (int round = 0; round < 700; round++) {
 		const char *path = mutated(sound, round % 4 == 0);
-		struct ledger ledger = {};
 		struct player player;
 
+		rejected += !exercise_recording(path, round);
 		ASSERT_EQ(NULL, player_open(&player, path));
-		if (player_go(&player, round % 3 ? 0 : UINT64_MAX, &ledger))
-			while (player_step(&player, UINT64_MAX, &ledger))
-				;
-		printed(&ledger, round % 2 ? PERIOD_INTERVAL : PERIOD_SINCE_LOAD,
-			views[round % ARRAY_SIZE(views)]);
-		rejected += !!player.warning;
 		if (round % 4 == 0 && player_go(&player, 0, NULL) && player_has_more(&player, UINT64_MAX)) {
 			start_top(path, round % 8 ? NULL : "2");
 			for (const char *key = "]4h}e6w[{b9"; *key; key++)
@@ -175,11 +167,26 @@ TEST(nonsense_behind_the_checksums)
 			stop_top();
 		}
 		player_close(&player);
-		ledger_free(&ledger);
 		forget_file(path);
 	}
 	EXPECT_LT(100, rejected);
 	EXPECT_GT(600, rejected);
+}
+
+TEST(nonsense_behind_the_checksums_of_a_run)
+{
+	int rejected = 0;
+
+	discard_warnings();
+	ASSERT_TRUE(exercise_recording(RUN_SAMPLE, 0));
+	for (int round = 0; round < 200; round++) {
+		const char *path = mutated(RUN_SAMPLE, true);
+
+		rejected += !exercise_recording(path, round);
+		forget_file(path);
+	}
+	EXPECT_LT(20, rejected);
+	EXPECT_GT(180, rejected);
 }
 
 TEST_HARNESS_MAIN
