@@ -334,13 +334,40 @@ static noinline notrace void look_closer(struct ixs_cpu *cpu, struct pt_regs *re
 		count_slowly(cpu, regs, result);
 }
 
+static __always_inline bool quick_transfer(const struct ixs_payer *payer, struct pt_regs *regs,
+					   long result)
+{
+	enum ixs_form_id form = ixs_form_of(regs, false);
+
+	if (form == IXS_FORM_READ || form == IXS_FORM_PREAD)
+		return quick_io(payer, current, regs, result, READ);
+	return (form == IXS_FORM_WRITE || form == IXS_FORM_PWRITE) &&
+	       quick_io(payer, current, regs, result, WRITE);
+}
+
+/* For a 64-bit call of a task that is traced, but neither watched nor changed. */
+static noinline notrace void count_traced(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+{
+	struct ixs_payer payer = ixs_payer_on(cpu);
+
+	if (!quick_transfer(&payer, regs, result))
+		return look_closer(cpu, regs, result);
+	ixs_count(&payer, IXSTAT_SYSCL, 1);
+	ixs_trace_transfer(payer.tally, regs, result);
+}
+
 static __always_inline void count_call(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
-	if (unlikely(cpu->tally->stamp_unless_watched != ixs_user_stamp(current)) ||
-	    ixs_call_is_32(current))
+	u32 stamp = ixs_user_stamp(current);
+
+	if (ixs_call_is_32(current))
 		look_closer(cpu, regs, result);
-	else
+	else if (likely(cpu->tally->stamp_unless_watched == stamp))
 		count_quickly(cpu, regs, result);
+	else if (cpu->tally->stamp == stamp && cpu->tally->watches == IXS_TRACED)
+		count_traced(cpu, regs, result);
+	else
+		look_closer(cpu, regs, result);
 }
 
 /* Task context, interrupts on. */

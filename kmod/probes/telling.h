@@ -62,6 +62,11 @@ static __always_inline u64 ixs_name_open(struct ixs_thread *thread, u32 fd, stru
 	return ixs_name_anew(thread->trace, file, data_only, place, key);
 }
 
+static __always_inline u32 ixs_handoffs(const struct ixs_tally *tally)
+{
+	return current->nvcsw + tally->counts.of[IXSTAT_WAKEUPS];
+}
+
 /* A call that seccomp refuses has no entry, and nor has one that began before the trace. */
 static __always_inline struct ixs_traced_call ixs_call_for(const struct ixs_tally *tally,
 							   enum ixstat_op op, u64 entered, u64 now)
@@ -70,7 +75,7 @@ static __always_inline struct ixs_traced_call ixs_call_for(const struct ixs_tall
 		.op = op,
 		.began = entered ?: now,
 		.ended = now,
-		.handoffs = current->nvcsw + tally->counts.of[IXSTAT_WAKEUPS],
+		.handoffs = ixs_handoffs(tally),
 	};
 }
 

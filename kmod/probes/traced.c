@@ -230,14 +230,15 @@ static __always_inline void tell_syscall(struct ixs_thread *thread, const struct
 	ixs_tell(thread, call);
 }
 
-static noinline void tell_any(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32,
-			      long result)
+void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result)
 {
 	struct syscall syscall = { regs, &forms[ixs_form_of(regs, is_32)], tally->walked, result, is_32 };
 	u64 now = ixs_ticks();
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
 
+	if (result == -ENOSYS)
+		return;
 	ixs_for_each_seen(thread) {
 		call = ixs_call_for(tally, syscall.form->op, thread->entered, now);
 		call.result = result;
@@ -246,39 +247,30 @@ static noinline void tell_any(const struct ixs_tally *tally, struct pt_regs *reg
 	}
 }
 
-/* What tell_any() would do for the commonest calls, at half its cost. */
-static __always_inline void tell_io(const struct ixs_tally *tally, struct pt_regs *regs,
-				    enum ixstat_op op, long result)
+/* What ixs_trace_syscall() would do for the commonest calls, at half its cost. */
+notrace void ixs_trace_transfer(const struct ixs_tally *tally, struct pt_regs *regs, u32 moved)
 {
+	struct ixs_thread *thread = ixs_next_thread(NULL, current, true);
+	enum ixstat_op op = forms[ixs_form_of(regs, false)].op;
 	u32 fd = ixs_call_argument(regs, false, 0);
-	u64 now = ixs_ticks();
-	struct ixs_traced_call call;
-	struct ixs_thread *thread;
+	struct file *file;
+	u64 name, offset;
 	bool held;
-	struct file *file = ixs_hold(fd, &held);
 
+	if (unlikely(!thread || ixs_next_thread(thread, current, true)))
+		return ixs_trace_syscall(tally, regs, false, moved);
+	file = ixs_hold(fd, &held);
 	if (unlikely(!file))
 		return;
-	ixs_for_each_seen(thread) {
-		call = ixs_call_for(tally, op, thread->entered, now);
-		call.result = result;
-		call.argument = op > IXSTAT_OP_WRITE ? ixs_call_argument(regs, false, 3) :
-						       start_of(READ_ONCE(file->f_pos), result);
-		call.name = ixs_name_open(thread, fd, file, true);
-		thread->entered = 0;
-		ixs_tell(thread, &call);
-	}
+	offset = op > IXSTAT_OP_WRITE ? ixs_call_argument(regs, false, 3) :
+					start_of(READ_ONCE(file->f_pos), moved);
+	name = ixs_name_open(thread, fd, file, true);
 	ixs_release(file, held);
-}
-
-void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result)
-{
-	enum ixs_form_id id = ixs_form_of(regs, false);
-
-	if (likely(!is_32 && id <= IXS_FORM_PWRITE && result >= 0))
-		tell_io(tally, regs, forms[id].op, result);
-	else if (result != -ENOSYS)
-		tell_any(tally, regs, is_32, result);
+	if (likely(name && name != IXS_NO_FILE))
+		return ixs_batch_add_transfer(thread, op, name, offset, moved, ixs_handoffs(tally));
+	thread->entered = 0;
+	if (!name)
+		ixs_note_lost(thread->trace);
 }
 
 void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result)

@@ -17,6 +17,8 @@ static __always_inline bool ixs_is_traced(const struct ixs_cpu *cpu)
 
 /* The call has a form. */
 void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result);
+/* The same for a 64-bit call that succeeded, whose form is at most IXS_FORM_PWRITE. */
+void ixs_trace_transfer(const struct ixs_tally *tally, struct pt_regs *regs, u32 moved);
 void ixs_trace_exec(struct linux_binprm *binary);
 
 /* A read, a write or a sync that was no system call of its own. */

@@ -64,11 +64,11 @@ void ixs_batch_flush(struct ixs_thread *thread, enum ixs_urgency urgency)
 	*batch = (struct ixs_batch){ .time = batch->time };
 }
 
-static noinline void begin_batch(struct ixs_thread *thread, const struct ixs_traced_call *call)
+static noinline void begin_batch(struct ixs_thread *thread, u64 began)
 {
 	struct ixs_trace *trace = thread->trace;
 
-	thread->batch.time = max(thread->batch.time, call->began);
+	thread->batch.time = max(thread->batch.time, began);
 	thread->batch.began = thread->batch.time;
 	/* Their keys cannot tell when a mount has moved. */
 	memset(thread->open_files, 0, sizeof(thread->open_files));
@@ -170,19 +170,33 @@ static __always_inline void add(struct ixs_thread *thread, const struct ixs_trac
 	batch->nr_calls++;
 }
 
-void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call)
+static __always_inline void add_locked(struct ixs_thread *thread, const struct ixs_traced_call *call)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&thread->lock, flags);
 	if (likely(thread->id)) {
 		if (unlikely(!thread->batch.nr_calls))
-			begin_batch(thread, call);
+			begin_batch(thread, call->began);
 		add(thread, call);
 		if (unlikely(thread->batch.length > CAPACITY - MAX_STEP))
 			ixs_batch_flush(thread, IXS_ROUTINE);
 	}
 	raw_spin_unlock_irqrestore(&thread->lock, flags);
+}
+
+void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	add_locked(thread, call);
+}
+
+notrace void ixs_batch_add_transfer(struct ixs_thread *thread, enum ixstat_op op, u64 name, u64 offset,
+				    u32 moved, u32 handoffs)
+{
+	u64 now = ixs_ticks(), began = thread->entered ?: now;
+
+	thread->entered = 0;
+	add_locked(thread, &(struct ixs_traced_call){ name, 0, offset, moved, began, now, handoffs, op });
 }
 
 void ixs_batch_send(struct ixs_thread *thread, enum ixs_urgency urgency)

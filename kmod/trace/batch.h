@@ -7,6 +7,9 @@
 
 /* For the thread itself, preemption off. */
 void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call);
+/* The same in registers, for a read or a write that the thread entered and that ends now. */
+void ixs_batch_add_transfer(struct ixs_thread *thread, enum ixstat_op op, u64 name, u64 offset,
+			    u32 moved, u32 handoffs);
 void ixs_batch_send(struct ixs_thread *thread, enum ixs_urgency urgency);
 
 /* Needs the thread's lock. */
