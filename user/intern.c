@@ -7,18 +7,13 @@
 #include "intern.h"
 #include "util.h"
 
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
 const char *intern(const char *text)
 {
 	static void *texts;
-	const char **slot = tfind(text, &texts, compare_texts);
+	const char **slot = tfind(text, &texts, compare_strings);
 
 	if (!slot)
-		slot = must(tsearch(must(strdup(text)), &texts, compare_texts));
+		slot = must(tsearch(must(strdup(text)), &texts, compare_strings));
 	return *slot;
 }
 

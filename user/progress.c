@@ -12,7 +12,7 @@
 #define BAR		"####################"
 
 static enum { UNDECIDED, ALLOWED, FORBIDDEN } state;
-static uint64_t due_ns;
+static uint64_t due_ns, part, parts = 1;
 static int width;
 
 static bool is_allowed(void)
@@ -26,7 +26,7 @@ static bool is_allowed(void)
 
 void progress_show(const char *doing, uint64_t done, uint64_t total)
 {
-	double share = done < total ? (double)done / (double)total : 1;
+	double share = ((double)part + (done < total ? (double)done / (double)total : 1)) / (double)parts;
 	int length = (int)strlen(BAR);
 	uint64_t now;
 
@@ -45,12 +45,25 @@ void progress_show(const char *doing, uint64_t done, uint64_t total)
 			(int)(share * 100));
 }
 
+void progress_enter_part(uint64_t index, uint64_t count)
+{
+	part = index;
+	parts = count;
+}
+
+void progress_finish(void)
+{
+	if (part + 1 == parts)
+		progress_clear();
+}
+
 void progress_clear(void)
 {
 	if (width > 0)
 		fprintf(stderr, "%*s\r", width, "");
 	width = 0;
 	due_ns = 0;
+	progress_enter_part(0, 1);
 }
 
 void progress_forbid(void)

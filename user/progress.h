@@ -8,6 +8,12 @@
 /* Call it as often as you like: it waits half a second, and then draws ten times a second. */
 void progress_show(const char *doing, uint64_t done, uint64_t total);
 
+/* Until the line is cleared, what is shown is the progress within this one of @count parts. */
+void progress_enter_part(uint64_t index, uint64_t count);
+
+/* Clears the line, unless that was only a part. */
+void progress_finish(void);
+
 /* Before printing to the terminal. Exit does it too. */
 void progress_clear(void);
 

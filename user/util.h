@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
@@ -34,6 +35,17 @@ static inline void *must(void *pointer)
 static inline int compare_numbers(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);
+}
+
+/* For tsearch(), on texts, and on entries that start with a 32-bit id. */
+static inline int compare_strings(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static inline int compare_leading_ids(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

@@ -7,6 +7,14 @@
 
 const char *const call_keys[NR_CALL_KINDS] = { CALL_KINDS(CALL_KEY) };
 
+const uint64_t counter_of_kind[NR_CALL_KINDS] = {
+	[CALL_READ] = BIT(IXSTAT_READS),	[CALL_WRITE] = BIT(IXSTAT_WRITES),
+	[CALL_OPEN] = BIT(IXSTAT_OPENS),	[CALL_STAT] = BIT(IXSTAT_STATS),
+	[CALL_MISS] = BIT(IXSTAT_MISSES),	[CALL_SEEK] = BIT(IXSTAT_SEEKS),
+	[CALL_SYNC] = BIT(IXSTAT_SYNCS),	[CALL_READDIR] = BIT(IXSTAT_READDIRS),
+	[CALL_CHANGE] = BIT(IXSTAT_CHANGES),	[CALL_MMAP] = BIT(IXSTAT_MMAPS),
+};
+
 void bins_widen(struct bins *bins, unsigned int bin)
 {
 	unsigned int first = bins->length ? min_u64(bins->first, bin) : bin;
@@ -74,6 +82,24 @@ uint64_t figures_ns(const struct figures *figures)
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
 		ns += figures->of[kind].ns;
 	return ns;
+}
+
+void counts_add_figures(struct counts *counts, const struct figures *figures)
+{
+	counts->measured |= FILE_CALLS;
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
+		if (counter_of_kind[kind])
+			counts->of[__builtin_ctzll(counter_of_kind[kind])] += figures->of[kind].calls;
+	for (int way = READ_SIZES; way <= WRITE_SIZES; way++) {
+		const struct transfers *moved = figures_moved(figures, CALL_READ + way);
+		const struct bins *sizes = &moved->sizes;
+
+		counts->measured |= BIT(IXSTAT_READ_BYTES + way) | BIT(IXSTAT_SMALL_READS + way);
+		counts->of[IXSTAT_READ_BYTES + way] += moved->bytes;
+		counts->of[IXSTAT_SMALL_READS + way] += moved->small;
+		for (unsigned int i = 0; i < sizes->length; i++)
+			counts->sizes[way][min_u64(sizes->first + i, IXSTAT_SIZE_BINS - 1)] += sizes->counts[i];
+	}
 }
 
 static void add_transfers(struct transfers *sum, const struct transfers *more)

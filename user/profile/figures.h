@@ -32,6 +32,9 @@ enum call_kind {
 
 extern const char *const call_keys[NR_CALL_KINDS];
 
+/* The bit of the counter that counts each kind, or 0 if none does. */
+extern const uint64_t counter_of_kind[NR_CALL_KINDS];
+
 /* A histogram that holds only the bins from its lowest to its highest. See bin_lower_edge(). */
 struct bins {
 	uint32_t first, length;
@@ -89,6 +92,9 @@ const struct transfers *figures_moved(const struct figures *figures, enum call_k
 
 uint64_t figures_calls(const struct figures *figures);
 uint64_t figures_ns(const struct figures *figures);
+
+/* As the module would have counted those calls. */
+void counts_add_figures(struct counts *counts, const struct figures *figures);
 
 /* All zeros is an empty sum. It must be freed. */
 void figures_add(struct figures *sum, const struct figures *more);

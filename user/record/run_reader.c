@@ -7,6 +7,7 @@
 #include "record/run_reader.h"
 #include "text.h"
 #include "trace/decoder.h"
+#include "trace/filter.h"
 
 /* Far more than any exec takes. */
 #define MAX_WORDS	(1 << 21)
@@ -175,41 +176,26 @@ static void play_frames(struct run_reader *run, struct trace_decoder *decoder, s
 
 /* Stands before the sink of a run that another kind of machine recorded. */
 struct translator {
-	struct trace_sink sink, *next;
+	struct trace_filter filter;
 	const char *machine;
 };
 
-static struct translator *translator_of(struct trace_sink *sink)
-{
-	return container_of(sink, struct translator, sink);
-}
-
-static void pass_begin(struct trace_sink *sink, struct trace_thread *thread)
-{
-	translator_of(sink)->next->begin(translator_of(sink)->next, thread);
-}
-
 static void translate_call(struct trace_sink *sink, const struct trace_call *call)
 {
-	struct translator *translator = translator_of(sink);
+	struct translator *translator = container_of(sink, struct translator, filter.sink);
 	struct trace_call ours = *call;
 
 	if (call->op == IXSTAT_OP_OPEN)
 		ours.argument = open_flags_from(translator->machine, call->argument);
-	translator->next->call(translator->next, &ours);
-}
-
-static void pass_end(struct trace_sink *sink, struct trace_thread *thread)
-{
-	translator_of(sink)->next->end(translator_of(sink)->next, thread);
+	pass_call(sink, &ours);
 }
 
 void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile)
 {
 	const char *machine = run->facts.site.machine ?: this_machine();
-	struct translator translator = { { pass_begin, translate_call, pass_end }, sink, machine };
+	struct translator translator = { { { pass_begin, translate_call, pass_end }, sink }, machine };
 	struct trace_decoder *decoder =
-		trace_decoder_new(machine == this_machine() ? sink : &translator.sink);
+		trace_decoder_new(machine == this_machine() ? sink : &translator.filter.sink);
 
 	list_free(&run->volumes);
 	reader_rewind(&run->file);
@@ -219,7 +205,7 @@ void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct pro
 	if (profile)
 		profile_finish(profile, &run->status);
 	if (run->shows_progress)
-		progress_clear();
+		progress_finish();
 }
 
 void run_reader_close(struct run_reader *run)

@@ -8,11 +8,12 @@
 #include "record/run_reader.h"
 #include "record/run_rows.h"
 #include "record/sampler.h"
+#include "trace/filter.h"
 
 #define THE_CGROUP	1
 
 struct converter {
-	struct trace_sink sink;
+	struct trace_filter filter;
 	struct profile *profile;
 	struct ledger ledger;
 	uint32_t kinds;
@@ -42,50 +43,11 @@ static void put_task(struct converter *converter, enum ixstat_kind kind, uint32_
 		ledger_put(&converter->ledger, &row);
 }
 
-static struct trace_sink *next_of(struct trace_sink *sink)
-{
-	return &container_of(sink, struct converter, sink)->profile->sink;
-}
-
-static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
-{
-	next_of(sink)->begin(next_of(sink), thread);
-}
-
-static void on_call(struct trace_sink *sink, const struct trace_call *call)
-{
-	next_of(sink)->call(next_of(sink), call);
-}
-
 static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 {
-	put_task(container_of(sink, struct converter, sink), IXSTAT_KIND_TASK, thread->pid,
+	put_task(container_of(sink, struct converter, filter.sink), IXSTAT_KIND_TASK, thread->pid,
 		 thread->tid ?: NO_ID, thread->comm, thread->ending, &thread->counts);
-	next_of(sink)->end(next_of(sink), thread);
-}
-
-static void add_figures(struct counts *counts, const struct figures *figures)
-{
-	static const uint8_t counters[][2] = {
-		{ CALL_READ, IXSTAT_READS }, { CALL_WRITE, IXSTAT_WRITES }, { CALL_OPEN, IXSTAT_OPENS },
-		{ CALL_STAT, IXSTAT_STATS }, { CALL_MISS, IXSTAT_MISSES }, { CALL_SEEK, IXSTAT_SEEKS },
-		{ CALL_SYNC, IXSTAT_SYNCS }, { CALL_READDIR, IXSTAT_READDIRS },
-		{ CALL_CHANGE, IXSTAT_CHANGES }, { CALL_MMAP, IXSTAT_MMAPS },
-	};
-
-	counts->measured = FILE_CALLS;
-	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
-		counts->of[counters[i][1]] += figures->of[counters[i][0]].calls;
-	for (int way = READ_SIZES; way <= WRITE_SIZES; way++) {
-		const struct transfers *moved = figures_moved(figures, CALL_READ + way);
-
-		counts->measured |= BIT(IXSTAT_READ_BYTES + way) | BIT(IXSTAT_SMALL_READS + way);
-		counts->of[IXSTAT_READ_BYTES + way] += moved->bytes;
-		counts->of[IXSTAT_SMALL_READS + way] += moved->small;
-		for (unsigned int bin = 0; bin < 2 * IXSTAT_SIZE_BINS; bin++)
-			counts->sizes[way][bin < IXSTAT_SIZE_BINS ? bin : IXSTAT_SIZE_BINS - 1] +=
-				bins_get(&moved->sizes, bin);
-	}
+	pass_end(sink, thread);
 }
 
 static void put_mount(struct converter *converter, const struct volume *volume,
@@ -122,7 +84,7 @@ static void put_mounts(struct converter *converter)
 		const struct file *file = files->items[i];
 
 		for (const struct use *use = file->uses; use; use = use->next)
-			add_figures(&counts, &use->figures);
+			counts_add_figures(&counts, &use->figures);
 		if (i + 1 < files->length && !compare_volumes(&files->items[i], &files->items[i + 1]))
 			continue;
 		put_mount(converter, file->volume, &counts);
@@ -184,7 +146,7 @@ static const char *write_samples(struct ledger *ledger, const struct run_facts *
 const char *run_as_node(const char *path, uint32_t kinds)
 {
 	struct converter converter = {
-		.sink = { on_begin, on_call, on_end },
+		.filter.sink = { pass_begin, pass_call, on_end },
 		.kinds = kinds & ~(BIT(IXSTAT_KIND_CPU) | BIT(IXSTAT_KIND_SYSCALL)),
 	};
 	struct run_reader run;
@@ -193,8 +155,9 @@ const char *run_as_node(const char *path, uint32_t kinds)
 	if (problem)
 		errx(EXIT_FAILURE, "%s", problem);
 	converter.profile = run_reader_new_profile(&run);
+	converter.filter.next = &converter.profile->sink;
 	ledger_begin(&converter.ledger, &(struct meta){ .time_ns = 1 }, 0);
-	run_reader_play(&run, &converter.sink, converter.profile);
+	run_reader_play(&run, &converter.filter.sink, converter.profile);
 	put_sums(&converter, &run);
 	profile_free(converter.profile);
 	path = write_samples(&converter.ledger, &run.facts, converter.kinds);

@@ -37,6 +37,11 @@ void refuse_if_being_written(const char *path)
 	close(fd);
 }
 
+void refuse_to_replace(const char *path)
+{
+	errx(EXIT_FAILURE, "%s exists; choose another name, or replace it with --force", quoted_path(path));
+}
+
 static void remove_old(const char *path)
 {
 	struct stat status;
@@ -113,20 +118,24 @@ void writer_begin(struct writer *writer, int fd, const char *path, enum recordin
 		fail(writer, error);
 }
 
-void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
-		   unsigned int flags)
+int create_private(const char *path, bool replace)
 {
 	int fd;
 
-	if (flags & WRITER_REPLACE)
+	if (replace)
 		remove_old(path);
 	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 && errno == EEXIST)
-		errx(EXIT_FAILURE, "%s exists; choose another name, or replace it with --force",
-		     quoted_path(path));
+		refuse_to_replace(path);
 	if (fd < 0)
 		err(EXIT_FAILURE, "cannot create %s", quoted_path(path));
-	writer_begin(writer, fd, path, kind, flags);
+	return fd;
+}
+
+void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
+		   unsigned int flags)
+{
+	writer_begin(writer, create_private(path, flags & WRITER_REPLACE), path, kind, flags);
 	if (writer->failed) {
 		unlink(path);
 		exit(EXIT_FAILURE);

@@ -46,4 +46,8 @@ bool is_being_written(int fd);
 /* Exits if one has. */
 void refuse_if_being_written(const char *path);
 
+/* Opens a new file that only its owner may read, or exits. */
+int create_private(const char *path, bool replace);
+_Noreturn void refuse_to_replace(const char *path);
+
 #endif

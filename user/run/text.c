@@ -101,15 +101,6 @@ static void print_times(FILE *file, const struct counts *total)
 		counter_words(total, IXSTAT_LAT_NS).text);
 }
 
-/* The counter that has the exact number of each kind, if there is one. */
-static const uint64_t counter_of_kind[NR_CALL_KINDS] = {
-	[CALL_READ] = BIT(IXSTAT_READS),	[CALL_WRITE] = BIT(IXSTAT_WRITES),
-	[CALL_OPEN] = BIT(IXSTAT_OPENS),	[CALL_STAT] = BIT(IXSTAT_STATS),
-	[CALL_MISS] = BIT(IXSTAT_MISSES),	[CALL_SEEK] = BIT(IXSTAT_SEEKS),
-	[CALL_SYNC] = BIT(IXSTAT_SYNCS),	[CALL_READDIR] = BIT(IXSTAT_READDIRS),
-	[CALL_CHANGE] = BIT(IXSTAT_CHANGES),	[CALL_MMAP] = BIT(IXSTAT_MMAPS),
-};
-
 static uint64_t exact(const struct counts *total, uint64_t counter, uint64_t seen)
 {
 	return total->measured & counter ? counts_sum(total, counter) : seen;
