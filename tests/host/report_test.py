@@ -11,8 +11,10 @@ import re
 import resource
 import select
 import socket
+import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from decimal import Decimal
 from pathlib import Path
@@ -50,10 +52,10 @@ def show(*arguments, scheme="light"):
     return browser()
 
 
-def column(page, table, heading):
+def column(page, table, heading, part="tbody"):
     """Exact numbers are in the cells' titles."""
     index = page.all(f"#{table} th").index(heading) + 1
-    return [int(text.replace(",", "") or 0) for text in page.all(f"#{table} td:nth-child({index})", "it.title")]
+    return [int(text.replace(",", "") or 0) for text in page.all(f"#{table} {part} td:nth-child({index})", "it.title")]
 
 
 def names(page, table):
@@ -91,7 +93,7 @@ class Page(unittest.TestCase):
         self.assertEqual(page.all("#time b")[3], "70% · 40 ms")
         self.assertTrue(all(height > 0 for height in page.all(".chart path", "it.getBBox().height")))
         self.assertEqual(len(page.all(".chart")), 3)
-        self.assertRegex(page.all("#sizes .card")[1], r"5,210 calls, 96% small .* 4 KiB.1 B5,000.*≥ 64 KiB210")
+        self.assertRegex(page.all("#sizes .card")[1], r"5,210 calls, 96% small .* 4 KiB.1 B5,000.*64 KiB to 128 KiB210")
         self.assertEqual(list(zip(names(page, "mounts"), column(page, "mounts", "Writes"))),
                          [("/nfs", 5000), ("/", 210)])
 
@@ -107,8 +109,11 @@ class Page(unittest.TestCase):
         page.click("#files th button", "Path")
         self.assertEqual(names(page, "files"), ["/absent", "/nfs/log", *(f"/out/{i:02}" for i in range(20))])
         page.all("#files input", "it.focus()")
-        page.ask("Input.insertText", text="t/1")
+        page.ask("Input.insertText", text="T/1")
         self.assertEqual(names(page, "files"), [f"/out/{i}" for i in range(10, 20)])
+        self.assertEqual(column(page, "files", "Writes", "tfoot"), [sum(1 + 7 * i % 20 for i in range(10, 20))])
+        page.ask("Input.insertText", text="(.")
+        self.assertEqual(names(page, "files"), [])
         self.assertEqual(page.problems(), [])
 
     def test_the_tree_nests_and_folds(self):
@@ -173,6 +178,14 @@ class Page(unittest.TestCase):
         self.assertIn("cut short", page.all(".note")[0])
         self.assertEqual(column(page, "jobs", "Writes"), [7])
 
+    def assert_jobs_are_drawn(self, page, rows):
+        calls = collections.Counter({row["job"]: sum(row[key] for key in page.value("CALLS")) for row in rows})
+        drawn = page.value("data.timeline.jobs")
+        for job, (_, number) in zip(drawn, (+calls).most_common(6), strict=True):
+            self.assertAlmostEqual(sum(job["calls"]), number, delta=1)
+            self.assertEqual(calls[job["name"]], number)
+        self.assertIn("File calls a second, by job", page.all("#timelines h3"))
+
     def test_a_node_shows_what_the_views_do(self):
         record_node("node.ixs", 1200, UNLOAD=40, THREADS=2)
         for window in ["--from", "+0s"], ["--from", "+60s", "--to", "+90s"]:
@@ -185,6 +198,8 @@ class Page(unittest.TestCase):
                 for heading in view.title(), "Writes":
                     page.click(f"#{view}s th button", heading)
                 self.assertEqual(column(page, f"{view}s", "Writes"), [n for _, n in writes.most_common(15)])
+                if view == "job":
+                    self.assert_jobs_are_drawn(page, rows)
             self.assertAlmostEqual(sum(page.value("data.timeline.writes")), writes.total(), delta=1)
             self.assertNotRegex(page.value("document.body.innerText"), "NaN|undefined|Infinity")
         found = json.loads(ixstat("check", "--json", "-f", "node.ixs", *window).stdout)["findings"]
@@ -207,7 +222,7 @@ class Numbers(unittest.TestCase):
         run.main.call("write", "/dump", 1 << 20, took=1_000_000)
         run.main.counts.update(sys_ns=-8_000_000, usr_ns=24_000_000, lat_ns=16_000_000)
         self.assertEqual(list(data_of(run.save("queue.ixs"))["split"].values()),
-                         [32_000_000, 0, 8_000_000, 24_000_000])
+                         [24_000_000, 0, 16_000_000, 24_000_000])
 
     def test_ranks_are_one_job_on_one_timeline(self):
         hour = 3600 * 10**9
@@ -271,10 +286,13 @@ class Output(unittest.TestCase):
         self.assertEqual(ixstat("report", path).returncode, 0)
         self.assertEqual((page.read_text(), page.stat().st_mode & 0o777), (report(path), 0o600))
         page.write_text("mine")
+        page.chmod(0o644)
         self.assertIn("--force", ixstat("report", path).stderr)
         self.assertEqual(page.read_text(), "mine")
         self.assertEqual(ixstat("report", "--force", path).returncode, 0)
-        self.assertEqual(page.read_text(), report(path))
+        self.assertEqual((page.read_text(), page.stat().st_mode & 0o777), (report(path), 0o600))
+        Path("link").symlink_to(page)
+        self.assertEqual((ixstat("report", "--force", "-o", "link", path).returncode, os.path.islink("link")), (0, True))
         self.assertIn("is a recording", ixstat("report", "--force", "-o", path, path).stderr)
 
     def test_a_failure_to_write_leaves_nothing(self):
@@ -283,6 +301,25 @@ class Output(unittest.TestCase):
                             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
             self.assertEqual((result.returncode, result.stderr, os.path.exists("part")),
                              (1, "ixstat: cannot write part: File too large\n", False))
+
+    def test_a_terminal_shows_the_progress_through_all_recordings(self):
+        run = Run()
+        for i in range(3000):
+            run.main.call("stat", f"/{i}")
+        path = run.save("slow.ixs")
+        screen, terminal = os.openpty()
+        with subprocess.Popen(["setsid", "--ctty", tap.TOP / "ixstat", "report", "--format=trace", "-o-", *[path] * 4],
+                              stdin=terminal, stderr=terminal, stdout=subprocess.PIPE) as process:
+            # The pipe holds it up in the third, for longer than the line takes to appear.
+            for _ in range(7000):
+                process.stdout.readline()
+            time.sleep(0.6)
+            process.communicate()
+        shown = os.read(screen, 1 << 16).decode()
+        shares = [int(share) for share in re.findall(r"reading \[[# ]+\] +(\d+)%\r", shown)]
+        self.assertEqual(shares, sorted(shares))
+        self.assertTrue(any(50 <= share <= 75 for share in shares), shown)
+        self.assertRegex(shown, r"\r +\r\Z")
 
     def test_a_mistake_is_named(self):
         path = solver()[0]

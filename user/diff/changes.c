@@ -117,7 +117,7 @@ static void find_findings(struct changes *changes, enum side side)
 	struct finding *finding;
 
 	list_for_each(finding, &changes->of[side]->findings)
-		if (!digest_has_finding(other, finding) &&
+		if (!digest_finding_like(other, finding) &&
 		    !(finding->traced ? other->files_are_short : other->total_is_short))
 			list_add(&changes->only_in[side], finding);
 }

@@ -136,7 +136,7 @@ static size_t count_of(const struct settings *settings, enum side side)
 }
 
 /* NULL if that side has fewer. */
-static const char *take_input(const struct settings *settings, enum side side, size_t index)
+static const char *take_input(struct settings *settings, enum side side, size_t index)
 {
 	if (index >= count_of(settings, side))
 		return NULL;
@@ -171,7 +171,7 @@ static char *rename_to_pattern(const struct renamer *renamer, const char *path)
 }
 
 /* A recording with no partner is compared with an empty one. */
-static void add_runs(struct changes *changes, const struct settings *settings, size_t index)
+static void add_runs(struct changes *changes, struct settings *settings, size_t index)
 {
 	struct pairing pairing = { .renamer = { rename_to_pattern } };
 	struct transcript transcripts[NR_SIDES];
@@ -182,7 +182,7 @@ static void add_runs(struct changes *changes, const struct settings *settings, s
 		transcript_init(&transcripts[side], &pairing.paths, side, settings->exact);
 		names[side] = take_input(settings, side, index);
 		if (names[side])
-			traced_read(&runs[side], names[side], NULL, &transcripts[side].sink);
+			traced_read(&runs[side], names[side], NULL, &transcripts[side].filter);
 		transcripts[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
 	}
 	add_order(changes, order_compare(transcripts), names);
@@ -196,7 +196,7 @@ static void add_runs(struct changes *changes, const struct settings *settings, s
 	paths_free(&pairing.paths);
 }
 
-static void add_nodes(struct changes *changes, const struct settings *settings, size_t index)
+static void add_nodes(struct changes *changes, struct settings *settings, size_t index)
 {
 	for_each_side(side) {
 		const struct origin origin = { .path = take_input(settings, side, index) };
@@ -206,7 +206,7 @@ static void add_nodes(struct changes *changes, const struct settings *settings, 
 	}
 }
 
-static void read_all(struct changes *changes, const struct settings *settings)
+static void read_all(struct changes *changes, struct settings *settings)
 {
 	for_each_side(side) {
 		changes->of[side] = digest_new(count_of(settings, side), SIZE_MAX, 0);

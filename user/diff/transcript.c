@@ -27,10 +27,11 @@ static struct part *find_part(struct transcript *transcript, uint32_t id)
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct transcript *transcript = container_of(sink, struct transcript, sink);
+	struct transcript *transcript = container_of(sink, struct transcript, filter.sink);
 	struct part *part = must(malloc(sizeof(*part)));
 	struct list *siblings;
 
+	pass_begin(sink, thread);
 	*part = (struct part){
 		.id = thread->id,
 		.pid = thread->pid,
@@ -97,7 +98,7 @@ static void add_act(struct part *part, const struct act *act)
 
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
 {
-	struct transcript *transcript = container_of(sink, struct transcript, sink);
+	struct transcript *transcript = container_of(sink, struct transcript, filter.sink);
 	struct part *part = find_part(transcript, call->thread->id);
 	struct act act = {
 		.argument = call->argument,
@@ -110,6 +111,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 		.alternates = call->alternates,
 	};
 
+	pass_call(sink, call);
 	if (!is_compared(call)) {
 		if (part->length)
 			part->acts[part->length - 1].alternates = false;
@@ -125,17 +127,18 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 
 static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct part *part = find_part(container_of(sink, struct transcript, sink), thread->id);
+	struct part *part = find_part(container_of(sink, struct transcript, filter.sink), thread->id);
 
 	memcpy(part->comm, thread->comm, COMM_SIZE - 1);
 	part->ended_ns = thread->ended_ns;
 	part->exited = thread->ending == IXSTAT_ENDED_EXIT;
+	pass_end(sink, thread);
 }
 
 void transcript_init(struct transcript *transcript, struct paths *paths, enum side side, bool exact)
 {
 	*transcript = (struct transcript){
-		.sink = { on_begin, on_call, on_end },
+		.filter.sink = { on_begin, on_call, on_end },
 		.top.exited = true,
 		.began_ns = UINT64_MAX,
 		.paths = paths,

@@ -4,6 +4,7 @@
 #define IXSTAT_DIFF_TRANSCRIPT_H
 
 #include "diff/paths.h"
+#include "trace/filter.h"
 
 /* As a trace_call, less what is not compared. */
 struct act {
@@ -34,7 +35,7 @@ struct part {
 };
 
 struct transcript {
-	struct trace_sink sink;	/* it leaves the memos to another */
+	struct trace_filter filter;	/* it leaves the memos to the next */
 	struct part top;	/* stands as the creator of those that have none */
 	uint64_t began_ns;
 	uint64_t whole_ns;	/* for the caller to set: nothing before it was lost */

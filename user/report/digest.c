@@ -16,7 +16,7 @@ const char *const measure_keys[NR_MEASURES] = {
 	FILE_MEASURES(MEASURE_KEY) "call_ns", "cpu_ns", "lat_ns"
 };
 
-const enum ixstat_counter measure_counters[NR_FILE_MEASURES] = { FILE_MEASURES(MEASURE_COUNTER) };
+static const enum ixstat_counter measure_counters[NR_FILE_MEASURES] = { FILE_MEASURES(MEASURE_COUNTER) };
 
 static struct digest_row *row_new(const char *name, const char *detail)
 {
@@ -43,24 +43,10 @@ void row_add_counts(struct digest_row *row, const struct counts *counts, uint64_
 
 void row_add_figures(struct digest_row *row, const struct figures *figures)
 {
-	static const struct {
-		enum call_kind kind;
-		enum measure measure;
-	} calls[] = {
-		{ CALL_READ, MEASURE_READS }, { CALL_WRITE, MEASURE_WRITES },
-		{ CALL_OPEN, MEASURE_OPENS }, { CALL_STAT, MEASURE_STATS },
-		{ CALL_MISS, MEASURE_MISSES }, { CALL_SEEK, MEASURE_SEEKS },
-		{ CALL_SYNC, MEASURE_SYNCS }, { CALL_READDIR, MEASURE_READDIRS },
-		{ CALL_CHANGE, MEASURE_CHANGES }, { CALL_MMAP, MEASURE_MMAPS },
-	};
+	struct counts counts = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
-		row->of[calls[i].measure] += figures->of[calls[i].kind].calls;
-	for (int way = CALL_READ; way <= CALL_WRITE; way++) {
-		row->of[MEASURE_READ_BYTES + way] += figures_moved(figures, way)->bytes;
-		row->of[MEASURE_SMALL_READS + way] += figures_moved(figures, way)->small;
-	}
-	row->of[MEASURE_CALL_NS] += figures_ns(figures);
+	counts_add_figures(&counts, figures);
+	row_add_counts(row, &counts, figures_ns(figures));
 }
 
 /* A row starts with its name. */
@@ -152,16 +138,23 @@ static const struct rule *rule_of(const struct finding *finding)
 }
 
 /*
- * A call that is not asleep is on a CPU or waits for one. Its time comes out of both in
- * proportion, so that nothing counts twice.
+ * A call that is not asleep is on a CPU, or waits for one. The time in the kernel tells
+ * which, but it is sampled: in a short run the calls' share of all waiting tells better.
  */
+static uint64_t cpu_ns_in_calls(const struct counts *counts, uint64_t call_ns)
+{
+	uint64_t cpu_ns = cpu_ns_of(counts), awake_ns = less(call_ns, counts->of[IXSTAT_IO_NS]);
+	double running = ratio((double)cpu_ns, (double)(cpu_ns + counts->of[IXSTAT_LAT_NS]));
+
+	return min_u64(min_u64(awake_ns, cpu_ns),
+		       max_u64(counts->of[IXSTAT_SYS_NS], whole_ns((double)awake_ns * running)));
+}
+
 static void add_split(struct split *split, const struct counts *counts, uint64_t call_ns,
 		      const struct list *findings)
 {
-	uint64_t cpu_ns = cpu_ns_of(counts), lat_ns = counts->of[IXSTAT_LAT_NS];
-	uint64_t awake_ns = min_u64(less(call_ns, counts->of[IXSTAT_IO_NS]), cpu_ns + lat_ns);
-	uint64_t queued_ns = whole_ns((double)awake_ns * ratio((double)lat_ns, (double)(cpu_ns + lat_ns)));
-	uint64_t io_ns = counts->of[IXSTAT_IO_NS] + awake_ns, bad_ns = 0;
+	uint64_t running_ns = cpu_ns_in_calls(counts, call_ns);
+	uint64_t io_ns = counts->of[IXSTAT_IO_NS] + running_ns, bad_ns = 0;
 	const struct finding *finding;
 
 	list_for_each(finding, findings) {
@@ -172,8 +165,8 @@ static void add_split(struct split *split, const struct counts *counts, uint64_t
 	}
 	split->bad_io_ns += min_u64(bad_ns, io_ns);
 	split->good_io_ns += less(io_ns, bad_ns);
-	split->waiting_ns += less(lat_ns, queued_ns);
-	split->computing_ns += less(cpu_ns, awake_ns - queued_ns);
+	split->waiting_ns += counts->of[IXSTAT_LAT_NS];
+	split->computing_ns += cpu_ns_of(counts) - running_ns;
 }
 
 /* The sum of those with one code and job. Its words are those of the worst. */
@@ -189,9 +182,11 @@ static int compare_findings(const void *left, const void *right)
 	return strcmp(a->code, b->code) ?: strcmp(a->job ?: "", b->job ?: "");
 }
 
-bool digest_has_finding(const struct digest *digest, const struct finding *like)
+const struct finding *digest_finding_like(const struct digest *digest, const struct finding *like)
 {
-	return tfind(like, &digest->finding_index, compare_findings);
+	struct finding **slot = tfind(like, &digest->finding_index, compare_findings);
+
+	return slot ? *slot : NULL;
 }
 
 static void merge_finding(struct merged *merged, struct finding *more)
@@ -247,10 +242,12 @@ void digest_note(struct digest *digest, const char *format, ...)
 	va_end(arguments);
 }
 
-void digest_begin(struct digest *digest, const char *title, const struct moment *moment)
+void digest_begin(struct digest *digest, const char *title, const struct moment *moment,
+		  const char *kernel)
 {
 	if (!digest->recordings++) {
 		digest->title = intern(title);
+		digest->kernel = kernel;
 		digest->moment = *moment;
 	}
 	digest->many_hosts |= moment->host != digest->moment.host;
@@ -270,11 +267,32 @@ struct digest *digest_new(size_t recordings, size_t max_rows, size_t max_branche
 	return digest;
 }
 
+static int compare_activities(const void *left, const void *right)
+{
+	const struct activity *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_numbers(b->calls, a->calls) ?: strcmp(a->job, b->job);
+}
+
+static void align_timelines(struct digest *digest)
+{
+	struct activity *activity;
+
+	for (int series = 1; series < NR_SERIES; series++)
+		timeline_cover(digest->timelines, &digest->timelines[series]);
+	for (int series = 1; series < NR_SERIES; series++)
+		timeline_cover(&digest->timelines[series], digest->timelines);
+	list_for_each(activity, &digest->activities)
+		timeline_cover(&activity->timeline, digest->timelines);
+}
+
 void digest_finish(struct digest *digest)
 {
 	char *note = NULL;
 
 	findings_sort(&digest->findings);
+	list_sort(&digest->activities, compare_activities);
+	align_timelines(digest);
 	if (digest->notes_left_out) {
 		say(&note, "There are %zu more such notes.", digest->notes_left_out);
 		list_add(&digest->notes, note);
@@ -291,6 +309,7 @@ void digest_free(struct digest *digest)
 			free(branch->row);
 	}
 	list_free(&digest->branches);
+	list_free(&digest->activities);
 	tdestroy(digest->finding_index, keep);
 	findings_free(&digest->findings);
 	table_free(&digest->jobs);

@@ -36,13 +36,21 @@ enum measure {
 };
 
 extern const char *const measure_keys[NR_MEASURES];
-extern const enum ixstat_counter measure_counters[NR_FILE_MEASURES];
+
+/* When a node's job made its file calls. */
+struct activity {
+	const char *job;
+	uint64_t calls;
+	uint64_t drawn;		/* how much of the ledger's rise is among them */
+	struct timeline timeline;
+};
 
 /* A job, a mount, a file or a process. */
 struct digest_row {
 	const char *name;
 	const char *detail;	/* interned, or NULL */
 	size_t branch;		/* of a job: its number in the tree, or 0 */
+	struct activity *activity;	/* of a job; may be NULL */
 	uint64_t of[NR_MEASURES];
 	char text[];
 };
@@ -73,6 +81,7 @@ struct digest {
 	bool of_nodes;
 	size_t recordings, expected;
 	const char *title;	/* of the first: its command, or its host */
+	const char *kernel;	/* of the first; may be NULL */
 	struct moment moment;	/* when the earliest began */
 	bool many_hosts;
 	uint64_t elapsed_ns;	/* of the longest */
@@ -84,7 +93,8 @@ struct digest {
 	struct table jobs, mounts, files;
 	struct list branches;
 	size_t max_branches, branches_left_out;
-	struct timeline timeline;
+	struct timeline timelines[NR_SERIES];	/* once finished, all have the same buckets */
+	struct list activities;			/* once finished, the busiest first */
 
 	/* What is too low, since something was lost. Each has its notes. */
 	bool total_is_short, files_are_short;
@@ -95,12 +105,15 @@ struct digest {
 };
 
 struct digest *digest_new(size_t recordings, size_t max_rows, size_t max_branches);
-bool digest_has_finding(const struct digest *digest, const struct finding *like);
 void digest_finish(struct digest *digest);
 void digest_free(struct digest *digest);
 
+/* The one with that code and job, or NULL. */
+const struct finding *digest_finding_like(const struct digest *digest, const struct finding *like);
+
 /* The rest is for those who fold recordings in. */
-void digest_begin(struct digest *digest, const char *title, const struct moment *moment);
+void digest_begin(struct digest *digest, const char *title, const struct moment *moment,
+		  const char *kernel);
 void digest_note(struct digest *digest, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /*

@@ -7,9 +7,6 @@
 #include "source/source.h"
 #include "text.h"
 
-/* A smaller one is over before its own progress could show. */
-#define LARGE_RECORDING	(256 << 10)
-
 static bool is_of_node(const char *path)
 {
 	struct reader reader;
@@ -27,7 +24,7 @@ static bool is_of_node(const char *path)
 
 void inputs_check(struct inputs *inputs, char *const *paths, size_t count)
 {
-	*inputs = (struct inputs){ paths, count, is_of_node(paths[0]) };
+	*inputs = (struct inputs){ paths, count, .of_nodes = is_of_node(paths[0]) };
 	for (size_t i = 1; i < count; i++) {
 		progress_show("checking", i, count);
 		if (is_of_node(paths[i]) != inputs->of_nodes)
@@ -62,10 +59,9 @@ void inputs_adopt_thresholds(const struct inputs *inputs, const char *config)
 	site_adopt(&outset.site, config);
 }
 
-const char *inputs_take(const struct inputs *inputs, size_t index)
+const char *inputs_take(struct inputs *inputs, size_t index)
 {
-	if (inputs->count > 2)
-		progress_show("reading", index, inputs->count);
+	progress_enter_part(inputs->taken++, inputs->count);
 	return inputs->paths[index];
 }
 
@@ -75,5 +71,4 @@ void inputs_open_run(struct run_reader *run, const char *path)
 
 	if (problem)
 		errx(EXIT_FAILURE, "%s", problem);
-	run->shows_progress = run->file.size > LARGE_RECORDING;
 }

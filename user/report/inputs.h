@@ -8,7 +8,7 @@
 
 struct inputs {
 	char *const *paths;
-	size_t count;
+	size_t count, taken;
 	bool of_nodes;
 };
 
@@ -26,8 +26,8 @@ struct outset inputs_peek(const struct inputs *inputs, size_t index, const struc
 /* All are to be judged alike: by the thresholds of the first, and over them by @config. */
 void inputs_adopt_thresholds(const struct inputs *inputs, const char *config);
 
-/* Its path. Shows the progress through them all. */
-const char *inputs_take(const struct inputs *inputs, size_t index);
+/* Its path, once. Shows the progress through them all. */
+const char *inputs_take(struct inputs *inputs, size_t index);
 
 /* Exits if it cannot be played. */
 void inputs_open_run(struct run_reader *run, const char *path);

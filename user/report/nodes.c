@@ -8,6 +8,8 @@
 
 /* Findings judge all that has risen at once, until it holds this many rows. */
 #define MAX_RISEN	100000
+/* Jobs after so many are in the timelines only as part of the node. */
+#define MAX_ACTIVITIES	10000
 #define FILE_WORK	(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_MISSES))
 
 /* The rows of one view. */
@@ -41,7 +43,7 @@ static const struct list *group(struct grouping *grouping, const char *view, con
 	return &grouping->report.rows;
 }
 
-void node_amounts(const struct ledger *ledger, uint64_t amounts[NR_SERIES])
+static void sum_amounts(const struct list *jobs, uint64_t amounts[NR_SERIES])
 {
 	static const uint64_t counters[NR_SERIES] = {
 		[SERIES_READS] = BIT(IXSTAT_READS),
@@ -54,29 +56,63 @@ void node_amounts(const struct ledger *ledger, uint64_t amounts[NR_SERIES])
 		[SERIES_LAT_NS] = BIT(IXSTAT_LAT_NS),
 		[SERIES_IO_NS] = BIT(IXSTAT_IO_NS),
 	};
-	struct grouping grouping;
-	const struct list *jobs = group(&grouping, "job", ledger);
 	const struct row *job;
 
 	memset(amounts, 0, NR_SERIES * sizeof(*amounts));
 	list_for_each(job, jobs)
 		for (int series = 0; series < NR_SERIES; series++)
 			amounts[series] += counts_sum(&job->counts, counters[series]);
+}
+
+void node_amounts(const struct ledger *ledger, uint64_t amounts[NR_SERIES])
+{
+	struct grouping grouping;
+
+	sum_amounts(group(&grouping, "job", ledger), amounts);
 	report_free(&grouping.report);
+}
+
+/* Draws what has been added to a rise since it was last drawn, and returns that. */
+static uint64_t draw_rise(const struct folding *folding, struct timeline *timeline, uint64_t *drawn,
+			  uint64_t rise)
+{
+	uint64_t more = less(rise, *drawn);
+
+	timeline_add(timeline, folding->drawn_ns, folding->time_ns, (double)more);
+	*drawn += more;
+	return more;
+}
+
+static void draw_job(const struct folding *folding, const char *name, uint64_t calls)
+{
+	struct digest *digest = folding->digest;
+	struct digest_row *job = table_row(&digest->jobs, name, NULL);
+
+	if (!job->activity) {
+		if (digest->jobs.overflowed || digest->activities.length == MAX_ACTIVITIES)
+			return;
+		job->activity = must(calloc(1, sizeof(*job->activity)));
+		job->activity->job = job->name;
+		list_add(&digest->activities, job->activity);
+	}
+	job->activity->calls += draw_rise(folding, &job->activity->timeline, &job->activity->drawn, calls);
 }
 
 static void draw(struct folding *folding)
 {
+	struct grouping grouping;
+	const struct list *jobs = group(&grouping, "job", &folding->source.ledger);
 	uint64_t amounts[NR_SERIES];
+	const struct row *job;
 
-	node_amounts(&folding->source.ledger, amounts);
-	for (int series = 0; series < NR_SERIES; series++) {
-		uint64_t more = less(amounts[series], folding->drawn[series]);
-
-		timeline_add(&folding->digest->timeline, series, folding->drawn_ns, folding->time_ns,
-			     (double)more);
-		folding->drawn[series] += more;
-	}
+	sum_amounts(jobs, amounts);
+	for (int series = 0; series < NR_SERIES; series++)
+		draw_rise(folding, &folding->digest->timelines[series], &folding->drawn[series],
+			  amounts[series]);
+	list_for_each(job, jobs)
+		if (counts_sum(&job->counts, FILE_CALLS))
+			draw_job(folding, job->label.job, counts_sum(&job->counts, FILE_CALLS));
+	report_free(&grouping.report);
 	folding->drawn_ns = folding->time_ns;
 }
 
@@ -137,12 +173,15 @@ static void add_mounts(struct digest *digest, const struct ledger *ledger)
 static void take_rises(struct folding *folding)
 {
 	const struct ledger *ledger = &folding->source.ledger;
+	struct activity *activity;
 
 	draw(folding);
 	add_jobs(folding);
 	add_mounts(folding->digest, ledger);
 	report_add(&folding->processes.report, ledger);
 	memset(folding->drawn, 0, sizeof(folding->drawn));
+	list_for_each(activity, &folding->digest->activities)
+		activity->drawn = 0;
 }
 
 static void take_last_rises(struct ledger *ledger)
@@ -184,7 +223,7 @@ static void play(struct folding *folding)
 			take_rises(folding);
 			folding->source.start_ns = ledger->meta.time_ns;
 			ledger_settle(ledger);
-		} else if ((folding->time_ns - folding->drawn_ns) >> folding->digest->timeline.shift) {
+		} else if ((folding->time_ns - folding->drawn_ns) >> folding->digest->timelines->shift) {
 			draw(folding);
 		}
 	}
@@ -202,7 +241,7 @@ void digest_add_node(struct digest *digest, const struct origin *origin)
 	source_open(source, origin);
 	player = &source->playback->player;
 	digest->of_nodes = true;
-	digest_begin(digest, source->moment.host, &source->moment);
+	digest_begin(digest, source->moment.host, &source->moment, player->state.head.site.kernel);
 	grouping_init(&folding.processes, "process");
 	folding.time_ns = player->time_ns;
 	folding.drawn_ns = player->time_ns;

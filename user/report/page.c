@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "findings/rules.h"
 #include "progress.h"
 #include "release.h"
 #include "report/page.h"
 #include "run/jsonl.h"
+
+/* page.css has a colour for each. */
+#define JOBS_DRAWN	6
 
 /* The assembler runs at the top of the tree. user/build.mk lists these files too. */
 #define EMBED(symbol, path) \
@@ -72,24 +76,40 @@ static void put_tree(struct jsonl *json, const struct digest *digest)
 
 	jsonl_open(json, "tree", '[');
 	list_for_each(branch, &digest->branches)
-		put_branch(json, branch, digest->timeline.first_ns);
+		put_branch(json, branch, digest->timelines->first_ns);
 	jsonl_close(json, ']');
 	jsonl_number(json, "left_out_of_tree", digest->branches_left_out);
 }
 
-static void put_timeline(struct jsonl *json, const struct timeline *timeline)
+static void put_buckets(struct jsonl *json, const char *key, const struct timeline *timeline)
 {
+	jsonl_open(json, key, '[');
+	for (unsigned int i = 0; i < timeline_length(timeline); i++)
+		fprintf(json->file, "%s%.9g", i ? "," : "", timeline_get(timeline, i));
+	jsonl_close(json, ']');
+}
+
+static void put_timelines(struct jsonl *json, const struct digest *digest)
+{
+	const struct timeline *timeline = digest->timelines;
+
 	jsonl_open(json, "timeline", '{');
 	jsonl_number(json, "start_ms", timeline->first_ns / (NS_PER_SECOND / 1000));
 	jsonl_number(json, "span_ns", timeline->last_ns - timeline->first_ns);
 	jsonl_number(json, "bucket_ns", BIT(timeline->shift));
 	jsonl_number(json, "lead_ns", timeline->first_ns % BIT(timeline->shift));
-	for (int series = 0; series < NR_SERIES; series++) {
-		jsonl_open(json, series_keys[series], '[');
-		for (unsigned int i = 0; i < timeline_length(timeline); i++)
-			fprintf(json->file, "%s%.9g", i ? "," : "", timeline_get(timeline, series, i));
-		jsonl_close(json, ']');
+	for (int series = 0; series < NR_SERIES; series++)
+		put_buckets(json, series_keys[series], &digest->timelines[series]);
+	jsonl_open(json, "jobs", '[');
+	for (size_t i = 0; i < min_u64(digest->activities.length, JOBS_DRAWN); i++) {
+		const struct activity *activity = digest->activities.items[i];
+
+		jsonl_open(json, NULL, '{');
+		jsonl_text(json, "name", activity->job);
+		put_buckets(json, "calls", &activity->timeline);
+		jsonl_close(json, '}');
 	}
+	jsonl_close(json, ']');
 	jsonl_close(json, '}');
 }
 
@@ -138,6 +158,7 @@ static void put_heading(struct jsonl *json, const struct digest *digest)
 	jsonl_number(json, "recordings", digest->recordings);
 	jsonl_text(json, "title", digest->title);
 	jsonl_text(json, "host", digest->moment.host);
+	jsonl_text(json, "kernel", digest->kernel);
 	jsonl_bool(json, "many_hosts", digest->many_hosts);
 	jsonl_number(json, "start_ms", digest->moment.wall_ns / (NS_PER_SECOND / 1000));
 	jsonl_signed(json, "utc_offset", digest->moment.utc_offset);
@@ -151,6 +172,15 @@ static void put_heading(struct jsonl *json, const struct digest *digest)
 	for (int i = 0; i < NR_MEASURES; i++)
 		jsonl_text(json, NULL, measure_keys[i]);
 	jsonl_close(json, ']');
+}
+
+static void put_findings(struct jsonl *json, const struct digest *digest)
+{
+	jsonl_object(json, "findings", findings_json(&digest->findings));
+	jsonl_open(json, "meanings", '{');
+	for (int i = 0; i < NR_RULES; i++)
+		jsonl_text(json, rules[i].code, rules[i].about);
+	jsonl_close(json, '}');
 }
 
 /* With no '<' in it, nothing can end the script element or start a comment. */
@@ -173,9 +203,9 @@ static void put_data(FILE *file, const struct digest *digest)
 
 	jsonl_open(&json, NULL, '{');
 	put_heading(&json, digest);
-	jsonl_object(&json, "findings", findings_json(&digest->findings));
+	put_findings(&json, digest);
 	put_totals(&json, digest);
-	put_timeline(&json, &digest->timeline);
+	put_timelines(&json, digest);
 	put_tree(&json, digest);
 	put_table(&json, "jobs", &digest->jobs);
 	put_table(&json, "mounts", &digest->mounts);

@@ -6,6 +6,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const total = Object.fromEntries(data.counters.map(([key, , value]) => [key, value]));
 const FIRST_ROWS = 15, MORE_ROWS = 100, FIRST_FINDINGS = 8, OPEN_ROWS = 30, MOST_STEPS = 160;
 const NAME = 0, DETAIL = 1, FIRST_MEASURE = 2;
+const CALLS = ["reads", "writes", "opens", "stats", "misses", "seeks", "syncs", "readdirs", "changes", "mmaps"];
 
 // Words and numbers.
 
@@ -28,13 +29,20 @@ const exact = value => value.toLocaleString("en-US");
 const brief = value => scaled(value, ["", "k", "M", "G", "T"].map((name, i) => [1000 ** i, name]));
 const count = value => value < 1e6 ? exact(value) : brief(value);
 const plural = (number, one, many = one + "s") => `${count(number)} ${number === 1 ? one : many}`;
-const percent = share => share && share < 0.001 ? "<0.1%" :
-	(100 * share).toFixed(share && share < 0.0995 ? 1 : 0) + "%";
 const bytes = value => scaled(value, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]
 	.map((name, i) => [1024 ** i, " " + name]));
 const duration = ns => !ns ? "0" : scaled(ns, [[1, " ns"], [1e3, " µs"], [1e6, " ms"], [1e9, " s"],
 	[6e10, " min"], [3.6e12, " h"], [8.64e13, " d"]]);
 const formatOf = key => key.endsWith("_ns") ? duration : key.endsWith("_bytes") ? bytes : count;
+
+// Only none is 0%, and only all is 100%.
+function percent(share) {
+	const margin = Math.min(share, 1 - share);
+
+	if (margin > 0 && margin < 0.001)
+		return share < 0.5 ? "<0.1%" : ">99.9%";
+	return (100 * share).toFixed(margin > 0 && (margin < 0.01 || share < 0.0995) ? 1 : 0) + "%";
+}
 
 // As the recorded node's clock had it.
 function date(ms) {
@@ -84,8 +92,7 @@ function fill(id, ...parts) {
 // The heading, the findings and the time.
 
 function drawHeader() {
-	const calls = sum(["reads", "writes", "opens", "stats", "misses", "seeks", "syncs", "readdirs",
-			   "changes", "mmaps"].map(key => total[key] ?? 0));
+	const calls = sum(CALLS.map(key => total[key] ?? 0));
 	const host = data.many_hosts ? `${data.host} and other hosts` : data.host;
 	const kind = data.of_nodes ? plural(data.recordings, "node recording") :
 		plural(data.recordings, "traced run");
@@ -95,8 +102,8 @@ function drawHeader() {
 	document.title = `${visible(title)} · ixstat report`;
 	document.querySelector("header").append(
 		element("h1", title),
-		element("p.faint", [kind, !data.of_nodes && host, `${date(data.start_ms)} ${zone()}`,
-			!data.of_nodes && data.recordings === 1 && data.jobs.rows[0][DETAIL]]
+		element("p.faint", [kind, !data.of_nodes && host, data.kernel && `Linux ${data.kernel}`,
+			`${date(data.start_ms)} ${zone()}`, !data.of_nodes && data.recordings === 1 && data.jobs.rows[0][DETAIL]]
 			.filter(Boolean).join(" · ")),
 		element("dl.card.figures",
 			figure(data.recordings > 1 ? "Longest" : "Elapsed", duration(data.elapsed_ns)),
@@ -120,6 +127,7 @@ function findingCard(finding) {
 
 	return element("article.card.finding",
 		element("div.row", element("h3", finding.code),
+			element("span.grow", data.meanings[finding.code]),
 			element("b", `${finding.traced ? "" : "about "}${duration(finding.lost_ns)} lost`),
 			element("span.faint", `${percent(finding.lost_ns / finding.busy_ns || 0)} of ${whose}busy time`),
 			element("span.faint", `a fix would win about ${duration(finding.saving_ns)}`)),
@@ -157,7 +165,7 @@ function drawSplit() {
 		element("div.split", parts.map(([colour, label, ns]) => ns &&
 			element("div", { style: `${paint(colour)}; flex: ${1000 * ns / busy}`, title: label }))),
 		element("dl.figures", parts.map(([colour, label, ns, meaning]) =>
-			figure([swatch(colour), label], `${percent(ns / busy)} · ${duration(ns)}`, meaning))),
+			figure([swatch(colour), label], percent(ns / busy) + (ns ? ` · ${duration(ns)}` : ""), meaning))),
 		caption("Summed over threads. Other sleep, such as for a child or a pipe, is not busy time." +
 			(data.of_nodes ? " A node's file calls are not timed, so their share is an estimate." : ""))));
 }
@@ -241,18 +249,18 @@ function followPointer(plot, steps, describe) {
 	plot.onpointerleave = () => [cursor, tip].forEach(part => part.remove());
 }
 
-// A series is [key, label, colour]. Times become threads, and other amounts rates.
-function timelineCard({ title, format, base, overlaps }, ...wanted) {
+// A series is [buckets, label, colour]. Times become threads, and other amounts rates.
+function timelineCard({ title, format, base, ofTime, overlaps }, ...wanted) {
 	const steps = timeSteps();
 	let floor = steps.map(() => 0);
-	const series = wanted.filter(([key]) => sum(data.timeline[key]) > 0).map(([key, label, colour]) => {
-		const values = steps.map(step => sum(data.timeline[key].slice(step.first, step.end)) *
-			(key.endsWith("_ns") ? 1 : 1e9) / (step.to - step.from || Infinity));
+	const series = wanted.filter(([buckets]) => sum(buckets) >= 0.5).map(([buckets, label, colour]) => {
+		const values = steps.map(step => sum(buckets.slice(step.first, step.end)) *
+			(ofTime ? 1 : 1e9) / (step.to - step.from || Infinity));
 
 		floor = values.map((value, i) => value + (overlaps ? 0 : floor[i]));
 		return { label, colour, values, heights: floor };
 	});
-	const peak = most(series.flatMap(one => one.heights)), top = roundUp(peak, base);
+	const peak = most(series.flatMap(one => one.heights)), top = 2 * roundUp(peak / 2, base);
 
 	if (!peak)
 		return null;
@@ -262,96 +270,124 @@ function timelineCard({ title, format, base, overlaps }, ...wanted) {
 		areas(steps, series, top), timeTicks());
 
 	followPointer(plot, steps, i => [timeLabel(steps[i].from),
-		...series.map(one => `${one.label}: ${format(one.values[i])}`)].join("\n"));
+		...series.map(one => `${visible(one.label)}: ${format(one.values[i])}`)].join("\n"));
 	return element("div.card", element("div.row", element("h3", title),
 		series.map(one => element("span.faint", swatch(one.colour), one.label))), plot);
 }
 
-function drawTimelines() {
-	const cards = [
-		timelineCard({ title: "File calls a second", format: brief },
-			["reads", "reads", "reads"], ["writes", "writes", "writes"],
-			["metadata", "metadata and other", "metadata"], ["misses", "misses", "misses"]),
-		timelineCard({ title: "Bytes a second", format: bytes, base: 1024 },
-			["read_bytes", "read", "reads"], ["write_bytes", "written", "writes"]),
-		timelineCard({ title: "Threads", format: brief, overlaps: !data.of_nodes },
-			["call_ns", "in file calls", "good"], ["alive_ns", "alive", "tint"],
-			["cpu_ns", "on a CPU", "computing"], ["io_ns", "asleep in file calls", "good"],
-			["lat_ns", "waiting for a CPU", "waiting"]),
-	];
+function jobsCard() {
+	const { jobs, reads, writes, metadata, misses } = data.timeline;
+	const rest = reads.map((_, i) => Math.max(reads[i] + writes[i] + metadata[i] + misses[i] -
+						  sum(jobs.map(job => job.calls[i])), 0));
 
-	fill("timelines", cards);
+	// The buckets are rounded, so that some rest is always left.
+	return jobs.length > 1 && timelineCard({ title: "File calls a second, by job", format: brief },
+		...jobs.map((job, i) => [job.calls, job.name, `job${i}`]),
+		[data.jobs.rows.length > jobs.length ? rest : [], "other jobs", "computing"]);
+}
+
+function drawTimelines() {
+	const of = data.timeline;
+
+	fill("timelines",
+	     timelineCard({ title: "File calls a second", format: brief },
+		[of.reads, "reads", "reads"], [of.writes, "writes", "writes"],
+		[of.metadata, "metadata and other", "metadata"], [of.misses, "misses", "misses"]),
+	     jobsCard(),
+	     timelineCard({ title: "Bytes a second", format: bytes, base: 1024 },
+		[of.read_bytes, "read", "reads"], [of.write_bytes, "written", "writes"]),
+	     timelineCard({ title: "Threads", format: brief, ofTime: true, overlaps: !data.of_nodes },
+		[of.call_ns, "in file calls", "good"], [of.alive_ns, "alive", "tint"],
+		[of.cpu_ns, "on a CPU", "computing"], [of.io_ns, "asleep in file calls", "good"],
+		[of.lat_ns, "waiting for a CPU", "waiting"]));
 }
 
 // Sizes.
 
-function histogramCard(title, bins, small, colour, [first, last]) {
+function histogramCard(title, bins, small, colour, shown) {
 	const calls = sum(bins), highest = most(bins), edge = bin => bin && 2 ** (bin - 1);
+	const range = bin => bin < 2 ? bytes(edge(bin)) : bin === bins.length - 1 ? `${bytes(edge(bin))} or more` :
+		`${bytes(edge(bin))} to ${bytes(edge(bin + 1))}`;
 
 	return element("div.card",
 		element("div.row", element("h3", title), element("span.faint", plural(calls, "call") +
-			(calls ? `, ${percent(small / calls)} small (1 B to under ${bytes(data.small_bytes)})` : ""))),
-		calls && element("div.histogram", bins.slice(first, last + 1).flatMap((number, i) => [
-			element("span.faint", (first + i > 1 ? "≥ " : "") + bytes(edge(first + i))),
+			(calls ? `, ${percent(small / calls)} small (under ${bytes(data.small_bytes)})` : ""))),
+		calls && element("div.histogram", shown.flatMap(bin => [
+			element("span.faint", range(bin)),
 			element("div", { style: `${paint(colour)}; width: ` +
-				(number && `max(2px, ${100 * number / highest}%)`) }),
-			element("span", number && count(number)),
-			element("span.faint", number && percent(number / calls))])));
+				(bins[bin] && `max(2px, ${100 * bins[bin] / highest}%)`) }),
+			element("span", bins[bin] && count(bins[bin])),
+			element("span.faint", bins[bin] && percent(bins[bin] / calls))])));
 }
 
 function drawSizes() {
-	const used = data.read_sizes.map((number, bin) => number + data.write_sizes[bin] > 0);
-	const range = [used.indexOf(true), used.lastIndexOf(true)];
+	const used = [...data.read_sizes.keys()].filter(bin => data.read_sizes[bin] + data.write_sizes[bin]);
 
-	fill("sizes", used.includes(true) && element("div.grid",
-		histogramCard("Reads", data.read_sizes, total.small_reads, "reads", range),
-		histogramCard("Writes", data.write_sizes, total.small_writes, "writes", range)));
+	fill("sizes", used.length && [element("div.grid",
+		histogramCard("Reads", data.read_sizes, total.small_reads, "reads", used),
+		histogramCard("Writes", data.write_sizes, total.small_writes, "writes", used)),
+		caption("A range leaves out its upper end. A call that moved nothing is not small.")]);
 }
 
 // Tables.
 
+// A column has a key, a label, and a function that takes a row's value from it.
+function measure(key) {
+	const at = FIRST_MEASURE + data.measures.indexOf(key);
+
+	return row => row[at] ?? 0;
+}
+
+const callKinds = CALLS.map(measure);
 const COLUMNS = Object.entries({
-	call_ns: data.of_nodes ? "File time (est.)" : "File time", cpu_ns: "CPU time", lat_ns: "CPU wait",
+	call_ns: data.of_nodes ? "File time (est.)" : "File time", calls: "File calls",
+	cpu_ns: "CPU time", lat_ns: "CPU wait",
 	reads: "Reads", small_reads: "Small reads", read_bytes: "Read",
 	writes: "Writes", small_writes: "Small writes", write_bytes: "Written",
 	opens: "Opens", stats: "Stats", misses: "Misses", seeks: "Seeks", syncs: "Syncs",
 	readdirs: "Lists", changes: "Changes", mmaps: "Maps",
-}).map(([key, label]) => ({ key, label, at: FIRST_MEASURE + data.measures.indexOf(key) }));
+}).map(([key, label]) => ({ key, label,
+	of: key === "calls" ? row => callKinds.reduce((calls, of) => calls + of(row), 0) : measure(key) }));
 
 // Those that hold something. The first gets a bar behind each value.
-function columnsFor(rows, keys) {
-	return COLUMNS.filter(column => keys?.includes(column.key) ?? true)
-		.map(column => ({ ...column, most: rows.reduce((a, row) => Math.max(a, row[column.at] ?? 0), 0) }))
-		.filter(column => column.most);
+function columnsFor(rows, columns) {
+	const used = columns.filter(column => rows.some(column.of));
+
+	return used.map((column, i) => i ? column : { ...column, most: most(rows.map(column.of)) });
 }
 
-function valueCells(row, columns) {
-	return columns.map((column, i) => {
-		const value = row[column.at];
-
-		if (!value)
-			return element("td.zero", "·");
-		return element(i ? "td" : "td.meter", formatOf(column.key)(value), { title: exact(value) },
-			!i && { style: `--share: ${72 * value / column.most}px` });
-	});
+function valueCell(column, value, full) {
+	if (!value)
+		return element("td.zero", "·");
+	return element(full ? "td.meter" : "td", formatOf(column.key)(value), { title: exact(value) },
+		full && { style: `--share: ${100 * value / full}%` });
 }
+
+const valueCells = (row, columns) => columns.map(column => valueCell(column, column.of(row), column.most));
 
 function breakable(path) {
 	return element("span.name", path.split(/(?<=[^/]\/)/).flatMap(part => [part, element("wbr")]));
 }
 
+function matching(rows, text) {
+	const pattern = new RegExp(text.replace(/[^\w]/g, "\\$&"), "i");
+
+	return text ? rows.filter(row => pattern.test(row[NAME])) : rows;
+}
+
 // Only the rows that are shown have elements, which keeps a large table quick.
 function tableCard({ rows, overflowed }, heading) {
-	const columns = columnsFor(rows), body = element("tbody"), status = element("span.faint.grow");
+	const byName = { label: heading, of: row => row[NAME] }, columns = columnsFor(rows, COLUMNS);
+	const body = element("tbody"), foot = element("tfoot"), status = element("span.faint.grow");
 	const more = element("button", "Show more", { onclick: () => show(body.rows.length + MORE_ROWS) });
 	const filter = element("input", { type: "search", placeholder: "Filter by name",
-		ariaLabel: "Filter by name", oninput: () => show(FIRST_ROWS), hidden: rows.length <= FIRST_ROWS });
-	const headings = [{ label: heading, at: NAME }, ...columns].map(({ label, at }) =>
-		element(at === NAME ? "th.left" : "th", { scope: "col" },
-			element("button", label, { onclick: event => sort(event.target.parentNode, at) })));
+		ariaLabel: "Filter by name", oninput: narrow, hidden: rows.length <= FIRST_ROWS });
+	const headings = [byName, ...columns].map(column =>
+		element(column === byName ? "th.left" : "th", { scope: "col" },
+			element("button", column.label, { onclick: event => sort(event.target.parentNode, column) })));
 
 	function show(number) {
-		const found = filter.value ? rows.filter(row => row[NAME].includes(filter.value)) : rows;
+		const found = matching(rows, filter.value);
 
 		body.replaceChildren();
 		for (const row of found.slice(0, number))
@@ -360,23 +396,34 @@ function tableCard({ rows, overflowed }, heading) {
 		status.textContent = `${exact(body.rows.length)} of ${exact(found.length)}` +
 			(overflowed ? "; the rest are summed as (other)" : "");
 		more.hidden = found.length <= number;
+		return found;
 	}
 
-	function sort(by, at) {
-		const up = by.ariaSort ? by.ariaSort === "descending" : at === NAME, sign = up ? 1 : -1;
+	function narrow() {
+		const found = show(FIRST_ROWS);
+
+		foot.hidden = found.length < 2;
+		foot.replaceChildren(element("tr",
+			element("td.left", `All ${exact(found.length)}${filter.value && " that match"}`),
+			columns.map(column => valueCell(column, found.reduce((a, row) => a + column.of(row), 0)))));
+	}
+
+	function sort(by, column) {
+		const up = by.ariaSort ? by.ariaSort === "descending" : column === byName, sign = up ? 1 : -1;
 
 		headings.forEach(other => other.removeAttribute("aria-sort"));
 		by.ariaSort = up ? "ascending" : "descending";
-		rows.sort(at === NAME ? (a, b) => sign * ((a[NAME] > b[NAME]) - (a[NAME] < b[NAME])) :
-					(a, b) => sign * ((a[at] ?? 0) - (b[at] ?? 0)));
+		rows = rows.map(row => ({ row, value: column.of(row) }))
+			.sort((a, b) => a.value < b.value ? -sign : a.value > b.value ? sign : 0).map(({ row }) => row);
 		show(Math.max(body.rows.length, FIRST_ROWS));
 	}
 
 	if (!columns.length)
 		return null;
-	sort(headings[1], columns[0].at);
+	sort(headings[1], columns[0]);
+	narrow();
 	return element("div.card", filter,
-		element("div.scroll", element("table", element("thead", element("tr", headings)), body)),
+		element("div.scroll", element("table", element("thead", element("tr", headings)), body, foot)),
 		rows.length > FIRST_ROWS && element("div.row.caption", status, more));
 }
 
@@ -385,11 +432,10 @@ function tableCard({ rows, overflowed }, heading) {
 // Returns the branches breadth first, after one that stands above the roots.
 function growTree() {
 	const top = { depth: -1, row: [] }, all = [top, ...data.tree], order = [top];
-	const time = (branch, key) => branch.row[FIRST_MEASURE + data.measures.indexOf(key)] ?? 0;
+	const times = ["call_ns", "cpu_ns"].map(measure);
 
 	for (const branch of all)
-		Object.assign(branch, { children: [], shown: 0, below: 0,
-					weight: time(branch, "call_ns") + time(branch, "cpu_ns") });
+		Object.assign(branch, { children: [], shown: 0, below: 0, weight: sum(times.map(of => of(branch.row))) });
 	data.tree.forEach(branch => all[branch.parent].children.push(branch));
 	for (const branch of order)
 		branch.children.forEach(child => order.push(Object.assign(child, { depth: branch.depth + 1 })));
@@ -414,10 +460,10 @@ function lifeCell({ began, ended }) {
 
 function treeCard() {
 	const order = growTree(), body = element("tbody"), timed = !data.of_nodes;
-	const columns = columnsFor(data.tree.map(branch => branch.row),
-		["call_ns", "cpu_ns", "reads", "read_bytes", "writes", "write_bytes", "opens", "misses"]);
+	const columns = columnsFor(data.tree.map(branch => branch.row), COLUMNS.filter(column =>
+		["call_ns", "calls", "cpu_ns", "lat_ns", "reads", "read_bytes", "writes", "write_bytes"].includes(column.key)));
 	const limb = (depth, ...parts) =>
-		element("td.left.limb", { style: `padding-left: ${6 + 16 * Math.min(depth, 16)}px` }, ...parts);
+		element("td.left.limb", { style: `padding-left: ${7 + 16 * Math.min(depth, 16)}px` }, ...parts);
 	const reveal = (branch, number) => ({ onclick: () => show(branch.shown = number) });
 
 	function branchRow(branch) {

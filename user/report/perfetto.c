@@ -115,12 +115,6 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	close_event(exporter);
 }
 
-/* A track starts with its real id. */
-static int compare_ids(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static struct track *new_track(struct exporter *exporter, uint32_t real_id)
 {
 	struct track *track = must(calloc(1, sizeof(*track)));
@@ -135,10 +129,11 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 {
 	struct exporter *exporter = container_of(sink, struct exporter, sink);
 	struct track *track = new_track(exporter, thread->tid);
-	struct track **process = tfind(&thread->pid, &exporter->processes, compare_ids);
+	struct track **process = tfind(&thread->pid, &exporter->processes, compare_leading_ids);
 
 	if (!process)
-		process = must(tsearch(new_track(exporter, thread->pid), &exporter->processes, compare_ids));
+		process = must(tsearch(new_track(exporter, thread->pid), &exporter->processes,
+				       compare_leading_ids));
 	track->process = *process;
 	if (thread->tid && thread->tid == thread->pid)
 		track->id = track->process->id;
@@ -220,7 +215,7 @@ static void export_node(struct exporter *exporter, const struct origin *origin)
 }
 
 /* Times count from the earliest start: since 1970, a double would lose the nanoseconds. */
-void perfetto_write(FILE *file, const struct inputs *inputs, const struct origin *window)
+void perfetto_write(FILE *file, struct inputs *inputs, const struct origin *window)
 {
 	struct exporter exporter = {
 		.json.file = file,

@@ -8,6 +8,6 @@
 #include "report/inputs.h"
 
 /* Stops early if @file has an error. */
-void perfetto_write(FILE *file, const struct inputs *inputs, const struct origin *window);
+void perfetto_write(FILE *file, struct inputs *inputs, const struct origin *window);
 
 #endif

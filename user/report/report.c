@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 
 #include "intern.h"
 #include "progress.h"
+#include "record/writer.h"
 #include "report/inputs.h"
 #include "report/nodes.h"
 #include "report/page.h"
@@ -100,7 +100,7 @@ static bool is_standard_output(const char *path)
 	return !strcmp(path, "-");
 }
 
-/* Returns whether it exists, and may be written all the same. */
+/* Returns whether it is a device, a pipe or a link, which is written to and never replaced. */
 static bool check_output(const struct settings *settings)
 {
 	const char *path = settings->output;
@@ -115,9 +115,8 @@ static bool check_output(const struct settings *settings)
 		errx(EXIT_FAILURE, "%s is a recording; choose another name", quoted_path(path));
 	reader_close(&reader);
 	if (!settings->force)
-		errx(EXIT_FAILURE, "%s exists; choose another name, or replace it with --force",
-		     quoted_path(path));
-	return true;
+		refuse_to_replace(path);
+	return !lstat(path, &status) && S_ISLNK(status.st_mode);
 }
 
 /* Half a page is worse than none. */
@@ -140,14 +139,19 @@ static void die_of(int number)
 static FILE *open_output(const struct settings *settings)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
-	int flags = check_output(settings) ? O_TRUNC : O_CREAT | O_EXCL, fd;
+	const char *path = settings->output;
+	int fd;
 
-	if (is_standard_output(settings->output))
+	if (is_standard_output(path))
 		return stdout;
-	fd = open(settings->output, O_WRONLY | O_CLOEXEC | O_NOCTTY | flags, 0600);
-	if (fd < 0)
-		err(EXIT_FAILURE, "cannot create %s", quoted_path(settings->output));
-	unfinished = flags & O_CREAT ? settings->output : NULL;
+	if (check_output(settings)) {
+		fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
+		if (fd < 0)
+			err(EXIT_FAILURE, "cannot open %s", quoted_path(path));
+	} else {
+		fd = create_private(path, settings->force);
+		unfinished = path;
+	}
 	atexit(remove_unfinished);
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
 		if (signal(fatal[i], die_of) == SIG_IGN)
@@ -168,7 +172,7 @@ static void close_output(FILE *file, const char *path)
 		warnx("wrote %s", quoted_path(path));
 }
 
-static struct digest *read_all(const struct settings *settings)
+static struct digest *read_all(struct settings *settings)
 {
 	struct digest *digest = digest_new(settings->inputs.count, settings->max_rows,
 					   settings->max_rows / ROWS_PER_BRANCH);
@@ -182,11 +186,12 @@ static struct digest *read_all(const struct settings *settings)
 			digest_add_node(digest, &origin);
 			continue;
 		}
-		traced_read(&traced, origin.path, &digest->timeline, NULL);
+		traced_read(&traced, origin.path, digest->timelines, NULL);
 		digest_add_run(digest, &traced, NULL);
 		traced_free(&traced);
 	}
 	digest_finish(digest);
+	progress_clear();
 	return digest;
 }
 

@@ -24,70 +24,55 @@ enum series series_of(const struct trace_call *call)
 	return kind == CALL_WRITE ? SERIES_WRITES : SERIES_METADATA;
 }
 
-static void draw(const struct traced *traced, enum series series, uint64_t from_ns, uint64_t to_ns,
+static void draw(struct trace_sink *sink, enum series series, uint64_t from_ns, uint64_t to_ns,
 		 double amount)
 {
+	const struct traced *traced = container_of(sink, struct traced, drawer.sink);
 	const struct run_facts *facts = &traced->run.facts;
 
-	timeline_add(traced->timeline, series, wall_time(facts, from_ns), wall_time(facts, to_ns), amount);
+	timeline_add(&traced->timelines[series], wall_time(facts, from_ns), wall_time(facts, to_ns), amount);
 }
 
-static void draw_call(const struct traced *traced, const struct trace_call *call)
+static void draw_call(struct trace_sink *sink, const struct trace_call *call)
 {
 	enum series series = series_of(call);
 
-	if (series == NR_SERIES)
-		return;
-	draw(traced, series, call->began_ns, call->ended_ns, (double)call->count);
-	draw(traced, SERIES_CALL_NS, call->began_ns, call->ended_ns, (double)call->took_ns);
+	if (series != NR_SERIES) {
+		draw(sink, series, call->began_ns, call->ended_ns, (double)call->count);
+		draw(sink, SERIES_CALL_NS, call->began_ns, call->ended_ns, (double)call->took_ns);
+	}
 	if (series == SERIES_READS || series == SERIES_WRITES)
-		draw(traced, series == SERIES_READS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES,
+		draw(sink, series == SERIES_READS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES,
 		     call->began_ns, call->ended_ns, (double)call->count * (double)call->result);
+	pass_call(sink, call);
 }
 
-static void on_call(struct trace_sink *sink, const struct trace_call *call)
+static void draw_life(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct traced *traced = container_of(sink, struct traced, sink);
-
-	if (traced->timeline)
-		draw_call(traced, call);
-	if (traced->onlooker)
-		traced->onlooker->call(traced->onlooker, call);
-	traced->profile->sink.call(&traced->profile->sink, call);
-}
-
-static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
-{
-	struct traced *traced = container_of(sink, struct traced, sink);
-
-	if (traced->onlooker)
-		traced->onlooker->begin(traced->onlooker, thread);
-	traced->profile->sink.begin(&traced->profile->sink, thread);
-}
-
-static void on_end(struct trace_sink *sink, struct trace_thread *thread)
-{
-	struct traced *traced = container_of(sink, struct traced, sink);
-
-	if (traced->timeline && thread->ended_ns > thread->began_ns)
-		draw(traced, SERIES_ALIVE_NS, thread->began_ns, thread->ended_ns,
+	if (thread->ended_ns > thread->began_ns)
+		draw(sink, SERIES_ALIVE_NS, thread->began_ns, thread->ended_ns,
 		     (double)(thread->ended_ns - thread->began_ns));
-	if (traced->onlooker)
-		traced->onlooker->end(traced->onlooker, thread);
-	traced->profile->sink.end(&traced->profile->sink, thread);
+	pass_end(sink, thread);
 }
 
-void traced_read(struct traced *traced, const char *path, struct timeline *timeline,
-		 struct trace_sink *onlooker)
+static struct trace_sink *put_before(struct trace_filter *filter, struct trace_sink *sink)
 {
-	*traced = (struct traced){
-		.sink = { on_begin, on_call, on_end },
-		.onlooker = onlooker,
-		.timeline = timeline,
-	};
+	if (!filter)
+		return sink;
+	filter->next = sink;
+	return &filter->sink;
+}
+
+void traced_read(struct traced *traced, const char *path, struct timeline *timelines,
+		 struct trace_filter *onlooker)
+{
+	struct trace_sink *sink;
+
+	*traced = (struct traced){ .drawer.sink = { pass_begin, draw_call, draw_life }, .timelines = timelines };
 	inputs_open_run(&traced->run, path);
 	traced->profile = run_reader_new_profile(&traced->run);
-	run_reader_play(&traced->run, &traced->sink, traced->profile);
+	sink = put_before(timelines ? &traced->drawer : NULL, &traced->profile->sink);
+	run_reader_play(&traced->run, put_before(onlooker, sink), traced->profile);
 }
 
 uint64_t traced_whole_ns(const struct traced *traced)
@@ -180,19 +165,6 @@ static void add_files(struct digest *digest, const struct profile *profile, cons
 	}
 }
 
-/* Finds the branch of a process. */
-struct graft {
-	const struct process *process;
-	size_t number;
-};
-
-static int compare_grafts(const void *left, const void *right)
-{
-	const struct graft *a = left, *b = right;
-
-	return compare_numbers((uintptr_t)a->process, (uintptr_t)b->process);
-}
-
 static const char *fate_of(const struct process *process)
 {
 	if (process->ending != IXSTAT_ENDED_EXIT)
@@ -201,7 +173,7 @@ static const char *fate_of(const struct process *process)
 }
 
 static void add_process(struct digest *digest, const struct run_facts *facts,
-			const struct process *process)
+			const struct process *process, size_t parent)
 {
 	struct branch *branch = digest_add_branch(digest, process->comm, fate_of(process));
 	const struct texts *arguments = process->arguments;
@@ -209,6 +181,7 @@ static void add_process(struct digest *digest, const struct run_facts *facts,
 
 	if (!branch)
 		return;
+	branch->parent = parent;
 	branch->pid = process->pid;
 	branch->threads = process->threads;
 	branch->began_ns = wall_time(facts, process->began_ns);
@@ -220,50 +193,33 @@ static void add_process(struct digest *digest, const struct run_facts *facts,
 	figures_free(&figures);
 }
 
-/* A parent may come after its child, so they are joined once all have their numbers. */
+/* Processes are added in the order of their ids, until the tree is full. */
 static void add_processes(struct digest *digest, const struct traced *traced, size_t root)
 {
-	const struct list *processes = &traced->profile->processes;
-	struct graft *grafts = must(calloc(processes->length + 1, sizeof(*grafts)));
-	size_t first = digest->branches.length, added;
+	size_t first = digest->branches.length + 1;
 	const struct process *process;
 
-	list_for_each(process, processes)
-		add_process(digest, &traced->run.facts, process);
-	added = digest->branches.length - first;
-	for (size_t i = 0; i < added; i++)
-		grafts[i] = (struct graft){ processes->items[i], first + i + 1 };
-	qsort(grafts, added, sizeof(*grafts), compare_grafts);
-	for (size_t i = 0; i < added; i++) {
-		const struct graft key = { .process = grafts[i].process->parent };
-		const struct graft *parent = bsearch(&key, grafts, added, sizeof(key), compare_grafts);
-		struct branch *branch = digest->branches.items[grafts[i].number - 1];
+	list_for_each(process, &traced->profile->processes) {
+		size_t parent = process->parent ? first + process->parent->id : root;
 
-		branch->parent = parent ? parent->number : root;
+		add_process(digest, &traced->run.facts, process, parent <= digest->max_branches ? parent : root);
 	}
-	free(grafts);
 }
 
 /* With no total, the threads that ended are a lower bound, and so are the calls that were seen. */
 static struct counts total_of(const struct profile *profile)
 {
-	struct counts total = profile->status.total;
+	struct counts total = profile->status.total, seen = {};
 	const struct process *process;
-	struct digest_row seen = {};
 
 	if (total.measured)
 		return total;
 	list_for_each(process, &profile->processes)
 		counts_add(&total, &process->counts);
-	row_add_figures(&seen, &profile->figures);
-	for (int i = 0; i < NR_FILE_MEASURES; i++) {
-		total.of[measure_counters[i]] = max_u64(total.of[measure_counters[i]], seen.of[i]);
-		total.measured |= BIT(measure_counters[i]);
-	}
-	for (int way = CALL_READ; way <= CALL_WRITE; way++)
-		for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++)
-			total.sizes[way][bin] = max_u64(total.sizes[way][bin],
-							bins_get(&figures_moved(&profile->figures, way)->sizes, bin));
+	counts_add_figures(&seen, &profile->figures);
+	total.measured |= seen.measured;
+	for (int i = 0; i < NR_SLOTS; i++)
+		total.slots[i] = max_u64(total.slots[i], seen.slots[i]);
 	return total;
 }
 
@@ -278,7 +234,7 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	struct list findings = {};
 	struct digest_row *job;
 
-	digest_begin(digest, title, &facts->moment);
+	digest_begin(digest, title, &facts->moment, facts->site.kernel);
 	free(title);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, facts->elapsed_ns);
 	digest->small_bytes = profile->small_bytes;

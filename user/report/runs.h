@@ -5,13 +5,14 @@
 
 #include "record/run_reader.h"
 #include "report/digest.h"
+#include "trace/filter.h"
 
 struct traced {
 	struct run_reader run;
 	struct profile *profile;
 
-	struct trace_sink sink, *onlooker;
-	struct timeline *timeline;
+	struct trace_filter drawer;
+	struct timeline *timelines;
 };
 
 /* Gives files other names. Each is to be freed. */
@@ -20,11 +21,11 @@ struct renamer {
 };
 
 /*
- * Exits if it cannot be read. @timeline and @onlooker may be NULL. The latter gets
- * every event too, and must leave their memos alone.
+ * Exits if it cannot be read. @timelines, one for each series, and @onlooker may be NULL.
+ * The latter must pass every event on, and leave their memos alone.
  */
-void traced_read(struct traced *traced, const char *path, struct timeline *timeline,
-		 struct trace_sink *onlooker);
+void traced_read(struct traced *traced, const char *path, struct timeline *timelines,
+		 struct trace_filter *onlooker);
 
 /* Until when nothing was lost. UINT64_MAX if nothing was at all. */
 uint64_t traced_whole_ns(const struct traced *traced);

@@ -10,17 +10,15 @@ const char *const series_keys[NR_SERIES] = { SERIES(SERIES_KEY) };
 
 static void widen(struct timeline *timeline, unsigned int shift)
 {
-	struct timeline *old = memcpy(must(malloc(sizeof(*old))), timeline, sizeof(*old));
+	const struct timeline old = *timeline;
 
 	memset(timeline->buckets, 0, sizeof(timeline->buckets));
 	timeline->shift = shift;
-	for (unsigned int i = 0; i < timeline_length(old); i++) {
-		uint64_t bucket = ((old->first_ns >> old->shift) + i) >> (shift - old->shift);
+	for (unsigned int i = 0; i < timeline_length(&old); i++) {
+		uint64_t bucket = ((old.first_ns >> old.shift) + i) >> (shift - old.shift);
 
-		for (int series = 0; series < NR_SERIES; series++)
-			timeline->buckets[bucket % TIMELINE_BUCKETS][series] += timeline_get(old, series, i);
+		timeline->buckets[bucket % TIMELINE_BUCKETS] += timeline_get(&old, i);
 	}
-	free(old);
 }
 
 static void cover(struct timeline *timeline, uint64_t from_ns, uint64_t to_ns)
@@ -40,8 +38,13 @@ static void cover(struct timeline *timeline, uint64_t from_ns, uint64_t to_ns)
 	timeline->last_ns = to_ns;
 }
 
-void timeline_add(struct timeline *timeline, enum series series, uint64_t from_ns, uint64_t to_ns,
-		  double amount)
+void timeline_cover(struct timeline *timeline, const struct timeline *other)
+{
+	if (other->used)
+		cover(timeline, other->first_ns, other->last_ns);
+}
+
+void timeline_add(struct timeline *timeline, uint64_t from_ns, uint64_t to_ns, double amount)
 {
 	uint64_t bucket;
 
@@ -51,9 +54,9 @@ void timeline_add(struct timeline *timeline, enum series series, uint64_t from_n
 		uint64_t edge_ns = (bucket + 1) << timeline->shift;
 		double part = amount * ((double)(edge_ns - from_ns) / (double)(to_ns - from_ns));
 
-		timeline->buckets[bucket % TIMELINE_BUCKETS][series] += part;
+		timeline->buckets[bucket % TIMELINE_BUCKETS] += part;
 		amount -= part;
 		from_ns = edge_ns;
 	}
-	timeline->buckets[bucket % TIMELINE_BUCKETS][series] += amount;
+	timeline->buckets[bucket % TIMELINE_BUCKETS] += amount;
 }

@@ -36,12 +36,14 @@ struct timeline {
 	bool used;
 	unsigned int shift;	/* a bucket is 2^shift ns wide */
 	uint64_t first_ns, last_ns;
-	double buckets[TIMELINE_BUCKETS][NR_SERIES];
+	double buckets[TIMELINE_BUCKETS];
 };
 
 /* Spreads @amount evenly over that time. */
-void timeline_add(struct timeline *timeline, enum series series, uint64_t from_ns, uint64_t to_ns,
-		  double amount);
+void timeline_add(struct timeline *timeline, uint64_t from_ns, uint64_t to_ns, double amount);
+
+/* Two that cover one another have the same buckets. */
+void timeline_cover(struct timeline *timeline, const struct timeline *other);
 
 static inline unsigned int timeline_length(const struct timeline *timeline)
 {
@@ -49,10 +51,9 @@ static inline unsigned int timeline_length(const struct timeline *timeline)
 	       (timeline->last_ns >> timeline->shift) - (timeline->first_ns >> timeline->shift) + 1 : 0;
 }
 
-static inline double timeline_get(const struct timeline *timeline, enum series series,
-				  unsigned int index)
+static inline double timeline_get(const struct timeline *timeline, unsigned int index)
 {
-	return timeline->buckets[((timeline->first_ns >> timeline->shift) + index) % TIMELINE_BUCKETS][series];
+	return timeline->buckets[((timeline->first_ns >> timeline->shift) + index) % TIMELINE_BUCKETS];
 }
 
 #endif
