@@ -132,6 +132,36 @@ class Order(unittest.TestCase):
 
         self.assert_same(diff(*pair(program)))
 
+    def test_a_race_to_append_is_found_however_calls_were_folded(self):
+        for seed in range(60):
+            chance = random.Random(seed)
+            before = [writer for _ in range(5) for writer in [chance.randrange(3)] * chance.randint(1, 12)]
+            after, (i, j) = list(before), chance.sample(range(len(before)), 2)
+            if seed % 3:
+                after[i], after[j] = after[j], after[i]
+
+            def program(run, side):
+                writers = [run.main.fork("worker") for _ in range(3)]
+                for at, writer in enumerate((before, after)[side]):
+                    writers[writer].call("write", "/log", 10, 10 * at)
+
+            changes = diff(*pair(program, seed=(seed, seed + 1000)))
+            with self.subTest(seed):
+                self.assertEqual((changes["same"], changes["files"]), (before == after, []))
+                if before != after:
+                    first = changes["order"]["first"]
+                    landed = [first[side]["call"]["argument"] // 10 for side in "ab"]
+                    self.assertEqual((first["raced"], f"1.{before[landed[0]] + 1}", f"1.{after[landed[1]] + 1}"),
+                                     (True, first["place"], first["place"]))
+                    self.assertNotEqual(*landed)
+
+    def test_a_longer_line_in_a_shared_log_is_no_race(self):
+        def program(run, side):
+            run.main.fork("first").call("write", "/log", 10 + side, 0)
+            run.main.fork("second").call("write", "/log", 10, 10 + side)
+
+        self.assertIsNone(diff(*pair(program))["order"]["first"])
+
     def test_the_earliest_of_several_is_named(self):
         def program(run, side):
             late, early = run.main.fork("late"), run.main.fork("sh").spawn("early")
@@ -145,7 +175,7 @@ class Order(unittest.TestCase):
         self.assertEqual(parting(changes), ("1.2.t1", 1, ("stat", "/flag"), ("stat", "/flag")))
         self.assertEqual(changes["order"]["differing"], 3)
         self.assertRegex(ixstat("diff", "a", "b").stdout,
-                         r"(?s)call 2 of 1\.2\.t1 .*after: open /config read-only\n  in A:  stat /flag\n"
+                         r"(?s)place 1\.2\.t1\n.* number 2:\n  after: open /config read-only\n  in A:  stat /flag\n"
                          r" +by early \(pid 102, thread 103\).*in B:  stat /flag = ENOENT\n")
 
     def test_a_process_that_only_one_run_has(self):
@@ -229,7 +259,8 @@ class Gate(unittest.TestCase):
             changes = diff(*order)
             self.assertEqual([[finding["code"] for finding in changes[key]] for key in ("gained", "lost")],
                              [["small-writes"] * gained, ["small-writes"] * lost])
-            self.assertEqual(ixstat("diff", "--fail-on", "any", *order).returncode, status)
+            result = ixstat("diff", "--fail-on", "any", *order)
+            self.assertEqual((result.returncode, "in both:\n  small-writes" in result.stdout), (status, order == "bb"))
 
     def test_nodes_are_compared_by_their_rates(self):
         short, long = record_node("short", 40, CALM=1), record_node("long", 120, CALM=1)

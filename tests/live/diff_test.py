@@ -20,10 +20,26 @@ SCRIPT = """
     rm $d/x.c $d/$$.o $d/bytes; rmdir $d
 """
 
+# Each child does the same in every run. Only which of them goes first depends on the argument.
+RACE = """
+import os, sys
+children = []
+for name in b"x", b"y":
+    wait, go = os.pipe()
+    children.append((os.fork(), go))
+    if not children[-1][0]:
+        os.read(wait, 1)
+        os.write(os.open("log", os.O_WRONLY | os.O_APPEND), name)
+        os._exit(0)
+for pid, go in children[::int(sys.argv[1])]:
+    os.write(go, b"!")
+    os.waitpid(pid, 0)
+"""
+
 
 class Diff(Case):
-    def record(self, path, *options):
-        subprocess.run([IXSTAT, "run", "--record", path, "--output", "/dev/null", *options, "--", "sh", "-ec", SCRIPT],
+    def record(self, path, *options, command=("sh", "-ec", SCRIPT)):
+        subprocess.run([IXSTAT, "run", "--record", path, "--output", "/dev/null", *options, "--", *command],
                        cwd=path.parent, check=True, timeout=PATIENCE)
         return path
 
@@ -43,6 +59,17 @@ class Diff(Case):
         events = json.loads(ixstat(f"report --format trace -o - {folded}").stdout)["traceEvents"]
         self.assertEqual(sum(event["args"].get("calls", 1) for event in events
                              if event["name"] == "write" and event["args"]["path"].endswith("/bytes")), 2000)
+
+    def test_a_race_to_append_is_named(self):
+        load()
+        work = servers.directory(self.stack)
+        for step in "1", "-1":
+            (work / "log").write_text("")
+            self.record(work / f"by{step}", command=(sys.executable, "-IS", "-c", RACE, step))
+        first = json.loads(ixstat(f"diff --json {work}/by1 {work}/by-1", check=True).stdout)["order"]["first"]
+        self.assertEqual((first["raced"], first["a"]["call"]["path"]), (True, f"{work}/log"))
+        self.assertEqual([first[side]["call"]["argument"] for side in "ab"],
+                         {"1.1": [0, 1], "1.2": [1, 0]}[first["place"]])
 
 
 tap.main()

@@ -51,7 +51,7 @@ static void add_counter(struct changes *changes, const struct gate *gate, unsign
 			!is_short[BEFORE] && rise >= (double)(gate->least ?: least_rise[unit]) &&
 			rise * 100 > gate->percent * before;
 	changes->tripped |= change->trips;
-	changes->same &= !(change->steady && change->differs);
+	changes->same_counts &= !(change->steady && change->differs);
 	list_add(&changes->counters, change);
 }
 
@@ -108,7 +108,7 @@ static void find_rows(struct changes *changes, int which, const struct table *be
 			add_row(found, changes, (struct row_change){ row->name, .of[AFTER] = row });
 	list_sort(found, compare_rows);
 	/* Where a run's directory is mounted may differ, with no change in the program. */
-	changes->same &= !found->length || which == CHANGED_MOUNTS;
+	changes->same_counts &= !found->length || which == CHANGED_MOUNTS;
 }
 
 static void find_findings(struct changes *changes, enum side side)
@@ -126,7 +126,7 @@ void changes_find(struct changes *changes, const struct gate *gate)
 {
 	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
 
-	changes->same = !changes->order.differing;
+	changes->same_counts = true;
 	find_counters(changes, gate);
 	if (before->of_nodes)
 		find_rows(changes, CHANGED_JOBS, &before->jobs, &after->jobs);

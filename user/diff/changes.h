@@ -51,7 +51,7 @@ struct changes {
 	struct list counters;
 	struct list rows[NR_CHANGED_TABLES];	/* the largest change first */
 	struct list only_in[NR_SIDES];		/* findings */
-	bool same, tripped;
+	bool same_counts, tripped;
 };
 
 static inline uint64_t row_value(const struct digest_row *row, enum measure measure)

@@ -25,7 +25,7 @@ static void put_side(struct jsonl *json, const struct changes *changes, enum sid
 	jsonl_close(json, '}');
 }
 
-static void put_deed(struct jsonl *json, const char *key, const struct deed *deed, bool exact)
+static void put_deed(struct jsonl *json, const char *key, const struct deed *deed, bool with_argument)
 {
 	if (!deed->present) {
 		jsonl_null(json, key);
@@ -36,10 +36,10 @@ static void put_deed(struct jsonl *json, const char *key, const struct deed *dee
 	jsonl_text(json, "path", deed->name);
 	jsonl_text(json, "other", deed->other);
 	jsonl_text(json, "error", deed->result < 0 ? error_words(deed->result).text : NULL);
-	if (exact) {
+	if (with_argument)
 		jsonl_number(json, "argument", deed->argument);
+	if (deed->result > 0)
 		jsonl_signed(json, "result", deed->result);
-	}
 	jsonl_close(json, '}');
 }
 
@@ -50,6 +50,7 @@ static void put_divergence(struct jsonl *json, const struct changes *changes)
 	jsonl_open(json, "first", '{');
 	jsonl_text(json, "place", first->place);
 	jsonl_number(json, "agreed", first->agreed);
+	jsonl_bool(json, "raced", first->raced);
 	put_deed(json, "last", &first->last, changes->exact);
 	for_each_side(side) {
 		if (!first->of[side].exists) {
@@ -62,7 +63,7 @@ static void put_divergence(struct jsonl *json, const struct changes *changes)
 		jsonl_number(json, "tid", first->of[side].tid);
 		jsonl_text(json, "comm", first->of[side].comm);
 		jsonl_number(json, "time_ns", first->of[side].ns);
-		put_deed(json, "call", &first->of[side].deed, changes->exact);
+		put_deed(json, "call", &first->of[side].deed, changes->exact || first->raced);
 		jsonl_close(json, '}');
 	}
 	jsonl_close(json, '}');
@@ -137,7 +138,7 @@ void changes_print_json(FILE *file, const struct changes *changes)
 	jsonl_open(&json, NULL, '{');
 	for_each_side(side)
 		put_side(&json, changes, side);
-	jsonl_bool(&json, "same", changes->same);
+	jsonl_bool(&json, "same", changes->same_counts && !changes->order.differing);
 	put_order(&json, changes);
 	put_counters(&json, changes);
 	jsonl_object(&json, "gained", findings_json(&changes->only_in[AFTER]));

@@ -49,6 +49,7 @@ static struct act peek(const struct walk *walk, uint64_t ahead)
 	uint64_t number = walk->done + ahead, round = number / period(walk);
 	struct act act = walk->part->acts[walk->index + number % period(walk)];
 
+	act.blurred &= round > 0;
 	act.argument += round * act.step;
 	act.first_ns += (act.last_ns - act.first_ns) / act.count * round;
 	return act;
@@ -63,18 +64,32 @@ static void advance(struct walk *walk, uint64_t calls)
 	}
 }
 
-static bool acts_match(const struct paths *paths, struct act a, struct act b)
+static bool acts_resemble(const struct paths *paths, const struct act *a, const struct act *b)
 {
-	return a.op == b.op && a.result == b.result && a.argument == b.argument &&
-	       paths_match(paths, a.name, b.name) && paths_match(paths, a.other, b.other);
+	return a->op == b->op && a->result == b->result && paths_match(paths, a->name, b->name) &&
+	       paths_match(paths, a->other, b->other);
 }
 
-static uint64_t count_matching(const struct paths *paths, const struct walk *walks)
+/* They are alike but for where they landed, which other threads decided. */
+static bool have_raced(const struct paths *paths, const struct act *a, const struct act *b)
+{
+	return a->op == IXSTAT_OP_WRITE && a->argument != b->argument && !a->blurred && !b->blurred &&
+	       paths_are_contested(a->name, b->name) && acts_resemble(paths, a, b);
+}
+
+static bool acts_match(const struct transcript *transcripts, struct act a, struct act b)
+{
+	if (a.argument != b.argument && (a.op != IXSTAT_OP_WRITE || transcripts->exact))
+		return false;
+	return acts_resemble(transcripts->paths, &a, &b) && !have_raced(transcripts->paths, &a, &b);
+}
+
+static uint64_t count_matching(const struct transcript *transcripts, const struct walk *walks)
 {
 	uint64_t calls = min_u64(calls_left(&walks[BEFORE]), calls_left(&walks[AFTER]));
 
 	for (uint64_t i = 0; i < min_u64(calls, TELLING_CALLS); i++)
-		if (!acts_match(paths, peek(&walks[BEFORE], i), peek(&walks[AFTER], i)))
+		if (!acts_match(transcripts, peek(&walks[BEFORE], i), peek(&walks[AFTER], i)))
 			return i;
 	return calls;
 }
@@ -86,7 +101,7 @@ static struct point walk_together(const struct transcript *transcripts, const st
 	struct point point = { .couple = couple };
 	uint64_t calls;
 
-	while ((calls = count_matching(transcripts->paths, walks))) {
+	while ((calls = count_matching(transcripts, walks))) {
 		point.last = peek(&walks[BEFORE], calls - 1);
 		point.agreed += calls;
 		for_each_side(side)
@@ -204,8 +219,9 @@ static struct deed deed_of(const struct act *act)
 	};
 }
 
-static void describe(struct divergence *divergence, const struct point *point)
+static void describe(struct divergence *divergence, const struct paths *paths, const struct point *point)
 {
+	divergence->raced = have_raced(paths, &point->acts[BEFORE], &point->acts[AFTER]);
 	divergence->place = place_of(point->couple->of[BEFORE] ?: point->couple->of[AFTER]);
 	divergence->agreed = point->agreed;
 	divergence->last = deed_of(&point->last);
@@ -243,7 +259,7 @@ struct order order_compare(const struct transcript *transcripts)
 			first = point;
 	}
 	if (first.couple)
-		describe(&order.first, &first);
+		describe(&order.first, transcripts->paths, &first);
 	list_free(&couples);
 	return order;
 }

@@ -18,6 +18,7 @@ struct divergence {
 	char *place;		/* "1.2.t1": the first thread of the second child of the first root */
 	uint64_t agreed;	/* calls, in that thread */
 	struct deed last;	/* of those */
+	bool raced;		/* both write to one file, but its writers came in another order */
 	struct {
 		bool exists;
 		uint32_t pid, tid;

@@ -22,7 +22,9 @@ struct path {
 	void *children;
 	struct path *real;	/* what opening it led to */
 	struct path *twin;
-	uint8_t seen, made, made_anew, removed;	/* a bit for each side */
+	uint64_t written[NR_SIDES];
+	uint32_t writer[NR_SIDES];	/* the last */
+	uint8_t seen, made, made_anew, removed, contested;	/* a bit for each side */
 	char text[];
 };
 
@@ -107,6 +109,25 @@ static void note_removed(struct path *path, enum side side)
 		path->real->removed |= BIT(side);
 }
 
+static void note_written(struct path *path, enum side side, const struct trace_call *call)
+{
+	if (path->writer[side] && path->writer[side] != call->thread->id)
+		path->contested |= BIT(side);
+	path->writer[side] = call->thread->id;
+	path->written[side] += call->count * call->result;
+}
+
+bool path_has_writers(const struct path *path, enum side side)
+{
+	return path && (path->contested & BIT(side));
+}
+
+bool paths_are_contested(const struct path *before, const struct path *after)
+{
+	return path_has_writers(before, BEFORE) && path_has_writers(after, AFTER) &&
+	       before->written[BEFORE] == after->written[AFTER];
+}
+
 void paths_note(enum side side, const struct trace_call *call, struct path *name, struct path *other)
 {
 	enum ixstat_op op = call->op;
@@ -117,6 +138,8 @@ void paths_note(enum side side, const struct trace_call *call, struct path *name
 		if (name)
 			name->real = other;
 	}
+	if (op == IXSTAT_OP_WRITE && name)
+		note_written(name, side, call);
 	if (op == IXSTAT_OP_MKDIR || op == IXSTAT_OP_SYMLINK)
 		note_made(name, side, true);
 	if (op == IXSTAT_OP_LINK || op == IXSTAT_OP_RENAME)
@@ -128,11 +151,6 @@ void paths_note(enum side side, const struct trace_call *call, struct path *name
 static int compare_pairs(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct id_pair));
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(a, b);
 }
 
 static void add_or_free(void *key, void **tree, int (*compare)(const void *, const void *))
@@ -244,7 +262,7 @@ void paths_finish(struct paths *paths)
 			must(tsearch(path, &paths->samples[only_side(path)], compare_shapes));
 		masked = mask_ids(paths, path->name);
 		if (strcmp(masked, path->name) != 0)
-			add_or_free(masked, &paths->patterns, compare_texts);
+			add_or_free(masked, &paths->patterns, compare_strings);
 		else
 			free(masked);
 	}
@@ -318,7 +336,7 @@ static void put_pattern(FILE *out, const struct paths *paths, const struct path 
 		fprintf(out, "*%s", strlen(extension) <= MAX_EXTENSION && !strpbrk(extension, DIGITS) ?
 			extension : "");
 	else
-		fputs(tfind(masked, &paths->patterns, compare_texts) ? masked : path->name, out);
+		fputs(tfind(masked, &paths->patterns, compare_strings) ? masked : path->name, out);
 	free(masked);
 }
 

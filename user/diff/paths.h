@@ -22,8 +22,17 @@ struct paths {
 /* NULL for NULL. */
 struct path *paths_add(struct paths *paths, enum side side, const struct trace_name *name);
 
-/* Notes what a call that succeeded made or removed. */
+/* Notes what a call that succeeded made, wrote or removed. */
 void paths_note(enum side side, const struct trace_call *call, struct path *name, struct path *other);
+
+/* Whether more than one thread has written to it at its position, so far. */
+bool path_has_writers(const struct path *path, enum side side);
+
+/*
+ * Whether that is so in both runs, and they wrote as much. Then a write that lands
+ * elsewhere had other writes before it.
+ */
+bool paths_are_contested(const struct path *before, const struct path *after);
 
 /* These pids or tids belong to one place in the two trees. */
 void paths_pair_ids(struct paths *paths, uint32_t before, uint32_t after);

@@ -39,7 +39,7 @@ static void print_side(FILE *file, const struct changes *changes, enum side side
 	}
 }
 
-static void print_deed(FILE *file, const struct deed *deed, bool exact)
+static void print_deed(FILE *file, const struct deed *deed, bool with_argument)
 {
 	fprintf(file, "%s ", op_words[deed->op]);
 	print_path(file, deed->name ?: NO_NAME, MAX_PATH_WIDTH);
@@ -49,7 +49,7 @@ static void print_deed(FILE *file, const struct deed *deed, bool exact)
 	}
 	if (deed->op == IXSTAT_OP_OPEN)
 		print_open_flags(file, deed->argument);
-	else if (exact && (deed->argument || deed->result > 0))
+	else if (with_argument && (deed->argument || deed->result > 0 || deed->op == IXSTAT_OP_WRITE))
 		fprintf(file, " at %ju", (uintmax_t)deed->argument);
 	if (deed->result < 0)
 		fprintf(file, " = %s", error_words(deed->result).text);
@@ -68,7 +68,7 @@ static void print_culprit(FILE *file, const struct changes *changes, enum side s
 		return;
 	}
 	if (first->of[side].deed.present)
-		print_deed(file, &first->of[side].deed, changes->exact);
+		print_deed(file, &first->of[side].deed, changes->exact || first->raced);
 	else
 		fputs("it exits\n", file);
 	fputs("         by ", file);
@@ -87,18 +87,20 @@ static void print_order(FILE *file, const struct changes *changes)
 	const struct order *order = &changes->order;
 
 	if (order->differing) {
-		fprintf(file, "\nFile calls differ in %s of %s. First at call %ju of ",
+		fprintf(file, "\nFile calls differ in %s of %s. The first to differ is at place ",
 			count_words(order->differing).text,
-			plural_words(order->threads, "thread", "threads").text,
-			(uintmax_t)order->first.agreed + 1);
+			plural_words(order->threads, "thread", "threads").text);
 		print_name(file, order->first.place, WIDTH);
-		fputs(" in the tree:\n", file);
+		fprintf(file, "\nin the process tree, in its call number %ju:\n",
+			(uintmax_t)order->first.agreed + 1);
 		if (order->first.last.present) {
 			fputs("  after: ", file);
 			print_deed(file, &order->first.last, changes->exact);
 		}
 		for_each_side(side)
 			print_culprit(file, changes, side);
+		if (order->first.raced)
+			fputs("Several threads write to that file, and they came in another order.\n", file);
 	} else {
 		fprintf(file, "\nFile calls agree in kind and order: %s in %s.\n",
 			plural_words(order->calls, "call", "calls").text,
@@ -197,9 +199,16 @@ static void print_rows(FILE *file, const char *title, const struct list *rows, u
 		fprintf(file, "    and %zu more; see --top\n", (size_t)(rows->length - top));
 }
 
+static void print_finding_name(FILE *file, const struct finding *finding)
+{
+	fprintf(file, "  %s%s", finding->code, finding->job ? " in job " : "");
+	print_name(file, finding->job ?: "", WIDTH);
+}
+
 static void print_findings(FILE *file, const struct changes *changes)
 {
-	const struct finding *finding;
+	const struct finding *finding, *before;
+	const char *heading = "\nFindings in both:\n";
 
 	if (changes->only_in[AFTER].length)
 		fputs("\nFindings gained:\n", file);
@@ -207,9 +216,18 @@ static void print_findings(FILE *file, const struct changes *changes)
 	if (changes->only_in[BEFORE].length)
 		fputs("\nFindings lost:\n", file);
 	list_for_each(finding, &changes->only_in[BEFORE]) {
-		fprintf(file, "  %s%s", finding->code, finding->job ? " in job " : "");
-		print_name(file, finding->job ?: "", WIDTH);
+		print_finding_name(file, finding);
 		fprintf(file, ", which cost A %s\n", time_words(finding->lost_ns).text);
+	}
+	list_for_each(finding, &changes->of[AFTER]->findings) {
+		before = digest_finding_like(changes->of[BEFORE], finding);
+		if (!before)
+			continue;
+		fputs(heading, file);
+		heading = "";
+		print_finding_name(file, finding);
+		fprintf(file, ", which cost A %s and B %s\n", time_words(before->lost_ns).text,
+			time_words(finding->lost_ns).text);
 	}
 }
 
@@ -219,8 +237,9 @@ void changes_print_text(FILE *file, const struct changes *changes, const struct 
 		print_side(file, changes, side);
 	if (!changes->of[BEFORE]->of_nodes)
 		print_order(file, changes);
-	if (changes->same)
-		fputs("No difference in file counts.\n", file);
+	if (changes->same_counts)
+		fputs(changes->order.differing ? "Every count of file calls and bytes is the same.\n" :
+						 "No difference in file counts.\n", file);
 	print_findings(file, changes);
 	print_counters(file, changes, gate, true);
 	print_counters(file, changes, gate, false);

@@ -12,15 +12,9 @@
 /* The times of an act's calls are interpolated, so it spans no longer pause. */
 #define MAX_PAUSE_NS	1000000
 
-/* A part starts with its id. */
-static int compare_ids(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static struct part *find_part(struct transcript *transcript, uint32_t id)
 {
-	struct part **slot = tfind(&id, &transcript->parts, compare_ids);
+	struct part **slot = tfind(&id, &transcript->parts, compare_leading_ids);
 
 	return slot ? *slot : &transcript->top;
 }
@@ -40,7 +34,7 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 		.creator = find_part(transcript, thread->creator),
 		.brood = thread->tid == thread->pid ? BROOD_PROCESSES : BROOD_THREADS,
 	};
-	if (*(void **)must(tsearch(part, &transcript->parts, compare_ids)) != part) {
+	if (*(void **)must(tsearch(part, &transcript->parts, compare_leading_ids)) != part) {
 		free(part);
 		return;
 	}
@@ -64,31 +58,42 @@ static void drop_details(struct act *act, bool exact)
 	/* Which descriptor was free depends on the other threads. */
 	if (act->result > 0 && (on_descriptor || !exact))
 		act->result = 0;
+	if (!on_descriptor && (exact || act->op == IXSTAT_OP_WRITE))
+		return;
+	act->step = 0;
 	if (act->op == IXSTAT_OP_OPEN)
 		act->argument &= exact ? ~(uint64_t)IXSTAT_OPEN_CREATED : O_ACCMODE;
-	else if (on_descriptor || !exact)
+	else
 		act->argument = 0;
-	if (on_descriptor || !exact)
-		act->step = 0;
 }
 
-static bool extends(const struct part *part, const struct act *act)
+static bool resembles_last(const struct part *part, const struct act *act)
 {
 	const struct act *last = &part->acts[part->length - 1];
 
 	return !act->alternates && !last->alternates && (part->length < 2 || !last[-1].alternates) &&
 	       act->op == last->op && act->name == last->name && act->other == last->other &&
-	       act->result == last->result && act->argument == last->argument && !act->step &&
-	       !last->step && act->first_ns - last->last_ns < MAX_PAUSE_NS;
+	       act->result == last->result && act->first_ns - last->last_ns < MAX_PAUSE_NS;
+}
+
+/* Where a file's only writer writes says nothing of the order, so that need not be kept. */
+static bool join_last(const struct transcript *transcript, struct part *part, const struct act *act)
+{
+	struct act *last = &part->acts[part->length - 1];
+
+	if (!resembles_last(part, act))
+		return false;
+	if (act->op == IXSTAT_OP_WRITE && !transcript->exact && !path_has_writers(act->name, transcript->side))
+		last->blurred = true;
+	else if (act->argument != last->argument || act->step || last->step)
+		return false;
+	last->count += act->count;
+	last->last_ns = act->last_ns;
+	return true;
 }
 
 static void add_act(struct part *part, const struct act *act)
 {
-	if (part->length && extends(part, act)) {
-		part->acts[part->length - 1].count += act->count;
-		part->acts[part->length - 1].last_ns = act->last_ns;
-		return;
-	}
 	if (part->length == part->capacity) {
 		part->capacity += part->capacity / 2 + 4;
 		part->acts = must(reallocarray(part->acts, part->capacity, sizeof(*act)));
@@ -122,12 +127,14 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	if (call->result >= 0)
 		paths_note(transcript->side, call, act.name, act.other);
 	drop_details(&act, transcript->exact);
-	add_act(part, &act);
+	if (!part->length || !join_last(transcript, part, &act))
+		add_act(part, &act);
 }
 
 static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct part *part = find_part(container_of(sink, struct transcript, filter.sink), thread->id);
+	struct transcript *transcript = container_of(sink, struct transcript, filter.sink);
+	struct part *part = find_part(transcript, thread->id);
 
 	memcpy(part->comm, thread->comm, COMM_SIZE - 1);
 	part->ended_ns = thread->ended_ns;

@@ -14,6 +14,7 @@ struct act {
 	uint64_t first_ns, last_ns;	/* when the first began, and the last returned */
 	enum ixstat_op op;
 	bool alternates;
+	bool blurred;		/* several were joined, and the argument is only the first one's */
 };
 
 enum brood { BROOD_PROCESSES, BROOD_THREADS, NR_BROODS };
@@ -46,7 +47,7 @@ struct transcript {
 	void *parts;
 };
 
-/* Unless @exact, it keeps no offsets or sizes, and of an open's flags only the access mode. */
+/* Unless @exact, it keeps only an open's access mode and a write's offset, and no sizes. */
 void transcript_init(struct transcript *transcript, struct paths *paths, enum side side, bool exact);
 void transcript_free(struct transcript *transcript);
 
