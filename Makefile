@@ -7,6 +7,7 @@
 #   make test         run the tests, those that need a kernel in guests
 #   make test-packages  install the packages in a guest, and remove them
 #   make test-fuzz    fuzz the readers of recordings
+#   make test-matrix  run the module's tests on every kernel that it supports
 #   make bench        count instructions beside the peers
 #   make bench-findings  compare the savings that findings predict with real ones
 #   make lint         run the linters and type checks

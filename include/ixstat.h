@@ -190,7 +190,7 @@ enum ixstat_scope {
 	X(ERRORS, errors, 104, "errs", EVENTS, ERROR,			\
 	  "system calls that failed")					\
 	X(UNMEASURED, unmeasured, 105, "unmsr", EVENTS, TASK,		\
-	  "io_uring requests that no other counter has, before Linux 6.1")
+	  "io_uring requests in no other counter, before Linux 6.1")
 
 /* Bin 0 of a histogram holds size 0, and bin n sizes from 2^(n-1) up. */
 #define IXSTAT_SIZE_BINS	32

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-KERNELS ?= 6.12 6.1
+KERNELS ?= 6.12 7.3
+MATRIX := 5.10 6.1 6.1-arm64 6.12 6.12-rt 7.3
 
 # $(call kbuild,KERNEL,DIRECTORY)
 kbuild = kernel=$$(tests/setup/kernel $1) && \
-	$(MAKE) -s -C "$$kernel/build" M='$(CURDIR)/$2' CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	$(MAKE) -s -C "$$kernel/build" M='$(CURDIR)/$2' KCFLAGS=-Werror \
+		CONFIG_DEBUG_INFO_BTF_MODULES= modules
 
 # Kbuild writes beside the sources, so each test kernel builds in a tree of links.
 link_kmod = mkdir -p $1 && find $1 -xtype l -delete && \
@@ -26,7 +28,14 @@ include $(wildcard tests/*/build.mk)
 
 test:
 	@tests/setup/packages build guest test
-	@$(PARALLEL) ixstat $(KERNELS:%=build/%/ixstat.ko) $(TEST_PROGRAMS)
-	@tests/run $(KERNELS)
+	@$(PARALLEL) ixstat $(KERNELS:%=build/%/ixstat.ko) test-programs
+	@tests/run host $(if $(filter 6.12,$(KERNELS)),live) $(KERNELS)
 
-.PHONY: test
+test-matrix:
+	@tests/setup/packages build guest test matrix
+	@$(PARALLEL) ixstat $(MATRIX:%=build/%/ixstat.ko) test-programs selftests-arm64
+	@tests/run $(MATRIX) 6.12-tuned 6.1-live
+
+test-programs: $(TEST_PROGRAMS)
+
+.PHONY: test test-matrix test-programs

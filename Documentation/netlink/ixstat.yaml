@@ -335,7 +335,7 @@ attribute-sets:
       -
         name: unmeasured
         type: u64
-        doc: io_uring requests that no other counter has, before Linux 6.1
+        doc: io_uring requests in no other counter, before Linux 6.1
 
 operations:
   list:

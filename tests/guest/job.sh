@@ -10,11 +10,11 @@ printf '#!/bin/sh\nexec /sbin/modprobe -d %q "$@"\n' "$kernel" >/run/bin/modprob
 chmod +x /run/bin/modprobe
 echo /run/bin/modprobe >/proc/sys/kernel/modprobe
 
-exec 3>/dev/ttyS1
-stty -F /dev/ttyS1 -opost
+exec 3>"$output"
+stty -F "$output" -opost
 (cd "$directory" && exec bash -c "$command") </dev/null >&3 2>&3 3>&-
 status=$?
-stty -F /dev/ttyS1 -opost # waits for the output to drain
+stty -F "$output" -opost # waits for the output to drain
 
 echo "<0>$token status=$status tainted=$(</proc/sys/kernel/tainted)" >/dev/kmsg
 /run/busybox poweroff -f

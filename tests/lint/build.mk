@@ -14,12 +14,13 @@ CHECKPATCH := build/linux/scripts/checkpatch.pl --no-tree --terse --no-summary -
 lint:
 	@tests/setup/packages build guest lint
 	@$(PARALLEL) lint-scripts $(SOURCES:%=checkpatch/%) $(TIDY_SOURCES:%=tidy/%) \
-		$(USER_SOURCES:%=types/%) $(KERNELS:%=lint-kmod-%)
+		$(USER_SOURCES:%=types/%) lint-kmod-6.12
 	@echo "The linters and type checks found nothing."
 
 lint-scripts:
 	shellcheck -x $(SCRIPTS)
 	pyflakes3 tests
+	! grep -rnE 'LINUX_VERSION|KERNEL_VERSION' kmod --include='*.[ch]'
 	! grep -L 'SPDX-License-Identifier: GPL-2.0-only' $(SOURCES) $(SCRIPTS) | grep .
 
 # These rules are about the kernel's own library and log.

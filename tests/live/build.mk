@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-TEST_PROGRAMS += $(KERNELS:%=build/tests/live/%/stranger.ko) build/tests/live/de_DE.UTF-8 \
-	build/servers
+TEST_PROGRAMS += build/tests/live/6.12/stranger.ko build/tests/live/de_DE.UTF-8 build/servers
 
 build/tests/live/%/stranger.ko: tests/live/stranger/stranger.c
 	@mkdir -p $(@D)

@@ -4,7 +4,7 @@
 
 #include "selftest.h"
 
-GUEST_FIXTURE(by, "") {
+GUEST_FIXTURE(by, SHARED_LOAD) {
 	enum { ROUTE_DEVICE, ROUTE_DUMP, ROUTE_EXITS } route;
 };
 
@@ -80,7 +80,7 @@ static struct rows watch(struct reader reader)
 {
 	start_watching(reader);
 	play();
-	return seen_by(reader);
+	return of_this_test(seen_by(reader));
 }
 
 static bool shows_writes(struct rows rows, long writes)

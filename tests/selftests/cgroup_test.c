@@ -2,7 +2,7 @@
 /* Counts stay in the cgroup in which they were made. */
 #include "selftest.h"
 
-GUEST_FIXTURE(cgroups, "");
+GUEST_FIXTURE(cgroups, SHARED_LOAD);
 
 TEST_F(cgroups, a_removed_cgroup_keeps_its_total)
 {
@@ -102,6 +102,7 @@ TEST_F(cgroups, rows_add_up_to_the_cpus)
 	struct rows rows;
 	int ends[2];
 
+	module_reload("");
 	run_writer(ALICE, "a", 100);
 	run_writer(BOB, "b", 20);
 	cgroup_remove("b");

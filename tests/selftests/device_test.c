@@ -8,7 +8,7 @@
 /* Enough rows for several of the device's windows. */
 #define CROWD	400
 
-GUEST_FIXTURE(device, "");
+GUEST_FIXTURE(device, SHARED_LOAD);
 
 static bool has_line(const char *content, const char *pattern)
 {
@@ -128,7 +128,7 @@ static char *write_deep_down(int levels)
 
 static const char *path_of_the_writes(struct rows rows)
 {
-	return only(where(of_kind(rows, CGROUP), WRITES, 7))->name;
+	return only(where(of_kind(of_this_test(rows), CGROUP), WRITES, 7))->name;
 }
 
 TEST_F(device, a_long_cgroup_path)

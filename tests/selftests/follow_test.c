@@ -6,9 +6,7 @@
 #include "lib/trace.h"
 #include "selftest.h"
 
-#define PARAMETER(name)	"/sys/module/ixstat/parameters/" name
-
-GUEST_FIXTURE(follow, "");
+GUEST_FIXTURE(follow, SHARED_LOAD);
 
 static long writes_in(const struct trace *trace)
 {

@@ -40,7 +40,7 @@ static void start_waiters(void *(*wait)(void *), int count)
 	}
 }
 
-GUEST_FIXTURE(operation, "") {
+GUEST_FIXTURE(operation, SHARED_LOAD) {
 	int wait, wake, to_wake, to_move, last_argument, result, woken;
 };
 
@@ -84,7 +84,7 @@ TEST_F(operation, counts_those_that_it_woke)
 	await(returned == variant->woken);
 }
 
-GUEST_FIXTURE(futex, "");
+GUEST_FIXTURE(futex, SHARED_LOAD);
 
 static void *wait_on_the_condition(void *unused __always_unused)
 {
@@ -129,6 +129,7 @@ TEST_F(futex, a_wake_for_nobody_counts_and_a_failure_does_not)
 	EXPECT_WAKES(finished(pid), ONE_WAKE(0));
 }
 
+#ifdef __x86_64__
 TEST_F(futex, a_32_bit_wake)
 {
 	pid_t pid;
@@ -140,6 +141,7 @@ TEST_F(futex, a_32_bit_wake)
 		EXPECT_EQ(4, int80(IA32_FUTEX, (long)&common->word, FUTEX_WAKE, 4));
 	EXPECT_WAKES(finished(pid), ONE_WAKE(4));
 }
+#endif
 
 TEST_F(futex, the_newer_call)
 {

@@ -9,7 +9,7 @@
 
 #define SMALL_BYTES	4096L
 
-GUEST_FIXTURE(io, "");
+GUEST_FIXTURE(io, SHARED_LOAD);
 
 /* Two segments, so that a vectored call cannot pass for two calls. */
 static void transfer(long call, size_t size)
@@ -250,7 +250,7 @@ TEST_F(io, memory_file_systems_hold_files)
 
 TEST_F(io, a_network_file_system_holds_files)
 {
-	int fd = guest_open_built("tests/selftests/copier64");
+	int fd = guest_open_built(HELPERS "/copier64");
 
 	EXPECT_IO(exchange(-1, 0, fd, 50, 1), SMALL_READS(50));
 }
@@ -316,7 +316,7 @@ TEST_F(io, the_kernels_own_files_are_apart)
 	const char *const paths[] = {
 		"/proc/stat", "/proc/self/status", "/proc/sys/kernel/ostype", (DEVICE),
 		"/sys/kernel/uevent_seqnum", "/sys/fs/cgroup/cgroup.stat",
-		"/sys/kernel/tracing/tracing_on", "/sys/kernel/debug/sched/features",
+		"/sys/kernel/tracing/tracing_on", "/sys/kernel/debug/wakeup_sources",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {

@@ -4,7 +4,7 @@
 
 #include "selftest.h"
 
-GUEST_FIXTURE(lives, "");
+GUEST_FIXTURE(lives, SHARED_LOAD);
 
 TEST_F(lives, short_lives)
 {
@@ -121,6 +121,28 @@ TEST_F(lives, a_script_execs_the_real_program)
 	EXPECT_EQ(5 + COPIES, get(process(rows, pid), WRITES));
 	EXPECT_STREQ("copier64", only(process(rows, pid))->name);
 	EXPECT_STREQ("copier64", only(tasks(rows, pid))->name);
+}
+
+/* An exec's new mm may be undumpable for a moment, and only a preemption would see it. */
+TEST_F(lives, a_preempted_exec_keeps_its_rows)
+{
+	pid_t rival, pid;
+
+	guest_install("copier64");
+	pin(1);
+	in_child(rival) {
+		must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+		for (;;)
+			usleep(500);
+	}
+	become(ALICE);
+	for (int i = 0; i < 40; i++) {
+		in_child(pid)
+			exec_copier("./copier64");
+		finish(pid);
+	}
+	EXPECT_EQ(40, named(of_kind(of_this_test(snapshot()), PROCESS), "copier64").count);
+	EXPECT_EQ(1 + 40, of_kind(of_this_test(snapshot()), PROCESS).count);
 }
 
 static void *write_and_exec(void *unused __always_unused)

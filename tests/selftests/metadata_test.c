@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* File calls that move no data: what each counts as, on its task and on its mount. */
+#include <dirent.h>
 #include <linux/openat2.h>
 
 #include "selftest.h"
 
-GUEST_FIXTURE(metadata, "");
+GUEST_FIXTURE(metadata, SHARED_LOAD);
 
 static int file, directory;
 
@@ -29,8 +30,19 @@ static void expect_work(struct __test_metadata *_metadata, void (*work)(void),
 #define EXPECT_WORK(work, ...)	expect_work(_metadata, work, &(struct counts){ __VA_ARGS__ })
 
 /* Raw, as the C library maps many of these onto one another. */
-#define CALL(name, ...)		must(syscall(SYS_##name, __VA_ARGS__))
-#define FAIL(error, name, ...)	must_fail(error, syscall(SYS_##name, __VA_ARGS__), #name)
+#define RAW(name, ...)		syscall(SYS_##name, __VA_ARGS__)
+#define CALL(name, ...)		must(RAW(name, __VA_ARGS__))
+#define FAIL(error, name, ...)	must_fail(error, RAW(name, __VA_ARGS__), #name)
+
+/* arm64 lacks the old calls, and there the C library makes their successors. */
+#ifdef SYS_open
+#define OLD			RAW
+#else
+#define OLD(name, ...)		name(__VA_ARGS__)
+#define getdents		getdents64
+#endif
+#define CALL_OLD(name, ...)	must(OLD(name, __VA_ARGS__))
+#define FAIL_OLD(error, name, ...) must_fail(error, OLD(name, __VA_ARGS__), #name)
 
 static void must_fail(int error, long result, const char *name)
 {
@@ -40,13 +52,13 @@ static void must_fail(int error, long result, const char *name)
 
 static void opens(void)
 {
-	CALL(open, "fs/file", O_RDONLY);
-	CALL(open, "fs", O_PATH);
-	CALL(open, "fs", O_TMPFILE | O_RDWR, 0600);
-	CALL(creat, "fs/new", 0600);
+	CALL_OLD(open, "fs/file", O_RDONLY);
+	CALL_OLD(open, "fs", O_PATH);
+	CALL_OLD(open, "fs", O_TMPFILE | O_RDWR, 0600);
+	CALL_OLD(creat, "fs/new", 0600);
 	CALL(openat, directory, "file", O_RDONLY);
 	CALL(openat2, directory, "file", &(struct open_how){}, sizeof(struct open_how));
-	FAIL(EEXIST, open, "fs/file", O_CREAT | O_EXCL, 0600);
+	FAIL_OLD(EEXIST, open, "fs/file", O_CREAT | O_EXCL, 0600);
 }
 
 TEST_F(metadata, opens)
@@ -56,17 +68,17 @@ TEST_F(metadata, opens)
 
 static void stats(void)
 {
-	CALL(stat, "fs/file", data);
-	CALL(lstat, "fs/file", data);
+	CALL_OLD(stat, "fs/file", (void *)data);
+	CALL_OLD(lstat, "fs/file", (void *)data);
 	CALL(fstat, file, data);
 	CALL(newfstatat, directory, "file", data, 0);
 	CALL(newfstatat, file, "", data, AT_EMPTY_PATH);
 	CALL(statx, AT_FDCWD, "fs/file", 0, STATX_BASIC_STATS, data);
 	CALL(statx, file, "", AT_EMPTY_PATH, STATX_BASIC_STATS, data);
-	CALL(access, "fs/file", R_OK);
+	CALL_OLD(access, "fs/file", R_OK);
 	CALL(faccessat, directory, "file", R_OK);
 	CALL(faccessat2, directory, "file", R_OK, AT_EACCESS);
-	FAIL(ENOTDIR, stat, "fs/file/below", data);
+	FAIL_OLD(ENOTDIR, stat, "fs/file/below", (void *)data);
 	FAIL(EBADF, fstat, -1, data);
 }
 
@@ -77,15 +89,15 @@ TEST_F(metadata, stats)
 
 static void misses(void)
 {
-	FAIL(ENOENT, open, "fs/none", O_RDONLY);
-	FAIL(ENOENT, open, "fs/none/below", O_CREAT, 0600);
-	FAIL(ENOENT, stat, "fs/none", data);
+	FAIL_OLD(ENOENT, open, "fs/none", O_RDONLY);
+	FAIL_OLD(ENOENT, open, "fs/none/below", O_CREAT, 0600);
+	FAIL_OLD(ENOENT, stat, "fs/none", (void *)data);
 	FAIL(ENOENT, newfstatat, directory, "none", data, 0);
-	FAIL(ENOENT, access, "fs/none", F_OK);
-	FAIL(ENOENT, unlink, "fs/none");
-	FAIL(ENOENT, mkdir, "fs/none/below", 0700);
-	FAIL(ENOENT, rename, "fs/none", "fs/new");
-	FAIL(ENOENT, readlink, "fs/none", data, 100);
+	FAIL_OLD(ENOENT, access, "fs/none", F_OK);
+	FAIL_OLD(ENOENT, unlink, "fs/none");
+	FAIL_OLD(ENOENT, mkdir, "fs/none/below", 0700);
+	FAIL_OLD(ENOENT, rename, "fs/none", "fs/new");
+	FAIL_OLD(ENOENT, readlink, "fs/none", data, 100);
 	FAIL(ENOENT, chdir, "fs/none");
 	FAIL(ENOENT, statfs, "fs/none", data);
 	FAIL(ENOENT, execve, "fs/none", ((char *[]){ "none", NULL }), NULL);
@@ -98,19 +110,19 @@ TEST_F(metadata, misses)
 
 static void changes(void)
 {
-	CALL(mkdir, "fs/a", 0700);
+	CALL_OLD(mkdir, "fs/a", 0700);
 	CALL(mkdirat, directory, "b", 0700);
-	CALL(rmdir, "fs/a");
-	CALL(rename, "fs/b", "fs/c");
+	CALL_OLD(rmdir, "fs/a");
+	CALL_OLD(rename, "fs/b", "fs/c");
 	CALL(renameat2, directory, "c", directory, "d", 0);
-	CALL(link, "fs/file", "fs/hard");
-	CALL(symlink, "/proc", "fs/soft");
-	CALL(unlink, "fs/soft");
+	CALL_OLD(link, "fs/file", "fs/hard");
+	CALL_OLD(symlink, "/proc", "fs/soft");
+	CALL_OLD(unlink, "fs/soft");
 	CALL(unlinkat, directory, "hard", 0);
-	CALL(mknod, "fs/fifo", S_IFIFO, 0);
-	CALL(chmod, "fs/file", 0600);
+	CALL_OLD(mknod, "fs/fifo", S_IFIFO, 0);
+	CALL_OLD(chmod, "fs/file", 0600);
 	CALL(fchmod, file, 0644);
-	CALL(chown, "fs/file", ALICE, ALICE);
+	CALL_OLD(chown, "fs/file", ALICE, ALICE);
 	CALL(fchown, file, BOB, BOB);
 	CALL(utimensat, directory, "file", NULL, 0);
 	CALL(utimensat, file, NULL, NULL, 0);
@@ -119,7 +131,7 @@ static void changes(void)
 	CALL(fallocate, file, 0, 0L, 3L);
 	CALL(setxattr, "fs/file", "trusted.a", "1", 1L, 0);
 	CALL(fremovexattr, file, "trusted.a");
-	FAIL(EEXIST, mkdir, "fs/d", 0700);
+	FAIL_OLD(EEXIST, mkdir, "fs/d", 0700);
 }
 
 TEST_F(metadata, changes)
@@ -134,7 +146,7 @@ static void on_descriptors(void)
 	FAIL(EINVAL, lseek, file, -1L, SEEK_SET);
 	CALL(getdents64, directory, data, 1000);
 	CALL(getdents64, directory, data, 1000);
-	CALL(getdents, directory, data, 1000);
+	CALL_OLD(getdents, directory, data, 1000);
 	FAIL(ENOTDIR, getdents64, file, data, 1000);
 	CALL(fsync, file);
 	CALL(fdatasync, file);
@@ -148,6 +160,7 @@ TEST_F(metadata, on_descriptors)
 	EXPECT_WORK(on_descriptors, .seeks = 2, .readdirs = 3, .syncs = 4, .mmaps = 1);
 }
 
+#ifdef __x86_64__
 static void in_32_bits(void)
 {
 	struct {
@@ -173,15 +186,35 @@ TEST_F(metadata, in_32_bits)
 	EXPECT_WORK(in_32_bits, .opens = 1, .mmaps = 1, .stats = 2, .seeks = 1, .syncs = 1,
 		    .changes = 1, .misses = 1);
 }
+#endif
+
+enum { NR_SETXATTRAT = 463, NR_GETXATTRAT, NR_LISTXATTRAT, NR_REMOVEXATTRAT };
+
+static void attributes_at(void)
+{
+	struct { uint64_t value; uint32_t size, flags; } one = { (uintptr_t)data, 1, 0 };
+
+	must(syscall(NR_SETXATTRAT, directory, "file", 0, "trusted.a", &one, sizeof(one)));
+	must(syscall(NR_GETXATTRAT, directory, "file", 0, "trusted.a", &one, sizeof(one)));
+	must(syscall(NR_REMOVEXATTRAT, directory, "file", 0, "trusted.a"));
+	must_fail(ENOENT, syscall(NR_LISTXATTRAT, directory, "none", 0, NULL, 0L), "listxattrat");
+}
+
+TEST_F(metadata, the_newer_attribute_calls)
+{
+	if (syscall(NR_LISTXATTRAT, AT_FDCWD, ".", 0, NULL, 0L) < 0)
+		SKIP(return, "setxattrat() came with Linux 6.13");
+	EXPECT_WORK(attributes_at, .changes = 2, .misses = 1);
+}
 
 /* Every other call walks a path on another file system, and counts as nothing. */
 static void after_other_walks(void)
 {
 	CALL(statfs, "/proc", data);
 	CALL(newfstatat, file, "", data, AT_EMPTY_PATH);
-	FAIL(ENOTDIR, stat, "data/below", data);
+	FAIL_OLD(ENOTDIR, stat, "data/below", (void *)data);
 	CALL(utimensat, file, NULL, NULL, 0);
-	CALL(readlink, "/proc/self", data, 100);
+	CALL_OLD(readlink, "/proc/self", data, 100);
 	CALL(statx, file, "", AT_EMPTY_PATH, STATX_BASIC_STATS, data);
 }
 

@@ -10,7 +10,7 @@
 #define USED(n)	SMALL_WRITES(n), SMALL_READS(n), .opens = (n), .stats = (n), .misses = (n), \
 		.changes = 2L * (n)
 
-GUEST_FIXTURE(mounts, "");
+GUEST_FIXTURE(mounts, SHARED_LOAD);
 
 static void use(int base, const char *directory, long rounds)
 {

@@ -7,7 +7,7 @@
 #define MAX_UNPRIVILEGED	448
 #define MAX_SUBSCRIBERS		512
 
-GUEST_FIXTURE(netlink, "");
+GUEST_FIXTURE(netlink, SHARED_LOAD);
 
 static bool same_keys(const struct row *a, const struct row *b)
 {

@@ -43,9 +43,29 @@ TEST_F(params, bad_values_are_refused_with_a_message)
 	EXPECT_EQ(-1, access(DEVICE, F_OK));
 }
 
-TEST_F(params, defaults)
+/* A hook that fails to attach, or any loss that the kernel does not force, would show here. */
+static void expect_only_forced_losses(struct __test_metadata *_metadata, int log)
 {
+	char *said = "", *line;
+	ssize_t length;
+
+	while ((length = read(log, data, DATA_SIZE - 1)) > 0) {
+		data[length] = '\0';
+		line = strstr(data, ";ixstat: ");
+		if (line && !strstr(line, "taint"))
+			said = text("%s%s", said, line + strlen(";ixstat: "));
+	}
+	EXPECT_STREQ(text("%s%s", guest_measures(IXSTAT_SMTX) ? "" : "smtx and srw are not measured\n",
+			  guest_measures(IXSTAT_UNMEASURED) ?
+			  "io_uring requests are counted only as unmeasured\n" : ""), said);
+}
+
+TEST_F(params, defaults_attach_every_hook)
+{
+	int log = open_log();
+
 	module_load("");
+	expect_only_forced_losses(_metadata, log);
 	EXPECT_STREQ("4096\n", read_file(PARAMETER("small_bytes")));
 	EXPECT_STREQ("60\n", read_file(PARAMETER("keep_process_secs")));
 	EXPECT_STREQ("600\n", read_file(PARAMETER("keep_cgroup_secs")));

@@ -7,7 +7,7 @@
 
 #include "selftest.h"
 
-GUEST_FIXTURE(routes, "");
+GUEST_FIXTURE(routes, SHARED_LOAD);
 
 TEST_F(routes, sendfile_reads_one_mount_and_writes_another)
 {
@@ -90,6 +90,7 @@ TEST_F(routes, vmsplice_and_tee)
 	EXPECT_FILE_CALLS(finished(pid), .pipe_io = 5L * PIECES);
 }
 
+#ifdef __x86_64__
 TEST_F(routes, copies_in_32_bit_calls)
 {
 	int out = must(creat("copy", 0600));
@@ -102,6 +103,7 @@ TEST_F(routes, copies_in_32_bit_calls)
 		}
 	EXPECT_FILE_CALLS(finished(pid), ALL_READ, ALL_WRITTEN);
 }
+#endif
 
 #define BATCH	16
 
@@ -161,6 +163,7 @@ TEST_F(routes, only_accepted_aio_requests)
 	EXPECT_FILE_CALLS(finished(pid), SMALL_READS(2));
 }
 
+#ifdef __x86_64__
 TEST_F(routes, aio_with_32_bit_pointers)
 {
 	struct {
@@ -188,6 +191,7 @@ TEST_F(routes, aio_with_32_bit_pointers)
 	}
 	EXPECT_FILE_CALLS(finished(pid), ALL_WRITTEN);
 }
+#endif
 
 TEST_F(routes, a_mapped_file_is_a_mapping_and_its_faults)
 {

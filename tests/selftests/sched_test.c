@@ -10,7 +10,16 @@
 /* A task also sends a few on its own account: to its parent, or to start a thread. */
 #define STRAY	50L
 
-GUEST_FIXTURE(sched, "");
+/* In /proc/interrupts. */
+#ifdef __aarch64__
+#define CROSS_CALLS	"IPI1:"
+#define RESCHEDULES	"IPI0:"
+#else
+#define CROSS_CALLS	"CAL:"
+#define RESCHEDULES	"RES:"
+#endif
+
+GUEST_FIXTURE(sched, SHARED_LOAD);
 
 static long sched_statistic(pid_t pid, const char *name)
 {
@@ -248,7 +257,7 @@ static void send_barrier(void)
 TEST_F(sched, cross_calls_by_membarrier)
 {
 	must(syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0));
-	expect_two_a_round(_metadata, storm(send_barrier, IXSTAT_A_XCAL, "CAL:"));
+	expect_two_a_round(_metadata, storm(send_barrier, IXSTAT_A_XCAL, CROSS_CALLS));
 }
 
 static void send_shootdown(void)
@@ -261,7 +270,13 @@ static void send_shootdown(void)
 
 TEST_F(sched, cross_calls_by_shootdown)
 {
-	expect_two_a_round(_metadata, storm(send_shootdown, IXSTAT_A_XCAL, "CAL:"));
+	struct storm seen = storm(send_shootdown, IXSTAT_A_XCAL, CROSS_CALLS);
+
+#ifdef __aarch64__
+	EXPECT_GT(STRAY, seen.by_sender);	/* the hardware broadcasts them */
+#else
+	expect_two_a_round(_metadata, seen);
+#endif
 }
 
 static void ignore(int signal)
@@ -277,11 +292,11 @@ static void send_signals(void)
 
 TEST_F(sched, reschedule_interrupts)
 {
-	/* This task loaded the module, and patching code takes cross-calls. */
+	/* This task may have loaded the module, and patching code takes cross-calls. */
 	long earlier = get(where(snapshot(), TID, gettid()), XCAL);
 
 	signal(SIGUSR1, ignore);
-	expect_two_a_round(_metadata, storm(send_signals, IXSTAT_A_RESCHED, "RES:"));
+	expect_two_a_round(_metadata, storm(send_signals, IXSTAT_A_RESCHED, RESCHEDULES));
 	EXPECT_GT(2 * STRAY, get(where(snapshot(), TID, gettid()), XCAL) - earlier);
 }
 
@@ -300,6 +315,7 @@ TEST_F(sched, a_cpu_leaves_and_returns)
 {
 	struct rows before, away, back;
 
+	module_reload("");
 	write_on(2, 100);
 	before = snapshot();
 	guest_set_online(2, false);

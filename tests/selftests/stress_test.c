@@ -53,8 +53,10 @@ static void start_storm(void)
 	storm = shared(sizeof(*storm));
 	for (size_t i = 0; i < ARRAY_SIZE(churns); i++)
 		in_child(churners[i])
-			for (int round = 0; !storm->stop; round++)
+			for (int round = 0; !storm->stop; round++) {
 				churns[i](round);
+				relax();
+			}
 }
 
 static void let_it_rage(void)
@@ -109,12 +111,13 @@ TEST_F(stress, nor_with_tables_that_keep_filling)
 
 /*
  * The guest's runner fails on any kernel warning. Patching code waits for every
- * CPU many times over, which is slow when busy emulated CPUs take turns.
+ * CPU many times over, which is slow when busy emulated CPUs take turns, so the
+ * long run is in tests/torture.
  */
 TEST_F_TIMEOUT(stress, loading_and_unloading, 10 * PATIENCE_SECS)
 {
 	start_storm();
-	for (int i = 0; i < 6; i++) {
+	for (int i = 0; i < 2; i++) {
 		struct client *subscriber;
 
 		module_load(i % 2 ? "max_tasks=8" : "");

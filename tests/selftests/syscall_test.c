@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Counting system calls, and decoding them in each of x86-64's three ABIs. */
+/* Counting system calls, and decoding them in each of the machine's ABIs. */
 #include <linux/filter.h>
 #include <linux/net.h>
 #include <linux/sched.h>
@@ -8,7 +8,7 @@
 
 #include "selftest.h"
 
-GUEST_FIXTURE(calls, "");
+GUEST_FIXTURE(calls, SHARED_LOAD);
 
 TEST_F(calls, each_return_counts)
 {
@@ -53,16 +53,30 @@ TEST_F(calls, numbers_that_name_no_call)
 	EXPECT_IO(rows);
 }
 
-/* The kernel looks only at the low half of a number, and of a descriptor. */
-TEST_F(calls, high_bits_are_ignored)
+/* The kernel looks only at the low half of a descriptor. */
+TEST_F(calls, high_bits_of_a_descriptor)
 {
 	pid_t pid = bare_fork();
 
 	if (!pid)
-		EXPECT_EQ(1, syscall(1L << 32 | SYS_write, 1L << 32 | data_fd, data, 1));
+		EXPECT_EQ(1, syscall(SYS_write, 1L << 32 | data_fd, data, 1));
 	EXPECT_IO(finished(pid), SMALL_WRITES(1));
 }
 
+/* Some kernels ignore them, and some refuse the call. */
+TEST_F(calls, high_bits_of_a_number)
+{
+	bool *wrote = shared(sizeof(*wrote));
+	pid_t pid = bare_fork();
+	struct rows rows;
+
+	if (!pid)
+		*wrote = syscall(1L << 32 | SYS_write, data_fd, data, 1) == 1;
+	rows = finished(pid);
+	EXPECT_IO(rows, SMALL_WRITES(*wrote));
+}
+
+#ifdef __x86_64__
 /* Memory that a 32-bit pointer reaches. */
 struct low {
 	uint32_t vector[2], arguments[6];
@@ -176,6 +190,7 @@ TEST_F(calls, x32_reads_and_writes)
 	}
 	EXPECT_IO(finished(pid), SMALL_READS(2), SMALL_WRITES(3));
 }
+#endif
 
 TEST_F(calls, an_exec_into_a_32_bit_program)
 {
@@ -187,8 +202,9 @@ TEST_F(calls, an_exec_into_a_32_bit_program)
 	if (!pid)
 		exec_copier("./copier32");
 	rows = finished(pid);
-	EXPECT_IO(rows, SMALL_READS(COPIES), SMALL_WRITES(COPIES));
-	EXPECT_EQ(4 + 2 * COPIES, get(rows, SYSCL));	/* exec_copier() makes four */
+	EXPECT_FILE_CALLS(rows, SMALL_READS(COPIES), SMALL_WRITES(COPIES), .seeks = 1);
+	/* exec_copier() makes four. */
+	EXPECT_EQ(4 + COPIER32_OTHER_CALLS + 2 * COPIES, get(rows, SYSCL));
 	EXPECT_STREQ("copier32", only(rows)->name);
 }
 
@@ -232,7 +248,7 @@ TEST_F(calls, seccomp_errno_is_not_io)
 	EXPECT_IO(refused_by(SECCOMP_RET_ERRNO | EPERM), SMALL_WRITES(5));
 }
 
-/* A trapped call "returns" its own number, so a write seems to move one byte. */
+/* A trapped call "returns" its number or its descriptor, so a write seems to move bytes. */
 TEST_F(calls, seccomp_trap_is_not_io)
 {
 	EXPECT_IO(refused_by(SECCOMP_RET_TRAP), SMALL_WRITES(5));

@@ -8,7 +8,7 @@
 #include "lib/trace.h"
 #include "selftest.h"
 
-GUEST_FIXTURE(trace, "");
+GUEST_FIXTURE(trace, SHARED_LOAD);
 
 /* Runs the statement that follows in a traced process, and reads the trace to its end. */
 #define traced(trace)	for (; fork_traced(trace); _exit(0))

@@ -13,7 +13,7 @@ struct mode {
 	bool reap_late;
 };
 
-GUEST_FIXTURE(uring, "") {
+GUEST_FIXTURE(uring, SHARED_LOAD) {
 	struct mode mode;
 };
 
@@ -138,6 +138,8 @@ static void expect_work(struct __test_metadata *_metadata, struct mode mode, voi
 	struct rows rows;
 	pid_t pid;
 
+	if (guest_measures(IXSTAT_UNMEASURED))
+		SKIP(return, "io_uring is measured from Linux 6.1");
 	ring.mode = mode;
 	in_cgroup("job", pid)
 		pthread_join(start_thread(be_the_submitter, work), NULL);
@@ -201,7 +203,7 @@ TEST_F(uring, paths)
 	EXPECT_WORK(variant->mode, use_paths, .opens = 1, .stats = 20, .misses = 7, .changes = 2);
 }
 
-GUEST_FIXTURE(cached, "");
+GUEST_FIXTURE(cached, SHARED_LOAD);
 
 /* tmpfs hands every request to a worker, but ext4 serves cached reads in the call itself. */
 TEST_F(cached, reads_complete_inline)
@@ -251,4 +253,56 @@ TEST_F(cached, direct_opens)
 {
 	mount_tmpfs("fs");
 	EXPECT_WORK((struct mode){}, open_into_slots, .opens = 8);
+}
+
+enum { OP_FTRUNCATE = 55, OP_READV_FIXED = 60, OP_WRITEV_FIXED };
+
+static void use_newer_opcodes(void)
+{
+	struct iovec whole = { data, PIECE }, halves[] = { { data, PIECE / 2 }, { data, PIECE / 2 } };
+	struct io_uring_sqe request = { .fd = file, .addr = (uintptr_t)halves, .len = 2 };
+
+	must(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_BUFFERS, &whole, 1));
+	request.opcode = OP_WRITEV_FIXED;
+	perform(request, PIECES, PIECE);
+	request.opcode = OP_READV_FIXED;
+	perform(request, PIECES, PIECE);
+	perform((struct io_uring_sqe){ .opcode = OP_FTRUNCATE, .fd = file }, 3, 0);
+}
+
+TEST_F(cached, newer_opcodes)
+{
+	open_ring();
+	must(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_PROBE, data, 0));
+	if (((struct io_uring_probe *)data)->last_op < OP_WRITEV_FIXED)
+		SKIP(return, "vectored use of registered buffers came with Linux 6.15");
+	mount_tmpfs("fs");
+	open_files();
+	EXPECT_WORK((struct mode){}, use_newer_opcodes, ALL_READ, ALL_WRITTEN, .changes = 3);
+}
+
+static void write_pieces(void)
+{
+	perform(REQUEST(WRITE, data_fd, data, .len = PIECE), PIECES, PIECE);
+}
+
+TEST_F(cached, requests_are_either_measured_or_shown_not_to_be)
+{
+	struct rows rows, kinds[3];
+	pid_t pid;
+
+	in_cgroup("job", pid)
+		pthread_join(start_thread(be_the_submitter, write_pieces), NULL);
+	finish(pid);
+	rows = snapshot();
+	kinds[0] = named(tasks(rows, pid), "submitter");
+	kinds[1] = process(rows, pid);
+	kinds[2] = cgroup(rows, "job");
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		bool unmeasured = only(kinds[i])->has[IXSTAT_A_UNMEASURED];
+
+		EXPECT_EQ(unmeasured ? 0 : PIECES, get(kinds[i], WRITES));
+		EXPECT_EQ(unmeasured ? PIECES : 0, only(kinds[i])->value[IXSTAT_A_UNMEASURED]);
+		EXPECT_EQ(0, get(kinds[i], READS));
+	}
 }

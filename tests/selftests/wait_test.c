@@ -184,7 +184,7 @@ TEST_F(asleep, since_before_the_load)
 	expect_a_whole_sleep(_metadata, variant->obstacle, sleeper);
 }
 
-GUEST_FIXTURE(waits, "");
+GUEST_FIXTURE(waits, SHARED_LOAD);
 
 TEST_F(waits, sleepers_add_up_until_they_are_killed)
 {
@@ -264,6 +264,8 @@ TEST_F(waits, contended_kernel_locks)
 	long fewest = INT32_MAX;
 	pid_t first, others[8];
 
+	if (!guest_measures(IXSTAT_SMTX))
+		SKIP(return, "the contention tracepoints came with Linux 5.19");
 	frozen_disk.raise();
 	before = snapshot();
 	first = start_sleeper(&frozen_disk).pid;

@@ -7,7 +7,7 @@
 #define MAX_UNPRIVILEGED	24
 #define MAX_WATCHES		31
 
-GUEST_FIXTURE(watch, "");
+GUEST_FIXTURE(watch, SHARED_LOAD);
 
 static struct client *start_watch(pid_t root)
 {
@@ -65,8 +65,6 @@ TEST_F(watch, calls_and_errors_are_exact)
 			mark(1);
 			small_writes(1);
 			close(i % 3 ? -1 : dup(data_fd));
-			int80(IA32_GETPID, 0);
-			int80(IA32_CLOSE, -1);
 		}
 	}
 	await_halt(pid);
@@ -78,10 +76,41 @@ TEST_F(watch, calls_and_errors_are_exact)
 	EXPECT_EQ(0, get(call(client, 64, SYS_pwrite64), ERRORS));
 	EXPECT_EQ(300, get(call(client, 64, SYS_close), SYSCL));
 	EXPECT_EQ(200, get(call(client, 64, SYS_close), ERRORS));
+	EXPECT_EQ(0, where(calls(client), ABI, 32).count);
+	EXPECT_EQ(get(process(snapshot(), pid), SYSCL) - before, sum(calls(client), SYSCL));
+}
+
+#ifdef __x86_64__
+TEST_F(watch, each_abi_has_its_own_rows)
+{
+	struct client *client = start_watch(getpid());
+
+	for (int i = 0; i < 300; i++) {
+		mark(1);
+		int80(IA32_GETPID, 0);
+		int80(IA32_CLOSE, -1);
+	}
+	EXPECT_EQ(300, marks(client));
 	EXPECT_EQ(300, get(call(client, 32, IA32_GETPID), SYSCL));
 	EXPECT_EQ(300, get(call(client, 32, IA32_CLOSE), ERRORS));
 	EXPECT_EQ(2, where(calls(client), ABI, 32).count);
-	EXPECT_EQ(get(process(snapshot(), pid), SYSCL) - before, sum(calls(client), SYSCL));
+}
+#endif
+
+/* 32-bit Arm has x86's numbers for these three. The exec returns in the new ABI. */
+TEST_F(watch, a_32_bit_program)
+{
+	struct client *client = start_watch(getpid());
+	pid_t pid;
+
+	guest_install("copier32");
+	in_child(pid)
+		exec_copier("./copier32");
+	finish(pid);
+	EXPECT_EQ(1, get(call(client, 32, IA32_EXECVE), SYSCL));
+	EXPECT_EQ(COPIES, get(call(client, 32, IA32_READ), SYSCL));
+	EXPECT_EQ(COPIES, get(call(client, 32, IA32_WRITE), SYSCL));
+	EXPECT_EQ(3, where(calls(client), ABI, 32).count);
 }
 
 static void *mark_in_a_thread(void *unused __always_unused)
@@ -139,8 +168,7 @@ TEST_F(watch, tasks_without_rows_are_watched_too)
 {
 	struct client *client;
 
-	module_unload();
-	module_load("max_tasks=1");
+	module_reload("max_tasks=1");
 	client = start_watch(getpid());
 	mark(7);
 	mark_as(ALICE, 70);
@@ -240,10 +268,12 @@ static int fill_places(uid_t user, struct client **last)
 /* The new watch must get the closed one's place, and none of its tasks. */
 TEST_F(watch, places_are_limited_and_come_back_clean)
 {
-	struct client *last = NULL, *next = client_open();
+	struct client *last = NULL, *next;
 	uid_t user = ALICE;
 	pid_t bystander, root;
 
+	module_reload("");
+	next = client_open();
 	while (user < ALICE + MAX_UNPRIVILEGED / MAX_PER_USER)
 		EXPECT_EQ(MAX_PER_USER, fill_places(user++, &last));
 	EXPECT_EQ(0, fill_places(user, &last));
@@ -275,8 +305,7 @@ TEST_F(watch, parameters_that_rule_it_out)
 {
 	struct client *client;
 
-	module_unload();
-	module_load("syscalls=0 unprivileged=0");
+	module_reload("syscalls=0 unprivileged=0");
 	client = client_open();
 	EXPECT_TRUE(refused(client, client_watch(client, 0), EOPNOTSUPP));
 	become(ALICE);

@@ -4,6 +4,8 @@
 #include "abi.h"
 #include "util.h"
 
+#ifdef __x86_64__
+
 /* The sixth argument, in %ebp, is 0. The push stays clear of the red zone. */
 int int80_call(long nr, const long arguments[5])
 {
@@ -26,3 +28,5 @@ void *below_4g(size_t size)
 		die("out of low memory");
 	return memory;
 }
+
+#endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* System calls of x86-64's other two ABIs, from a 64-bit program. */
+/* System calls of x86-64's other two ABIs, from a 64-bit program. arm64 has no such way. */
 #ifndef SELFTEST_ABI_H
 #define SELFTEST_ABI_H
 
@@ -7,6 +7,7 @@
 
 enum {
 	IA32_READ = 3, IA32_WRITE = 4, IA32_OPEN = 5, IA32_CLOSE = 6, IA32_UNLINK = 10,
+	IA32_EXECVE = 11,
 	IA32_LSEEK = 19, IA32_GETPID = 20, IA32_OLD_MMAP = 90, IA32_SOCKETCALL = 102,
 	IA32_FSYNC = 118, IA32_LLSEEK = 140, IA32_READV = 145, IA32_WRITEV = 146,
 	IA32_PREAD = 180, IA32_PWRITE = 181, IA32_STAT64 = 195, IA32_FSTAT64 = 197,

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -12,6 +13,8 @@
 #include "util.h"
 
 #define TOP	"/sys/fs/cgroup" CGROUP_TOP
+
+static long top_id;
 
 const char *cgroup_directory(const char *name)
 {
@@ -44,9 +47,30 @@ long cgroup_id(const char *name)
 	return status.st_ino;
 }
 
+void cgroups_begin(void)
+{
+	cgroup_enter("", 0);
+	top_id = cgroup_id("");
+}
+
+/* Ids only rise, and the root's is 1. */
+struct rows of_this_test(struct rows rows)
+{
+	struct rows found = {};
+
+	for (long i = 0; i < rows.count; i++) {
+		long id = rows.at[i]->value[IXSTAT_A_ID] ?: rows.at[i]->value[IXSTAT_A_CGROUP];
+
+		if (id <= 1 || id >= top_id)
+			rows_append(&found, rows.at[i]);
+	}
+	return found;
+}
+
 struct rows cgroup(struct rows rows, const char *name)
 {
-	return named(of_kind(rows, CGROUP), text(CGROUP_TOP "%s%s", *name ? "/" : "", name));
+	rows = of_this_test(of_kind(rows, CGROUP));
+	return named(rows, text(CGROUP_TOP "%s%s", *name ? "/" : "", name));
 }
 
 struct rows remainder_of(struct rows rows, uid_t owner)
@@ -64,14 +88,6 @@ void cgroup_v1_enter(const char *controller, const char *name)
 	enter(text("%s/%s", root, name), 0);
 }
 
-void cgroups_kill(void)
-{
-	if (access(TOP, F_OK))
-		return;
-	write_file(TOP "/cgroup.kill", "1");
-	await(!read_number(TOP "/cgroup.events", "populated"));
-}
-
 static const char *next_directory(DIR *directory)
 {
 	struct dirent *entry;
@@ -80,6 +96,47 @@ static const char *next_directory(DIR *directory)
 		if (entry->d_type == DT_DIR && entry->d_name[0] != '.')
 			return entry->d_name;
 	return NULL;
+}
+
+static bool is_in_the_test(const char *pid)
+{
+	int fd = open(text("/proc/%s/cgroup", pid), O_RDONLY);
+	char content[512] = {};
+	bool found = read(fd, content, sizeof(content) - 1) > 0 && strstr(content, "0::" CGROUP_TOP);
+
+	close(fd);
+	return found;
+}
+
+/* Before Linux 5.14 there is no cgroup.kill. */
+static void kill_one_by_one(void)
+{
+	DIR *processes = opendir("/proc");
+	const char *name;
+
+	while ((name = next_directory(processes))) {
+		pid_t pid = strtol(name, NULL, 10);
+
+		if (pid > 0 && is_in_the_test(name))
+			kill(pid, SIGKILL);
+	}
+	if (processes)
+		closedir(processes);
+}
+
+static bool kill_and_look(void)
+{
+	if (!read_number(TOP "/cgroup.events", "populated"))
+		return true;
+	if (try_write_file(TOP "/cgroup.kill", "1"))
+		kill_one_by_one();
+	return false;
+}
+
+void cgroups_kill(void)
+{
+	if (!access(TOP, F_OK))
+		await(kill_and_look());
 }
 
 /* By descriptor, as the whole path may be longer than PATH_MAX. */

@@ -25,6 +25,12 @@ struct rows remainder_of(struct rows rows, uid_t owner);
 /* Moves the caller to /@name in the v1 hierarchy of @controller, mounted if need be. */
 void cgroup_v1_enter(const char *controller, const char *name);
 
+/* Makes the test's cgroup, and enters it. */
+void cgroups_begin(void);
+
+/* Without the rows that earlier tests left in a shared load. cgroup() applies it. */
+struct rows of_this_test(struct rows rows);
+
 /* For guest_restore(). */
 void cgroups_kill(void);
 void cgroups_remove(const char *scratch);

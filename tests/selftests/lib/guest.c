@@ -42,8 +42,10 @@ bool guest_measures(enum ixstat_counter counter)
 /* A test that times out gets no teardown, so the next test and the exit stand in. */
 static void restore_at_exit(void)
 {
-	if (getpid() == harness)
-		guest_restore();
+	if (getpid() != harness)
+		return;
+	guest_restore();
+	module_unload();
 }
 
 void guest_init(void)
@@ -54,18 +56,25 @@ void guest_init(void)
 	build = must(open("build", O_PATH | O_CLOEXEC));
 	scratch = text("%s/selftest", getenv("TMPDIR") ?: "/tmp");
 	harness = getpid();
+	module_init();
 	must(atexit(restore_at_exit));
 }
 
 void guest_begin_test(const char *parameters)
 {
+	bool shares = parameters && !strcmp(parameters, SHARED_LOAD);
+
 	guest_restore();
+	if (!shares)
+		module_unload();
 	must(mkdir(scratch, 0755));
 	must(mount("scratch", scratch, "tmpfs", 0, NULL));
 	must(chdir(scratch));
-	cgroup_enter("", 0);
+	cgroups_begin();
 	work_init();
-	if (parameters)
+	if (shares)
+		module_share();
+	else if (parameters)
 		module_load(parameters);
 }
 
@@ -75,9 +84,9 @@ void guest_restore(void)
 	int cpu;
 
 	cgroups_kill();
-	module_unload();
 	if (access(scratch, F_OK))
 		return;
+	module_unload_unless_shared();
 	cgroups_remove(scratch);
 	for (cpu = 1; cpu < GUEST_CPUS; cpu++)
 		guest_set_online(cpu, true);
@@ -95,7 +104,7 @@ int guest_open_built(const char *path)
 
 void guest_install(const char *program)
 {
-	int from = guest_open_built(text("tests/selftests/%s", program));
+	int from = guest_open_built(text(HELPERS "/%s", program));
 	int to = must(creat(program, 0755));
 
 	while (must(sendfile(to, from, NULL, INT_MAX)))

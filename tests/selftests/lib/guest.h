@@ -17,8 +17,20 @@ const char *guest_kernel(void);
 /* Whether this kernel gives the module what a counter needs, judged without the module. */
 bool guest_measures(enum ixstat_counter counter);
 
+/*
+ * In place of parameters: the defaults, in a load that earlier tests may have
+ * used, as loading takes longer than most tests. See of_this_test().
+ */
+#define SHARED_LOAD	"(shared)"
+
 void guest_begin_test(const char *parameters);
 void guest_restore(void);
+
+#ifdef __aarch64__
+#define HELPERS	"arm64/tests/selftests"
+#else
+#define HELPERS	"tests/selftests"
+#endif
 
 /* @path is below build/. */
 int guest_open_built(const char *path);

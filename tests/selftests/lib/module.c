@@ -6,8 +6,19 @@
 #include <unistd.h>
 
 #include "guest.h"
+#include "memory.h"
 #include "module.h"
-#include "util.h"
+#include "work.h"
+
+#define MAX_SHARED_ROWS	500
+
+/* Seen by every test's process. */
+static bool *is_shared;
+
+void module_init(void)
+{
+	is_shared = shared(sizeof(*is_shared));
+}
 
 int module_try_load(const char *parameters)
 {
@@ -20,6 +31,7 @@ int module_try_load(const char *parameters)
 
 int module_try_unload(void)
 {
+	*is_shared = false;
 	return syscall(SYS_delete_module, "ixstat", O_NONBLOCK) ? -errno : 0;
 }
 
@@ -34,4 +46,26 @@ void module_load(const char *parameters)
 void module_unload(void)
 {
 	await(module_try_unload() == -ENOENT);
+}
+
+void module_reload(const char *parameters)
+{
+	module_unload();
+	module_load(parameters);
+}
+
+void module_share(void)
+{
+	if (!*is_shared)
+		module_load("");
+	*is_shared = true;
+}
+
+/* Reading the rows also has the module notice what has ended, before the next test listens. */
+void module_unload_unless_shared(void)
+{
+	if (*is_shared)
+		let_the_dead_go();
+	if (!*is_shared || listed_rows() > MAX_SHARED_ROWS)
+		module_unload();
 }

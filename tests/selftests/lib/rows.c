@@ -20,7 +20,7 @@ const struct attr attrs[IXSTAT_NR_ATTRS] = {
 
 const struct counter counters[IXSTAT_NR_COUNTERS] = { IXSTAT_COUNTERS(COUNTER) };
 
-static void append(struct rows *rows, struct row *row)
+void rows_append(struct rows *rows, struct row *row)
 {
 	/* Full at each power of two. */
 	if (!(rows->count & (rows->count - 1)))
@@ -33,7 +33,7 @@ struct row *rows_add(struct rows *rows)
 	struct row *row = resize(NULL, sizeof(*row));
 
 	*row = (struct row){};
-	append(rows, row);
+	rows_append(rows, row);
 	return row;
 }
 
@@ -78,7 +78,7 @@ struct rows rows_where(struct rows rows, int attr, long value)
 
 	for (long i = 0; i < rows.count; i++)
 		if (rows.at[i]->has[attr] && rows.at[i]->value[attr] == value)
-			append(&found, rows.at[i]);
+			rows_append(&found, rows.at[i]);
 	return found;
 }
 
@@ -88,7 +88,7 @@ struct rows named(struct rows rows, const char *name)
 
 	for (long i = 0; i < rows.count; i++)
 		if (rows.at[i]->name && !strcmp(rows.at[i]->name, name))
-			append(&found, rows.at[i]);
+			rows_append(&found, rows.at[i]);
 	return found;
 }
 

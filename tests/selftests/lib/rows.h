@@ -51,6 +51,7 @@ void row_take_text(struct row *row, int attr, char *string);
 /* For a whole snapshot, not for the result of a query, which borrows its rows. */
 void rows_free(struct rows rows);
 
+void rows_append(struct rows *rows, struct row *row);
 struct rows rows_where(struct rows rows, int attr, long value);
 struct rows named(struct rows rows, const char *name);
 

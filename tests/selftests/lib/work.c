@@ -137,7 +137,11 @@ pthread_t start_thread(void *(*function)(void *), void *argument)
 /* For every spin: emulated CPUs take turns, and this hands over to the next. */
 void relax(void)
 {
+#ifdef __aarch64__
+	asm volatile("yield");
+#else
 	__builtin_ia32_pause();
+#endif
 }
 
 void rename_self(const char *name)
@@ -250,7 +254,11 @@ pid_t start_spinner(int cpu)
 
 pid_t bare_fork(void)
 {
+#ifdef SYS_fork
 	return must(syscall(SYS_fork));
+#else
+	return must(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+#endif
 }
 
 struct rows finished(pid_t pid)

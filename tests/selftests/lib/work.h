@@ -78,6 +78,11 @@ void sleep_times(long count);
 
 /* Gives copier.c its input and output, and runs @path, which leads to it. */
 #define COPIES	1000
+#ifdef __aarch64__
+#define COPIER32_OTHER_CALLS	2
+#else
+#define COPIER32_OTHER_CALLS	0
+#endif
 void exec_copier(const char *path);
 
 /* A process of @user, in a cgroup unless it is NULL, that has written and exited. */
