@@ -204,7 +204,8 @@ class Page(unittest.TestCase):
             self.assertNotRegex(page.value("document.body.innerText"), "NaN|undefined|Infinity")
         found = json.loads(ixstat("check", "--json", "-f", "node.ixs", *window).stdout)["findings"]
         self.assertTrue(found)
-        self.assertEqual(page.value("data.findings"), found)
+        self.assertCountEqual(page.value("data.findings.flatMap(kind => kind.worst)"), found)
+        self.assertEqual(sorted(page.all(".finding h3")), sorted({finding["code"] for finding in found}))
 
 
 class Numbers(unittest.TestCase):
@@ -236,6 +237,16 @@ class Numbers(unittest.TestCase):
             self.assertAlmostEqual(sum(timeline[key]) / total[key], 3, places=6)
             self.assertEqual([i for i, amount in enumerate(timeline[key]) if amount],
                              [(hours * hour + timeline["lead_ns"]) // timeline["bucket_ns"] for hours in (0, 1, 4)])
+
+    def test_hours_of_short_jobs_lose_no_count_and_list_only_the_worst(self):
+        data = data_of(record_node("hours.ixs", 12000, THREADS=2))
+        rows = json.loads(ixstat("-f", "hours.ixs", "--from", "+0s", "--by", "job", "--json").stdout)["rows"]
+        at = 2 + data["measures"].index("writes")
+        self.assertEqual({row[0]: row[at] for row in data["jobs"]["rows"] if row[at:] and row[at]},
+                         {row["job"]: row["writes"] for row in rows if row["writes"]})
+        self.assertAlmostEqual(sum(data["timeline"]["writes"]), sum(row["writes"] for row in rows), delta=1)
+        commonest = max(data["findings"], key=lambda kind: kind["jobs"])
+        self.assertEqual((len(commonest["worst"]), commonest["jobs"] > 500), (20, True))
 
     def test_a_long_call_is_spread_over_its_time(self):
         run = Run()

@@ -6,8 +6,11 @@
 #include "report/nodes.h"
 #include "source/source.h"
 
-/* Findings judge all that has risen at once, until it holds this many rows. */
-#define MAX_RISEN	100000
+/*
+ * Findings judge all that has risen at once, until this many rows have come. Each draw
+ * visits them all, and they take memory until the ledger is settled.
+ */
+#define MAX_NEW_ROWS	16384
 /* Jobs after so many are in the timelines only as part of the node. */
 #define MAX_ACTIVITIES	10000
 #define FILE_WORK	(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_MISSES))
@@ -214,15 +217,17 @@ static void play(struct folding *folding)
 {
 	struct playback *playback = folding->source.playback;
 	struct ledger *ledger = &folding->source.ledger;
+	size_t old_rows = ledger->accounts.length;
 
 	ledger_settle(ledger);
 	ledger->on_reload = take_last_rises;
 	while (playback_step(playback, ledger)) {
 		folding->time_ns = playback->player.time_ns;
-		if (ledger->risen.length > MAX_RISEN) {
+		if (ledger->accounts.length > old_rows + MAX_NEW_ROWS) {
 			take_rises(folding);
 			folding->source.start_ns = ledger->meta.time_ns;
 			ledger_settle(ledger);
+			old_rows = ledger->accounts.length;
 		} else if ((folding->time_ns - folding->drawn_ns) >> folding->digest->timelines->shift) {
 			draw(folding);
 		}

@@ -9,6 +9,7 @@
 
 /* page.css has a colour for each. */
 #define JOBS_DRAWN	6
+#define JOBS_PER_FINDING	20
 
 /* The assembler runs at the top of the tree. user/build.mk lists these files too. */
 #define EMBED(symbol, path) \
@@ -174,13 +175,37 @@ static void put_heading(struct jsonl *json, const struct digest *digest)
 	jsonl_close(json, ']');
 }
 
+/* A day may have one finding in thousands of jobs. The worst are listed, and all are summed. */
+static void put_finding(struct jsonl *json, const struct rule *rule, const struct list *findings)
+{
+	uint64_t jobs = 0, lost_ns = 0;
+	struct finding *finding;
+	struct list worst = {};
+
+	list_for_each(finding, findings) {
+		if (strcmp(finding->code, rule->code) != 0)
+			continue;
+		lost_ns += finding->lost_ns;
+		if (jobs++ < JOBS_PER_FINDING)
+			list_add(&worst, finding);
+	}
+	if (!jobs)
+		return;
+	jsonl_open(json, NULL, '{');
+	jsonl_text(json, "about", rule->about);
+	jsonl_number(json, "jobs", jobs);
+	jsonl_number(json, "lost_ns", lost_ns);
+	jsonl_object(json, "worst", findings_json(&worst));
+	jsonl_close(json, '}');
+	free(worst.items);
+}
+
 static void put_findings(struct jsonl *json, const struct digest *digest)
 {
-	jsonl_object(json, "findings", findings_json(&digest->findings));
-	jsonl_open(json, "meanings", '{');
+	jsonl_open(json, "findings", '[');
 	for (int i = 0; i < NR_RULES; i++)
-		jsonl_text(json, rules[i].code, rules[i].about);
-	jsonl_close(json, '}');
+		put_finding(json, &rules[i], &digest->findings);
+	jsonl_close(json, ']');
 }
 
 /* With no '<' in it, nothing can end the script element or start a comment. */

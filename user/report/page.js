@@ -4,7 +4,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const total = Object.fromEntries(data.counters.map(([key, , value]) => [key, value]));
-const FIRST_ROWS = 15, MORE_ROWS = 100, FIRST_FINDINGS = 8, OPEN_ROWS = 30, MOST_STEPS = 160;
+const FIRST_ROWS = 15, MORE_ROWS = 100, OPEN_ROWS = 30, MOST_STEPS = 160;
 const NAME = 0, DETAIL = 1, FIRST_MEASURE = 2;
 const CALLS = ["reads", "writes", "opens", "stats", "misses", "seeks", "syncs", "readdirs", "changes", "mmaps"];
 
@@ -98,6 +98,7 @@ function drawHeader() {
 		plural(data.recordings, "traced run");
 	const title = data.of_nodes ? host : data.title;
 	const processes = data.tree.filter(branch => branch.pid).length;
+	const some = data.left_out_of_tree || data.tree.some(({ pid, row }) => !pid && row[NAME] === "(other)");
 
 	document.title = `${visible(title)} · ixstat report`;
 	document.querySelector("header").append(
@@ -113,40 +114,50 @@ function drawHeader() {
 			figure("Written", bytes(total.write_bytes ?? 0)),
 			data.of_nodes ? figure("Jobs", count(data.jobs.rows.length)) :
 				figure("Paths", count(data.files.rows.length) + (data.files.overflowed ? "+" : "")),
-			figure("Processes", count(processes) + (data.left_out_of_tree ? "+" : ""))),
+			figure("Processes", count(processes) + (some ? "+" : ""))),
 		...data.notes.map(note => element("p.card.note", note)));
 	document.querySelector("footer").append(`Made by ixstat ${data.release}.`);
 }
 
-function findingCard(finding) {
-	const worstOf = (number, things) => number > 1 && `, the worst of ${count(number)} ${things}`;
-	const line = (label, ...parts) => parts.some(Boolean) ?
+const code = text => text && element("code", text);
+const lostTime = (finding, ns) => (finding.traced ? "" : "about ") + duration(ns);
+
+function whoOf(finding) {
+	return [finding.job && ["job ", code(finding.job), finding.comm && ", "],
+		finding.comm && [code(finding.comm), ` (pid ${finding.pid})`],
+		finding.processes > 1 && `, the worst of ${count(finding.processes)} processes`].flat();
+}
+
+function otherJobs({ jobs, lost_ns: lost, worst }) {
+	return element("details", { open: jobs <= 4 },
+		element("summary", `${plural(jobs - 1, "more job")}; all together lost ${lostTime(worst[0], lost)}`),
+		worst.slice(1).map(one => element("p", element("b", duration(one.lost_ns)), " in ", whoOf(one), ". ",
+			element("span.faint", one.evidence))),
+		jobs > worst.length && element("p.faint", `And ${count(jobs - worst.length)} that lost less.`));
+}
+
+function findingCard(kind) {
+	const [finding] = kind.worst, whose = data.of_nodes || data.recordings > 1 ? "their " : "";
+	const line = (label, ...parts) => parts.flat().some(Boolean) ?
 		[element("dt", label), element("dd", ...parts)] : [];
-	const code = text => text && element("code", text);
-	const whose = data.of_nodes || data.recordings > 1 ? "their " : "";
 
 	return element("article.card.finding",
-		element("div.row", element("h3", finding.code),
-			element("span.grow", data.meanings[finding.code]),
-			element("b", `${finding.traced ? "" : "about "}${duration(finding.lost_ns)} lost`),
+		element("div.row", element("h3", finding.code), element("span.grow", kind.about),
+			element("b", `${lostTime(finding, finding.lost_ns)} lost`),
 			element("span.faint", `${percent(finding.lost_ns / finding.busy_ns || 0)} of ${whose}busy time`),
 			element("span.faint", `a fix would win about ${duration(finding.saving_ns)}`)),
 		element("dl",
-			line("Who", finding.job && ["job ", code(finding.job), finding.comm && ", "],
-			     finding.comm && [code(finding.comm), ` (pid ${finding.pid})`],
-			     worstOf(finding.processes, "processes")),
-			line("Where", finding.path && [code(finding.path), worstOf(finding.files, "files")],
+			line("Who", whoOf(finding)),
+			line("Where", code(finding.path),
+			     finding.path && finding.files > 1 && `, the worst of ${count(finding.files)} files`,
 			     finding.mount && [finding.path ? ", on mount " : "mount ", code(finding.mount)]),
 			line("What", finding.evidence),
-			line("Fix", finding.advice)));
+			line("Fix", finding.advice),
+			line("Also", kind.jobs > 1 && otherJobs(kind))));
 }
 
 function drawFindings() {
-	const rest = data.findings.slice(FIRST_FINDINGS);
-	const more = element("button", `Show ${plural(rest.length, "more finding")}`,
-		{ onclick: () => more.replaceWith(...rest.map(findingCard)) });
-
-	fill("findings", data.findings.slice(0, FIRST_FINDINGS).map(findingCard), rest.length && more,
+	fill("findings", data.findings.sort((a, b) => b.lost_ns - a.lost_ns).map(findingCard),
 	     !data.findings.length && element("p.card.healthy", "None: no waste passed its threshold."),
 	     data.findings.length && data.recordings > 1 &&
 		caption("Times are sums over the recordings that have the finding. The words are the worst one's."));
