@@ -108,7 +108,10 @@ enum ixstat_op {
 	IXSTAT_OP_REPEAT = 31,
 };
 
-/* The low bits of a change's or a look-up's argument. Above them, fallocate has the new size. */
+/*
+ * The low bits of a change's or a look-up's argument. Above them, fallocate has the new size.
+ * Advice has its POSIX_FADV_ number there, plus its block's offset, and its length as the result.
+ */
 #define IXSTAT_VARIANT_BITS	4
 
 enum ixstat_variant {
@@ -122,6 +125,7 @@ enum ixstat_variant {
 	IXSTAT_VARIANT_CHDIR,
 	IXSTAT_VARIANT_STATFS,
 	IXSTAT_VARIANT_XATTR,	/* set or removed in a change, got or listed in a look-up */
+	IXSTAT_VARIANT_ADVISE,	/* fadvise or readahead, on an open file */
 };
 
 /* Among an open's flags, which are those of open(2): it made the file. */

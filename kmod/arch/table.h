@@ -17,8 +17,7 @@
 	X(io_uring_enter, URING_ENTER, NONE)							\
 	X(close, FILE_WAIT, CLOSE) X(fstatfs, FILE_WAIT, NONE) X(flock, FILE_WAIT, NONE)	\
 	X(fgetxattr, FILE_WAIT, NONE) X(flistxattr, FILE_WAIT, NONE)				\
-	X(readahead, FILE_WAIT, NONE) X(io_getevents, FILE_WAIT, NONE)				\
-	X(io_pgetevents, FILE_WAIT, NONE)							\
+	X(io_getevents, FILE_WAIT, NONE) X(io_pgetevents, FILE_WAIT, NONE)			\
 	X(read, READ, READ) X(pread64, READ, PREAD)						\
 	X(write, WRITE, WRITE) X(pwrite64, WRITE, PWRITE)					\
 	X(openat, OPEN, OPENAT) X(openat2, OPEN, OPENAT2)					\
@@ -78,9 +77,11 @@
 	X(fork, CLONE, NONE) X(vfork, CLONE, NONE)
 
 #define CALLS_64_ONLY(X)									\
+	X(fadvise64, FILE_WAIT, FADVISE) X(readahead, FILE_WAIT, READAHEAD)			\
 	X(newfstatat, STAT, STATAT) X(mmap, MMAP, MMAP) X(sync_file_range, FSYNC, FDATASYNC)
 
 #define CALLS_32_ONLY(X)									\
+	X(readahead, FILE_WAIT, NONE)								\
 	X(fstatfs64, FILE_WAIT, NONE) X(io_pgetevents_time64, FILE_WAIT, NONE)			\
 	X(stat64, STAT, STAT) X(lstat64, STAT, STAT) X(fstatat64, STAT, STATAT)			\
 	X(chown32, CHANGE, CHOWN) X(lchown32, CHANGE, CHOWN)					\

@@ -24,6 +24,7 @@ enum ixs_detail {
 	IXS_NEW_DIRECTORY,
 	IXS_VARIANT,		/* the form has it in place of a register's number */
 	IXS_ALLOCATED,
+	IXS_ADVICE,		/* with no register, to read ahead */
 };
 
 #define IXS_V(variant)	IXSTAT_VARIANT_##variant
@@ -100,6 +101,8 @@ enum ixs_detail {
 	X(LOOKUPAT,	LOOKUP,		1, 2, 0, NOTHING,	0, 0)	\
 	X(WATCH,	LOOKUP,		0, 2, 0, NOTHING,	0, 0)	\
 	X(CHDIR,	LOOKUP,		0, 1, 0, NEW_DIRECTORY,	0, 0)	\
+	X(FADVISE,	LOOKUP,		1, 0, 4, ADVICE,	0, 0)	\
+	X(READAHEAD,	LOOKUP,		1, 0, 0, ADVICE,	0, 0)	\
 	X(EXEC,		EXEC,		0, 1, 0, NOTHING,	0, 0)	\
 	X(EXECAT,	EXEC,		1, 2, 0, NOTHING,	0, 0)
 

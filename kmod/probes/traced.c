@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a traced task's calls did, and to which files. */
+#include <linux/fadvise.h>
 #include <linux/mman.h>
 #include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
@@ -93,6 +94,9 @@ static __always_inline u64 detail_of(const struct syscall *syscall, enum ixs_det
 		return IXSTAT_VARIANT_CHDIR;
 	case IXS_ALLOCATED:
 		return (u64)i_size_read(file_inode(file)) << IXSTAT_VARIANT_BITS | IXSTAT_VARIANT_ALLOCATE;
+	case IXS_ADVICE:
+		return round_down(argument(syscall, 2), IXSTAT_CALL_BLOCK) | IXSTAT_VARIANT_ADVISE |
+		       (n ? (u8)argument(syscall, n) : POSIX_FADV_WILLNEED) << IXSTAT_VARIANT_BITS;
 	case IXS_PAGES:
 		return (u64)argument(syscall, n) * SZ_4K;
 	case IXS_OPEN_HOW:
@@ -224,6 +228,8 @@ static __always_inline void tell_syscall(struct ixs_thread *thread, const struct
 			return;
 		call->result = IS_ERR_VALUE(call->result) ? call->result : argument(syscall, 2);
 	}
+	if (form->detail == IXS_ADVICE && !call->result)
+		call->result = min_t(u64, argument(syscall, 3), S64_MAX);
 	if (form->op == IXSTAT_OP_SEEK && !IS_ERR_VALUE(call->result))
 		call->result = 0;
 	describe_on_file(thread, syscall, call, form->fd, form->argument);

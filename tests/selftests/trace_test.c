@@ -102,6 +102,8 @@ TEST_F(trace, calls_on_descriptors)
 		must(fstat(FD, &status));
 		must(fchmod(FD, 0644));
 		must(fallocate(FD, 0, 8000, 1000));
+		must(-posix_fadvise(FD, 8200, 50, POSIX_FADV_DONTNEED));
+		must(readahead(FD, 0, 60));
 		must((long)mmap(NULL, 100, PROT_READ, MAP_SHARED, FD, 4096));
 		must((long)mmap(NULL, 100, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, FD, 0));
 		must(close(FD));
@@ -117,6 +119,9 @@ TEST_F(trace, calls_on_descriptors)
 		     OP(SYNC, "new"), OP(SYNC, "new", 1), OP(STAT, "new"),
 		     OP(CHANGE, "new", IXSTAT_VARIANT_CHMOD),
 		     OP(CHANGE, "new", 9000 << IXSTAT_VARIANT_BITS | IXSTAT_VARIANT_ALLOCATE),
+		     OP(LOOKUP, "new", 8192 | POSIX_FADV_DONTNEED << IXSTAT_VARIANT_BITS |
+			IXSTAT_VARIANT_ADVISE, 50),
+		     OP(LOOKUP, "new", POSIX_FADV_WILLNEED << IXSTAT_VARIANT_BITS | IXSTAT_VARIANT_ADVISE, 60),
 		     OP(MMAP, "new", 4096, 100), OP(CLOSE, "new", FD));
 }
 
