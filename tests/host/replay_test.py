@@ -389,18 +389,24 @@ class Confinement(Case):
             self.root.rename(self.scratch / "old")
             self.root.symlink_to(self.canary)
 
+        def link_below():
+            (self.root / "in/f").unlink()
+            (self.root / "in/f").symlink_to(self.canary / "f")
+
         self.harm("/in")
         plants = (lambda: (shutil.rmtree(self.root / "in"), (self.root / "in").symlink_to(self.canary)),
-                  lambda: ((self.root / "in/f").unlink(), (self.root / "in/f").symlink_to(self.canary / "f")),
-                  lambda: ((self.root / "in/f").unlink(), (self.root / "in/f").hardlink_to(self.canary / "f")),
+                  lambda: (self.root / "hard").hardlink_to(self.canary / "f"),
                   lambda: (self.root / "hard").symlink_to(self.canary / "f"),
-                  lambda: self.root.chmod(0o777), link_root)
+                  lambda: self.root.chmod(0o777), link_root, link_below)
         for way, plant in itertools.product(WAYS, plants):
             self.fresh()
-            self.replay(f"--prepare {way}")
+            chroots = self.replay(f"--prepare {way}")["chroot"]
             plant()
             self.before = self.outside()
-            self.assert_refused("(been changed|cannot open|another user)", f"--prepared {way}")
+            if chroots and plant is link_below:
+                self.replay(f"--prepared {way}")
+            else:
+                self.assert_refused("(been changed|cannot open|another user)", f"--prepared {way}")
             self.assert_intact()
 
     def nonsense(self, choose):

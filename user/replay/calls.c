@@ -19,6 +19,7 @@
 #define LONGEST_ENTRY	280
 #define ATTRIBUTE	"user.ixstat"
 #define NO_SUCH_MODE	(-1)
+#define TRIALS		100
 
 #define TIMED(tools, call) ({							\
 	uint64_t began_ = monotonic_ns();					\
@@ -38,6 +39,18 @@ void fill_with_noise(void *memory, size_t size, uint64_t *seed)
 		*seed = *seed * 6364136223846793005ULL + 1;
 		*word++ = *seed ^ *seed >> 32;
 	}
+}
+
+uint64_t calls_overhead_ns(void)
+{
+	uint64_t least = UINT64_MAX;
+	struct tools tools;
+
+	for (int i = 0; i < TRIALS; i++) {
+		TIMED(&tools, getppid());
+		least = min_u64(least, tools.took_ns);
+	}
+	return least;
 }
 
 size_t calls_buffer_size(uint64_t largest_read)
@@ -80,7 +93,7 @@ int calls_adopt(struct tools *tools, const struct handle *handle)
 	return 0;
 }
 
-void calls_leave_base(struct tools *tools)
+static void leave_base(struct tools *tools)
 {
 	if (tools->base)
 		close_unseen(tools->base_fd);
@@ -94,7 +107,7 @@ static int base_of(struct tools *tools, const struct act *act)
 		return tools->root;
 	if (act->base == tools->base)
 		return tools->base_fd;
-	calls_leave_base(tools);
+	leave_base(tools);
 	tools->base_fd = (int)syscall(SYS_open_tree, tools->root, act->base_path, 0);
 	if (tools->base_fd < 0)
 		tools->base_fd = openat(tools->root, act->base_path, O_PATH);
@@ -183,14 +196,42 @@ static size_t listing_asked(const struct tools *tools, uint64_t result)
 		       tools->buffer_size);
 }
 
-static int64_t map(struct tools *tools, int fd, uint64_t offset, size_t length)
+static void unmap(struct tools *tools)
 {
-	void *address;
-	int64_t result = TIMED(tools, address = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, offset));
+	if (tools->mapping.handle)
+		munmap(tools->mapping.address, tools->mapping.length);
+	tools->mapping.handle = NULL;
+}
 
-	if (address != MAP_FAILED)
-		munmap(address, length);
+void calls_put_down(struct tools *tools)
+{
+	leave_base(tools);
+	unmap(tools);
+}
+
+/* A loader maps a whole library, and then each segment over its part, which costs twice as much. */
+static int64_t map(struct tools *tools, const struct act *act, int fd, uint64_t offset)
+{
+	struct mapping *last = &tools->mapping;
+	size_t length = act->result;
+	int64_t result;
+
+	if (act->handle == last->handle && offset && offset < last->length &&
+	    length <= last->length - offset)
+		return TIMED(tools, mmap(last->address + offset, length, PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset));
+	unmap(tools);
+	result = TIMED(tools, last->address = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, offset));
+	last->handle = result < 0 ? NULL : act->handle;
+	last->length = length;
 	return result;
+}
+
+static int advise(int fd, uint64_t argument, off_t length)
+{
+	errno = posix_fadvise(fd, argument - argument % BLOCK, length,
+			      argument % BLOCK >> IXSTAT_VARIANT_BITS);
+	return errno ? -1 : 0;
 }
 
 static int64_t close_handle(struct tools *tools, const struct step *step, const struct act *act,
@@ -200,9 +241,11 @@ static int64_t close_handle(struct tools *tools, const struct step *step, const 
 			   step->acts->handle == act->handle;
 	bool keeps = n + 1 < step->count ? !is_reopened : act->keeps_handle;
 	int fd = descriptor(tools, act->handle), copy = keeps ? dup(fd) : 0;
+	int64_t result = TIMED(tools, close(fd));
 
 	tools->descriptors[act->handle->index] = copy < 0 ? 0 : copy;
-	return TIMED(tools, close(fd));
+	unmap(tools);
+	return result;
 }
 
 /* Whatever they were, modes stay private and owners stay the same. */
@@ -245,7 +288,9 @@ static int64_t on_handle(struct tools *tools, const struct act *act, uint64_t ar
 		return TIMED(tools, syscall(SYS_getdents64, fd, tools->buffer,
 					    listing_asked(tools, act->result)));
 	case IXSTAT_OP_MMAP:
-		return map(tools, fd, argument, act->result);
+		return map(tools, act, fd, argument);
+	case IXSTAT_OP_LOOKUP:
+		return TIMED(tools, advise(fd, argument, act->result));
 	case IXSTAT_OP_TRUNCATE:
 		return TIMED(tools, ftruncate(fd, argument));
 	case IXSTAT_OP_CHANGE:

@@ -5,6 +5,12 @@
 
 #include "replay/plan.h"
 
+struct mapping {
+	const struct handle *handle;	/* NULL if there is none */
+	char *address;
+	size_t length;
+};
+
 /* What one thread works with. */
 struct tools {
 	int root;
@@ -15,9 +21,13 @@ struct tools {
 	size_t buffer_size;
 	const struct node *base;
 	int base_fd;
+	struct mapping mapping;	/* its last */
 
 	uint64_t took_ns;	/* in the last call */
 };
+
+/* The clock, and the way into the kernel and back, which a trace's times leave out. */
+uint64_t calls_overhead_ns(void);
 
 size_t calls_buffer_size(uint64_t largest_read);
 
@@ -26,7 +36,9 @@ int calls_adopt(struct tools *tools, const struct handle *handle);
 
 /* In a way that a trace does not see. */
 void calls_release(struct tools *tools, const struct handle *handle);
-void calls_leave_base(struct tools *tools);
+
+/* Drops what a thread keeps from one call to the next. */
+void calls_put_down(struct tools *tools);
 
 /* Each does round @n of a step, and returns what the call did, or a negative errno. */
 int64_t calls_perform(struct tools *tools, const struct step *step, const struct act *act, uint64_t n);

@@ -90,7 +90,7 @@ static enum manner plan_on_handle(struct planner *planner, struct act *act)
 	/* That is memory, and would be on the scratch file system here. */
 	if (!strncmp(act->name->text + (*act->name->text == '/'), "memfd:", strlen("memfd:")))
 		return OMIT;
-	if (act->result > MAX_TRANSFER && act->op != IXSTAT_OP_MMAP)
+	if (act->result > MAX_TRANSFER && act->op != IXSTAT_OP_MMAP && act->op != IXSTAT_OP_LOOKUP)
 		errx(EXIT_FAILURE, "the recording has a call that moved more than Linux can");
 	act->handle = holds_use(&planner->holds, step, act);
 	if (!act->handle && adopt(planner, act))
@@ -347,6 +347,8 @@ static bool takes_path(const struct act *act)
 	case IXSTAT_OP_CHANGE:
 		return act->variant == IXSTAT_VARIANT_MKNOD ||
 		       (act->name->kind == IXSTAT_NAME_PATH && act->variant != IXSTAT_VARIANT_ALLOCATE);
+	case IXSTAT_OP_LOOKUP:
+		return act->variant != IXSTAT_VARIANT_ADVISE;
 	default:
 		return act->op == IXSTAT_OP_OPEN || act->op == IXSTAT_OP_ACCESS ||
 		       act->op >= IXSTAT_OP_MKDIR;

@@ -30,9 +30,9 @@ static const char usage[] =
 
 static const char notes[] =
 	"Examples:\n"
-	"  ixstat replay job.ixs --dir /scratch/try --fast    how long would it take here?\n"
-	"  ixstat replay job.ixs --dir try --prepare          make the inputs, and then\n"
-	"  ixstat run -- ixstat replay job.ixs --dir try --prepared   trace the rest\n"
+	"  ixstat replay job.ixs --dir /scratch/try --fast        how long, over there?\n"
+	"  ixstat replay job.ixs --dir try --prepare              make the inputs, then\n"
+	"  ixstat run ixstat replay job.ixs --dir try --prepared  trace the rest\n"
 	"\n"
 	"Exit status: 0 if it got to the end, though results differed; 1 if it was\n"
 	"refused or stopped; 2 on bad usage.\n";

@@ -226,7 +226,10 @@ static uint64_t hash_plan(const struct plan *plan)
 	return sum;
 }
 
-/* It only lists directories, so as to leave files out of the caches, and out of a trace. */
+/*
+ * A link that came later would lead out, unless there is a chroot. Then only the top is
+ * listed, since a listing fills the caches that the user may just have emptied.
+ */
 static uint64_t hash_tree(const struct scratch *scratch, const struct plan *plan)
 {
 	const struct dirent *entry;
@@ -235,7 +238,7 @@ static uint64_t hash_tree(const struct scratch *scratch, const struct plan *plan
 	DIR *listing;
 
 	list_for_each(input, &plan->inputs) {
-		if (input->type != INPUT_DIRECTORY)
+		if (input->type != INPUT_DIRECTORY || (plan->chroots && strcmp(input->path, ".") != 0))
 			continue;
 		listing = open_listing(scratch->root, input->path);
 		if (!listing)

@@ -27,6 +27,7 @@ static struct {
 	const struct plan *plan;
 	struct board *board;
 	struct tools tools;	/* that each thread starts from */
+	uint64_t overhead_ns;
 	bool fast;
 } stage;
 
@@ -129,7 +130,7 @@ static void score(struct self *self, const struct step *step, const struct act *
 	}
 	sum->calls++;
 	if (act->took_ns && act->op != IXSTAT_OP_EXEC) {
-		sum->ns += self->tools.took_ns;
+		sum->ns += self->tools.took_ns - min_u64(self->tools.took_ns, stage.overhead_ns);
 		sum->recorded_ns += n ? 0 : act->took_ns;
 	}
 	if (unlikely(!calls_agree(act, result)))
@@ -217,7 +218,7 @@ static bool spawn(struct self *self, const struct worker *child)
 		give_up("cannot start a process");
 	if (pid)
 		return false;
-	calls_leave_base(&self->tools);
+	calls_put_down(&self->tools);
 	become(self, child);
 	return true;
 }
@@ -228,7 +229,7 @@ static void end(struct self *self, const struct step *step)
 	bool ends_process = step == self->worker->crew->exit;
 
 	report(self);
-	calls_leave_base(&self->tools);
+	calls_put_down(&self->tools);
 	if (ends_process)
 		close_range(0, ~0U, 0);
 	else if (has_own_buffer(self->worker))
@@ -325,6 +326,7 @@ void workers_launch(const struct plan *plan, struct board *board, int root, bool
 	stage.plan = plan;
 	stage.board = board;
 	stage.fast = fast;
+	stage.overhead_ns = calls_overhead_ns();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigaction(SIGCHLD, &action, NULL);
 	equip(plan, root);
