@@ -10,19 +10,23 @@
 
 void figures_time_folded(struct figures *figures, const struct trace_call *call);
 
-static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind kind,
-					const struct trace_call *call)
+static ALWAYS_INLINE void count_times(struct figures *figures, enum call_kind kind, uint64_t count,
+				      uint64_t ns, uint64_t longest_ns)
 {
-	uint64_t count = call->count, longest_ns = call->longest_ns;
-
 	figures->of[kind].calls += count;
-	figures->of[kind].ns += call->took_ns;
+	figures->of[kind].ns += ns;
 	if (unlikely(!longest_ns))
 		return;
 	if (unlikely(longest_ns > figures->longest_ns))
 		figures->longest_ns = longest_ns;
 	bins_add(&figures->times, bin_of(longest_ns), 1);
-	if (unlikely(count > 1))
+}
+
+static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind kind,
+					const struct trace_call *call)
+{
+	count_times(figures, kind, call->count, call->took_ns, call->longest_ns);
+	if (unlikely(call->count > 1) && call->longest_ns)
 		figures_time_folded(figures, call);
 }
 
@@ -30,6 +34,11 @@ static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind 
 static inline bool is_leap(uint64_t last_end, uint64_t offset, uint64_t size)
 {
 	return offset - last_end + LEAP_BYTES > 2 * LEAP_BYTES && offset + size != last_end;
+}
+
+static inline unsigned int bin_of_size(uint64_t size)
+{
+	return bin_of((uint32_t)size & INT32_MAX);
 }
 
 static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, uint64_t size,
@@ -41,7 +50,7 @@ static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, u
 		moved->small_bytes += count * size;
 		moved->small_ns += ns;
 	}
-	bins_add(&moved->sizes, bin_of((uint32_t)size & INT32_MAX), count);
+	bins_add(&moved->sizes, bin_of_size(size), count);
 }
 
 static ALWAYS_INLINE void count_leaps(struct transfers *moved, uint64_t count, uint64_t size,

@@ -61,16 +61,21 @@ struct figures {
 	struct transfers *moved[2];	/* by CALL_READ or CALL_WRITE; NULL if there were none */
 };
 
+static inline bool bins_have(const struct bins *bins, unsigned int bin)
+{
+	return bin - bins->first < bins->length;
+}
+
 static inline uint64_t bins_get(const struct bins *bins, unsigned int bin)
 {
-	return bin - bins->first < bins->length ? bins->counts[bin - bins->first] : 0;
+	return bins_have(bins, bin) ? bins->counts[bin - bins->first] : 0;
 }
 
 void bins_widen(struct bins *bins, unsigned int bin);
 
 static inline void bins_add(struct bins *bins, unsigned int bin, uint64_t count)
 {
-	if (unlikely(bin - bins->first >= bins->length))
+	if (unlikely(!bins_have(bins, bin)))
 		bins_widen(bins, bin);
 	bins->counts[bin - bins->first] += count;
 }

@@ -198,23 +198,14 @@ static void on_failure(struct builder *builder, const struct trace_call *call)
 		charge_name(builder, CALL_FAILURE, call);
 }
 
-static ALWAYS_INLINE void count_transfer(struct builder *builder, struct recent *recent,
-					 struct transfers *moved, enum call_kind way,
-					 const struct trace_call *call)
-{
-	struct use *use = recent->use;
-
-	transfers_count(moved, call, builder->profile.small_bytes, &recent->end);
-	count_call(use, way, call);
-}
-
 static void on_transfer(struct builder *builder, enum call_kind way, const struct trace_call *call)
 {
 	struct recent *recent = recent_use(builder, naming_find(&builder->naming, call->name), call);
 	struct transfers *moved = recent->use->figures.moved[way];
 
-	count_transfer(builder, recent, moved ?: first_transfer(recent->use, way, call->argument), way,
-		       call);
+	transfers_count(moved ?: first_transfer(recent->use, way, call->argument), call,
+			builder->profile.small_bytes, &recent->end);
+	count_call(recent->use, way, call);
 }
 
 static NOINLINE void on_any_call(struct builder *builder, const struct trace_call *call)
@@ -260,11 +251,19 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	enum call_kind kind = kind_of_op[call->op];
 	struct recent *recent = kind <= CALL_WRITE ? recent_by_name(call) : NULL;
 	struct transfers *moved = recent ? recent->use->figures.moved[kind] : NULL;
+	uint64_t size = call->result, ns = call->took_ns;
 
-	if (likely(moved && call->count == 1 && call->result >= 0))
-		count_transfer(builder, recent, moved, kind, call);
-	else
+	/* With both bins there, nothing below calls a function, so no register is saved. */
+	if (unlikely(!moved || call->count != 1 || size > INT32_MAX ||
+		     !bins_have(&moved->sizes, bin_of_size(size)) ||
+		     !bins_have(&recent->use->figures.times, bin_of(ns)))) {
 		on_any_call(builder, call);
+		return;
+	}
+	recent->use->last_ns = call->ended_ns;
+	count_times(&recent->use->figures, kind, 1, ns, ns);
+	count_sizes(moved, 1, size, ns, builder->profile.small_bytes);
+	count_position(moved, call->argument, size, ns, &recent->end);
 }
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
