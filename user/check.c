@@ -185,10 +185,12 @@ static bool is_one_word(const char *job)
 static void suggest_trace(const struct finding *worst)
 {
 	fputs("\nFor the files, and measured times: ", stdout);
-	if (!strcmp(worst->job, "/") && worst->pid)
+	if (strcmp(worst->job, NO_JOB) != 0)
+		printf("ixstat run --job %s\n", is_one_word(worst->job) ? worst->job : "JOB");
+	else if (worst->pid)
 		printf("ixstat run -p %u\n", worst->pid);
 	else
-		printf("ixstat run --job %s\n", is_one_word(worst->job) ? worst->job : "JOB");
+		puts("ixstat run -- COMMAND");
 }
 
 static void print_text(const struct check *check)

@@ -1,56 +1,44 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Compares each finding's predicted saving with what its fix wins, and tries sound programs.
+"""Compares each finding's predicted saving with what its fix wins.
 
-For a guest that counts instructions. Arguments choose among the findings, and "sound".
+For a guest that counts instructions. Arguments choose among the findings.
 """
 
 import os
+import random
+import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "live")]
 import live  # noqa: E402
 import servers  # noqa: E402
-import tap  # noqa: E402
-from servers import run  # noqa: E402
-from trials import codes, findings, pair, prepare  # noqa: E402
+from trials import LOCAL, SHARED, codes, findings, pair, prepare  # noqa: E402
 
 TOLERANCE = 0.25
-# The count and the size, as each pair takes them.
-SIZES = {
-    "small-writes": [(70000, 3), (15000, 200)],
-    "small-reads": [(70000, 3), (15000, 200)],
-    "reopen": [(2500, 10), (700, 300)],
-    "path-trawl": [(120, 15), (30, 90)],
-    "metadata-storm": [(4000, 2), (700, 9)],
-    "sync-heavy": [(700, 20), (150, 1500)],
-    "random-io": [(20000, 48), (5000, 1024)],
-    "reread": [(6, 5 << 20), (150, 200000)],
-    "shared-temp": [(150, 700), (30, 200000)],
-    "syscall-tax": [(300000, 20), (40000, 200)],
+# Sizes are drawn afresh for each $SEED, so that none can be tuned for.
+SEED = os.environ.get("SEED", "1")
+DRAWS, TRIES = 2, 2
+# The ranges of the count and of the size, as each pair takes them.
+RANGES = {
+    "small-writes": ((5000, 50000), (1, 500)),
+    "small-reads": ((5000, 50000), (1, 500)),
+    "reopen": ((600, 1500), (5, 2000)),
+    "path-trawl": ((30, 100), (20, 100)),
+    "metadata-storm": ((1000, 4000), (2, 9)),
+    "sync-heavy": ((100, 700), (10, 4000)),
+    "random-io": ((2000, 10000), (64, 4096)),
+    "reread": ((6, 60), (1 << 20, 6 << 20)),
+    "shared-temp": ((30, 150), (500, 300000)),
+    "syscall-tax": ((40000, 300000), (10, 200)),
 }
-SOURCES = f"{tap.TOP}/user"
-SOUND = {
-    "cp": f"cp -r {SOURCES} copy && cp {live.IXSTAT} program",
-    "tar": f"tar -C {SOURCES} -cf all.tar . && tar -xf all.tar",
-    "gcc": f"gcc -O2 -D_GNU_SOURCE -static -pthread {tap.TOP}/tests/findings/*.c",
-    "git": f"cp -r {SOURCES} . && git init -q && git add . && "
-           "git -c user.name=a -c user.email=a@localhost commit -qm first && git status -s && git gc -q",
-    "python": "python3 -c 'import argparse, json, subprocess'",
-}
-
-
-def mount_ext4(stack: ExitStack) -> Path:
-    path = servers.directory(stack)
-    run("modprobe", "brd", "rd_nr=1", "rd_size=524288")
-    run("mkfs.ext4", "-q", "-b", "4096", "-E", "lazy_itable_init=0,lazy_journal_init=0", "/dev/ram0")
-    run("mount", "/dev/ram0", path)
-    stack.callback(run, "umount", path)
-    return path
+# The arguments of ready().
+Case = tuple[Path, str, int, int, bool]
 
 
 def ready(parent: Path, name: str, count: int, size: int, cold: bool) -> Path:
@@ -64,29 +52,41 @@ def ready(parent: Path, name: str, count: int, size: int, cold: bool) -> Path:
     return directory
 
 
-def took_ns(command: list[str], directory: Path) -> int:
-    start = time.monotonic_ns()
-    subprocess.run(command, cwd=directory, check=True)
-    return time.monotonic_ns() - start
+def took_ns(case: Case, half: str) -> int:
+    """The kernel's own chores can only add to it."""
+    times = []
+    for _ in range(TRIES):
+        directory = ready(*case)
+        start = time.monotonic_ns()
+        subprocess.run(pair(case[1], half, *case[2:4]), cwd=directory, check=True)
+        times.append(time.monotonic_ns() - start)
+        shutil.rmtree(directory)
+    return min(times)
 
 
-def cases(mounts: dict[str, Path], chosen: list[str]):
+def draw_sizes(name: str) -> list[list[int]]:
+    chance = random.Random(f"{SEED} {name}")
+    return [[round(low * (high / low) ** chance.random()) for low, high in RANGES[name]]
+            for _ in range(DRAWS)]
+
+
+def cases(mounts: dict[str, Path], chosen: list[str]) -> Iterator[tuple[str, Case]]:
     pti = "pti=on" if "pti" in Path("/proc/cpuinfo").read_text().split() else "pti=off"
-    for name in filter(chosen.__contains__, SIZES):
+    for name in filter(chosen.__contains__, RANGES):
         places = {pti: mounts["ext4"]} if name == "syscall-tax" else mounts
         caches = (False, True) if name in ("small-reads", "random-io", "reread") else (False,)
-        for count, size in SIZES[name]:
+        for count, size in draw_sizes(name):
             for place, parent in places.items():
                 if name != "shared-temp" or place == "NFS":
                     yield from ((f"{place}, cold" if cold else place, (parent, name, count, size, cold))
                                 for cold in caches)
 
 
-def calibrate(mounts: dict[str, Path], chosen: list[str]) -> None:
+def calibrate(mounts: dict[str, Path], chosen: list[str]) -> Iterator[bool]:
     # A trace slows every system call until some time after its end, so these come first.
-    measured = [[took_ns(pair(case[1], half, *case[2:4]), ready(*case)) for half in ("bad", "fixed")]
-                for _, case in cases(mounts, chosen)]
-    print(f"{'finding':15}{'count':>7}{'size':>8}  {'on':11}{'predicted':>12}{'measured':>12}  error")
+    measured = [(took_ns(case, "bad"), took_ns(case, "fixed")) for _, case in cases(mounts, chosen)]
+    if measured:
+        print(f"{'finding':15}{'count':>7}{'size':>8}  {'on':11}{'predicted':>12}{'measured':>12}  error")
     for (place, case), (bad, fixed) in zip(cases(mounts, chosen), measured):
         _, name, count, size, _ = case
         found = findings(pair(name, "bad", count, size), ready(*case))
@@ -95,26 +95,30 @@ def calibrate(mounts: dict[str, Path], chosen: list[str]) -> None:
         print(f"{name:15}{count:7}{size:8}  {place:11}{predicted:12,}{bad - fixed:12,}{error:+7.0%}",
               *["MISSED"] * (abs(error) > TOLERANCE), *codes(found) * (codes(found) != [name]),
               flush=True)
+        yield abs(error) <= TOLERANCE
 
 
-def try_sound_programs(mounts: dict[str, Path]) -> None:
-    for name, command in SOUND.items():
-        for place, parent in mounts.items():
-            found = findings(["sh", "-c", command], prepare(parent, "reopen", 0, 0))
-            print(f"{name} on {place}:", *[f"{finding['code']}: {finding['evidence']}"
-                                           for finding in found] or ["no findings"], flush=True)
+def try_pairs(mounts: dict[str, Path], chosen: list[str]) -> Iterator[bool]:
+    """With the default thresholds, the bad half has just its finding and the fixed half none."""
+    for place, table in ("ext4", LOCAL), ("NFS", SHARED):
+        for name in filter(chosen.__contains__, table):
+            bad, fixed = (codes(findings(pair(name, half, *table[name]),
+                                         prepare(mounts[place], name, *table[name])))
+                          for half in ("bad", "fixed"))
+            right = (bad, fixed) == ([name], [])
+            print(f"{name} on {place}: bad {bad}, fixed {fixed}", *["WRONG"] * (not right), flush=True)
+            yield right
 
 
 def main() -> None:
-    chosen = sys.argv[1:] or [*SIZES, "sound"]
+    chosen = sys.argv[1:] or list({*LOCAL, *SHARED} - {"xcal-storm"})  # which needs three CPUs
     with ExitStack() as stack:
         servers.install(stack)
         servers.serve_nfs(stack)
-        mounts = {"ext4": mount_ext4(stack), "NFS": servers.mount_nfs(stack)}
+        mounts = {"ext4": servers.ext4(stack), "NFS": servers.mount_nfs(stack)}
         live.load()
-        calibrate(mounts, chosen)
-        if "sound" in chosen:
-            try_sound_programs(mounts)
+        results = [*calibrate(mounts, chosen), *try_pairs(mounts, chosen)]
+    sys.exit(not results or not all(results))
 
 
 if __name__ == "__main__":

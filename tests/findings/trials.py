@@ -14,6 +14,24 @@ import tap
 # On a tmpfs, since the guest's root is slow to start a program from.
 PAIRS = shutil.copy(tap.TOP / "build/tests/findings/pairs", tempfile.gettempdir())
 
+# A count and a size that are just enough.
+LOCAL = {
+    "small-writes": (10000, 1),
+    "small-reads": (3000, 16),
+    "reopen": (1000, 32),
+    "path-trawl": (8, 150),
+    "metadata-storm": (1000, 4),
+    "sync-heavy": (1000, 64),
+    "random-io": (3000, 256),
+    "reread": (40, 1 << 18),
+    "thundering-herd": (100, 16),
+    "lock-contention": (200, 6),
+    "oversubscribed": (300, 4),
+    "xcal-storm": (800, 2),
+    "syscall-tax": (100000, 0),
+}
+SHARED = {"shared-temp": (20, 8192), "metadata-storm": (2000, 4)}
+
 
 def pair(name: str, half: str, count: int, size: int) -> list[str]:
     return [PAIRS, name, half, str(count), str(size)]

@@ -14,32 +14,21 @@ import cgroups  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
 from live import PATIENCE, Case, ixstat, load  # noqa: E402
-from trials import codes, findings, pair, prepare  # noqa: E402
+from trials import LOCAL, SHARED, codes, findings, pair, prepare  # noqa: E402
 
-# A count and a size that are just enough.
-LOCAL = {
-    "small-writes": (10000, 1),
-    "small-reads": (3000, 16),
-    "reopen": (1000, 32),
-    "path-trawl": (8, 150),
-    "metadata-storm": (1000, 4),
-    "sync-heavy": (1000, 64),
-    "random-io": (3000, 256),
-    "reread": (40, 1 << 18),
-    "thundering-herd": (100, 16),
-    "lock-contention": (200, 6),
-    "oversubscribed": (300, 4),
-    "xcal-storm": (800, 2),
-    "syscall-tax": (100000, 0),
-}
-SHARED = {"shared-temp": (20, 8192), "metadata-storm": (2000, 4)}
 SOUND = {"remote-wakeups": (1500, 2), "lockstep": (10, 4)}
 # The counters show neither offsets, nor whether calls are on the same path.
 SEEN_BY_CHECK = LOCAL.keys() - {"random-io", "reread", "metadata-storm"}
 
-# A busy host stretches the guest's CPU time, but not its quickest system call.
 CONFIG = Path(tempfile.gettempdir(), "findings.conf")
-CONFIG.write_text("[findings]\nsyscall-tax.share = 8%\n")
+
+
+def waive_time(code):
+    """A busy host stops the guest at random, which spoils any share or rate, but no count.
+
+    make bench-findings holds the pairs to the default thresholds.
+    """
+    CONFIG.write_text(f"[findings]\n{code}.share = 0%\n{code}.rate = 0\n")
 
 
 def checked(arguments, **options):
@@ -53,6 +42,7 @@ class Findings(Case):
     def setUp(self):
         super().setUp()
         self.scratch = servers.tmpfs(self.stack)
+        waive_time("small-writes")
         load()
 
     def trace(self, job, name, half, sizes):
@@ -63,6 +53,7 @@ class Findings(Case):
         return findings(command, directory, "--config", CONFIG, timeout=PATIENCE), directory
 
     def assert_pair(self, name, sizes):
+        waive_time(name)
         self.assertEqual(self.trace(f"fixed-{name}", name, "fixed", sizes)[0], [])
         found, directory = self.trace(f"bad-{name}", name, "bad", sizes)
         self.assertEqual(codes(found), [name], found)
@@ -77,14 +68,15 @@ class Findings(Case):
         for name, sizes in LOCAL.items():
             with self.subTest(name):
                 self.assert_pair(name, sizes)
+                if name in SEEN_BY_CHECK:
+                    self.assert_row(checked(f"--job *-{name}.scope"), job=f"bad-{name}.scope", code=name)
         for name, sizes in SOUND.items():
             with self.subTest(name):
                 self.assertEqual(self.trace(f"fixed-{name}", name, "fixed", sizes)[0], [])
 
-        found = checked("--job fixed-*," + ",".join(f"bad-{name}.scope" for name in SEEN_BY_CHECK))
-        self.assertCountEqual([(finding["job"], finding["code"]) for finding in found],
-                              [(f"bad-{name}.scope", name) for name in SEEN_BY_CHECK])
-        losses = [finding["lost_ns"] for finding in found]
+        self.assertEqual(checked("--job fixed-*"), [])
+        losses = [finding["lost_ns"] for finding in checked("--job bad-*")]
+        self.assertGreater(len(losses), 1)
         self.assertEqual(losses, sorted(losses, reverse=True))
 
     def test_pairs_on_nfs(self):
@@ -107,12 +99,13 @@ class Findings(Case):
         self.assertEqual(checked("--job gate-* 0.01"), [])
         self.assertEqual(checked("--job gate-*", user=1000, group=1000), [])
 
-        gate = ixstat("check --job gate-* --fail-on reopen,small-writes")
+        gate = ixstat(f"check --config {CONFIG} --job gate-* --fail-on reopen,small-writes")
         self.assertEqual(gate.returncode, 121)
         self.assertIn("ixstat run --job gate-writer.scope\n", gate.stdout)
         self.assertEqual(ixstat("check --job gate-* --fail-on reopen").returncode, 0)
         with self.assertRaises(subprocess.CalledProcessError) as failure:
-            findings(pair("small-writes", "bad", 2000, 1), self.scratch, "--fail-on", "any")
+            findings(pair("small-writes", "bad", 2000, 1), self.scratch, "--config", CONFIG,
+                     "--fail-on", "any")
         self.assertEqual(failure.exception.returncode, 121)
 
 

@@ -59,6 +59,16 @@ def tmpfs(stack: ExitStack) -> Path:
     return path
 
 
+def ext4(stack: ExitStack) -> Path:
+    """On a RAM disk."""
+    path = directory(stack)
+    run("modprobe", "brd", "rd_nr=1", "rd_size=524288")
+    run("mkfs.ext4", "-q", "-b", "4096", "-E", "lazy_itable_init=0,lazy_journal_init=0", "/dev/ram0")
+    run("mount", "/dev/ram0", path)
+    stack.callback(run, "umount", path)
+    return path
+
+
 def install(stack: ExitStack) -> None:
     """Adds the servers' files to the system, in namespaces that end with this process."""
     unpacked = (tap.TOP / "build/servers").resolve(strict=True)

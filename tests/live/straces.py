@@ -5,16 +5,17 @@ import re
 from collections import Counter
 
 CALLS = {
-    "opens": "openat creat",
-    "stats": "newfstatat statx fstat access faccessat faccessat2",
+    "opens": "open openat creat",
+    "stats": "stat lstat newfstatat statx fstat access faccessat faccessat2",
     "changes": "mkdir mkdirat unlink unlinkat rmdir symlinkat linkat renameat2 utimensat "
-               "fchmod fchmodat chmod fchown fchownat rename link symlink",
+               "fchmod fchmodat chmod fchown fchownat rename renameat link symlink "
+               "ftruncate fallocate",
     "seeks": "lseek",
     "readdirs": "getdents64",
-    "syncs": "fsync",
+    "syncs": "fsync fdatasync",
 }
 COUNTER_OF = {name: counter for counter, names in CALLS.items() for name in names.split()}
-WAY_OF = {"read": "read", "pread64": "read", "write": "write"}
+WAY_OF = {"read": "read", "pread64": "read", "write": "write", "pwrite64": "write", "writev": "write"}
 
 
 def size_bin(size):
@@ -40,14 +41,16 @@ def counters_from(trace):
     for name, arguments, result in traced_calls(trace):
         counts["syscl"] += 1
         if result.startswith(("-1", "?")):
-            counts["misses"] += "ENOENT" in result
+            counts["misses"] += "ENOENT" in result and name != "connect"
         elif name in COUNTER_OF:
             counts[COUNTER_OF[name]] += 1
         elif name == "mmap":
             counts["mmaps"] += "MAP_ANONYMOUS" not in arguments
         elif name in WAY_OF and re.match(r"\d+<pipe:", arguments):
             counts["pipe_io"] += 1
-        elif name in WAY_OF and re.match(r"\d+</(proc|sys|dev)/", arguments):
+        elif name in WAY_OF and re.match(r"\d+<socket:", arguments):
+            counts["net_io"] += 1
+        elif name in WAY_OF and re.match(r"\d+<(anon_inode:|/(proc|sys|dev)/(?!shm/))", arguments):
             counts["other_io"] += 1
         elif name in WAY_OF:
             way, size = WAY_OF[name], int(result)

@@ -220,6 +220,39 @@ TEST(scratch_is_what_was_made_and_deleted_on_a_shared_file_system)
 	}
 }
 
+TEST(a_journal_is_no_scratch)
+{
+	begin_process(MS);
+	for (int i = 0; i < 40; i++) {
+		struct trace_name *file = opened(intern_printf("/nfs/%d", i), IXSTAT_OPEN_CREATED, 0);
+
+		HAPPEN(WRITE, .name = file, .result = 8192);
+		HAPPEN(SYNC, .name = file);
+		HAPPEN(UNLINK, .name = PATH("/nfs/%d", i));
+	}
+	EXPECT_RUN("");
+}
+
+TEST(cold_pages_must_be_fetched_in_any_order)
+{
+	for (int cold = 0; cold < 2; cold++) {
+		begin_process(MS);
+		HAPPEN(PREAD, .name = opened("/table", 0, 0), .count = 2001, .result = 4096,
+		       .step = 65536, .longest_ns = cold ? MS : CALL_NS);
+		EXPECT_RUN("random-io");
+		EXPECT_EQ(2000 * (node.page_read_ns + cold * node.page_write_ns),
+			  WORST->lost_ns - WORST->saving_ns);
+	}
+}
+
+TEST(scattered_calls_are_named_by_their_direction)
+{
+	begin_process(MS);
+	HAPPEN(PWRITE, .name = opened("/table", 0, 0), .count = 2000, .result = 10, .step = 65536);
+	EXPECT_RUN("random-io");
+	EXPECT_STREQ("2000 writes of 10 bytes on average, at scattered offsets.", WORST->evidence);
+}
+
 TEST(a_walk_is_a_storm_only_if_long_and_on_a_shared_file_system)
 {
 	static const struct { const char *directory; int files; const char *codes; } cases[] = {
@@ -275,6 +308,18 @@ TEST(python_trawls_without_a_miss)
 	EXPECT_RUN("path-trawl");
 	EXPECT_STREQ("PYTHONPATH", WORST->variable);
 	EXPECT_STREQ("/opt/20", WORST->directory);
+}
+
+TEST(a_move_that_wins_little_is_not_the_advice)
+{
+	begin_process(10 * MS);
+	set_variable("PYTHONPATH", "/opt/", 30);
+	for (int i = 0; i < 30; i++)
+		HAPPEN(STAT, .name = PATH("/opt/%d", i), .count = 100 + (i == 3));
+	opened("/opt/29/solver.py", 0, 0);
+	EXPECT_RUN("path-trawl");
+	EXPECT_STREQ("Move /opt/3 out of $PYTHONPATH, and drop the 28 more where nothing was found. "
+		     "Give each program only those that it needs.", WORST->advice);
 }
 
 TEST(a_short_path_is_a_trawl_only_on_a_shared_file_system)
@@ -371,6 +416,7 @@ TEST(an_idle_pool_is_not_contention)
 	EXPECT_JOB("lock-contention", 8, HAS(USR_NS) = 100 * MS, HAS(LCK_NS) = 900 * MS, HAS(CSW) = 1000,
 		   HAS(FUTEX_WOKEN) = 1000, HAS(FUTEX_WAKES) = 3000);
 	EXPECT_EQ(7200 * MS, WORST->lost_ns);
+	EXPECT_TRUE(WORST->overlapping);
 	EXPECT_JOB("", 8, HAS(USR_NS) = 100 * MS, HAS(LCK_NS) = 900 * MS, HAS(CSW) = 1000,
 		   HAS(FUTEX_WOKEN) = 10, HAS(FUTEX_WAKES) = 10);
 	/* The holder sleeps. Then two pools, whose workers pass a lock around. */
@@ -394,10 +440,24 @@ TEST(nor_is_a_pool_whose_tasks_sleep_and_whose_feeder_does_not_wait)
 	EXPECT_EQ(0, contention_ns(&contention));
 }
 
+TEST(a_mount_is_named_only_if_it_must_have_had_a_part)
+{
+	for (uint64_t elsewhere = 999; elsewhere <= 1000; elsewhere++) {
+		EXPECT_JOB("reopen", 1, HAS(SYS_NS) = MS, HAS(SYSCL) = 2000, HAS(OPENS) = 1000);
+		put_row(&ledger, mount_row(1, 1, "0:52", "tmpfs", 5000));
+		put_row(&ledger, mount_row(1, 2, "8:1", "ext4", elsewhere));
+		findings_free(&findings);
+		findings_of_jobs(&findings, &ledger, &(struct selection){}, NS_PER_SECOND, &node);
+		ASSERT_STREQ("reopen", codes());
+		EXPECT_EQ(elsewhere < 1000, WORST->mount != NULL);
+	}
+}
+
 TEST(the_tax_names_the_mitigations)
 {
 	EXPECT_JOB("syscall-tax", 1, HAS(USR_NS) = 100 * MS, HAS(SYSCL) = 500000);
 	EXPECT_EQ(50 * MS, WORST->saving_ns);
+	EXPECT_FALSE(WORST->overlapping);
 	EXPECT_NE(NULL, strstr(WORST->evidence, "Meltdown: PTI"));
 }
 

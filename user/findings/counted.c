@@ -165,8 +165,7 @@ static void judge_job(struct job *job, struct tables *tables, struct list *findi
 	const struct row *process;
 
 	job->inquiry.job = job->row->label.job;
-	/* What runs in the root cgroup has nothing in common. */
-	if (strcmp(job->inquiry.job, "/") != 0)
+	if (strcmp(job->inquiry.job, NO_JOB) != 0)
 		job->inquiry.busy_ns = counts_sum(&job->row->counts, BUSY_COUNTERS);
 	job->unlisted = job->row->counts;
 	while ((process = table_next(&tables->processes, job->inquiry.job, NO_ID)))

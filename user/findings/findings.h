@@ -14,6 +14,9 @@
 /* Of --fail-on. Shells, timeout, xargs and Python use others. */
 #define EXIT_FINDINGS	121
 
+/* The root cgroup's name as a job. What runs there has nothing in common. */
+#define NO_JOB		"/"
+
 /* The rows that findings_of_jobs() reads. */
 #define FINDINGS_KINDS	(BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS) | \
 			 BIT(IXSTAT_KIND_CGROUP) | BIT(IXSTAT_KIND_MOUNT))
@@ -25,6 +28,7 @@ struct finding {
 	bool traced;		/* its times come from timed calls, not from counters */
 	uint64_t lost_ns, saving_ns;
 	uint64_t busy_ns;	/* what the loss is a share of */
+	bool overlapping;	/* that is well over the time by the clock */
 	uint64_t count, bytes;
 	char *evidence, *advice;
 

@@ -156,19 +156,22 @@ static void explain_on_mounts(const struct inquiry *inquiry, const struct findin
 			suspect->explained |= kinds;
 }
 
-static const char *busiest_mount(const struct inquiry *inquiry, enum ixstat_counter counter)
+/* NULL if the job's other mounts could hold all of the @blamed calls. */
+static const char *busiest_mount(const struct inquiry *inquiry, enum ixstat_counter counter,
+				 uint64_t blamed)
 {
+	uint64_t most = 0, all = 0;
 	const char *mount = NULL;
 	const struct row *row;
-	uint64_t most = 0;
 
 	list_for_each(row, &inquiry->mounts) {
+		all += row->counts.of[counter];
 		if (row->counts.of[counter] > most) {
 			most = row->counts.of[counter];
 			mount = row->label.mount;
 		}
 	}
-	return mount;
+	return all - most < blamed ? mount : NULL;
 }
 
 static void blame_files(const struct inquiry *inquiry, const struct rule *rule,
@@ -198,7 +201,7 @@ static void blame_files(const struct inquiry *inquiry, const struct rule *rule,
 		}
 	}
 	finding->path = path ? intern(path) : NULL;
-	finding->mount = mount ? intern(mount) : busiest_mount(inquiry, rule->counter);
+	finding->mount = mount ? intern(mount) : busiest_mount(inquiry, rule->counter, finding->count);
 	explain_on_mounts(inquiry, finding, kinds);
 }
 
@@ -220,6 +223,7 @@ static struct finding *apply(const struct inquiry *inquiry, const struct rule *r
 		.count = sum.count,
 		.bytes = sum.bytes,
 	};
+	finding->overlapping = inquiry->elapsed_ns && finding->busy_ns / 3 > inquiry->elapsed_ns / 2;
 	if (rule->subject != SUBJECT_ACTOR)
 		blame_files(inquiry, rule, finding);
 	rule->explain(inquiry, &sum, finding);

@@ -27,7 +27,7 @@ struct actor {
 
 /* What all processes did to a file. */
 struct history {
-	uint64_t read_bytes, deletes;
+	uint64_t read_bytes, deletes, syncs;
 	const struct use *first_reader;
 };
 
@@ -58,7 +58,7 @@ struct inquiry {
 struct waste {
 	uint64_t count, bytes;
 	double excused;		/* how much of the count does not go towards the threshold */
-	uint64_t occasions;	/* what the count is set against: opens, herds, threads */
+	uint64_t occasions;	/* what the count is set against: opens, writes, herds */
 	double lost_ns, saving_ns;
 	unsigned int kinds;	/* the calls that it accounts for */
 };

@@ -88,13 +88,13 @@ static double local_ns(const struct inquiry *inquiry, const struct suspect *susp
 	       read / NODE_PAGE * node->page_read_ns;
 }
 
-/* Not one that lives on under another name, nor one that a newer version replaced. */
+/* Not one that lives on under another name, nor one that was replaced, nor a journal. */
 static bool is_scratch(const struct suspect *suspect)
 {
 	const struct file *file = suspect->use->file;
 
 	return file->created && file->state == FILE_DELETED && !file->linked &&
-	       suspect->history.deletes;
+	       suspect->history.deletes && !suspect->history.syncs;
 }
 
 bool weigh_shared_temp(const struct inquiry *inquiry, const struct suspect *suspect,

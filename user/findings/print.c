@@ -67,8 +67,10 @@ static void print_culprits(FILE *file, const struct finding *finding)
 {
 	char *who = NULL, *where = NULL;
 
-	if (finding->job)
+	if (finding->job && strcmp(finding->job, NO_JOB) != 0)
 		say(&who, "job %s%s", finding->job, finding->comm ? ", " : "");
+	else if (finding->job && !finding->comm)
+		say(&who, "processes of no job that have ended");
 	if (finding->comm)
 		say(&who, "%s (pid %u)", finding->comm, finding->pid);
 	if (finding->processes > 1)
@@ -90,6 +92,7 @@ static void print_culprits(FILE *file, const struct finding *finding)
 void findings_print(FILE *file, const struct list *findings)
 {
 	const struct finding *finding;
+	bool overlapping = false;
 	const char *gap = "";
 
 	list_for_each(finding, findings) {
@@ -101,8 +104,12 @@ void findings_print(FILE *file, const struct list *findings)
 		print_culprits(file, finding);
 		print_paragraph(file, "what", finding->evidence);
 		print_paragraph(file, "fix", finding->advice);
+		overlapping |= finding->overlapping;
 		gap = "\n";
 	}
+	if (overlapping)
+		fputs("\nTimes are summed over threads that ran side by side; the clock would gain less.\n",
+		      file);
 }
 
 static void add_text(struct json_object *object, const char *key, const char *text)

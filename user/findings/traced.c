@@ -21,6 +21,7 @@ static struct history history_of(const struct file *file)
 
 		history.read_bytes += bytes;
 		history.deletes += use->figures.deletes;
+		history.syncs += use->figures.of[CALL_SYNC].calls;
 		if (bytes && (!history.first_reader || use->first_ns < history.first_reader->first_ns))
 			history.first_reader = use;
 	}

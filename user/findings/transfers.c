@@ -7,7 +7,7 @@
 
 /* A fix must be able to do with a quarter of the calls. */
 #define LEAST_EXCESS		4
-/* A call that takes this many times the median has waited for something. */
+/* A call that takes this many times the usual has waited for something. */
 #define STALL			4
 /* Above these sizes, the data costs more than the call does. */
 #define SMALL_SYNC_BYTES	(64 << 10)
@@ -45,21 +45,26 @@ static double merged_saving_ns(const struct inquiry *inquiry, const struct waste
 }
 
 /*
- * How much of @part_ns must have been in calls that were far slower than most.
+ * How much of @part_ns must have been in calls that were far slower than @usual_ns.
  * They waited for the data or for a CPU, as a fixed program would too.
  */
-static double stalled_ns(const struct figures *figures, uint64_t part_ns)
+static double slower_ns(const struct figures *figures, uint64_t part_ns, double usual_ns)
 {
-	double slow_ns = STALL * (double)figures_quantile_ns(figures, 0.5), slow = 0, all = 0;
-	double all_ns = (double)figures_ns(figures);
+	double all_ns = (double)figures_ns(figures), rest_ns = all_ns - (double)part_ns;
+	double slow = 0, all = 0;	/* at least, going by the bins' lower edges */
 
 	for (unsigned int i = 0; i < figures->times.length; i++) {
 		double edge_ns = (double)bin_lower_edge((int)(figures->times.first + i));
 
 		all += edge_ns * (double)figures->times.counts[i];
-		slow += edge_ns < slow_ns ? 0 : edge_ns * (double)figures->times.counts[i];
+		slow += edge_ns < STALL * usual_ns ? 0 : edge_ns * (double)figures->times.counts[i];
 	}
-	return MAX(ratio(slow, all) * all_ns - (all_ns - (double)part_ns), 0);
+	return slow <= rest_ns ? 0 : MAX(ratio(slow, all) * all_ns - rest_ns, 0);
+}
+
+static double stalled_ns(const struct figures *figures, uint64_t part_ns)
+{
+	return slower_ns(figures, part_ns, (double)figures_quantile_ns(figures, 0.5));
 }
 
 static bool weigh_small(const struct inquiry *inquiry, const struct suspect *suspect,
@@ -144,6 +149,18 @@ void explain_sync_heavy(const struct inquiry *inquiry UNUSED, const struct waste
 	    "files, call syncfs() once at the end.");
 }
 
+/* Pages that were not in memory would still be fetched, at about the cost of writing them. */
+static double fetch_ns(const struct inquiry *inquiry, const struct figures *figures, double bytes)
+{
+	double call_bytes = (double)figures_moved(figures, CALL_READ)->bytes /
+			    (double)figures->of[CALL_READ].calls;
+	double cached_ns = inquiry->node->syscall_ns +
+			   bulk_ns(inquiry, CALL_READ, MAX(call_bytes, NODE_PAGE), 0);
+
+	return MIN(slower_ns(figures, figures->of[CALL_READ].ns, cached_ns),
+		   bulk_ns(inquiry, CALL_WRITE, bytes, 0));
+}
+
 static void add_scatter(const struct inquiry *inquiry, const struct suspect *suspect,
 			enum call_kind way, struct waste *waste)
 {
@@ -156,11 +173,15 @@ static void add_scatter(const struct inquiry *inquiry, const struct suspect *sus
 	    moved->bytes / calls > SMALL_JUMP_BYTES)
 		return;
 	waste->count += calls;
+	waste->occasions += way == CALL_WRITE ? calls : 0;
 	waste->bytes += moved->bytes;
 	waste->kinds |= BIT(way) | KIND(SEEK);
 	waste->lost_ns += cost_ns;
 	/* In order, each page that was touched would be moved once. */
-	waste->saving_ns -= bulk_ns(inquiry, way, MIN(pages_bytes, (double)span), 0);
+	pages_bytes = MIN(pages_bytes, (double)span);
+	waste->saving_ns -= bulk_ns(inquiry, way, pages_bytes, 0);
+	if (way == CALL_READ)
+		waste->saving_ns -= fetch_ns(inquiry, suspect->figures, pages_bytes);
 }
 
 bool weigh_random_io(const struct inquiry *inquiry, const struct suspect *suspect,
@@ -176,8 +197,11 @@ bool weigh_random_io(const struct inquiry *inquiry, const struct suspect *suspec
 void explain_random_io(const struct inquiry *inquiry UNUSED, const struct waste *sum,
 		       struct finding *finding)
 {
-	say(&finding->evidence, "%" PRIu64 " reads or writes of %s on average, at scattered offsets.",
-	    sum->count, per_call(sum));
+	const char *calls = sum->occasions == sum->count ? "writes" :
+			    sum->occasions ? "reads and writes" : "reads";
+
+	say(&finding->evidence, "%" PRIu64 " %s of %s on average, at scattered offsets.", sum->count,
+	    calls, per_call(sum));
 	say(&finding->advice, "Sort the accesses by offset and move large blocks, or load the file "
 	    "into memory once and work there. If it is too large, store together what is used together.");
 }

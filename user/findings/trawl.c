@@ -41,6 +41,7 @@ struct search {
 	uint64_t probes, searches, barren;
 	double probe_ns, saving_ns;
 	const struct directory *best;	/* NULL if it is best to drop those that are barren */
+	const struct directory *dearest;	/* of those */
 };
 
 struct searches {
@@ -182,13 +183,17 @@ static void choose_fix(struct search *search)
 			search->best = directory;
 		}
 		if (!found && directory->probes) {
-			search->barren++;
+			if (!search->barren++ || directory->probe_ns > search->dearest->probe_ns)
+				search->dearest = directory;
 			barren_ns += directory->probe_ns;
 		}
 		if (!directory->absent)
 			arrivals = directory->passes;
 		before_ns += ratio(directory->probe_ns, (double)search->searches);
 	}
+	/* Python looks for its own modules too, which no directory of the variable has. */
+	if (search->saving_ns < barren_ns / 2)
+		search->best = NULL;
 	search->saving_ns = MAX(search->saving_ns, barren_ns);
 }
 
@@ -291,14 +296,12 @@ bool weigh_path_trawl(const struct inquiry *inquiry, const struct suspect *suspe
 	return true;
 }
 
-static const struct directory *dearest(const struct search *search)
+static const char *directory_to_move(const struct search *search)
 {
-	const struct directory *directory, *found = search->directories.items[0];
+	const struct directory *directory = search->best ?: search->dearest ?:
+					    search->directories.items[0];
 
-	list_for_each(directory, &search->directories)
-		if (directory->probe_ns > found->probe_ns)
-			found = directory;
-	return found;
+	return directory->path;
 }
 
 static void explain_search(const struct search *search, struct finding *finding)
@@ -307,13 +310,12 @@ static void explain_search(const struct search *search, struct finding *finding)
 
 	say(&finding->evidence, "%s%" PRIu64 " fruitless look-ups along the %zu directories of $%s.",
 	    gap, search->probes, search->directories.length, variable);
-	if (search->best)
-		say(&finding->advice, "%sMove %s to the front of $%s.", gap, search->best->path, variable);
-	else
-		say(&finding->advice, "%sMove %s out of $%s, and set it only for programs that need it.",
-		    gap, dearest(search)->path, variable);
+	say(&finding->advice, "%sMove %s %s $%s", gap, directory_to_move(search),
+	    search->best ? "to the front of" : "out of", variable);
 	if (search->barren > !search->best)
-		say(&finding->advice, " Drop the %" PRIu64 " where nothing was found.", search->barren);
+		say(&finding->advice, ", and drop the %" PRIu64 "%s where nothing was found",
+		    search->barren - !search->best, search->best ? "" : " more");
+	say(&finding->advice, search->best ? "." : ". Give each program only those that it needs.");
 }
 
 void explain_path_trawl(const struct inquiry *inquiry, const struct waste *sum,
@@ -339,7 +341,7 @@ void explain_path_trawl(const struct inquiry *inquiry, const struct waste *sum,
 		if (search->probe_ns > most_ns) {
 			most_ns = search->probe_ns;
 			finding->variable = variables[i];
-			finding->directory = (search->best ?: dearest(search))->path;
+			finding->directory = directory_to_move(search);
 		}
 	}
 }
