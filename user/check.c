@@ -119,11 +119,8 @@ static void watch_module(struct check *check)
 static void play_recording(struct check *check)
 {
 	struct source *source = &check->source;
-	struct site site;
+	struct site site = source_site(source);
 
-	if (check->of_totals)
-		source_go(source, source->playback->to_ns);
-	site = source_site(source);
 	site_adopt(&site, check->config);
 	source->ledger.on_reload = judge_last_load;
 	if (!check->of_totals && !source_next(source, check->interval_ns ?: WHOLE_WINDOW_NS) &&
@@ -135,6 +132,7 @@ static void play_recording(struct check *check)
 static void judge_node(struct check *check)
 {
 	check->source.module.kinds = FINDINGS_KINDS;
+	check->source.totals_only = check->of_totals;
 	catch_interrupts();
 	source_open(&check->source, &check->origin);
 	(check->source.playback ? play_recording : watch_module)(check);

@@ -179,8 +179,6 @@ static void print_totals(struct stream *stream)
 	struct source *source = &stream->source;
 	const struct meta *meta = &source->ledger.meta;
 
-	if (source->playback)
-		source_go(source, source->playback->to_ns);
 	if (source->absent)
 		warnx("the module was not loaded then; these are its last totals");
 	print_period(stream, (struct report){
@@ -207,16 +205,18 @@ void stream(const struct options *options)
 
 	signal(SIGPIPE, SIG_IGN);
 	catch_interrupts();
+	source->totals_only = !options->interval_ns && !calls && !options->origin.from.kind &&
+			      !origin_is_run(&options->origin);
 	source_open(source, &options->origin);
 
-	if (options->interval_ns)
-		print_intervals(&stream);
-	else if (source->playback && (calls || options->origin.from.kind || source->playback->of_run))
-		print_sum(&stream);
-	else if (calls)
-		print_watch(&stream);
-	else
+	if (source->totals_only)
 		print_totals(&stream);
+	else if (options->interval_ns)
+		print_intervals(&stream);
+	else if (source->playback)
+		print_sum(&stream);
+	else
+		print_watch(&stream);
 	if (source->playback && !stream.output.printed && !was_interrupted())
 		playback_explain_emptiness(source->playback);
 	if (!source->playback && source->absent)

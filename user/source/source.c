@@ -58,7 +58,8 @@ void source_open(struct source *source, const struct origin *origin)
 {
 	if (origin_is_given(origin)) {
 		source->playback = playback_open(origin, source->module.kinds);
-		source_go(source, playback_baseline_ns(source->playback));
+		source_go(source, source->totals_only ? source->playback->to_ns :
+							playback_baseline_ns(source->playback));
 		playback_require(source->playback, source->module.kinds, source->module.pid);
 		return;
 	}

@@ -14,6 +14,7 @@ struct source {
 	struct moment moment;	/* of the latest look */
 	bool absent;		/* the module was not loaded then */
 	bool quiet;		/* the caller tells of unloads and reloads itself */
+	bool totals_only;	/* so a recording opens at --to, not --from */
 
 	uint64_t start_ns;	/* of the current interval, by the module's clock */
 	uint64_t deadline_ns;
