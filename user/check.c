@@ -76,8 +76,9 @@ static void parse(struct check *check, int argc, char **argv)
 		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
 	check->of_run = origin_is_run(&check->origin);
 	check->of_totals = !check->interval_ns && !check->origin.from.kind && !check->of_run;
-	if (check->of_run && (check->interval_ns || check->filter.jobs.length))
-		usage_error("a traced run is judged as a whole, with no seconds and no --job");
+	if (check->of_run && (check->interval_ns || check->filter.jobs.length ||
+			      origin_has_window(&check->origin)))
+		usage_error("a traced run is judged as a whole, with no seconds, --from, --to or --job");
 	if (!check->origin.path)
 		config_load(check->config);
 }

@@ -39,7 +39,8 @@ static int stream_main(int argc, char **argv)
 	struct options options;
 
 	options_parse(&options, argc, argv);
-	if (options.view_is_default && origin_is_run(&options.origin))
+	if (options.view_is_default && origin_is_run(&options.origin) && !options.interval_ns &&
+	    !origin_has_window(&options.origin))
 		return report_run(&options);
 	stream(&options);
 	options_free(&options);

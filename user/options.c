@@ -303,6 +303,7 @@ void options_parse_for(struct options *options, int argc, char **argv, const cha
 
 	*options = pending.options;
 	parse_operands(options, argv + first);
+	options->origin.by_intervals = options->interval_ns;
 	if (!origin_is_given(&options->origin))
 		look_up_users(&options->selection.uids);
 	choose_view(options, &pending);

@@ -260,6 +260,39 @@ class AsLive(Case):
         self.assertEqual(sums(played, "uid"), sums(on_node("--by user --json 25 1"), "uid"))
 
 
+class RunInSteps(Case):
+    """The sample's program writes a byte 3,000 times, and later moves on to other files."""
+
+    RUN = f"-f {SAMPLES}/v1-run.ixs"
+    COUNTERS = ("reads,writes,read_bytes,write_bytes,small_reads,small_writes,opens,stats,misses,"
+                "seeks,syncs,readdirs,changes,mmaps")
+
+    def test_calls_add_up_to_what_the_module_counted(self):
+        for view, key in ("task", "tid,comm"), ("process", "pid,comm"), ("job", "job"), ("mount", "mount"):
+            options = f"{self.RUN} --by {view} --json -o {key},{self.COUNTERS},read_sizes,write_sizes"
+            whole, summed = (sorted(reports(elsewhere(f"{options} {window}"))[0]["rows"], key=str)
+                             for window in ("", "--from +0"))
+            self.assertEqual(summed, whole)
+
+    def test_each_call_is_in_the_interval_in_which_it_returned(self):
+        def writes(window):
+            return [sum(row["writes"] for row in report["rows"])
+                    for report in reports(elsewhere(f"{self.RUN} --by process --json {window}"))]
+
+        whole = writes("0.01")
+        self.assertEqual((sum(whole), whole[0], whole[-1]), (3043, 0, 0))
+        self.assertEqual(writes("0.1"), [sum(whole[at:at + 10]) for at in range(0, len(whole), 10)])
+        middle = whole.index(max(whole))
+        self.assertEqual(writes(f"--from +{middle / 100} --to +{(middle + 2) / 100}"),
+                         [sum(whole[middle:middle + 2])])
+
+    def test_what_calls_do_not_tell_is_not_zero(self):
+        played = elsewhere(f"{self.RUN} --by job --json --from +0")
+        self.assertEqual((reports(played)[0]["rows"][0]["csw"], played.stderr), (None, ""))
+        self.assert_refused(elsewhere(f"check {self.RUN} --from +0"), "as a whole", status=2)
+        self.assert_refused(elsewhere(f"{self.RUN} 1"), "try --by process")
+
+
 class Files(Case):
     def test_a_file_is_private_and_never_overwritten_unasked(self):
         Path("f").write_text("thesis")

@@ -121,6 +121,8 @@ class Record(Case):
             again = ixstat(f"run {arguments}", cwd=self.work, check=True)
             self.assertEqual((again.stdout, again.stderr), (live, ""))
         self.assert_row(rows(f"-f {self.work}/json --by command -C dd"), small_writes=20000)
+        calls = f"-f {self.work}/json --by command --sort comm -o comm,file_calls,write_sizes"
+        self.assertEqual(rows(f"{calls} --from +0"), rows(calls))
 
     def test_a_killed_run_keeps_its_start(self):
         script = "echo 12345 >log; echo begun; read line"

@@ -94,7 +94,7 @@ static bool exercise_run(const char *path, unsigned int way)
 	profile_free(profile);
 	run_reader_close(&run);
 	if (way % 5 == 0) {
-		path = run_as_node(path, FINDINGS_KINDS);
+		path = (way % 4 ? run_as_node : run_in_steps)(path, FINDINGS_KINDS);
 		exercise_node(path, way);
 		forget_file(path);
 	}

@@ -166,7 +166,7 @@ const char *ledger_blind_spot(const struct ledger *ledger)
 	list_for_each(account, &ledger->risen) {
 		if (account->row.label.kind != IXSTAT_KIND_CGROUP)
 			continue;
-		if (!(account->rise.measured & BIT(IXSTAT_SYSCL)))
+		if (!(account->rise.measured & (BIT(IXSTAT_SYSCL) | FILE_CALLS)))
 			return "no system or file calls are counted: the module has syscalls=0";
 		if (account->rise.of[IXSTAT_UNMEASURED])
 			return "io_uring is in use, but counts only as 'unmeasured' before Linux 6.1";

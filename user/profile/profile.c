@@ -190,7 +190,7 @@ static void on_entry_change(struct builder *builder, const struct trace_call *ca
 
 static void on_failure(struct builder *builder, const struct trace_call *call)
 {
-	if (call->result == -ENOENT && (!call->name || call->name->kind == IXSTAT_NAME_PATH))
+	if (is_miss(call))
 		charge(builder, naming_missed(&builder->naming, call->name), CALL_MISS, call);
 	else if (call->result == -EINVAL && call->op == IXSTAT_OP_LOOKUP)
 		charge_name(builder, CALL_LOOKUP, call);	/* readlink's way to say "no link" */

@@ -7,6 +7,8 @@
 #ifndef IXSTAT_PROFILE_H
 #define IXSTAT_PROFILE_H
 
+#include <errno.h>
+
 #include "findings/contention.h"
 #include "profile/figures.h"
 #include "trace/event.h"
@@ -112,6 +114,11 @@ struct profile {
 
 /* Of a call that succeeded. NR_CALL_KINDS for the ops that are no calls. */
 extern const uint8_t kind_of_op[IXSTAT_NR_OPS];
+
+static inline bool is_miss(const struct trace_call *call)
+{
+	return call->result == -ENOENT && (!call->name || call->name->kind == IXSTAT_NAME_PATH);
+}
 
 /* With room for @max_uses pairs of file and process, and an eighth as many processes. */
 struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Lets the views and top read a traced run, as a node on which nothing else happened. */
+/* Two ways to show a traced run as a node. Each returns as run_node_close() does. */
 #ifndef IXSTAT_RECORD_RUN_ROWS_H
 #define IXSTAT_RECORD_RUN_ROWS_H
 
 #include <stdint.h>
 
-/*
- * Returns the path of a node's recording in memory, with those of these @kinds of row
- * that a trace has. Its one interval is the whole run. Exits on failure.
- */
+/* As one interval, with every counter: threads report theirs only at their ends. */
 const char *run_as_node(const char *path, uint32_t kinds);
+
+/* In many short intervals, with the counters that its calls tell of. */
+const char *run_in_steps(const char *path, uint32_t kinds);
 
 #endif

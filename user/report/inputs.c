@@ -35,7 +35,7 @@ void inputs_check(struct inputs *inputs, char *const *paths, size_t count)
 
 struct outset inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window)
 {
-	struct origin origin = { inputs->paths[index], window->from, window->to };
+	struct origin origin = { inputs->paths[index], .from = window->from, .to = window->to };
 	struct source source = {};
 	struct run_reader run;
 	struct outset outset;

@@ -23,18 +23,14 @@ const struct cli_option origin_options[] = {
 
 bool origin_is_given(const struct origin *origin)
 {
-	if (!origin->path && (origin->from.kind || origin->to.kind))
+	if (!origin->path && origin_has_window(origin))
 		usage_error("--from and --to are for a recording; name one with -f");
 	return origin->path;
 }
 
 bool origin_is_run(const struct origin *origin)
 {
-	if (!origin_is_given(origin) || recording_kind_of(origin->path) != RECORDING_OF_RUN)
-		return false;
-	if (origin->from.kind || origin->to.kind)
-		usage_error("--from and --to do not apply to a traced run, which has totals alone");
-	return true;
+	return origin_is_given(origin) && recording_kind_of(origin->path) == RECORDING_OF_RUN;
 }
 
 static const struct moment *moment_at(struct playback *playback, uint64_t time_ns)
@@ -116,7 +112,8 @@ struct playback *playback_open(const struct origin *origin, uint32_t kinds)
 
 	playback->of_run = origin_is_run(origin);
 	if (playback->of_run)
-		path = run_as_node(path, kinds);
+		path = (origin->by_intervals || origin_has_window(origin) ? run_in_steps :
+									    run_as_node)(path, kinds);
 	problem = player_open(&playback->player, path);
 	if (problem)
 		errx(EXIT_FAILURE, "%s", problem);

@@ -11,6 +11,7 @@
 struct origin {
 	const char *path;
 	struct when from, to;
+	bool by_intervals;	/* one was given too */
 };
 
 extern const struct cli_option origin_options[];
@@ -18,16 +19,19 @@ extern const struct cli_option origin_options[];
 /* The same, less -f, for a command whose operands are the recordings. */
 #define window_options	(origin_options + 1)
 
-/* Exits on --from or --to without -f. */
-bool origin_is_given(const struct origin *origin);
+static inline bool origin_has_window(const struct origin *origin)
+{
+	return origin->from.kind || origin->to.kind;
+}
 
-/* Exits on those with a traced run's recording. */
+/* These exit on --from or --to without -f. */
+bool origin_is_given(const struct origin *origin);
 bool origin_is_run(const struct origin *origin);
 
 struct playback {
 	struct player player;
 	const char *path;
-	bool of_run;			/* it is one interval, with a traced run's rows */
+	bool of_run;			/* it has a traced run's rows */
 	uint64_t from_ns, to_ns;	/* the intervals that end within these count */
 	uint64_t clock_ns;		/* as the recorder's ran, but never falling */
 	uint64_t start_position;

@@ -47,7 +47,8 @@ void feed_open(struct feed *feed, const struct origin *origin, uint64_t interval
 		start_afresh(feed);
 		return;
 	}
-	feed->interval_ns = interval_ns ?: source->playback->player.state.head.interval_ns;
+	if (!interval_ns && !source->playback->of_run)
+		feed->interval_ns = source->playback->player.state.head.interval_ns;
 	if (!player_has_more(&source->playback->player, source->playback->to_ns))
 		playback_explain_emptiness(source->playback);
 }
