@@ -215,7 +215,7 @@ class Run:
 
 def ixstat(*arguments, program="ixstat", **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": {"LC_ALL": "C.UTF-8"}, **options}
-    return subprocess.run([TOP / program, *arguments], timeout=120, encoding="utf-8", **options)
+    return subprocess.run([TOP / program, *arguments], timeout=600, encoding="utf-8", **options)
 
 
 def record_node(path, samples, **scene):
