@@ -367,14 +367,24 @@ function columnsFor(rows, columns) {
 	return used.map((column, i) => i ? column : { ...column, most: most(rows.map(column.of)) });
 }
 
-function valueCell(column, value, full) {
+function valueCell(key, value, { full, guessed } = {}) {
 	if (!value)
 		return element("td.zero", "·");
-	return element(full ? "td.meter" : "td", formatOf(column.key)(value), { title: exact(value) },
+	return element(full ? "td.meter" : "td", guessed && "~", formatOf(key)(value), { title: exact(value) },
 		full && { style: `--share: ${100 * value / full}%` });
 }
 
-const valueCells = (row, columns) => columns.map(column => valueCell(column, column.of(row), column.most));
+// A process's counts come from its own counters, and only its time from a lead.
+const MUTED = ["calls", "reads", "small_reads", "read_bytes", "writes", "small_writes", "write_bytes", "seeks"];
+const isGuessed = (key, ofFiles) => key === "call_ns" || (ofFiles && MUTED.includes(key));
+const inferredIn = measure("inferred");
+const inferenceCaption = rows => rows.some(inferredIn) &&
+	caption("~ marks a figure that is partly inferred from a lead's calls.");
+
+function valueCells(row, columns, ofFiles) {
+	return columns.map(({ key, of, most: full }) =>
+		valueCell(key, of(row), { full, guessed: inferredIn(row) && isGuessed(key, ofFiles) }));
+}
 
 function breakable(path) {
 	return element("span.name", path.split(/(?<=[^/]\/)/).flatMap(part => [part, element("wbr")]));
@@ -387,7 +397,7 @@ function matching(rows, text) {
 }
 
 // Only the rows that are shown have elements, which keeps a large table quick.
-function tableCard({ rows, overflowed }, heading) {
+function tableCard({ rows, overflowed }, heading, ofFiles) {
 	const byName = { label: heading, of: row => row[NAME] }, columns = columnsFor(rows, COLUMNS);
 	const body = element("tbody"), foot = element("tfoot"), status = element("span.faint.grow");
 	const more = element("button", "Show more", { onclick: () => show(body.rows.length + MORE_ROWS) });
@@ -403,7 +413,7 @@ function tableCard({ rows, overflowed }, heading) {
 		body.replaceChildren();
 		for (const row of found.slice(0, number))
 			body.append(element("tr", element("td.left.wide", breakable(row[NAME]),
-				row[DETAIL] && element("span.faint", row[DETAIL])), valueCells(row, columns)));
+				row[DETAIL] && element("span.faint", row[DETAIL])), valueCells(row, columns, ofFiles)));
 		status.textContent = `${exact(body.rows.length)} of ${exact(found.length)}` +
 			(overflowed ? "; the rest are summed as (other)" : "");
 		more.hidden = found.length <= number;
@@ -411,12 +421,13 @@ function tableCard({ rows, overflowed }, heading) {
 	}
 
 	function narrow() {
-		const found = show(FIRST_ROWS);
+		const found = show(FIRST_ROWS), inferred = found.some(inferredIn);
 
 		foot.hidden = found.length < 2;
 		foot.replaceChildren(element("tr",
 			element("td.left", `All ${exact(found.length)}${filter.value && " that match"}`),
-			columns.map(column => valueCell(column, found.reduce((a, row) => a + column.of(row), 0)))));
+			columns.map(({ key, of }) => valueCell(key, found.reduce((a, row) => a + of(row), 0),
+				{ guessed: inferred && isGuessed(key, ofFiles) }))));
 	}
 
 	function sort(by, column) {
@@ -435,10 +446,65 @@ function tableCard({ rows, overflowed }, heading) {
 	narrow();
 	return element("div.card", filter,
 		element("div.scroll", element("table", element("thead", element("tr", headings)), body, foot)),
-		rows.length > FIRST_ROWS && element("div.row.caption", status, more));
+		rows.length > FIRST_ROWS && element("div.row.caption", status, more), inferenceCaption(rows));
+}
+
+// Ranks.
+
+const whereOf = rank => `pid ${rank.pid} on ${rank.host}`;
+
+function groupsCard({ count: ranks, groups, irregular }) {
+	const columns = Object.entries({ file_ns: "File time", cpu_ns: "CPU time", elapsed_ns: "Elapsed",
+		reads: "Reads", read_bytes: "Read", writes: "Writes", write_bytes: "Written", other_calls: "Other calls" });
+	const row = group => element("tr",
+		element("td.left.limb", { title: group.ranks }, element("span.name", group.ranks)),
+		valueCell("size", group.size, { full: ranks }),
+		element("td.left", `rank ${group.lead.rank}`, element("span.faint", whereOf(group.lead))),
+		columns.map(([key]) => valueCell(key, group[key])));
+
+	return element("div.card",
+		element("h3", `${plural(ranks, "rank")} in ${plural(groups.length, "group")}${irregular ? " or more" : ""}`),
+		element("div.scroll", element("table",
+			element("thead", element("tr", element("th.left", "Ranks"), element("th", "Size"),
+				element("th.left", "Lead"), columns.map(([, label]) => element("th", label)))),
+			element("tbody", groups.map(row)))),
+		caption("The ranks of a group do the same to their files. Times are a group's medians, and counts its " +
+			"means." + (irregular ? " The job is irregular, so no rank is called an outlier." : "")));
+}
+
+function oddCard(odd) {
+	const line = rank => [element("dt", rank.kind), element("dd", element("b", `Rank ${rank.rank}`), `: ${rank.why}.`,
+		element("span.faint", ` ${whereOf(rank)}` + (data.recordings > 1 ? `, in ${rank.recording}` : "")))];
+	const lines = ranks => element("dl", ranks.flatMap(line));
+
+	return element("div.card.odd", lines(odd.slice(0, FIRST_ROWS)), odd.length > FIRST_ROWS &&
+		element("details", element("summary", `${count(odd.length - FIRST_ROWS)} more`), lines(odd.slice(FIRST_ROWS))));
+}
+
+function drawRanks() {
+	const { missing, repeated, odd } = data.ranks ?? {};
+
+	fill("ranks", data.ranks && [
+		missing && element("p.card.note", `${plural(missing, "rank has", "ranks have")} no recording here.`),
+		repeated && element("p.card.note",
+			`${plural(repeated, "rank has", "ranks have")} the number of another. Are these several jobs?`),
+		odd.length && oddCard(odd), groupsCard(data.ranks)]);
 }
 
 // The process tree.
+
+// A lead stands for its group, so it and the odd ranks are the ones to see.
+function markRanks(all) {
+	const place = (recording, pid) => data.recordings > 1 ? `${pid} ${recording}` : pid;
+	const leads = data.ranks?.groups.map(({ lead, size }) => ({ ...lead, kind: `lead of ${count(size)}` }));
+	const marks = new Map([...leads ?? [], ...data.ranks?.odd ?? []].map(rank =>
+		[place(rank.recording, rank.pid), `rank ${rank.rank}, ${rank.kind}`]));
+
+	for (const branch of all) {
+		branch.mark = marks.get(place(branch.root.row[NAME], branch.pid));
+		branch.marked = Number(Boolean(branch.mark));
+	}
+}
 
 // Returns the branches breadth first, after one that stands above the roots.
 function growTree() {
@@ -449,15 +515,18 @@ function growTree() {
 		Object.assign(branch, { children: [], shown: 0, below: 0, weight: sum(times.map(of => of(branch.row))) });
 	data.tree.forEach(branch => all[branch.parent].children.push(branch));
 	for (const branch of order)
-		branch.children.forEach(child => order.push(Object.assign(child, { depth: branch.depth + 1 })));
+		for (const child of branch.children)
+			order.push(Object.assign(child, { depth: branch.depth + 1, root: branch.root ?? child }));
+	markRanks(order.slice(1));
 	for (const branch of order.slice(1).reverse()) {
 		all[branch.parent].weight += branch.weight;
 		all[branch.parent].below += branch.below + 1;
+		all[branch.parent].marked |= branch.marked;
 	}
 	// Of many children, those that took the most time are the ones to see.
 	for (const branch of order)
 		if (branch.children.length > FIRST_ROWS || data.of_nodes)
-			branch.children.sort((a, b) => b.weight - a.weight);
+			branch.children.sort((a, b) => b.marked - a.marked || b.weight - a.weight);
 	return order;
 }
 
@@ -486,7 +555,7 @@ function treeCard() {
 			     branch.below ? element("button.twist", reveal(branch, branch.shown ? 0 : FIRST_ROWS),
 						    { ariaExpanded: branch.shown > 0, ariaLabel: "Children" }) :
 					    element("span.twist"),
-			     element("span.name", branch.row[NAME]),
+			     element("span.name", branch.row[NAME]), branch.mark && element("span.mark", branch.mark),
 			     element("span.faint", about.filter(Boolean).join(" · ")),
 			     branch.command && element("span.faint.name", branch.command)),
 			timed && lifeCell(branch), valueCells(branch.row, columns));
@@ -494,7 +563,7 @@ function treeCard() {
 
 	function restRow(branch) {
 		return element("tr", limb(branch.depth + 1, { colSpan: columns.length + 2 }, element("span.twist"),
-			element("button", `${count(branch.children.length - branch.shown)} more, which took less time`,
+			element("button", `${count(branch.children.length - branch.shown)} more${data.ranks ? "" : ", which took less time"}`,
 				reveal(branch, branch.shown + MORE_ROWS))));
 	}
 
@@ -514,14 +583,18 @@ function treeCard() {
 
 	let room = OPEN_ROWS;
 	for (const branch of order) {
-		room -= Math.min(branch.children.length, FIRST_ROWS);
-		branch.shown = room >= 0 ? FIRST_ROWS : 0;
+		const marked = branch.children.length > FIRST_ROWS && sum(branch.children.map(child => child.marked));
+		const wanted = Math.min(marked || branch.children.length, FIRST_ROWS);
+
+		room -= wanted;
+		branch.shown = room >= 0 || branch.marked ? wanted : 0;
 	}
 	show();
 	return element("div.card", element("div.scroll", element("table", element("thead", element("tr",
 		element("th.left", "Process"), timed && element("th.left", "Lifetime"),
 		columns.map(column => element("th", column.label)))), body)),
-		data.left_out_of_tree && caption(`${count(data.left_out_of_tree)} more are in the totals only.`));
+		data.left_out_of_tree && caption(`${count(data.left_out_of_tree)} more are in the totals only.`),
+		inferenceCaption(data.tree.map(branch => branch.row)));
 }
 
 function countersCard() {
@@ -536,11 +609,12 @@ function countersCard() {
 
 drawHeader();
 drawFindings();
+drawRanks();
 drawSplit();
 drawTimelines();
 drawSizes();
 fill("processes", data.tree.length && treeCard());
 fill("jobs", tableCard(data.jobs, data.of_nodes ? "Job" : "Recording"));
-fill("mounts", tableCard(data.mounts, "Mount"));
-fill("files", tableCard(data.files, "Path"));
+fill("mounts", tableCard(data.mounts, "Mount", true));
+fill("files", tableCard(data.files, "Path", true));
 fill("counters", countersCard());
