@@ -115,7 +115,7 @@ def main() -> None:
     with ExitStack() as stack:
         servers.install(stack)
         servers.serve_nfs(stack)
-        mounts = {"ext4": servers.ext4(stack), "NFS": servers.mount_nfs(stack)}
+        mounts = {"ext4": servers.mount_ext4(stack), "NFS": servers.mount_nfs(stack)}
         live.load()
         results = [*calibrate(mounts, chosen), *try_pairs(mounts, chosen)]
     sys.exit(not results or not all(results))

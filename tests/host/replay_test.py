@@ -3,17 +3,21 @@
 """ixstat replay, on made-up recordings, as an ordinary user and with no module."""
 
 import errno
+import fcntl
 import itertools
 import json
 import os
+import pty
 import random
 import resource
+import select
 import shutil
 import signal
 import stat
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 import unittest
 import zlib
@@ -239,6 +243,17 @@ class Tasks(Case):
         self.trace.tick(TICKS_A_SECOND * 86400)
         self.assertGreater(self.replay()["recorded_elapsed_ns"], 86400e9)
 
+    def test_a_terminal_shows_progress(self):
+        self.trace.tick(TICKS_A_SECOND * 86400)
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        with subprocess.Popen(self.command(""), stderr=terminal, start_new_session=True, **NOBODY,
+                              preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0)) as replay:
+            os.close(terminal)
+            shown = os.read(screen, 100) if select.select([screen], [], [], PATIENCE)[0] else b""
+            replay.terminate()
+        self.assertRegex(shown, rb"^replaying \[ +\] +0%\r")
+
     def start_for_a_day(self, **options):
         """Returns it, and its processes once the last has started."""
         child = self.trace.begin(self.trace.begin())
@@ -306,6 +321,22 @@ class Refusals(Case):
         directory = self.trace.open("/d", 5, os.O_DIRECTORY, mode=stat.S_IFDIR)
         self.trace.fold([self.trace.encode_call("readdir", directory, 0, 1 << 30)] * 2, 1 << 30)
         self.assert_refused("would fill")
+
+    def test_what_would_never_end(self):
+        for count, size in (1 << 30, 1 << 24), (1 << 30, 0):
+            self.trace = Trace()
+            call = self.trace.encode_call("pread", self.trace.open("/f", 5), 0, size)
+            for _ in range(1 if size else 1000):
+                self.trace.fold([call] * 3, count)
+            self.assert_refused("too much to replay")
+        self.trace = Trace()
+        self.trace.tick(TICKS_A_SECOND * 86400 * 367)
+        self.assert_refused("over 366 days", "")
+
+    def test_a_plan_that_outgrows_its_memory(self):
+        for _ in range(400):
+            self.trace.fold([self.trace.encode_call("stat", "/x")] * 1000, 0)
+        self.assert_refused("all the memory", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 26,) * 2))
 
     def test_too_many_threads(self):
         for _ in range(4096):

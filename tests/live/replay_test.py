@@ -6,7 +6,6 @@ import json
 import os
 import subprocess
 import sys
-from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import live  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
+from replay.reports import OWN_PROCESSES, counts  # noqa: E402
 
-COUNTS = ("reads writes opens closes stats misses seeks syncs readdirs changes mmaps lookups failures "
-          "creates deletes read_bytes write_bytes").split()
 NOBODY: dict[str, Any] = {"user": 65534, "group": 65534, "extra_groups": []}
 
 # Redirections, inherited and folded calls, copies, threads, links, listings and misses.
@@ -27,18 +25,16 @@ tar cf all.tar in && mkdir out && tar xf all.tar -C out
 for i in 1 2 3; do echo $i >>log; done
 (cat in/a; dd if=in/sub/b bs=1 count=300 status=none) >joined
 cp in/sub/b copy && ln copy hard && mv hard in/sub/../moved
-sort --parallel=2 <log | cat - absent || :
+sort <log | cat - absent || :
 fallocate -l 9000 room && sync room
+python3 -ISc 'import os, _thread
+file, done = os.open("scattered", os.O_RDWR | os.O_CREAT), _thread.allocate_lock()
+done.acquire()
+_thread.start_new_thread(lambda: ([os.pwrite(file, b"x" * i, 9000 * (i % 7)) for i in range(40)], done.release()), ())
+done.acquire()
+os.pread(file, 100, 9000)'
 rm -r out
 """
-
-
-def counts(report: dict[str, Any], root: str = "") -> dict[str, Counter[str]]:
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    for file in report["files"]:
-        if file["path"].startswith(root):
-            found[file["path"].removeprefix(root) or "/"].update({key: file[key] for key in COUNTS})
-    return {path: +sums for path, sums in found.items() if +sums}
 
 
 class Replay(live.Case):
@@ -78,22 +74,16 @@ class Replay(live.Case):
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         expected = counts(original)
         self.assertEqual(expected[f"{work}/joined"]["write_bytes"], 20300)
-        # The replay has to open what the run was given open.
-        for given in f"{work}/output", os.devnull:
-            expected[given]["opens"] += 1
 
         report = self.replayed("jail")
-        found = counts(report)
-        # Its own start uses the same libraries, under the same paths.
-        own = counts(self.traced("--", live.IXSTAT, "replay", "--help", stdout=subprocess.DEVNULL))
-        for path in expected:
-            with self.subTest(path=path):
-                self.assertEqual(found.get(path), expected[path] + own.get(path, Counter()))
+        self.assertEqual(counts(report, OWN_PROCESSES), expected)
+        self.assertEqual(*(sorted((process["comm"], process["threads"]) for process in processes)
+                           for processes in (report["processes"][OWN_PROCESSES:], original["processes"])))
 
-        found = counts(self.replayed("plain", "--no-chroot"), f"{self.top}/plain/root")
+        found = counts(self.replayed("plain", "--no-chroot"), OWN_PROCESSES)
         for name in "all.tar", "log", "joined", "copy", "room", "absent", "in/a", "out/in/a", "output":
             with self.subTest(name=name):
-                self.assertEqual(found.get(f"{work}/{name}"), expected[f"{work}/{name}"])
+                self.assertEqual(found.get(f"{self.top}/plain/root{work}/{name}"), expected[f"{work}/{name}"])
 
 
 tap.main()

@@ -59,7 +59,7 @@ def tmpfs(stack: ExitStack) -> Path:
     return path
 
 
-def ext4(stack: ExitStack) -> Path:
+def mount_ext4(stack: ExitStack) -> Path:
     """On a RAM disk."""
     path = directory(stack)
     run("modprobe", "brd", "rd_nr=1", "rd_size=524288")

@@ -37,7 +37,7 @@ class Bench:
     def __init__(self, stack: ExitStack, programs: list[Program]) -> None:
         servers.install(stack)
         servers.serve_nfs(stack)
-        self.mounts = {"ext4": servers.ext4(stack), "NFS": servers.mount_nfs(stack)}
+        self.mounts = {"ext4": servers.mount_ext4(stack), "NFS": servers.mount_nfs(stack)}
         self.root = Root(stack)
         self.programs = programs
         self.counts = 0

@@ -10,3 +10,10 @@ build/tests/replay/wrap: tests/replay/wrap.c $(filter-out %/main.o,$(USER_OBJECT
 build/tests/replay/ixstat: $(USER_SOURCES:%.c=build/sanitized/%.o)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS)
+
+bench-replay:
+	@tests/setup/packages build guest test
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/servers build/tests/replay/wrap
+	@tests/guest/run -i -a norandmaps -t 1800 tests/replay/fidelity.py $(ONLY)
+
+.PHONY: bench-replay

@@ -222,7 +222,7 @@ static NOINLINE void on_any_call(struct builder *builder, const struct trace_cal
 		on_open(builder, call);
 	else if (kind == CALL_EXEC)
 		on_exec(builder, call);
-	else if (call->op >= IXSTAT_OP_MKDIR && call->op <= IXSTAT_OP_SYMLINK)
+	else if (op_changes_entry(call->op))
 		on_entry_change(builder, call);
 	else if (kind == CALL_MMAP)
 		depend_on(charge_name(builder, kind, call)->file, ROLE_INPUT);

@@ -353,6 +353,8 @@ static int64_t on_path(struct tools *tools, const struct act *act)
 	struct stat status;
 	char text[PATH_MAX];
 
+	/* A new process has yet to map the plan, and that is no part of the call. */
+	(void)*(const volatile char *)path;
 	if (act->manner == IMITATE)
 		return TIMED(tools, syscall(SYS_faccessat, base, path, NO_SUCH_MODE));
 	switch (act->op) {

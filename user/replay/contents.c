@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "replay/contents.h"
-#include "replay/paths.h"
+#include "replay/spelling.h"
 
 /* A smaller hole between data is filled, lest an input be more scattered than it was. */
 #define SMALLEST_HOLE	(1 << 20)
@@ -203,7 +203,7 @@ static void add_input(struct plan *plan, const struct tree *tree, struct node *n
 		input->type = INPUT_DIRECTORY;
 	} else if (node->type == NODE_LINK) {
 		input->type = INPUT_LINK;
-		input->target = paths_link_text(plan, node->target);
+		input->target = spell_link(plan, node->target);
 	}
 	if (directory)
 		directory->input->size -= min_u64(directory->input->size,

@@ -1,40 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "replay/plan.h"
+#include "run/words.h"
 
-#define obstack_chunk_alloc	malloc
-#define obstack_chunk_free	free
-
-#define CHUNK		(1 << 20)
-/* Search trees and lists take about as much again. */
+/* Search trees and lists take up to as much again. */
 #define SHARE_OF_MEMORY	4
 
+/* Shared memory, because a fork would copy the page tables of any other. */
 void plan_init(struct plan *plan, bool chroots)
 {
-	*plan = (struct plan){
-		.chroots = chroots,
-		.memory_left = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / SHARE_OF_MEMORY,
-	};
-	obstack_begin(&plan->memory, CHUNK);
+	size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / SHARE_OF_MEMORY;
+	void *memory;
+
+	while ((memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) == MAP_FAILED && size)
+		size /= 4;
+	*plan = (struct plan){ .chroots = chroots, .memory = memory, .memory_size = size };
 }
 
 void plan_free(struct plan *plan)
 {
-	free(plan->steps.items);
 	free(plan->inputs.items);
 	free(plan->inherited.items);
-	obstack_free(&plan->memory, NULL);
+	munmap(plan->memory, plan->memory_size);
 }
 
 void *plan_alloc(struct plan *plan, size_t size)
 {
-	if (size > plan->memory_left)
-		errx(EXIT_FAILURE, "the plan of this run needs over 1/%d of this machine's memory",
-		     SHARE_OF_MEMORY);
-	plan->memory_left -= size;
-	return memset(obstack_alloc(&plan->memory, size), 0, size);
+	size = (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
+	if (size > plan->memory_size - plan->memory_used)
+		errx(EXIT_FAILURE, "the plan of this run needs over %sB, all the memory that it may take",
+		     count_words(plan->memory_size).text);
+	plan->memory_used += size;
+	return plan->memory + plan->memory_used - size;
 }
 
 char *plan_text(struct plan *plan, const char *text, size_t length)

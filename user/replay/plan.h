@@ -6,10 +6,9 @@
 #ifndef IXSTAT_REPLAY_PLAN_H
 #define IXSTAT_REPLAY_PLAN_H
 
-#include <obstack.h>
+#include <fcntl.h>
 
-#include "trace/event.h"
-#include "util.h"
+#include "profile/profile.h"
 
 #define BLOCK		4096
 #define MAX_TRANSFER	0x7ffff000	/* Linux moves no more in one call */
@@ -112,7 +111,7 @@ struct crew {
 
 /* A thread. */
 struct worker {
-	uint32_t index, id, tid;
+	uint32_t id, index, tid;	/* the first and the last are the recording's */
 	char comm[COMM_SIZE];
 	struct crew *crew;
 	struct step *first, *last;
@@ -140,23 +139,23 @@ struct extent {
 
 struct plan {
 	bool chroots;		/* if not, no path or link in it leads up or begins with a slash */
-	struct list steps;	/* in the recorded order */
+	struct list steps;	/* in the recorded order; only until it is complete */
 	struct list inputs, inherited;
 	struct worker *launcher;	/* starts those that were found running */
 	uint32_t nr_workers, nr_crews, most_workers, nr_handles;
-	uint64_t began_ns, ended_ns, calls;
+	uint64_t began_ns, ended_ns, calls, bytes;
 	uint64_t input_bytes, input_files;
 	uint64_t most_bytes, most_files;	/* that the run adds, at its peak */
 	uint64_t largest_file, largest_read, largest_write;
 
-	struct obstack memory;
-	uint64_t memory_left;
+	char *memory;
+	size_t memory_size, memory_used;
 };
 
 void plan_init(struct plan *plan, bool chroots);
 void plan_free(struct plan *plan);
 
-/* These last as long as the plan. They exit if it would take too much of the machine. */
+/* These are zeroed, and last as long as the plan. They exit if it grows too large. */
 void *plan_alloc(struct plan *plan, size_t size);
 char *plan_text(struct plan *plan, const char *text, size_t length);
 void plan_push(struct plan *plan, struct link **list, void *item);
@@ -182,14 +181,12 @@ static inline uint64_t whole_blocks(uint64_t bytes)
 
 static inline bool op_reads(uint8_t op)
 {
-	return op == IXSTAT_OP_READ || op == IXSTAT_OP_PREAD || op == IXSTAT_OP_COPY_FROM ||
-	       op == IXSTAT_OP_ASYNC_READ;
+	return kind_of_op[op] == CALL_READ;
 }
 
 static inline bool op_writes(uint8_t op)
 {
-	return op == IXSTAT_OP_WRITE || op == IXSTAT_OP_PWRITE || op == IXSTAT_OP_COPY_TO ||
-	       op == IXSTAT_OP_ASYNC_WRITE;
+	return kind_of_op[op] == CALL_WRITE;
 }
 
 /* Whether it moves the file's position, if it starts there. */
@@ -197,6 +194,14 @@ static inline bool op_advances(uint8_t op)
 {
 	return op == IXSTAT_OP_READ || op == IXSTAT_OP_WRITE || op == IXSTAT_OP_COPY_FROM ||
 	       op == IXSTAT_OP_COPY_TO;
+}
+
+/* Whether it would make what its first path names, if that were not there. */
+static inline bool act_creates(const struct act *act)
+{
+	return act->op == IXSTAT_OP_MKDIR || act->op == IXSTAT_OP_SYMLINK ||
+	       act->variant == IXSTAT_VARIANT_MKNOD ||
+	       (act->op == IXSTAT_OP_OPEN && act->argument & O_CREAT);
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,8 +9,8 @@
 #include "progress.h"
 #include "replay/contents.h"
 #include "replay/holds.h"
-#include "replay/paths.h"
 #include "replay/planner.h"
+#include "replay/spelling.h"
 #include "replay/survey.h"
 
 #define OPEN_FLAGS	(O_ACCMODE | O_APPEND | O_CLOEXEC | O_CREAT | O_DIRECT | O_DIRECTORY | O_EXCL | \
@@ -54,7 +55,7 @@ static bool adopt(struct planner *planner, struct act *act)
 		node = tree_spare(&planner->tree);
 	node->sure = true;
 	tree_settle(node, type);
-	path = paths_real(&planner->tree, node->origin ?: planner->first.entry, node->origin);
+	path = spell_real(&planner->tree, node->origin ?: planner->first.entry, node->origin);
 	if (!path)
 		return false;
 	/* The size was taken after the call. */
@@ -71,11 +72,13 @@ static bool adopt(struct planner *planner, struct act *act)
 	return true;
 }
 
-static void note_buffer(struct planner *planner, const struct act *act)
+static void note_transfer(struct planner *planner, const struct act *act)
 {
 	struct worker *worker = planner->order.step->worker;
 	struct plan *plan = planner->plan;
 
+	if (op_reads(act->op) || op_writes(act->op))
+		plan->bytes = capped_sum(plan->bytes, capped_product(planner->order.step->count, act->result));
 	if (op_writes(act->op))
 		plan->largest_write = max_u64(plan->largest_write, act->result);
 	else if (op_reads(act->op) || act->op == IXSTAT_OP_READDIR)
@@ -101,7 +104,7 @@ static enum manner plan_on_handle(struct planner *planner, struct act *act)
 	if (act->result < 0)
 		return IMITATE;
 	contents_use(&planner->contents, act, step->count);
-	note_buffer(planner, act);
+	note_transfer(planner, act);
 	return PERFORM;
 }
 
@@ -131,13 +134,6 @@ static bool is_exclusive(const struct act *act)
 	return (act->argument & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
 }
 
-static bool makes_first(const struct act *act)
-{
-	return act->op == IXSTAT_OP_MKDIR || act->op == IXSTAT_OP_SYMLINK ||
-	       act->variant == IXSTAT_VARIANT_MKNOD ||
-	       (act->op == IXSTAT_OP_OPEN && act->argument & O_CREAT);
-}
-
 static bool has_second(const struct act *act)
 {
 	return act->op == IXSTAT_OP_RENAME || act->op == IXSTAT_OP_LINK;
@@ -151,8 +147,7 @@ static bool is_on_link(struct planner *planner, const struct act *act)
 
 	if (act->op == IXSTAT_OP_OPEN)
 		return act->argument & O_NOFOLLOW || is_exclusive(act);
-	if (makes_first(act) || act->variant == IXSTAT_VARIANT_READLINK ||
-	    (act->op >= IXSTAT_OP_RMDIR && act->op <= IXSTAT_OP_LINK))
+	if (act_creates(act) || act->variant == IXSTAT_VARIANT_READLINK || op_changes_entry(act->op))
 		return true;
 	if (act->result < 0 || act->op == IXSTAT_OP_TRUNCATE || act->variant == IXSTAT_VARIANT_CHMOD ||
 	    act->variant == IXSTAT_VARIANT_CHDIR || act->variant == IXSTAT_VARIANT_STATFS)
@@ -238,11 +233,11 @@ static void apply(struct planner *planner, struct act *act, struct node *node, s
 
 static bool set_paths(struct planner *planner, struct act *act)
 {
-	if (!paths_set_first(&planner->tree, act, &planner->first))
+	if (!spell_first(&planner->tree, act, &planner->first))
 		return false;
 	if (act->op == IXSTAT_OP_SYMLINK)
-		act->path2 = paths_link_text(planner->plan, act->other->text);
-	return !has_second(act) || paths_set_second(&planner->tree, act, &planner->second);
+		act->path2 = spell_link(planner->plan, act->other->text);
+	return !has_second(act) || spell_second(&planner->tree, act, &planner->second);
 }
 
 /* Not every file system says that an open made the file. */
@@ -250,8 +245,8 @@ static bool has_created(struct planner *planner, const struct act *act, unsigned
 {
 	struct node *node;
 
-	if (act->op != IXSTAT_OP_OPEN || !makes_first(act))
-		return makes_first(act);
+	if (act->op != IXSTAT_OP_OPEN || !act_creates(act))
+		return act_creates(act);
 	node = walk_to(planner, &planner->first, act->name, follow | WALK_LED);
 	if (node && node->sure)
 		return false;
@@ -290,7 +285,7 @@ static bool note_absent(const struct walk *walk, bool of_directory, bool surely)
 
 static enum manner plan_miss(struct planner *planner, struct act *act)
 {
-	bool agrees = note_absent(&planner->first, makes_first(act), !has_second(act));
+	bool agrees = note_absent(&planner->first, act_creates(act), !has_second(act));
 
 	if (has_second(act))
 		agrees |= note_absent(&planner->second, true, !agrees);
@@ -308,7 +303,7 @@ static bool fails_by_itself(const struct act *act, const struct node *node, int 
 
 	switch (-act->result) {
 	case EEXIST:
-		return node && (makes_first(act) || has_second(act));
+		return node && (act_creates(act) || has_second(act));
 	case EINVAL:
 		return node && act->variant == IXSTAT_VARIANT_READLINK && node->type != NODE_LINK;
 	case ENODATA:
@@ -351,7 +346,7 @@ static bool takes_path(const struct act *act)
 		return act->variant != IXSTAT_VARIANT_ADVISE;
 	default:
 		return act->op == IXSTAT_OP_OPEN || act->op == IXSTAT_OP_ACCESS ||
-		       act->op >= IXSTAT_OP_MKDIR;
+		       act->op == IXSTAT_OP_EXEC || op_changes_entry(act->op);
 	}
 }
 
@@ -359,11 +354,6 @@ static enum manner plan_act(struct planner *planner, struct act *act)
 {
 	unsigned int follow;
 
-	if (act->op == IXSTAT_OP_CHANGE || act->op == IXSTAT_OP_LOOKUP)
-		act->variant = act->argument % BIT(IXSTAT_VARIANT_BITS);
-	if (act->variant != IXSTAT_VARIANT_XATTR &&
-	    (act->op == IXSTAT_OP_LOOKUP) != (act->variant >= IXSTAT_VARIANT_READLINK))
-		act->variant = IXSTAT_VARIANT_OTHER;
 	if (act->op == IXSTAT_OP_OPEN)
 		act->argument &= OPEN_FLAGS | IXSTAT_OPEN_CREATED;
 	/* sync() has no name either, and would reach every file system. */
@@ -402,4 +392,7 @@ void plan_complete(struct plan *plan)
 	contents_finish(&planner.contents, &planner.tree);
 	tree_free(&planner.tree);
 	order_free(&planner.order);
+	free(plan->steps.items);
+	plan->steps = (struct list){};
+	malloc_trim(0);	/* so that forks are cheap */
 }

@@ -11,9 +11,15 @@
 #include "replay/script.h"
 #include "replay/summary.h"
 #include "replay/supervise.h"
+#include "run/words.h"
 #include "text.h"
 
 #define DEFAULT_MAX_TASKS	4096
+/* A node takes weeks over either. */
+#define MAX_CALLS		1000000000000ULL
+#define MAX_BYTES		10000000000000000ULL
+#define MAX_DAYS		366
+#define NS_PER_DAY		(86400 * NS_PER_SECOND)
 
 struct settings {
 	const char *file, *directory;
@@ -83,6 +89,15 @@ static void make_plan(struct plan *plan, struct run_reader *run, const struct se
 	progress_clear();
 }
 
+static void refuse_endless(const struct plan *plan, const struct settings *settings)
+{
+	if (plan->calls > MAX_CALLS || plan->bytes > MAX_BYTES)
+		errx(EXIT_FAILURE, "the run has %s calls that move %sB, which is too much to replay",
+		     count_words(plan->calls).text, count_words(plan->bytes).text);
+	if (!settings->fast && !settings->prepare && plan->ended_ns - plan->began_ns > MAX_DAYS * NS_PER_DAY)
+		errx(EXIT_FAILURE, "the run took over %d days; add --fast", MAX_DAYS);
+}
+
 int replay_main(int argc, char **argv)
 {
 	struct settings settings = { .max_tasks = DEFAULT_MAX_TASKS };
@@ -102,6 +117,7 @@ int replay_main(int argc, char **argv)
 	run_reader_close(&run);
 
 	scratch_check_room(&scratch, &plan, settings.prepared);
+	refuse_endless(&plan, &settings);
 	if (settings.prepared)
 		scratch_unseal(&scratch, &plan);
 	else

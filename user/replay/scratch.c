@@ -13,8 +13,8 @@
 #include "intern.h"
 #include "progress.h"
 #include "replay/calls.h"
-#include "replay/paths.h"
 #include "replay/scratch.h"
+#include "replay/spelling.h"
 #include "run/words.h"
 #include "text.h"
 

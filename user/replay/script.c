@@ -21,16 +21,6 @@ static int compare_names(const void *left, const void *right)
 	       compare_numbers(a->size, b->size) ?: strcmp(a->text, b->text);
 }
 
-static int compare_workers(const void *a, const void *b)
-{
-	return compare_numbers(((const struct worker *)a)->id, ((const struct worker *)b)->id);
-}
-
-static int compare_crews(const void *a, const void *b)
-{
-	return compare_numbers(((const struct crew *)a)->pid, ((const struct crew *)b)->pid);
-}
-
 static const struct name *keep_name(struct script *script, struct trace_name *name)
 {
 	struct name key, *kept, **slot;
@@ -66,23 +56,45 @@ static struct step *add_step(struct plan *plan, struct worker *worker, enum step
 	return step;
 }
 
-/* Takes the first @count off a fold. */
-static void take_calls(struct script *script, struct act *act, struct trace_call *call,
-		       uint64_t count)
+/* One that does not go with its op is none. */
+static enum ixstat_variant variant_of(const struct trace_call *call)
 {
-	*act = (struct act){
+	enum ixstat_variant variant = call->argument % BIT(IXSTAT_VARIANT_BITS);
+
+	if ((call->op == IXSTAT_OP_CHANGE &&
+	     (variant < IXSTAT_VARIANT_READLINK || variant == IXSTAT_VARIANT_XATTR)) ||
+	    (call->op == IXSTAT_OP_LOOKUP && variant >= IXSTAT_VARIANT_READLINK))
+		return variant;
+	return IXSTAT_VARIANT_OTHER;
+}
+
+static struct fold keep_call(struct script *script, const struct trace_call *call)
+{
+	struct act act = {
 		.op = call->op,
+		.variant = variant_of(call),
 		.name = keep_name(script, call->name),
 		.other = keep_name(script, call->other),
 		.argument = call->argument,
 		.result = call->result,
 		.stride = call->step,
-		.took_ns = (unsigned __int128)call->took_ns * count / call->count,
+		.took_ns = call->took_ns,
 	};
-	call->argument += count * call->step;
-	call->took_ns -= act->took_ns;
-	call->count -= count;
-	script->plan->calls = capped_sum(script->plan->calls, count);
+
+	script->plan->calls = capped_sum(script->plan->calls, call->count);
+	return (struct fold){ act, call->thread->memo, call->count, call->began_ns, call->ended_ns };
+}
+
+/* Takes the first @count off a fold. */
+static struct act take_calls(struct fold *fold, uint64_t count)
+{
+	struct act act = fold->act;
+
+	act.took_ns = (unsigned __int128)act.took_ns * count / fold->count;
+	fold->act.argument += count * act.stride;
+	fold->act.took_ns -= act.took_ns;
+	fold->count -= count;
+	return act;
 }
 
 static bool is_copy(const struct act *from, const struct act *to)
@@ -104,69 +116,72 @@ static void join_copy(struct step *before, struct step *step)
 	before->nr_acts = 0;
 }
 
-static void add_calls(struct script *script, struct trace_call *call, struct trace_call *second,
-		      uint64_t count)
+static void add_calls(struct plan *plan, struct fold *fold, struct fold *second, uint64_t count)
 {
-	struct worker *worker = call->thread->memo;
-	struct step *before = worker->last, *step;
-	bool has_two = second || call->op == IXSTAT_OP_COPY_TO;
+	bool has_two = second || fold->act.op == IXSTAT_OP_COPY_TO;
+	struct step *before, *step;
 
 	if (!count)
 		return;
-	step = add_step(script->plan, worker, STEP_CALLS, 1 + has_two, call->began_ns);
+	before = fold->worker->last;
+	step = add_step(plan, fold->worker, STEP_CALLS, 1 + has_two, fold->began_ns);
 	step->nr_acts = second ? 2 : 1;
 	step->count = count;
-	step->ended_ns = max_u64(call->began_ns, call->ended_ns);
-	take_calls(script, &step->acts[0], call, count);
-	if (second)
-		take_calls(script, &step->acts[1], second, count);
-	if (!second)
+	step->ended_ns = max_u64(fold->began_ns, fold->ended_ns);
+	step->acts[0] = take_calls(fold, count);
+	if (!second) {
 		join_copy(before, step);
-	else if (is_copy(&step->acts[0], &step->acts[1]))
+		return;
+	}
+	step->acts[1] = take_calls(second, count);
+	if (is_copy(&step->acts[0], &step->acts[1]))
 		step->kind = STEP_COPY;
 }
 
 /* In whole rounds, each of which starts with the open or the copy's source, if it has one. */
-static void add_alternating(struct script *script, struct trace_call *a, struct trace_call *b)
+static void add_alternating(struct plan *plan, struct fold *a, struct fold *b)
 {
-	if (b->op == IXSTAT_OP_OPEN || b->op == IXSTAT_OP_COPY_FROM) {
-		struct trace_call *first = a;
+	if (b->act.op == IXSTAT_OP_OPEN || b->act.op == IXSTAT_OP_COPY_FROM) {
+		struct fold *first = a;
 
-		add_calls(script, first, NULL, 1);
+		add_calls(plan, first, NULL, 1);
 		a = b;
 		b = first;
 	}
-	add_calls(script, a, b, min_u64(a->count, b->count));
+	add_calls(plan, a, b, min_u64(a->count, b->count));
 	a->began_ns = a->ended_ns;
-	add_calls(script, a, NULL, a->count);
+	add_calls(plan, a, NULL, a->count);
+	add_calls(plan, b, NULL, b->count);
 }
 
-static void on_call(struct trace_sink *sink, const struct trace_call *event)
+/* From a newer module, the second half of a fold may be of an unknown kind, and never come. */
+static void flush_first_half(struct script *script)
 {
-	struct script *script = (struct script *)sink;
-	struct trace_call call = *event, first = script->first_half;
-	bool is_text = call.op == IXSTAT_OP_ARGUMENTS || call.op == IXSTAT_OP_VARIABLE;
+	add_calls(script->plan, &script->first_half, NULL, script->first_half.count);
+}
 
-	script->first_half.count = 0;
-	if (first.count && !is_text && first.thread == call.thread) {
-		add_alternating(script, &first, &call);
+static void on_call(struct trace_sink *sink, const struct trace_call *call)
+{
+	struct script *script = container_of(sink, struct script, sink);
+	struct fold fold;
+
+	if (kind_of_op[call->op] == NR_CALL_KINDS)
+		return;
+	fold = keep_call(script, call);
+	if (script->first_half.count && script->first_half.worker == fold.worker) {
+		add_alternating(script->plan, &script->first_half, &fold);
 		return;
 	}
-	if (call.alternates && !is_text)
-		script->first_half = call;
-	else if (!is_text)
-		add_calls(script, &call, NULL, call.count);
-}
-
-/* With a newer module, the second half of a fold may be of an unknown kind, and never come. */
-static void drop_first_half(struct script *script)
-{
-	script->first_half.count = 0;
+	flush_first_half(script);
+	if (call->alternates)
+		script->first_half = fold;
+	else
+		add_calls(script->plan, &fold, NULL, fold.count);
 }
 
 static struct crew *find_crew(struct script *script, uint32_t pid)
 {
-	struct crew key = { .pid = pid }, **slot = tfind(&key, &script->crews, compare_crews);
+	struct crew key = { .pid = pid }, **slot = tfind(&key, &script->crews, compare_leading_ids);
 
 	return slot && pid ? *slot : NULL;
 }
@@ -176,7 +191,7 @@ static struct worker *creator_of(struct script *script, const struct trace_threa
 				 const struct crew *crew)
 {
 	struct worker key = { .id = thread->creator };
-	struct worker **slot = tfind(&key, &script->workers, compare_workers);
+	struct worker **slot = tfind(&key, &script->workers, compare_leading_ids);
 
 	if (slot && (!crew || (*slot)->crew == crew))
 		return *slot;
@@ -199,13 +214,14 @@ static struct worker *add_worker(struct plan *plan, struct crew *crew)
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct script *script = (struct script *)sink;
+	struct script *script = container_of(sink, struct script, sink);
 	struct plan *plan = script->plan;
 	struct crew *crew = find_crew(script, thread->pid);
 	struct worker *creator = creator_of(script, thread, crew);
-	struct step *step = add_step(plan, creator, STEP_SPAWN, 0, thread->began_ns);
+	struct step *step;
 
-	drop_first_half(script);
+	flush_first_half(script);
+	step = add_step(plan, creator, STEP_SPAWN, 0, thread->began_ns);
 	if (++script->living > script->max_workers)
 		errx(EXIT_FAILURE, "the run has over %" PRIu64 " threads at once; see --max-tasks",
 		     script->max_workers);
@@ -213,34 +229,35 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 	if (!crew) {
 		crew = plan_alloc(plan, sizeof(*crew));
 		*crew = (struct crew){ .pid = thread->pid, .parent = creator->crew, .fork = step };
-		must(tsearch(crew, &script->crews, compare_crews));
+		must(tsearch(crew, &script->crews, compare_leading_ids));
 		plan->nr_crews++;
 	}
 	step->child = add_worker(plan, crew);
 	step->child->id = thread->id;
 	step->child->tid = thread->tid;
 	step->child->creator = creator;
-	must(tsearch(step->child, &script->workers, compare_workers));
+	must(tsearch(step->child, &script->workers, compare_leading_ids));
 	thread->memo = step->child;
 }
 
 static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct script *script = (struct script *)sink;
+	struct script *script = container_of(sink, struct script, sink);
 	struct worker *worker = thread->memo, *previous = worker->previous_living;
-	struct step *step = add_step(script->plan, worker, STEP_END, 0, thread->ended_ns);
 	struct crew *crew = worker->crew;
+	struct step *step;
 
-	drop_first_half(script);
+	flush_first_half(script);
+	step = add_step(script->plan, worker, STEP_END, 0, thread->ended_ns);
 	script->living--;
 	memcpy(worker->comm, thread->comm, COMM_SIZE - 1);
-	tdelete(worker, &script->workers, compare_workers);
+	tdelete(worker, &script->workers, compare_leading_ids);
 	*(previous ? &previous->next_living : &crew->living) = worker->next_living;
 	if (worker->next_living)
 		worker->next_living->previous_living = previous;
 	if (!crew->living) {
 		crew->exit = step;
-		tdelete(crew, &script->crews, compare_crews);
+		tdelete(crew, &script->crews, compare_leading_ids);
 	}
 }
 

@@ -5,12 +5,19 @@
 
 #include "replay/plan.h"
 
+/* Calls that have yet to become steps. */
+struct fold {
+	struct act act;
+	struct worker *worker;
+	uint64_t count, began_ns, ended_ns;
+};
+
 struct script {
 	struct trace_sink sink;
 	struct plan *plan;
 	uint64_t max_workers, living;
 	void *names, *files, *workers, *crews;
-	struct trace_call first_half;	/* of an alternating fold, if it has a count */
+	struct fold first_half;	/* of an alternating fold, if it has a count */
 };
 
 /* Its sink exits if more than @max_workers live at once. */

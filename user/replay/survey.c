@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* An open tells both the path as typed and the file's real one. They differ by links. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,10 +8,7 @@
 
 static void note_contested(struct tree *tree, const struct act *act)
 {
-	bool creates = (act->op == IXSTAT_OP_OPEN && act->argument & O_CREAT) ||
-		       (act->op == IXSTAT_OP_CHANGE && act->argument == IXSTAT_VARIANT_MKNOD);
-
-	if (!creates && (act->op < IXSTAT_OP_MKDIR || act->op > IXSTAT_OP_SYMLINK))
+	if (!act_creates(act) && !op_changes_entry(act->op))
 		return;
 	tree_contest(tree, act->name->text);
 	if (act->other)
@@ -114,7 +110,7 @@ static void find_read_link(struct tree *tree, const struct act *act)
 	char buffer[PATH_MAX], *target;
 	struct node *node;
 
-	if (act->op != IXSTAT_OP_LOOKUP || act->argument != IXSTAT_VARIANT_READLINK)
+	if (act->variant != IXSTAT_VARIANT_READLINK)
 		return;
 	node = node_at(tree, act->name->text, strlen(act->name->text), 0);
 	if (!node || node->type)

@@ -52,6 +52,12 @@ struct trace_call {
 	bool alternates;	/* these took turns with those that come next, and went first */
 };
 
+/* Whether it makes, moves or removes a name in a directory. An open may, too. */
+static inline bool op_changes_entry(enum ixstat_op op)
+{
+	return op >= IXSTAT_OP_MKDIR && op <= IXSTAT_OP_SYMLINK;
+}
+
 struct trace_status {
 	uint64_t time_ns;	/* all that returned before this has been handed over */
 	uint64_t whole_ns;	/* and nothing that returned before this was lost */

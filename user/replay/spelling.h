@@ -7,8 +7,8 @@
  * down from a directory inside the root, whatever has been renamed or linked, and even
  * if the model is wrong.
  */
-#ifndef IXSTAT_REPLAY_PATHS_H
-#define IXSTAT_REPLAY_PATHS_H
+#ifndef IXSTAT_REPLAY_SPELLING_H
+#define IXSTAT_REPLAY_SPELLING_H
 
 #include "replay/tree.h"
 
@@ -16,12 +16,12 @@
 #define FILLER_LENGTH	12
 
 /* Each is for the walk of that name, before its call changes the tree. False if too long. */
-bool paths_set_first(struct tree *tree, struct act *act, const struct walk *walk);
-bool paths_set_second(struct tree *tree, struct act *act, const struct walk *walk);
+bool spell_first(struct tree *tree, struct act *act, const struct walk *walk);
+bool spell_second(struct tree *tree, struct act *act, const struct walk *walk);
 
 /* From the root, or NULL. */
-const char *paths_real(struct tree *tree, const struct dentry *entry, bool originally);
+const char *spell_real(struct tree *tree, const struct dentry *entry, bool originally);
 
-const char *paths_link_text(const struct plan *plan, const char *text);
+const char *spell_link(const struct plan *plan, const char *text);
 
 #endif

@@ -4,16 +4,16 @@
 #include <string.h>
 
 #include "intern.h"
-#include "replay/paths.h"
+#include "replay/spelling.h"
 
-const char *paths_real(struct tree *tree, const struct dentry *entry, bool originally)
+const char *spell_real(struct tree *tree, const struct dentry *entry, bool originally)
 {
 	char buffer[PATH_MAX], *path = tree_path(buffer, tree->root, entry, originally);
 
 	return path ? intern(path) : NULL;
 }
 
-const char *paths_link_text(const struct plan *plan, const char *text)
+const char *spell_link(const struct plan *plan, const char *text)
 {
 	return plan->chroots ? text : "nowhere";
 }
@@ -61,11 +61,11 @@ static const char *downwards(const struct node *base, const struct walk *walk)
 	return intern(whole);
 }
 
-bool paths_set_first(struct tree *tree, struct act *act, const struct walk *walk)
+bool spell_first(struct tree *tree, struct act *act, const struct walk *walk)
 {
 	struct node *base = base_of(tree, act, act->name);
 
-	act->base_path = base ? paths_real(tree, base->entry, false) : NULL;
+	act->base_path = base ? spell_real(tree, base->entry, false) : NULL;
 	act->base = act->base_path ? base : NULL;
 	if (tree->plan->chroots) {
 		act->path = as_typed(act, act->name, act->base);
@@ -77,7 +77,7 @@ bool paths_set_first(struct tree *tree, struct act *act, const struct walk *walk
 	return act->path && strlen(act->path) < PATH_MAX;
 }
 
-bool paths_set_second(struct tree *tree, struct act *act, const struct walk *walk)
+bool spell_second(struct tree *tree, struct act *act, const struct walk *walk)
 {
 	bool shares_base = act->base && base_of(tree, act, act->other) == act->base;
 
