@@ -98,7 +98,10 @@ enum ixstat_ending {
 	X(LOOKUP, lookup)		/* readlink, chdir, statfs...; its variant */	\
 	X(EXEC, exec)			/* a path, and the file that runs */		\
 	X(ARGUMENTS, arguments)		/* after an exec; a text with NULs between */	\
-	X(VARIABLE, variable)		/* then NAME=value, for each NAME that ends in PATH */
+	X(VARIABLE, variable)		/* then NAME=value, for each NAME with such an ending: */
+
+/* Search paths explain failed look-ups, and launchers give ranks. The rest may hold secrets. */
+#define IXSTAT_VARIABLE_ENDINGS	"PATH", "_RANK", "_PROCID"
 
 #define IXSTAT_ENUM_OP(id, name)	IXSTAT_OP_##id,
 

@@ -19,13 +19,19 @@ static void tell_text(struct ixs_thread *thread, struct ixs_traced_call call, en
 	ixs_tell(thread, &call);
 }
 
-/* Search paths explain failed look-ups. The other variables may hold secrets. */
-static bool is_search_path(const char *variable, size_t length)
+static bool is_told(const char *variable, size_t length)
 {
+	static const char *const endings[] = { IXSTAT_VARIABLE_ENDINGS };
 	const char *equals = memchr(variable, '=', length);
+	unsigned int i;
 
-	return equals && equals - variable >= strlen("PATH") &&
-	       !memcmp(equals - strlen("PATH"), "PATH", strlen("PATH"));
+	for (i = 0; equals && i < ARRAY_SIZE(endings); i++) {
+		size_t size = strlen(endings[i]);
+
+		if (equals - variable >= size && !memcmp(equals - size, endings[i], size))
+			return true;
+	}
+	return false;
 }
 
 static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_call *call)
@@ -39,7 +45,7 @@ static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_
 
 		if (length < 0)
 			return;
-		if (!was_cut && is_search_path(ixs_name_buffer(), length))
+		if (!was_cut && is_told(ixs_name_buffer(), length))
 			tell_text(thread, *call, IXSTAT_OP_VARIABLE, length);
 		was_cut = length == IXS_NAME_ROOM;
 		at += length + !was_cut;

@@ -128,6 +128,7 @@ void figures_add(struct figures *sum, const struct figures *more)
 	}
 	sum->creates += more->creates;
 	sum->deletes += more->deletes;
+	sum->inferred += more->inferred;
 	sum->longest_ns = max_u64(sum->longest_ns, more->longest_ns);
 	bins_add_all(&sum->times, &more->times);
 	for (int way = CALL_READ; way <= CALL_WRITE; way++)

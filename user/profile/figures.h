@@ -55,6 +55,7 @@ struct transfers {
 struct figures {
 	struct { uint64_t calls, ns; } of[NR_CALL_KINDS];
 	uint64_t creates, deletes;	/* among the opens and changes */
+	uint64_t inferred;		/* of all kinds: see trace_call */
 	uint64_t longest_ns;
 	/* In ns. Of calls that were folded, all but the longest count at their mean. */
 	struct bins times;

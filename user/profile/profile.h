@@ -36,7 +36,7 @@ struct process {
 
 	/* Since its last exec, or else its parent's. Both may be NULL. */
 	const struct texts *arguments;
-	const struct texts *variables;	/* NAME=value, for each NAME that ends in PATH */
+	const struct texts *variables;	/* NAME=value, for those that the trace tells of */
 
 	uint64_t began_ns, ended_ns;
 	enum ixstat_ending ending;

@@ -36,6 +36,10 @@ const struct field run_fields[] = {
 	RUN(11, NUMBER, status),
 	RUN(12, NUMBER, elapsed_ns),
 	RUN(13, NUMBER, boot_ns),
+	RUN(14, NUMBER, launch.weight),
+	RUN(15, NUMBER, launch.rank),
+	RUN(16, NUMBER, launch.nr_ranks),
+	RUN(17, FLAG, leads),
 	{}
 };
 

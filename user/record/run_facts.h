@@ -4,6 +4,7 @@
 #define IXSTAT_RECORD_RUN_FACTS_H
 
 #include "model/moment.h"
+#include "ranks/launch.h"
 #include "record/site.h"
 
 /* They are written at the start, and again at the end. */
@@ -14,6 +15,8 @@ struct run_facts {
 	struct site site;
 	uint64_t max_uses;	/* for profile_new() */
 	bool unfolded;		/* each call was timed on its own */
+	bool leads;		/* threads may have been muted, so the trace has gaps to fill */
+	struct launch launch;	/* of ixstat itself */
 
 	/* What was followed: one of these. */
 	char *const *command;

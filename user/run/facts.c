@@ -64,16 +64,30 @@ static struct texts *read_texts(uint32_t pid, const char *name)
 	return texts;
 }
 
-/* As the module does. The others may hold secrets. */
-static void keep_search_paths(struct texts *variables)
+static bool is_told(const char *variable)
+{
+	static const char *const endings[] = { IXSTAT_VARIABLE_ENDINGS };
+	const char *equals = strchr(variable, '=');
+
+	for (size_t i = 0; equals && i < ARRAY_SIZE(endings); i++) {
+		size_t size = strlen(endings[i]);
+
+		if ((size_t)(equals - variable) >= size && !strncmp(equals - size, endings[i], size))
+			return true;
+	}
+	return false;
+}
+
+/* As the module does. */
+static void drop_secrets(struct texts *variables)
 {
 	size_t kept = 0, size;
 
 	for (size_t at = 0; at < variables->size; at += size) {
-		const char *variable = variables->bytes + at, *equals = strchr(variable, '=');
+		const char *variable = variables->bytes + at;
 
 		size = strlen(variable) + 1;
-		if (equals && equals - variable >= 4 && !strncmp(equals - 4, "PATH", 4)) {
+		if (is_told(variable)) {
 			memmove(variables->bytes + kept, variable, size);
 			kept += size;
 		}
@@ -85,7 +99,7 @@ static void describe_process(const struct facts *facts, struct profile *profile,
 {
 	struct texts *arguments = read_texts(pid, "cmdline"), *variables = read_texts(pid, "environ");
 
-	keep_search_paths(variables);
+	drop_secrets(variables);
 	profile_describe_process(profile, pid, arguments, variables);
 	run_writer_process(facts->writer, pid, arguments, variables);
 	free(arguments);

@@ -99,7 +99,8 @@ static void open_trace(struct run *run)
 {
 	const struct run_settings *settings = &run->settings;
 	const struct ixstat_trace_request request = {
-		.buffer_bytes = settings->buffer_mib << 20,
+		.buffer_bytes = settings->buffer_mib << 20 ?:
+				tracer_share(launch_most_neighbours(&settings->launch)),
 		.flags = settings->events ? IXSTAT_TRACE_UNFOLDED : 0,
 		.pid = run->target.pid,
 		.cgroup_depth = run->target.cgroup_depth,
@@ -108,6 +109,7 @@ static void open_trace(struct run *run)
 	site_measure(&run->told.site);
 	node_measure_tracer(&run->told.site.node);
 	run->told.max_uses = settings->max_rows;
+	run->told.launch = settings->launch;
 	run->told.unfolded = settings->events;
 	tracer_open(&run->tracer, &request);
 	run->profile = profile_new(run->told.site.node.small_bytes, settings->max_rows);
@@ -222,7 +224,7 @@ static bool write_report(struct run *run)
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)
 		outcome_print_json(run->output, &run->outcome);
-	else
+	else if (!run->settings.quiet)
 		outcome_print_text(run->output, &run->outcome, &run->settings.style);
 	if ((!ferror(run->output) && !fclose(run->output)) || errno == EPIPE)
 		return true;

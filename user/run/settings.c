@@ -3,7 +3,6 @@
 #include "config.h"
 #include "findings/findings.h"
 #include "run/settings.h"
-#include "source/tracer.h"
 #include "text.h"
 
 #define MIB		(1 << 20)
@@ -28,6 +27,7 @@ static const char notes[] =
 	"  ixstat run --events -p 4242                  each file call, as it happens\n"
 	"  ixstat run --json --output run.json -- ./t   every file and process, exactly\n"
 	"  ixstat run --record t.ixs -- ./t             keep it, to read again with -f\n"
+	"  srun ixstat run --record r.%h.%r.ixs ./t     a file a rank, for ixstat report\n"
 	"\n"
 	"Exit status: the command's; 126 if it cannot be run, 127 if it is not found;\n"
 	"1 if ixstat failed, 2 on bad usage; 121 on a finding that --fail-on names, if\n"
@@ -56,7 +56,9 @@ static const struct cli_option following[] = {
 };
 
 static const struct cli_option recording[] = {
-	{ "--record", 0, "FILE", cli_text, IN(record), "keep the trace in this new file too" },
+	{ "--record", 0, "FILE", cli_text, IN(record),
+	  "keep the trace in this new file too; %h is the host,\n"
+	  "and %r the rank" },
 	{ "--force", 0, NULL, cli_flag, IN(force), "replace that file if it exists" },
 	{ "--file", 'f', "FILE", cli_text, IN(file),
 	  "run nothing, and print the report of this recording" },
@@ -98,6 +100,17 @@ static void check(const struct run_settings *settings)
 		usage_error("--max-rows can be at most %d", PROFILE_USES_LIMIT);
 }
 
+static void name_files(struct run_settings *settings)
+{
+	if (settings->record) {
+		settings->quiet = launch_pattern_has_rank(settings->record) && !settings->output &&
+				  !settings->json && !settings->events;
+		settings->record = launch_expand(&settings->launch, settings->record);
+	}
+	if (settings->output)
+		settings->output = launch_expand(&settings->launch, settings->output);
+}
+
 void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 {
 	const struct cli_group groups[] = {
@@ -112,7 +125,7 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 
 	*settings = (struct run_settings){
 		.linger_ns = DEFAULT_LINGER,
-		.buffer_mib = TRACER_BUFFER_BYTES / MIB,
+		.launch = launch_of_self(),
 		.max_rows = PROFILE_MAX_USES,
 		.style.top = DEFAULT_TOP,
 	};
@@ -121,6 +134,7 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 	if (settings->all)
 		settings->style.top = UINT64_MAX;
 	check(settings);
+	name_files(settings);
 	if (!settings->file)
 		config_load(settings->config);
 }

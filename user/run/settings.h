@@ -3,6 +3,7 @@
 #ifndef IXSTAT_RUN_SETTINGS_H
 #define IXSTAT_RUN_SETTINGS_H
 
+#include "ranks/launch.h"
 #include "run/outcome.h"
 
 struct run_settings {
@@ -14,10 +15,13 @@ struct run_settings {
 
 	uint64_t duration_ns;	/* 0: no limit */
 	uint64_t linger_ns;
-	uint64_t buffer_mib, max_rows;
+	uint64_t buffer_mib;	/* 0: as suits the number of ranks */
+	uint64_t max_rows;
 	uint64_t fail_on;
 	const char *output, *config, *record;
 	bool json, events, all, force;
+	bool quiet;	/* one of many ranks, whose report nobody has asked for */
+	struct launch launch;
 	struct outcome_style style;
 };
 

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli.h"
 #include "source/module.h"
 #include "source/tracer.h"
 
 #define DEVICE		"/dev/" IXSTAT_DEVICE_NAME
 #define PARAMETERS	"/sys/module/" IXSTAT_FAMILY_NAME "/parameters/"
+#define USUAL_BUFFER	(8 << 20)
 
 static _Noreturn void explain_refusal(int error, const struct ixstat_trace_request *request)
 {
@@ -31,6 +34,28 @@ static _Noreturn void explain_refusal(int error, const struct ixstat_trace_reque
 		errno = error;
 		err(EXIT_FAILURE, "cannot start a trace");
 	}
+}
+
+static uint64_t quota_bytes(void)
+{
+	FILE *file = fopen(PARAMETERS "trace_mib", "re");
+	char line[16] = "";
+	const char *text = file ? fgets(line, sizeof(line), file) : NULL;
+	uint64_t mib;
+
+	if (file)
+		fclose(file);
+	return text && take_number(&text, UINT32_MAX, &mib) ? mib << 20 : UINT64_MAX;
+}
+
+uint32_t tracer_share(uint32_t nr_traces)
+{
+	uint64_t most = nr_traces > 1 ? quota_bytes() / 2 / nr_traces : UINT64_MAX;
+	uint32_t bytes = USUAL_BUFFER;
+
+	while (bytes > most && bytes > IXSTAT_TRACE_MIN_BUFFER)
+		bytes /= 2;
+	return bytes;
 }
 
 void tracer_open(struct tracer *tracer, const struct ixstat_trace_request *wanted)

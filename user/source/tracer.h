@@ -10,13 +10,15 @@
 
 /* The module wakes nobody, so read about this often. */
 #define TRACER_POLL_MS		20
-#define TRACER_BUFFER_BYTES	(8 << 20)
 
 struct tracer {
 	int fd;		/* closes on exec */
 	uint8_t *records;
 	size_t capacity;
 };
+
+/* The usual size of a buffer, or less if that many would take over half of a user's quota. */
+uint32_t tracer_share(uint32_t nr_traces);
 
 void tracer_open(struct tracer *tracer, const struct ixstat_trace_request *request);
 
