@@ -6,6 +6,7 @@
 #   make demo         show ixstat at work in a throw-away guest
 #   make test         run the tests, those that need a kernel in guests
 #   make test-packages  install the packages in a guest, and remove them
+#   make test-cluster  run real Prometheus, systemd and Slurm in a guest
 #   make test-fuzz    fuzz the readers of recordings
 #   make test-matrix  run the module's tests on every kernel that it supports
 #   make bench        count instructions beside the peers

@@ -9,6 +9,8 @@ INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/ixstat
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+DATADIR ?= $(PREFIX)/share/ixstat
+LIBEXECDIR ?= $(PREFIX)/libexec/ixstat
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 DKMSDIR = /usr/src/ixstat-$(RELEASE)
 
@@ -43,6 +45,8 @@ $(call $1,644,include/ixstat_trace.h,$(INCLUDEDIR)/ixstat_trace.h)
 $(call $1,644,build/ixstat.1,$(MANDIR)/man1/ixstat.1)
 $(call $1,644,build/ixstat.4,$(MANDIR)/man4/ixstat.4)
 $(call $1,644,packaging/completion.bash,$(COMPLETIONDIR)/ixstat)
+$(call $1,755,packaging/slurm-epilog,$(LIBEXECDIR)/slurm-epilog)
+$(foreach file,$(wildcard packaging/prometheus/*),$(call $1,644,$(file),$(DATADIR)/$(notdir $(file)))$(newline))
 $(foreach unit,$(UNITS),$(call $1,644,packaging/$(unit),$(UNITDIR)/$(unit))$(newline))
 $(foreach page,$(MANUAL),$(call $1,644,$(page),$(DOCDIR)/$(page))$(newline))
 endef
@@ -67,10 +71,13 @@ uninstall: uninstall-program uninstall-module
 install-program: ixstat man
 	$(call program_files,put)
 	cd '$(DESTDIR)$(UNITDIR)' && sed -i 's|^ExecStart=ixstat |ExecStart="$(BINDIR)/ixstat" |' $(UNITS)
+	sed -i 's|^ixstat=.*|ixstat="$(BINDIR)/ixstat"|' '$(DESTDIR)$(LIBEXECDIR)/slurm-epilog'
 
 uninstall-program:
 	$(call program_files,take)
 	$(call prune,$(DOCDIR))
+	$(call prune,$(DATADIR))
+	$(call prune,$(LIBEXECDIR))
 
 # Kbuild signs and compresses as the kernel is configured to. But a distribution's
 # headers come without the key, and without the System.map that Kbuild's depmod wants.

@@ -12,12 +12,15 @@ BuildRequires:  lowdown
 BuildRequires:  make
 BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libmicrohttpd)
 BuildRequires:  pkgconfig(libnl-genl-3.0)
 BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(mount)
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(zlib)
+# Loaded at run time, so rpmbuild cannot see it.
+Requires:       libmicrohttpd.so.12()(64bit)
 Recommends:     %{name}-dkms = %{version}-%{release}
 
 %description
@@ -70,6 +73,8 @@ done
 %{_bindir}/ixstat
 %{_includedir}/ixstat*.h
 %{_prefix}/lib/systemd/system/ixstat-*.service
+%{_prefix}/libexec/ixstat/
+%{_datadir}/ixstat/
 %{_mandir}/man1/ixstat.1*
 %{_mandir}/man4/ixstat.4*
 %{_datadir}/bash-completion/

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 LIBRARIES := libnl-genl-3.0 json-c inih mount libseccomp ncursesw libzstd zlib
-USER_FLAGS = -Iuser $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-USER_LIBS = $(shell pkg-config --libs $(LIBRARIES))
+# Only when it is needed.
+LOADED := libmicrohttpd
+USER_FLAGS = -Iuser $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(LOADED)))
+USER_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -ldl
 USER_SOURCES := $(wildcard user/*.c user/*/*.c)
 USER_OBJECTS := $(USER_SOURCES:%.c=build/%.o)
 

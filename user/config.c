@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <ini.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "config.h"
 #include "findings/findings.h"
 #include "model/jobs.h"
+#include "serve/limit.h"
 #include "text.h"
 #include "util.h"
 
@@ -18,10 +20,21 @@ struct config {
 	char path[ESCAPED_SIZE(PATH_MAX + 1)];	/* fit for messages */
 	int line;
 	bool told_of_section;
+	struct list patterns;
+	struct list *limits;	/* NULL: they are not wanted, so their mistakes do not matter */
+	char mistake[256];	/* the first, which ends the reading */
 };
 
-#define refuse(config, format, ...) \
-	errx(EXIT_FAILURE, "%s:%d: " format, (config)->path, (config)->line, ##__VA_ARGS__)
+static __attribute__((format(printf, 2, 3)))
+void *refuse(struct config *config, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(config->mistake, sizeof(config->mistake), format, arguments);
+	va_end(arguments);
+	return NULL;
+}
 
 /* inih knows only ';' after a value. */
 static char *strip_comment(char *line)
@@ -43,26 +56,26 @@ static char *read_line(char *out, int room, void *context)
 	size_t length = 0;
 	int byte = 0;
 
+	if (*config->mistake)
+		return NULL;
 	config->line++;
 	while (byte != '\n' && length < sizeof(line) - 1 && (byte = getc(config->file)) != EOF) {
 		if (!byte)
-			refuse(config, "this is not UTF-8 text");
+			return refuse(config, "this is not UTF-8 text");
 		line[length++] = (char)byte;
 	}
-	if (ferror(config->file))
-		err(EXIT_FAILURE, "%s", config->path);
-	if (!length)
+	if (!length || ferror(config->file))
 		return NULL;
 	text = line + strcspn(line, "\r");
 	if (text[strspn(text, BLANKS)])
-		refuse(config, "lines must end in LF or CRLF, not in CR alone");
+		return refuse(config, "lines must end in LF or CRLF, not in CR alone");
 	/* Text pasted from a web page may have no-break spaces. */
 	while ((text = strstr(line, "\xc2\xa0")))
 		memset(text, ' ', 2);
 	text = line + (strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3);
 	text = strip_comment(text + strspn(text, BLANKS));
 	if (length == sizeof(line) - 1 || snprintf(out, room, "%s", text) >= room)
-		refuse(config, "the line is longer than %d bytes", room - 3);
+		return refuse(config, "the line is longer than %d bytes", room - 3);
 	if (*out == '[')
 		config->told_of_section = false;
 	return out;
@@ -77,38 +90,51 @@ static char *unquoted(const char *value)
 	return must(strdup(value));
 }
 
-static void take_job(const struct config *config, const char *name, const char *value)
+/* Runs @add with the name in lower case, if it is fit for one. */
+static void take_named(struct config *config, struct list *list, const char *name, const char *value,
+		       const char *(*add)(struct list *list, const char *name, const char *value))
 {
-	char *system = must(strdup(name)), *pattern = unquoted(value);
+	char *word = must(strdup(name));
 	const char *problem;
 
-	for (char *at = system; *at; at++)
+	for (char *at = word; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
-	if (!*system || system[strspn(system, "abcdefghijklmnopqrstuvwxyz0123456789_-.")])
+	if (!*word || word[strspn(word, "abcdefghijklmnopqrstuvwxyz0123456789_-.")]) {
 		refuse(config, "a name must be one word, not '%s'", quoted(name));
-	problem = jobs_add_pattern(system, pattern);
-	if (problem)
-		refuse(config, "%s: %s", system, problem);
-	free(system);
-	free(pattern);
+	} else {
+		problem = add(list, word, value);
+		if (problem)
+			refuse(config, "%.40s: %s", word, problem);
+	}
+	free(word);
 }
 
-static void take_threshold(const struct config *config, const char *name, const char *value)
+static void take_job(struct config *config, const char *name, const char *value)
 {
-	char *text = unquoted(value);
-	const char *problem = findings_set(name, text);
+	take_named(config, &config->patterns, name, value, jobs_add_pattern);
+}
+
+static void take_limit(struct config *config, const char *name, const char *value)
+{
+	if (config->limits)
+		take_named(config, config->limits, name, value, limits_add);
+}
+
+static void take_threshold(struct config *config, const char *name, const char *value)
+{
+	const char *problem = findings_set(name, value);
 
 	if (problem)
 		refuse(config, "'%s' %s", quoted(name), problem);
-	free(text);
 }
 
 static const struct section {
 	const char *name;
-	void (*take)(const struct config *config, const char *name, const char *value);
+	void (*take)(struct config *config, const char *name, const char *value);
 } sections[] = {
 	{ "findings", take_threshold },
 	{ "jobs", take_job },
+	{ "limits", take_limit },
 };
 
 static const struct section *find_section(const char *name)
@@ -128,31 +154,63 @@ static int take_setting(void *context, const char *heading, const char *name, co
 {
 	const struct section *section = find_section(heading);
 	struct config *config = context;
+	char *text = unquoted(value);
 
-	if (!*heading)
-		refuse(config, "'%s' is in no section; put [jobs] or [findings] above it", quoted(name));
+	if (section)
+		section->take(config, name, text);
+	else if (!*heading)
+		refuse(config, "'%s' is in no section; put [jobs], [findings] or [limits] above it",
+		       quoted(name));
 	/* One file may serve nodes with newer releases, so this is no error. */
-	if (!section && !config->told_of_section)
+	else if (!config->told_of_section)
 		warnx("%s:%d: ignoring the unknown section [%s]", config->path, config->line,
 		      quoted(heading));
 	config->told_of_section = !section;
-	if (section)
-		section->take(config, name, value);
+	free(text);
 	return true;
+}
+
+static char *read_file(struct config *config)
+{
+	int bad_line = ini_parse_stream(read_line, config, take_setting, config);
+	char *message = NULL;
+
+	if (ferror(config->file))
+		say(&message, "%s: %s", config->path, strerror(errno));
+	else if (bad_line)
+		say(&message, "%s:%d: expected [section] or name = value", config->path, bad_line);
+	else if (*config->mistake)
+		say(&message, "%s:%d: %s", config->path, config->line, config->mistake);
+	fclose(config->file);
+	return message;
+}
+
+const char *config_load_limits(const char *path, struct list *limits)
+{
+	struct config config = { .limits = limits };
+	static char *message;
+
+	free(message);
+	message = NULL;
+	escape(config.path, path ?: CONFIG_PATH, TEXT_TERMINAL, PATH_MAX);
+	config.file = fopen(path ?: CONFIG_PATH, "re");
+	if (config.file)
+		message = read_file(&config);
+	else if (path || errno != ENOENT)
+		say(&message, "%s: %s", config.path, strerror(errno));
+
+	if (!message)
+		jobs_use_patterns(&config.patterns);
+	else if (limits)
+		limits_free(limits);
+	jobs_free_patterns(&config.patterns);
+	return message;
 }
 
 void config_load(const char *path)
 {
-	struct config config = {};
+	const char *mistake = config_load_limits(path, NULL);
 
-	escape(config.path, path ?: CONFIG_PATH, TEXT_TERMINAL, PATH_MAX);
-	config.file = fopen(path ?: CONFIG_PATH, "re");
-	if (!config.file && !path && errno == ENOENT)
-		return;
-	if (!config.file)
-		err(EXIT_FAILURE, "%s", config.path);
-	config.line = ini_parse_stream(read_line, &config, take_setting, &config);
-	if (config.line)
-		refuse(&config, "expected [section] or name = value");
-	fclose(config.file);
+	if (mistake)
+		errx(EXIT_FAILURE, "%s", mistake);
 }

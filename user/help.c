@@ -13,6 +13,8 @@ const char views_usage[] =
 	"       ixstat replay FILE --dir DIR        do a recorded run's file calls again\n"
 	"       ixstat report [options] FILE...     recordings as a page to pass on\n"
 	"       ixstat diff [options] A B           what changed between two recordings\n"
+	"       ixstat serve [options]              metrics for Prometheus, and limits\n"
+	"       ixstat epilog [options]             a Slurm job's summary, for its owner\n"
 	"\n"
 	"Shows switches, cross-calls, waits and file calls, as the ixstat module counts\n"
 	"them. With an interval in seconds it shows rates, and an average at the end.\n"

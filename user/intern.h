@@ -7,4 +7,12 @@
 const char *intern(const char *text);
 const char *intern_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/*
+ * For names that come and go with jobs. A sweep frees those that were interned
+ * in no other way, unless they have been marked since the sweep before.
+ */
+const char *intern_loosely(const char *text);
+void intern_mark(const char *text);	/* or NULL */
+void intern_sweep(void);
+
 #endif

@@ -3,10 +3,12 @@
 
 #include "check.h"
 #include "diff/diff.h"
+#include "epilog.h"
 #include "record/record.h"
 #include "replay/replay.h"
 #include "report/report.h"
 #include "run/run.h"
+#include "serve/serve.h"
 #include "stream.h"
 #include "text.h"
 #include "top/top.h"
@@ -23,6 +25,8 @@ static const struct {
 	{ "replay", replay_main },
 	{ "report", report_main },
 	{ "diff", diff_main },
+	{ "serve", serve_main },
+	{ "epilog", epilog_main },
 };
 
 /* A traced run has no CPU rows, so its default view is its report. */

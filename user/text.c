@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -133,6 +134,20 @@ const char *quoted_path(const char *path)
 	escape_tail(buffer, path, MAX_WIDTH);
 	errno = error;
 	return buffer;
+}
+
+void say(char **text, const char *format, ...)
+{
+	char *more, *before = *text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&more, format, arguments) < 0 ||
+	    asprintf(text, "%s%s", before ?: "", more) < 0)
+		errx(EXIT_FAILURE, "out of memory");
+	va_end(arguments);
+	free(before);
+	free(more);
 }
 
 /* printf() would take most of the time that a table does. */

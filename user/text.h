@@ -36,6 +36,9 @@ const char *quoted(const char *text);
 /* Likewise for a path, which gets more room, and loses its start if it must. */
 const char *quoted_path(const char *path);
 
+/* Adds to the end of *@text, which is from malloc() or NULL. */
+void say(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* These return the length that they wrote, and add a NUL. */
 #define NUMBER_SIZE	24
 size_t format_number(char *out, uint64_t number);

@@ -18,8 +18,11 @@ PROGRAM_FILES = {
     "include/ixstat.h",
     "include/ixstat_trace.h",
     "lib/systemd/system/ixstat-record.service",
+    "libexec/ixstat/slurm-epilog",
     "share/bash-completion/completions/ixstat",
     "share/doc/ixstat/README.md",
+    "share/ixstat/dashboard.json",
+    "share/ixstat/rules.yml",
     "share/man/man1/ixstat.1",
     "share/man/man4/ixstat.4",
 }
@@ -44,8 +47,10 @@ class Install(unittest.TestCase):
         self.assertEqual(len(files(prefix)), len(files(self.root)))
         for name in files(prefix):
             mode = (prefix / name).stat().st_mode & 0o7777
-            self.assertEqual(mode, 0o755 if name.startswith("bin/") else 0o644, name)
+            self.assertEqual(mode, 0o755 if name.startswith(("bin/", "libexec/")) else 0o644, name)
         self.assertIn(b"Usage:", subprocess.check_output([prefix / "bin/ixstat", "--help"]))
+        self.assertRegex((prefix / "libexec/ixstat/slurm-epilog").read_text(),
+                         r'(?m)^ixstat="/.*/bin/ixstat"$')
         product.make("uninstall-program", *variables)
         self.assert_nothing_left()
 

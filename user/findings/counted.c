@@ -6,9 +6,6 @@
 #include "findings/inquiry.h"
 #include "model/report.h"
 
-#define PATH_CALLS	(BIT(IXSTAT_OPENS) | BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | \
-			 BIT(IXSTAT_READDIRS) | BIT(IXSTAT_CHANGES))
-
 /* The rows of one view, by job and then by pid. */
 struct table {
 	struct selection selection;
@@ -148,7 +145,8 @@ static void add_mounts(struct job *job, struct table *mounts)
 	struct row *row;
 
 	list_for_each(actor, &job->inquiry.actors)
-		if (counts_sum(actor->counts, PATH_CALLS) > counts_sum(busiest->counts, PATH_CALLS))
+		if (counts_sum(actor->counts, METADATA_CALLS) >
+		    counts_sum(busiest->counts, METADATA_CALLS))
 			busiest = actor;
 	while ((row = table_next(mounts, job->row->label.job, NO_ID))) {
 		const struct figures *figures = estimate(job, &row->counts, &job->row->counts);

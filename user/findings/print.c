@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Findings as text and as JSON. */
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "findings/rules.h"
@@ -11,20 +10,6 @@
 
 #define WIDTH		80
 #define INDENT		"    "
-
-void say(char **text, const char *format, ...)
-{
-	char *more, *before = *text;
-	va_list arguments;
-
-	va_start(arguments, format);
-	if (vasprintf(&more, format, arguments) < 0 ||
-	    asprintf(text, "%s%s", before ?: "", more) < 0)
-		errx(EXIT_FAILURE, "out of memory");
-	va_end(arguments);
-	free(before);
-	free(more);
-}
 
 const char *size_text(double bytes)
 {

@@ -4,6 +4,7 @@
 #define IXSTAT_RULES_H
 
 #include "findings/inquiry.h"
+#include "text.h"
 
 /*
  * X(ID, name, code, subject, counter, least count, least share in %, description).
@@ -74,9 +75,6 @@ extern struct rule rules[NR_RULES];
 			    struct finding *finding);
 
 RULES(DECLARE_RULE)
-
-/* Adds to the evidence or the advice. */
-void say(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* As people read them. Interned. */
 const char *size_text(double bytes);

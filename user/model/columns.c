@@ -114,6 +114,8 @@ const struct column columns[] = {
 	LABEL("nr", "NR", ID, 4, get_u32, nr, "its number"),
 	IXSTAT_COUNTERS(COUNTER)
 	SUM("file_calls", "calls", FILE_CALLS, EVENTS, FILE, "all calls on files and paths"),
+	SUM("metadata_calls", "meta", METADATA_CALLS, EVENTS, FILE,
+	    "opens, stats, misses, readdirs and changes"),
 	SUM("misc_calls", "misc", MISC_CALLS, EVENTS, FILE, "seeks, syncs, readdirs and mmaps"),
 	SUM("cpu_ns", "busy", BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS), NS, SCHED, "time on a CPU"),
 	COLUMN("herd_size", "herd", MEAN, 4, get_herd, "threads that the average herd woke",

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <locale.h>
 #include <regex.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "intern.h"
@@ -75,7 +76,7 @@ static int compile(struct layout *layout)
 	return regcomp(layout->regex, layout->pattern, REG_EXTENDED);
 }
 
-const char *jobs_add_pattern(const char *system, const char *pattern)
+const char *jobs_add_pattern(struct list *patterns, const char *system, const char *pattern)
 {
 	struct layout layout = { intern(system), intern(pattern), 1, .clue = "" };
 	locale_t before = use_bytes();
@@ -84,7 +85,7 @@ const char *jobs_add_pattern(const char *system, const char *pattern)
 
 	uselocale(before);
 	if (!error && layout.regex->re_nsub) {
-		list_add(&site_layouts, memcpy(must(malloc(sizeof(layout))), &layout, sizeof(layout)));
+		list_add(patterns, memcpy(must(malloc(sizeof(layout))), &layout, sizeof(layout)));
 		return NULL;
 	}
 	if (error)
@@ -93,6 +94,24 @@ const char *jobs_add_pattern(const char *system, const char *pattern)
 		regfree(layout.regex);
 	free(layout.regex);
 	return error ? reason : "the pattern needs (parentheses) around the job's id";
+}
+
+void jobs_free_patterns(struct list *patterns)
+{
+	struct layout *layout;
+
+	list_for_each(layout, patterns) {
+		regfree(layout->regex);
+		free(layout->regex);
+	}
+	list_free(patterns);
+}
+
+void jobs_use_patterns(struct list *patterns)
+{
+	jobs_free_patterns(&site_layouts);
+	site_layouts = *patterns;
+	*patterns = (struct list){};
 }
 
 struct match {
@@ -121,7 +140,7 @@ const char *job_name(const char *path)
 	struct match best = {};
 	struct layout *layout;
 	const char *name;
-	char *id;
+	char *id, *whole = NULL;
 
 	list_for_each(layout, &site_layouts)
 		try_layout(layout, path, &best);
@@ -131,12 +150,15 @@ const char *job_name(const char *path)
 		try_layout(&unit, path, &best);
 	uselocale(before);
 	if (!best.layout)
-		return intern(path);
+		return intern_loosely(path);
 
 	id = must(strndup(path + best.id.rm_so, best.id.rm_eo - best.id.rm_so));
 	if (best.layout->tidy)
 		best.layout->tidy(id);
-	name = best.layout->system ? intern_printf("%s:%s", best.layout->system, id) : intern(id);
+	if (best.layout->system && asprintf(&whole, "%s:%s", best.layout->system, id) < 0)
+		must(NULL);
+	name = intern_loosely(whole ?: id);
+	free(whole);
 	free(id);
 	return name;
 }

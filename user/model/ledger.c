@@ -213,3 +213,14 @@ void ledger_settle(struct ledger *ledger)
 		sweep(ledger);
 	ledger->unswept = false;
 }
+
+void ledger_prune(struct ledger *ledger)
+{
+	struct names kept = { .renamings = ledger->names.renamings };
+	const struct account *account;
+
+	list_for_each(account, &ledger->accounts)
+		names_carry(&kept, &ledger->names, &account->row.label);
+	names_free(&ledger->names);
+	ledger->names = kept;
+}

@@ -72,6 +72,10 @@ void ledger_restart(struct ledger *ledger, enum ixstat_kind kind);
 
 /* Zeroes the rises, and forgets rows that the module has dropped. */
 void ledger_settle(struct ledger *ledger);
+
+/* Forgets the names of rows that have gone, and marks the rest for intern_sweep(). */
+void ledger_prune(struct ledger *ledger);
+
 void ledger_free(struct ledger *ledger);
 
 #endif

@@ -126,6 +126,7 @@ void names_confirm(struct names *names)
 			names->pending.items[kept++] = filesystem;
 		} else if (filesystem->gone) {
 			filesystem->mount = NULL;
+			filesystem->source = NULL;
 			filesystem->mntns = 0;
 		}
 	}
@@ -160,6 +161,7 @@ static void fill_mount(const struct names *names, struct label *label)
 	label->fstype = filesystem->type;
 	label->mntns = filesystem->mntns;
 	label->shared = is_shared(filesystem->type);
+	label->source = label->shared ? filesystem->source : NULL;
 }
 
 void names_fill(const struct names *names, struct label *label)
@@ -172,6 +174,55 @@ void names_fill(const struct names *names, struct label *label)
 		fill_mount(names, label);
 	else if (label->kind == IXSTAT_KIND_SYSCALL && !label->syscall)
 		label->syscall = syscall_name(label->abi, label->nr);
+}
+
+void label_mark(const struct label *label)
+{
+	intern_mark(label->path);
+	intern_mark(label->dev);
+	intern_mark(label->fstype);
+	intern_mark(label->job);
+	intern_mark(label->mount);
+	intern_mark(label->source);
+}
+
+static void carry_cgroup(struct names *to, const struct cgroup *cgroup)
+{
+	if (!cgroup || find(&to->cgroups, cgroup->id))
+		return;
+	memcpy(add(&to->cgroups, cgroup->id, sizeof(*cgroup)), cgroup, sizeof(*cgroup));
+	intern_mark(cgroup->path);
+	intern_mark(cgroup->job);
+}
+
+static void carry_filesystem(struct names *to, const struct filesystem *filesystem)
+{
+	struct filesystem *copy;
+
+	if (!filesystem || find(&to->filesystems, filesystem->serial))
+		return;
+	copy = add(&to->filesystems, filesystem->serial, sizeof(*copy));
+	*copy = *filesystem;
+	claim_device(to, copy);
+	note_origin(to, copy);
+	if (!copy->sought)
+		list_add(&to->pending, copy);
+	intern_mark(copy->dev);
+	intern_mark(copy->type);
+	intern_mark(copy->mount);
+	intern_mark(copy->source);
+}
+
+void names_carry(struct names *to, const struct names *from, const struct label *label)
+{
+	carry_cgroup(to, find(&from->cgroups, label->cgroup));
+	if (label->kind == IXSTAT_KIND_MOUNT) {
+		const struct filesystem *filesystem = find(&from->filesystems, label->serial);
+
+		carry_filesystem(to, filesystem);
+		carry_filesystem(to, named_as(from, filesystem));
+	}
+	label_mark(label);
 }
 
 struct user {

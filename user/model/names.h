@@ -13,6 +13,7 @@ struct filesystem {
 	bool gone;		/* so its device number may be another's by now */
 	bool sought;
 	const char *mount;	/* NULL if it was not found */
+	const char *source;	/* likewise; such as server:/export */
 	uint64_t mntns;		/* 0 if it was found in our own namespace */
 };
 
@@ -32,6 +33,12 @@ void names_learn(struct names *names, const struct label *label);
 void names_confirm(struct names *names);
 
 void names_fill(const struct names *names, struct label *label);
+
+/* For intern_sweep(). */
+void label_mark(const struct label *label);
+
+/* Copies what is known of this row's cgroup and file system, and marks the texts. */
+void names_carry(struct names *to, const struct names *from, const struct label *label);
 
 /* Its number if it has none. Interned. */
 const char *user_name(uint32_t uid);

@@ -23,6 +23,8 @@ _Static_assert(WAIT_COUNTER(WAIT_IO) == IXSTAT_IO_NS, "the waits must be neighbo
 /* Sets of counters, a bit for each. */
 #define MISC_CALLS	(BIT(IXSTAT_SEEKS) | BIT(IXSTAT_SYNCS) | BIT(IXSTAT_READDIRS) | \
 			 BIT(IXSTAT_MMAPS))
+#define METADATA_CALLS	(BIT(IXSTAT_OPENS) | BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | \
+			 BIT(IXSTAT_READDIRS) | BIT(IXSTAT_CHANGES))
 #define FILE_CALLS	(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_OPENS) | \
 			 BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | BIT(IXSTAT_CHANGES) | MISC_CALLS)
 
@@ -55,6 +57,7 @@ struct label {
 	/* What the module does not know, and names_fill() adds. A recording has them set. */
 	const char *job, *mount, *syscall;
 	const char *user;	/* if NULL, it is looked up on demand */
+	const char *source;	/* of a shared mount, if it was found live */
 	uint64_t mntns;
 	uint32_t shared;
 };

@@ -69,7 +69,7 @@ static bool among_mounts(const struct list *mounts, const struct label *label)
 
 	list_for_each(wanted, mounts)
 		if (matches(wanted, label->mount) || matches(wanted, label->fstype) ||
-		    (label->shared && !strcmp(wanted, "shared")))
+		    matches(wanted, label->source) || (label->shared && !strcmp(wanted, "shared")))
 			return true;
 	return !mounts->length;
 }

@@ -12,6 +12,7 @@ struct output {
 	struct list columns;
 	size_t width;		/* of the screen; 0 for 80 */
 	bool sizes;		/* draw histograms under the rows of a table */
+	bool untitled;		/* a table gets no line about its time */
 	unsigned long printed;	/* reports so far */
 };
 

@@ -133,7 +133,8 @@ static void print_table(const struct output *output, const struct report *report
 	table.widths = layout(report, &output->columns, &rows, table.screen_width);
 	table.line = must(reallocarray(NULL, output->columns.length, 2 * CELL_SIZE));
 
-	put_title(output, report);
+	if (!output->untitled)
+		put_title(output, report);
 	put_headings(&table);
 	list_for_each(row, &rows)
 		put_row(&table, row);

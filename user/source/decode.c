@@ -66,7 +66,7 @@ static bool decode_string(void *place, const char *text, size_t size)
 {
 	if (!memchr(text, '\0', size))
 		return false;
-	*(const char **)place = intern(text);
+	*(const char **)place = intern_loosely(text);
 	return true;
 }
 

@@ -62,19 +62,33 @@ static bool is_better(struct libmnt_fs *a, struct libmnt_fs *b)
 		compare_numbers(strlen(mnt_fs_get_target(a)), strlen(mnt_fs_get_target(b)))) < 0;
 }
 
+/* NFS shows a subdirectory in the source, and not in the root. */
+static const char *wider_source(const char *a, const char *b)
+{
+	if (!a || !b)
+		return a ?: b;
+	return (compare_numbers(strlen(a), strlen(b)) ?: strcmp(a, b)) < 0 ? a : b;
+}
+
 static void search_table(struct libmnt_table *table, struct filesystem *filesystem, uint64_t mntns)
 {
 	struct libmnt_iter *iterator = must(mnt_new_iter(MNT_ITER_FORWARD));
 	struct libmnt_fs *mount, *best = NULL;
+	const char *source = NULL;
 
-	while (!mnt_table_next_fs(table, iterator, &mount))
-		if (is_mount_of(mount, filesystem) && (!best || is_better(mount, best)))
+	while (!mnt_table_next_fs(table, iterator, &mount)) {
+		if (!is_mount_of(mount, filesystem))
+			continue;
+		if (!best || is_better(mount, best))
 			best = mount;
+		source = wider_source(source, mnt_fs_get_source(mount));
+	}
 	mnt_free_iter(iterator);
 	if (!best)
 		return;
-	filesystem->mount = intern(mnt_fs_get_target(best));
-	filesystem->type = intern(mnt_fs_get_fstype(best));
+	filesystem->mount = intern_loosely(mnt_fs_get_target(best));
+	filesystem->source = source ? intern_loosely(source) : NULL;
+	filesystem->type = intern_loosely(mnt_fs_get_fstype(best));
 	filesystem->mntns = mntns;
 }
 

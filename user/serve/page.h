@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The metrics in Prometheus's text format. */
+#ifndef IXSTAT_SERVE_PAGE_H
+#define IXSTAT_SERVE_PAGE_H
+
+#include "record/fields.h"
+#include "serve/metrics.h"
+
+#define PAGE_TYPE		"text/plain; version=0.0.4; charset=utf-8"
+#define NR_OWN_METRICS		13
+#define NR_BREACH_METRICS	2
+
+/* The caller frees its data. Finished series are timed from their first page, by @now_ns. */
+struct buffer page_make(struct metrics *metrics, uint64_t now_ns);
+
+#endif
