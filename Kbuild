@@ -9,7 +9,7 @@ parts += $(addprefix probes/,traced exec telling)
 parts += cpu filesystem identity reserve slot spill tally usage watch
 parts += collect cpustat harvest table
 parts += snapshot device netlink subscribers
-parts += $(addprefix trace/,reader follow record batch names path ring)
+parts += $(addprefix trace/,reader follow mute record batch names path ring)
 parts += compat/uring
 parts += $(if $(CONFIG_ARM64),arch/arm64 arch/arm32 compat/ipi_arm64,arch/x86 compat/ipi_x86)
 ixstat-y := $(parts:%=kmod/%.o)

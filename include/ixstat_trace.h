@@ -21,12 +21,22 @@ struct ixstat_trace_request {
 	__u32 cgroup_depth;	/* if set, all below that level of its cgroup's path instead */
 };
 
+struct ixstat_mute_request {
+	__u32 tid;
+	__u32 lead;		/* any number, which its gaps repeat; or 0 to hear it again */
+};
+
+/* A muted thread's gap ends after this many reads, writes and seeks, if no sooner. */
+#define IXSTAT_GAP_CALLS	256
+
 /* On /dev/iostat. Returns the descriptor of a new trace. */
 #define IXSTAT_IOC_TRACE	_IOW(0xb9, 0x80, struct ixstat_trace_request)
 /* On a trace: follow the calling thread, and all that it starts from now on. */
 #define IXSTAT_IOC_JOIN		_IO(0xb9, 0x81)
 /* On a trace: the next reads let go of every thread, give the total and end. */
 #define IXSTAT_IOC_STOP		_IO(0xb9, 0x82)
+/* On a trace: count a thread's reads, writes and seeks, but do not tell of each. */
+#define IXSTAT_IOC_MUTE		_IOW(0xb9, 0x83, struct ixstat_mute_request)
 
 /*
  * A record is its type in one byte, the length of the rest in two (low byte
@@ -41,7 +51,22 @@ enum ixstat_record {
 	IXSTAT_RECORD_CALLS,	/* thread, time, then calls */
 	IXSTAT_RECORD_COUNTS,	/* thread or 0 for the total, then keys and values */
 	IXSTAT_RECORD_END,	/* thread, time, ending, wait status, comm */
+	IXSTAT_RECORD_GAP,	/* thread, time, duration, lead, then these: */
 };
+
+enum ixstat_gap_sum {
+	IXSTAT_GAP_READS,
+	IXSTAT_GAP_WRITES,
+	IXSTAT_GAP_SEEKS,
+	IXSTAT_GAP_READ_BYTES,
+	IXSTAT_GAP_WRITE_BYTES,
+	IXSTAT_NR_GAP_SUMS
+};
+
+static inline __u64 ixstat_gap_calls(const __u64 *sums)
+{
+	return sums[IXSTAT_GAP_READS] + sums[IXSTAT_GAP_WRITES] + sums[IXSTAT_GAP_SEEKS];
+}
 
 /* Times are in ticks. */
 #define IXSTAT_TICK_NS		32

@@ -64,6 +64,7 @@ void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task)
 	else
 		begin_loan(cpu, task);
 	cpu->tally->watches = ixs_watches_of(cpu->tally, task);
+	cpu->tally->gap_left = 0;
 	/* Without sys_exit, no stamp may hold. */
 	cpu->tally->stamp = ixs_params.syscalls ? stamp : IXS_NO_MM;
 }

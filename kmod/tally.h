@@ -51,7 +51,8 @@ struct ixs_tally {
 		u64 stamp_unless_watched;
 	};
 	u32 turns;		/* odd while it runs */
-	u32 nr_migrations;	/* the scheduler's count, as last seen */
+	u16 nr_migrations;	/* the low bits of the scheduler's count, as last seen */
+	u16 gap_left;		/* calls; if any, it is muted and IXS_TRACED is off */
 	struct super_block *walked;	/* where its last path led; not to be trusted */
 	u64 wait_began;		/* by ixs_wait_clock() */
 	u32 contended;		/* the mutex that it waits for, by the low half of its address */

@@ -5,6 +5,7 @@
 
 #include "probes/telling.h"
 #include "probes/traced.h"
+#include "trace/mute.h"
 
 /* Bounds the time with preemption off. */
 #define MAX_ENVIRONMENT	SZ_256K
@@ -60,6 +61,7 @@ void ixs_trace_exec(struct linux_binprm *binary)
 	struct ixs_thread *thread;
 
 	ixs_for_each_seen(thread) {
+		ixs_set_lead(thread, 0);	/* it may have another tid now */
 		ixs_batch_send(thread, IXS_ROUTINE);
 		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), IXSTAT_OP_EXEC, thread->entered,
 				    ixs_ticks());

@@ -27,7 +27,7 @@ static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *
  */
 static noinline void count_arrival(struct ixs_cpu *cpu, struct task_struct *task)
 {
-	u32 moves = task->se.nr_migrations - cpu->tally->nr_migrations;
+	u16 moves = task->se.nr_migrations - cpu->tally->nr_migrations;
 
 	cpu->tally->nr_migrations += moves;
 	ixs_add(&ixs_cpu_tally(cpu, task)->counts.of[IXSTAT_MIGR], moves);
@@ -46,7 +46,7 @@ static __always_inline void switch_in(struct ixs_cpu *cpu, struct task_struct *t
 		return;
 	}
 	ixs_cpu_enter(cpu, tally, task);
-	if (unlikely(tally->nr_migrations != (u32)task->se.nr_migrations))
+	if (unlikely(tally->nr_migrations != (u16)task->se.nr_migrations))
 		count_arrival(cpu, task);
 }
 

@@ -8,6 +8,7 @@
 #include "probes/calls.h"
 #include "probes/telling.h"
 #include "probes/traced.h"
+#include "trace/mute.h"
 
 #define FORM(form, op, fd, path, argument, detail, fd2, path2) \
 	[IXS_FORM_##form] = { IXSTAT_OP_##op, fd, path, argument, IXS_##detail, fd2, path2 },
@@ -315,6 +316,11 @@ static noinline void note_closing(struct ixs_cpu *cpu, u32 fd)
 		thread->closing = ixs_name_descriptor(thread, fd);
 }
 
+static __always_inline bool can_be_muted(enum ixs_form_id id)
+{
+	return (id >= IXS_FORM_READ && id <= IXS_FORM_PWRITEV) || id == IXS_FORM_SEEK;
+}
+
 static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
 {
 	bool is_32 = ixs_call_is_32(current);
@@ -327,16 +333,48 @@ static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
 	if (id == IXS_FORM_CLOSE)
 		note_closing(cpu, ixs_call_argument(regs, is_32, 0));
 	now = ixs_ticks();
-	ixs_for_each_seen(thread)
+	ixs_for_each_seen(thread) {
 		thread->entered = now;
+		if (unlikely(READ_ONCE(thread->lead)) && can_be_muted(id))
+			ixs_gap_begin(cpu, thread);
+	}
+}
+
+static __always_inline bool ends_gap(struct ixs_tally *tally, struct pt_regs *regs)
+{
+	bool is_32 = ixs_call_is_32(current);
+	enum ixs_form_id id = ixs_form_of(regs, is_32);
+	enum ixs_call class;
+
+	if (can_be_muted(id))
+		return !--tally->gap_left;
+	class = ixs_call_of(regs, is_32);
+	return id || class == IXS_CALL_AIO_SUBMIT || class == IXS_CALL_URING_ENTER;
+}
+
+static noinline void end_gap(struct ixs_cpu *cpu, struct pt_regs *regs)
+{
+	ixs_gaps_end(cpu->tally);
+	note_entry(cpu, regs);
+}
+
+static noinline void note_entry_in_gap(struct ixs_cpu *cpu, struct pt_regs *regs)
+{
+	if (unlikely(ends_gap(cpu->tally, regs)))
+		end_gap(cpu, regs);
 }
 
 /* Task context, interrupts on. Every task pays for this while any is traced. */
 static notrace void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 {
+	struct ixs_cpu *cpu;
+
 	ixs_syscall_probe_begin();
-	if (ixs_is_traced(ixs_probe_cpu(data)))
-		note_entry(ixs_probe_cpu(data), regs);
+	cpu = ixs_probe_cpu(data);
+	if (ixs_is_traced(cpu))
+		note_entry(cpu, regs);
+	else if (unlikely(cpu->tally->gap_left))
+		note_entry_in_gap(cpu, regs);
 	ixs_syscall_probe_end();
 }
 

@@ -5,6 +5,7 @@
 #include "reserve.h"
 #include "trace/batch.h"
 #include "trace/follow.h"
+#include "trace/mute.h"
 #include "trace/record.h"
 #include "watch.h"
 
@@ -84,6 +85,7 @@ static void end(struct ixs_thread *thread, enum ixstat_ending ending)
 	ixs_batch_flush(thread, IXS_URGENT);
 	ixs_record_end(thread, ending);
 	WRITE_ONCE(thread->id, 0);
+	WRITE_ONCE(thread->lead, 0);
 	raw_spin_unlock(&thread->lock);
 	WRITE_ONCE(thread->trace->live, thread->trace->live - 1);
 }
@@ -106,6 +108,7 @@ static void report_counts(struct ixs_thread *thread, const struct ixs_tally *tal
 	static struct ixs_counts counts;	/* under ixs_tally_lock */
 	unsigned int i;
 
+	ixs_gap_send(thread, tally);
 	for (i = 0; thread->id && i < IXS_NR_WORDS; i++) {
 		counts.words[i] = word_of(tally, i);
 		if (thread->baseline)
@@ -279,6 +282,7 @@ bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task)
 		if (!follows(trace, task) && seeks(trace, tally, task))
 			adopt_sought(trace, task);
 	ixs_for_each_thread(thread, task) {
+		ixs_gap_send(thread, tally);
 		behind |= is_behind(thread, tally);
 		seen |= may_see(thread->trace, &tally->identity);
 	}

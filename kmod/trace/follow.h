@@ -38,7 +38,7 @@ static __always_inline struct ixs_thread *ixs_next_thread(struct ixs_thread *thr
 
 /*
  * For probes. @tally has the task's identity as it is now. Returns whether any
- * reader may see its calls.
+ * reader may see its calls. Any gap of its own ends here.
  */
 bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task);
 void ixs_follow_birth(struct task_struct *child);

@@ -8,6 +8,7 @@
 #include "reserve.h"
 #include "trace/batch.h"
 #include "trace/follow.h"
+#include "trace/mute.h"
 #include "trace/names.h"
 #include "trace/path.h"
 #include "trace/reader.h"
@@ -88,7 +89,7 @@ static ssize_t trace_read(struct file *file, char __user *to, size_t size, loff_
 	return err ?: size;
 }
 
-static long trace_ioctl(struct file *file, unsigned int command, unsigned long unused)
+static long trace_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct ixs_trace *trace = file->private_data;
 
@@ -98,6 +99,8 @@ static long trace_ioctl(struct file *file, unsigned int command, unsigned long u
 	case IXSTAT_IOC_STOP:
 		ixs_follow_stop(trace);
 		return 0;
+	case IXSTAT_IOC_MUTE:
+		return ixs_mute(trace, (void __user *)argument);
 	default:
 		return -ENOTTY;
 	}

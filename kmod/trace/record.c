@@ -65,6 +65,26 @@ void ixs_record_end(struct ixs_thread *thread, enum ixstat_ending ending)
 		     ending != IXSTAT_ENDED_HIDDEN);
 }
 
+/* It stands for calls, so it is lost when they would be, and as they are. */
+void ixs_record_gap(struct ixs_thread *thread, const u64 *sums)
+{
+	u64 now = time_for(thread);
+	u64 numbers[] = { thread->id, now, ixs_elapsed(thread->gap.began, now), thread->gap_lead };
+	size_t room = (ARRAY_SIZE(numbers) + IXSTAT_NR_GAP_SUMS) * IXS_MAX_NUMBER;
+	struct ixs_trace *trace = thread->trace;
+	u8 *at;
+
+	raw_spin_lock(&trace->ring.lock);
+	at = ixs_ring_begin(&trace->ring, IXSTAT_RECORD_GAP, room, IXS_ROUTINE);
+	if (at) {
+		at = ixs_put_numbers(at, numbers, ARRAY_SIZE(numbers));
+		ixs_ring_commit(&trace->ring, ixs_put_numbers(at, sums, IXSTAT_NR_GAP_SUMS));
+	} else {
+		trace->lost_calls += ixstat_gap_calls(sums);
+	}
+	raw_spin_unlock(&trace->ring.lock);
+}
+
 static u8 *put_pair(u8 *at, unsigned int key, u64 value)
 {
 	return ixs_put_number(ixs_put_number(at, key), value);

@@ -5,9 +5,10 @@
 
 #include "trace/trace.h"
 
-/* Both need the thread's lock. */
+/* These need the thread's lock. */
 void ixs_record_begin(struct ixs_thread *thread);
 void ixs_record_end(struct ixs_thread *thread, enum ixstat_ending ending);
+void ixs_record_gap(struct ixs_thread *thread, const u64 *sums);
 
 /* Thread 0 is the total. */
 void ixs_record_counts(struct ixs_trace *trace, u32 thread, const struct ixs_counts *counts);

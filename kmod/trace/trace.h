@@ -75,6 +75,12 @@ struct ixs_batch {
 	struct ixstat_guess guesses[IXSTAT_NR_GUESSES];
 };
 
+/* Calls of a muted thread that are not told. */
+struct ixs_gap {
+	u64 began;
+	u64 before[IXSTAT_NR_GAP_SUMS];	/* its counters then */
+};
+
 /* A task that a trace follows. It fills a block of the reserve. */
 struct ixs_thread {
 	/* Changed under ixs_tally_lock, and the hash read under RCU. */
@@ -98,6 +104,9 @@ struct ixs_thread {
 	raw_spinlock_t lock;	/* protects the rest */
 	u32 id;			/* 0 while its reader may not see it; also needs ixs_tally_lock */
 	bool listed;		/* the reader will come for its batch */
+	u32 lead;		/* set while it is muted */
+	u32 gap_lead;		/* set while it is in a gap */
+	struct ixs_gap gap;
 	struct ixs_batch batch;
 	u8 bytes[];
 };

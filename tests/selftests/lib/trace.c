@@ -40,6 +40,11 @@ void trace_join(struct trace *trace)
 	must(ioctl(trace->fd, IXSTAT_IOC_JOIN));
 }
 
+int trace_mute(struct trace *trace, pid_t tid, unsigned int lead)
+{
+	return ioctl(trace->fd, IXSTAT_IOC_MUTE, &(struct ixstat_mute_request){ tid, lead }) ? -errno : 0;
+}
+
 static long number(void)
 {
 	unsigned long value = 0;
@@ -202,6 +207,26 @@ static void read_thread(struct trace *trace, bool ended)
 	thread->comm = string(NULL);
 }
 
+/* It is listed as a call too, so that its place among them shows. */
+static void read_gap(struct trace *trace)
+{
+	long id = number(), ended = number(), took = number(), calls = 0;
+	struct thread *thread = thread_by_id(trace, id);
+
+	thread->gaps++;
+	thread->lead = number();
+	for (int i = 0; i < IXSTAT_NR_GAP_SUMS; i++) {
+		long sum = number();
+
+		thread->unseen[i] += sum;
+		calls += i <= IXSTAT_GAP_SEEKS ? sum : 0;
+	}
+	if (calls > thread->longest_gap)
+		thread->longest_gap = calls;
+	*add_call(&trace->calls) = (struct call){ id, OP_GAP, 0, calls, ended - took, took,
+						  trace->names[0], trace->names[0] };
+}
+
 static void read_mark(struct trace *trace)
 {
 	number();
@@ -229,6 +254,8 @@ void trace_read(struct trace *trace)
 			read_name(trace);
 		else if (type == IXSTAT_RECORD_CALLS)
 			read_calls(trace);
+		else if (type == IXSTAT_RECORD_GAP)
+			read_gap(trace);
 		else if (type == IXSTAT_RECORD_COUNTS)
 			read_counts(trace);
 		else if (type == IXSTAT_RECORD_BEGIN || type == IXSTAT_RECORD_END)

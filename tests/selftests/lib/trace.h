@@ -11,6 +11,9 @@ struct name {
 	char *fstype, *text;
 };
 
+/* Its result is the number of calls in it. */
+#define OP_GAP	IXSTAT_NR_OPS
+
 struct call {
 	long thread, op, argument, result, began, took;
 	const struct name *name, *other;	/* never NULL */
@@ -26,6 +29,7 @@ struct thread {
 	char *comm;
 	bool ended;
 	struct counts counts;
+	long gaps, lead, longest_gap, unseen[IXSTAT_NR_GAP_SUMS];
 };
 
 #define MAX_THREADS	4096
@@ -48,6 +52,9 @@ struct trace *trace_adopt(int fd);
 #define trace_open(...)	trace_adopt(try_trace(__VA_ARGS__))
 
 void trace_join(struct trace *trace);
+
+/* Returns 0 or a negative errno. */
+int trace_mute(struct trace *trace, pid_t tid, unsigned int lead);
 void trace_read(struct trace *trace);
 
 /* Stops it, reads it to its end and closes it. */
