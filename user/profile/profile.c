@@ -100,6 +100,7 @@ static struct use *charge(struct builder *builder, struct file *file, enum call_
 {
 	struct use *use = recent_use(builder, file, call)->use;
 
+	use->figures.inferred += call->inferred ? call->count : 0;
 	count_call(use, kind, call);
 	return use;
 }
@@ -203,6 +204,7 @@ static void on_transfer(struct builder *builder, enum call_kind way, const struc
 	struct recent *recent = recent_use(builder, naming_find(&builder->naming, call->name), call);
 	struct transfers *moved = recent->use->figures.moved[way];
 
+	recent->use->figures.inferred += call->inferred ? call->count : 0;
 	transfers_count(moved ?: first_transfer(recent->use, way, call->argument), call,
 			builder->profile.small_bytes, &recent->end);
 	count_call(recent->use, way, call);
@@ -254,7 +256,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	uint64_t size = call->result, ns = call->took_ns;
 
 	/* With both bins there, nothing below calls a function, so no register is saved. */
-	if (unlikely(!moved || call->count != 1 || size > INT32_MAX ||
+	if (unlikely(!moved || call->count != 1 || call->inferred || size > INT32_MAX ||
 		     !bins_have(&moved->sizes, bin_of_size(size)) ||
 		     !bins_have(&recent->use->figures.times, bin_of(ns)))) {
 		on_any_call(builder, call);
@@ -283,6 +285,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 	struct profile *profile = (struct profile *)sink;
 	struct task *task = thread->memo;
 
+	task->process->lead_pid = thread->lead_pid ?: task->process->lead_pid;
 	family_end(task->process, thread, task->names_process);
 	profile->ended_ns = max_u64(profile->ended_ns, thread->ended_ns);
 	free(task);

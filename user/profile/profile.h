@@ -43,6 +43,7 @@ struct process {
 	int status;		/* as wait() gives it */
 	uint32_t threads, most_threads;	/* ever, and at once */
 	struct counts counts;	/* of all its threads; exact even if calls were lost */
+	uint32_t lead_pid;	/* see trace_thread */
 	struct contention contention;
 	struct list uses;
 

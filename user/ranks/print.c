@@ -108,7 +108,7 @@ static struct json_object *rank_json(const struct rank *rank)
 	add_number(object, "rank", rank->number);
 	json_object_object_add(object, "host", json_text(rank->host));
 	add_number(object, "pid", rank->pid);
-	json_object_object_add(object, "recording", json_text(rank->recording));
+	json_object_object_add(object, "recording", rank->recording ? json_text(rank->recording) : NULL);
 	if (rank->oddness) {
 		json_object_object_add(object, "kind", json_text(oddness_words[rank->oddness]));
 		json_object_object_add(object, "why", json_text(rank->why));

@@ -204,7 +204,7 @@ static int compare_ranks(const void *left, const void *right)
 {
 	const struct rank *a = *(struct rank *const *)left, *b = *(struct rank *const *)right;
 
-	return compare_numbers(a->number, b->number) ?: strcmp(a->recording, b->recording);
+	return compare_numbers(a->number, b->number) ?: strcmp(a->recording ?: "", b->recording ?: "");
 }
 
 static int compare_groups(const void *left, const void *right)

@@ -47,7 +47,7 @@ struct ranks {
 	bool irregular;		/* too many differ for any to be an outlier */
 };
 
-/* A recording holds one rank or a node's. @recording is its name, and must outlive @ranks. */
+/* A recording holds one rank or a node's. @recording is its name or NULL, and must outlive @ranks. */
 void ranks_add(struct ranks *ranks, const char *recording, const struct run_facts *facts,
 	       const struct profile *profile);
 

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "intern.h"
+#include "leads/inference.h"
 #include "model/machine.h"
 #include "progress.h"
 #include "record/run_reader.h"
 #include "text.h"
-#include "trace/decoder.h"
 #include "trace/filter.h"
 
 /* Far more than any exec takes. */
@@ -194,14 +194,16 @@ void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct pro
 {
 	const char *machine = run->facts.site.machine ?: this_machine();
 	struct translator translator = { { { pass_begin, translate_call, pass_end }, sink }, machine };
-	struct trace_decoder *decoder =
-		trace_decoder_new(machine == this_machine() ? sink : &translator.filter.sink);
+	struct trace_sink *first = machine == this_machine() ? sink : &translator.filter.sink;
+	struct inference *inference;
+	struct trace_decoder *decoder = inference_start(&inference, first, run->facts.leads);
 
 	list_free(&run->volumes);
 	reader_rewind(&run->file);
 	play_frames(run, decoder, profile);
 	reader_rest(&run->file);
 	trace_decoder_finish(decoder);
+	inference_finish(inference, &run->status);
 	if (profile)
 		profile_finish(profile, &run->status);
 	if (run->shows_progress)

@@ -60,7 +60,7 @@ static void print_call(struct event_printer *printer, const struct trace_call *c
 		fprintf(file, " = %jd", (intmax_t)call->result);
 	if (call->count > 1)
 		fprintf(file, ", %ju times, %jd apart", (uintmax_t)call->count, (intmax_t)call->step);
-	putc('\n', file);
+	fputs(call->inferred ? " (inferred)\n" : "\n", file);
 }
 
 static struct jsonl start_object(struct event_printer *printer, const struct trace_thread *thread,
@@ -101,6 +101,8 @@ static void put_call(struct event_printer *printer, const struct trace_call *cal
 		jsonl_number(&json, "count", call->count);
 		jsonl_signed(&json, "step", call->step);
 	}
+	if (call->inferred)
+		jsonl_bool(&json, "inferred", true);
 	end_object(&json);
 }
 

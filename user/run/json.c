@@ -75,6 +75,7 @@ static void put_figures(struct jsonl *json, const struct figures *figures, bool 
 		put_count(json, call_keys[kind], figures->of[kind].calls, zeros);
 	put_count(json, "creates", figures->creates, zeros);
 	put_count(json, "deletes", figures->deletes, zeros);
+	put_count(json, "inferred", figures->inferred, false);
 	put_transfers(json, figures, CALL_READ, zeros);
 	put_transfers(json, figures, CALL_WRITE, zeros);
 
@@ -145,6 +146,7 @@ static void put_process(struct jsonl *json, const struct profile *profile,
 	jsonl_text(json, "state", process->pid ? ending_words[process->ending] : "other");
 	put_status(json, process->pid && process->ending == IXSTAT_ENDED_EXIT, process->status);
 	jsonl_number(json, "threads", process->threads);
+	put_count(json, "lead", process->lead_pid, false);
 	jsonl_number(json, "began_ns", max_u64(process->began_ns, profile->began_ns) - profile->began_ns);
 	jsonl_number(json, "elapsed_ns", max_u64(process->ended_ns, process->began_ns) - process->began_ns);
 	put_counts(json, &process->counts, profile->status.total.measured);
@@ -180,6 +182,15 @@ static void put_losses(struct jsonl *json, const struct profile *profile)
 	jsonl_close(json, '}');
 }
 
+static void put_leading(struct jsonl *json, const struct outcome *outcome)
+{
+	jsonl_open(json, "leads", '{');
+	jsonl_number(json, "inferred", outcome->profile->status.inferred);
+	jsonl_number(json, "unplaced", outcome->profile->status.unplaced);
+	jsonl_close(json, '}');
+	jsonl_object(json, "ranks", ranks_json(&outcome->ranks));
+}
+
 static void put_subject(struct jsonl *json, const struct outcome *outcome)
 {
 	if (outcome->command) {
@@ -210,6 +221,8 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	jsonl_close(&json, '}');
 	jsonl_object(&json, "findings", findings_json(&outcome->findings));
 	put_losses(&json, profile);
+	if (outcome->leads)
+		put_leading(&json, outcome);
 
 	jsonl_open(&json, "files", '[');
 	list_for_each(file, &profile->files)

@@ -6,10 +6,13 @@
 #include <stdio.h>
 
 #include "profile/profile.h"
+#include "ranks/ranks.h"
 
 struct outcome {
 	const struct profile *profile;
 	struct list findings;
+	bool leads;		/* it was run with --leads, and so has these: */
+	struct ranks ranks;
 
 	/* What was followed: one of these. */
 	char *const *command;

@@ -8,6 +8,8 @@
 
 #include "clock.h"
 #include "findings/findings.h"
+#include "leads/inference.h"
+#include "leads/steering.h"
 #include "record/run_reader.h"
 #include "run/child.h"
 #include "run/events.h"
@@ -16,7 +18,6 @@
 #include "run/settings.h"
 #include "run/target.h"
 #include "text.h"
-#include "trace/decoder.h"
 
 #define MIN_WIDTH	80
 
@@ -28,6 +29,7 @@ struct run {
 	struct target target;
 	struct tracer tracer;
 	struct trace_decoder *decoder;
+	struct inference *inference;	/* NULL without --leads */
 	struct event_printer printer;
 	struct profile *profile;
 	struct facts facts;
@@ -110,14 +112,15 @@ static void open_trace(struct run *run)
 	node_measure_tracer(&run->told.site.node);
 	run->told.max_uses = settings->max_rows;
 	run->told.launch = settings->launch;
+	run->told.leads = settings->leads;
 	run->told.unfolded = settings->events;
 	tracer_open(&run->tracer, &request);
 	run->profile = profile_new(run->told.site.node.small_bytes, settings->max_rows);
-	run->decoder = trace_decoder_new(first_sink(run));
-	if (settings->record) {
+	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads);
+	if (settings->record || settings->leads)
 		run_facts_begin(&run->told);
+	if (settings->record)
 		run->facts.writer = run_writer_new(settings->record, settings->force, &run->told);
-	}
 }
 
 static void read_trace(struct run *run)
@@ -131,6 +134,8 @@ static void read_trace(struct run *run)
 		warnx("the trace is damaged; the report covers only its start");
 		run->damaged = true;
 	}
+	if (run->inference)
+		steer(inference_cast(run->inference), &run->tracer);
 	facts_gather(&run->facts, run->profile);
 	if (run->settings.events)
 		fflush(run->output);
@@ -202,8 +207,15 @@ static void follow(struct run *run)
 	tracer_close(&run->tracer);
 	status = *trace_decoder_status(run->decoder);
 	trace_decoder_finish(run->decoder);
+	inference_finish(run->inference, &status);
 	facts_gather(&run->facts, run->profile);
 	profile_finish(run->profile, &status);
+}
+
+static void find_ranks(struct run *run)
+{
+	ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, &run->told, run->profile);
+	ranks_finish(&run->outcome.ranks);
 }
 
 /* Returns false if it could not be written. */
@@ -216,10 +228,13 @@ static bool write_report(struct run *run)
 		.command = told->command,
 		.job = told->job,
 		.pid = told->pid,
+		.leads = told->leads,
 		.unfinished = !told->ended,
 		.status = told->status,
 		.elapsed_ns = told->elapsed_ns,
 	};
+	if (told->leads)
+		find_ranks(run);
 	findings_of_run(&run->outcome.findings, run->profile, &told->site.node);
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)

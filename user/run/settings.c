@@ -48,6 +48,9 @@ static const struct cli_option following[] = {
 	  "with those, stop after this long, as Ctrl-C would" },
 	{ "--linger", 0, "SECS", cli_seconds, IN(linger_ns),
 	  "wait this long for descendants that outlive it (3)" },
+	{ "--leads", 0, NULL, cli_flag, IN(leads),
+	  "of processes that repeat the same calls, trace just one,\n"
+	  "and infer the reads and writes of the others" },
 	{ "--buffer", 0, "MIB", cli_positive, IN(buffer_mib),
 	  "room for calls not yet read; a power of two (8)" },
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
@@ -86,8 +89,8 @@ static void check(const struct run_settings *settings)
 		usage_error("run needs a command, -p, --job or -f; see ixstat run --help");
 	if (subjects > 1)
 		usage_error("choose one of a command, -p, --job and -f");
-	if (settings->file && (settings->record || settings->duration_ns))
-		usage_error("-f reads a recording, and takes no --record or --duration");
+	if (settings->file && (settings->record || settings->duration_ns || settings->leads))
+		usage_error("-f reads a recording, and takes no --record, --leads or --duration");
 	if (settings->force && !settings->record)
 		usage_error("--force goes with --record");
 	if (settings->pid > INT32_MAX)

@@ -19,7 +19,7 @@ struct run_settings {
 	uint64_t max_rows;
 	uint64_t fail_on;
 	const char *output, *config, *record;
-	bool json, events, all, force;
+	bool json, events, all, force, leads;
 	bool quiet;	/* one of many ranks, whose report nobody has asked for */
 	struct launch launch;
 	struct outcome_style style;

@@ -63,6 +63,23 @@ static void print_note(FILE *file, uint64_t count, const char *one, const char *
 		fprintf(file, "Note: %s %s.\n", plural_words(count, one, many).text, rest);
 }
 
+static void print_leading(FILE *file, const struct profile *profile)
+{
+	const struct process *process;
+	uint64_t muted = 0;
+
+	list_for_each(process, &profile->processes)
+		muted += !!process->lead_pid;
+	if (!profile->status.inferred)
+		fputs("Note: no two processes kept repeating the same calls, so --leads traced them all.\n", file);
+	else
+		fprintf(file, "Note: %s of %s inferred from leads, in rows with a ~. Totals are exact.\n",
+			plural_words(profile->status.inferred, "call", "calls").text,
+			plural_words(muted, "process", "processes").text);
+	print_note(file, profile->status.unplaced, "inferred call", "inferred calls",
+		   "like none that was traced, and counted under " NO_NAME);
+}
+
 /* Early, since they say how far to trust the rest. */
 static void print_notes(FILE *file, const struct outcome *outcome)
 {
@@ -70,6 +87,8 @@ static void print_notes(FILE *file, const struct outcome *outcome)
 
 	if (!profile->status.complete)
 		fputs("Note: the trace was cut short, so it has no totals.\n", file);
+	if (outcome->leads)
+		print_leading(file, profile);
 	print_note(file, profile->status.lost_calls, "call", "calls",
 		   "lost to a full buffer, but not from totals; see --buffer");
 	print_note(file, profile->status.lost_records, "record", "records",
@@ -122,11 +141,12 @@ static void print_kind(FILE *file, const struct profile *profile, enum call_kind
 {
 	uint64_t seen = profile->figures.of[kind].calls, ns = profile->figures.of[kind].ns;
 	uint64_t calls = exact(&profile->status.total, counter_of_kind[kind], seen);
+	bool inferred = profile->status.inferred && (kind <= CALL_WRITE || kind == CALL_SEEK);
 
 	if (!calls)
 		return;
-	fprintf(file, "%5s %5s %5s  %s", time_words(ns).text, count_words(calls).text,
-		seen ? time_words(ns / seen).text : "-", call_keys[kind]);
+	fprintf(file, "%5s %5s %5s%c %s", time_words(ns).text, count_words(calls).text,
+		seen ? time_words(ns / seen).text : "-", inferred ? '~' : ' ', call_keys[kind]);
 	if (kind <= CALL_WRITE)
 		print_transfers(file, profile, kind);
 	putc('\n', file);
@@ -194,10 +214,10 @@ static void print_file(FILE *stream, const struct file *file, const struct outco
 	uint64_t reads = figures.of[CALL_READ].calls, writes = figures.of[CALL_WRITE].calls;
 	struct words mark = mark_words(file, &figures);
 
-	fprintf(stream, "%5s %5s %5s %5s %5s %5s  ", time_words(file->ns).text,
+	fprintf(stream, "%5s %5s %5s %5s %5s %5s%c ", time_words(file->ns).text,
 		count_words(reads).text, count_words(figures_moved(&figures, CALL_READ)->bytes).text,
 		count_words(writes).text, count_words(figures_moved(&figures, CALL_WRITE)->bytes).text,
-		count_words(file->calls - reads - writes).text);
+		count_words(file->calls - reads - writes).text, figures.inferred ? '~' : ' ');
 	print_path(stream, file->path, style->width - NUMBERS_WIDTH - strlen(mark.text));
 	fprintf(stream, "%s\n", mark.text);
 	if (style->sizes)
@@ -264,6 +284,7 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 	print_notes(file, outcome);
 	fputs(outcome->findings.length ? "\n" : "\nNo findings.\n", file);
 	findings_print(file, &outcome->findings);
+	ranks_print(file, &outcome->ranks, style->top);
 	print_times(file, &profile->status.total);
 	print_kinds(file, profile);
 	print_files(file, profile, style);

@@ -19,7 +19,7 @@ struct branch {
 	int depth;
 	uint64_t processes, failed, cpu_ns, file_ns, calls, read_bytes, write_bytes;
 	uint64_t weight;	/* with all below it */
-	bool shown;
+	bool shown, inferred;
 };
 
 static int compare_members(const void *left, const void *right)
@@ -53,6 +53,7 @@ static void add_member(struct branch *branch, const struct process *process)
 
 	branch->processes++;
 	branch->failed += !!process->status;
+	branch->inferred |= process->lead_pid;
 	branch->cpu_ns += cpu_ns;
 	branch->calls += counts_sum(&process->counts, FILE_CALLS);
 	branch->read_bytes += process->counts.of[IXSTAT_READ_BYTES];
@@ -118,9 +119,10 @@ static void print_branch(FILE *file, const struct branch *branch, size_t width)
 		at += sprintf(at, " %u", branch->first->pid);
 	if (*fate.text)
 		sprintf(at, " (%s)", fate.text);
-	fprintf(file, "%5s %5s %5s %5s %5s  %*s", time_words(branch->cpu_ns).text,
+	fprintf(file, "%5s %5s %5s %5s %5s%c %*s", time_words(branch->cpu_ns).text,
 		time_words(branch->file_ns).text, count_words(branch->calls).text,
-		count_words(branch->read_bytes).text, count_words(branch->write_bytes).text, indent, "");
+		count_words(branch->read_bytes).text, count_words(branch->write_bytes).text,
+		branch->inferred ? '~' : ' ', indent, "");
 	print_name(file, branch->first->comm,
 		   max_u64(width - NUMBERS_WIDTH - indent, strlen(note) + 2) - strlen(note));
 	fprintf(file, "%s\n", note);

@@ -97,6 +97,11 @@ size_t tracer_read(struct tracer *tracer)
 	return size < 0 ? 0 : size;
 }
 
+bool tracer_mute(const struct tracer *tracer, uint32_t tid, uint32_t lead)
+{
+	return !ioctl(tracer->fd, IXSTAT_IOC_MUTE, &(struct ixstat_mute_request){ tid, lead });
+}
+
 void tracer_stop(const struct tracer *tracer)
 {
 	if (ioctl(tracer->fd, IXSTAT_IOC_STOP))

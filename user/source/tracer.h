@@ -3,6 +3,7 @@
 #ifndef IXSTAT_TRACER_H
 #define IXSTAT_TRACER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,6 +28,9 @@ int tracer_join(const struct tracer *tracer);
 
 /* Never waits. Returns how many bytes of whole records it got: 0 only at the end. */
 size_t tracer_read(struct tracer *tracer);
+
+/* With a @lead of 0 it unmutes. Returns false if the thread has gone. */
+bool tracer_mute(const struct tracer *tracer, uint32_t tid, uint32_t lead);
 
 /* Then read until the end. */
 void tracer_stop(const struct tracer *tracer);

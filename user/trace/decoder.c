@@ -27,6 +27,11 @@ struct trace_decoder *trace_decoder_new(struct trace_sink *sink)
 	return decoder;
 }
 
+void trace_decoder_send_gaps(struct trace_decoder *decoder, trace_gap_taker *take)
+{
+	decoder->merge.take_gap = take;
+}
+
 static uint64_t read_time(const struct trace_decoder *decoder, struct cursor *cursor)
 {
 	return decoder->zero_ns + cursor_number(cursor) * IXSTAT_TICK_NS;
@@ -92,7 +97,8 @@ static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
 		return;
 
 	fields.fstype = intern(fstype);
-	name = must(realloc(decoder->merge.names[id], sizeof(*name) + fields.length + 1));
+	trace_name_release(decoder->merge.names[id]);
+	name = must(malloc(sizeof(*name) + fields.length + 1));
 	*name = fields;
 	*(char *)mempcpy(name->text, text, fields.length) = '\0';
 	decoder->merge.names[id] = name;
@@ -132,6 +138,19 @@ static void decode_end(struct merge *merge, struct trace_thread *thread, struct 
 	merge_end(merge, thread, comm);
 }
 
+static void decode_gap(struct merge *merge, struct trace_thread *thread, struct cursor *cursor,
+		       uint64_t time_ns)
+{
+	struct trace_gap gap = { .thread = thread, .ended_ns = time_ns };
+
+	gap.began_ns = time_ns - min_u64(cursor_number(cursor) * IXSTAT_TICK_NS, time_ns);
+	gap.lead = cursor_at_most(cursor, UINT32_MAX);
+	for (int i = 0; i < IXSTAT_NR_GAP_SUMS; i++)
+		gap.sums[i] = cursor_at_most(cursor, i <= IXSTAT_GAP_SEEKS ? UINT32_MAX : INT64_MAX);
+	if (!cursor->spoilt && merge->take_gap)
+		merge_gap(merge, &gap);
+}
+
 static void decode_of_thread(struct trace_decoder *decoder, enum ixstat_record type,
 			     struct cursor *cursor)
 {
@@ -143,6 +162,8 @@ static void decode_of_thread(struct trace_decoder *decoder, enum ixstat_record t
 		return;
 	if (type == IXSTAT_RECORD_CALLS) {
 		merge_calls(&decoder->merge, thread, *cursor, time_ns);
+	} else if (type == IXSTAT_RECORD_GAP) {
+		decode_gap(&decoder->merge, thread, cursor, time_ns);
 	} else if (type == IXSTAT_RECORD_END) {
 		thread->ended_ns = time_ns;
 		decode_end(&decoder->merge, thread, cursor);
@@ -201,6 +222,7 @@ static void decode_record(struct trace_decoder *decoder, enum ixstat_record type
 		break;
 	case IXSTAT_RECORD_BEGIN:
 	case IXSTAT_RECORD_CALLS:
+	case IXSTAT_RECORD_GAP:
 	case IXSTAT_RECORD_END:
 		decode_of_thread(decoder, type, cursor);
 		break;
@@ -240,7 +262,7 @@ void trace_decoder_finish(struct trace_decoder *decoder)
 {
 	merge_finish(&decoder->merge, decoder->status.time_ns);
 	for (uint32_t id = 1; id <= decoder->highest_name; id++)
-		free(decoder->merge.names[id]);
+		trace_name_release(decoder->merge.names[id]);
 	free(decoder->merge.names);
 	free(decoder);
 }

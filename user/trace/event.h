@@ -3,7 +3,7 @@
 #ifndef IXSTAT_EVENT_H
 #define IXSTAT_EVENT_H
 
-#include <stddef.h>
+#include <stdlib.h>
 
 #include "ixstat_trace.h"
 #include "model/row.h"
@@ -19,9 +19,25 @@ struct trace_name {
 	uint64_t inode, generation, mode, size;	/* of a file, when it was named */
 	/* A path's size is the length of the directory that it began in, or 0 if it was absolute. */
 	void *memo;		/* the sink's; NULL at first */
+	uint64_t shape;		/* for those who compare ranks; 0 at first */
+	uint32_t holds;		/* beside the decoder's own */
 	size_t length;
 	char text[];		/* ends in a NUL. A path is as typed: "/home/ann/./a/../b" */
 };
+
+/* For a sink that needs a name after its call. Both take NULL. */
+static inline struct trace_name *trace_name_hold(struct trace_name *name)
+{
+	if (name)
+		name->holds++;
+	return name;
+}
+
+static inline void trace_name_release(struct trace_name *name)
+{
+	if (name && !name->holds--)
+		free(name);
+}
 
 /* Valid from the sink's begin until its end returns. */
 struct trace_thread {
@@ -37,6 +53,7 @@ struct trace_thread {
 	enum ixstat_ending ending;
 	int status;		/* as wait() gives it */
 	struct counts counts;	/* while it was followed; exact even if calls were lost */
+	uint32_t lead_pid;	/* if it was muted: of the last thread that stood for it */
 };
 
 /* One call, or several that differ only in that the argument moves on by a step. */
@@ -50,6 +67,15 @@ struct trace_call {
 	uint64_t began_ns, ended_ns;	/* of the first and the last; the rest lie evenly between */
 	uint64_t took_ns, longest_ns;	/* in all of them, and in one; 0 if not timed */
 	bool alternates;	/* these took turns with those that come next, and went first */
+	bool inferred;		/* from a lead. They come when their gap ends, and so may be late */
+};
+
+/* Reads, writes and seeks of a muted thread, which were only counted. */
+struct trace_gap {
+	struct trace_thread *thread;
+	uint32_t lead;		/* a thread's id */
+	uint64_t began_ns, ended_ns;
+	__u64 sums[IXSTAT_NR_GAP_SUMS];
 };
 
 /* Whether it makes, moves or removes a name in a directory. An open may, too. */
@@ -65,6 +91,8 @@ struct trace_status {
 	uint64_t lost_records;	/* beginnings, ends and counts of threads */
 	uint64_t missed;	/* threads that the module had no room for; the total lacks them */
 	uint64_t live;		/* threads followed now */
+	uint64_t inferred;	/* calls in gaps, once they have all been handed over */
+	uint64_t unplaced;	/* those of them whose file is unknown */
 	bool complete;		/* the trace has ended, and the total is set */
 	struct counts total;
 };
@@ -75,5 +103,7 @@ struct trace_sink {
 	void (*call)(struct trace_sink *sink, const struct trace_call *call);
 	void (*end)(struct trace_sink *sink, struct trace_thread *thread);
 };
+
+typedef void trace_gap_taker(struct trace_sink *sink, const struct trace_gap *gap);
 
 #endif

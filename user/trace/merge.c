@@ -7,6 +7,7 @@
 struct held {
 	struct held *next;
 	uint64_t time_ns;
+	bool is_gap;	/* if so, the bytes are a struct trace_gap */
 	size_t size;
 	uint8_t bytes[];
 };
@@ -14,7 +15,7 @@ struct held {
 /* A thread, and what it has yet to hand over. */
 struct strand {
 	struct trace_thread thread;
-	enum { NOTHING, BEGINNING, CALLS, END } next;
+	enum { NOTHING, BEGINNING, CALLS, GAP, END } next;
 	uint64_t next_ns;
 	struct held *first, *last;
 	bool unpacking, ending;
@@ -72,11 +73,13 @@ static bool unpack_next_record(struct merge *merge, struct strand *strand)
 		held = strand->first;
 	}
 	strand->unpacking = held;
-	if (held)
-		batch_begin(&strand->batch,
-			    (struct cursor){ .at = held->bytes, .end = held->bytes + held->size },
-			    held->time_ns);
-	return held;
+	if (!held)
+		return false;
+	/* To the batch, a gap is a record with no calls. */
+	batch_begin(&strand->batch,
+		    (struct cursor){ .at = held->bytes, .end = held->bytes + (held->is_gap ? 0 : held->size) },
+		    held->time_ns);
+	return true;
 }
 
 static void look_ahead(struct merge *merge, struct strand *strand)
@@ -87,8 +90,10 @@ static void look_ahead(struct merge *merge, struct strand *strand)
 			strand->next_ns = strand->thread.ended_ns;
 			return;
 		}
+		if (strand->first->is_gap)
+			break;
 	}
-	strand->next = CALLS;
+	strand->next = strand->first->is_gap ? GAP : CALLS;
 	strand->next_ns = strand->batch.time_ns;
 }
 
@@ -115,19 +120,30 @@ struct trace_thread *merge_thread(struct merge *merge, uint32_t id, uint64_t tim
 	return (*found)->ending ? NULL : &(*found)->thread;
 }
 
+static void hold(struct merge *merge, struct trace_thread *thread, const struct held *fields,
+		 const void *bytes)
+{
+	struct strand *strand = (struct strand *)thread;
+	struct held *held = must(malloc(sizeof(*held) + fields->size + BATCH_PADDING));
+
+	*held = *fields;
+	memset(mempcpy(held->bytes, bytes, held->size), 0, BATCH_PADDING);
+	*(strand->first ? &strand->last->next : &strand->first) = held;
+	strand->last = held;
+	merge->held_bytes += sizeof(*held) + held->size;
+	wake(merge, strand);
+}
+
 void merge_calls(struct merge *merge, struct trace_thread *thread, struct cursor calls,
 		 uint64_t time_ns)
 {
-	struct strand *strand = (struct strand *)thread;
-	size_t size = calls.end - calls.at;
-	struct held *held = must(malloc(sizeof(*held) + size + BATCH_PADDING));
+	hold(merge, thread, &(struct held){ .time_ns = time_ns, .size = calls.end - calls.at }, calls.at);
+}
 
-	*held = (struct held){ .time_ns = time_ns, .size = size };
-	memset(mempcpy(held->bytes, calls.at, size), 0, BATCH_PADDING);
-	*(strand->first ? &strand->last->next : &strand->first) = held;
-	strand->last = held;
-	merge->held_bytes += sizeof(*held) + size;
-	wake(merge, strand);
+void merge_gap(struct merge *merge, const struct trace_gap *gap)
+{
+	hold(merge, gap->thread, &(struct held){ .time_ns = gap->ended_ns, .is_gap = true, .size = sizeof(*gap) },
+	     gap);
 }
 
 void merge_end(struct merge *merge, struct trace_thread *thread, const char *comm)
@@ -188,6 +204,9 @@ static void take_turn(struct merge *merge, struct strand *strand, uint64_t until
 	if (strand->next == BEGINNING) {
 		merge->held_bytes -= sizeof(*strand);
 		merge->sink->begin(merge->sink, &strand->thread);
+		look_ahead(merge, strand);
+	} else if (strand->next == GAP) {
+		merge->take_gap(merge->sink, (const struct trace_gap *)strand->first->bytes);
 		look_ahead(merge, strand);
 	} else {
 		hand_over_until(merge, strand, rival ? min_u64(rival->next_ns, until_ns) : until_ns);

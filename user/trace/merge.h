@@ -8,6 +8,7 @@
 
 struct merge {
 	struct trace_sink *sink;
+	trace_gap_taker *take_gap;
 	struct trace_name **names;	/* by number; the caller's */
 	size_t held_bytes;
 	bool damaged;
@@ -21,6 +22,7 @@ struct trace_thread *merge_thread(struct merge *merge, uint32_t id, uint64_t tim
 
 void merge_calls(struct merge *merge, struct trace_thread *thread, struct cursor calls,
 		 uint64_t time_ns);
+void merge_gap(struct merge *merge, const struct trace_gap *gap);
 
 /* The thread's ended_ns is set. It gets @comm then, unless that is empty. */
 void merge_end(struct merge *merge, struct trace_thread *thread, const char *comm);

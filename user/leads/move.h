@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A call, less all that differs from rank to rank and from step to step. */
+#ifndef IXSTAT_LEADS_MOVE_H
+#define IXSTAT_LEADS_MOVE_H
+
+#include "trace/event.h"
+
+/* Only a read, a write or a seek has more than its kind and op. */
+struct move {
+	uint64_t kind;		/* a hash of all but the jump */
+	int64_t jump;		/* from where the last call on its file ended */
+	uint32_t role;		/* of that file in its process */
+	uint32_t bytes;
+	enum ixstat_op op;
+};
+
+/* In place of a sum: a call that is told even by a muted thread. */
+#define ALWAYS_TOLD	IXSTAT_NR_GAP_SUMS
+
+/* The sum that counts such a call. */
+static inline unsigned int sum_of_op(enum ixstat_op op)
+{
+	if (op == IXSTAT_OP_READ || op == IXSTAT_OP_PREAD)
+		return IXSTAT_GAP_READS;
+	if (op == IXSTAT_OP_WRITE || op == IXSTAT_OP_PWRITE)
+		return IXSTAT_GAP_WRITES;
+	return op == IXSTAT_OP_SEEK ? IXSTAT_GAP_SEEKS : ALWAYS_TOLD;
+}
+
+static inline unsigned int bytes_sum(unsigned int sum)
+{
+	return sum == IXSTAT_GAP_READS ? IXSTAT_GAP_READ_BYTES : IXSTAT_GAP_WRITE_BYTES;
+}
+
+static inline bool moves_equal(const struct move *a, const struct move *b)
+{
+	return a->kind == b->kind && a->jump == b->jump;
+}
+
+#endif
