@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "clock.h"
@@ -10,14 +11,17 @@
 #include "options.h"
 #include "output/json.h"
 #include "progress.h"
-#include "record/run_reader.h"
+#include "report/inputs.h"
+#include "run/words.h"
 #include "source/source.h"
 #include "text.h"
 
 #define WHOLE_WINDOW_NS	(UINT64_MAX / 4)
+#define GROUPS_SHOWN	8
 
 struct check {
 	struct origin origin;
+	struct inputs runs;	/* if it judges traced runs */
 	struct selection filter;
 	const char *config;
 	uint64_t fail_on, interval_ns;
@@ -25,18 +29,21 @@ struct check {
 
 	struct source source;
 	struct list findings;
+	struct ranks ranks;
 	uint64_t elapsed_ns;	/* that have been judged */
 	size_t jobs;
-	bool of_totals, of_run;
+	bool of_totals;
 };
 
 static const char usage[] =
 	"Usage: ixstat check [options] [seconds]\n"
+	"       ixstat check [options] -f RUN...\n"
 	"\n"
 	"Says what each job on the node wastes and how to fix it, worst first. It watches\n"
 	"for that many seconds or, with none, judges the totals since the module was\n"
 	"loaded. An ordinary user's check covers only their own processes. With -f it\n"
-	"judges a recording: from --from on, if that is given.\n";
+	"judges a recording: from --from on, if that is given. Several traced runs count\n"
+	"as the ranks of one job.\n";
 
 static const char notes[] =
 	"It reads the counters, which name no files and time no calls. For those, and for\n"
@@ -45,6 +52,7 @@ static const char notes[] =
 	"Examples:\n"
 	"  ixstat check 10                          who wastes this node now?\n"
 	"  ixstat check --job 211 --fail-on any     has this job wasted anything so far?\n"
+	"  ixstat check -f run.*.ixs                what did these ranks waste?\n"
 	"\n"
 	"Exit status: 0 fine, 1 failed, 2 bad usage, 121 a finding that --fail-on names.\n";
 
@@ -59,6 +67,19 @@ static const struct cli_option check_options[] = {
 	{}
 };
 
+/* The first is the value of -f, and the shell has made operands of the others. */
+static void take_runs(struct check *check, char **operands, size_t count)
+{
+	uint64_t seconds;
+	const char *rest = *operands;
+
+	if ((rest && take_number(&rest, UINT64_MAX, &seconds) && access(*operands, F_OK)) ||
+	    check->filter.jobs.length || origin_has_window(&check->origin))
+		usage_error("a traced run is judged as a whole, with no seconds, --from, --to or --job");
+	operands[-1] = (char *)check->origin.path;
+	inputs_check(&check->runs, operands - 1, count + 1);
+}
+
 static void parse(struct check *check, int argc, char **argv)
 {
 	const struct cli_group groups[] = {
@@ -70,15 +91,17 @@ static void parse(struct check *check, int argc, char **argv)
 	const struct cli cli = { usage, notes, findings_print_codes, groups, false };
 	char **operands = argv + cli_parse(&cli, argc, argv);
 
+	if (origin_is_run(&check->origin)) {
+		take_runs(check, operands, argv + argc - operands);
+		return;
+	}
+	if (*operands && recording_kind_of(*operands) == RECORDING_OF_RUN)
+		usage_error("put -f before the recordings; see --help");
 	if (*operands)
 		check->interval_ns = parse_interval(*operands++);
 	if (*operands)
 		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
-	check->of_run = origin_is_run(&check->origin);
-	check->of_totals = !check->interval_ns && !check->origin.from.kind && !check->of_run;
-	if (check->of_run && (check->interval_ns || check->filter.jobs.length ||
-			      origin_has_window(&check->origin)))
-		usage_error("a traced run is judged as a whole, with no seconds, --from, --to or --job");
+	check->of_totals = !check->interval_ns && !check->origin.from.kind;
 	if (!check->origin.path)
 		config_load(check->config);
 }
@@ -142,22 +165,26 @@ static void judge_node(struct check *check)
 		warnx("no job that --job names did anything; 'ixstat --by job' lists them");
 }
 
-/* The findings point into the profile, which is left to exit. */
-static void judge_run(struct check *check)
+static void judge_runs(struct check *check)
 {
-	static struct run_reader run;
-	static struct profile *profile;
-	const char *problem = run_reader_open(&run, check->origin.path);
+	struct digest *digest;
+	const char *note;
 
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
-	site_adopt(&run.facts.site, check->config);
-	profile = run_reader_new_profile(&run);
-	run_reader_play(&run, &profile->sink, profile);
-	findings_of_run(&check->findings, profile, &run.facts.site.node);
-	check->elapsed_ns = run.facts.elapsed_ns;
-	check->source.moment = run.facts.moment;
+	inputs_adopt_thresholds(&check->runs, check->config);
+	digest = inputs_digest(&check->runs, &check->origin, 0);
+	list_for_each(note, &digest->notes) {
+		fputs("ixstat: ", stderr);
+		print_name(stderr, note, SIZE_MAX);
+		putc('\n', stderr);
+	}
+	check->findings = digest->findings;
+	check->ranks = digest->ranks;
+	check->elapsed_ns = digest->elapsed_ns;
+	check->source.moment = digest->moment;
 	check->source.moment.wall_ns += check->elapsed_ns;
+	digest->findings = (struct list){};
+	digest->ranks = (struct ranks){};
+	digest_free(digest);
 }
 
 static void print_json(const struct check *check)
@@ -170,6 +197,8 @@ static void print_json(const struct check *check)
 	json_object_object_add(object, "time", json_text(time));
 	json_object_object_add(object, "interval_ns", must(json_object_new_uint64(check->elapsed_ns)));
 	json_object_object_add(object, "findings", findings_json(&check->findings));
+	if (check->runs.count)
+		json_object_object_add(object, "ranks", ranks_json(&check->ranks));
 	json_put(stdout, object);
 	putchar('\n');
 	json_object_put(object);
@@ -203,11 +232,11 @@ static void print_text(const struct check *check)
 	printf(check->of_totals ? "%s finding%s in the %s since the module was loaded.\n" :
 				  "%s finding%s in %s.\n",
 	       number, count == 1 ? "" : "s", elapsed);
-	if (!count)
-		return;
-	putchar('\n');
+	if (count)
+		putchar('\n');
 	findings_print(stdout, &check->findings);
-	if (!check->of_run)
+	ranks_print(stdout, &check->ranks, GROUPS_SHOWN);
+	if (count && !check->runs.count)
 		suggest_trace(check->findings.items[0]);
 }
 
@@ -218,12 +247,13 @@ int check_main(int argc, char **argv)
 
 	parse(&check, argc, argv);
 	signal(SIGPIPE, SIG_IGN);
-	(check.of_run ? judge_run : judge_node)(&check);
+	(check.runs.count ? judge_runs : judge_node)(&check);
 	(check.json ? print_json : print_text)(&check);
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		err(EXIT_FAILURE, "cannot write");
 	failed = findings_fail(&check.findings, check.fail_on);
 	findings_free(&check.findings);
+	ranks_free(&check.ranks);
 	selection_free(&check.filter);
 	source_close(&check.source);
 	return failed ? EXIT_FINDINGS : EXIT_SUCCESS;

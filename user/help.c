@@ -42,7 +42,7 @@ const char views_notes[] =
 void print_columns(void)
 {
 	for (size_t i = 0; i < nr_columns; i++)
-		printf("  %-8s%-14s%s\n", columns[i].heading, columns[i].key,
+		printf("  %-7s %-14s %s\n", columns[i].heading, columns[i].key,
 		       columns[i].description);
 	puts("\nExit status: 0 fine, 1 failed, 2 bad usage.");
 }

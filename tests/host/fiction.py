@@ -164,7 +164,9 @@ class Thread:
 class Run:
     """With a seed, it folds some of the calls that could be folded."""
 
-    def __init__(self, command="solver", first_pid=100, seed=None, host="node1", start_ns=0):
+    def __init__(self, command="solver", first_pid=100, seed=None, host="node1", start_ns=0, rank=None):
+        """@rank is its number under Slurm, and how many there are."""
+        self.launch = dict(zip((14, 15, 16), (1, *rank))) if rank else {}
         self.command, self.first_pid, self.host, self.start_ns = command, first_pid, host, start_ns
         self.chance = None if seed is None else random.Random(seed)
         self.threads, self.records, self.names = [], [], {}
@@ -195,7 +197,7 @@ class Run:
 
     def facts(self, ended):
         return frame(4, item(5, {1: self.host, 2: WALL_NS + self.start_ns, 6: 1 << 20, 10: ended,
-                                 12: ended * self.now * TICK, 13: BOOT_NS}) +
+                                 12: ended * self.now * TICK, 13: BOOT_NS, **self.launch}) +
                      item(4, {1: 4, 2: 4096, 3: 100, 4: 2000, 5: 500, 6: 1000}) +
                      item(6, {1: self.command}))
 

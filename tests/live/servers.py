@@ -24,8 +24,8 @@ LOG = tempfile.TemporaryFile("a+", errors="replace")
 
 
 def run(*command: object, **options: Any) -> str:
-    return subprocess.check_output(list(map(str, command)), text=True, timeout=live.PATIENCE,
-                                   **options)
+    return subprocess.check_output(list(map(str, command)), text=True,
+                                   **{"timeout": live.PATIENCE, **options})
 
 
 def daemon(stack: ExitStack, *command: object) -> int:

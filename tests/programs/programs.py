@@ -22,7 +22,7 @@ class Program:
 MODULES = "argparse, asyncio, decimal, email.mime.text, http.client, json, unittest, solver"
 GIT = "git -c user.name=a -c user.email=a@localhost"
 FIO = "fio --name=data --size=32m --bs={} --rw={} --invalidate=0 --output=log"
-MPIRUN = ("mpirun --allow-run-as-root --oversubscribe --mca plm isolated --mca pml ob1 "
+MPIRUN = ("mpirun.openmpi --allow-run-as-root --oversubscribe --mca plm isolated --mca pml ob1 "
           "--mca btl self,vader -n {} lmp -screen none -in melt.lmp")
 
 PROGRAMS = [

@@ -318,7 +318,7 @@ TEST(a_lone_departure_keeps_the_totals_and_names_no_wrong_file)
 	EXPECT_EQ(full.calls, led.calls);
 	EXPECT_EQ(full.bytes, led.bytes);
 	for (int rank = 0; rank < RANKS; rank++)
-		EXPECT_EQ(full.hashes[rank] == led.hashes[rank], rank != 5 + 1);
+		EXPECT_EQ(full.hashes[rank], led.hashes[rank]);
 	EXPECT_EQ(0, led.status.unplaced);
 	EXPECT_LT(full.calls / 2, led.inferred);
 }

@@ -12,14 +12,21 @@
 #include "text.h"
 
 #define DEFAULT_TOP	10
+#define NO_PARTNER	SIZE_MAX
 
 struct settings {
 	struct inputs inputs;	/* those of A, and then those of B */
 	size_t first_after;
+	struct list pairs;
 	struct gate gate;
 	uint64_t fail_on, top;
 	const char *config;
 	bool json, exact;
+};
+
+/* Indexes of inputs, or NO_PARTNER. */
+struct pair {
+	size_t of[NR_SIDES];
 };
 
 static const char usage[] =
@@ -29,7 +36,7 @@ static const char usage[] =
 	"Shows what changed from recording A to recording B: counters, files and\n"
 	"findings. Of two traced runs it matches threads by their place in the tree, and\n"
 	"names the first file call that differs in kind or in order. Several recordings\n"
-	"on a side count as one job, and are paired in the order given.\n";
+	"on a side count as one job, and are paired by rank, or else as they are given.\n";
 
 static const char notes[] =
 	"Here --fail-on looks only at the findings that B has gained.\n"
@@ -135,12 +142,56 @@ static size_t count_of(const struct settings *settings, enum side side)
 	return side == BEFORE ? settings->first_after : settings->inputs.count - settings->first_after;
 }
 
-/* NULL if that side has fewer. */
-static const char *take_input(struct settings *settings, enum side side, size_t index)
+struct candidate {
+	uint64_t place;		/* its rank, or where it stands on its side */
+	size_t index;
+};
+
+static int compare_candidates(const void *left, const void *right)
 {
-	if (index >= count_of(settings, side))
-		return NULL;
-	return inputs_take(&settings->inputs, side == BEFORE ? index : settings->first_after + index);
+	const struct candidate *a = left, *b = right;
+
+	return compare_numbers(a->place, b->place) ?: compare_numbers(a->index, b->index);
+}
+
+/* Hosts come first in the usual names of recordings, and two jobs seldom get the same ones. */
+static bool place_by_rank(struct candidate *all, const struct inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct launch launch = inputs_peek(inputs, i, &(struct origin){}).launch;
+
+		if (!launch.weight)
+			return false;
+		all[i] = (struct candidate){ launch.rank, i };
+	}
+	return true;
+}
+
+static void find_pairs(struct settings *settings)
+{
+	size_t count = settings->inputs.count, first_after = settings->first_after;
+	struct candidate *all = must(calloc(count, sizeof(*all)));
+
+	if (count == NR_SIDES || !place_by_rank(all, &settings->inputs))
+		for (size_t i = 0; i < count; i++)
+			all[i] = (struct candidate){ i < first_after ? i : i - first_after, i };
+	qsort(all, first_after, sizeof(*all), compare_candidates);
+	qsort(all + first_after, count - first_after, sizeof(*all), compare_candidates);
+	for (size_t a = 0, b = first_after; a < first_after || b < count;) {
+		int order = compare_numbers(a < first_after ? all[a].place : UINT64_MAX,
+					    b < count ? all[b].place : UINT64_MAX);
+		struct pair *pair = must(malloc(sizeof(*pair)));
+
+		pair->of[BEFORE] = order <= 0 ? all[a++].index : NO_PARTNER;
+		pair->of[AFTER] = order >= 0 ? all[b++].index : NO_PARTNER;
+		list_add(&settings->pairs, pair);
+	}
+	free(all);
+}
+
+static const char *take_input(struct settings *settings, enum side side, const struct pair *pair)
+{
+	return pair->of[side] == NO_PARTNER ? NULL : inputs_take(&settings->inputs, pair->of[side]);
 }
 
 static void add_order(struct changes *changes, struct order order, const char *const *names)
@@ -171,7 +222,7 @@ static char *rename_to_pattern(const struct renamer *renamer, const char *path)
 }
 
 /* A recording with no partner is compared with an empty one. */
-static void add_runs(struct changes *changes, struct settings *settings, size_t index)
+static void add_runs(struct changes *changes, struct settings *settings, const struct pair *pair)
 {
 	struct pairing pairing = { .renamer = { rename_to_pattern } };
 	struct transcript transcripts[NR_SIDES];
@@ -180,7 +231,7 @@ static void add_runs(struct changes *changes, struct settings *settings, size_t 
 
 	for_each_side(side) {
 		transcript_init(&transcripts[side], &pairing.paths, side, settings->exact);
-		names[side] = take_input(settings, side, index);
+		names[side] = take_input(settings, side, pair);
 		if (names[side])
 			traced_read(&runs[side], names[side], NULL, &transcripts[side].filter);
 		transcripts[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
@@ -196,10 +247,10 @@ static void add_runs(struct changes *changes, struct settings *settings, size_t 
 	paths_free(&pairing.paths);
 }
 
-static void add_nodes(struct changes *changes, struct settings *settings, size_t index)
+static void add_nodes(struct changes *changes, struct settings *settings, const struct pair *pair)
 {
 	for_each_side(side) {
-		const struct origin origin = { .path = take_input(settings, side, index) };
+		const struct origin origin = { .path = take_input(settings, side, pair) };
 
 		if (origin.path)
 			digest_add_node(changes->of[side], &origin);
@@ -208,12 +259,16 @@ static void add_nodes(struct changes *changes, struct settings *settings, size_t
 
 static void read_all(struct changes *changes, struct settings *settings)
 {
+	const struct pair *pair;
+
+	find_pairs(settings);
 	for_each_side(side) {
 		changes->of[side] = digest_new(count_of(settings, side), SIZE_MAX, 0);
 		changes->names[side] = settings->inputs.paths[side == BEFORE ? 0 : settings->first_after];
 	}
-	for (size_t i = 0; i < max_u64(count_of(settings, BEFORE), count_of(settings, AFTER)); i++)
-		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, i);
+	list_for_each(pair, &settings->pairs)
+		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, pair);
+	list_free(&settings->pairs);
 	for_each_side(side)
 		digest_finish(changes->of[side]);
 	progress_clear();

@@ -8,7 +8,7 @@
 
 enum side { BEFORE, AFTER, NR_SIDES };
 
-#define for_each_side(side)	for (enum side side = BEFORE; side < NR_SIDES; side++)
+#define for_each_side(name)	for (enum side name = BEFORE; (name) < NR_SIDES; (name)++)
 
 /* All zeros is an empty one. */
 struct paths {

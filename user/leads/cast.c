@@ -8,12 +8,6 @@
 /* Fewer may repeat by chance. */
 #define LEAST_REPEATED	64
 
-/* Both kinds of entry begin with their number. */
-static int compare_ids(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 void cast_init(struct cast *cast)
 {
 	*cast = (struct cast){ .tape_room = ALL_TAPES_BYTES };
@@ -21,12 +15,12 @@ void cast_init(struct cast *cast)
 
 static struct household *hold_household(struct cast *cast, const struct trace_thread *thread)
 {
-	struct household **slot = tfind(&thread->pid, &cast->households, compare_ids), *household;
+	struct household **slot = tfind(&thread->pid, &cast->households, compare_leading_ids), *household;
 
 	household = slot ? *slot : must(calloc(1, sizeof(*household)));
 	household->pid = thread->pid;
 	household->holds++;
-	must(tsearch(household, &cast->households, compare_ids));
+	must(tsearch(household, &cast->households, compare_leading_ids));
 	return household;
 }
 
@@ -37,7 +31,7 @@ void cast_leave_household(struct cast *cast, struct performer *performer)
 	performer->household = NULL;
 	if (--household->holds)
 		return;
-	tdelete(household, &cast->households, compare_ids);
+	tdelete(household, &cast->households, compare_leading_ids);
 	roles_free(&household->ahead);
 	roles_free(&household->behind);
 	free(household);
@@ -45,7 +39,7 @@ void cast_leave_household(struct cast *cast, struct performer *performer)
 
 struct performer *cast_find(const struct cast *cast, uint32_t id)
 {
-	struct performer **slot = tfind(&id, &cast->performers, compare_ids);
+	struct performer **slot = tfind(&id, &cast->performers, compare_leading_ids);
 
 	return slot ? *slot : NULL;
 }
@@ -57,7 +51,7 @@ struct performer *cast_add(struct cast *cast, const struct trace_thread *thread)
 	performer->thread = *thread;
 	performer->holds = 1;
 	performer->household = hold_household(cast, thread);
-	must(tsearch(performer, &cast->performers, compare_ids));
+	must(tsearch(performer, &cast->performers, compare_leading_ids));
 	return performer;
 }
 
@@ -74,7 +68,7 @@ void cast_release(struct cast *cast, struct performer *performer)
 		return;
 	/* A damaged trace may use an id twice. */
 	if (cast_find(cast, performer->thread.id) == performer)
-		tdelete(performer, &cast->performers, compare_ids);
+		tdelete(performer, &cast->performers, compare_leading_ids);
 	tape_free(&performer->tape, &cast->tape_room);
 	free(performer);
 }
@@ -129,7 +123,7 @@ static void note_one(struct cast *cast, struct performer *performer, const struc
 	tape_add(&performer->tape, &move, &cast->tape_room);
 	if (can_be_muted && index + 1 == call->count)
 		note_time(cast, &move, call->took_ns / call->count);
-	/* After a gap, its jump is from a place that is out of date. */
+	/* After a gap, its jump is only a guess. */
 	if (loop && loop->moves[performer->at].kind != move.kind)
 		stray(performer);
 	else if (loop)
@@ -188,6 +182,7 @@ struct loop *cast_note_gap(struct cast *cast, struct performer *performer, const
 	struct loop *loop = performer->loop;
 
 	note_lead(cast, performer, gap->lead);
+	roles_note_gap(&performer->household->ahead);
 	performer->inferred += calls;
 	if (!loop) {
 		loop = find_loop(&performer->tape);

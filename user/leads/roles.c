@@ -138,12 +138,27 @@ struct move roles_learn(struct roles *roles, const struct trace_call *call, uint
 
 	move.role = role->id;
 	move.kind = hash_mix(hash_mix(move.role, move.op), move.bytes);
-	move.jump = (int64_t)(offset - (gives_offset(move.op) ? role->end : role->position));
-	if (gives_offset(move.op))
+	if (gives_offset(move.op)) {
+		role->jump = role->lost_end ? role->jump : (int64_t)(offset - role->end);
 		role->end = offset + move.bytes;
-	if (!gives_offset(move.op) || move.op == IXSTAT_OP_SEEK)
+		role->lost_end = false;
+		move.jump = role->jump;
+	} else if (!role->lost_position) {
+		move.jump = (int64_t)(offset - role->position);
+	}
+	if (!gives_offset(move.op) || move.op == IXSTAT_OP_SEEK) {
 		role->position = offset + move.bytes;
+		role->lost_position = false;
+	}
 	return move;
+}
+
+void roles_note_gap(struct roles *roles)
+{
+	for (struct role *role = roles->of; role < roles->of + roles->length; role++) {
+		role->lost_position = true;
+		role->lost_end = true;
+	}
 }
 
 void roles_enact(const struct roles *roles, const struct move *move, struct trace_call *call)

@@ -17,6 +17,8 @@ struct role {
 	bool open, may[2];		/* by IXSTAT_GAP_READS and IXSTAT_GAP_WRITES */
 	uint64_t position;		/* of its descriptor */
 	uint64_t end;			/* of the last call that gave an offset */
+	int64_t jump;			/* which that call made */
+	bool lost_position, lost_end;	/* a gap may have moved them */
 };
 
 /* Of one process. All zeros is an empty one. */
@@ -27,6 +29,8 @@ struct roles {
 
 /* Notes one of the calls that @call stands for. */
 struct move roles_learn(struct roles *roles, const struct trace_call *call, uint64_t index);
+
+void roles_note_gap(struct roles *roles);
 
 /* Sets the call's name and argument. It has no name if no file has that role. */
 void roles_enact(const struct roles *roles, const struct move *move, struct trace_call *call);

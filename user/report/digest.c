@@ -13,7 +13,7 @@
 #define MEASURE_COUNTER(id, key)	IXSTAT_##id,
 
 const char *const measure_keys[NR_MEASURES] = {
-	FILE_MEASURES(MEASURE_KEY) "call_ns", "cpu_ns", "lat_ns"
+	FILE_MEASURES(MEASURE_KEY) "call_ns", "cpu_ns", "lat_ns", "inferred"
 };
 
 static const enum ixstat_counter measure_counters[NR_FILE_MEASURES] = { FILE_MEASURES(MEASURE_COUNTER) };
@@ -47,6 +47,7 @@ void row_add_figures(struct digest_row *row, const struct figures *figures)
 
 	counts_add_figures(&counts, figures);
 	row_add_counts(row, &counts, figures_ns(figures));
+	row->of[MEASURE_INFERRED] += figures->inferred;
 }
 
 /* A row starts with its name. */
@@ -173,6 +174,7 @@ static void add_split(struct split *split, const struct counts *counts, uint64_t
 struct merged {
 	struct finding finding;
 	uint64_t worst_ns;
+	uint64_t busy_ns;	/* of the recordings that had it */
 };
 
 static int compare_findings(const void *left, const void *right)
@@ -224,6 +226,7 @@ void digest_add(struct digest *digest, const struct counts *counts, uint64_t cal
 			list_add(&digest->findings, *slot);
 		}
 		merge_finding(*slot, finding);
+		((struct merged *)*slot)->busy_ns += counts_sum(counts, BUSY_COUNTERS);
 	}
 	findings_free(findings);
 }
@@ -286,10 +289,22 @@ static void align_timelines(struct digest *digest)
 		timeline_cover(&activity->timeline, digest->timelines);
 }
 
+/* A loss is a share of the whole job's time, also of the ranks that were not at fault. */
+static void share_among_ranks(struct digest *digest)
+{
+	struct merged *merged;
+
+	list_for_each(merged, &digest->findings)
+		merged->finding.busy_ns += counts_sum(&digest->total, BUSY_COUNTERS) - merged->busy_ns;
+}
+
 void digest_finish(struct digest *digest)
 {
 	char *note = NULL;
 
+	if (!digest->of_nodes)
+		share_among_ranks(digest);
+	ranks_finish(&digest->ranks);
 	findings_sort(&digest->findings);
 	list_sort(&digest->activities, compare_activities);
 	align_timelines(digest);
@@ -312,6 +327,7 @@ void digest_free(struct digest *digest)
 	list_free(&digest->activities);
 	tdestroy(digest->finding_index, keep);
 	findings_free(&digest->findings);
+	ranks_free(&digest->ranks);
 	table_free(&digest->jobs);
 	table_free(&digest->mounts);
 	table_free(&digest->files);

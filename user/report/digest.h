@@ -5,6 +5,7 @@
 
 #include "findings/findings.h"
 #include "model/moment.h"
+#include "ranks/ranks.h"
 #include "report/timeline.h"
 
 /* X(ID, key): the counters that a file has too. */
@@ -32,6 +33,7 @@ enum measure {
 	MEASURE_CALL_NS = NR_FILE_MEASURES,	/* in file calls */
 	MEASURE_CPU_NS,
 	MEASURE_LAT_NS,
+	MEASURE_INFERRED,	/* calls, from a lead's */
 	NR_MEASURES
 };
 
@@ -91,6 +93,7 @@ struct digest {
 	struct split split;
 	struct list findings;	/* one for each code and job */
 	struct table jobs, mounts, files;
+	struct ranks ranks;
 	struct list branches;
 	size_t max_branches, branches_left_out;
 	struct timeline timelines[NR_SERIES];	/* once finished, all have the same buckets */

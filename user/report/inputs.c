@@ -4,8 +4,12 @@
 
 #include "progress.h"
 #include "report/inputs.h"
+#include "report/nodes.h"
+#include "report/runs.h"
 #include "source/source.h"
 #include "text.h"
+
+#define ROWS_PER_BRANCH	4
 
 static bool is_of_node(const char *path)
 {
@@ -43,10 +47,10 @@ struct outset inputs_peek(const struct inputs *inputs, size_t index, const struc
 	if (!inputs->of_nodes) {
 		inputs_open_run(&run, origin.path);
 		run_reader_close(&run);
-		return (struct outset){ run.facts.moment, run.facts.site };
+		return (struct outset){ run.facts.moment, run.facts.site, run.facts.launch };
 	}
 	source_open(&source, &origin);
-	outset = (struct outset){ source.moment, source.playback->player.state.head.site };
+	outset = (struct outset){ .moment = source.moment, .site = source.playback->player.state.head.site };
 	ledger_free(&source.ledger);
 	source_close(&source);
 	return outset;
@@ -71,4 +75,26 @@ void inputs_open_run(struct run_reader *run, const char *path)
 
 	if (problem)
 		errx(EXIT_FAILURE, "%s", problem);
+}
+
+struct digest *inputs_digest(struct inputs *inputs, const struct origin *window, size_t max_rows)
+{
+	struct digest *digest = digest_new(inputs->count, max_rows, max_rows / ROWS_PER_BRANCH);
+	struct origin origin = *window;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct traced traced;
+
+		origin.path = inputs_take(inputs, i);
+		if (inputs->of_nodes) {
+			digest_add_node(digest, &origin);
+			continue;
+		}
+		traced_read(&traced, origin.path, digest->timelines, NULL);
+		digest_add_run(digest, &traced, NULL);
+		traced_free(&traced);
+	}
+	digest_finish(digest);
+	progress_clear();
+	return digest;
 }

@@ -4,6 +4,7 @@
 #define IXSTAT_REPORT_INPUTS_H
 
 #include "record/run_reader.h"
+#include "report/digest.h"
 #include "source/playback.h"
 
 struct inputs {
@@ -19,6 +20,7 @@ void inputs_check(struct inputs *inputs, char *const *paths, size_t count);
 struct outset {
 	struct moment moment;
 	struct site site;
+	struct launch launch;
 };
 
 struct outset inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window);
@@ -28,6 +30,9 @@ void inputs_adopt_thresholds(const struct inputs *inputs, const char *config);
 
 /* Its path, once. Shows the progress through them all. */
 const char *inputs_take(struct inputs *inputs, size_t index);
+
+/* Reads them all, as one job. Its tables keep @max_rows rows. */
+struct digest *inputs_digest(struct inputs *inputs, const struct origin *window, size_t max_rows);
 
 /* Exits if it cannot be played. */
 void inputs_open_run(struct run_reader *run, const char *path);

@@ -230,6 +230,7 @@ static void put_data(FILE *file, const struct digest *digest)
 	put_heading(&json, digest);
 	put_findings(&json, digest);
 	put_totals(&json, digest);
+	jsonl_object(&json, "ranks", ranks_json(&digest->ranks));
 	put_timelines(&json, digest);
 	put_tree(&json, digest);
 	put_table(&json, "jobs", &digest->jobs);

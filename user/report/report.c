@@ -9,15 +9,12 @@
 #include "progress.h"
 #include "record/writer.h"
 #include "report/inputs.h"
-#include "report/nodes.h"
 #include "report/page.h"
 #include "report/perfetto.h"
 #include "report/report.h"
-#include "report/runs.h"
 #include "text.h"
 
 #define DEFAULT_MAX_ROWS	200000
-#define ROWS_PER_BRANCH		4
 
 struct settings {
 	struct inputs inputs;
@@ -172,29 +169,6 @@ static void close_output(FILE *file, const char *path)
 		warnx("wrote %s", quoted_path(path));
 }
 
-static struct digest *read_all(struct settings *settings)
-{
-	struct digest *digest = digest_new(settings->inputs.count, settings->max_rows,
-					   settings->max_rows / ROWS_PER_BRANCH);
-	struct origin origin = settings->window;
-
-	for (size_t i = 0; i < settings->inputs.count; i++) {
-		struct traced traced;
-
-		origin.path = inputs_take(&settings->inputs, i);
-		if (settings->inputs.of_nodes) {
-			digest_add_node(digest, &origin);
-			continue;
-		}
-		traced_read(&traced, origin.path, digest->timelines, NULL);
-		digest_add_run(digest, &traced, NULL);
-		traced_free(&traced);
-	}
-	digest_finish(digest);
-	progress_clear();
-	return digest;
-}
-
 int report_main(int argc, char **argv)
 {
 	struct settings settings = { .max_rows = DEFAULT_MAX_ROWS };
@@ -204,7 +178,7 @@ int report_main(int argc, char **argv)
 	parse(&settings, argc, argv);
 	check_output(&settings);
 	if (!settings.as_trace)
-		digest = read_all(&settings);
+		digest = inputs_digest(&settings.inputs, &settings.window, settings.max_rows);
 	file = open_output(&settings);
 	if (digest) {
 		page_write(file, digest);

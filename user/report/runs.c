@@ -141,6 +141,9 @@ static void note_losses(struct digest *digest, const struct traced *traced)
 	if (traced->profile->overflowed_calls)
 		digest_note(digest, "%s: %s count under " OTHER ", for lack of rows; raise run's --max-rows.",
 			    path, plural_words(traced->profile->overflowed_calls, "call", "calls").text);
+	if (traced->run.facts.leads && !status->inferred)
+		digest_note(digest, "%s: no two processes kept repeating the same calls, so --leads traced them all.",
+			    path);
 	digest->total_is_short |= !status->complete || status->missed;
 	digest->files_are_short |= traced_whole_ns(traced) != UINT64_MAX ||
 				   traced->profile->overflowed_calls;
@@ -190,6 +193,7 @@ static void add_process(struct digest *digest, const struct run_facts *facts,
 		branch->command = command_line(arguments->bytes, arguments->size);
 	figures = process_figures(process);
 	row_add_counts(branch->row, &process->counts, figures_ns(&figures));
+	branch->row->of[MEASURE_INFERRED] = figures.inferred;
 	figures_free(&figures);
 }
 
@@ -245,6 +249,8 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	job = table_row(&digest->jobs, traced->run.file.path,
 			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host, ending_of(facts)));
 	row_add_counts(job, &total, call_ns);
+	job->of[MEASURE_INFERRED] += profile->status.inferred;
+	ranks_add(&digest->ranks, traced->run.file.path, facts, profile);
 	add_files(digest, profile, renamer);
 	add_processes(digest, traced, alone ? 0 : digest_branch_of(digest, job));
 }

@@ -1,0 +1,106 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""report, check and diff on the recordings of a made-up job's ranks."""
+
+import json
+import os
+import random
+import re
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+import tap  # noqa: E402
+from fiction import TICK, Run, ixstat  # noqa: E402
+from ranks.crowd import odd_ranks, rank_run, record_job  # noqa: E402
+from ranks.groups import members  # noqa: E402
+
+scratch = tempfile.TemporaryDirectory()
+os.chdir(scratch.name)
+COUNT = 120
+ODD = odd_ranks(COUNT)
+RANK_THAT = {fault: rank for rank, fault in ODD.items()}
+JOB = record_job("job", COUNT, ODD)
+
+
+def output(*arguments):
+    result = ixstat(*arguments)
+    assert not result.returncode, result.stderr
+    return result.stdout
+
+
+def checked(files):
+    return json.loads(output("check", "--json", "-f", *files))
+
+
+class Ranks(unittest.TestCase):
+    def test_groups_ignore_numbers_in_names(self):
+        firsts, unlike = set(range(0, COUNT, 6)), [RANK_THAT["dribbles"], RANK_THAT["trawls"]]
+        groups = checked(JOB)["ranks"]["groups"]
+        self.assertEqual([members(group) for group in groups],
+                         [set(range(COUNT)) - firsts - {*unlike}, firsts, *({rank} for rank in sorted(unlike))])
+        for group in groups:
+            self.assertIn(group["lead"]["rank"], members(group) - {RANK_THAT["lags"]})
+
+    def test_odd_ranks_are_called_out(self):
+        odd = {rank["rank"]: rank for rank in checked(JOB)["ranks"]["odd"]}
+        self.assertEqual({rank: it["kind"] for rank, it in odd.items()},
+                         {rank: "straggler" if fault == "lags" else "outlier" for rank, fault in ODD.items()})
+        self.assertIn("/nfs/job/debug.#", odd[RANK_THAT["dribbles"]]["why"])
+        self.assertIn("/nfs/job/plugins#/init", odd[RANK_THAT["trawls"]]["why"])
+
+    def test_the_order_of_the_files_does_not_matter(self):
+        expected = checked(JOB)["ranks"]
+        for seed in range(3):
+            found = checked(random.Random(seed).sample(JOB, COUNT))["ranks"]
+            self.assertEqual([members(group) for group in found["groups"]],
+                             [members(group) for group in expected["groups"]])
+
+    def test_report_agrees_with_check(self):
+        data = json.loads(re.search(r'<script id="data".*?>(.*?)</script>', output("report", "-o", "-", *JOB))[1])
+        self.assertEqual(data["ranks"], checked(JOB)["ranks"])
+
+    def test_a_loss_is_a_share_of_the_whole_job(self):
+        files = [f"share{rank}.ixs" for rank in range(4)]
+        runs = [rank_run(rank, 4, "dribbles" if rank < 2 else None) for rank in range(4)]
+        for run, file in zip(runs, files):
+            run.save(file)
+        finding, = checked(files)["findings"]
+        self.assertEqual((finding["code"], finding["count"], finding["processes"], finding["busy_ns"]),
+                         ("small-writes", 4000, 2, sum(run.total()["sys_ns"] for run in runs)))
+        self.assertGreaterEqual(finding["lost_ns"], 4000 * 100 * TICK)
+        self.assertEqual(ixstat("check", "--fail-on", "small-writes", "-f", *files).returncode, 121)
+        self.assertEqual(ixstat("check", "--fail-on", "any", "-f", *files[2:]).returncode, 0)
+
+    def test_missing_and_repeated_ranks_are_noted(self):
+        text = output("check", "-f", *JOB[5:], JOB[-1])
+        self.assertIn("Note: 5 ranks have no recording here.", text)
+        self.assertIn("Note: 1 rank has the number of another.", text)
+
+    def test_an_irregular_job_has_no_outliers(self):
+        files = []
+        for rank in range(12):
+            run = Run(rank=(rank, 12))
+            run.main.write_file(f"/out/{chr(97 + rank)}", 200)
+            files.append(run.save(f"irregular{rank}.ixs"))
+        ranks = checked(files)["ranks"]
+        self.assertEqual((ranks["irregular"], ranks["odd"]), (True, []))
+
+    def test_diff_pairs_by_rank_whatever_the_hosts(self):
+        moved = record_job("moved", COUNT, ODD, first_node=95)
+        self.assertTrue(json.loads(output("diff", "--json", *JOB, "--", *moved))["same"])
+        order = json.loads(output("diff", "--json", *JOB, "--", *moved[:40], *moved[41:]))["order"]
+        self.assertEqual((order["threads"], order["differing"]), (COUNT, 1))
+
+    def test_misuse_is_named(self):
+        for arguments, message in ((["check", *JOB[:2]], "put -f before"),
+                                   (["check", "-f", JOB[0], "10"], "judged as a whole"),
+                                   (["check", "-f", JOB[0], "absent.ixs"], "absent.ixs")):
+            result = ixstat(*arguments)
+            self.assertTrue(result.returncode)
+            self.assertIn(message, result.stderr)
+
+
+tap.main()
