@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import live  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
-from replay.reports import OWN_PROCESSES, counts  # noqa: E402
+from replay.reports import counts, workers  # noqa: E402
 
 NOBODY: dict[str, Any] = {"user": 65534, "group": 65534, "extra_groups": []}
 
@@ -76,11 +76,11 @@ class Replay(live.Case):
         self.assertEqual(expected[f"{work}/joined"]["write_bytes"], 20300)
 
         report = self.replayed("jail")
-        self.assertEqual(counts(report, OWN_PROCESSES), expected)
-        self.assertEqual(*(sorted((process["comm"], process["threads"]) for process in processes)
-                           for processes in (report["processes"][OWN_PROCESSES:], original["processes"])))
+        self.assertEqual(counts(report), expected)
+        self.assertEqual(*(sorted((process["comm"], process["threads"]) for process in workers(run))
+                           for run in (report, original)))
 
-        found = counts(self.replayed("plain", "--no-chroot"), OWN_PROCESSES)
+        found = counts(self.replayed("plain", "--no-chroot"))
         for name in "all.tar", "log", "joined", "copy", "room", "absent", "in/a", "out/in/a", "output":
             with self.subTest(name=name):
                 self.assertEqual(found.get(f"{self.top}/plain/root{work}/{name}"), expected[f"{work}/{name}"])

@@ -19,7 +19,7 @@ sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "live"
 import live  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
-from replay.reports import OWN_PROCESSES, Report, counts, times  # noqa: E402
+from replay.reports import Report, counts, times  # noqa: E402
 from servers import run  # noqa: E402
 
 TOLERANCE = 0.05
@@ -119,8 +119,8 @@ def compare(title: str, command: str, paths: set[str], mount: Path) -> bool:
     shutil.rmtree(jail)
 
     # Each has the shell that stops the reader.
-    before, after = times(original, 1), times(replayed, 1 + OWN_PROCESSES)
-    expected, found = counts(original, 1), counts(replayed, 1 + OWN_PROCESSES)
+    before, after = times(original, 1), times(replayed, 1)
+    expected, found = counts(original, 1), counts(replayed, 1)
     unlike = sorted(path for path in expected | found if expected.get(path) != found.get(path))
     execs = before.pop("execs", 0)
     errors = after.total() / before.total() - 1, summary["time_ns"] / summary["recorded_time_ns"] - 1

@@ -9,13 +9,16 @@ Report = dict[str, Any]
 
 COUNTS = ("reads writes opens closes stats misses seeks syncs readdirs changes mmaps lookups failures "
           "creates deletes read_bytes write_bytes random_reads random_writes").split()
-# A replay's first processes plan and launch it.
-OWN_PROCESSES = 2
+
+
+def workers(report: Report, first_process: int = 0) -> list[dict[str, Any]]:
+    """Without those that plan and launch a replay."""
+    return [process for process in report["processes"][first_process:] if process["comm"] != "ixstat"]
 
 
 def uses(report: Report, first_process: int) -> Iterator[tuple[str, dict[str, Any]]]:
-    return ((file["path"], use) for file in report["files"] for use in file["processes"]
-            if use["id"] >= first_process)
+    ids = {process["id"] for process in workers(report, first_process)}
+    return ((file["path"], use) for file in report["files"] for use in file["processes"] if use["id"] in ids)
 
 
 def counts(report: Report, first_process: int = 0) -> dict[str, Counter[str]]:
