@@ -142,12 +142,20 @@ static void on_first_exit(struct work_struct *work)
 
 static DECLARE_WORK(exit_work, on_first_exit);
 
+int ixs_collect_refill(void)
+{
+	if (backlog() < MAX_BACKLOG)
+		return ixs_reserve_fill();
+	queue_work(workqueue, &now_work);
+	return -ENOMEM;
+}
+
 /* Apart from the rest, because a reader that gets no CPU may be holding their lock. */
 static void on_refill(struct work_struct *work)
 {
 	ixs_follow_sweep();
-	if (backlog() < MAX_BACKLOG && ixs_reserve_low())
-		ixs_reserve_fill();
+	if (ixs_reserve_low())
+		ixs_collect_refill();
 	ixs_tally_adopt_missed();
 	queue_work(workqueue, &now_work);
 }

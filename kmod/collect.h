@@ -6,6 +6,9 @@
 /* Brings every row up to date. Needs ixs_table_lock. */
 void ixs_collect(void);
 
+/* Fills the reserve, unless too much of what it gave out waits to be collected. May sleep. */
+int ixs_collect_refill(void);
+
 /* For birth and exit: ask for a collection in the background. */
 void ixs_collect_if_needed(void);
 void ixs_collect_soon(void);

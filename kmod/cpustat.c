@@ -36,6 +36,7 @@ static struct totals read_totals(unsigned int cpu)
 		.sys_ns = of[CPUTIME_SYSTEM] + of[CPUTIME_IRQ] + of[CPUTIME_SOFTIRQ],
 		.unused_ns = iowait_ns + idle_time(get_cpu_idle_time_us(cpu, NULL), of[CPUTIME_IDLE]),
 		.iowait_ns = iowait_ns,
+		/* Its CPU adds to it meanwhile, and either value will do. */
 		.interrupts = data_race(kstat_cpu_irqs_sum(cpu)) + ixs_arch_interrupts(cpu),
 		.valid = true,
 	};

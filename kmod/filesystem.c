@@ -71,7 +71,7 @@ static u64 fsid_of(struct super_block *sb)
 	return siphash(&origin, sizeof(origin), &no_secret) >> 16;	/* awk keeps 53 bits */
 }
 
-static struct ixs_filesystem *add(struct super_block *sb, kuid_t asker)
+static struct ixs_filesystem *add(struct super_block *sb, unsigned int account)
 {
 	struct ixs_filesystem *filesystem;
 
@@ -79,7 +79,7 @@ static struct ixs_filesystem *add(struct super_block *sb, kuid_t asker)
 	lockdep_assert_held(&filesystem_lock);
 	if (!atomic_read(&sb->s_active) || !(sb->s_flags & SB_BORN))
 		return NULL;
-	filesystem = ixs_reserve_take(IXS_FLOOR_PROCESS, asker);
+	filesystem = ixs_reserve_take(IXS_FLOOR_PROCESS, account);
 	if (!filesystem)
 		return NULL;
 	filesystem->sb = sb;
@@ -92,15 +92,15 @@ static struct ixs_filesystem *add(struct super_block *sb, kuid_t asker)
 	return filesystem;
 }
 
-struct ixs_filesystem *ixs_filesystem_get(struct super_block *sb, kuid_t asker)
+struct ixs_filesystem *ixs_filesystem_get(struct super_block *sb, unsigned int account)
 {
 	struct ixs_filesystem *filesystem = sb ? find(sb) : NULL;
 	unsigned long flags;
 
-	if (filesystem || !sb || !ixs_reserve_above(IXS_FLOOR_PROCESS, asker) || !is_superblock(sb))
+	if (filesystem || !sb || !ixs_reserve_above(IXS_FLOOR_PROCESS, account) || !is_superblock(sb))
 		return filesystem;
 	raw_spin_lock_irqsave(&filesystem_lock, flags);
-	filesystem = find(sb) ?: add(sb, asker);
+	filesystem = find(sb) ?: add(sb, account);
 	raw_spin_unlock_irqrestore(&filesystem_lock, flags);
 	return filesystem;
 }

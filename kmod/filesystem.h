@@ -23,7 +23,7 @@ struct ixs_filesystem {
 };
 
 /* For probes. @sb may be any pointer at all. Returns NULL if it is no live superblock. */
-struct ixs_filesystem *ixs_filesystem_get(struct super_block *sb, kuid_t asker);
+struct ixs_filesystem *ixs_filesystem_get(struct super_block *sb, unsigned int account);
 void ixs_filesystem_gone(struct super_block *sb);
 
 /* Any context: the last reference is the hash's, and only the sweep drops that. */

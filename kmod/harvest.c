@@ -21,7 +21,11 @@ static struct ixs_row *cgroup_row(const struct ixs_identity *identity)
 /* May return NULL. @comm names a new row. */
 static struct ixs_row *process_row(const struct ixs_identity *identity, const char *comm)
 {
-	struct ixs_identity key = { .pid = identity->pid, .owner = identity->owner };
+	struct ixs_identity key = {
+		.pid = identity->pid,
+		.owner = identity->owner,
+		.account = identity->account,
+	};
 	struct ixs_row *row = key.pid ? ixs_row_get(IXSTAT_KIND_PROCESS, &key) : NULL;
 
 	if (row) {
@@ -216,6 +220,7 @@ static struct ixs_row *start_rows(struct ixs_tally *tally)
 		.pid = tally->identity.pid,
 		.tid = tally->identity.tid,
 		.owner = tally->identity.owner,
+		.account = tally->identity.account,
 	};
 	/* Task rows follow tallies, in order and by the same quota, so only memory can be short. */
 	struct ixs_row *task = ixs_row_create(IXSTAT_KIND_TASK, &key);

@@ -19,6 +19,7 @@ void ixs_identity_read_as(struct ixs_identity *identity, struct task_struct *tas
 		.pid = task_tgid(task),
 		.tid = task_pid(task),
 		.owner = owner,
+		.account = ixs_account_of_task(task),
 	};
 }
 

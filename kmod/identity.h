@@ -15,6 +15,7 @@
 
 #include "compat/compat.h"
 #include "params.h"
+#include "quota.h"
 
 struct ixs_filesystem;
 
@@ -31,8 +32,13 @@ struct ixs_identity {
 	};
 	kuid_t owner;
 	u16 hierarchy;		/* of the cgroup; 0 is cgroup v2 */
-	bool of_mount;
-	bool inherited;		/* of a remainder: it holds what dropped rows left */
+	/*
+	 * Who pays for its memory, by the real uid, since anyone can give a task to root.
+	 * It stays as it began, and is no part of what makes two identities equal.
+	 */
+	u16 account : IXS_ACCOUNT_BITS;
+	u16 of_mount : 1;
+	u16 inherited : 1;	/* of a remainder: it holds what dropped rows left */
 };
 
 /*
@@ -90,7 +96,7 @@ static inline u32 ixs_stamp_before_looking(struct task_struct *task)
 	return atomic_read_acquire(&ixs_epoch) | ixs_dumpable(task);
 }
 
-/* The one who may ptrace the task, or else root. */
+/* Its user, if its ids agree and it is dumpable, or else root. */
 static __always_inline kuid_t ixs_owner_of(struct task_struct *task)
 {
 	const struct cred *cred = rcu_dereference_sched(task->real_cred);
@@ -100,6 +106,11 @@ static __always_inline kuid_t ixs_owner_of(struct task_struct *task)
 	    gid_eq(cred->gid, cred->egid) && gid_eq(cred->gid, cred->sgid))
 		return cred->uid;
 	return GLOBAL_ROOT_UID;
+}
+
+static inline unsigned int ixs_account_of_task(struct task_struct *task)
+{
+	return ixs_account_of(rcu_dereference_sched(task->real_cred)->uid);
 }
 
 static __always_inline bool ixs_identity_holds(const struct ixs_identity *identity,
@@ -116,6 +127,7 @@ static inline struct ixs_identity ixs_identity_cgroup(const struct ixs_identity 
 		.cgroup = identity->cgroup,
 		.hierarchy = identity->hierarchy,
 		.owner = identity->owner,
+		.account = identity->account,
 	};
 }
 

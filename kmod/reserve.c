@@ -8,7 +8,7 @@
 
 #define CAPACITY	2304
 
-/* An owner who has taken this many from a low reserve is draining it. */
+/* An account that has taken this many from a low reserve is draining it. */
 #define DRAINING	64
 #define DRAINERS_MARGIN	256
 
@@ -18,18 +18,18 @@ static void *blocks[CAPACITY];
 static unsigned int nr_blocks;
 static u8 taken_while_low[IXS_NR_ACCOUNTS];	/* since the last fill */
 
-static bool is_draining(kuid_t owner)
+static bool is_draining(unsigned int account)
 {
-	return READ_ONCE(taken_while_low[ixs_account_of(owner)]) >= DRAINING;
+	return READ_ONCE(taken_while_low[account]) >= DRAINING;
 }
 
-bool ixs_reserve_above(enum ixs_reserve_floor floor, kuid_t owner)
+bool ixs_reserve_above(enum ixs_reserve_floor floor, unsigned int account)
 {
 	unsigned int left = READ_ONCE(nr_blocks);
 
 	if (likely(left > floor + DRAINERS_MARGIN))
 		return true;
-	return left > floor && (floor == IXS_FLOOR_OWNER || !is_draining(owner));
+	return left > floor && (floor == IXS_FLOOR_OWNER || !is_draining(account));
 }
 
 bool ixs_reserve_low(void)
@@ -38,15 +38,15 @@ bool ixs_reserve_low(void)
 }
 
 /* Any context but NMI. */
-void *ixs_reserve_take(enum ixs_reserve_floor floor, kuid_t owner)
+void *ixs_reserve_take(enum ixs_reserve_floor floor, unsigned int account)
 {
-	u8 *taken = &taken_while_low[ixs_account_of(owner)];
+	u8 *taken = &taken_while_low[account];
 	unsigned long flags;
 	void *block = NULL;
 
 	raw_spin_lock_irqsave(&reserve_lock, flags);
-	if (ixs_reserve_above(floor, owner)) {
-		if (ixs_reserve_low() && !is_draining(owner))
+	if (ixs_reserve_above(floor, account)) {
+		if (ixs_reserve_low() && !is_draining(account))
 			WRITE_ONCE(*taken, *taken + 1);
 		WRITE_ONCE(nr_blocks, nr_blocks - 1);
 		block = blocks[nr_blocks];

@@ -4,7 +4,6 @@
 #define IXS_RESERVE_H
 
 #include <linux/gfp.h>
-#include <linux/uidgid.h>
 
 #define IXS_BLOCK_SIZE	1024
 
@@ -13,8 +12,8 @@
 
 /*
  * How many blocks each kind of user must leave. The coarser the row, the deeper
- * it may dig, so that a burst costs detail before it costs ownership. An owner
- * who is draining the reserve must leave more, so that it costs only that owner.
+ * it may dig, so that a burst costs detail before it costs ownership. An account
+ * that is draining the reserve must leave more, so that it costs no other.
  */
 enum ixs_reserve_floor {
 	IXS_FLOOR_TASK = 192,
@@ -23,9 +22,9 @@ enum ixs_reserve_floor {
 	IXS_FLOOR_OWNER = 0,
 };
 
-bool ixs_reserve_above(enum ixs_reserve_floor floor, kuid_t owner);
+bool ixs_reserve_above(enum ixs_reserve_floor floor, unsigned int account);
 bool ixs_reserve_low(void);
-void *ixs_reserve_take(enum ixs_reserve_floor floor, kuid_t owner);
+void *ixs_reserve_take(enum ixs_reserve_floor floor, unsigned int account);
 void ixs_reserve_return(struct rcu_head *in_block);
 int ixs_reserve_fill(void);
 void ixs_reserve_free(void);

@@ -87,7 +87,7 @@ struct ixs_slot *ixs_slot_find(struct ixs_slots *slots, const struct ixs_identit
 	struct ixs_slot *slot = search(slots, identity, sb);
 
 	if (!slot) {
-		struct ixs_filesystem *filesystem = ixs_filesystem_get(sb, identity->owner);
+		struct ixs_filesystem *filesystem = ixs_filesystem_get(sb, identity->account);
 
 		if (!filesystem)
 			slot = search(slots, identity, NULL);

@@ -41,11 +41,11 @@ static struct ixs_spill *find_or_create(const struct ixs_identity *identity,
 	struct ixs_spill *spill = find(identity);
 	unsigned long flags;
 
-	if (spill || !ixs_reserve_above(floor, identity->owner))
+	if (spill || !ixs_reserve_above(floor, identity->account))
 		return spill;
 
 	/* Two CPUs may each create one here. Both end up in the same rows. */
-	spill = ixs_reserve_take(floor, identity->owner);
+	spill = ixs_reserve_take(floor, identity->account);
 	if (!spill)
 		return NULL;
 	spill->identity = *identity;
@@ -73,7 +73,11 @@ static void follow_comm(struct ixs_spill *spill, const char *comm)
 
 static struct ixs_spill *for_owner(const struct ixs_identity *identity)
 {
-	struct ixs_identity key = { .owner = identity->owner, .of_mount = identity->of_mount };
+	struct ixs_identity key = {
+		.owner = identity->owner,
+		.account = identity->account,
+		.of_mount = identity->of_mount,
+	};
 	struct ixs_spill *spill = find_or_create(&key, IXS_FLOOR_OWNER);
 
 	if (!spill) {

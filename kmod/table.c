@@ -14,14 +14,14 @@
 static_assert(sizeof(struct ixs_row) + IXS_BLOCK_SIZE < SZ_2K - 32);
 
 /*
- * One owner's retired rows of one kind, oldest first. Room is taken from the
+ * One account's retired rows of one kind, oldest first. Room is taken from the
  * largest share, so that one user's fork storm pushes out only its own rows.
  */
 struct ixs_share {
 	struct hlist_node hash;
 	struct list_head rows;
 	unsigned int nr_rows;
-	kuid_t owner;
+	unsigned int account;
 };
 
 struct table {
@@ -154,7 +154,7 @@ void ixs_row_unlink(struct ixs_row *row)
 		return;
 	row->share = NULL;
 	tables[row->kind].nr_retired--;
-	ixs_quota_charge(&tables[row->kind].in_use, row->identity.owner, 1);
+	ixs_quota_charge(&tables[row->kind].in_use, row->identity.account, 1);
 	if (--share->nr_rows)
 		return;
 	hash_del(&share->hash);
@@ -187,7 +187,7 @@ static void drop(struct ixs_row *row)
 	if (row->kind != IXSTAT_KIND_TASK)
 		hash_del(&row->hash);
 	ixs_row_unlink(row);
-	ixs_quota_charge(&table->in_use, row->identity.owner, -1);
+	ixs_quota_charge(&table->in_use, row->identity.account, -1);
 	free_row(row);
 }
 
@@ -231,17 +231,17 @@ void ixs_row_ending(struct ixs_row *row)
 	tables[row->kind].nr_ending++;
 }
 
-/* Returns NULL if the rows in use leave this owner no room, or memory is short. */
+/* Returns NULL if the rows in use leave its account no room, or memory is short. */
 struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity *key)
 {
 	struct table *table = &tables[kind];
 	struct ixs_row *row = NULL;
 
 	lockdep_assert_held(&ixs_table_lock);
-	if (ixs_quota_allows(&table->in_use, key->owner, table->max_rows + table->nr_ending))
+	if (ixs_quota_allows(&table->in_use, key->account, table->max_rows + table->nr_ending))
 		row = append(kind, key);
 	table->nr_rows += !!row;
-	ixs_quota_charge(&table->in_use, key->owner, !!row);
+	ixs_quota_charge(&table->in_use, key->account, !!row);
 	return row;
 }
 
@@ -262,18 +262,18 @@ struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *ke
 	return row;
 }
 
-static struct ixs_share *share_of(struct table *table, kuid_t owner)
+static struct ixs_share *share_of(struct table *table, unsigned int account)
 {
 	struct ixs_share *share;
 
-	hash_for_each_possible(table->shares, share, hash, __kuid_val(owner))
-		if (uid_eq(share->owner, owner))
+	hash_for_each_possible(table->shares, share, hash, account)
+		if (share->account == account)
 			return share;
 	share = kzalloc(sizeof(*share), IXS_GFP);
 	if (share) {
-		share->owner = owner;
+		share->account = account;
 		INIT_LIST_HEAD(&share->rows);
-		hash_add(table->shares, &share->hash, __kuid_val(owner));
+		hash_add(table->shares, &share->hash, account);
 	}
 	return share;
 }
@@ -282,7 +282,7 @@ static struct ixs_share *share_of(struct table *table, kuid_t owner)
 void ixs_row_retire(struct ixs_row *row)
 {
 	struct table *table = &tables[row->kind];
-	struct ixs_share *share = share_of(table, row->identity.owner);
+	struct ixs_share *share = share_of(table, row->identity.account);
 
 	lockdep_assert_held(&ixs_table_lock);
 	list_del_init(&row->link);
@@ -296,7 +296,7 @@ void ixs_row_retire(struct ixs_row *row)
 	list_add_tail(&row->link, &share->rows);
 	share->nr_rows++;
 	table->nr_retired++;
-	ixs_quota_charge(&table->in_use, row->identity.owner, -1);
+	ixs_quota_charge(&table->in_use, row->identity.account, -1);
 }
 
 static void expire_share(struct table *table, struct ixs_share *share)

@@ -3,7 +3,6 @@
 #include <linux/sched/task.h>
 
 #include "cpu.h"
-#include "quota.h"
 #include "reserve.h"
 #include "tally.h"
 #include "trace/follow.h"
@@ -27,19 +26,19 @@ static atomic_t nr_unfreed;
 static atomic64_t nr_untracked;
 static DECLARE_BITMAP(wanting, IXS_NR_ACCOUNTS);
 
-static void note_wanting(kuid_t owner)
+static void note_wanting(unsigned int account)
 {
 	/* A task without a tally comes here at every switch, so spare the cache line. */
-	if (!test_bit(ixs_account_of(owner), wanting))
-		set_bit(ixs_account_of(owner), wanting);
+	if (!test_bit(account, wanting))
+		set_bit(account, wanting);
 }
 
-static bool has_room_for(kuid_t owner)
+static bool has_room_for(unsigned int account)
 {
-	if (ixs_quota_allows(&tallies, owner, ixs_params.max_tasks) &&
-	    ixs_reserve_above(IXS_FLOOR_TASK, owner))
+	if (ixs_quota_allows(&tallies, account, ixs_params.max_tasks) &&
+	    ixs_reserve_above(IXS_FLOOR_TASK, account))
 		return true;
-	note_wanting(owner);
+	note_wanting(account);
 	return false;
 }
 
@@ -49,7 +48,7 @@ static bool has_room_for_any_wanting(void)
 
 	for (account = 0; account < IXS_NR_ACCOUNTS; account++)
 		if (test_bit(account, wanting) &&
-		    ixs_quota_has_room(&tallies, account, ixs_params.max_tasks))
+		    ixs_quota_allows(&tallies, account, ixs_params.max_tasks))
 			return true;
 	return false;
 }
@@ -67,9 +66,9 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 	struct ixs_tally *tally;
 
 	lockdep_assert_held(&ixs_tally_lock);
-	tally = ixs_reserve_take(IXS_FLOOR_TASK, identity->owner);
+	tally = ixs_reserve_take(IXS_FLOOR_TASK, identity->account);
 	if (!tally) {
-		note_wanting(identity->owner);
+		note_wanting(identity->account);
 		return NULL;
 	}
 
@@ -85,7 +84,7 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 		ixs_tally_begin_wait(tally, task);
 	enqueue(&tally->began, IXS_BEGAN);
 	hlist_add_head_rcu(&tally->hash, ixs_tally_bucket(task));
-	ixs_quota_charge(&tallies, identity->owner, 1);
+	ixs_quota_charge(&tallies, identity->account, 1);
 	return tally;
 }
 
@@ -95,7 +94,7 @@ static void finish(struct ixs_tally *tally)
 	ixs_usage_update(&tally->usage, tally->task, &tally->counts);
 	WRITE_ONCE(tally->over, true);
 	hlist_del_rcu(&tally->hash);
-	ixs_quota_charge(&tallies, tally->identity.owner, -1);
+	ixs_quota_charge(&tallies, tally->identity.account, -1);
 	atomic_inc(&nr_unfreed);
 }
 
@@ -122,14 +121,14 @@ struct ixs_tally *ixs_tally_adopt(struct task_struct *task)
 	if (tally)
 		return tally;
 	ixs_identity_read(&identity, task);
-	if (!has_room_for(identity.owner))
+	if (!has_room_for(identity.account))
 		return NULL;
 
 	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	tally = ixs_tally_find(task);
 	/* Death takes this lock too, so a task not yet exiting will be seen to die. */
 	if (!tally && !(READ_ONCE(task->flags) & PF_EXITING) && identity.tid &&
-	    has_room_for(identity.owner))
+	    has_room_for(identity.account))
 		tally = begin(task, &identity);
 	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 	return tally;
@@ -166,6 +165,8 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 	if (ixs_identity_equal(&now, &tally->identity))
 		return tally;
 	same_owner = uid_eq(now.owner, tally->identity.owner);
+	if (same_owner)
+		now.account = tally->identity.account;
 
 	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	if (same_owner)
@@ -173,7 +174,7 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 	else
 		end(tally, IXS_CHANGED_OWNER);
 	/* Under the same owner it takes the old one's place, however full the quota is. */
-	next = same_owner || has_room_for(now.owner) ? begin(task, &now) : NULL;
+	next = same_owner || has_room_for(now.account) ? begin(task, &now) : NULL;
 	if (next)
 		carry_on(next, tally, same_owner);
 	else
@@ -246,17 +247,17 @@ void ixs_tally_queued_asleep(struct task_struct *task)
 struct ixs_credit *ixs_tally_credit(struct task_struct *task)
 {
 	struct ixs_tally *tally = ixs_tally_find(task);
+	unsigned int account;
 	unsigned long flags;
-	kuid_t owner;
 
 	if (!tally)
 		return NULL;
-	owner = tally->identity.owner;
-	if (!READ_ONCE(tally->credit) && ixs_quota_allows(&credits, owner, MAX_CREDITS)) {
+	account = tally->identity.account;
+	if (!READ_ONCE(tally->credit) && ixs_quota_allows(&credits, account, MAX_CREDITS)) {
 		raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 		if (!tally->credit && !tally->over) {
-			WRITE_ONCE(tally->credit, ixs_reserve_take(IXS_FLOOR_TASK, owner));
-			ixs_quota_charge(&credits, owner, !!tally->credit);
+			WRITE_ONCE(tally->credit, ixs_reserve_take(IXS_FLOOR_TASK, account));
+			ixs_quota_charge(&credits, account, !!tally->credit);
 		}
 		raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 	}
@@ -278,7 +279,7 @@ static bool adopt_other(struct task_struct *task)
 	preempt_disable();
 	/* One that runs on a loan adopts itself, or both would count its time. */
 	if (ixs_cpu_lends_to(task))
-		note_wanting(ixs_owner_of(task));
+		note_wanting(ixs_account_of_task(task));
 	else
 		settled = ixs_tally_adopt(task) || (READ_ONCE(task->flags) & PF_EXITING);
 	preempt_enable();
@@ -380,7 +381,7 @@ void ixs_tally_free(struct ixs_tally *tally, bool last_of_task)
 {
 	if (tally->credit && last_of_task) {
 		ixs_reserve_return(&tally->credit->rcu);
-		ixs_quota_charge(&credits, tally->identity.owner, -1);
+		ixs_quota_charge(&credits, tally->identity.account, -1);
 	}
 	atomic_dec(&nr_unfreed);
 	/* One that finds another task's tally under RCU must not follow its identity's pointers. */

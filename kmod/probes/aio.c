@@ -11,12 +11,14 @@
 /* These bound the time with preemption off. */
 #define MAX_REQUESTS_A_CALL	65536
 #define MAX_IOVECS_A_CALL	65536
+#define MAX_CLIMBS_A_CALL	1024
 #define BATCH			16
 
 struct submission {
 	const struct ixs_payer *payer;
 	bool short_pointers;
 	unsigned long iovecs_left;
+	unsigned int climbs_left;
 };
 
 static noinline u64 vector_bytes(struct submission *submission, const struct iocb *request)
@@ -65,14 +67,15 @@ static void count_request(struct submission *submission, const struct iocb *requ
 		ixs_count_io(submission->payer, file, reads ? READ : WRITE, bytes);
 		if (traced)
 			ixs_trace_request_on(reads ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
-					     request->aio_fildes, request->aio_offset, bytes);
+					     request->aio_fildes, request->aio_offset, bytes,
+					     &submission->climbs_left);
 		break;
 	case IOCB_CMD_FSYNC:
 	case IOCB_CMD_FDSYNC:
 		ixs_count_on(submission->payer, file.sb, IXSTAT_SYNCS);
 		if (traced)
 			ixs_trace_request_on(IXSTAT_OP_SYNC, request->aio_fildes,
-					     opcode == IOCB_CMD_FDSYNC, 0);
+					     opcode == IOCB_CMD_FDSYNC, 0, &submission->climbs_left);
 		break;
 	}
 }
@@ -105,7 +108,7 @@ fault:
 void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsigned long n,
 		   bool short_pointers)
 {
-	struct submission submission = { payer, short_pointers, MAX_IOVECS_A_CALL };
+	struct submission submission = { payer, short_pointers, MAX_IOVECS_A_CALL, MAX_CLIMBS_A_CALL };
 	size_t size = short_pointers ? sizeof(u32) : sizeof(u64);
 	struct iocb request;
 

@@ -7,8 +7,9 @@
 #include "probes/traced.h"
 #include "trace/mute.h"
 
-/* Bounds the time with preemption off. */
+/* These bound the time with preemption off. */
 #define MAX_ENVIRONMENT	SZ_256K
+#define MAX_VARIABLES	4096
 
 static void tell_text(struct ixs_thread *thread, struct ixs_traced_call call, enum ixstat_op op,
 		      size_t length)
@@ -39,9 +40,10 @@ static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_
 {
 	unsigned long at = current->mm->env_start;
 	unsigned long end = min(current->mm->env_end, at + MAX_ENVIRONMENT);
+	unsigned int left = MAX_VARIABLES;
 	bool was_cut = false;
 
-	while (at < end) {
+	while (at < end && left--) {
 		long length = ixs_fetch_text(at, IXS_NAME_ROOM);
 
 		if (length < 0)
@@ -74,5 +76,6 @@ void ixs_trace_exec(struct linux_binprm *binary)
 			tell_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
 		tell_environment(thread, &call);
 		ixs_batch_send(thread, IXS_URGENT);
+		thread->entered = IXS_EXEC_TOLD;
 	}
 }

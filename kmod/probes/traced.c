@@ -249,7 +249,9 @@ void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool
 	ixs_for_each_seen(thread) {
 		call = ixs_call_for(tally, syscall.form->op, thread->entered, now);
 		call.result = result;
-		tell_syscall(thread, &syscall, &call);
+		/* After an exec into another ABI, its number may be that of some other call. */
+		if (thread->entered != IXS_EXEC_TOLD)
+			tell_syscall(thread, &syscall, &call);
 		thread->entered = 0;
 	}
 }
@@ -280,7 +282,21 @@ notrace void ixs_trace_transfer(const struct ixs_tally *tally, struct pt_regs *r
 		ixs_note_lost(thread->trace);
 }
 
-void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result)
+static u64 name_of_request(struct ixs_thread *thread, struct file *file, unsigned int *climbs_left)
+{
+	u64 key;
+	struct ixs_known_name *place = ixs_name_at_hand(thread, hash_ptr(file, 8), file, &key);
+
+	if (place->key == key && ixs_name_is_fresh(thread->trace, place->serial))
+		return place->serial;
+	if (!*climbs_left)
+		return 0;
+	--*climbs_left;
+	return ixs_name_anew(thread->trace, file, false, place, key);
+}
+
+void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result,
+		       unsigned int *climbs_left)
 {
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
@@ -290,19 +306,20 @@ void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long re
 		return;
 	ixs_for_each_seen(thread) {
 		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), op, 0, ixs_ticks());
-		call.name = ixs_name_if_any(thread->trace, file);
+		call.name = name_of_request(thread, file, climbs_left);
 		call.argument = offset;
 		call.result = result;
 		ixs_tell(thread, &call);
 	}
 }
 
-void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result)
+void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result,
+			  unsigned int *climbs_left)
 {
 	bool held;
 	struct file *file = ixs_hold(fd, &held);
 
-	ixs_trace_request(op, file, offset, result);
+	ixs_trace_request(op, file, offset, result, climbs_left);
 	ixs_release(file, held);
 }
 

@@ -21,8 +21,13 @@ void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool
 void ixs_trace_transfer(const struct ixs_tally *tally, struct pt_regs *regs, u32 moved);
 void ixs_trace_exec(struct linux_binprm *binary);
 
-/* A read, a write or a sync that was no system call of its own. */
-void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result);
-void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result);
+/*
+ * A read, a write or a sync that was no system call of its own. A file that is not at hand
+ * takes a climb to the root. Once *@climbs_left is spent, such a request is counted as lost.
+ */
+void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result,
+		       unsigned int *climbs_left);
+void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result,
+			  unsigned int *climbs_left);
 
 #endif

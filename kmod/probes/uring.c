@@ -49,6 +49,15 @@ static void count_path(const struct ixs_payer *payer, struct io_kiocb *request,
 		ixs_count_on(payer, sb, result < 0 ? IXSTAT_MISSES : counter);
 }
 
+/* Another process that shares the ring may have asked, and its files are not for these traces. */
+static noinline void tell(struct io_kiocb *request, enum ixstat_op op, u64 offset, long result)
+{
+	unsigned int climbs_left = UINT_MAX;
+
+	if (same_thread_group(ixs_asker_of(request), current))
+		ixs_trace_request(op, request->file, offset, result, &climbs_left);
+}
+
 /* A read or a write begins with its kiocb, whose position has moved on by now. */
 static void count_io(const struct ixs_payer *payer, struct io_kiocb *request, int way,
 		     unsigned long bytes)
@@ -57,8 +66,8 @@ static void count_io(const struct ixs_payer *payer, struct io_kiocb *request, in
 
 	ixs_count_io(payer, ixs_file_held(request->file), way, bytes);
 	if (ixs_is_traced(payer->cpu))
-		ixs_trace_request(way == READ ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
-				  request->file, end - min_t(u64, end, bytes), bytes);
+		tell(request, way == READ ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
+		     end - min_t(u64, end, bytes), bytes);
 }
 
 /* Only for some opcodes does a request begin with a file. */
@@ -97,7 +106,7 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_SYNC_FILE_RANGE:
 		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_SYNCS);
 		if (ixs_is_traced(payer->cpu))
-			ixs_trace_request(IXSTAT_OP_SYNC, request->file, 0, 0);
+			tell(request, IXSTAT_OP_SYNC, 0, 0);
 		break;
 	case IORING_OP_FTRUNCATE:
 	case IORING_OP_FALLOCATE:
@@ -185,6 +194,15 @@ static void count_for_asker(struct ixs_payer *payer, struct io_kiocb *request)
 		count_request(payer, request);
 }
 
+/* A ring's own threads make no system call, at which a new trace would find them. */
+static __always_inline void verify(struct ixs_cpu *cpu)
+{
+	if (!current->mm)
+		ixs_cpu_verify(cpu, current);
+	else if (unlikely(cpu->tally->stamp != ixs_user_stamp(current)))
+		ixs_cpu_refresh(cpu);
+}
+
 static void complete_request(struct io_kiocb *request, int result, unsigned int flags)
 {
 	const unsigned int one_of_many = IORING_CQE_F_MORE | IORING_CQE_F_BUFFER;
@@ -192,7 +210,7 @@ static void complete_request(struct io_kiocb *request, int result, unsigned int 
 
 	preempt_disable_notrace();
 	if (ixs_by_task()) {
-		ixs_cpu_tally(this_cpu_ptr(ixs_cpus), current);
+		verify(this_cpu_ptr(ixs_cpus));
 		payer = ixs_payer_on(this_cpu_ptr(ixs_cpus));
 		/* A multishot receive completes in its submitter, and names no request. */
 		if (request)
@@ -233,8 +251,10 @@ IXS_ADAPT(io_uring_complete, on_complete)
 static void on_handed_over(void *data, struct io_kiocb *request, bool hashed)
 {
 	preempt_disable_notrace();
-	if (ixs_by_task())
+	if (ixs_by_task()) {
+		verify(ixs_probe_cpu(data));
 		ixs_take_walked(ixs_probe_cpu(data)->tally);
+	}
 	preempt_enable_notrace();
 }
 

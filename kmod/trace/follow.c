@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
 
+#include "collect.h"
 #include "cpu.h"
 #include "reserve.h"
 #include "trace/batch.h"
@@ -50,13 +51,26 @@ void ixs_follow_sweep(void)
 	}
 }
 
+/* As ptrace judges it. A task gains one only by an exec, which places it anew. */
+static bool has_more_capabilities(struct task_struct *task, const struct cred *reader)
+{
+	const struct cred *cred = rcu_dereference_sched(task->real_cred);
+
+	return cred->user_ns == &init_user_ns && !cap_isclear(cred->cap_permitted) &&
+	       (reader->user_ns != &init_user_ns ||
+		!cap_issubset(cred->cap_permitted, reader->cap_permitted));
+}
+
 /* A trace without privilege is never root's, who owns every set-uid program. */
-static bool may_see(const struct ixs_trace *trace, const struct ixs_identity *identity)
+static bool may_see(const struct ixs_trace *trace, const struct ixs_identity *identity,
+		    struct task_struct *task)
 {
 	const struct ixs_reader *reader = &trace->reader;
 
-	return (reader->privileged || uid_eq(reader->cred->euid, identity->owner)) &&
-	       pid_nr_ns(identity->pid, reader->pid_ns);
+	if (!reader->privileged &&
+	    (!uid_eq(reader->cred->euid, identity->owner) || has_more_capabilities(task, reader->cred)))
+		return false;
+	return pid_nr_ns(identity->pid, reader->pid_ns);
 }
 
 static void note_missed(struct ixs_trace *trace)
@@ -132,7 +146,7 @@ static struct ixs_tally *fresh_tally(struct task_struct *task)
 
 static struct ixs_thread *add_thread(struct ixs_trace *trace, struct task_struct *task)
 {
-	struct ixs_thread *thread = ixs_reserve_take(IXS_FLOOR_TASK, trace->reader.cred->euid);
+	struct ixs_thread *thread = ixs_reserve_take(IXS_FLOOR_TASK, ixs_account_of_trace(trace));
 
 	lockdep_assert_held(&ixs_tally_lock);
 	if (!thread)
@@ -200,7 +214,7 @@ static int adopt(struct ixs_trace *trace, struct task_struct *task)
 		return -ENOMEM;
 	if (!tally)
 		return 0;
-	thread->baseline = ixs_reserve_take(IXS_FLOOR_TASK, trace->reader.cred->euid);
+	thread->baseline = ixs_reserve_take(IXS_FLOOR_TASK, ixs_account_of_trace(trace));
 	if (!thread->baseline) {
 		remove_thread(thread, IXSTAT_ENDED_STOP);
 		return -ENOMEM;
@@ -225,7 +239,7 @@ static bool seeks(const struct ixs_trace *trace, const struct ixs_tally *tally,
 		  struct task_struct *task)
 {
 	if (!task->mm || (task->flags & (PF_KTHREAD | PF_EXITING)) ||
-	    tally->identity.pid == trace->opener || !may_see(trace, &tally->identity))
+	    tally->identity.pid == trace->opener || !may_see(trace, &tally->identity, task))
 		return false;
 	if (trace->cgroup)
 		return cgroup_at(task, trace->request.cgroup_depth) == trace->cgroup;
@@ -242,14 +256,14 @@ static void adopt_sought(struct ixs_trace *trace, struct task_struct *task)
 	err = ixs_reserve_low() ? -ENOMEM : adopt(trace, task);
 	if (err == -ENOMEM)
 		WRITE_ONCE(trace->starved, true);
-	if (err == -EUSERS)
+	if (err == -EUSERS && !__test_and_set_bit(hash_32(task->pid, IXS_REFUSED_BITS), trace->refused))
 		note_missed(trace);
 	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 }
 
 static bool is_behind(struct ixs_thread *thread, const struct ixs_tally *tally)
 {
-	bool seen = may_see(thread->trace, &tally->identity);
+	bool seen = may_see(thread->trace, &tally->identity, thread->task);
 
 	return seen != !!READ_ONCE(thread->id) ||
 	       (seen && !READ_ONCE(thread->uncounted) && tally != ixs_tally_find(thread->task));
@@ -257,7 +271,7 @@ static bool is_behind(struct ixs_thread *thread, const struct ixs_tally *tally)
 
 static void catch_up(struct ixs_thread *thread, const struct ixs_tally *tally)
 {
-	if (!may_see(thread->trace, &tally->identity)) {
+	if (!may_see(thread->trace, &tally->identity, thread->task)) {
 		end(thread, IXSTAT_ENDED_HIDDEN);
 		return;
 	}
@@ -284,7 +298,7 @@ bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task)
 	ixs_for_each_thread(thread, task) {
 		ixs_gap_send(thread, tally);
 		behind |= is_behind(thread, tally);
-		seen |= may_see(thread->trace, &tally->identity);
+		seen |= may_see(thread->trace, &tally->identity, thread->task);
 	}
 	if (behind) {
 		raw_spin_lock_irqsave(&ixs_tally_lock, flags);
@@ -337,10 +351,10 @@ int ixs_follow_current(struct ixs_trace *trace)
 	struct ixs_cpu *cpu;
 	int err = -EPERM;
 
-	ixs_reserve_fill();
+	ixs_collect_refill();
 	cpu = get_cpu_ptr(ixs_cpus);
 	ixs_cpu_refresh(cpu);
-	if (may_see(trace, &cpu->tally->identity)) {
+	if (may_see(trace, &cpu->tally->identity, current)) {
 		raw_spin_lock_irq(&ixs_tally_lock);
 		err = adopt(trace, current);
 		raw_spin_unlock_irq(&ixs_tally_lock);
@@ -356,7 +370,7 @@ static int aim(struct ixs_trace *trace, struct task_struct *task)
 	struct ixs_identity identity;
 
 	ixs_identity_read(&identity, task);
-	if (!may_see(trace, &identity))
+	if (!may_see(trace, &identity, task))
 		return -ESRCH;
 	if (!cgroup_depth) {
 		trace->root = get_pid(identity.pid);
@@ -388,7 +402,7 @@ int ixs_follow_seek(struct ixs_trace *trace)
 	if (err)
 		return err;
 
-	ixs_reserve_fill();
+	ixs_collect_refill();
 	trace->opener = get_pid(task_tgid(current));
 	raw_spin_lock_irq(&ixs_tally_lock);
 	list_add_tail_rcu(&trace->seeking, &seekers);
@@ -399,7 +413,7 @@ int ixs_follow_seek(struct ixs_trace *trace)
 
 void ixs_follow_seek_again(struct ixs_trace *trace)
 {
-	if (!READ_ONCE(trace->starved) || ixs_reserve_fill())
+	if (!READ_ONCE(trace->starved) || ixs_collect_refill())
 		return;
 	WRITE_ONCE(trace->starved, false);
 	ixs_epoch_advance();
@@ -426,7 +440,7 @@ bool ixs_follow_let_go(struct ixs_trace *trace, bool has_reader)
 		room = !has_reader || ixs_record_room_for_end(trace);
 		if (thread && room) {
 			tally = fresh_tally(thread->task);
-			if (tally && may_see(trace, &tally->identity))
+			if (tally && may_see(trace, &tally->identity, thread->task))
 				report_counts(thread, tally);
 			remove_thread(thread, IXSTAT_ENDED_STOP);
 			any = true;

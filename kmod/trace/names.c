@@ -173,7 +173,7 @@ u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgen
 static noinline u64 announce_path(struct ixs_trace *trace, struct name *name,
 				  struct super_block *walked, enum ixs_urgency urgency)
 {
-	struct ixs_filesystem *filesystem = ixs_filesystem_get(walked, trace->reader.cred->euid);
+	struct ixs_filesystem *filesystem = ixs_filesystem_get(walked, ixs_account_of_trace(trace));
 	u64 serial;
 
 	name->dev = filesystem ? filesystem->dev : 0;

@@ -17,6 +17,8 @@ struct ixs_known_name {
 	u64 key, serial;
 };
 
+#define IXS_REFUSED_BITS	10
+
 struct ixs_trace {
 	/* Fixed at its start. */
 	struct ixstat_trace_request request;
@@ -39,6 +41,7 @@ struct ixs_trace {
 	struct list_head threads;
 	struct list_head seeking;	/* read under RCU */
 	u64 last_thread, live, missed;
+	DECLARE_BITMAP(refused, 1 << IXS_REFUSED_BITS);	/* hashed tasks, to count each once */
 	bool stopped, starved, ever_followed;
 	struct ixs_counts total;
 
@@ -81,6 +84,9 @@ struct ixs_gap {
 	u64 before[IXSTAT_NR_GAP_SUMS];	/* its counters then */
 };
 
+/* In place of a thread's time of entry: it is on its way back from an exec that was told. */
+#define IXS_EXEC_TOLD	U64_MAX
+
 /* A task that a trace follows. It fills a block of the reserve. */
 struct ixs_thread {
 	/* Changed under ixs_tally_lock, and the hash read under RCU. */
@@ -110,6 +116,11 @@ struct ixs_thread {
 	struct ixs_batch batch;
 	u8 bytes[];
 };
+
+static inline unsigned int ixs_account_of_trace(const struct ixs_trace *trace)
+{
+	return ixs_account_of(trace->reader.cred->uid);
+}
 
 static __always_inline u64 ixs_ticks(void)
 {

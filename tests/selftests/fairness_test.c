@@ -22,12 +22,13 @@ static void load_with_little_room(void)
 	module_load(text("max_tasks=%ld max_processes=%ld", cap, cap));
 }
 
-static pid_t start_bobs_sleepers(void)
+static pid_t start_bobs_sleepers(bool dumpable)
 {
 	pid_t pid;
 
 	in_child(pid) {
 		become(BOB);
+		must(prctl(PR_SET_DUMPABLE, dumpable));
 		for (int i = 0; i < GREED; i++) {
 			pid_t sleeper;
 
@@ -49,7 +50,7 @@ TEST_F(fairness, living_tasks_and_processes)
 
 	load_with_little_room();
 	earlier = run_writer(ALICE, NULL, 10);
-	start_bobs_sleepers();
+	start_bobs_sleepers(true);
 	snapshot();
 	later = run_writer(ALICE, NULL, 7);
 	rows = snapshot();
@@ -59,12 +60,24 @@ TEST_F(fairness, living_tasks_and_processes)
 	EXPECT_LT(0, meta(rows, UNTRACKED));
 }
 
+TEST_F(fairness, tasks_given_to_root_are_not_at_its_cost)
+{
+	pid_t pid;
+
+	load_with_little_room();
+	start_bobs_sleepers(false);
+	snapshot();
+	pid = run_writer(ROOT, NULL, 7);
+	EXPECT_IO(tasks(snapshot(), pid), SMALL_WRITES(7));
+	EXPECT_LT(0, meta(snapshot(), UNTRACKED));
+}
+
 TEST_F(fairness, a_task_that_moves_keeps_its_row)
 {
 	pid_t pid;
 
 	load_with_little_room();
-	pid = start_bobs_sleepers();
+	pid = start_bobs_sleepers(true);
 	start_crowd("", 3, 0);
 	cgroup_enter("job", pid);
 	resume(pid);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whom a trace follows, and who may have one. */
+#include <linux/capability.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
@@ -214,6 +215,45 @@ TEST_F(follow, a_set_uid_program_is_hidden)
 	EXPECT_EQ(0, trace->total.reads);
 	EXPECT_EQ(IXSTAT_ENDED_HIDDEN, thread_of(trace, pid)->ending);
 	EXPECT_STREQ("", thread_of(trace, pid)->comm);
+}
+
+/* As a service with AmbientCapabilities is. The kernel would not let her ptrace it. */
+TEST_F(follow, a_task_with_a_capability_is_hidden)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2] = { { .permitted = 1 << CAP_DAC_READ_SEARCH } };
+	pid_t pid;
+
+	in_child(pid) {
+		must(prctl(PR_SET_KEEPCAPS, 1));
+		become(ALICE);
+		must(syscall(SYS_capset, &header, sets));
+		halt();
+	}
+	await_halt(pid);
+	become(ALICE);
+	EXPECT_EQ(1, where(of_kind(where(snapshot(), PID, pid), PROCESS), UID, ALICE).count);
+	EXPECT_EQ(-ESRCH, try_trace(.pid = pid));
+}
+
+TEST_F(follow, a_refused_thread_is_missed_once)
+{
+	struct trace *trace;
+	pid_t pid;
+
+	in_child(pid)
+		for (;; small_writes(1))
+			halt();
+	await_halt(pid);
+	for (int i = 0; i < 8 + 3; i++) {
+		if (i <= 8)
+			trace = trace_open(.pid = pid, .buffer_bytes = IXSTAT_TRACE_MIN_BUFFER);
+		cgroup_enter(text("%d", i), pid);
+		resume(pid);
+		await_halt(pid);
+	}
+	trace_finish(trace);
+	EXPECT_EQ(1, trace->missed);
 }
 
 TEST_F(follow, what_is_hidden_may_show_again)

@@ -256,6 +256,6 @@ TEST_F(mute, nothing_is_lost_while_it_is_switched_on_and_off)
 	trace_finish(trace);
 	EXPECT_LT(0, told(trace));
 	EXPECT_LT(0, unseen(trace));
-	EXPECT_EQ(*writes, told(trace) + unseen(trace) + trace->lost_calls);
-	EXPECT_EQ(*writes, trace->total.writes);
+	EXPECT_EQ((long)*writes, told(trace) + unseen(trace) + trace->lost_calls);
+	EXPECT_EQ((long)*writes, trace->total.writes);
 }

@@ -253,6 +253,31 @@ TEST_F(trace, aio_requests)
 	EXPECT_STEPS(trace, OP(ASYNC_READ, "data", 0, 5), OP(ASYNC_WRITE, "data", 77, 5));
 }
 
+/* Naming a file takes time with preemption off, so one call may do only so much of it. */
+TEST_F(trace, aio_on_many_files_is_told_or_counted_as_lost)
+{
+	enum { FILES = 64, REQUESTS = 2048 };
+	static struct iocb requests[FILES], *batch[REQUESTS];
+	struct trace *trace = trace_open();
+	aio_context_t context = 0;
+	long told;
+
+	for (int i = 0; i < FILES; i++)
+		requests[i].aio_fildes = must(open(text("%d", i), O_RDONLY | O_CREAT, 0600));
+	traced(trace) {
+		must(syscall(SYS_io_setup, 2 * REQUESTS, &context));
+		for (int spread = 1; spread <= FILES; spread *= FILES) {
+			for (int i = 0; i < REQUESTS; i++)
+				batch[i] = &requests[i % spread];
+			must(syscall(SYS_io_submit, context, REQUESTS, batch));
+		}
+	}
+	told = calls_on(trace, IXSTAT_OP_ASYNC_READ, "").count;
+	EXPECT_BETWEEN(REQUESTS + 1024, REQUESTS + 1024 + FILES, told);
+	EXPECT_EQ(2 * REQUESTS, told + trace->lost_calls);
+	EXPECT_EQ(2 * REQUESTS, trace->total.reads);
+}
+
 #define REPEATS	20000L
 
 TEST_F(trace, repeats_fold)

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include "lib/trace.h"
 #include "selftest.h"
 
 #define ENTRIES	16
@@ -201,6 +202,34 @@ TEST_F(uring, paths)
 {
 	mount_tmpfs("fs");
 	EXPECT_WORK(variant->mode, use_paths, .opens = 1, .stats = 20, .misses = 7, .changes = 2);
+}
+
+/* The ring's own threads are there before the trace, and make no system call. */
+TEST_F(uring, a_trace_that_attaches_tells_of_each_request)
+{
+	struct io_uring_sqe request = REQUEST(WRITE, data_fd, data, .len = PIECE, .off = 777);
+	struct trace *trace;
+	struct calls writes;
+	pid_t pid;
+
+	if (guest_measures(IXSTAT_UNMEASURED))
+		SKIP(return, "io_uring is measured from Linux 6.1");
+	ring.mode = variant->mode;
+	in_child(pid) {
+		open_ring();
+		perform(request, ENTRIES, PIECE);
+		halt();
+		perform(request, PIECES, PIECE);
+	}
+	await_halt(pid);
+	trace = trace_open(.pid = pid);
+	finish(pid);
+	trace_finish(trace);
+	writes = calls_on(trace, IXSTAT_OP_ASYNC_WRITE, "/data");
+	EXPECT_EQ(PIECES, trace->total.writes);
+	ASSERT_EQ(PIECES, writes.count);
+	EXPECT_EQ(777, writes.at->argument);
+	EXPECT_EQ(PIECE, writes.at->result);
 }
 
 GUEST_FIXTURE(cached, SHARED_LOAD);
