@@ -118,9 +118,9 @@ def compare(title: str, command: str, paths: set[str], mount: Path) -> bool:
     summary = json.loads(run(*UNINTERRUPTED, *prepared()))
     shutil.rmtree(jail)
 
-    # Each has the shell that stops the reader.
-    before, after = times(original, 1), times(replayed, 1)
-    expected, found = counts(original, 1), counts(replayed, 1)
+    # The replay has its own shell that stops the reader, and then the original's.
+    before, after = times(original), times(replayed, 1)
+    expected, found = counts(original), counts(replayed, 1)
     unlike = sorted(path for path in expected | found if expected.get(path) != found.get(path))
     execs = before.pop("execs", 0)
     errors = after.total() / before.total() - 1, summary["time_ns"] / summary["recorded_time_ns"] - 1

@@ -31,7 +31,7 @@ def counts(report: Report, first_process: int = 0) -> dict[str, Counter[str]]:
     return {path: +sums for path, sums in found.items() if +sums}
 
 
-def times(report: Report, first_process: int) -> Counter[str]:
+def times(report: Report, first_process: int = 0) -> Counter[str]:
     found: Counter[str] = Counter()
     for _, use in uses(report, first_process):
         found.update(use.get("time_ns_of", {}))

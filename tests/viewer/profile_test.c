@@ -57,6 +57,18 @@ TEST(threads_that_each_read_their_part_in_order_jump_once)
 	EXPECT_EQ(1, reads_of("/f")->leaps);
 }
 
+TEST(other_files_in_between_make_no_call_random)
+{
+	story_start(PROFILE_MAX_USES);
+	TELL(PREAD, .name = file_name("/f", 1), .result = 10);
+	TELL(PWRITE, .name = file_name("/f", 1), .argument = 50000, .result = 10);
+	for (int i = 2; i < 100; i++)
+		TELL(PREAD, .name = file_name(intern_printf("/%d", i), i), .result = 10);
+	TELL(PREAD, .name = file_name("/f", 1), .argument = 50010, .result = 10);
+	story_finish();
+	EXPECT_EQ(0, reads_of("/f")->leaps);
+}
+
 TEST(one_place_written_again_and_again_is_not_random)
 {
 	story_start(PROFILE_MAX_USES);

@@ -57,7 +57,7 @@ static NOINLINE void recall_use(struct builder *builder, struct recent *recent, 
 	struct use *use = files_use(&builder->naming.files, file, task->process, &builder->family.many);
 
 	use->first_ns = min_u64(use->first_ns, call->began_ns);
-	*recent = (struct recent){ file->handle, file, use, 0 };
+	*recent = (struct recent){ file->handle, file, use, use->end };
 }
 
 static ALWAYS_INLINE struct recent *recent_use(struct builder *builder, struct file *file,
@@ -207,6 +207,7 @@ static void on_transfer(struct builder *builder, enum call_kind way, const struc
 	recent->use->figures.inferred += call->inferred ? call->count : 0;
 	transfers_count(moved ?: first_transfer(recent->use, way, call->argument), call,
 			builder->profile.small_bytes, &recent->end);
+	recent->use->end = recent->end;
 	count_call(recent->use, way, call);
 }
 
@@ -266,6 +267,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	count_times(&recent->use->figures, kind, 1, ns, ns);
 	count_sizes(moved, 1, size, ns, builder->profile.small_bytes);
 	count_position(moved, call->argument, size, ns, &recent->end);
+	recent->use->end = recent->end;
 }
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)

@@ -95,6 +95,7 @@ struct use {
 	struct process *process;
 	struct use *next;
 	uint64_t first_ns, last_ns;
+	uint64_t end;		/* of the last read or write, for a thread that has lost its own */
 	bool synchronous;	/* it was opened with O_SYNC or O_DSYNC */
 	struct figures figures;
 };
