@@ -3,18 +3,19 @@
 SOURCES = $(shell find include kmod user tests -name '*.[ch]' ! -name features.h ! -name '*.mod.c')
 SCRIPTS = $(shell grep -rlE '^(.!/bin/(ba|busybox )sh|. shellcheck shell=)' .ci tests)
 # clang cannot take the flags of a kernel that gcc built. Sparse covers that code.
-TIDY_SOURCES = $(filter-out kmod/% tests/live/stranger/% %.h %.bpf.c,$(SOURCES))
+TIDY_SOURCES = $(filter-out kmod/% tests/live/stranger/% tests/torture/kmod/% %.h %.bpf.c,$(SOURCES))
 
 # The tables of X-macros cannot follow checkpatch's rules for macros, and its
 # licence check needs a kernel tree, so lint-scripts has one instead. The
-# module only ever compares with ENOSYS.
+# module only ever compares with ENOSYS, and its compile checks define no CONFIG_ names.
 CHECKPATCH := build/linux/scripts/checkpatch.pl --no-tree --terse --no-summary --show-types -q -f \
-	--ignore COMPLEX_MACRO,MACRO_ARG_UNUSED,BRACKET_SPACE,SPDX_LICENSE_TAG,ENOSYS
+	--ignore COMPLEX_MACRO,MACRO_ARG_UNUSED,BRACKET_SPACE,SPDX_LICENSE_TAG,ENOSYS \
+	--ignore IS_ENABLED_CONFIG
 
 lint:
 	@tests/setup/packages build guest lint
-	@$(PARALLEL) lint-scripts $(SOURCES:%=checkpatch/%) $(TIDY_SOURCES:%=tidy/%) \
-		$(USER_SOURCES:%=types/%) lint-kmod-6.12
+	@$(PARALLEL) lint-kmod-6.12 lint-scripts $(addprefix checkpatch/,include kmod user tests) \
+		$(TIDY_SOURCES:%=tidy/%) $(USER_SOURCES:%=types/%)
 	@echo "The linters and type checks found nothing."
 
 lint-scripts:
@@ -23,16 +24,22 @@ lint-scripts:
 	! grep -rnE 'LINUX_VERSION|KERNEL_VERSION' kmod --include='*.[ch]'
 	! grep -L 'SPDX-License-Identifier: GPL-2.0-only' $(SOURCES) $(SCRIPTS) | grep .
 
-# These rules are about the kernel's own library and log.
-checkpatch/user/% checkpatch/tests/%: CHECKPATCH += --ignore \
-	PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,SPLIT_STRING
+# These rules are about the kernel's own library, log and errors, or take a macro that
+# declares something for a statement.
+checkpatch/user checkpatch/tests: CHECKPATCH += --ignore \
+	PREFER_DEFINED_ATTRIBUTE_MACRO,VOLATILE,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,SPLIT_STRING \
+	--ignore SYMBOLIC_PERMS,USE_NEGATIVE_ERRNO,EMBEDDED_FUNCTION_NAME,AVOID_EXTERNS \
+	--ignore STATIC_CONST_CHAR_ARRAY,TRAILING_SEMICOLON,MULTISTATEMENT_MACRO_USE_DO_WHILE
 
 checkpatch/%: | build/linux
-	$(CHECKPATCH) $*
+	$(if $(filter $*/%,$(SOURCES)),$(CHECKPATCH) $(filter $*/%,$(SOURCES)))
+
+# By default the analyzer tries 225,000 states a function, which takes too long for every change.
+STATES ?= 50000
 
 tidy/%: | build/linux
 	clang-tidy --quiet $* -- $(filter -std=% -D% -I%,$(COMPILE)) $(USER_FLAGS) $(HARNESS_FLAGS) \
-		-Itests/selftests 2>/dev/null
+		-Itests/selftests -Itests/torture -Xclang -analyzer-config -Xclang max-nodes=$(STATES) 2>/dev/null
 
 types/%:
 	$(COMPILE) $(USER_FLAGS) -Werror -c -o /dev/null $*

@@ -31,7 +31,9 @@ static uint64_t elapsed_ns, second;
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
-	return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
+	const char *value = getenv(name);
+
+	return value ? strtoull(value, NULL, 10) : otherwise;
 }
 
 static void load(void)

@@ -7,7 +7,7 @@
 
 #define KEEP_TICKS	25
 #define NEVER		UINT64_MAX
-#define NR_CPUS		3
+#define CPUS		3
 #define TASK_COUNTERS	(BIT(IXSTAT_INTR) - 1 - BIT(IXSTAT_SRW))
 
 struct life {
@@ -24,7 +24,7 @@ static struct list lives;
 static struct meta meta;
 static uint64_t tick, serial, now_ns;
 static unsigned short state[3];
-static struct life *cpus[NR_CPUS], *calls[3], *remainder_row, *job, *service;
+static struct life *cpus[CPUS], *calls[3], *remainder_row, *job, *service;
 static bool churning;
 
 static uint64_t below(uint64_t limit)
@@ -126,7 +126,7 @@ static void work(struct life *task)
 		if (life->mount)
 			add(life->mount, &done);
 	}
-	add(cpus[below(NR_CPUS - 1)], &done);
+	add(cpus[below(CPUS - 1)], &done);
 	add(calls[below(ARRAY_SIZE(calls))], &done);
 	set_waiting(task, WAIT_IO, !below(4));
 }
@@ -151,7 +151,7 @@ static void churn(void)
 	if (below(3))
 		start_command();
 	if (tick % 17 == 0)
-		touch(cpus[NR_CPUS - 1])->label.online ^= 1;
+		touch(cpus[CPUS - 1])->label.online ^= 1;
 }
 
 void world_load(uint64_t time_ns, unsigned int seed, unsigned int threads, bool with_churn)
@@ -167,7 +167,7 @@ void world_load(uint64_t time_ns, unsigned int seed, unsigned int threads, bool 
 	job = NULL;
 	churning = with_churn;
 
-	for (uint32_t cpu = 0; cpu < NR_CPUS; cpu++)
+	for (uint32_t cpu = 0; cpu < CPUS; cpu++)
 		cpus[cpu] = bear((struct label){ .kind = IXSTAT_KIND_CPU, .cpu = cpu, .online = 1 },
 				 BIT(IXSTAT_READ_BYTES) - 1, NEVER);
 	for (uint32_t nr = 0; nr < ARRAY_SIZE(calls); nr++)

@@ -40,9 +40,9 @@ static long a_descriptor(void)
 
 static long a_path(void)
 {
+	static _Thread_local char paths[2][2 * PATH_MAX];
+	static _Thread_local int turn;
 	const char *const names[] = { "a", "a", "b", "b", ".", "..", "", "\n\xff", long_name };
-	static __thread char paths[2][2 * PATH_MAX];
-	static __thread int turn;
 	char *path = paths[turn++ % 2], *end = path;
 
 	if (!below(16))
@@ -61,18 +61,30 @@ static long an_argument(char kind)
 	static const int at_flags[] = { 0, 0, AT_EMPTY_PATH, AT_REMOVEDIR, RENAME_EXCHANGE, -1 };
 
 	switch (kind) {
-	case 'f': return a_descriptor();
-	case 'd': return below(2) ? AT_FDCWD : a_descriptor();
-	case 'c': return a_slot();
-	case 'p': return a_path();
-	case 'b': return (long)a_buffer();
-	case 'B': return below(2) ? 0 : (long)a_buffer();
-	case 'o': return one_of(open_flags);
-	case 'a': return one_of(at_flags);
-	case 'm': return 0777;
-	case 's': return below(300);
-	case 'n': return any_number();
-	default: return kind - '0';
+	case 'f':
+		return a_descriptor();
+	case 'd':
+		return below(2) ? AT_FDCWD : a_descriptor();
+	case 'c':
+		return a_slot();
+	case 'p':
+		return a_path();
+	case 'b':
+		return (long)a_buffer();
+	case 'B':
+		return below(2) ? 0 : (long)a_buffer();
+	case 'o':
+		return one_of(open_flags);
+	case 'a':
+		return one_of(at_flags);
+	case 'm':
+		return 0777;
+	case 's':
+		return below(300);
+	case 'n':
+		return any_number();
+	default:
+		return kind - '0';
 	}
 }
 

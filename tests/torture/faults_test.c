@@ -92,7 +92,7 @@ static void *write_and_exit(void *unused __always_unused)
 	return NULL;
 }
 
-static void many_threads(long round)
+static void many_threads(long round __always_unused)
 {
 	for (int i = 0; i < 100; i++)
 		pthread_join(start_thread(write_and_exit, NULL), NULL);

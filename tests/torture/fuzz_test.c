@@ -306,7 +306,7 @@ static void *fuzz_away(void *cpu)
 	return NULL;
 }
 
-static void keep_a_secret(long round)
+static void keep_a_secret(long round __always_unused)
 {
 	pid_t pid;
 

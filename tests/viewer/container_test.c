@@ -302,7 +302,8 @@ TEST(times_as_people_type_them)
 	struct when when;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		ASSERT_STREQ("taken", parse_when(cases[i].text, &when) ? "taken" : cases[i].text);
+		ASSERT_TRUE(parse_when(cases[i].text, &when))
+			TH_LOG("%s", cases[i].text);
 		EXPECT_EQ(cases[i].seconds * NS_PER_SECOND,
 			  when_resolve(&when, (JAN_1 + 21 * HOUR) * NS_PER_SECOND,
 				       (JAN_1 + 49 * HOUR) * NS_PER_SECOND, HOUR));

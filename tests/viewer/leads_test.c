@@ -39,7 +39,7 @@ static struct {
 } job;
 
 /* The steering's way to the module. */
-int ioctl(int fd, unsigned long command, ...)
+int ioctl(int fd UNUSED, unsigned long command, ...)
 {
 	const struct ixstat_mute_request *request;
 	va_list arguments;
@@ -60,9 +60,10 @@ static void put_number(uint64_t number)
 
 static void put_record(uint8_t type, const char *text, const uint64_t *numbers, size_t count)
 {
+	uint8_t header[IXSTAT_RECORD_HEADER] = { type };
 	size_t start = job.stream.size;
 
-	buffer_add(&job.stream, (uint8_t[IXSTAT_RECORD_HEADER]){ type }, IXSTAT_RECORD_HEADER);
+	buffer_add(&job.stream, header, sizeof(header));
 	for (size_t i = 0; i < count; i++) {
 		if (type == IXSTAT_RECORD_CALLS && i == 2)
 			buffer_add(&job.stream, &(uint8_t){ numbers[i] }, 1);
@@ -151,7 +152,7 @@ static void one_goes_its_own_way(int rank, int step)
 		make_write(rank, name("log", rank, 0), 77777);
 }
 
-static void irregular(int rank, int step)
+static void irregular(int rank, int step UNUSED)
 {
 	for (int i = 0; i < 100; i++)
 		make_write(rank, name("log", rank, 0), 1 + random() % 999);

@@ -47,6 +47,7 @@ static void sample_account(struct sampler *sampler, const struct ledger *ledger,
 		recorded_row_wait(&now, ledger->meta.time_ns);
 	if (before) {
 		recorded_row_wait(before, ledger->meta.time_ns);
+		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): padding costs at most an empty row */
 		if (!now.dropped && !memcmp(&before->row, &now.row, sizeof(now.row)))
 			return;
 	}

@@ -13,7 +13,8 @@
 #include "replay/spelling.h"
 #include "replay/survey.h"
 
-#define OPEN_FLAGS	(O_ACCMODE | O_APPEND | O_CLOEXEC | O_CREAT | O_DIRECT | O_DIRECTORY | O_EXCL | \
+/* O_TMPFILE includes O_DIRECTORY. */
+#define OPEN_FLAGS	(O_ACCMODE | O_APPEND | O_CLOEXEC | O_CREAT | O_DIRECT | O_EXCL | \
 			 O_NOATIME | O_NOFOLLOW | O_NONBLOCK | O_PATH | O_SYNC | O_TMPFILE | O_TRUNC)
 
 struct planner {

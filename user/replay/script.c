@@ -90,7 +90,7 @@ static struct act take_calls(struct fold *fold, uint64_t count)
 {
 	struct act act = fold->act;
 
-	act.took_ns = (unsigned __int128)act.took_ns * count / fold->count;
+	act.took_ns = (__uint128_t)act.took_ns * count / fold->count;
 	fold->act.argument += count * act.stride;
 	fold->act.took_ns -= act.took_ns;
 	fold->count -= count;

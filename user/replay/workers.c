@@ -91,7 +91,7 @@ static void keep_pace(const struct step *step, uint64_t n)
 		return;
 	due_ns = step->began_ns - min_u64(step->began_ns, stage.plan->began_ns);
 	if (n)
-		due_ns += (unsigned __int128)(step->ended_ns - step->began_ns) * n / step->count;
+		due_ns += (__uint128_t)(step->ended_ns - step->began_ns) * n / step->count;
 	while (now_ns = monotonic_ns() - stage.board->began_ns, now_ns + SHORTEST_SLEEP < due_ns) {
 		nanosleep(&(struct timespec){ 0, (long)min_u64(due_ns - now_ns, NAP_NS) }, NULL);
 		check_stop();
