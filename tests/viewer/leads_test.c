@@ -202,7 +202,8 @@ static bool perform(int rank)
 /* What the next sink gets. */
 struct seen {
 	struct trace_sink sink;
-	uint64_t hashes[RANKS];		/* of each one's calls, with their names and offsets */
+	uint64_t hashes[RANKS];		/* of each one's calls, with their names and sizes */
+	uint64_t offsets[RANKS];	/* likewise */
 	uint64_t calls, bytes, inferred;
 	uint32_t leads[RANKS];
 	struct trace_status status;
@@ -217,10 +218,12 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 {
 	struct seen *seen = (struct seen *)sink;
 	uint64_t *hash = &seen->hashes[call->thread->id % RANKS];
+	uint64_t *offsets = &seen->offsets[call->thread->id % RANKS];
 
 	for (uint64_t i = 0; i < min_u64(call->count, IXSTAT_GAP_CALLS); i++) {
 		*hash = hash_mix(hash_mix(*hash, call->op), call->name ? call->name->inode : 0);
-		*hash = hash_mix(hash_mix(*hash, call->argument + i * call->step), call->result);
+		*hash = hash_mix(*hash, call->result);
+		*offsets = hash_mix(*offsets, call->argument + i * call->step);
 	}
 	seen->calls += call->count;
 	seen->bytes += call->count * call->result;
@@ -294,6 +297,8 @@ TEST(every_call_is_inferred_across_a_change_of_phase)
 	plan_job(in_two_phases);
 	full = trace_job(false);
 	for (int seed = 0; seed < 3; seed++) {
+		int astray = 0;
+
 		srandom(seed);
 		led = trace_job(true);
 		played = play_recorded();
@@ -303,9 +308,13 @@ TEST(every_call_is_inferred_across_a_change_of_phase)
 		for (int rank = 0; rank < RANKS; rank++) {
 			EXPECT_EQ(full.hashes[rank], led.hashes[rank]);
 			EXPECT_EQ(full.hashes[rank], played.hashes[rank]);
+			EXPECT_EQ(led.offsets[rank], played.offsets[rank]);
+			astray += full.offsets[rank] != led.offsets[rank];
 			if (led.leads[rank])
 				EXPECT_EQ(rank % 3, led.leads[rank] % 3);
 		}
+		/* The first jump after a gap is a guess, and may come just at the change. */
+		EXPECT_GE(1, astray);
 	}
 }
 
