@@ -27,7 +27,7 @@ struct ixstat_mute_request {
 };
 
 /* A muted thread's gap ends after this many reads, writes and seeks, if no sooner. */
-#define IXSTAT_GAP_CALLS	1024
+#define IXSTAT_GAP_CALLS	512
 
 /* On /dev/iostat. Returns the descriptor of a new trace. */
 #define IXSTAT_IOC_TRACE	_IOW(0xb9, 0x80, struct ixstat_trace_request)

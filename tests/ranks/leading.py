@@ -5,6 +5,7 @@
 import json
 import os
 import shutil
+import struct
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +18,19 @@ from ranks.jobs import behaviours, trace, worst_error  # noqa: E402
 from replay.reports import Report  # noqa: E402
 
 RANKS, STEPS = 64, int(os.environ.get("STEPS", 200))
+FILE_HEADER, TRACE_FRAME, SINGLE_SEGMENT = 24, 5, 0x20
+
+
+def trace_bytes(recording: Path) -> int:
+    """As the module handed them over. Each frame's zstd header has its size."""
+    data, at, total = recording.read_bytes(), FILE_HEADER, 0
+    while at < len(data):
+        kind, size, flags = struct.unpack_from("<4xI8xI12x4xB", data, at)
+        start, width = at + 37 + (not flags & SINGLE_SEGMENT), 1 << (flags >> 6)
+        content = int.from_bytes(data[start:start + width], "little") + 256 * (width == 2)
+        total += content * (kind == TRACE_FRAME)
+        at += 32 + size
+    return total
 
 
 def replay(recording: Path) -> Report:
@@ -34,20 +48,20 @@ def main() -> None:
         full = trace(top / "work", ["--record", files[0]], STEPS, RANKS)
         led = trace(top / "work", ["--record", files[1], "--leads"], STEPS, RANKS)
         live.unload()
-        sizes, replays = [file.stat().st_size for file in files], [replay(file) for file in files]
+        sizes, packed = [trace_bytes(file) for file in files], [file.stat().st_size for file in files]
+        replays = [replay(file) for file in files]
 
     grouped = [members(group) for group in led["ranks"]["groups"]] == behaviours(RANKS)
     error, calls = worst_error(full, led), full["total"]["reads"] + full["total"]["writes"]
     print(f"{calls:,} reads and writes, {led['leads']['inferred'] / calls:.1%} of them inferred")
     print(f"groups {'right' if grouped else 'WRONG'}; the worst count of any file is off by {error:.2%}\n")
     print(f"{'':34}{'full':>15}{'--leads':>15}")
-    print(f"{'recording, bytes':34}{sizes[0]:15,}{sizes[1]:15,}{sizes[0] / sizes[1]:7.1f}x")
-    shifts = []
-    for title, key, pair in (("traced run", "elapsed_ns", (full, led)), ("replay", "elapsed_ns", replays),
-                             ("replay's calls", "time_ns", replays)):
-        shifts.append(pair[1][key] / pair[0][key] - 1)
-        print(f"{title + ', instructions':34}{pair[0][key]:15,}{pair[1][key]:15,}{shifts[-1]:+8.1%}")
-    sys.exit(not grouped or error > 0.01 or sizes[0] < 10 * sizes[1] or abs(shifts[1]) > 0.02)
+    for title, (whole, part) in ("trace", sizes), ("compressed", packed):
+        print(f"{title + ', bytes':34}{whole:15,}{part:15,}{whole / part:7.1f}x")
+    for title, pair in ("traced run", (full, led)), ("fast replay", replays):
+        before, after = (report["elapsed_ns"] for report in pair)
+        print(f"{title + ', instructions':34}{before:15,}{after:15,}{after / before - 1:+8.1%}")
+    sys.exit(not grouped or error > 0.01 or sizes[0] < 10 * sizes[1] or abs(after / before - 1) > 0.02)
 
 
 if __name__ == "__main__":
