@@ -209,7 +209,8 @@ TEST_F(routes, a_mapped_file_is_a_mapping_and_its_faults)
 	}
 	rows = finished(pid);
 	EXPECT_FILE_CALLS(rows, .mmaps = 1);
-	EXPECT_BETWEEN(size / page, size / page + 200, get(rows, MINF));
+	/* Older kernels retry each of these faults, and so count it as major. */
+	EXPECT_BETWEEN(size / page, size / page + 200, get(rows, MINF) + get(rows, MJF));
 	EXPECT_FILE_CALLS(mount_at(mounts_of(snapshot(), "job"), "."), .mmaps = 1);
 }
 

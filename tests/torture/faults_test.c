@@ -64,7 +64,7 @@ static void endure(struct __test_metadata *_metadata, const char *parameters)
 		long before = failures();
 
 		write_file(SABOTEUR("period"), periods[i]);
-		storm_await(scaled(12));
+		storm_await(scaled(4));
 		EXPECT_LT(before, failures());
 	}
 	storm_stop();

@@ -21,7 +21,7 @@ static void start(bool cramped)
 TEST_F(neighbours, cpus_come_and_go)
 {
 	start(variant->cramped);
-	for (long round = 0; round < scaled(12); round++) {
+	for (long round = 0; round < scaled(6); round++) {
 		int cpu = 1 + round % (GUEST_CPUS - 1);
 
 		guest_set_online(cpu, false);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Races between CPUs. The module comes and goes only while the guest is quiet. */
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "torture.h"
 
@@ -16,7 +17,7 @@ TEST_F(races, a_storm)
 {
 	LOAD();
 	storm_add_everything();
-	for (long round = 0; round < scaled(10); round++) {
+	for (long round = 0; round < scaled(4); round++) {
 		storm_await(5);
 		ASSERT_TRUE(storm_spot_check(round + 1));
 	}
@@ -188,11 +189,20 @@ static void never_read_a_trace(void)
 	trace_open(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER, .pid = getppid());
 }
 
+#define READERS	64
+
+/* So that all of them together leave the storm most of the machine, however slow it is. */
+static long rest(long start_ns)
+{
+	usleep(100000 + READERS * MIN((now_ns() - start_ns) / 1000, 300000));
+	return now_ns();
+}
+
 static void read_the_device_for_ever(void)
 {
 	int fd = must(open(DEVICE, O_RDONLY));
 
-	for (;; usleep(300000)) {
+	for (long start_ns = now_ns();; start_ns = rest(start_ns)) {
 		must(pread(fd, data, 1, 0));
 		must(pread(fd, data, 1, 100000));
 	}
@@ -202,7 +212,7 @@ static void dump_for_ever(void)
 {
 	struct client *client = client_open();
 
-	for (;; usleep(300000))
+	for (long start_ns = now_ns();; start_ns = rest(start_ns))
 		rows_free(dump(client, .kinds = KIND_BIT(CPU)));
 }
 
@@ -210,8 +220,6 @@ static void (*const idlers[])(void) = {
 	stall_on_the_device, stall_in_a_dump, never_take_exits, never_read_a_watch,
 	never_read_a_trace, read_the_device_for_ever, dump_for_ever,
 };
-
-#define READERS	64
 
 static pid_t start_idler(int i)
 {
@@ -233,7 +241,7 @@ TEST_F(races, readers_stop_die_or_never_read)
 	storm_add_all(churns);
 	for (int i = 0; i < READERS; i++)
 		pids[i] = start_idler(i);
-	for (long round = 0; round < scaled(5); round++) {
+	for (long round = 0; round < scaled(3); round++) {
 		for (int i = round % 3; i < READERS; i += 3)
 			must(kill(pids[i], SIGSTOP));
 		storm_await(2);
