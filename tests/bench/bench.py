@@ -85,14 +85,15 @@ class Report:
         for workload in tracing.WORKLOADS:
             bare, ours, perf = (each[workload] for each in costs)
             added, size = ours.instructions - bare.instructions, max(ours.bytes, 0)
-            fits = size <= tracing.BYTES_BUDGET
+            peer = perf.instructions - bare.instructions
+            fits = size <= perf.bytes / tracing.SMALLER
             self.missed["budget"] += not fits
-            rows.append([workload.title, number(added), self.verdict(added, tracing.BUDGET)[1],
-                         number(max(ours.reader, 0)), number(perf.instructions - bare.instructions),
-                         f"{size:.2f}", "met" if fits else "MISSED", number(perf.bytes)])
+            rows.append([workload.title, number(added), number(max(ours.reader, 0)), number(peer),
+                         self.verdict(added, peer / tracing.CHEAPER)[1],
+                         f"{size:.2f}", number(perf.bytes), "met" if fits else "MISSED"])
         table("Instructions that ixstat run and perf record add to a file call, their readers\n"
-              f"included, and their bytes. The budgets are {tracing.BUDGET} and {tracing.BYTES_BUDGET}",
-              ["", "run", "", "reader", "perf", "bytes", "", "perf"], rows)
+              f"included, and their bytes. The budgets are 1/{tracing.CHEAPER} and 1/{tracing.SMALLER} of perf's",
+              ["", "run", "reader", "perf", "", "bytes", "perf", ""], rows)
 
 
 def number(value: float) -> str:

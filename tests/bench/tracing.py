@@ -14,7 +14,8 @@ from hot_path import COLLECT_SECS, Meter, busy_ns
 from monitors import BUILD, TOP
 
 ROUNDS = 1000
-BUDGET, BYTES_BUDGET = 823, 8.25
+# How many times less than perf record it may add, and hand over.
+CHEAPER, SMALLER = 4, 20
 
 
 @dataclass(frozen=True)
