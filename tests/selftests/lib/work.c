@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -123,10 +124,11 @@ void let_the_dead_go(void)
 
 pthread_t start_thread(void *(*function)(void *), void *argument)
 {
+	size_t stack = MAX(1 << 16, PTHREAD_STACK_MIN);
 	pthread_attr_t attributes;
 	pthread_t thread;
 
-	if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, 1 << 16) ||
+	if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, stack) ||
 	    pthread_attr_setguardsize(&attributes, 0) ||
 	    pthread_create(&thread, &attributes, function, argument))
 		die("cannot start a thread");

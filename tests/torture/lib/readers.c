@@ -124,6 +124,9 @@ static int watch_calls(struct client *client, long round)
 {
 	int err = client_watch(client, round & 2 ? getppid() : 0);
 
+	/* Without the system call hooks there is nothing to watch with. */
+	if (err == -EOPNOTSUPP)
+		return 0;
 	usleep(50000);
 	err = err ?: dump_kinds(client, KIND_BIT(SYSCALL), false);
 	rows_free(client->rows);
