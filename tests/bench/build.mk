@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-BENCH_PROGRAMS := $(addprefix build/tests/bench/,ops crowd ebpf)
+BENCH_PROGRAMS := $(addprefix build/tests/bench/,ops crowd ebpf parallel)
 BENCH_OBJECTS := $(addprefix build/tests/bench/,pool.bpf.o storage.bpf.o)
 
 $(BENCH_PROGRAMS): build/%: %.c
@@ -19,6 +19,7 @@ $(BENCH_OBJECTS): $(addprefix tests/bench/,ebpf.bpf.c calls.h ebpf.h kernel.h) i
 bench:
 	@tests/setup/packages build guest bench
 	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(BENCH_PROGRAMS) $(BENCH_OBJECTS)
-	@tests/guest/run -k 6.12 -i -a norandmaps -t 900 tests/bench/bench.py $(ONLY)
+	@tests/guest/run -k 6.12 -i -a norandmaps -t 1800 tests/bench/bench.py $(ONLY)
+	@$(if $(ONLY),,tests/guest/run -k 6.12 -i -c 8 -a norandmaps -t 900 tests/bench/parallel.py)
 
 .PHONY: bench
