@@ -57,8 +57,6 @@ class Bench:
         self.root.add_from(trace)
         counts += witnesses.ask_perf_and_getrusage(program.command, self.prepare(program))
         self.counts += len(counts)
-        if os.environ.get("DEBUG"):
-            print(program.name, [(c.key, c.ours, c.theirs) for c in counts], flush=True)
         self.wrong += [f"{program.name}: {count}" for count in counts if not count.right]
 
     def run(self, program: Program, command: str, monitor: str = "") -> int:
@@ -82,7 +80,7 @@ class Bench:
             if not command:
                 continue
             self.run(program, command, RUN)
-            text = REPORT.read_text().partition("\nOn a CPU" if not os.environ.get("DEBUG") else "@@")[0]
+            text = REPORT.read_text().partition("\nOn a CPU")[0]
             print(text, end="", flush=True)
             found = tuple(line.split(":")[0] for line in text.splitlines() if " lost, " in line)
             if found != expected:

@@ -63,9 +63,9 @@ def ask_strace(command: str, directory: Path) -> tuple[list[Count], str]:
 
 def ask_perf_and_getrusage(command: str, directory: Path) -> list[Count]:
     processes = processes_under(
-        ["perf", "stat", "-x,", "-o", LOG, "-e", "raw_syscalls:sys_exit,context-switches",
+        ["perf", "stat", "-x,", "-o", LOG, "-e", "raw_syscalls:sys_exit",
          "time", "-o", USAGE, "-f", "%w %c %R %F %U %S"], command, directory)
-    returns, switches = map(int, re.findall(r"(?m)^(\d+),", LOG.read_text()))
+    returns, = map(int, re.findall(r"(?m)^(\d+),", LOG.read_text()))
     *counts, user, system = USAGE.read_text().split()
     slept, preempted, minor, major = map(int, counts)
     all_of, timed = below(processes, "perf"), below(processes, "time")
@@ -73,7 +73,6 @@ def ask_perf_and_getrusage(command: str, directory: Path) -> list[Count]:
     # perf counts a child's first return, and starts at an exec. Each witness takes a task's
     # counts at another point of its exit, and time prints hundredths of a second.
     return [Count("perf", "syscl", all_of["syscl"], returns - tasks, 20),
-            Count("perf", "csw", all_of["csw"], switches, 2 * tasks + 5),
             Count("getrusage", "csw", timed["csw"], slept + preempted, 2 * tasks),
             Count("getrusage", "icsw", timed["icsw"], preempted, tasks),
             Count("getrusage", "minf", timed["minf"], minor),

@@ -60,15 +60,21 @@ TEST_F(fairness, living_tasks_and_processes)
 	EXPECT_LT(0, meta(rows, UNTRACKED));
 }
 
-TEST_F(fairness, tasks_given_to_root_are_not_at_its_cost)
+/* Both his tasks and hers are root's. */
+TEST_F(fairness, undumpable_tasks_are_charged_to_their_user)
 {
 	pid_t pid;
 
 	load_with_little_room();
 	start_bobs_sleepers(false);
 	snapshot();
-	pid = run_writer(ROOT, NULL, 7);
-	EXPECT_IO(tasks(snapshot(), pid), SMALL_WRITES(7));
+	in_child(pid) {
+		become(ALICE);
+		must(prctl(PR_SET_DUMPABLE, 0));
+		small_writes(7);
+	}
+	finish(pid);
+	EXPECT_EQ(7, sum(where(tasks(snapshot(), pid), UID, ROOT), WRITES));
 	EXPECT_LT(0, meta(snapshot(), UNTRACKED));
 }
 

@@ -39,6 +39,10 @@ TEST_F(reload, of_the_entry_hook_alone)
 
 TEST_F(reload, in_a_storm)
 {
+	long start_ns = now_ns();
+
+	/* A load is slow under KASAN, and emulated CPUs share one real one. */
+	storm_rest = 30;
 	storm_add_everything();
 	for (long load = 0; load < scaled(200); load++) {
 		/* Without the system call hooks there are no sums to check. */
@@ -50,7 +54,7 @@ TEST_F(reload, in_a_storm)
 			ASSERT_TRUE(storm_spot_check(1));
 		storm_unload();
 		if (load % 10 == 9)
-			TH_LOG("%ld loads", load + 1);
+			TH_LOG("%ld loads in %ld s", load + 1, (long)((now_ns() - start_ns) / NS_PER_SEC));
 	}
 	storm_stop();
 }

@@ -318,7 +318,7 @@ TEST(a_move_that_wins_little_is_not_the_advice)
 		HAPPEN(STAT, .name = PATH("/opt/%d", i), .count = 100 + (i == 3));
 	opened("/opt/29/solver.py", 0, 0);
 	EXPECT_RUN("path-trawl");
-	EXPECT_STREQ("Move /opt/3 out of $PYTHONPATH, and drop the 28 more where nothing was found. "
+	EXPECT_STREQ("Take the 29 directories where nothing was found out of $PYTHONPATH, above all /opt/3. "
 		     "Give each program only those that it needs.", WORST->advice);
 }
 

@@ -310,11 +310,15 @@ static void explain_search(const struct search *search, struct finding *finding)
 
 	say(&finding->evidence, "%s%" PRIu64 " fruitless look-ups along the %zu directories of $%s.",
 	    gap, search->probes, search->directories.length, variable);
-	say(&finding->advice, "%sMove %s %s $%s", gap, directory_to_move(search),
-	    search->best ? "to the front of" : "out of", variable);
-	if (search->barren > !search->best)
-		say(&finding->advice, ", and drop the %" PRIu64 "%s where nothing was found",
-		    search->barren - !search->best, search->best ? "" : " more");
+	if (search->best)
+		say(&finding->advice, "%sMove %s to the front of $%s", gap, directory_to_move(search), variable);
+	else if (search->barren > 1)
+		say(&finding->advice, "%sTake the %" PRIu64 " directories where nothing was found out of $%s, "
+		    "above all %s", gap, search->barren, variable, directory_to_move(search));
+	else
+		say(&finding->advice, "%sMove %s out of $%s", gap, directory_to_move(search), variable);
+	if (search->best && search->barren)
+		say(&finding->advice, ", and drop the %" PRIu64 " where nothing was found", search->barren);
 	say(&finding->advice, search->best ? "." : ". Give each program only those that it needs.");
 }
 

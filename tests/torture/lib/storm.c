@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "lib/cgroup.h"
@@ -29,6 +30,8 @@ static struct {
 
 static pid_t pids[MAX_ACTIVITIES];
 static int nr_activities;
+
+long storm_rest = 3;
 
 static void write_into_bin(int bin, long count)
 {
@@ -59,7 +62,7 @@ static void keep_doing(activity *one, atomic_long *rounds)
 		one(*rounds);
 		++*rounds;
 		worked_us = (now_ns() - start_ns) / 1000;
-		usleep(10000 + 3 * (worked_us < 1000000 ? worked_us : 1000000));
+		usleep(10000 + MIN(storm_rest * worked_us, 5000000));
 	}
 }
 

@@ -17,6 +17,9 @@ extern activity *const churns[];	/* change what the module keeps track of */
 extern activity *const readers[];	/* use its interfaces, and let go of them again */
 extern activity *const tracers[];	/* start traces, and finish or abandon them */
 
+/* For how many times as long as a round took, an activity then rests. */
+extern long storm_rest;
+
 void storm_add(activity *one);
 void storm_add_all(activity *const *list);
 void storm_add_everything(void);
