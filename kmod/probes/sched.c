@@ -3,6 +3,7 @@
 #include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
+#include "probes/calls.h"
 #include "probes/probes.h"
 #include "spill.h"
 
@@ -81,10 +82,26 @@ static __always_inline void on_switch(void *data, bool preempt, struct task_stru
 
 IXS_ADAPT(sched_switch, on_switch)
 
+/*
+ * An interrupt from user space may run on the task's own stack, so ixs_by_task() takes its
+ * tail for the task's. What it wakes there is a softirq thread of this CPU.
+ */
+static noinline void count_kernel_thread_woken(struct task_struct *task)
+{
+	if (current->mm && !(READ_ONCE(task->flags) & PF_WQ_WORKER) && task->nr_cpus_allowed == 1 &&
+	    task_cpu(task) == smp_processor_id() && !ixs_call_in_progress(task_pt_regs(current)))
+		this_cpu_inc(ixs_cpus->counts[IXSTAT_WAKEUPS]);
+	else
+		ixs_count_sent(IXSTAT_WAKEUPS, 1);
+}
+
 /* Any context but NMI, in the waker, which has preemption off. */
 static notrace void on_waking(void *data, struct task_struct *task)
 {
-	ixs_count_sent(IXSTAT_WAKEUPS, 1);
+	if (unlikely(data_race(task->flags) & PF_KTHREAD))	/* that bit never changes */
+		count_kernel_thread_woken(task);
+	else
+		ixs_count_sent(IXSTAT_WAKEUPS, 1);
 	if (unlikely(task->sched_info.last_queued))
 		ixs_tally_queued_asleep(task);
 }
