@@ -7,7 +7,6 @@ For a guest that counts instructions. Arguments choose among the programs.
 
 import os
 import shlex
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,13 +23,11 @@ from hot_path import COLLECT_SECS, busy_ns  # noqa: E402
 from programs import PROGRAMS, Program  # noqa: E402
 from root import Root  # noqa: E402
 
-ROUNDS = int(os.environ.get("ROUNDS", 3))
 GOAL = 0.01
 REPORT = Path(tempfile.gettempdir(), "report")
 RUN = f"{live.IXSTAT} run -o {REPORT} --"
 
-# The instructions of each round.
-Costs = dict[Program, list[int]]
+Costs = dict[Program, int]  # instructions
 
 
 class Bench:
@@ -72,8 +69,7 @@ class Bench:
 
     def measure(self, title: str, monitor: str = "") -> Costs:
         print(f"Measuring {title}", flush=True)
-        return {program: [self.run(program, program.command, monitor) for _ in range(ROUNDS)]
-                for program in self.programs}
+        return {program: self.run(program, program.command, monitor) for program in self.programs}
 
     def check_findings(self, program: Program) -> None:
         for command, expected in (program.command, program.findings), (program.fixed, ()):
@@ -87,12 +83,11 @@ class Bench:
                 self.wrong.append(f"{program.name}: found {found}, not {expected}")
 
 
-def print_table(bare: Costs, fixed: dict[Program, int], monitored: dict[str, Costs]) -> None:
-    print(f"\n{'':16}{'bare':>8}{'spread':>8}", *(f"{title:>7}" for title in monitored), f"{'fixed':>7}")
-    for program, rounds in bare.items():
-        usual = statistics.median(rounds)
-        added = [statistics.median(costs[program]) / usual - 1 for costs in monitored.values()]
-        print(f"{program.name:10}{program.on:6}{usual / 1e6:7,.0f}M{(max(rounds) - min(rounds)) / usual:8.1%}",
+def print_table(bare: Costs, fixed: Costs, monitored: dict[str, Costs]) -> None:
+    print(f"\n{'':16}{'bare':>8}", *(f"{title:>7}" for title in monitored), f"{'fixed':>7}")
+    for program, usual in bare.items():
+        added = [costs[program] / usual - 1 for costs in monitored.values()]
+        print(f"{program.name:10}{program.on:6}{usual / 1e6:7,.0f}M",
               *(f"{share:+7.1%}" for share in added),
               f"{fixed[program] / 1e6:6,.0f}M" if program in fixed else f"{'-':>7}",
               " stress" if program.stress else " met" if added[0] < GOAL else " MISSED")

@@ -45,7 +45,9 @@ void module_load(const char *parameters)
 
 void module_unload(void)
 {
-	await(module_try_unload() == -ENOENT);
+	int err;
+
+	await(!(err = module_try_unload()) || err == -ENOENT);
 }
 
 void module_reload(const char *parameters)
