@@ -168,15 +168,16 @@ TEST_F(sched, wakeups_count_for_the_waker)
 	EXPECT_GT(STRAY, get(tasks(rows, sleeper), WAKEUPS));
 }
 
+/* On a CPU that keeps its own timers, as one in nohz_full does not. */
 TEST_F(sched, wakeups_from_interrupts_count_for_no_task)
 {
-	pid_t bystander = start_spinner(1);
+	pid_t bystander = start_spinner(3);
 	struct rows before = snapshot(), after;
 
-	pin(1);
+	pin(3);
 	sleep_times(500);
 	after = snapshot();
-	EXPECT_LE(500, get(cpu_row(after, 1), WAKEUPS) - get(cpu_row(before, 1), WAKEUPS));
+	EXPECT_LE(500, get(cpu_row(after, 3), WAKEUPS) - get(cpu_row(before, 3), WAKEUPS));
 	EXPECT_GT(STRAY, get(tasks(after, bystander), WAKEUPS));
 	EXPECT_GT(STRAY, get(tasks(after, getpid()), WAKEUPS));
 }
