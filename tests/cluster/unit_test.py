@@ -78,8 +78,9 @@ class Unit(Case):
         self.assert_row([breach], uid=USER, comm="dd", mount="/home")
 
     def test_systemd_finds_it_well_confined(self):
-        unit = tap.TOP / "packaging/ixstat-serve.service"
-        print("#", run("systemd-analyze", "security", "--offline=true", "--threshold=25", unit,
+        unit = shutil.copy(tap.TOP / "packaging/ixstat-serve.service", servers.directory(self.stack))
+        print("#", run("unshare", "-m", "sh", "-c", "mount -t tmpfs none /tmp && systemd-analyze security "
+                       f"--offline=true --threshold=25 {unit}",
                        env={**os.environ, "SYSTEMD_COLORS": "0"}).splitlines()[-1])
 
 
