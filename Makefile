@@ -5,13 +5,17 @@
 #   make deb, rpm     build packages, in build/packages
 #   make demo         show ixstat at work in a throw-away guest
 #   make test         run the tests, those that need a kernel in guests
-#   make test-packages  install the packages in a guest, and remove them
-#   make test-cluster  run real Prometheus, systemd and Slurm in a guest
-#   make test-fuzz    fuzz the readers of recordings
-#   make test-matrix  run the module's tests on every kernel that it supports
-#   make bench        count instructions beside the peers
-#   make bench-findings  compare the savings that findings predict with real ones
 #   make lint         run the linters and type checks
+#   make bench        count instructions beside the peers
+#
+# These take longer:
+#   test-matrix       the module's tests on every kernel that it supports
+#   test-debug        storms under KASAN, KCSAN and their like
+#   test-scale        very many threads, cgroups, mounts and CPUs
+#   test-packages     install the packages in a guest, and remove them
+#   test-cluster      real Prometheus, systemd, Slurm and MPICH
+#   test-fuzz         fuzz the readers of recordings
+#   bench-NAME        findings, programs, ranks, record, replay, report or serve
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 CFLAGS ?= -O2 -g

@@ -17,7 +17,7 @@ DKMSDIR = /usr/src/ixstat-$(RELEASE)
 KERNEL_RELEASE = $(or $(shell cut -s -d'"' -f2 '$(KDIR)/include/generated/utsrelease.h' 2>/dev/null), \
 		      $(shell uname -r))
 MODULEDIR = /lib/modules/$(KERNEL_RELEASE)
-MANUAL = README.md $(wildcard Documentation/*.md Documentation/netlink/*)
+MANUAL = README.md $(wildcard Documentation/*.md Documentation/*.png Documentation/netlink/*)
 UNITS = $(notdir $(wildcard packaging/*.service))
 
 # $(call sources,PATHS): the files there, less what a build leaves among them.

@@ -40,10 +40,10 @@ static void call_outlier(struct ranks *ranks, struct rank *rank)
 	where = signatures_contrast(&own->mean, &usual->mean);
 	amount = own->mean.of[where.trait][where.bucket];
 	usual_amount = usual->mean.of[where.trait][where.bucket];
-	say(&rank->why, "%s %s, not %s as in the largest group, chiefly on %s",
+	say(&rank->why, "%s %s on %s, where the largest group has %s",
 	    count_words(whole_ns(amount + 0.5)).text, trait_words[where.trait],
-	    count_words(whole_ns(usual_amount + 0.5)).text,
-	    (amount > usual_amount ? own : usual)->shapes[where.bucket] ?: "various files");
+	    (amount > usual_amount ? own : usual)->shapes[where.bucket] ?: "various files",
+	    count_words(whole_ns(usual_amount + 0.5)).text);
 }
 
 static void find_outliers(struct ranks *ranks)
