@@ -48,19 +48,35 @@ int ixs_hook_tracepoint(const char *name, void *probe)
 	return 0;
 }
 
+/*
+ * If it has no memory for the match, ftrace_set_filter() succeeds with an empty filter, which
+ * stands for every function in the kernel. All empty filters are one object.
+ */
+static int aim_at(struct ftrace_ops *ops, const char *name)
+{
+	int err = ftrace_set_filter(ops, NULL, 0, 1);
+	char pattern[64];
+	void *empty;
+
+	if (err)
+		return err;
+	empty = rcu_access_pointer(ops->func_hash->filter_hash);
+	strscpy(pattern, name, sizeof(pattern));
+	err = ftrace_set_filter(ops, pattern, strlen(pattern), 1);
+	return !err && rcu_access_pointer(ops->func_hash->filter_hash) == empty ? -ENOMEM : err;
+}
+
 /* ftrace rather than a kprobe, which costs several times as much and can miss. */
 int ixs_hook_function(const char *name, ftrace_func_t probe)
 {
 	struct ftrace_ops *ops = &function_hooks[nr_function_hooks];
-	char pattern[64];
 	int err;
 
 	if (WARN_ON(nr_function_hooks == ARRAY_SIZE(function_hooks)))
 		return -ENOSPC;
 	/* Permanent, or kernel.ftrace_enabled=0 would make the counts wrong in silence. */
 	*ops = (struct ftrace_ops){ .func = probe, .flags = FTRACE_OPS_FL_PERMANENT | IXS_FTRACE_FLAGS };
-	strscpy(pattern, name, sizeof(pattern));
-	err = ftrace_set_filter(ops, pattern, strlen(pattern), 1) ?: register_ftrace_function(ops);
+	err = aim_at(ops, name) ?: register_ftrace_function(ops);
 	if (err) {
 		pr_warn("cannot attach to function %s: %pe\n", name, ERR_PTR(err));
 		ftrace_free_filter(ops);
