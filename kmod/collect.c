@@ -178,6 +178,7 @@ static void on_tick(struct work_struct *work)
 	ixs_subscribers_prune();
 	mutex_unlock(&ixs_table_lock);
 	ixs_traces_rest();
+	ixs_reserve_compact();
 	queue_later(to_delayed_work(work), round_jiffies_relative(HZ));
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
@@ -12,11 +13,16 @@
 #define DRAINING	64
 #define DRAINERS_MARGIN	256
 
+/* Blocks that come back between two ticks. */
+#define CALM		64
+
 /* Protects the three below. The counts may be peeked at without it. */
 static DEFINE_RAW_SPINLOCK(reserve_lock);
 static void *blocks[CAPACITY];
 static unsigned int nr_blocks;
 static u8 taken_while_low[IXS_NR_ACCOUNTS];	/* since the last fill */
+
+static atomic_t nr_returned;
 
 static bool is_draining(unsigned int account)
 {
@@ -77,6 +83,7 @@ static void recycle(struct rcu_head *in_block)
 	/* kmalloc() aligns a power of two to itself. */
 	void *block = PTR_ALIGN_DOWN((void *)in_block, IXS_BLOCK_SIZE);
 
+	atomic_inc(&nr_returned);
 	/* KASAN cannot see a stale pointer to a block that is used again. */
 	if (IS_ENABLED(CONFIG_KASAN))
 		kfree(block);
@@ -114,6 +121,34 @@ int ixs_reserve_fill(void)
 	}
 	forgive_drainers();
 	return 0;
+}
+
+/*
+ * After a burst, the blocks that were kept lie scattered, and each pins a slab that is
+ * otherwise empty. New ones come from few slabs. For the tick, which is the only caller.
+ */
+void ixs_reserve_compact(void)
+{
+	static unsigned int last_seen, last_compacted;
+	unsigned int i, returned = atomic_read(&nr_returned);
+	bool calm = returned - last_seen < CALM;
+
+	last_seen = returned;
+	if (!calm || returned - last_compacted < CAPACITY)
+		return;
+	last_compacted = returned;
+	for (i = 0; i < CAPACITY; i++) {
+		void *block = kzalloc(IXS_BLOCK_SIZE, IXS_GFP);
+
+		if (!block)
+			return;
+		raw_spin_lock_irq(&reserve_lock);
+		if (i < nr_blocks)
+			swap(block, blocks[i]);
+		raw_spin_unlock_irq(&reserve_lock);
+		kfree(block);
+		cond_resched();
+	}
 }
 
 void ixs_reserve_free(void)

@@ -19,13 +19,33 @@ static bool is_allowed(long taken, long allowed, const char *when)
 	return taken > KIB * KIB && taken <= allowed;
 }
 
+static void show_shrunken_slabs(char *before)
+{
+	char *after = read_file("/proc/slabinfo"), name[64];
+	long objects, size, left;
+
+	for (const char *line; (line = strsep(&before, "\n"));) {
+		if (sscanf(line, "%63s %*d %ld %ld", name, &objects, &size) != 3)
+			continue;
+		line = strstr(after, text("\n%s ", name));
+		if (!line || sscanf(line, "%*s %*d %ld", &left) != 1)
+			left = 0;
+		if ((objects - left) * size > 100 * KIB)
+			fprintf(stderr, "# %s shrank by %ld KiB\n", name, (objects - left) * size / KIB);
+	}
+}
+
 /* The load has memory of its own, so the module's is what unloading gives back. */
 static bool unloading_frees_what_was_allowed(const char *when)
 {
 	long rows = listed_rows(), allowed = allowance(), before = settled_memory();
+	char *slabs = read_file("/proc/slabinfo");
 
 	module_unload();
-	return is_allowed(before - settled_memory(), allowed, text("%s, %ld rows", when, rows));
+	if (is_allowed(before - settled_memory(), allowed, text("%s, %ld rows", when, rows)))
+		return true;
+	show_shrunken_slabs(slabs);
+	return false;
 }
 
 static bool memory_comes_back(void)
@@ -33,6 +53,7 @@ static bool memory_comes_back(void)
 	for (long patience = 100; listed_rows() > 2 * guest_tasks() + 100; patience--)
 		if (!patience || sleep(2))
 			die("rows do not expire");
+	sleep(4);	/* for a calm second, after which the reserve is compacted */
 	return unloading_frees_what_was_allowed("afterwards");
 }
 
