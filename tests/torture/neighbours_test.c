@@ -39,9 +39,11 @@ TEST_F(neighbours, cpus_come_and_go_during_loads)
 	pid_t pid;
 
 	storm_add_all(churns);
-	in_child(pid)
+	in_child(pid) {
+		cgroup_enter(STORM_CGROUP, 0);
 		for (int round = 0; !*stop || round % 2; round++)
 			guest_set_online(1 + round / 2 % (GUEST_CPUS - 1), round % 2);
+	}
 	for (long round = 0; round < scaled(3); round++) {
 		module_load(variant->cramped ? CRAMPED : "");
 		ASSERT_TRUE(storm_spot_check(1));

@@ -174,8 +174,8 @@ static void never_take_exits(void)
 {
 	struct client *client = client_open();
 
-	must(nl_socket_set_buffer_size(client->socket, 4096, 0));
 	client_subscribe(client);
+	must(nl_socket_set_buffer_size(client->socket, 4096, 0));
 }
 
 static void never_read_a_watch(void)

@@ -59,14 +59,15 @@ static void nest_a_lock_that_may_sleep(void)
 	raw_spin_unlock(&outer);
 }
 
+/* A report of lockdep's or KASAN's turns off the checks of locks and RCU, so those come first. */
 static void make_mistakes(void)
 {
-	use_after_free();
-	shift_too_far();
 	sleep_while_atomic();
 	dereference_without_rcu();
+	nest_a_lock_that_may_sleep();
+	use_after_free();
+	shift_too_far();
 	leak();
-	nest_a_lock_that_may_sleep();	/* last, because lockdep reports only once */
 }
 
 #else
