@@ -3,7 +3,6 @@
 """The CPU time and memory of replaying made-up recordings, on tmpfs. It needs no module."""
 
 import json
-import os
 import random
 import subprocess
 import sys

@@ -23,19 +23,20 @@ static long failures(void)
 	return read_number(SABOTEUR("failures"), "");
 }
 
-/* Each load meets one failure that none before it met, until there are no more. */
+/* Each load fails at every place where none before it did, until there are no more. */
 TEST_F(faults, each_allocation_of_a_load)
 {
 	long loads = 0, refused = 0, before;
 
 	/* A load that fails late has had its netlink family in use. */
+	storm_rest = 30;
 	storm_add_all(readers);
 	do {
 		int err;
 
 		before = failures();
 		write_file(SABOTEUR("loader"), text("%d", getpid()));
-		write_file(SABOTEUR("new_places"), "1");
+		write_file(SABOTEUR("new_places"), "1000");
 		err = module_try_load("");
 		write_file(SABOTEUR("new_places"), "0");
 		if (err) {
