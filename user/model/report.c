@@ -180,7 +180,7 @@ void report_add(struct report *report, const struct ledger *ledger)
 		struct group *group = belongs(report, ledger, account) ?
 				      group_of(report, ledger, account) : NULL;
 
-		if (group && distinct)
+		if (group && (distinct || report->ungrouped))
 			list_add(&report->rows, group);
 		else if (group)
 			merge(report, group);

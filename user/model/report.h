@@ -16,6 +16,7 @@ enum period {
 struct report {
 	const struct selection *selection;
 	enum period period;
+	bool ungrouped;		/* the caller sums the rows by keys of its own */
 	bool since_start;	/* totals are of a watch or of a part of a recording */
 	struct moment moment;
 	uint64_t interval_ns;

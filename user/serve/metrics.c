@@ -83,7 +83,7 @@ static void take_view(struct counter_table *table, const struct selection *filte
 		.idle_too = true,
 		.counters = table->counters,
 	};
-	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL };
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL, .ungrouped = true };
 	struct series *series;
 	const struct row *row;
 
