@@ -234,7 +234,7 @@ static bool is_counted_apart(const struct io_kiocb *request)
 		return false;
 	if (!IXS_URING_HANDS_BACK)
 		return !(request->ctx->flags & IORING_SETUP_IOPOLL);
-	return (request->ctx->flags & IORING_SETUP_DEFER_TASKRUN) && path_counter(request) &&
+	return path_counter(request) &&
 	       (request->flags & (given_to_a_worker | REQ_F_LINK_TIMEOUT)) == given_to_a_worker;
 }
 
@@ -275,7 +275,7 @@ void ixs_uring_count_if_apart(struct io_kiocb *request)
 		complete_request(request, 0, 0);
 }
 
-/* Task context. The submitter posts the result, but only the worker knows where the path led. */
+/* Task context. The submitter may post the result, but only the worker knows where the path led. */
 static IXS_FUNCTION_PROBE(on_work_done, regs)
 {
 	struct io_wq_work *work = (void *)ftrace_regs_get_argument(regs, 0);
