@@ -9,7 +9,7 @@ CALLS = {
     "stats": "stat lstat newfstatat statx fstat access faccessat faccessat2",
     "changes": "mkdir mkdirat unlink unlinkat rmdir symlinkat linkat renameat2 utimensat "
                "fchmod fchmodat chmod fchown fchownat rename renameat link symlink "
-               "ftruncate fallocate",
+               "ftruncate fallocate truncate mknod mknodat chown lchown",
     "seeks": "lseek",
     "readdirs": "getdents64",
     "syncs": "fsync fdatasync",
