@@ -4,7 +4,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -16,6 +15,7 @@ import servers  # noqa: E402
 import slurm  # noqa: E402
 import tap  # noqa: E402
 from live import IXSTAT, Case, load  # noqa: E402
+from pages import page_data  # noqa: E402
 from ranks.groups import members  # noqa: E402
 from ranks.jobs import behaviours, prepare  # noqa: E402
 
@@ -48,7 +48,7 @@ class Mpi(Case):
         checked = json.loads(self.as_alice(f"{IXSTAT} check --json -f run.*.ixs"))
         self.assert_groups(checked["ranks"])
         page = self.as_alice(f"{IXSTAT} report -o - run.*.ixs")
-        data = json.loads(re.search(r'<script id="data".*?>(.*?)</script>', page)[1])
+        data = page_data(page)
         mesh, = (row for row in data["files"]["rows"] if row[0].endswith("/mesh"))
         self.assertEqual(mesh[2 + data["measures"].index("reads")], 3 * 200 * STEPS)
         self.assertTrue(json.loads(self.as_alice(f"{IXSTAT} diff --json run.*.ixs -- $(ls -r run.*.ixs)"))["same"])

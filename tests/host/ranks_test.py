@@ -5,7 +5,6 @@
 import json
 import os
 import random
-import re
 import sys
 import tempfile
 import unittest
@@ -14,6 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
 from fiction import TICK, Run, ixstat  # noqa: E402
+from pages import page_data  # noqa: E402
 from ranks.crowd import odd_ranks, rank_run, record_job  # noqa: E402
 from ranks.groups import members  # noqa: E402
 
@@ -59,7 +59,7 @@ class Ranks(unittest.TestCase):
                              [members(group) for group in expected["groups"]])
 
     def test_report_agrees_with_check(self):
-        data = json.loads(re.search(r'<script id="data".*?>(.*?)</script>', output("report", "-o", "-", *JOB))[1])
+        data = page_data(output("report", "-o", "-", *JOB))
         self.assertEqual(data["ranks"], checked(JOB)["ranks"])
 
     def test_a_loss_is_a_share_of_the_whole_job(self):

@@ -23,6 +23,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
 from browser import Browser  # noqa: E402
 from fiction import TICK, Run, ixstat, record_node  # noqa: E402
+from pages import page_data  # noqa: E402
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)
@@ -42,7 +43,7 @@ def report(*arguments):
 
 
 def data_of(*arguments):
-    return json.loads(re.search(r'<script id="data".*?>(.*?)</script>', report(*arguments))[1])
+    return page_data(report(*arguments))
 
 
 def show(*arguments, scheme="light"):

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The time and memory of merging many ranks' recordings. It needs no module."""
 
-import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -12,6 +10,7 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "host")]
 from fiction import TOP  # noqa: E402
+from pages import page_data  # noqa: E402
 from ranks.crowd import odd_ranks, record_job  # noqa: E402
 
 COUNTS = 5832, 58320
@@ -28,7 +27,7 @@ def merge(count: int) -> bool:
         ["/usr/bin/time", "-f", "%e %U %S %M", TOP / "ixstat", "report", *files],
         stderr=subprocess.PIPE, check=True).stderr.split())
     page = Path("report.html").read_text()
-    ranks = json.loads(re.findall(r'<script id="data".*?>(.*?)</script>', page)[0])["ranks"]
+    ranks = page_data(page)["ranks"]
     right = {rank["rank"] for rank in ranks["odd"]} == odd.keys()
     print(f"{count:8,}{elapsed:10.2f}{user + system:8.2f}{peak / 1024:6.0f}{len(page) / 1e6:10.1f}"
           f"{len(ranks['groups']):8}  {'the 3 planted' if right else 'WRONG'}", flush=True)
