@@ -32,8 +32,8 @@ def run(*command, **options):
 
 class Case(unittest.TestCase):
     def setUp(self):
-        self.stack = self.enterContext(ExitStack())
         self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.stack = self.enterContext(ExitStack())  # ends the writers before their directory goes
         self.config = self.home / "ixstat.conf"
         self.config.touch()
 
