@@ -45,5 +45,6 @@ PROGRAMS = [
     Program("fio", "ext4", FIO.format("1k", "randread"), "head -c 32M /dev/zero >data.0.0",
             ("random-io",), FIO.format("1m", "read"), stress=True),
     Program("stress-ng", "ext4", "stress-ng -q --switch 1 --switch-ops 10000; "
-            "stress-ng -q --dentry 1 --dentry-ops 1000; stress-ng -q --get 1 --get-ops 200", stress=True),
+            "stress-ng -q --dentry 1 --dentry-ops 1000; stress-ng -q --get 1 --get-ops 200",
+            findings=("metadata-storm",), stress=True),
 ]
