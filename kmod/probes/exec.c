@@ -69,7 +69,8 @@ void ixs_trace_exec(struct linux_binprm *binary)
 				    ixs_ticks());
 		length = strnlen(binary->filename, PATH_MAX);
 		memcpy(ixs_name_buffer(), binary->filename, length);
-		call.name = ixs_name_fetched(thread, AT_FDCWD, length, NULL, IXS_URGENT);
+		call.name = ixs_name_fetched(thread, AT_FDCWD, ixs_text_in_buffer(thread->trace, length),
+					     NULL, IXS_URGENT);
 		call.other = ixs_name_file(thread->trace, binary->file, IXS_URGENT);
 		ixs_tell(thread, &call);
 		if (!copy_from_user_nofault(ixs_name_buffer(), (void __user *)mm->arg_start, arguments))

@@ -32,8 +32,7 @@ enum ixs_detail {
 /*
  * X(form, op, descriptor, path, argument, detail, second descriptor, second path).
  * The numbers count the call's arguments from 1, and 0 is none. A copy has its
- * target as the second descriptor, and that one's offset after it. The first four
- * have a quicker path too.
+ * target as the second descriptor, and that one's offset after it.
  */
 #define IXS_FORMS(X)							\
 	X(READ,		READ,		1, 0, 0, POSITION,	0, 0)	\

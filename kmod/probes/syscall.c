@@ -319,41 +319,37 @@ static __always_inline void count_quickly(struct ixs_cpu *cpu, struct pt_regs *r
 		count_second_rank(cpu, regs, result, ixs_call_of(regs, false));
 }
 
-/* For a task that may have changed, is watched or traced, or makes a 32-bit call. */
+/* For a task that may have changed or is watched, or for a 32-bit call. */
 static noinline notrace void look_closer(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
-	bool is_32 = ixs_call_is_32(current);
-
 	if (cpu->tally->stamp != ixs_user_stamp(current))
 		ixs_cpu_refresh(cpu);
-	if (ixs_is_traced(cpu) && ixs_form_of(regs, is_32) && !was_trapped(regs, result))
-		ixs_trace_syscall(cpu->tally, regs, is_32, result);
-	if (cpu->tally->watches == IXS_TRACED && !is_32)
-		count_quickly(cpu, regs, result);
-	else
-		count_slowly(cpu, regs, result);
+	if (ixs_is_traced(cpu) && !was_trapped(regs, result))
+		ixs_trace_any_syscall(cpu->tally, regs, result, cpu->tally->walked);
+	count_slowly(cpu, regs, result);
 }
 
-static __always_inline bool quick_transfer(const struct ixs_payer *payer, struct pt_regs *regs,
-					   long result)
+static noinline notrace void count_traced_second_rank(struct ixs_cpu *cpu, struct pt_regs *regs,
+						      long result)
 {
-	enum ixs_form_id form = ixs_form_of(regs, false);
-
-	if (form == IXS_FORM_READ || form == IXS_FORM_PREAD)
-		return quick_io(payer, current, regs, result, READ);
-	return (form == IXS_FORM_WRITE || form == IXS_FORM_PWRITE) &&
-	       quick_io(payer, current, regs, result, WRITE);
+	if (ixs_form_of(regs, false))
+		ixs_trace_syscall(cpu->tally, regs, result, cpu->tally->walked);
+	count_second_rank(cpu, regs, result, ixs_call_of(regs, false));
 }
 
 /* For a 64-bit call of a task that is traced, but neither watched nor changed. */
 static noinline notrace void count_traced(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
 	struct ixs_payer payer = ixs_payer_on(cpu);
+	struct super_block *walked = payer.tally->walked;
 
-	if (!quick_transfer(&payer, regs, result))
+	if (maybe_trapped(current))
 		return look_closer(cpu, regs, result);
+	if (unlikely(!quick_first_rank(&payer, regs, result, ixs_call_of(regs, false))))
+		return count_traced_second_rank(cpu, regs, result);
 	ixs_count(&payer, IXSTAT_SYSCL, 1);
-	ixs_trace_transfer(payer.tally, regs, result);
+	if (ixs_form_of(regs, false))
+		ixs_trace_syscall(payer.tally, regs, result, walked);
 }
 
 static __always_inline void count_call(struct ixs_cpu *cpu, struct pt_regs *regs, long result)

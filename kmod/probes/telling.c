@@ -1,27 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/fs_struct.h>
-#include <linux/uaccess.h>
-
 #include "probes/telling.h"
 
 /* Pipes, sockets and their like make up a name when asked. So does a memfd, which is a file. */
-u64 ixs_name_if_any(struct ixs_trace *trace, struct file *file)
+static bool has_name(struct file *file)
 {
-	const struct dentry_operations *ops = file ? file->f_path.dentry->d_op : NULL;
+	const struct dentry_operations *ops = file->f_path.dentry->d_op;
 
-	if (!file || (ops && ops->d_dname && !ixs_holds_data(file)))
-		return IXS_NO_FILE;
-	return ixs_name_file(trace, file, IXS_ROUTINE);
+	return !ops || !ops->d_dname;
 }
 
-u64 ixs_name_anew(struct ixs_trace *trace, struct file *file, bool data_only,
-		  struct ixs_known_name *place, u64 key)
+/* Only a file that holds data is kept at hand, so that a read need not ask. */
+u64 ixs_name_anew(struct ixs_thread *thread, u32 fd, struct file *file, bool data_only)
 {
+	u64 stamp, serial;
+
 	if (!ixs_holds_data(file))
-		return data_only ? IXS_NO_FILE : ixs_name_if_any(trace, file);
-	place->serial = ixs_name_file(trace, file, IXS_ROUTINE);
-	place->key = place->serial ? key : 0;
-	return place->serial;
+		return data_only || !has_name(file) ? IXS_NO_FILE :
+						      ixs_name_file(thread->trace, file, IXS_ROUTINE);
+	stamp = ixs_file_stamp(file);
+	smp_rmb();	/* a rename during the climb must spoil the stamp */
+	serial = ixs_name_file(thread->trace, file, IXS_ROUTINE);
+	ixs_at_hand(thread, fd)->stamp = serial ? stamp : 0;
+	ixs_at_hand(thread, fd)->serial = serial;
+	return serial;
 }
 
 u64 ixs_name_descriptor(struct ixs_thread *thread, u32 fd)
@@ -43,26 +44,6 @@ long ixs_fetch_text(unsigned long from, long room)
 	length = strncpy_from_user(ixs_name_buffer(), (const char __user *)from, room);
 	pagefault_enable();
 	return length;
-}
-
-/* Of the path that is in the name buffer. */
-u64 ixs_name_fetched(struct ixs_thread *thread, int directory, long length,
-		     struct super_block *walked, enum ixs_urgency urgency)
-{
-	struct file *file;
-	bool held;
-	u64 name;
-
-	if (length && *ixs_name_buffer() == '/')
-		return ixs_name_path(thread->trace, NULL, length, walked, urgency);
-	if (directory == AT_FDCWD)
-		return ixs_name_path(thread->trace, &current->fs->pwd, length, walked, urgency);
-	if (!length)
-		return ixs_name_descriptor(thread, directory);
-	file = ixs_hold(directory, &held);
-	name = file ? ixs_name_path(thread->trace, &file->f_path, length, walked, urgency) : IXS_NO_FILE;
-	ixs_release(file, held);
-	return name;
 }
 
 void ixs_note_lost(struct ixs_trace *trace)

@@ -4,6 +4,8 @@
 #define IXS_TELLING_H
 
 #include <linux/file.h>
+#include <linux/uaccess.h>
+#include <asm/word-at-a-time.h>
 
 #include "probes/file.h"
 #include "trace/batch.h"
@@ -13,13 +15,12 @@
 /* In place of a name's serial number: the call is not one to tell of. */
 #define IXS_NO_FILE		U64_MAX
 
-u64 ixs_name_if_any(struct ixs_trace *trace, struct file *file);
-u64 ixs_name_anew(struct ixs_trace *trace, struct file *file, bool data_only,
-		  struct ixs_known_name *place, u64 key);
+#define ixs_at_hand(thread, fd) \
+	(&(thread)->at_hand.files[(fd) % ARRAY_SIZE((thread)->at_hand.files)])
+
+u64 ixs_name_anew(struct ixs_thread *thread, u32 fd, struct file *file, bool data_only);
 u64 ixs_name_descriptor(struct ixs_thread *thread, u32 fd);
 long ixs_fetch_text(unsigned long from, long room);
-u64 ixs_name_fetched(struct ixs_thread *thread, int directory, long length,
-		     struct super_block *walked, enum ixs_urgency urgency);
 void ixs_note_lost(struct ixs_trace *trace);
 
 /* Only another thread can close it meanwhile, so only then is a reference worth its cost. */
@@ -29,7 +30,7 @@ static __always_inline struct file *ixs_hold(u32 fd, bool *held)
 	struct fdtable *table;
 
 	*held = atomic_read_acquire(&files->count) != 1;
-	if (*held)
+	if (unlikely(*held))
 		return fget_raw(fd);
 	table = rcu_dereference_sched(files->fdt);
 	if (fd >= table->max_fds)
@@ -39,7 +40,7 @@ static __always_inline struct file *ixs_hold(u32 fd, bool *held)
 
 static __always_inline void ixs_release(struct file *file, bool held)
 {
-	if (held && file)
+	if (unlikely(held) && file)
 		fput(file);
 }
 
@@ -48,18 +49,103 @@ static __always_inline bool ixs_holds_data(struct file *file)
 	return ixs_file_type(ixs_file_held(file)) == IXS_FILE_DATA;
 }
 
+static __always_inline u64 ixs_file_stamp(struct file *file)
+{
+	return ixs_path_stamp(&file->f_path, file_inode(file));
+}
+
+static __always_inline bool ixs_is_at_hand(struct ixs_thread *thread, u32 fd, struct file *file)
+{
+	return ixs_at_hand(thread, fd)->stamp == ixs_file_stamp(file) &&
+	       ixs_name_is_fresh(thread->trace, ixs_at_hand(thread, fd)->serial);
+}
+
 static __always_inline u64 ixs_name_open(struct ixs_thread *thread, u32 fd, struct file *file,
 					 bool data_only)
 {
-	struct ixs_known_name *place;
-	u64 key;
-
 	if (unlikely(!file))
 		return IXS_NO_FILE;
-	place = ixs_name_at_hand(thread, fd, file, &key);
-	if (likely(place->key == key && ixs_name_is_fresh(thread->trace, place->serial)))
-		return place->serial;
-	return ixs_name_anew(thread->trace, file, data_only, place, key);
+	if (likely(ixs_is_at_hand(thread, fd, file)))
+		return ixs_at_hand(thread, fd)->serial;
+	return ixs_name_anew(thread, fd, file, data_only);
+}
+
+/*
+ * Copies a path into the name buffer, and keys it in the same pass, for a quarter of what
+ * ixs_fetch_text() costs. It leaves to that a path whose last word runs into a missing page.
+ */
+static __always_inline struct ixs_text ixs_fetch_path(struct ixs_trace *trace, unsigned long address)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	const unsigned long __user *from = (void __user *)address;
+	unsigned long *to = (void *)ixs_name_buffer(), word, zeros;
+	u64 key = trace->secret;
+	size_t i;
+
+	pagefault_disable();
+	if (!user_read_access_begin(from, PATH_MAX))
+		goto slowly;
+	for (i = 0; i < PATH_MAX / sizeof(word); i++) {
+		unsafe_get_user(word, from + i, fault);
+		to[i] = word;
+		if (has_zero(word, &zeros, &constants)) {
+			user_read_access_end();
+			pagefault_enable();
+			zeros = create_zero_mask(prep_zero_mask(word, zeros, &constants));
+			return (struct ixs_text){ i * sizeof(word) + find_zero(zeros),
+						  ixs_mix(key, word & zero_bytemask(zeros)) };
+		}
+		key = ixs_mix(key, word);
+	}
+fault:
+	user_read_access_end();
+slowly:
+	pagefault_enable();
+	return ixs_text_in_buffer(trace, ixs_fetch_text(address, PATH_MAX));
+}
+
+/* Another thread may change the directory meanwhile, and then the old one may lose its inode. */
+static __always_inline void ixs_start_at(struct ixs_thread *thread, struct ixs_asked *asked,
+					 const struct path *start)
+{
+	struct ixs_at_hand *at_hand = &thread->at_hand;
+	const struct inode *inode;
+	u64 stamp;
+
+	asked->start.mnt = READ_ONCE(start->mnt);
+	asked->start.dentry = READ_ONCE(start->dentry);
+	inode = d_inode_rcu(asked->start.dentry);
+	stamp = likely(inode) ? ixs_path_stamp(&asked->start, inode) : 0;
+	if (unlikely(!inode || at_hand->directory_stamp != stamp)) {
+		at_hand->directory_stamp = stamp;
+		smp_rmb();	/* a rename during the climb must spoil the stamp */
+		at_hand->directory_key = ixs_path_key(asked->start, thread->trace->secret);
+	}
+	asked->start_key = at_hand->directory_key;
+}
+
+static __always_inline u64 ixs_name_fetched(struct ixs_thread *thread, int directory,
+					    struct ixs_text text, struct super_block *walked,
+					    enum ixs_urgency urgency)
+{
+	struct ixs_asked asked = { .text = text, .walked = walked };
+	struct file *file = NULL;
+	bool held = false;
+	u64 name;
+
+	if (directory != AT_FDCWD && !text.length)
+		return ixs_name_descriptor(thread, directory);
+	if (!text.length || *ixs_name_buffer() != '/') {
+		if (directory != AT_FDCWD) {
+			file = ixs_hold(directory, &held);
+			if (!file)
+				return IXS_NO_FILE;
+		}
+		ixs_start_at(thread, &asked, file ? &file->f_path : &current->fs->pwd);
+	}
+	name = ixs_name_path(thread->trace, &asked, urgency);
+	ixs_release(file, held);
+	return name;
 }
 
 static __always_inline u32 ixs_handoffs(const struct ixs_tally *tally)
@@ -79,11 +165,18 @@ static __always_inline struct ixs_traced_call ixs_call_for(const struct ixs_tall
 	};
 }
 
-static __always_inline void ixs_tell(struct ixs_thread *thread, const struct ixs_traced_call *call)
+static __always_inline bool ixs_can_tell(struct ixs_thread *thread, u64 name)
 {
-	if (unlikely(!call->name))
+	if (likely(name && name != IXS_NO_FILE))
+		return true;
+	if (!name)
 		ixs_note_lost(thread->trace);
-	else if (call->name != IXS_NO_FILE)
+	return false;
+}
+
+static inline void ixs_tell(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	if (ixs_can_tell(thread, call->name))
 		ixs_batch_add(thread, call);
 }
 

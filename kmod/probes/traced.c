@@ -9,6 +9,7 @@
 #include "probes/telling.h"
 #include "probes/traced.h"
 #include "trace/mute.h"
+#include "trace/pack.h"
 
 #define FORM(form, op, fd, path, argument, detail, fd2, path2) \
 	[IXS_FORM_##form] = { IXSTAT_OP_##op, fd, path, argument, IXS_##detail, fd2, path2 },
@@ -30,20 +31,20 @@ static __always_inline unsigned long argument(const struct syscall *syscall, uns
 	return ixs_call_argument(syscall->regs, syscall->is_32, n - 1);
 }
 
-static u64 name_path(struct ixs_thread *thread, const struct syscall *syscall, unsigned int fd,
-		     unsigned int path)
+static __always_inline u64 name_path(struct ixs_thread *thread, const struct syscall *syscall,
+				     unsigned int fd, unsigned int path)
 {
 	unsigned long from = argument(syscall, path);
-	long length = from ? ixs_fetch_text(from, PATH_MAX) : 0;
+	struct ixs_text text = {};
 
-	if (syscall->result == -EFAULT)
+	if (unlikely(syscall->result == -EFAULT))
 		return IXS_NO_FILE;
-	if (length < 0)
+	/* What a chdir asked for was relative to where it no longer is. */
+	if (likely(from) && (syscall->form->detail != IXS_NEW_DIRECTORY || syscall->result))
+		text = ixs_fetch_path(thread->trace, from);
+	if (unlikely(text.length < 0))
 		return 0;
-	/* What it asked for was relative to where it no longer is. */
-	if (syscall->form->detail == IXS_NEW_DIRECTORY && !syscall->result)
-		length = 0;
-	return ixs_name_fetched(thread, fd ? argument(syscall, fd) : AT_FDCWD, length, syscall->walked,
+	return ixs_name_fetched(thread, fd ? argument(syscall, fd) : AT_FDCWD, text, syscall->walked,
 				IXS_ROUTINE);
 }
 
@@ -134,24 +135,23 @@ static __always_inline void describe_on_file(struct ixs_thread *thread, const st
 	ixs_release(file, held);
 }
 
-/* The time goes to the second side that is a file, or else the first. */
-static noinline void tell_copy(struct ixs_thread *thread, const struct syscall *syscall,
-			       struct ixs_traced_call *from)
+/* Tells of the source, and leaves the target in @call. The time goes to that if it is a file. */
+static noinline void describe_copy(struct ixs_thread *thread, const struct syscall *syscall,
+				   struct ixs_traced_call *call)
 {
 	const struct form *form = syscall->form;
-	struct ixs_traced_call to = *from;
+	struct ixs_traced_call from = *call;
 
-	to.op = IXSTAT_OP_COPY_TO;
-	describe_on_file(thread, syscall, from, form->fd, form->argument);
-	describe_on_file(thread, syscall, &to, form->fd2, form->path2);
-	if (to.name != IXS_NO_FILE)
-		from->ended = from->began;
-	ixs_tell(thread, from);
-	ixs_tell(thread, &to);
+	call->op = IXSTAT_OP_COPY_TO;
+	describe_on_file(thread, syscall, &from, form->fd, form->argument);
+	describe_on_file(thread, syscall, call, form->fd2, form->path2);
+	if (call->name != IXS_NO_FILE)
+		from.ended = from.began;
+	ixs_tell(thread, &from);
 }
 
-static void describe_opened(struct ixs_thread *thread, const struct syscall *syscall,
-			    struct ixs_traced_call *call)
+static __always_inline void describe_opened(struct ixs_thread *thread, const struct syscall *syscall,
+					    struct ixs_traced_call *call)
 {
 	struct file *file;
 	bool held;
@@ -168,7 +168,7 @@ static void describe_opened(struct ixs_thread *thread, const struct syscall *sys
 		call->name = call->other;
 }
 
-static u64 name_second(struct ixs_thread *thread, const struct syscall *syscall)
+static noinline u64 name_second(struct ixs_thread *thread, const struct syscall *syscall)
 {
 	const struct form *form = syscall->form;
 	long length;
@@ -179,15 +179,16 @@ static u64 name_second(struct ixs_thread *thread, const struct syscall *syscall)
 	return length < 0 ? 0 : ixs_name_text(thread->trace, length, IXS_ROUTINE);
 }
 
-static noinline void tell_path(struct ixs_thread *thread, const struct syscall *syscall,
-			       struct ixs_traced_call *call)
+static __always_inline void describe_on_path(struct ixs_thread *thread, const struct syscall *syscall,
+					     struct ixs_traced_call *call)
 {
 	const struct form *form = syscall->form;
 
-	/* An exec that worked has taken its arguments away, and ixs_trace_exec() has told of it. */
+	/* An exec that worked has taken its arguments away, even if it was not told. */
 	if (form->op == IXSTAT_OP_EXEC && call->result >= 0)
 		return;
-	call->name = form->path ? name_path(thread, syscall, form->fd, form->path) : IXS_NO_FILE;
+	if (form->path)
+		call->name = name_path(thread, syscall, form->fd, form->path);
 	call->argument = detail_of(syscall, form->detail, form->argument, NULL);
 	call->other = IXS_NO_FILE;
 	if (form->op == IXSTAT_OP_OPEN)
@@ -203,26 +204,21 @@ static noinline void tell_path(struct ixs_thread *thread, const struct syscall *
 		call->name = 0;
 	if (call->other == IXS_NO_FILE)
 		call->other = 0;
-	ixs_tell(thread, call);
 }
 
-static __always_inline void tell_syscall(struct ixs_thread *thread, const struct syscall *syscall,
-					 struct ixs_traced_call *call)
+static __always_inline void describe_on_descriptor(struct ixs_thread *thread,
+						   const struct syscall *syscall,
+						   struct ixs_traced_call *call)
 {
 	const struct form *form = syscall->form;
 
-	if (form->path || form->op == IXSTAT_OP_OPEN)
-		return tell_path(thread, syscall, call);
-	if (form->fd2)
-		return tell_copy(thread, syscall, call);
-	if (!form->fd)
-		return ixs_batch_add(thread, call);
 	if (form->op == IXSTAT_OP_CLOSE) {
-		call->name = thread->entered ? thread->closing : IXS_NO_FILE;
+		if (thread->entered)
+			call->name = thread->closing;
 		if (call->name != IXS_NO_FILE && !ixs_name_is_fresh(thread->trace, call->name))
 			call->name = 0;
 		call->argument = (u32)argument(syscall, form->fd);
-		return ixs_tell(thread, call);
+		return;
 	}
 	if (form->op == IXSTAT_OP_MMAP) {
 		if (argument(syscall, 4) & MAP_ANONYMOUS)
@@ -234,65 +230,102 @@ static __always_inline void tell_syscall(struct ixs_thread *thread, const struct
 	if (form->op == IXSTAT_OP_SEEK && !IS_ERR_VALUE(call->result))
 		call->result = 0;
 	describe_on_file(thread, syscall, call, form->fd, form->argument);
-	ixs_tell(thread, call);
 }
 
-void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result)
+/* Returns whether there is anything to tell. */
+static __always_inline bool describe(struct ixs_thread *thread, const struct syscall *syscall,
+				     struct ixs_traced_call *call)
 {
-	struct syscall syscall = { regs, &forms[ixs_form_of(regs, is_32)], tally->walked, result, is_32 };
-	u64 now = ixs_ticks();
-	struct ixs_traced_call call;
-	struct ixs_thread *thread;
+	const struct form *form = syscall->form;
 
-	if (result == -ENOSYS)
-		return;
-	ixs_for_each_seen(thread) {
-		call = ixs_call_for(tally, syscall.form->op, thread->entered, now);
-		call.result = result;
-		/* After an exec into another ABI, its number may be that of some other call. */
-		if (thread->entered != IXS_EXEC_TOLD)
-			tell_syscall(thread, &syscall, &call);
-		thread->entered = 0;
-	}
+	/* After an exec into another ABI, its number may be that of some other call. */
+	if (unlikely(thread->entered == IXS_EXEC_TOLD))
+		return false;
+	if (form->op == IXSTAT_OP_SYNC && !form->fd)
+		return true;
+	call->name = IXS_NO_FILE;
+	if (form->path || form->op == IXSTAT_OP_OPEN)
+		describe_on_path(thread, syscall, call);
+	else if (form->fd2)
+		describe_copy(thread, syscall, call);
+	else
+		describe_on_descriptor(thread, syscall, call);
+	return ixs_can_tell(thread, call->name);
 }
 
-/* What ixs_trace_syscall() would do for the commonest calls, at half its cost. */
-notrace void ixs_trace_transfer(const struct ixs_tally *tally, struct pt_regs *regs, u32 moved)
+/* Interrupts on. */
+static __always_inline void tell(struct ixs_thread *thread, const struct ixs_tally *tally,
+				 const struct syscall *syscall, u64 now)
 {
-	struct ixs_thread *thread = ixs_next_thread(NULL, current, true);
-	enum ixstat_op op = forms[ixs_form_of(regs, false)].op;
-	u32 fd = ixs_call_argument(regs, false, 0);
-	struct file *file;
-	u64 name, offset;
-	bool held;
+	struct ixs_traced_call call = ixs_call_for(tally, syscall->form->op, thread->entered, now);
+	bool described;
 
-	if (unlikely(!thread || ixs_next_thread(thread, current, true)))
-		return ixs_trace_syscall(tally, regs, false, moved);
-	file = ixs_hold(fd, &held);
-	if (unlikely(!file))
-		return;
-	offset = op > IXSTAT_OP_WRITE ? ixs_call_argument(regs, false, 3) :
-					start_of(READ_ONCE(file->f_pos), moved);
-	name = ixs_name_open(thread, fd, file, true);
-	ixs_release(file, held);
-	if (likely(name && name != IXS_NO_FILE))
-		return ixs_batch_add_transfer(thread, op, name, offset, moved, ixs_handoffs(tally));
+	call.result = syscall->result;
+	described = describe(thread, syscall, &call);
 	thread->entered = 0;
-	if (!name)
-		ixs_note_lost(thread->trace);
+	if (unlikely(!described))
+		return;
+	raw_spin_lock_irq(&thread->lock);
+	ixs_pack(thread, &call);
+	raw_spin_unlock_irq(&thread->lock);
+}
+
+noinline void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
+				    struct super_block *walked)
+{
+	bool is_32 = ixs_call_is_32(current);
+	struct syscall syscall = { regs, &forms[ixs_form_of(regs, is_32)], walked, result, is_32 };
+	struct ixs_thread *thread;
+	u64 now;
+
+	if (syscall.form == &forms[IXS_FORM_NONE] || result == -ENOSYS)
+		return;
+	now = ixs_ticks();
+	ixs_for_each_seen(thread)
+		tell(thread, tally, &syscall, now);
+}
+
+/* The commonest forms get a copy of tell() each, which their constants make half as costly. */
+#define COMMON_FORMS(X)	X(READ) X(WRITE) X(PREAD) X(PWRITE) X(OPENAT) X(CLOSE) X(STATAT)
+
+#define TELLER(form)										\
+static noinline notrace void tell_##form(const struct ixs_tally *tally, struct pt_regs *regs,	\
+					 long result, struct super_block *walked,		\
+					 struct ixs_thread *thread)				\
+{												\
+	u64 now = ixs_ticks();									\
+												\
+	tell(thread, tally, &(struct syscall){ regs, &forms[IXS_FORM_##form], walked, result }, now); \
+}
+
+COMMON_FORMS(TELLER)
+
+notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
+			       struct super_block *walked)
+{
+	struct ixs_thread *thread = ixs_sole_seen();
+
+	if (unlikely(!thread || result == -ENOSYS))
+		return ixs_trace_any_syscall(tally, regs, result, walked);
+	switch (ixs_form_of(regs, false)) {
+#define CASE(form)	case IXS_FORM_##form: return tell_##form(tally, regs, result, walked, thread);
+	COMMON_FORMS(CASE)
+	default:
+		return ixs_trace_any_syscall(tally, regs, result, walked);
+	}
 }
 
 static u64 name_of_request(struct ixs_thread *thread, struct file *file, unsigned int *climbs_left)
 {
-	u64 key;
-	struct ixs_known_name *place = ixs_name_at_hand(thread, hash_ptr(file, 8), file, &key);
+	u32 place = hash_ptr(file, 8);
 
-	if (place->key == key && ixs_name_is_fresh(thread->trace, place->serial))
-		return place->serial;
-	if (!*climbs_left)
-		return 0;
-	--*climbs_left;
-	return ixs_name_anew(thread->trace, file, false, place, key);
+	if (!ixs_is_at_hand(thread, place, file)) {
+		if (!*climbs_left)
+			return 0;
+		--*climbs_left;
+		return ixs_name_anew(thread, place, file, false);
+	}
+	return ixs_at_hand(thread, place)->serial;
 }
 
 void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result,
@@ -338,7 +371,7 @@ static __always_inline bool can_be_muted(enum ixs_form_id id)
 	return (id >= IXS_FORM_READ && id <= IXS_FORM_PWRITEV) || id == IXS_FORM_SEEK;
 }
 
-static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
+static noinline void note_any_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
 {
 	bool is_32 = ixs_call_is_32(current);
 	enum ixs_form_id id = ixs_form_of(regs, is_32);
@@ -357,6 +390,26 @@ static noinline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
 	}
 }
 
+static noinline notrace void note_time(struct ixs_thread *thread)
+{
+	thread->entered = ixs_ticks();
+}
+
+static __always_inline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
+{
+	enum ixs_form_id id = ixs_form_of(regs, false);
+	struct ixs_thread *thread;
+
+	if (ixs_call_is_32(current) || id == IXS_FORM_CLOSE)
+		return note_any_entry(cpu, regs);
+	if (!id)
+		return;
+	thread = ixs_sole_seen();
+	if (unlikely(!thread || READ_ONCE(thread->lead)))
+		return note_any_entry(cpu, regs);
+	note_time(thread);
+}
+
 static __always_inline bool ends_gap(struct ixs_tally *tally, struct pt_regs *regs)
 {
 	bool is_32 = ixs_call_is_32(current);
@@ -372,7 +425,7 @@ static __always_inline bool ends_gap(struct ixs_tally *tally, struct pt_regs *re
 static noinline void end_gap(struct ixs_cpu *cpu, struct pt_regs *regs)
 {
 	ixs_gaps_end(cpu->tally);
-	note_entry(cpu, regs);
+	note_any_entry(cpu, regs);
 }
 
 static noinline void note_entry_in_gap(struct ixs_cpu *cpu, struct pt_regs *regs)

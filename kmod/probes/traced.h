@@ -15,10 +15,11 @@ static __always_inline bool ixs_is_traced(const struct ixs_cpu *cpu)
 	return unlikely(cpu->tally->watches & IXS_TRACED);
 }
 
-/* The call has a form. */
-void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, bool is_32, long result);
-/* The same for a 64-bit call that succeeded, whose form is at most IXS_FORM_PWRITE. */
-void ixs_trace_transfer(const struct ixs_tally *tally, struct pt_regs *regs, u32 moved);
+/* The second is quicker, and only for a 64-bit call. */
+void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
+			   struct super_block *walked);
+void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
+		       struct super_block *walked);
 void ixs_trace_exec(struct linux_binprm *binary);
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Packs a thread's calls, and folds those that repeat. */
+/* Gathers a thread's calls, and moves them into the ring. */
 #ifndef IXS_BATCH_H
 #define IXS_BATCH_H
 
@@ -7,9 +7,6 @@
 
 /* For the thread itself, preemption off. */
 void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call);
-/* The same in registers, for a read or a write that the thread entered and that ends now. */
-void ixs_batch_add_transfer(struct ixs_thread *thread, enum ixstat_op op, u64 name, u64 offset,
-			    u32 moved, u32 handoffs);
 void ixs_batch_send(struct ixs_thread *thread, enum ixs_urgency urgency);
 
 /* Needs the thread's lock. */

@@ -36,6 +36,14 @@ static __always_inline struct ixs_thread *ixs_next_thread(struct ixs_thread *thr
 #define ixs_for_each_seen(thread) \
 	for (thread = NULL; (thread = ixs_next_thread(thread, current, true));)
 
+/* NULL unless just one trace sees the running task, as is usual. */
+static __always_inline struct ixs_thread *ixs_sole_seen(void)
+{
+	struct ixs_thread *thread = ixs_next_thread(NULL, current, true);
+
+	return likely(thread && !ixs_next_thread(thread, current, true)) ? thread : NULL;
+}
+
 /*
  * For probes. @tally has the task's identity as it is now. Returns whether any
  * reader may see its calls. Any gap of its own ends here.

@@ -61,8 +61,7 @@ static void read_sums(u64 *sums, const struct ixs_counts *counts)
 /* One reader cannot silence it for another, and a loan's counts are not its alone. */
 static bool may_fall_silent(struct ixs_cpu *cpu, struct ixs_thread *thread)
 {
-	return cpu->tally != &cpu->loan.tally && ixs_next_thread(NULL, current, true) == thread &&
-	       !ixs_next_thread(thread, current, true);
+	return cpu->tally != &cpu->loan.tally && ixs_sole_seen() == thread;
 }
 
 void ixs_gap_begin(struct ixs_cpu *cpu, struct ixs_thread *thread)

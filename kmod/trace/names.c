@@ -5,13 +5,7 @@
 #include "trace/names.h"
 #include "trace/path.h"
 
-struct buffer {
-	char directory[PATH_MAX];	/* filled from its end, to join what follows */
-	char text[IXS_NAME_ROOM];
-	u64 padding;
-};
-
-static struct buffer __percpu *buffers __read_mostly;
+struct ixs_name_buffer __percpu *ixs_name_buffers __read_mostly;
 
 struct name {
 	u64 key;
@@ -23,38 +17,14 @@ struct name {
 	size_t start;	/* of what was typed, in a path */
 };
 
-char *ixs_name_buffer(void)
-{
-	return (char *)this_cpu_ptr(buffers) + offsetof(struct buffer, text);
-}
-
-/* A key has two places, side by side. */
-static __always_inline struct ixs_known_name *places_for(struct ixs_trace *trace, u64 key)
-{
-	return &trace->known[key & (trace->nr_known - 2)];
-}
-
-/* remember() clears the key first and sets it last, so one that stays has its own serial. */
-static __always_inline u64 recall(struct ixs_trace *trace, u64 key)
-{
-	struct ixs_known_name *known = places_for(trace, key);
-	u64 serial;
-
-	known += READ_ONCE(known->key) != key;
-	if (smp_load_acquire(&known->key) != key)	/* before the serial */
-		return 0;
-	serial = smp_load_acquire(&known->serial);	/* before the second look */
-	return READ_ONCE(known->key) == key && ixs_name_is_fresh(trace, serial) ? serial : 0;
-}
-
 static void remember(struct ixs_trace *trace, u64 key, u64 serial)
 {
-	struct ixs_known_name *known = places_for(trace, key);
+	struct ixs_known_name *known = ixs_places_for(trace, key);
 
 	if (known[0].key != key && (known[1].key == key || known[1].serial < known[0].serial))
 		known++;
 	WRITE_ONCE(known->key, 0);
-	smp_store_release(&known->serial, serial);	/* see recall() */
+	smp_store_release(&known->serial, serial);	/* see ixs_name_recall() */
 	smp_store_release(&known->key, key);		/* likewise */
 }
 
@@ -111,7 +81,7 @@ static __always_inline u64 file_key(struct ixs_trace *trace, struct file *file)
 	u64 key = ixs_mix(trace->secret, inode->i_ino);
 
 	key = ixs_mix(key, (u64)inode->i_generation << 32 | inode->i_sb->s_dev);
-	return ixs_path_key(&file->f_path, key + is_deleted(file->f_path.dentry));
+	return ixs_path_key(file->f_path, key + is_deleted(file->f_path.dentry));
 }
 
 static noinline u64 announce_file(struct ixs_trace *trace, struct file *file, u64 key,
@@ -142,79 +112,75 @@ u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency u
 {
 	u64 key = file_key(trace, file);
 
-	return recall(trace, key) ?: announce_file(trace, file, key, urgency);
+	return ixs_name_recall(trace, key) ?: announce_file(trace, file, key, urgency);
 }
 
-static __always_inline u64 text_key(struct ixs_trace *trace, char *text, size_t length)
+struct ixs_text ixs_text_in_buffer(struct ixs_trace *trace, long length)
 {
 	u64 key = ixs_mix(trace->secret, length);
+	char *text = ixs_name_buffer();
 	const u64 *word;
 
-	memset(text + length, 0, sizeof(*word));
+	if (length >= 0)
+		memset(text + length, 0, sizeof(*word));
 	for (word = (u64 *)text; (char *)word < text + length; word++)
 		key = ixs_mix(key, *word);
-	return key;
+	return (struct ixs_text){ length, key };
 }
 
 u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency)
 {
 	char *text = ixs_name_buffer();
 	struct name name = {
-		.key = text_key(trace, text, length),
+		.key = ixs_text_in_buffer(trace, length).key,
 		.kind = IXSTAT_NAME_TEXT,
 		.fstype = "",
 		.text = text,
 		.end = text + length,
 	};
 
-	return recall(trace, name.key) ?: announce(trace, &name, urgency);
+	return ixs_name_recall(trace, name.key) ?: announce(trace, &name, urgency);
 }
 
-static noinline u64 announce_path(struct ixs_trace *trace, struct name *name,
-				  struct super_block *walked, enum ixs_urgency urgency)
+u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_asked asked, enum ixs_urgency urgency)
 {
-	struct ixs_filesystem *filesystem = ixs_filesystem_get(walked, ixs_account_of_trace(trace));
+	char *text = ixs_name_buffer();
+	struct name name = {
+		.key = ixs_asked_key(&asked),
+		.kind = IXSTAT_NAME_PATH,
+		.text = text,
+		.end = text + asked.text.length,
+	};
+	struct ixs_filesystem *filesystem;
 	u64 serial;
 
-	name->dev = filesystem ? filesystem->dev : 0;
-	name->fstype = filesystem ? filesystem->type : "";
-	serial = announce(trace, name, urgency);
+	if (asked.start.dentry) {
+		memmove(text + 1, text, asked.text.length);
+		*text = '/';
+		name.end++;
+		name.text = ixs_path_text(&asked.start, text);
+		if (!name.text)
+			return 0;
+		name.start = text + 1 - name.text;
+		if (ixs_path_key(asked.start, trace->secret) != asked.start_key)
+			name.key = 0;
+	}
+	filesystem = ixs_filesystem_get(asked.walked, ixs_account_of_trace(trace));
+	name.dev = filesystem ? filesystem->dev : 0;
+	name.fstype = filesystem ? filesystem->type : "";
+	serial = announce(trace, &name, urgency);
 	ixs_filesystem_put(filesystem);
 	return serial;
 }
 
-/* Without a @start, the path is absolute. */
-u64 ixs_name_path(struct ixs_trace *trace, const struct path *start, size_t length,
-		  struct super_block *walked, enum ixs_urgency urgency)
-{
-	char *text = ixs_name_buffer();
-	u64 typed = ixs_mix(text_key(trace, text, length), (unsigned long)walked);
-	u64 key = start ? ixs_path_key(start, typed) : typed, serial = recall(trace, key);
-	struct name name;
-
-	if (serial)
-		return serial;
-	name = (struct name){ key, IXSTAT_NAME_PATH, .text = text, .end = text + length };
-	if (start) {
-		memmove(text + 1, text, length);
-		*text = '/';
-		name.end++;
-		name.text = ixs_path_text(start, text);
-		name.start = text + 1 - (name.text ?: text);
-		if (ixs_path_key(start, typed) != key)
-			name.key = 0;
-	}
-	return name.text ? announce_path(trace, &name, walked, urgency) : 0;
-}
-
 int ixs_names_init(void)
 {
-	buffers = alloc_percpu(struct buffer);
-	return buffers ? 0 : -ENOMEM;
+	ixs_name_buffers = alloc_percpu(struct ixs_name_buffer);
+	return ixs_name_buffers ? 0 : -ENOMEM;
 }
 
 void ixs_names_free(void)
 {
-	free_percpu(buffers);
-	buffers = NULL;
+	free_percpu(ixs_name_buffers);
+	ixs_name_buffers = NULL;
 }

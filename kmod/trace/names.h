@@ -7,8 +7,6 @@
 #ifndef IXS_NAMES_H
 #define IXS_NAMES_H
 
-#include <linux/fs_struct.h>
-
 #include "trace/path.h"
 #include "trace/trace.h"
 
@@ -17,37 +15,78 @@
 
 #define IXS_NAME_ROOM		(IXS_MAX_TEXT - PATH_MAX)
 
+struct ixs_name_buffer {
+	char directory[PATH_MAX];	/* filled from its end, to join what follows */
+	char text[IXS_NAME_ROOM];
+	u64 padding;
+};
+
+extern struct ixs_name_buffer __percpu *ixs_name_buffers;
+
 /* This CPU's room for the text of a name. */
-char *ixs_name_buffer(void);
+static __always_inline char *ixs_name_buffer(void)
+{
+	return (char *)this_cpu_ptr(ixs_name_buffers) + offsetof(struct ixs_name_buffer, text);
+}
 
-u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency urgency);
+/* What is in that buffer. */
+struct ixs_text {
+	long length;	/* negative if it could not be read */
+	u64 key;
+};
 
-/* Both take @length bytes from the buffer. @walked may be any pointer at all. */
-u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency);
-u64 ixs_name_path(struct ixs_trace *trace, const struct path *start, size_t length,
-		  struct super_block *walked, enum ixs_urgency urgency);
+struct ixs_text ixs_text_in_buffer(struct ixs_trace *trace, long length);
 
 static __always_inline bool ixs_name_is_fresh(struct ixs_trace *trace, u64 serial)
 {
 	return READ_ONCE(trace->last_name) - serial < 2 * IXS_NAMES_A_MARK;
 }
 
-/*
- * Spares the climb to the root for a file that a thread uses again and again.
- * Sets @key, which holds until the file is deleted, or anything at all is renamed.
- * Returns the file's place, which has its name if it has that key.
- */
-static __always_inline struct ixs_known_name *ixs_name_at_hand(struct ixs_thread *thread, u32 fd,
-							       struct file *file, u64 *key)
+/* A key has two places, side by side. */
+static __always_inline struct ixs_known_name *ixs_places_for(struct ixs_trace *trace, u64 key)
 {
-	struct dentry *dentry = file->f_path.dentry;
-	u64 changes = (u64)READ_ONCE(rename_lock.seqcount.seqcount.sequence) << 32 |
-		      READ_ONCE(dentry->d_seq.seqcount.sequence);
+	return &trace->known[key & (trace->nr_known - 2)];
+}
 
-	*key = ixs_mix((unsigned long)dentry, rol64((unsigned long)file->f_path.mnt, 32)) + changes;
-	*key = ixs_mix(*key, file_inode(file)->i_ino + ((u64)file_inode(file)->i_generation << 32));
-	*key ^= READ_ONCE(dentry->d_name.hash_len) + (unsigned long)READ_ONCE(current->fs->root.dentry);
-	return &thread->open_files[fd % ARRAY_SIZE(thread->open_files)];
+/* remember() clears the key first and sets it last, so one that stays has its own serial. */
+static __always_inline u64 ixs_name_recall(struct ixs_trace *trace, u64 key)
+{
+	struct ixs_known_name *known = ixs_places_for(trace, key);
+	u64 serial;
+
+	known += READ_ONCE(known->key) != key;
+	if (smp_load_acquire(&known->key) != key)	/* before the serial */
+		return 0;
+	serial = smp_load_acquire(&known->serial);	/* before the second look */
+	return READ_ONCE(known->key) == key && ixs_name_is_fresh(trace, serial) ? serial : 0;
+}
+
+u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency urgency);
+
+/* Takes @length bytes from the buffer. */
+u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency);
+
+/* A path that a call asked for. */
+struct ixs_asked {
+	struct path start;	/* unset if the text is absolute */
+	u64 start_key;
+	struct ixs_text text;
+	struct super_block *walked;	/* may be any pointer at all */
+};
+
+static __always_inline u64 ixs_asked_key(const struct ixs_asked *asked)
+{
+	return ixs_mix(asked->text.key + asked->start_key, (unsigned long)asked->walked);
+}
+
+u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_asked asked, enum ixs_urgency urgency);
+
+static __always_inline u64 ixs_name_path(struct ixs_trace *trace, const struct ixs_asked *asked,
+					 enum ixs_urgency urgency)
+{
+	u64 serial = ixs_name_recall(trace, ixs_asked_key(asked));
+
+	return likely(serial) ? serial : ixs_name_announce_path(trace, *asked, urgency);
 }
 
 /* The buffers, while there is any trace. */

@@ -85,9 +85,9 @@ static __always_inline struct dentry *next_component(struct climb *climb)
 	return NULL;
 }
 
-u64 ixs_path_key(const struct path *path, u64 key)
+u64 ixs_path_key(struct path path, u64 key)
 {
-	struct climb climb = climb_from(path);
+	struct climb climb = climb_from(&path);
 	struct dentry *dentry;
 
 	/* The name's hash is salted with its parent. */

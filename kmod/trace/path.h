@@ -6,6 +6,8 @@
 #ifndef IXS_PATH_H
 #define IXS_PATH_H
 
+#include <linux/fs.h>
+#include <linux/fs_struct.h>
 #include <linux/hash.h>
 #include <linux/path.h>
 
@@ -16,11 +18,29 @@ static __always_inline u64 ixs_mix(u64 key, u64 value)
 	return product ^ product >> 64;
 }
 
+/*
+ * Takes no climb. Changes when the path is deleted, when the task's root changes, and when
+ * anything at all is renamed, but not when a mount moves.
+ */
+static __always_inline u64 ixs_path_stamp(const struct path *path, const struct inode *inode)
+{
+	struct dentry *dentry = path->dentry;
+	u64 stamp = (unsigned long)dentry;
+
+	stamp = stamp * GOLDEN_RATIO_64 + (unsigned long)path->mnt;
+	stamp = stamp * GOLDEN_RATIO_64 + (unsigned long)READ_ONCE(current->fs->root.dentry);
+	stamp = stamp * GOLDEN_RATIO_64 + READ_ONCE(rename_lock.seqcount.seqcount.sequence);
+	stamp = stamp * GOLDEN_RATIO_64 + READ_ONCE(dentry->d_seq.seqcount.sequence);
+	stamp = stamp * GOLDEN_RATIO_64 + READ_ONCE(dentry->d_name.hash_len);
+	stamp = stamp * GOLDEN_RATIO_64 + inode->i_generation;
+	return stamp * GOLDEN_RATIO_64 + inode->i_ino;
+}
+
 /* Whether they work on this kernel, judging by @sample. May sleep. */
 bool ixs_paths_understood(const struct path *sample);
 
 /* Changes with the path's text, and costs far less. */
-u64 ixs_path_key(const struct path *path, u64 key);
+u64 ixs_path_key(struct path path, u64 key);
 
 /*
  * Writes up to PATH_MAX bytes before @end, and returns their start, or NULL if

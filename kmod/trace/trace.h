@@ -12,7 +12,7 @@
 #include "snapshot.h"
 #include "trace/ring.h"
 
-/* The number under which the reader knows a name. Read without a lock: see recall(). */
+/* The number under which the reader knows a name. Read without a lock: see ixs_name_recall(). */
 struct ixs_known_name {
 	u64 key, serial;
 };
@@ -84,6 +84,15 @@ struct ixs_gap {
 	u64 before[IXSTAT_NR_GAP_SUMS];	/* its counters then */
 };
 
+/* Spares the climb to the root for what a thread uses again and again. See ixs_path_stamp(). */
+struct ixs_at_hand {
+	struct {
+		u64 stamp, serial;
+	} files[4];		/* by descriptor */
+	u64 directory_stamp;	/* where its last relative path began */
+	u64 directory_key;
+};
+
 /* In place of a thread's time of entry: it is on its way back from an exec that was told. */
 #define IXS_EXEC_TOLD	U64_MAX
 
@@ -100,7 +109,7 @@ struct ixs_thread {
 
 	/* Only for the task itself. */
 	u64 entered, closing;
-	struct ixs_known_name open_files[4];	/* by descriptor: see ixs_name_at_hand() */
+	struct ixs_at_hand at_hand;
 
 	union {
 		struct list_head filling;	/* under the ring's lock */

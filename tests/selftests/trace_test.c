@@ -200,6 +200,67 @@ TEST_F(trace, a_descriptor_keeps_its_name)
 	EXPECT_STREQ("/mount/b/old", writes.at[5].name->text);
 }
 
+/* Paths are read a word at a time, so each length ends at each distance from a missing page. */
+TEST_F(trace, a_path_ends_at_its_nul)
+{
+	const long page = sysconf(_SC_PAGESIZE), lengths = 26, distances = 9;
+	char *end = (char *)shared(2 * page) + page;
+	struct trace *trace = trace_open();
+	struct stat status;
+
+	must(munmap(end, page));
+	traced(trace) {
+		for (long i = 0; i < lengths * distances; i++) {
+			long length = 1 + i / distances;
+			char *path = end - i % distances - 1 - length;
+
+			memset(end - 64, 'x' + i % 3, 64);
+			memset(path, '\x80', length);
+			path[length] = '\0';
+			EXPECT_EQ(-1, stat(path, &status));
+		}
+	}
+	ASSERT_EQ(lengths * distances, trace->calls.count);
+	for (long i = 0; i < trace->calls.count; i++) {
+		char expected[64] = "";
+
+		memset(expected, '\x80', 1 + i / distances);
+		EXPECT_STREQ(here(expected), trace->calls.at[i].name->text);
+	}
+}
+
+TEST_F(trace, a_relative_path_starts_where_its_directory_is_now)
+{
+	static const char *const paths[] = { "a/b/x", "c/x", "c/x", "a/b/x", "a/b/x", "d/b/x", "/b/x" };
+	struct trace *trace = trace_open();
+	struct calls stats;
+	struct stat status;
+
+	must(mkdir("a", 0700));
+	must(mkdir("a/b", 0700));
+	must(mkdir("c", 0700));
+	fill_descriptors();
+	must(open("a/b", O_RDONLY));
+	must(open("c", O_RDONLY));
+	traced(trace) {
+		for (int i = 0; i < 2; i++) {
+			must(fchdir(FD + i));
+			stat("x", &status);
+			fstatat(FD + !i, "x", &status, 0);
+		}
+		must(fchdir(FD));
+		stat("x", &status);
+		must(rename("../../a", "../../d"));
+		stat("x", &status);
+		must(chroot(".."));
+		stat("x", &status);
+	}
+	stats = calls_on(trace, IXSTAT_OP_STAT, "/x");
+	ASSERT_EQ(ARRAY_SIZE(paths), stats.count);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		EXPECT_TRUE(is_named(stats.at[i].name, paths[i]));
+}
+
 TEST_F(trace, a_path_too_long_loses_its_start)
 {
 	struct trace *trace = trace_open();

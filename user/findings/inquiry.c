@@ -50,9 +50,12 @@ double cost_of(const struct inquiry *inquiry, const struct suspect *suspect, uns
 	const struct figures *figures = suspect->figures;
 	double ns = 0;
 
-	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		if (kinds & ~suspect->explained & BIT(kind))
+	for (kinds &= ~suspect->explained; kinds; kinds &= kinds - 1) {
+		int kind = __builtin_ctz(kinds);
+
+		if (figures->of[kind].calls)
 			ns += untraced_ns(inquiry, figures->of[kind].calls, figures->of[kind].ns);
+	}
 	return ns;
 }
 

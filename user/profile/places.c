@@ -45,23 +45,26 @@ static void detach(struct places *places, struct place *place)
 		tdelete(place, children_of(places, place->parent), compare_names);
 }
 
-static struct place *add(struct places *places, struct place *parent, const struct place *key)
+static struct place *find_or_add(struct places *places, struct place *parent, const struct place *key)
 {
-	struct place *place;
+	struct place **slot, *place;
 
 	if (places->all.length >= places->limit)
-		return NULL;
+		return find(places, parent, key);
+	slot = must(tsearch(key, children_of(places, parent), compare_names));
+	if (*slot != key)
+		return *slot;
 	place = must(malloc(sizeof(*place) + key->length));
 	*place = (struct place){ .name = place->first_name, .length = key->length, .parent = parent };
 	memcpy(place->first_name, key->name, key->length);
 	list_add(&places->all, place);
-	attach(places, place);
+	*slot = place;
 	return place;
 }
 
 static struct place *step_real(struct places *places, struct place *parent, const struct place *key)
 {
-	struct place *place = find(places, parent, key) ?: add(places, parent, key);
+	struct place *place = find_or_add(places, parent, key);
 
 	if (place) {
 		places->epoch += !!place->same_as;
@@ -81,7 +84,7 @@ static struct place *step_typed(struct places *places, struct place *parent, con
 		place = find(places, parent, key);
 	if (!place && directory && directory->real && is_dots(key, 2))
 		place = directory->parent ?: directory;
-	return place ?: add(places, directory, key);
+	return place ?: find_or_add(places, directory, key);
 }
 
 /* From @place, or from the top if that is NULL. */

@@ -6,7 +6,11 @@
 
 void batch_begin(struct batch *batch, struct cursor cursor, uint64_t time_ns)
 {
-	*batch = (struct batch){ .cursor = cursor, .time_ns = time_ns, .recent = { NO_OP, NO_OP } };
+	batch->cursor = cursor;
+	batch->time_ns = time_ns;
+	memset(batch->guesses, 0, sizeof(batch->guesses));
+	memset(batch->recent, NO_OP, sizeof(batch->recent));
+	batch->single.count = 1;
 }
 
 static uint64_t duration(struct cursor *cursor)
@@ -32,7 +36,7 @@ void batch_unpack_fold(struct batch *batch)
 	struct cursor *cursor = &batch->cursor;
 	uint64_t count = cursor_at_most(cursor, MAX_FOLDED), span_ns = duration(cursor);
 	uint8_t first = batch->recent[0], second = batch->recent[1];
-	struct trace_call *calls = batch->calls;
+	struct trace_call *calls = batch->folded;
 
 	for (int i = 0; i < 2; i++) {
 		calls[i].began_ns = batch->time_ns;

@@ -12,14 +12,16 @@ struct batch {
 	struct ixstat_guess guesses[IXSTAT_NR_GUESSES];
 	uint8_t recent[2];
 
-	/* The second is in use if the first alternates. Their thread and names are the caller's. */
-	struct trace_call calls[2];
+	/* What was unpacked. Their thread and names are the caller's. */
+	bool is_fold;
+	struct trace_call single;
+	struct trace_call folded[2];	/* the second is in use if the first alternates */
 };
 
 /* So that a call is checked against the record's end once, and not at each byte. */
 #define BATCH_PADDING	(6 * MAX_NUMBER_SIZE)
 
-/* @cursor is at the first call, and BATCH_PADDING bytes can be read after its end. */
+/* In a batch that began zeroed. BATCH_PADDING bytes can be read after the end of @cursor. */
 void batch_begin(struct batch *batch, struct cursor cursor, uint64_t time_ns);
 
 void batch_unpack_fold(struct batch *batch);
@@ -50,7 +52,7 @@ static ALWAYS_INLINE uint64_t batch_unpack_fields(const uint8_t **at, uint8_t fi
 /* Unpacks a call or a fold. Returns false at the end, or having spoilt the cursor. */
 static ALWAYS_INLINE bool batch_next(struct batch *batch)
 {
-	struct trace_call *call = &batch->calls[0];
+	struct trace_call *call = &batch->single;
 	const uint8_t *at = batch->cursor.at;
 	struct ixstat_guess *guess;
 	uint8_t first, op;
@@ -59,7 +61,8 @@ static ALWAYS_INLINE bool batch_next(struct batch *batch)
 		return false;
 	first = *at++;
 	op = first & IXSTAT_CALL_OP;
-	if (unlikely(op == IXSTAT_OP_REPEAT)) {
+	batch->is_fold = op == IXSTAT_OP_REPEAT;
+	if (unlikely(batch->is_fold)) {
 		batch->cursor.at = at;
 		batch_unpack_fold(batch);
 		return !batch->cursor.spoilt;
@@ -68,13 +71,10 @@ static ALWAYS_INLINE bool batch_next(struct batch *batch)
 	call->op = op;
 	call->argument = batch_unpack_fields(&at, first, guess);
 	call->result = guess->result;
-	call->step = 0;
-	call->count = 1;
 	call->began_ns = batch->time_ns + unpack_number(&at) * IXSTAT_TICK_NS;
 	call->took_ns = unpack_number(&at) * IXSTAT_TICK_NS;
 	call->longest_ns = call->took_ns;
 	call->ended_ns = call->began_ns + call->took_ns;
-	call->alternates = false;
 
 	batch->time_ns = call->ended_ns;
 	batch->recent[0] = batch->recent[1];

@@ -26,16 +26,15 @@ static inline uint64_t cursor_spoil(struct cursor *cursor)
 static ALWAYS_INLINE uint64_t unpack_number(const uint8_t **from)
 {
 	const uint8_t *at = *from;
-	uint64_t value = at[0];
-	int size = 1;
+	uint64_t value = *at++;
 
 #pragma GCC unroll 9
-	for (; size < MAX_NUMBER_SIZE; size++) {
-		if (at[size - 1] < 0x80)
+	for (int shift = 7; shift < 7 * MAX_NUMBER_SIZE; shift += 7) {
+		if (likely(value < BIT(shift)))
 			break;
-		value += ((uint64_t)at[size] - 1) << 7 * size;	/* and takes off the mark before it */
+		value += ((uint64_t)*at++ - 1) << shift;	/* and takes off the mark before it */
 	}
-	*from = at + size;
+	*from = at;
 	return value;
 }
 

@@ -23,12 +23,6 @@ struct strand {
 	char last_comm[COMM_SIZE];
 };
 
-static int compare_ids(const void *a, const void *b)
-{
-	return compare_numbers(((const struct trace_thread *)a)->id,
-			       ((const struct trace_thread *)b)->id);
-}
-
 /* At a tie, a creator goes before what it created. */
 static bool is_before(const struct strand *a, const struct strand *b)
 {
@@ -106,17 +100,28 @@ static void wake(struct merge *merge, struct strand *strand)
 		push(&merge->heap, strand);
 }
 
+static struct strand *begin_strand(struct merge *merge, uint32_t id, uint64_t time_ns)
+{
+	struct strand *strand = must(calloc(1, sizeof(*strand)));
+
+	strand->thread.id = id;
+	strand->thread.began_ns = time_ns;
+	strand->next = BEGINNING;
+	strand->next_ns = time_ns;
+	strand->batch.single.thread = &strand->thread;
+	strand->batch.folded[0].thread = &strand->thread;
+	strand->batch.folded[1].thread = &strand->thread;
+	merge->held_bytes += sizeof(*strand);
+	push(&merge->heap, strand);
+	return strand;
+}
+
 struct trace_thread *merge_thread(struct merge *merge, uint32_t id, uint64_t time_ns)
 {
-	struct trace_thread key = { .id = id, .began_ns = time_ns };
-	struct strand **found = must(tsearch(&key, &merge->strands, compare_ids));
+	struct strand **found = must(tsearch(&id, &merge->strands, compare_leading_ids));
 
-	if ((void *)*found == &key) {
-		*found = must(malloc(sizeof(**found)));
-		**found = (struct strand){ .thread = key, .next = BEGINNING, .next_ns = time_ns };
-		merge->held_bytes += sizeof(**found);
-		push(&merge->heap, *found);
-	}
+	if ((void *)*found == &id)
+		*found = begin_strand(merge, id, time_ns);
 	return (*found)->ending ? NULL : &(*found)->thread;
 }
 
@@ -156,25 +161,36 @@ void merge_end(struct merge *merge, struct trace_thread *thread, const char *com
 }
 
 /* Those of a newer module are passed over. */
-static ALWAYS_INLINE void hand_over(struct merge *merge, struct strand *strand, struct trace_call *call)
+static ALWAYS_INLINE void hand_over(struct trace_sink *sink, struct trace_name *const *names,
+				    const struct batch *batch, struct trace_call *call)
 {
-	const struct ixstat_guess *guess = batch_guess(&strand->batch, call->op);
+	const struct ixstat_guess *guess = batch_guess(batch, call->op);
 
-	call->thread = &strand->thread;
-	call->name = merge->names[guess->name];
-	call->other = merge->names[guess->other];
+	call->name = names[guess->name];
+	call->other = names[guess->other];
 	if (likely(call->op < IXSTAT_NR_OPS))
-		merge->sink->call(merge->sink, call);
+		sink->call(sink, call);
 }
 
-static void hand_over_until(struct merge *merge, struct strand *strand, uint64_t until_ns)
+static NOINLINE void hand_over_fold(struct merge *merge, struct batch *batch)
 {
+	hand_over(merge->sink, merge->names, batch, &batch->folded[0]);
+	if (batch->folded[0].alternates)
+		hand_over(merge->sink, merge->names, batch, &batch->folded[1]);
+}
+
+/* This is the hot path of every reader of a trace. */
+static NOINLINE void hand_over_until(struct merge *merge, struct strand *strand, uint64_t until_ns)
+{
+	struct trace_name *const *names = merge->names;
+	struct trace_sink *sink = merge->sink;
 	struct batch *batch = &strand->batch;
 
 	do {
-		hand_over(merge, strand, &batch->calls[0]);
-		if (unlikely(batch->calls[0].alternates))
-			hand_over(merge, strand, &batch->calls[1]);
+		if (unlikely(batch->is_fold))
+			hand_over_fold(merge, batch);
+		else
+			hand_over(sink, names, batch, &batch->single);
 		if (unlikely(!batch_next(batch))) {
 			look_ahead(merge, strand);
 			return;
@@ -188,7 +204,7 @@ static void hand_over_end(struct merge *merge, struct strand *strand)
 	if (strand->last_comm[0])
 		memcpy(strand->thread.comm, strand->last_comm, COMM_SIZE);
 	merge->sink->end(merge->sink, &strand->thread);
-	tdelete(strand, &merge->strands, compare_ids);
+	tdelete(strand, &merge->strands, compare_leading_ids);
 	free(strand);
 }
 
