@@ -15,7 +15,7 @@
 #   test-packages     install the packages in a guest, and remove them
 #   test-cluster      real Prometheus, systemd, Slurm and MPICH
 #   test-fuzz         fuzz the readers of recordings
-#   bench-NAME        findings, programs, ranks, record, replay, report or serve
+#   bench-NAME        findings, programs, ranks, record, replay, serve or sweep
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 CFLAGS ?= -O2 -g

@@ -192,7 +192,7 @@ bool player_go(struct player *player, uint64_t time_ns, struct ledger *ledger)
 				   ledger->meta.load_id != player->state.head.meta.load_id;
 		ledger_free(ledger);
 		state_settle(&player->state);
-		state_enter(&player->state, ledger);
+		state_enter(&player->state, ledger, player->left_out);
 	}
 	return true;
 }
@@ -208,7 +208,7 @@ bool player_step(struct player *player, uint64_t limit_ns, struct ledger *ledger
 		if (head->meta.load_id == ledger->meta.load_id &&
 		    head->meta.time_ns <= ledger->meta.time_ns)
 			continue;
-		state_enter(&player->state, ledger);
+		state_enter(&player->state, ledger, player->left_out);
 		return true;
 	}
 	return false;

@@ -86,7 +86,7 @@ bool state_apply(struct state *state, const struct frame *frame)
 	return state->valid;
 }
 
-void state_enter(struct state *state, struct ledger *ledger)
+void state_enter(struct state *state, struct ledger *ledger, uint32_t left_out)
 {
 	const struct meta *meta = &state->head.meta;
 	struct recorded_row *recorded;
@@ -95,7 +95,8 @@ void state_enter(struct state *state, struct ledger *ledger)
 	list_for_each(recorded, state->whole ? &state->rows : &state->changed) {
 		const struct label *label = recorded ? &recorded->row.label : NULL;
 
-		if (!label || label->kind == IXSTAT_KIND_META || label->kind >= IXSTAT_NR_KINDS)
+		if (!label || label->kind == IXSTAT_KIND_META || label->kind >= IXSTAT_NR_KINDS ||
+		    (left_out & BIT(label->kind)))
 			continue;
 		recorded_row_wait(recorded, meta->time_ns);
 		ledger_put(ledger, &recorded->row);

@@ -21,8 +21,8 @@ struct state {
 /* Returns false if the frame makes no sense, which leaves the state invalid. */
 bool state_apply(struct state *state, const struct frame *frame);
 
-/* Enters the last sample, as a snapshot of the module would be. */
-void state_enter(struct state *state, struct ledger *ledger);
+/* Enters the last sample, as a snapshot of the module would be, less the kinds in @left_out. */
+void state_enter(struct state *state, struct ledger *ledger, uint32_t left_out);
 
 /* Forgets the rows that the last sample dropped, and which it changed. */
 void state_settle(struct state *state);

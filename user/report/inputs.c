@@ -90,8 +90,9 @@ struct digest *inputs_digest(struct inputs *inputs, const struct origin *window,
 			digest_add_node(digest, &origin);
 			continue;
 		}
-		traced_read(&traced, origin.path, digest->timelines, NULL);
+		traced_read(&traced, origin.path, max_rows ? digest->timelines : NULL, NULL);
 		digest_add_run(digest, &traced, NULL);
+		ranks_add(&digest->ranks, origin.path, &traced.run.facts, traced.profile);
 		traced_free(&traced);
 	}
 	digest_finish(digest);

@@ -31,7 +31,7 @@ void inputs_adopt_thresholds(const struct inputs *inputs, const char *config);
 /* Its path, once. Shows the progress through them all. */
 const char *inputs_take(struct inputs *inputs, size_t index);
 
-/* Reads them all, as one job. Its tables keep @max_rows rows. */
+/* Reads them all, as one job. Its tables keep @max_rows rows; with 0 it has no timelines either. */
 struct digest *inputs_digest(struct inputs *inputs, const struct origin *window, size_t max_rows);
 
 /* Exits if it cannot be played. */

@@ -250,7 +250,7 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host, ending_of(facts)));
 	row_add_counts(job, &total, call_ns);
 	job->of[MEASURE_INFERRED] += profile->status.inferred;
-	ranks_add(&digest->ranks, traced->run.file.path, facts, profile);
-	add_files(digest, profile, renamer);
+	if (digest->files.limit)
+		add_files(digest, profile, renamer);
 	add_processes(digest, traced, alone ? 0 : digest_branch_of(digest, job));
 }

@@ -117,6 +117,7 @@ struct playback *playback_open(const struct origin *origin, uint32_t kinds)
 	problem = player_open(&playback->player, path);
 	if (problem)
 		errx(EXIT_FAILURE, "%s", problem);
+	playback->player.left_out = ~kinds & (BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS));
 	playback->path = origin->path;
 	choose_window(playback, origin);
 	return playback;

@@ -38,18 +38,24 @@ static ALWAYS_INLINE uint64_t unpack_number(const uint8_t **from)
 	return value;
 }
 
-static inline uint64_t cursor_number(struct cursor *cursor)
+static NOINLINE UNUSED uint64_t cursor_last_number(struct cursor *cursor)
 {
 	uint8_t padded[MAX_NUMBER_SIZE] = {};
 	size_t left = cursor->end - cursor->at;
-	const uint8_t *start = left < sizeof(padded) ? memcpy(padded, cursor->at, left) : cursor->at;
-	const uint8_t *at = start;
+	const uint8_t *at = memcpy(padded, cursor->at, left);
 	uint64_t value = unpack_number(&at);
 
-	if ((size_t)(at - start) > left)
+	if ((size_t)(at - padded) > left)
 		return cursor_spoil(cursor);
-	cursor->at += at - start;
+	cursor->at += at - padded;
 	return value;
+}
+
+static ALWAYS_INLINE uint64_t cursor_number(struct cursor *cursor)
+{
+	if (unlikely(cursor->end - cursor->at < MAX_NUMBER_SIZE))
+		return cursor_last_number(cursor);
+	return unpack_number(&cursor->at);
 }
 
 static inline uint64_t cursor_at_most(struct cursor *cursor, uint64_t most)
