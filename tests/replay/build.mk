@@ -7,9 +7,9 @@ build/tests/replay/wrap: tests/replay/wrap.c $(filter-out %/main.o,$(USER_OBJECT
 	$(COMPILE) $(USER_FLAGS) -o $@ $^ $(USER_LIBS)
 
 # For hostile recordings.
-build/tests/replay/ixstat: $(USER_SOURCES:%.c=build/sanitized/%.o)
+build/tests/replay/ixstat: $(USER_SOURCES:%.c=build/sanitized/%.o) build/sanitized/tests/replay/forks.o
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS)
+	$(CC) $(SANITIZE) -Wl,--wrap=fork,--wrap=pthread_create -o $@ $^ $(USER_LIBS)
 
 bench-replay:
 	@tests/setup/packages build guest test
