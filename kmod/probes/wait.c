@@ -37,11 +37,13 @@ static __always_inline u8 wait_in_call(struct task_struct *task, struct pt_regs 
 notrace u8 ixs_wait_of(struct task_struct *task)
 {
 	struct pt_regs *regs = task_pt_regs(task);
-	u8 wait = wait_in_call(task, regs);
+	u8 wait;
 
+	if (task->flags & (PF_EXITING | PF_KTHREAD))
+		return IXS_NO_WAIT;
+	wait = wait_in_call(task, regs);
 	/* One that is stopped or frozen within a call waits for neither. */
-	if (!wait || !ixs_call_in_progress(regs) || (task->flags & (PF_EXITING | PF_KTHREAD)) ||
-	    !(ixs_state_of(task) & TASK_NORMAL))
+	if (!wait || !ixs_call_in_progress(regs) || !(ixs_state_of(task) & TASK_NORMAL))
 		return IXS_NO_WAIT;
 	return wait;
 }
