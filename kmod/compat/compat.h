@@ -81,4 +81,15 @@ static inline struct file *get_file_active(struct file **slot)
 #endif
 #endif
 
+/*
+ * Until commit 284922f4c563 ("x86: uaccess: don't use runtime-const rewriting in modules"),
+ * a module's access_ok() could pass a non-canonical address, and the access then warned.
+ */
+#ifdef CONFIG_X86
+#define ixs_user_read_begin(from, size) \
+	((unsigned long)untagged_addr(from) < TASK_SIZE_MAX && user_read_access_begin(from, size))
+#else
+#define ixs_user_read_begin	user_read_access_begin
+#endif
+
 #endif

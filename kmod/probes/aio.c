@@ -90,7 +90,7 @@ static bool read_request(struct iocb *request, void __user *pointer, bool short_
 			     get_user(address, (u64 __user *)pointer))
 		return false;
 	from = u64_to_user_ptr(address);
-	if (!user_read_access_begin(from, sizeof(*from)))
+	if (!ixs_user_read_begin(from, sizeof(*from)))
 		return false;
 	unsafe_get_user(request->aio_lio_opcode, &from->aio_lio_opcode, fault);
 	unsafe_get_user(request->aio_fildes, &from->aio_fildes, fault);

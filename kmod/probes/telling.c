@@ -20,7 +20,7 @@ u64 ixs_name_anew(struct ixs_thread *thread, u32 fd, struct file *file, bool dat
 	stamp = ixs_file_stamp(file);
 	smp_rmb();	/* a rename during the climb must spoil the stamp */
 	serial = ixs_name_file(thread->trace, file, IXS_ROUTINE);
-	ixs_at_hand(thread, fd)->stamp = serial ? stamp : 0;
+	WRITE_ONCE(ixs_at_hand(thread, fd)->stamp, serial ? stamp : 0);
 	ixs_at_hand(thread, fd)->serial = serial;
 	return serial;
 }

@@ -56,7 +56,7 @@ static __always_inline u64 ixs_file_stamp(struct file *file)
 
 static __always_inline bool ixs_is_at_hand(struct ixs_thread *thread, u32 fd, struct file *file)
 {
-	return ixs_at_hand(thread, fd)->stamp == ixs_file_stamp(file) &&
+	return READ_ONCE(ixs_at_hand(thread, fd)->stamp) == ixs_file_stamp(file) &&
 	       ixs_name_is_fresh(thread->trace, ixs_at_hand(thread, fd)->serial);
 }
 
@@ -83,7 +83,7 @@ static __always_inline struct ixs_text ixs_fetch_path(struct ixs_trace *trace, u
 	size_t i;
 
 	pagefault_disable();
-	if (!user_read_access_begin(from, PATH_MAX))
+	if (!ixs_user_read_begin(from, PATH_MAX))
 		goto slowly;
 	for (i = 0; i < PATH_MAX / sizeof(word); i++) {
 		unsafe_get_user(word, from + i, fault);
@@ -116,8 +116,8 @@ static __always_inline void ixs_start_at(struct ixs_thread *thread, struct ixs_a
 	asked->start.dentry = READ_ONCE(start->dentry);
 	inode = d_inode_rcu(asked->start.dentry);
 	stamp = likely(inode) ? ixs_path_stamp(&asked->start, inode) : 0;
-	if (unlikely(!inode || at_hand->directory_stamp != stamp)) {
-		at_hand->directory_stamp = stamp;
+	if (unlikely(!inode || READ_ONCE(at_hand->directory_stamp) != stamp)) {
+		WRITE_ONCE(at_hand->directory_stamp, stamp);
 		smp_rmb();	/* a rename during the climb must spoil the stamp */
 		at_hand->directory_key = ixs_path_key(asked->start, thread->trace->secret);
 	}

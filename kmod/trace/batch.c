@@ -60,8 +60,6 @@ noinline void ixs_batch_begin(struct ixs_thread *thread, u64 began)
 	thread->batch.began = thread->batch.time;
 	if (thread->listed)
 		return;
-	/* Once for each mark, because a stamp cannot tell when a mount has moved. */
-	memset(&thread->at_hand, 0, sizeof(thread->at_hand));
 	thread->listed = true;
 	raw_spin_lock(&trace->ring.lock);
 	list_add_tail(&thread->filling, &trace->filling);
@@ -101,6 +99,16 @@ static struct ixs_thread *next_to_flush(struct ixs_trace *trace, bool *done)
 	return thread;
 }
 
+/* Once for each mark, because a stamp cannot tell when a mount has moved. */
+static void spoil_stamps(struct ixs_at_hand *at_hand)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(at_hand->files); i++)
+		WRITE_ONCE(at_hand->files[i].stamp, 0);
+	WRITE_ONCE(at_hand->directory_stamp, 0);
+}
+
 bool ixs_batches_flush(struct ixs_trace *trace)
 {
 	struct ixs_thread *thread;
@@ -114,6 +122,7 @@ bool ixs_batches_flush(struct ixs_trace *trace)
 			thread->listed = false;
 			ixs_batch_flush(thread, IXS_URGENT);
 			raw_spin_unlock_irq(&thread->lock);
+			spoil_stamps(&thread->at_hand);
 		}
 		rcu_read_unlock();
 		cond_resched();

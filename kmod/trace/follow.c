@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
+#include <linux/user_namespace.h>
 
 #include "collect.h"
 #include "cpu.h"
@@ -51,14 +52,26 @@ void ixs_follow_sweep(void)
 	}
 }
 
-/* As ptrace judges it. A task gains one only by an exec, which places it anew. */
+/* Who makes a user namespace has every capability in it, and in those below. */
+static bool owns(const struct cred *reader, const struct user_namespace *user_ns)
+{
+	for (; user_ns->parent; user_ns = user_ns->parent)
+		if (user_ns->parent == reader->user_ns)
+			return uid_eq(user_ns->owner, reader->euid);
+	return false;
+}
+
+/*
+ * As ptrace judges it. A task gains one by an exec, which places it anew, or else in a
+ * namespace that its user owns.
+ */
 static bool has_more_capabilities(struct task_struct *task, const struct cred *reader)
 {
 	const struct cred *cred = rcu_dereference_sched(task->real_cred);
 
-	return cred->user_ns == &init_user_ns && !cap_isclear(cred->cap_permitted) &&
-	       (reader->user_ns != &init_user_ns ||
-		!cap_issubset(cred->cap_permitted, reader->cap_permitted));
+	if (cred->user_ns == reader->user_ns)
+		return !cap_issubset(cred->cap_permitted, reader->cap_permitted);
+	return !cap_isclear(cred->cap_permitted) && !owns(reader, cred->user_ns);
 }
 
 /* A trace without privilege is never root's, who owns every set-uid program. */
@@ -83,6 +96,7 @@ static void begin(struct ixs_thread *thread)
 {
 	struct ixs_trace *trace = thread->trace;
 
+	thread->entered = 0;	/* it may be from before it was hidden */
 	raw_spin_lock(&thread->lock);
 	WRITE_ONCE(thread->id, ++trace->last_thread);
 	ixs_record_begin(thread);

@@ -28,7 +28,8 @@ static __always_inline u64 ixs_path_stamp(const struct path *path, const struct 
 	u64 stamp = (unsigned long)dentry;
 
 	stamp = stamp * GOLDEN_RATIO_64 + (unsigned long)path->mnt;
-	stamp = stamp * GOLDEN_RATIO_64 + (unsigned long)READ_ONCE(current->fs->root.dentry);
+	stamp = stamp * GOLDEN_RATIO_64 + (unsigned long)READ_ONCE(current->fs->root.dentry) +
+		(unsigned long)READ_ONCE(current->fs->root.mnt);
 	stamp = stamp * GOLDEN_RATIO_64 + READ_ONCE(rename_lock.seqcount.seqcount.sequence);
 	stamp = stamp * GOLDEN_RATIO_64 + READ_ONCE(dentry->d_seq.seqcount.sequence);
 	stamp = stamp * GOLDEN_RATIO_64 + READ_ONCE(dentry->d_name.hash_len);

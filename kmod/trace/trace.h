@@ -109,7 +109,7 @@ struct ixs_thread {
 
 	/* Only for the task itself. */
 	u64 entered, closing;
-	struct ixs_at_hand at_hand;
+	struct ixs_at_hand at_hand;	/* but the reader zeroes its stamps */
 
 	union {
 		struct list_head filling;	/* under the ring's lock */

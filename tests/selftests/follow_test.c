@@ -236,6 +236,34 @@ TEST_F(follow, a_task_with_a_capability_is_hidden)
 	EXPECT_EQ(-ESRCH, try_trace(.pid = pid));
 }
 
+/* The child has every capability in its namespace, which is root's or her own. */
+TEST_F(follow, capabilities_in_a_namespace_hide_a_task_from_all_but_its_owner)
+{
+	pid_t in_roots, in_hers;
+
+	in_child(in_roots) {
+		must(unshare(CLONE_NEWUSER));
+		halt();
+		must(prctl(PR_SET_KEEPCAPS, 1));
+		become(ALICE);
+		halt();
+	}
+	await_halt(in_roots);
+	write_file(text("/proc/%d/uid_map", in_roots), "0 0 65536");
+	write_file(text("/proc/%d/gid_map", in_roots), "0 0 65536");
+	resume(in_roots);
+	await_halt(in_roots);
+	become(ALICE);
+	in_child(in_hers) {
+		must(unshare(CLONE_NEWUSER));
+		halt();
+	}
+	await_halt(in_hers);
+	EXPECT_EQ(1, where(of_kind(where(snapshot(), PID, in_roots), PROCESS), UID, ALICE).count);
+	EXPECT_EQ(-ESRCH, try_trace(.pid = in_roots));
+	EXPECT_LE(0, try_trace(.pid = in_hers));
+}
+
 TEST_F(follow, a_refused_thread_is_missed_once)
 {
 	struct trace *trace;

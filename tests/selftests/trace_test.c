@@ -261,6 +261,55 @@ TEST_F(trace, a_relative_path_starts_where_its_directory_is_now)
 		EXPECT_TRUE(is_named(stats.at[i].name, paths[i]));
 }
 
+TEST_F(trace, a_name_follows_a_moved_mount_and_a_new_root)
+{
+	static const char *const paths[] = { "a/x", "b/x", "new/x", "/x" };
+	const char *a = here("a"), *b = here("b"), *new = here("new");
+	struct trace *trace = trace_open();
+	struct calls stats;
+	struct stat status;
+	pid_t pid;
+
+	must(mkdir(a, 0700) | mkdir(b, 0700) | mkdir(new, 0700));
+	in_child(pid) {
+		must(unshare(CLONE_NEWNS));
+		must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+		must(mount("tmpfs", a, "tmpfs", 0, NULL));
+		must(mount("/", new, NULL, MS_BIND, NULL));
+		must(chdir(a));
+		trace_join(trace);
+		stat("x", &status);
+		must(mount(a, b, NULL, MS_MOVE, NULL));
+		halt();
+		stat("x", &status);
+		/* The root's directory stays the same, and only its mount changes. */
+		must(chdir(new));
+		stat("x", &status);
+		must(chroot("."));
+		stat("x", &status);
+	}
+	await_halt(pid);
+	trace_read(trace);
+	resume(pid);
+	finish(pid);
+	trace_finish(trace);
+	stats = calls_on(trace, IXSTAT_OP_STAT, "/x");
+	ASSERT_EQ(ARRAY_SIZE(paths), stats.count);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		EXPECT_TRUE(is_named(stats.at[i].name, paths[i]));
+}
+
+/* The call fails before it looks at its path, so the module is the first to. */
+TEST_F(trace, a_path_at_no_address_is_lost)
+{
+	struct trace *trace = trace_open();
+
+	traced(trace)
+		EXPECT_EQ(-1, syscall(SYS_faccessat, AT_FDCWD, 0x0000900000000000, ~0));
+	EXPECT_EQ(0, trace->calls.count);
+	EXPECT_EQ(1, trace->lost_calls);
+}
+
 TEST_F(trace, a_path_too_long_loses_its_start)
 {
 	struct trace *trace = trace_open();
