@@ -97,10 +97,7 @@ static void parse(struct check *check, int argc, char **argv)
 	}
 	if (*operands && recording_kind_of(*operands) == RECORDING_OF_RUN)
 		usage_error("put -f before the recordings; see --help");
-	if (*operands)
-		check->interval_ns = parse_interval(*operands++);
-	if (*operands)
-		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
+	parse_schedule(operands, &check->interval_ns, NULL);
 	check->of_totals = !check->interval_ns && !check->origin.from.kind;
 	if (!check->origin.path)
 		config_load(check->config);

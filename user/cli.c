@@ -57,9 +57,19 @@ uint64_t parse_seconds(const char *what, const char *text, double least)
 	return (uint64_t)(seconds * NS_PER_SECOND + 0.5);
 }
 
-uint64_t parse_interval(const char *text)
+void refuse_operands(char *const *operands)
 {
-	return parse_seconds("the interval", text, MIN_INTERVAL);
+	if (*operands)
+		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
+}
+
+void parse_schedule(char *const *operands, uint64_t *interval_ns, uint64_t *count)
+{
+	if (*operands)
+		*interval_ns = parse_seconds("the interval", *operands++, MIN_INTERVAL);
+	if (*operands && count)
+		*count = parse_positive("the count", *operands++);
+	refuse_operands(operands);
 }
 
 void cli_flag(void *target, const char *option UNUSED, const char *value UNUSED)

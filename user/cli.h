@@ -50,6 +50,11 @@ bool take_number(const char **text, uint64_t max, uint64_t *number);
 /* These exit on bad usage, and say that @what is at fault. */
 uint64_t parse_positive(const char *what, const char *text);
 uint64_t parse_seconds(const char *what, const char *text, double least);
-uint64_t parse_interval(const char *text);
+
+/* For the last operands, "[interval [count]]". What is left out stays; @count may be NULL. */
+void parse_schedule(char *const *operands, uint64_t *interval_ns, uint64_t *count);
+
+/* Exits if any are left. */
+void refuse_operands(char *const *operands);
 
 #endif

@@ -71,12 +71,11 @@ static void parse(struct epilog *epilog, int argc, char **argv)
 {
 	const struct cli_group groups[] = { { "Options", epilog_options, epilog }, {} };
 	const struct cli cli = { .usage = usage, .notes = notes, .groups = groups };
-	const char *operand = argv[cli_parse(&cli, argc, argv)], *sluid = getenv("SLURM_JOB_SLUID");
+	const char *sluid = getenv("SLURM_JOB_SLUID");
 	struct range *owner = must(calloc(1, sizeof(*owner)));
 
 	list_add(&epilog->filter.uids, owner);
-	if (operand)
-		usage_error("'%s' is one argument too many; see --help", quoted(operand));
+	refuse_operands(argv + cli_parse(&cli, argc, argv));
 	epilog->job_id = number_in("SLURM_JOB_ID");
 	epilog->uid = number_in("SLURM_JOB_UID");
 	epilog->directory = epilog->directory ?: getenv("SLURM_JOB_WORK_DIR");

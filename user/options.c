@@ -281,12 +281,7 @@ static void parse_operands(struct options *options, char **operands)
 {
 	if (*operands && isalpha((unsigned char)**operands))
 		usage_error("unknown command '%s'; see --help", quoted(*operands));
-	if (*operands)
-		options->interval_ns = parse_interval(*operands++);
-	if (*operands)
-		options->count = parse_positive("the count", *operands++);
-	if (*operands)
-		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
+	parse_schedule(operands, &options->interval_ns, &options->count);
 }
 
 void options_parse_for(struct options *options, int argc, char **argv, const char *default_view)

@@ -100,11 +100,8 @@ static void parse(struct settings *settings, int argc, char **argv)
 	if (!*operands || !**operands || !strcmp(*operands, "-"))
 		usage_error("record needs the name of a file; see 'ixstat record --help'");
 	settings->path = *operands++;
-	settings->interval_ns = *operands ? parse_interval(*operands++) : NS_PER_SECOND;
-	if (*operands)
-		settings->count = parse_positive("the count", *operands++);
-	if (*operands)
-		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
+	settings->interval_ns = NS_PER_SECOND;
+	parse_schedule(operands, &settings->interval_ns, &settings->count);
 	if (!settings->keep && (settings->max_size || settings->max_age_ns))
 		settings->keep = DEFAULT_KEPT;
 	if (settings->keep > MAX_KEPT)

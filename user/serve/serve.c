@@ -78,16 +78,13 @@ static void parse(struct server *server, int argc, char **argv)
 	struct metrics *metrics = &server->exporter.metrics;
 	char **operands;
 
+	server->interval_ns = 15 * NS_PER_SECOND;
 	metrics->room.cap = 50000;
 	metrics->linger_ns = 300 * NS_PER_SECOND;
 	operands = argv + cli_parse(&cli, argc, argv);
 	if (*operands && !server->textfile)
 		usage_error("an interval goes with --textfile; a scrape always gets fresh counts");
-	server->interval_ns = *operands ? parse_interval(*operands++) : 15 * NS_PER_SECOND;
-	if (*operands)
-		server->count = parse_positive("the count", *operands++);
-	if (*operands)
-		usage_error("'%s' is one argument too many; see --help", quoted(*operands));
+	parse_schedule(operands, &server->interval_ns, &server->count);
 	if (metrics->room.cap < MIN_SERIES)
 		usage_error("--max-series must be at least %d; one job takes about 100", MIN_SERIES);
 	if (!server->textfile && !server->address)
