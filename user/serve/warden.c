@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/report.h"
-#include "output/json.h"
+#include "run/jsonl.h"
 #include "serve/warden.h"
 
 /* A job that hovers around a limit is in one breach, until it has kept under for this long. */
@@ -48,45 +48,37 @@ static const struct list *rows_of(struct round *round, int view)
 	return &report->rows;
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, text ? json_text(text) : NULL);
-}
-
-static void add_number(struct json_object *object, const char *key, uint64_t number)
-{
-	json_object_object_add(object, key, must(json_object_new_uint64(number)));
-}
-
 /* @reason is why it has ended, or NULL if it has just begun. */
 static void tell(const struct warden *warden, const struct spell *spell, const char *reason)
 {
-	struct json_object *line = must(json_object_new_object());
+	struct jsonl json = { .file = warden->log };
 	struct moment now = moment_now();
 	char time[MOMENT_SIZE];
 
 	format_timestamp(time, &now);
-	add_text(line, "event", reason ? "end" : "breach");
-	add_text(line, "host", now.host);
-	add_text(line, "time", time);
-	add_text(line, "limit", spell->limit->name);
-	add_text(line, "rule", spell->limit->text);
-	add_text(line, "job", spell->whose.job);
-	add_number(line, "uid", spell->whose.uid);
-	add_text(line, "user", user_of(&spell->whose));
-	add_text(line, "mount", spell->where.mount);
-	add_text(line, "source", spell->where.source);
-	json_object_object_add(line, "pid",
-			       spell->worst.pid ? must(json_object_new_uint64(spell->worst.pid)) : NULL);
-	add_text(line, "comm", *spell->worst.comm ? spell->worst.comm : NULL);
-	add_number(line, "count", spell->count);
-	add_number(line, "over_ns", spell->over_ns);
-	add_number(line, "peak_rate", (uint64_t)(spell->peak_rate + 0.5));
-	add_text(line, "reason", reason);
-	json_put(warden->log, line);
+	jsonl_open(&json, NULL, '{');
+	jsonl_text(&json, "event", reason ? "end" : "breach");
+	jsonl_text(&json, "host", now.host);
+	jsonl_text(&json, "time", time);
+	jsonl_text(&json, "limit", spell->limit->name);
+	jsonl_text(&json, "rule", spell->limit->text);
+	jsonl_text(&json, "job", spell->whose.job);
+	jsonl_number(&json, "uid", spell->whose.uid);
+	jsonl_text(&json, "user", user_of(&spell->whose));
+	jsonl_text(&json, "mount", spell->where.mount);
+	jsonl_text(&json, "source", spell->where.source);
+	if (spell->worst.pid)
+		jsonl_number(&json, "pid", spell->worst.pid);
+	else
+		jsonl_null(&json, "pid");
+	jsonl_text(&json, "comm", *spell->worst.comm ? spell->worst.comm : NULL);
+	jsonl_number(&json, "count", spell->count);
+	jsonl_number(&json, "over_ns", spell->over_ns);
+	jsonl_number(&json, "peak_rate", (uint64_t)(spell->peak_rate + 0.5));
+	jsonl_text(&json, "reason", reason);
+	jsonl_close(&json, '}');
 	putc('\n', warden->log);
 	fflush(warden->log);
-	json_object_put(line);
 }
 
 /* Of this job's rows, the one with most of what the limit counts. All zeros if none has any. */
