@@ -5,27 +5,11 @@
 #include "record/fields.h"
 #include "util.h"
 
-#define MAX_VARINT	10
 #define KEY_IS_TEXT	1
-
-uint8_t *buffer_room(struct buffer *buffer, size_t more)
-{
-	if (buffer->size + more > buffer->capacity) {
-		buffer->capacity = 2 * (buffer->size + more);
-		buffer->data = must(realloc(buffer->data, buffer->capacity));
-	}
-	return buffer->data + buffer->size;
-}
-
-void buffer_add(struct buffer *buffer, const void *data, size_t size)
-{
-	memcpy(buffer_room(buffer, size), data, size);
-	buffer->size += size;
-}
 
 static void put_varint(struct buffer *buffer, uint64_t number)
 {
-	uint8_t *at = buffer_room(buffer, MAX_VARINT);
+	uint8_t *at = buffer_room(buffer, MAX_NUMBER_SIZE);
 
 	for (; number >= 0x80; number >>= 7)
 		*at++ = number | 0x80;

@@ -7,6 +7,7 @@
 #ifndef IXSTAT_RECORD_FIELDS_H
 #define IXSTAT_RECORD_FIELDS_H
 
+#include "buffer.h"
 #include "trace/cursor.h"
 
 #define MAX_FIELD_TEXT	4096
@@ -32,16 +33,6 @@ struct field {
 
 #define FIELD(tag, type, container, member) \
 	{ tag, offsetof(container, member), sizeof(((container *)0)->member), FIELD_##type }
-
-/* All zeros is an empty one. */
-struct buffer {
-	uint8_t *data;
-	size_t size, capacity;
-};
-
-/* Returns where @more bytes can be written. The caller adds to the size. */
-uint8_t *buffer_room(struct buffer *buffer, size_t more);
-void buffer_add(struct buffer *buffer, const void *data, size_t size);
 
 /* @before is what the reader will have by then; NULL stands for all zeros. */
 void item_put(struct buffer *buffer, unsigned int type, const struct field *fields,

@@ -3,7 +3,7 @@
 #ifndef IXSTAT_SERVE_HTTP_H
 #define IXSTAT_SERVE_HTTP_H
 
-#include "record/fields.h"
+#include "buffer.h"
 
 struct http;
 

@@ -3,7 +3,7 @@
 #ifndef IXSTAT_SERVE_PAGE_H
 #define IXSTAT_SERVE_PAGE_H
 
-#include "record/fields.h"
+#include "buffer.h"
 #include "serve/metrics.h"
 
 #define PAGE_TYPE		"text/plain; version=0.0.4; charset=utf-8"

@@ -3,7 +3,7 @@
 #ifndef IXSTAT_SERVE_TEXTFILE_H
 #define IXSTAT_SERVE_TEXTFILE_H
 
-#include "record/fields.h"
+#include "buffer.h"
 
 /* A reader gets the old file or the new, never a part. Returns 0 or an errno. */
 int textfile_write(const char *path, const struct buffer *page);
