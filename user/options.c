@@ -232,15 +232,15 @@ static void choose_view(struct options *options, const struct pending *pending)
 	struct selection *selection = &options->selection;
 	const struct view *view = selection->view ?: view_find(implied_view(options, pending));
 	bool cpus = view->kind == IXSTAT_KIND_CPU, calls = view->kind == IXSTAT_KIND_SYSCALL;
-	bool tasks = view->kind == IXSTAT_KIND_TASK || view->kind == IXSTAT_KIND_PROCESS;
+	bool tasks = kind_is_task(view->kind), owned = kind_is_owned(view->kind);
 
 	options->view_is_default = !selection->view && cpus && !pending->cpu_filter &&
 				   !pending->column_lists.length && options->format != &csv_format;
 	require(view, pending->cpu_filter, cpus);
 	require(view, pending->pid_filter, tasks || calls);
 	require(view, selection->comm ? "-C" : NULL, tasks);
-	require(view, pending->owner_filter, !cpus && !calls);
-	require(view, options->sizes ? "--sizes" : NULL, !cpus && !calls);
+	require(view, pending->owner_filter, owned);
+	require(view, options->sizes ? "--sizes" : NULL, owned);
 	if (calls && selection->pids.length && !selection_only_pid(selection))
 		usage_error("--by syscall watches the tree under one process; give -p one pid");
 

@@ -37,11 +37,10 @@ static bool is_news(uint64_t count, bool *told)
 /* Says once what these rows lack, and which setting would keep it. */
 static void tell_of_gaps(struct stream *stream)
 {
-	enum ixstat_kind kind = stream->options->selection.view->kind;
 	const struct meta *meta = &stream->source.ledger.meta;
 	const char *blind_spot;
 
-	if (kind == IXSTAT_KIND_CPU || kind == IXSTAT_KIND_SYSCALL)
+	if (!kind_is_owned(stream->options->selection.view->kind))
 		return;
 	blind_spot = stream->told_blind_spot ? NULL : ledger_blind_spot(&stream->source.ledger);
 	if (blind_spot) {

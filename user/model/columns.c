@@ -134,6 +134,16 @@ const struct column *column_find(const char *name)
 	return NULL;
 }
 
+bool columns_have_time(const struct list *shown)
+{
+	const struct column *column;
+
+	list_for_each(column, shown)
+		if (column->unit == IXSTAT_UNIT_NS)
+			return true;
+	return false;
+}
+
 int column_compare(const struct column *column, const struct row *a, const struct row *b)
 {
 	struct value left = column_value(column, a), right = column_value(column, b);

@@ -43,6 +43,8 @@ extern const size_t nr_columns;
 /* By key or heading, in either case. */
 const struct column *column_find(const char *name);
 
+bool columns_have_time(const struct list *shown);
+
 static inline struct value column_value(const struct column *column, const struct row *row)
 {
 	return column->get(column, row);

@@ -73,6 +73,18 @@ struct meta {
 	uint32_t small_bytes;
 };
 
+/* A thread or a process, which has a pid and a name. */
+static inline bool kind_is_task(enum ixstat_kind kind)
+{
+	return kind == IXSTAT_KIND_TASK || kind == IXSTAT_KIND_PROCESS;
+}
+
+/* Its rows belong to a user and a job. */
+static inline bool kind_is_owned(enum ixstat_kind kind)
+{
+	return kind != IXSTAT_KIND_CPU && kind != IXSTAT_KIND_SYSCALL;
+}
+
 /* Stands for whatever found no row of its own. */
 static inline bool is_remainder(const struct label *label)
 {

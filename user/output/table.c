@@ -73,20 +73,11 @@ static void put_row(struct table *table, const struct row *row)
 		put_histograms(table, row);
 }
 
-static bool shows_time(const struct output *output)
-{
-	const struct column *column;
-
-	list_for_each(column, &output->columns)
-		if (column->unit == IXSTAT_UNIT_NS)
-			return true;
-	return false;
-}
-
 static void put_title(const struct output *output, const struct report *report)
 {
 	double seconds = (double)report->interval_ns / NS_PER_SECOND;
-	const char *unit = shows_time(output) ? "per second, times in percent" : "per second";
+	const char *unit = columns_have_time(&output->columns) ? "per second, times in percent" :
+								 "per second";
 	char clock[MOMENT_SIZE];
 
 	if (output->printed)

@@ -17,7 +17,7 @@ static void name_row(struct label *label, const struct names *names)
 	label->path = path;
 	if (kind != IXSTAT_KIND_CGROUP)
 		label->job = NULL;
-	if (kind != IXSTAT_KIND_CPU && kind != IXSTAT_KIND_SYSCALL && label->uid != NO_ID)
+	if (kind_is_owned(kind) && label->uid != NO_ID)
 		label->user = user_name(label->uid);
 }
 

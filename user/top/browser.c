@@ -81,8 +81,7 @@ static void choose_selection(struct browser *browser)
 	const struct level *level = browser->level;
 	struct selection *selection = &browser->selection;
 	enum ixstat_kind kind = level->view->kind;
-	bool tasks = kind == IXSTAT_KIND_TASK || kind == IXSTAT_KIND_PROCESS;
-	bool owned = kind != IXSTAT_KIND_CPU && kind != IXSTAT_KIND_SYSCALL;
+	bool tasks = kind_is_task(kind), owned = kind_is_owned(kind);
 	bool tree = kind == IXSTAT_KIND_SYSCALL && selection_only_pid(given);
 
 	browser->filters_apply = given->comm && tasks;

@@ -53,16 +53,6 @@ static void put_identity(struct pen *pen, enum style style, const struct browser
 	}
 }
 
-static bool shows_time(const struct browser *browser)
-{
-	const struct column *column;
-
-	list_for_each(column, &browser->columns)
-		if (column->unit == IXSTAT_UNIT_NS)
-			return true;
-	return false;
-}
-
 static void draw_title(const struct screen *screen, int y)
 {
 	const struct browser *browser = &screen->browser;
@@ -73,7 +63,8 @@ static void draw_title(const struct screen *screen, int y)
 
 	(source->playback ? format_date : format_clock)(clock, &source->moment);
 	pen_put(&pen, STYLE_STRONG, clock);
-	pen_printf(&pen, STYLE_PLAIN, "  per second%s", shows_time(browser) ? ", times in %" : "");
+	pen_printf(&pen, STYLE_PLAIN, "  per second%s",
+		   columns_have_time(&browser->columns) ? ", times in %" : "");
 	if (sort) {
 		pen_printf(&pen, STYLE_PLAIN, ", sorted by %s", sort->heading);
 		pen_printf(&pen, STYLE_FAINT, " (%s)", sort->description);
@@ -217,7 +208,7 @@ static const char *warning(const struct screen *screen)
 		return screen->hint ?: browser->feed->news;
 	if (browser->filters_lapse)
 		return "Not every filter that you gave applies to this view.";
-	if (kind == IXSTAT_KIND_CPU || kind == IXSTAT_KIND_SYSCALL)
+	if (!kind_is_owned(kind))
 		return NULL;
 	if (meta->untracked && kind == IXSTAT_KIND_TASK)
 		return "Some tasks got no row; raise the module's max_tasks.";
