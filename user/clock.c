@@ -13,7 +13,7 @@ static const int stop_signals[] = { SIGINT, SIGTERM };
 static volatile sig_atomic_t interrupted;
 static struct pollfd awaited = { .fd = -1, .events = POLLIN };
 
-static void on_interrupt(int signal __attribute__((unused)))
+static void on_interrupt(int signal UNUSED)
 {
 	interrupted = 1;
 }

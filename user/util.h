@@ -32,12 +32,17 @@ static inline void *must(void *pointer)
 	return pointer;
 }
 
+static inline void *memdup(const void *data, size_t size)
+{
+	return memcpy(must(malloc(size)), data, size);
+}
+
 static inline int compare_numbers(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);
 }
 
-/* For tsearch(), on texts, and on entries that start with a 32-bit id. */
+/* For tsearch(), on texts, and on entries that start with a 32-bit id or a 64-bit key. */
 static inline int compare_strings(const void *a, const void *b)
 {
 	return strcmp(a, b);
@@ -46,6 +51,11 @@ static inline int compare_strings(const void *a, const void *b)
 static inline int compare_leading_ids(const void *a, const void *b)
 {
 	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static inline int compare_leading_keys(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

@@ -85,7 +85,7 @@ const char *jobs_add_pattern(struct list *patterns, const char *system, const ch
 
 	uselocale(before);
 	if (!error && layout.regex->re_nsub) {
-		list_add(patterns, memcpy(must(malloc(sizeof(layout))), &layout, sizeof(layout)));
+		list_add(patterns, memdup(&layout, sizeof(layout)));
 		return NULL;
 	}
 	if (error)

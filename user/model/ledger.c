@@ -95,12 +95,11 @@ static uint64_t wait_at(const struct account *account, int wait, uint64_t time_n
  */
 static uint64_t settled_wait(const struct ledger *ledger, const struct account *account, int wait)
 {
-	uint64_t known = account->settled_waits[wait], extended;
+	uint64_t known = account->settled_waits[wait];
 
 	if (account->seen_ns > ledger->settled_ns)
 		return known;
-	extended = wait_at(account, wait, ledger->settled_ns);
-	return extended > known ? extended : known;
+	return max_u64(known, wait_at(account, wait, ledger->settled_ns));
 }
 
 uint64_t ledger_waited(const struct ledger *ledger, const struct account *account, int wait)

@@ -13,15 +13,10 @@ struct cgroup {
 	const char *path, *job;
 };
 
-/* Both kinds of entry start with their number. */
-static int compare_ids(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
+/* Cgroups and file systems both start with their number. */
 static void *find(void *const *index, uint64_t id)
 {
-	void **slot = tfind(&id, index, compare_ids);
+	void **slot = tfind(&id, index, compare_leading_keys);
 
 	return slot ? *slot : NULL;
 }
@@ -31,7 +26,7 @@ static void *add(void **index, uint64_t id, size_t size)
 	uint64_t *entry = must(calloc(1, size));
 
 	*entry = id;
-	must(tsearch(entry, index, compare_ids));
+	must(tsearch(entry, index, compare_leading_keys));
 	return entry;
 }
 
@@ -230,16 +225,11 @@ struct user {
 	const char *name;
 };
 
-static int compare_users(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Each look-up may go to a directory server, so make one for each user. */
 const char *user_name(uint32_t uid)
 {
 	static void *users;
-	void **slot = must(tsearch(&uid, &users, compare_users));
+	void **slot = must(tsearch(&uid, &users, compare_leading_ids));
 
 	if (*slot == &uid) {
 		struct user *user = must(calloc(1, sizeof(*user)));

@@ -57,10 +57,8 @@ static void merge(struct report *report, struct group *group)
 /* A mount has no system calls, and io_uring makes file calls without them. */
 static uint64_t business(const struct counts *counts)
 {
-	uint64_t calls = counts_sum(counts, FILE_CALLS);
+	uint64_t calls = max_u64(counts_sum(counts, FILE_CALLS), counts->of[IXSTAT_SYSCL]);
 
-	if (calls < counts->of[IXSTAT_SYSCL])
-		calls = counts->of[IXSTAT_SYSCL];
 	return calls + counts->of[IXSTAT_CSW] + counts->of[IXSTAT_XCAL];
 }
 

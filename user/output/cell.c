@@ -24,8 +24,7 @@ static size_t format_time(char *out, const struct report *report, uint64_t ns)
 
 static size_t format_name(char *out, const char *name, size_t max_width)
 {
-	if (max_width > MAX_TEXT_WIDTH)
-		max_width = MAX_TEXT_WIDTH;
+	max_width = min_u64(max_width, MAX_TEXT_WIDTH);
 	if (*name == '/')
 		return escape_tail(out, name, max_width);
 	return escape(out, name, TEXT_TERMINAL, max_width);

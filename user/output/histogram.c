@@ -16,17 +16,15 @@ void histogram_init(struct histogram *histogram, const struct report *report,
 	*histogram = (struct histogram){
 		.report = report,
 		.row = row,
-		.bar_width = bar_width < MAX_BAR_WIDTH ? bar_width : MAX_BAR_WIDTH,
+		.bar_width = min_u64(bar_width, MAX_BAR_WIDTH),
 	};
 	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
-		uint64_t reads = row->counts.sizes[READ_SIZES][bin];
-		uint64_t writes = row->counts.sizes[WRITE_SIZES][bin];
-		uint64_t most = reads > writes ? reads : writes;
+		uint64_t most = max_u64(row->counts.sizes[READ_SIZES][bin],
+					row->counts.sizes[WRITE_SIZES][bin]);
 
 		if (most)
 			histogram->bins[used++] = bin;
-		if (most > histogram->most)
-			histogram->most = most;
+		histogram->most = max_u64(histogram->most, most);
 	}
 	histogram->lines = used ? used + 1 : 0;
 }
@@ -43,7 +41,7 @@ static char *draw_bar(char *out, const struct histogram *histogram, uint64_t cou
 	size_t left = (size_t)(share * (double)(histogram->bar_width * steps) + 0.5) ?: !!count;
 
 	for (size_t i = 0; i < histogram->bar_width; i++) {
-		size_t part = left < steps ? left : steps;
+		size_t part = min_u64(left, steps);
 
 		out = stpcpy(out, glyphs[part]);
 		left -= part;

@@ -7,11 +7,6 @@
 /* A name that is cut shorter says nothing. */
 #define MIN_CUT_WIDTH	8
 
-static size_t larger(size_t a, size_t b)
-{
-	return a > b ? a : b;
-}
-
 static size_t widest(const struct report *report, const struct column *column,
 		     const struct list *rows)
 {
@@ -20,7 +15,7 @@ static size_t widest(const struct report *report, const struct column *column,
 	char text[CELL_SIZE];
 
 	list_for_each(row, rows)
-		width = larger(width, cell_format(text, report, column, row, SIZE_MAX));
+		width = max_u64(width, cell_format(text, report, column, row, SIZE_MAX));
 	return width;
 }
 
@@ -76,7 +71,7 @@ size_t *layout(const struct report *report, const struct list *shown, const stru
 		/* A counter always fits its usual width. */
 		floors[i] = column->type == COLUMN_COUNTER ? (size_t)column->width :
 							     widest(report, column, rows);
-		widths[i] = larger(floors[i], column->width);
+		widths[i] = max_u64(floors[i], column->width);
 		total += widths[i];
 		can_fit &= column->type != COLUMN_SIZES;
 	}

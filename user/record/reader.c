@@ -167,8 +167,7 @@ static bool search(struct reader *reader, uint64_t offset, uint64_t limit, struc
 		return false;
 	if (data > 0)
 		offset = data;
-	if (limit > offset + MAX_SEARCH)
-		limit = offset + MAX_SEARCH;
+	limit = min_u64(limit, offset + MAX_SEARCH);
 	while (offset < limit && reader->faults < MAX_FAULTS) {
 		ssize_t size = pread(reader->fd, block, sizeof(block), (off_t)offset);
 		const uint8_t *found = memmem(block, size < 0 ? 0 : size, &reader->marker,

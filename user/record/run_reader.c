@@ -96,7 +96,7 @@ static void take_volume(struct run_reader *run, struct cursor *cursor, struct pr
 		cursor_spoil(cursor);
 	if (cursor->spoilt)
 		return;
-	list_add(&run->volumes, memcpy(must(malloc(sizeof(volume))), &volume, sizeof(volume)));
+	list_add(&run->volumes, memdup(&volume, sizeof(volume)));
 	if (profile)
 		profile_describe_volume(profile, &volume);
 }

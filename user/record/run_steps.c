@@ -33,14 +33,9 @@ static struct stepper *stepper_of(struct trace_sink *sink)
 	return container_of(sink, struct stepper, sink);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct tally *find_tally(void *const *index, uint64_t key)
 {
-	struct tally **slot = tfind(&key, index, compare_keys);
+	struct tally **slot = tfind(&key, index, compare_leading_keys);
 
 	return slot ? *slot : NULL;
 }
@@ -52,7 +47,7 @@ static struct tally *new_tally(void **index, uint64_t key, struct label label)
 
 	*tally = (struct tally){ key, .row = { label, { .measured = CALL_COUNTERS } } };
 	if (index)
-		must(tsearch(tally, index, compare_keys));
+		must(tsearch(tally, index, compare_leading_keys));
 	return tally;
 }
 
@@ -144,7 +139,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 	end_tally(stepper, task, thread->ending);
 	if (--task->process->threads)
 		return;
-	tdelete(task->process, &stepper->processes, compare_keys);
+	tdelete(task->process, &stepper->processes, compare_leading_keys);
 	end_tally(stepper, task->process, thread->ending);
 }
 

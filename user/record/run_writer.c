@@ -64,7 +64,7 @@ static size_t first_records(const uint8_t *records, size_t size)
 		return size;
 	while (length + IXSTAT_RECORD_HEADER <= FRAME_BYTES)
 		length += IXSTAT_RECORD_HEADER + (records[length + 1] | records[length + 2] << 8);
-	return length < size ? length : size;
+	return min_u64(length, size);
 }
 
 void run_writer_trace(struct run_writer *writer, const uint8_t *records, size_t size)

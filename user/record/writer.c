@@ -190,8 +190,7 @@ bool writer_add(struct writer *writer, enum frame_type type, uint64_t time_ns, c
 
 	if (writer->failed)
 		return false;
-	if (time_ns > writer->time_ns)
-		writer->time_ns = time_ns;
+	writer->time_ns = max_u64(writer->time_ns, time_ns);
 	error = size > MAX_FRAME_SIZE ? EMSGSIZE : append_frame(writer, type, data, size);
 	if (!error)
 		return true;

@@ -127,7 +127,7 @@ static struct spell *spell_for(struct warden *warden, const struct limit *limit,
 	struct spell **slot = must(tsearch(&key, &warden->index, compare_spells));
 
 	if (*slot == &key) {
-		*slot = memcpy(must(malloc(sizeof(key))), &key, sizeof(key));
+		*slot = memdup(&key, sizeof(key));
 		list_add(&warden->spells, *slot);
 	}
 	return *slot;

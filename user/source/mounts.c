@@ -143,7 +143,7 @@ static void search_other_namespaces(struct names *names, const char *proc)
 		uint64_t mntns = isdigit((unsigned char)*pid) ? namespace_of(proc, pid) : 0;
 
 		if (mntns && !was_searched(&searched, mntns) && search_process(names, proc, pid, mntns))
-			list_add(&searched, memcpy(must(malloc(sizeof(mntns))), &mntns, sizeof(mntns)));
+			list_add(&searched, memdup(&mntns, sizeof(mntns)));
 	}
 	closedir(processes);
 	list_free(&searched);

@@ -76,9 +76,7 @@ static bool follow_module(struct source *source, uint64_t interval_ns)
 
 	source->deadline_ns = next_deadline(source->deadline_ns, interval_ns);
 	do {
-		wake_ns = monotonic_ns() + MAX_UNREAD_NS;
-		if (wake_ns > source->deadline_ns)
-			wake_ns = source->deadline_ns;
+		wake_ns = min_u64(monotonic_ns() + MAX_UNREAD_NS, source->deadline_ns);
 		if (!sleep_until(wake_ns))
 			return false;
 		source_read(source);

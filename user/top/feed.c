@@ -10,18 +10,13 @@
 /* After a longer pause or stop, exited processes may have gone unseen. */
 #define STALE_NS		(2 * MAX_UNREAD_NS)
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 /* What the ledger holds rose over an unknown time, so it is only a baseline. */
 static void start_afresh(struct feed *feed)
 {
 	ledger_settle(&feed->source.ledger);
 	feed->ready = false;
 	feed->ended = false;
-	feed->deadline_ns = monotonic_ns() + least(feed->interval_ns, FIRST_INTERVAL_NS);
+	feed->deadline_ns = monotonic_ns() + min_u64(feed->interval_ns, FIRST_INTERVAL_NS);
 }
 
 static void end_interval(struct feed *feed, const struct selection *shown)
@@ -76,10 +71,11 @@ uint64_t feed_due_ns(const struct feed *feed)
 {
 	/* A recording plays an interval a second, however long that was. */
 	if (feed->source.playback)
-		return feed->at_end ? UINT64_MAX : feed->read_ns + least(feed->interval_ns, NS_PER_SECOND);
+		return feed->at_end ? UINT64_MAX :
+				      feed->read_ns + min_u64(feed->interval_ns, NS_PER_SECOND);
 	if (feed->source.absent)
 		return feed->read_ns + RETRY_NS;
-	return feed->watch_is_new ? 0 : least(feed->deadline_ns, feed->read_ns + MAX_UNREAD_NS);
+	return feed->watch_is_new ? 0 : min_u64(feed->deadline_ns, feed->read_ns + MAX_UNREAD_NS);
 }
 
 void feed_note_reload(struct feed *feed)

@@ -9,7 +9,6 @@
 #include "top/travel.h"
 
 #define DELETE	0x7f
-#define UNUSED	__attribute__((unused))
 
 const char *const tabs[NR_TABS] = {
 	"cpu", "job", "user", "mount", "process", "task", "command", "cgroup", "syscall",

@@ -31,14 +31,20 @@ static uint64_t step_of(const struct feed *feed)
 	return feed->source.playback->player.state.head.interval_ns;
 }
 
+/* An interval is never shorter than the recorder's. */
+static uint64_t interval_of(const struct feed *feed)
+{
+	return max_u64(feed->interval_ns, step_of(feed));
+}
+
 /* Where to start playing, so as to arrive at @time_ns with the trends full. */
 static uint64_t run_up(const struct feed *feed, uint64_t time_ns)
 {
 	uint64_t step_ns = step_of(feed), earliest_ns = playback_baseline_ns(feed->source.playback);
-	uint64_t interval_ns = feed->interval_ns > step_ns ? feed->interval_ns : step_ns;
+	uint64_t interval_ns = interval_of(feed);
 	uint64_t intervals = MAX_RUN_UP / (interval_ns / step_ns) ?: 1, length_ns;
 
-	length_ns = (intervals < HISTORY_LENGTH ? intervals : HISTORY_LENGTH) * interval_ns - step_ns / 2;
+	length_ns = min_u64(intervals, HISTORY_LENGTH) * interval_ns - step_ns / 2;
 	return time_ns > earliest_ns && time_ns - earliest_ns > length_ns ? time_ns - length_ns :
 									    earliest_ns;
 }
@@ -49,7 +55,7 @@ static void travel_to(struct feed *feed, const struct selection *shown, uint64_t
 	struct playback *playback = feed->source.playback;
 	uint64_t to_ns = playback->to_ns;
 
-	playback_go(playback, time_ns < to_ns ? time_ns : to_ns, NULL);
+	playback_go(playback, min_u64(time_ns, to_ns), NULL);
 	time_ns = playback->player.time_ns;
 	source_go(&feed->source, run_up(feed, time_ns));
 	history_free(&feed->history);
@@ -64,18 +70,11 @@ static void travel_to(struct feed *feed, const struct selection *shown, uint64_t
 	feed->at_end = !player_has_more(&playback->player, to_ns);
 }
 
-static uint64_t at_least_one_interval(const struct feed *feed, uint64_t ns)
-{
-	uint64_t least_ns = feed->interval_ns > step_of(feed) ? feed->interval_ns : step_of(feed);
-
-	return ns > least_ns ? ns : least_ns;
-}
-
 void travel_back(struct feed *feed, const struct selection *shown, uint64_t ns)
 {
 	uint64_t now_ns = feed->source.playback->player.time_ns;
 
-	ns = at_least_one_interval(feed, ns) - step_of(feed) / 2;
+	ns = max_u64(ns, interval_of(feed)) - step_of(feed) / 2;
 	travel_to(feed, shown, now_ns > ns ? now_ns - ns : 0);
 }
 
@@ -86,7 +85,7 @@ void travel_ahead(struct feed *feed, const struct selection *shown, uint64_t ns)
 
 	if (__builtin_add_overflow(now_ns + step_of(feed) / 2, ns, &to_ns))
 		to_ns = UINT64_MAX;
-	if (at_least_one_interval(feed, 0) < ns)
+	if (interval_of(feed) < ns)
 		travel_to(feed, shown, to_ns);
 	/* Also across a time when nothing was recorded. */
 	if (player->time_ns <= now_ns)
