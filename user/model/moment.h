@@ -3,7 +3,6 @@
 #ifndef IXSTAT_MOMENT_H
 #define IXSTAT_MOMENT_H
 
-#include <stddef.h>
 #include <stdint.h>
 
 struct moment {

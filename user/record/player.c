@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "intern.h"
@@ -94,7 +93,7 @@ const char *player_open(struct player *player, const char *path)
 		problem = add_part(player, path);
 	if (problem)
 		return problem;
-	qsort(player->parts.items, player->parts.length, sizeof(void *), compare_parts);
+	list_sort(&player->parts, compare_parts);
 	list_for_each(part, &player->parts) {
 		part->start = player->size;
 		player->size += part->reader.size;

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "record/format.h"
+#include "trace/cursor.h"
 
 #define MAX_WARNINGS	10
 
@@ -16,6 +17,11 @@ struct frame {
 	size_t size;
 	bool after_gap;		/* frames before it were lost */
 };
+
+static inline struct cursor frame_cursor(const struct frame *frame)
+{
+	return (struct cursor){ .at = frame->data, .end = frame->data + frame->size };
+}
 
 struct reader {
 	const char *path;
@@ -33,7 +39,7 @@ struct reader {
 	struct ZSTD_DCtx_s *zstd;
 };
 
-/* Says nothing, and returns 0 for anything else. */
+/* Prints nothing, and returns 0 for what is no recording. */
 enum recording_kind recording_kind_of(const char *path);
 
 /* Returns NULL, or a message that names the file and says why it cannot be read. */

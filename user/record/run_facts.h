@@ -23,9 +23,9 @@ struct run_facts {
 	const char *job;
 	uint32_t pid;
 
-	bool ended;		/* if not, ixstat died or the file is cut, and: */
-	int status;		/* as wait() gives it; is 0 */
-	uint64_t elapsed_ns;	/* is as far as the trace goes */
+	bool ended;		/* if not, ixstat died or the file is cut */
+	int status;		/* as wait() gives it; 0 unless ended */
+	uint64_t elapsed_ns;	/* unless ended, as far as the trace goes */
 };
 
 /* Notes the time, host, user and directory. */

@@ -13,11 +13,6 @@
 #define MAX_WORDS	(1 << 21)
 #define MAX_VOLUMES	(1 << 16)
 
-static struct cursor cursor_on(const struct frame *frame)
-{
-	return (struct cursor){ .at = frame->data, .end = frame->data + frame->size };
-}
-
 static void take_word(struct cursor *cursor, struct list *words)
 {
 	struct word_item item = { { "", 0 } };
@@ -30,7 +25,7 @@ static void take_word(struct cursor *cursor, struct list *words)
 
 static void take_facts(struct run_reader *run, const struct frame *frame)
 {
-	struct cursor cursor = cursor_on(frame);
+	struct cursor cursor = frame_cursor(frame);
 	struct run_facts facts = {};
 	struct list words = {};
 
@@ -130,7 +125,7 @@ static void take_process(struct cursor *cursor, struct profile *profile)
 
 static void take_notes(struct run_reader *run, const struct frame *frame, struct profile *profile)
 {
-	struct cursor cursor = cursor_on(frame);
+	struct cursor cursor = frame_cursor(frame);
 
 	for (uint64_t type; (type = item_next(&cursor));) {
 		if (type == ITEM_VOLUME)

@@ -69,7 +69,7 @@ static bool take_items(struct state *state, struct cursor *cursor, struct sample
 
 bool state_apply(struct state *state, const struct frame *frame)
 {
-	struct cursor cursor = { .at = frame->data, .end = frame->data + frame->size };
+	struct cursor cursor = frame_cursor(frame);
 	struct sample_head head = state->head;
 
 	state_settle(state);

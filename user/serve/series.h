@@ -6,8 +6,6 @@
 #ifndef IXSTAT_SERVE_SERIES_H
 #define IXSTAT_SERVE_SERIES_H
 
-#include <stdbool.h>
-
 #include "util.h"
 
 /* A longer value is cut. */

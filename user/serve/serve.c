@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "clock.h"
 #include "config.h"
 #include "options.h"
+#include "run/words.h"
 #include "serve/exporter.h"
 #include "serve/http.h"
 #include "serve/serve.h"
@@ -96,11 +96,9 @@ static void print_limits(const struct list *limits)
 	const struct limit *limit;
 
 	list_for_each(limit, limits) {
-		char *text = must(malloc(ESCAPED_SIZE(strlen(limit->text))));
-
-		escape(text, limit->text, TEXT_TERMINAL, SIZE_MAX);
-		printf("%s = %s\n", limit->name, text);
-		free(text);
+		printf("%s = ", limit->name);
+		print_name(stdout, limit->text, SIZE_MAX);
+		putchar('\n');
 	}
 }
 

@@ -24,7 +24,7 @@ static const char *const minor_columns[] = {
 	"resched", "wakeups", "misc_calls", "migr", "icsw", "minf", "pid",
 };
 
-const struct column *trend_column(const struct browser *browser)
+static const struct column *trend_column(const struct browser *browser)
 {
 	const struct column *sort = browser->selection.sort;
 	const struct row *row = browser_selected(browser);

@@ -31,7 +31,6 @@ void screen_press(struct screen *screen, int key);
 
 /* grid.c: the headings on line @y and the rows below. Returns how many columns did not fit. */
 int grid_draw(struct screen *screen, int y, int height);
-const struct column *trend_column(const struct browser *browser);
 
 /* screen.c */
 void screen_draw(struct screen *screen);
