@@ -35,7 +35,7 @@ bool take_number(const char **text, uint64_t max, uint64_t *number)
 	return !errno && *number <= max;
 }
 
-uint64_t parse_positive(const char *what, const char *text)
+static uint64_t parse_positive(const char *what, const char *text)
 {
 	const char *rest = text;
 	uint64_t number;

@@ -47,8 +47,7 @@ void cli_seconds(void *target, const char *option, const char *value);	/* uint64
 /* Reads digits at *@text, and moves it past them. */
 bool take_number(const char **text, uint64_t max, uint64_t *number);
 
-/* These exit on bad usage, and say that @what is at fault. */
-uint64_t parse_positive(const char *what, const char *text);
+/* In ns. Exits on bad usage, and says that @what is at fault. */
 uint64_t parse_seconds(const char *what, const char *text, double least);
 
 /* For the last operands, "[interval [count]]". What is left out stays; @count may be NULL. */
