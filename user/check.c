@@ -9,9 +9,9 @@
 #include "config.h"
 #include "findings/findings.h"
 #include "options.h"
+#include "output/json.h"
 #include "progress.h"
 #include "report/inputs.h"
-#include "run/jsonl.h"
 #include "run/words.h"
 #include "source/source.h"
 #include "text.h"
@@ -186,19 +186,19 @@ static void judge_runs(struct check *check)
 
 static void print_json(const struct check *check)
 {
-	struct jsonl json = { .file = stdout };
+	struct json_object *object = must(json_object_new_object());
 	char time[MOMENT_SIZE];
 
 	format_timestamp(time, &check->source.moment);
-	jsonl_open(&json, NULL, '{');
-	jsonl_text(&json, "host", check->source.moment.host);
-	jsonl_text(&json, "time", time);
-	jsonl_number(&json, "interval_ns", check->elapsed_ns);
-	jsonl_object(&json, "findings", findings_json(&check->findings));
+	json_object_object_add(object, "host", json_text(check->source.moment.host));
+	json_object_object_add(object, "time", json_text(time));
+	json_object_object_add(object, "interval_ns", must(json_object_new_uint64(check->elapsed_ns)));
+	json_object_object_add(object, "findings", findings_json(&check->findings));
 	if (check->runs.count)
-		jsonl_object(&json, "ranks", ranks_json(&check->ranks));
-	jsonl_close(&json, '}');
+		json_object_object_add(object, "ranks", ranks_json(&check->ranks));
+	json_put(stdout, object);
 	putchar('\n');
+	json_object_put(object);
 }
 
 /* In a line that may be pasted into a shell, a name must not be able to run anything. */

@@ -18,6 +18,13 @@ struct json_object *json_text(const char *text)
 	return object;
 }
 
+void json_put(FILE *file, struct json_object *object)
+{
+	int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	fputs(must((void *)json_object_to_json_string_ext(object, style)), file);
+}
+
 static void put_sizes(struct jsonl *json, const char *key, const uint64_t *bins)
 {
 	char edge[NUMBER_SIZE];
