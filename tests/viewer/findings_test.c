@@ -334,7 +334,7 @@ TEST(a_short_path_is_a_trawl_only_on_a_shared_file_system)
 
 TEST(names_reach_neither_the_terminal_nor_a_parser_as_code)
 {
-	struct json_object *array, *parsed;
+	struct json_object *parsed;
 	size_t size;
 	char *text;
 	FILE *file = open_memstream(&text, &size);
@@ -349,12 +349,15 @@ TEST(names_reach_neither_the_terminal_nor_a_parser_as_code)
 			       "    who   app (pid 101)\n"
 			       "    where /a\\x1b[2J\\x0a\"\\xff\n"
 			       "    what  5000 writes of 1 byte on average.\n")) TH_LOG("%s", text);
-	array = findings_json(&findings);
-	parsed = json_tokener_parse(json_object_to_json_string(array));
+	free(text);
+
+	file = open_memstream(&text, &size);
+	findings_put(&(struct jsonl){ .file = file }, NULL, &findings);
+	fclose(file);
+	parsed = json_tokener_parse(text);
 	EXPECT_STREQ("/a\033[2J\n\"\\xff", json_object_get_string(
 		     json_object_object_get(json_object_array_get_idx(parsed, 0), "path")));
 	json_object_put(parsed);
-	json_object_put(array);
 	free(text);
 }
 

@@ -141,11 +141,10 @@ void changes_print_json(FILE *file, const struct changes *changes)
 	jsonl_bool(&json, "same", changes->same_counts && !changes->order.differing);
 	put_order(&json, changes);
 	put_counters(&json, changes);
-	jsonl_object(&json, "gained", findings_json(&changes->only_in[AFTER]));
-	jsonl_object(&json, "lost", findings_json(&changes->only_in[BEFORE]));
+	findings_put(&json, "gained", &changes->only_in[AFTER]);
+	findings_put(&json, "lost", &changes->only_in[BEFORE]);
 	put_rows(&json, "files", "path", &changes->rows[CHANGED_FILES]);
 	put_rows(&json, "jobs", "job", &changes->rows[CHANGED_JOBS]);
 	put_rows(&json, "mounts", "mount", &changes->rows[CHANGED_MOUNTS]);
-	jsonl_close(&json, '}');
-	putc('\n', file);
+	jsonl_end(&json);
 }

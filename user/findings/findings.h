@@ -10,6 +10,7 @@
 #include "model/ledger.h"
 #include "model/selection.h"
 #include "profile/profile.h"
+#include "run/jsonl.h"
 
 /* Of --fail-on. Shells, timeout, xargs and Python use others. */
 #define EXIT_FINDINGS	121
@@ -51,7 +52,9 @@ void findings_free(struct list *findings);
 /* Prints nothing if there are none. */
 void findings_print(FILE *file, const struct list *findings);
 
-/* An array, which the caller must put. */
+void findings_put(struct jsonl *json, const char *key, const struct list *findings);
+
+/* The same array, for a caller that builds a tree. It must put it. */
 struct json_object *findings_json(const struct list *findings);
 
 /* For --help. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Findings as text and as JSON. */
 #include <inttypes.h>
+#include <json.h>
 #include <string.h>
 
 #include "findings/rules.h"
 #include "intern.h"
-#include "output/json.h"
 #include "text.h"
 
 #define WIDTH		80
@@ -97,47 +97,49 @@ void findings_print(FILE *file, const struct list *findings)
 		      file);
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
+static void put_finding(struct jsonl *json, const struct finding *finding)
 {
-	json_object_object_add(object, key, text ? json_text(text) : NULL);
+	jsonl_open(json, NULL, '{');
+	jsonl_text(json, "code", finding->code);
+	jsonl_text(json, "job", finding->job);
+	jsonl_number(json, "lost_ns", finding->lost_ns);
+	jsonl_number(json, "saving_ns", finding->saving_ns);
+	jsonl_number(json, "busy_ns", finding->busy_ns);
+	jsonl_bool(json, "traced", finding->traced);
+	jsonl_number(json, "count", finding->count);
+	jsonl_known(json, "bytes", finding->bytes, finding->bytes);
+	jsonl_known(json, "processes", finding->processes, finding->processes);
+	jsonl_known(json, "pid", finding->pid, finding->pid);
+	jsonl_text(json, "comm", finding->comm);
+	jsonl_known(json, "files", finding->files, finding->files);
+	jsonl_text(json, "path", finding->path);
+	jsonl_text(json, "mount", finding->mount);
+	jsonl_text(json, "variable", finding->variable);
+	jsonl_text(json, "directory", finding->directory);
+	jsonl_text(json, "evidence", finding->evidence);
+	jsonl_text(json, "advice", finding->advice);
+	jsonl_close(json, '}');
 }
 
-static void add_number(struct json_object *object, const char *key, uint64_t number, bool known)
+void findings_put(struct jsonl *json, const char *key, const struct list *findings)
 {
-	json_object_object_add(object, key, known ? must(json_object_new_uint64(number)) : NULL);
-}
+	const struct finding *finding;
 
-static struct json_object *finding_json(const struct finding *finding)
-{
-	struct json_object *object = must(json_object_new_object());
-
-	add_text(object, "code", finding->code);
-	add_text(object, "job", finding->job);
-	add_number(object, "lost_ns", finding->lost_ns, true);
-	add_number(object, "saving_ns", finding->saving_ns, true);
-	add_number(object, "busy_ns", finding->busy_ns, true);
-	json_object_object_add(object, "traced", must(json_object_new_boolean(finding->traced)));
-	add_number(object, "count", finding->count, true);
-	add_number(object, "bytes", finding->bytes, finding->bytes);
-	add_number(object, "processes", finding->processes, finding->processes);
-	add_number(object, "pid", finding->pid, finding->pid);
-	add_text(object, "comm", finding->comm);
-	add_number(object, "files", finding->files, finding->files);
-	add_text(object, "path", finding->path);
-	add_text(object, "mount", finding->mount);
-	add_text(object, "variable", finding->variable);
-	add_text(object, "directory", finding->directory);
-	add_text(object, "evidence", finding->evidence);
-	add_text(object, "advice", finding->advice);
-	return object;
+	jsonl_open(json, key, '[');
+	list_for_each(finding, findings)
+		put_finding(json, finding);
+	jsonl_close(json, ']');
 }
 
 struct json_object *findings_json(const struct list *findings)
 {
-	struct json_object *array = must(json_object_new_array());
-	const struct finding *finding;
+	struct json_object *tree;
+	size_t size;
+	char *text;
+	struct jsonl json = { .file = must(open_memstream(&text, &size)) };
 
-	list_for_each(finding, findings)
-		json_object_array_add(array, finding_json(finding));
-	return array;
+	findings_put(&json, NULL, findings);
+	tree = json_tokener_parse(must(fclose(json.file) ? NULL : text));
+	free(text);
+	return tree;
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Groups of ranks as text and as JSON. Documentation/ranks.md defines the keys. */
-#include "findings/rules.h"
-#include "output/json.h"
+#include <json.h>
+
+#include "findings/inquiry.h"
 #include "ranks/ranks.h"
 #include "run/words.h"
 
@@ -96,62 +97,70 @@ void ranks_print(FILE *file, const struct ranks *ranks, uint64_t top)
 		fprintf(file, "and %s\n", plural_words(ranks->odd.length - top, "more odd rank", "more odd ranks").text);
 }
 
-static void add_number(struct json_object *object, const char *key, uint64_t number)
+static void put_rank(struct jsonl *json, const char *key, const struct rank *rank)
 {
-	json_object_object_add(object, key, must(json_object_new_uint64(number)));
-}
-
-static struct json_object *rank_json(const struct rank *rank)
-{
-	struct json_object *object = must(json_object_new_object());
-
-	add_number(object, "rank", rank->number);
-	json_object_object_add(object, "host", json_text(rank->host));
-	add_number(object, "pid", rank->pid);
-	json_object_object_add(object, "recording", rank->recording ? json_text(rank->recording) : NULL);
+	jsonl_open(json, key, '{');
+	jsonl_number(json, "rank", rank->number);
+	jsonl_text(json, "host", rank->host);
+	jsonl_number(json, "pid", rank->pid);
+	jsonl_text(json, "recording", rank->recording);
 	if (rank->oddness) {
-		json_object_object_add(object, "kind", json_text(oddness_words[rank->oddness]));
-		json_object_object_add(object, "why", json_text(rank->why));
+		jsonl_text(json, "kind", oddness_words[rank->oddness]);
+		jsonl_text(json, "why", rank->why);
 	}
-	return object;
+	jsonl_close(json, '}');
 }
 
-static struct json_object *group_json(const struct rank_group *group)
+static void put_group(struct jsonl *json, const struct rank_group *group)
 {
-	struct json_object *object = must(json_object_new_object());
 	char *numbers = numbers_text(&group->members);
 
-	add_number(object, "size", group->members.length);
-	json_object_object_add(object, "ranks", json_text(numbers));
-	json_object_object_add(object, "lead", rank_json(group->lead));
+	jsonl_open(json, NULL, '{');
+	jsonl_number(json, "size", group->members.length);
+	jsonl_text(json, "ranks", numbers);
+	put_rank(json, "lead", group->lead);
 	for (enum trait trait = 0; trait < NR_TRAITS; trait++)
-		add_number(object, trait_keys[trait], mean_of(group, trait));
+		jsonl_number(json, trait_keys[trait], mean_of(group, trait));
 	for (enum rank_time time = 0; time < NR_RANK_TIMES; time++)
-		add_number(object, time_keys[time], group->median_ns[time]);
+		jsonl_number(json, time_keys[time], group->median_ns[time]);
+	jsonl_close(json, '}');
 	free(numbers);
-	return object;
+}
+
+void ranks_put(struct jsonl *json, const char *key, const struct ranks *ranks)
+{
+	const struct rank_group *group;
+	const struct rank *rank;
+
+	if (ranks->all.length < 2) {
+		jsonl_null(json, key);
+		return;
+	}
+	jsonl_open(json, key, '{');
+	jsonl_number(json, "count", ranks->all.length);
+	jsonl_number(json, "missing", ranks->missing);
+	jsonl_number(json, "repeated", ranks->repeated);
+	jsonl_bool(json, "irregular", ranks->irregular);
+	jsonl_open(json, "groups", '[');
+	list_for_each(group, &ranks->groups)
+		put_group(json, group);
+	jsonl_close(json, ']');
+	jsonl_open(json, "odd", '[');
+	list_for_each(rank, &ranks->odd)
+		put_rank(json, NULL, rank);
+	jsonl_close(json, ']');
+	jsonl_close(json, '}');
 }
 
 struct json_object *ranks_json(const struct ranks *ranks)
 {
-	struct json_object *object, *groups, *odd;
-	const struct rank_group *group;
-	const struct rank *rank;
+	struct json_object *tree;
+	size_t size;
+	char *text;
+	struct jsonl json = { .file = must(open_memstream(&text, &size)) };
 
-	if (ranks->all.length < 2)
-		return NULL;
-	object = must(json_object_new_object());
-	groups = must(json_object_new_array());
-	odd = must(json_object_new_array());
-	list_for_each(group, &ranks->groups)
-		json_object_array_add(groups, group_json(group));
-	list_for_each(rank, &ranks->odd)
-		json_object_array_add(odd, rank_json(rank));
-	add_number(object, "count", ranks->all.length);
-	add_number(object, "missing", ranks->missing);
-	add_number(object, "repeated", ranks->repeated);
-	json_object_object_add(object, "irregular", must(json_object_new_boolean(ranks->irregular)));
-	json_object_object_add(object, "groups", groups);
-	json_object_object_add(object, "odd", odd);
-	return object;
+	ranks_put(&json, NULL, ranks);
+	tree = json_tokener_parse(must(fclose(json.file) ? NULL : text));
+	free(text);
+	return tree;
 }

@@ -138,8 +138,7 @@ static void print_json(const struct plan *plan, const struct board *board)
 	jsonl_number(&json, "threads", plan->nr_workers - 1);
 	if (board)
 		put_replay(&json, plan, board);
-	jsonl_close(&json, '}');
-	putchar('\n');
+	jsonl_end(&json);
 }
 
 void summary_print(const struct plan *plan, const struct board *board, bool json)

@@ -195,7 +195,7 @@ static void put_finding(struct jsonl *json, const struct rule *rule, const struc
 	jsonl_text(json, "about", rule->about);
 	jsonl_number(json, "jobs", jobs);
 	jsonl_number(json, "lost_ns", lost_ns);
-	jsonl_object(json, "worst", findings_json(&worst));
+	findings_put(json, "worst", &worst);
 	jsonl_close(json, '}');
 	free(worst.items);
 }
@@ -230,7 +230,7 @@ static void put_data(FILE *file, const struct digest *digest)
 	put_heading(&json, digest);
 	put_findings(&json, digest);
 	put_totals(&json, digest);
-	jsonl_object(&json, "ranks", ranks_json(&digest->ranks));
+	ranks_put(&json, "ranks", &digest->ranks);
 	put_timelines(&json, digest);
 	put_tree(&json, digest);
 	put_table(&json, "jobs", &digest->jobs);

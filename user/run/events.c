@@ -76,12 +76,6 @@ static struct jsonl start_object(struct event_printer *printer, const struct tra
 	return json;
 }
 
-static void end_object(struct jsonl *json)
-{
-	jsonl_close(json, '}');
-	putc('\n', json->file);
-}
-
 static void put_call(struct event_printer *printer, const struct trace_call *call)
 {
 	struct jsonl json = start_object(printer, call->thread, call->began_ns, op_words[call->op]);
@@ -103,7 +97,7 @@ static void put_call(struct event_printer *printer, const struct trace_call *cal
 	}
 	if (call->inferred)
 		jsonl_bool(&json, "inferred", true);
-	end_object(&json);
+	jsonl_end(&json);
 }
 
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
@@ -123,7 +117,7 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 
 		jsonl_number(&json, "ppid", thread->ppid);
 		jsonl_text(&json, "comm", thread->comm);
-		end_object(&json);
+		jsonl_end(&json);
 	} else {
 		bool leads = thread->tid == thread->pid;
 
@@ -145,7 +139,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 		jsonl_text(&json, "comm", thread->comm);
 		jsonl_text(&json, "state", ending_words[thread->ending]);
 		jsonl_signed(&json, "status", thread->status);
-		end_object(&json);
+		jsonl_end(&json);
 	} else {
 		start_line(printer, thread, thread->ended_ns, 0, "end ");
 		print_name(printer->file, thread->comm, SIZE_MAX);

@@ -2,8 +2,8 @@
 /* A run as one JSON object on one line. Documentation/run.md defines its keys. */
 #include <sys/wait.h>
 
-#include "model/columns.h"
 #include "findings/findings.h"
+#include "model/columns.h"
 #include "run/jsonl.h"
 #include "run/outcome.h"
 #include "run/words.h"
@@ -114,18 +114,10 @@ static void put_file(struct jsonl *json, const struct file *file)
 	jsonl_close(json, '}');
 }
 
-static void put_if(struct jsonl *json, const char *key, bool known, uint64_t number)
-{
-	if (known)
-		jsonl_number(json, key, number);
-	else
-		jsonl_null(json, key);
-}
-
 static void put_status(struct jsonl *json, bool known, int status)
 {
-	put_if(json, "exit_code", known && WIFEXITED(status), WEXITSTATUS(status));
-	put_if(json, "signal", known && WIFSIGNALED(status), WTERMSIG(status));
+	jsonl_known(json, "exit_code", known && WIFEXITED(status), WEXITSTATUS(status));
+	jsonl_known(json, "signal", known && WIFSIGNALED(status), WTERMSIG(status));
 }
 
 static void put_process(struct jsonl *json, const struct profile *profile,
@@ -135,7 +127,7 @@ static void put_process(struct jsonl *json, const struct profile *profile,
 
 	jsonl_open(json, NULL, '{');
 	jsonl_number(json, "id", process->id);
-	put_if(json, "parent", process->parent, process->parent ? process->parent->id : 0);
+	jsonl_known(json, "parent", process->parent, process->parent ? process->parent->id : 0);
 	jsonl_number(json, "pid", process->pid);
 	jsonl_number(json, "ppid", process->ppid);
 	jsonl_text(json, "comm", process->comm);
@@ -188,7 +180,7 @@ static void put_leading(struct jsonl *json, const struct outcome *outcome)
 	jsonl_number(json, "inferred", outcome->profile->status.inferred);
 	jsonl_number(json, "unplaced", outcome->profile->status.unplaced);
 	jsonl_close(json, '}');
-	jsonl_object(json, "ranks", ranks_json(&outcome->ranks));
+	ranks_put(json, "ranks", &outcome->ranks);
 }
 
 static void put_subject(struct jsonl *json, const struct outcome *outcome)
@@ -219,7 +211,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	jsonl_open(&json, "total", '{');
 	put_counts(&json, &profile->status.total, profile->status.total.measured);
 	jsonl_close(&json, '}');
-	jsonl_object(&json, "findings", findings_json(&outcome->findings));
+	findings_put(&json, "findings", &outcome->findings);
 	put_losses(&json, profile);
 	if (outcome->leads)
 		put_leading(&json, outcome);
@@ -233,6 +225,5 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 		put_process(&json, profile, process);
 	jsonl_close(&json, ']');
 	put_dependencies(&json, profile);
-	jsonl_close(&json, '}');
-	putc('\n', stream);
+	jsonl_end(&json);
 }

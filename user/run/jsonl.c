@@ -37,6 +37,11 @@ void jsonl_close(struct jsonl *json, char bracket)
 	json->needs_comma = true;
 }
 
+void jsonl_end(struct jsonl *json)
+{
+	put(json, "}\n");
+}
+
 void jsonl_number(struct jsonl *json, const char *key, uint64_t number)
 {
 	char text[NUMBER_SIZE];
@@ -63,12 +68,12 @@ void jsonl_null(struct jsonl *json, const char *key)
 	put_member(json, key, "null");
 }
 
-void jsonl_object(struct jsonl *json, const char *key, struct json_object *object)
+void jsonl_known(struct jsonl *json, const char *key, bool known, uint64_t number)
 {
-	int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-
-	put_member(json, key, must((void *)json_object_to_json_string_ext(object, style)));
-	json_object_put(object);
+	if (known)
+		jsonl_number(json, key, number);
+	else
+		jsonl_null(json, key);
 }
 
 static bool is_plain(const char *text)
@@ -78,24 +83,30 @@ static bool is_plain(const char *text)
 	return !*text;
 }
 
+static void put_escaped(struct jsonl *json, const char *key, const char *text)
+{
+	int style = JSON_C_TO_STRING_NOSLASHESCAPE;
+	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
+	struct json_object *string;
+
+	escape(escaped, text, TEXT_JSON, SIZE_MAX);
+	string = must(json_object_new_string(escaped));
+	put_member(json, key, must((void *)json_object_to_json_string_ext(string, style)));
+	json_object_put(string);
+	free(escaped);
+}
+
 void jsonl_text(struct jsonl *json, const char *key, const char *text)
 {
-	char *escaped;
-
 	if (!text) {
 		jsonl_null(json, key);
-		return;
-	}
-	if (is_plain(text)) {
+	} else if (is_plain(text)) {
 		put_member(json, key, "\"");
 		put(json, text);
 		put(json, "\"");
-		return;
+	} else {
+		put_escaped(json, key, text);
 	}
-	escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
-	escape(escaped, text, TEXT_JSON, SIZE_MAX);
-	jsonl_object(json, key, must(json_object_new_string(escaped)));
-	free(escaped);
 }
 
 void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t size)
