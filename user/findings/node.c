@@ -31,12 +31,10 @@ static uint64_t quickest_ns(void (*work)(void *), void *context)
 	uint64_t quickest = UINT64_MAX;
 
 	for (int i = 0; i < TRIES; i++) {
-		uint64_t start = monotonic_ns(), took;
+		uint64_t start = monotonic_ns();
 
 		work(context);
-		took = monotonic_ns() - start;
-		if (took < quickest)
-			quickest = took;
+		quickest = min_u64(quickest, monotonic_ns() - start);
 	}
 	return quickest;
 }

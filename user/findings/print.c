@@ -6,6 +6,7 @@
 
 #include "findings/rules.h"
 #include "intern.h"
+#include "run/words.h"
 #include "text.h"
 
 #define WIDTH		80
@@ -20,14 +21,6 @@ const char *size_text(double bytes)
 	for (bytes /= 1024; bytes >= 999.5 && prefix[1]; prefix++)
 		bytes /= 1024;
 	return intern_printf("%.*f %ciB", bytes < 9.95, bytes, *prefix);
-}
-
-const char *time_text(double ns)
-{
-	char text[NUMBER_SIZE];
-
-	format_duration(text, whole_ns(ns));
-	return intern(text);
 }
 
 /* Breaks lines at spaces. A longer word, such as a path, stays whole. */
@@ -83,9 +76,9 @@ void findings_print(FILE *file, const struct list *findings)
 	list_for_each(finding, findings) {
 		fprintf(file, "%s%s: %s%s lost, %.0f%% of busy time; a fix would win about %s\n", gap,
 			finding->code, finding->traced ? "" : "about ",
-			time_text((double)finding->lost_ns),
+			time_words(finding->lost_ns).text,
 			100 * ratio((double)finding->lost_ns, (double)finding->busy_ns),
-			time_text((double)finding->saving_ns));
+			time_words(finding->saving_ns).text);
 		print_culprits(file, finding);
 		print_paragraph(file, "what", finding->evidence);
 		print_paragraph(file, "fix", finding->advice);

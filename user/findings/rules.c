@@ -23,6 +23,11 @@ static struct rule *find_rule(const char *code, size_t length)
 	return NULL;
 }
 
+const struct rule *rule_of(const struct finding *finding)
+{
+	return find_rule(finding->code, strlen(finding->code));
+}
+
 void findings_print_codes(void)
 {
 	puts("\nFindings:");
@@ -59,7 +64,7 @@ bool findings_fail(const struct list *findings, uint64_t codes)
 	const struct finding *finding;
 
 	list_for_each(finding, findings)
-		if (codes & BIT(find_rule(finding->code, strlen(finding->code)) - rules))
+		if (codes & BIT(rule_of(finding) - rules))
 			return true;
 	return false;
 }

@@ -68,6 +68,8 @@ struct rule {
 
 extern struct rule rules[NR_RULES];
 
+const struct rule *rule_of(const struct finding *finding);
+
 #define DECLARE_RULE(id, name, ...)							\
 	bool weigh_##name(const struct inquiry *inquiry, const struct suspect *suspect,	\
 			  struct waste *waste);						\
@@ -76,9 +78,8 @@ extern struct rule rules[NR_RULES];
 
 RULES(DECLARE_RULE)
 
-/* As people read them. Interned. */
+/* As people read it. Interned. */
 const char *size_text(double bytes);
-const char *time_text(double ns);
 
 /* The search paths of a traced run, for weigh_path_trawl(). */
 struct searches *searches_new(const struct profile *profile, const struct node *node);

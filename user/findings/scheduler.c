@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "findings/rules.h"
+#include "run/words.h"
 
 #define LEAST_HERD		3
 /* A switch is measured on one CPU, with warm caches. Across CPUs it may cost this many. */
@@ -64,7 +65,8 @@ void explain_lock_contention(const struct inquiry *inquiry UNUSED, const struct 
 {
 	say(&finding->evidence, "%" PRIu64 " threads slept for one another %" PRIu64
 	    " times, for %s on average. The time is summed over them.",
-	    sum->occasions, sum->count, time_text(sum->lost_ns / (double)sum->count));
+	    sum->occasions, sum->count,
+	    time_words(whole_ns(sum->lost_ns / (double)sum->count)).text);
 	say(&finding->advice, "Do the slow work outside the lock, split the lock, or let each thread "
 	    "keep its own data and merge it at the end. Until then, fewer threads are as fast.");
 }
@@ -115,8 +117,8 @@ void explain_oversubscribed(const struct inquiry *inquiry, const struct waste *s
 			    struct finding *finding)
 {
 	say(&finding->evidence, "Threads ran for %s, waited %s for a CPU, and were preempted %" PRIu64
-	    " times. The node has %u CPU%s.", time_text((double)sum->occasions),
-	    time_text(sum->lost_ns), sum->count, inquiry->node->cpus,
+	    " times. The node has %u CPU%s.", time_words(sum->occasions).text,
+	    time_words(whole_ns(sum->lost_ns)).text, sum->count, inquiry->node->cpus,
 	    inquiry->node->cpus == 1 ? "" : "s");
 	say(&finding->advice, "They could use %.1f times the CPUs that they get. Ask for more, or "
 	    "start fewer threads (OMP_NUM_THREADS, make -j), and check that no affinity, CPU quota "

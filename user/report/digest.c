@@ -129,15 +129,6 @@ size_t digest_branch_of(struct digest *digest, struct digest_row *job)
 	return job->branch;
 }
 
-static const struct rule *rule_of(const struct finding *finding)
-{
-	const struct rule *rule = rules;
-
-	while (strcmp(rule->code, finding->code) != 0)
-		rule++;
-	return rule;
-}
-
 /*
  * A call that is not asleep is on a CPU, or waits for one. The time in the kernel tells
  * which, but it is sampled: in a short run the calls' share of all waiting tells better.

@@ -154,8 +154,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 		put_name(exporter, "process_name", track, label);
 	track->process->named = true;
 	open_slice(exporter, thread, "life", thread->comm, thread->began_ns, thread->ended_ns);
-	jsonl_text(&exporter->json, "end", thread->ending == IXSTAT_ENDED_EXIT ?
-		   status_words(thread->status).text : ending_words[thread->ending]);
+	jsonl_text(&exporter->json, "end", end_words(thread->ending, thread->status).text);
 	close_event(exporter);
 	free(track);
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>
-#include <stdio.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -58,10 +58,9 @@ static char *search_path(const char *name)
 
 	do {
 		int length = (int)strcspn(directory, ":"), error;
-		char *path;
+		char *path = NULL;
 
-		if (asprintf(&path, "%.*s/%s", length ?: 1, length ? directory : ".", name) < 0)
-			must(NULL);
+		say(&path, "%.*s/%s", length ?: 1, length ? directory : ".", name);
 		error = -check_program(path);
 		if (!error)
 			return path;

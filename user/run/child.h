@@ -3,7 +3,6 @@
 #ifndef IXSTAT_CHILD_H
 #define IXSTAT_CHILD_H
 
-#include <signal.h>
 #include <stdbool.h>
 
 #include "run/relay.h"

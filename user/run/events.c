@@ -143,8 +143,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 	} else {
 		start_line(printer, thread, thread->ended_ns, 0, "end ");
 		print_name(printer->file, thread->comm, SIZE_MAX);
-		fprintf(printer->file, ", %s\n", thread->ending == IXSTAT_ENDED_EXIT ?
-			status_words(thread->status).text : ending_words[thread->ending]);
+		fprintf(printer->file, ", %s\n", end_words(thread->ending, thread->status).text);
 	}
 	printer->next->end(printer->next, thread);
 }

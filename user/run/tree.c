@@ -96,15 +96,11 @@ static int compare_weights(const void *left, const void *right)
 
 static struct words fate_words(const struct branch *branch)
 {
-	struct words words = {};
+	const struct process *first = branch->first;
 
-	if (branch->first->ending != IXSTAT_ENDED_EXIT)
-		strcpy(words.text, ending_words[branch->first->ending]);
-	else if (branch->failed && branch->processes == 1)
-		words = status_words(branch->first->status);
-	else if (branch->failed)
-		words = plural_words(branch->failed, "failed", "failed");
-	return words;
+	if (first->ending != IXSTAT_ENDED_EXIT || (branch->failed && branch->processes == 1))
+		return end_words(first->ending, first->status);
+	return branch->failed ? plural_words(branch->failed, "failed", "failed") : (struct words){};
 }
 
 static void print_branch(FILE *file, const struct branch *branch, size_t width)

@@ -68,6 +68,16 @@ struct words status_words(int status)
 	return words;
 }
 
+struct words end_words(enum ixstat_ending ending, int status)
+{
+	struct words words;
+
+	if (ending == IXSTAT_ENDED_EXIT)
+		return status_words(status);
+	strcpy(words.text, ending_words[ending]);
+	return words;
+}
+
 struct words error_words(int64_t result)
 {
 	const char *name = result >= -4095 ? strerrorname_np((int)-result) : NULL;

@@ -24,6 +24,9 @@ struct words plural_words(uint64_t count, const char *one, const char *many);
 /* As in "exited with 3" and "killed by SIGTERM". */
 struct words status_words(int status);
 
+/* Likewise for one that exited; otherwise "hidden" or "running". */
+struct words end_words(enum ixstat_ending ending, int status);
+
 /* As in "ENOENT". */
 struct words error_words(int64_t result);
 
