@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The inquiry into a traced run. */
-#include <search.h>
-
 #include "findings/rules.h"
-
-/* An actor's counts are its process's own, so their address finds it. */
-static int compare_actors(const void *left, const void *right)
-{
-	const struct actor *a = left, *b = right;
-
-	return compare_numbers((uintptr_t)a->counts, (uintptr_t)b->counts);
-}
 
 static struct history history_of(const struct file *file)
 {
@@ -28,14 +18,14 @@ static struct history history_of(const struct file *file)
 	return history;
 }
 
-static void add_file(struct inquiry *inquiry, void *const *actors, const struct file *file)
+/* Actors are in the order of the profile's processes. */
+static void add_file(struct inquiry *inquiry, const struct file *file)
 {
 	struct history history = history_of(file);
 
 	for (const struct use *use = file->uses; use; use = use->next) {
-		const struct actor key = { .counts = &use->process->counts };
-		struct actor **actor = tfind(&key, actors, compare_actors);
-		struct suspect *suspect = inquiry_add_calls(inquiry, *actor, &use->figures);
+		struct actor *actor = inquiry->actors.items[use->process->id];
+		struct suspect *suspect = inquiry_add_calls(inquiry, actor, &use->figures);
 
 		suspect->use = use;
 		suspect->history = history;
@@ -55,18 +45,15 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 	};
 	const struct process *process;
 	const struct file *file;
-	void *actors = NULL;
 
 	list_for_each(process, &profile->processes) {
 		struct actor *actor = inquiry_add_actor(&inquiry, process->pid, process->comm,
 							&process->counts);
 
 		actor->contention = process->contention;
-		must(tsearch(actor, &actors, compare_actors));
 	}
 	list_for_each(file, &profile->files)
-		add_file(&inquiry, &actors, file);
-	tdestroy(actors, keep);
+		add_file(&inquiry, file);
 
 	inquiry_conclude(&inquiry, findings);
 	searches_free(inquiry.searches);
