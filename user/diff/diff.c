@@ -17,7 +17,6 @@
 struct settings {
 	struct inputs inputs;	/* those of A, and then those of B */
 	size_t first_after;
-	struct list pairs;
 	struct gate gate;
 	uint64_t fail_on, top;
 	const char *config;
@@ -167,10 +166,11 @@ static bool place_by_rank(struct candidate *all, const struct inputs *inputs)
 	return true;
 }
 
-static void find_pairs(struct settings *settings)
+static struct list find_pairs(const struct settings *settings)
 {
 	size_t count = settings->inputs.count, first_after = settings->first_after;
 	struct candidate *all = must(calloc(count, sizeof(*all)));
+	struct list pairs = {};
 
 	if (count == NR_SIDES || !place_by_rank(all, &settings->inputs))
 		for (size_t i = 0; i < count; i++)
@@ -184,9 +184,10 @@ static void find_pairs(struct settings *settings)
 
 		pair->of[BEFORE] = order <= 0 ? all[a++].index : NO_PARTNER;
 		pair->of[AFTER] = order >= 0 ? all[b++].index : NO_PARTNER;
-		list_add(&settings->pairs, pair);
+		list_add(&pairs, pair);
 	}
 	free(all);
+	return pairs;
 }
 
 static const char *take_input(struct settings *settings, enum side side, const struct pair *pair)
@@ -259,16 +260,16 @@ static void add_nodes(struct changes *changes, struct settings *settings, const 
 
 static void read_all(struct changes *changes, struct settings *settings)
 {
+	struct list pairs = find_pairs(settings);
 	const struct pair *pair;
 
-	find_pairs(settings);
 	for_each_side(side) {
 		changes->of[side] = digest_new(count_of(settings, side), SIZE_MAX, 0);
 		changes->names[side] = settings->inputs.paths[side == BEFORE ? 0 : settings->first_after];
 	}
-	list_for_each(pair, &settings->pairs)
+	list_for_each(pair, &pairs)
 		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, pair);
-	list_free(&settings->pairs);
+	list_free(&pairs);
 	for_each_side(side)
 		digest_finish(changes->of[side]);
 	progress_clear();

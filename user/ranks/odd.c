@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which ranks are outliers or stragglers, and which one stands for each group. */
-#include "findings/rules.h"
+#include "findings/inquiry.h"
 #include "ranks/ranks.h"
 #include "run/words.h"
+#include "text.h"
 
 /* Among fewer, there is no telling what is usual. */
 #define MIN_PEERS		4

@@ -50,6 +50,7 @@ bool confine(int root, bool chroots)
 {
 	if (fchdir(root) || (chroots && !change_root(".")) || dup2(root, 0) < 0)
 		return false;
+	/* Not closefrom(), which aborts if it has neither this call nor /proc. */
 	if (close_range(1, ~0U, 0))
 		for (long fd = 1, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++)
 			close((int)fd);

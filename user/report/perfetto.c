@@ -27,7 +27,8 @@ struct exporter {
 
 /* A thread's or a process's. */
 struct track {
-	uint32_t real_id, id;
+	uint32_t real_id;	/* first, for compare_leading_ids() */
+	uint32_t id;
 	struct track *process;
 	bool named;
 };

@@ -90,7 +90,8 @@ void traced_free(struct traced *traced)
 	run_reader_close(&traced->run);
 }
 
-char *command_line(const char *texts, size_t size)
+/* Texts that each end in a NUL, as one line of moderate length. To be freed. */
+static char *command_line(const char *texts, size_t size)
 {
 	char *line = must(calloc(1, min_u64(size, MAX_COMMAND) + sizeof(ELLIPSIS)));
 	size_t length = min_u64(size - (size && !texts[size - 1]), MAX_COMMAND);
@@ -111,7 +112,8 @@ static char *title_of(const struct run_facts *facts)
 	if (!facts->command)
 		return must(strdup(facts->job ? intern_printf("job %s", facts->job) :
 						intern_printf("process %u", facts->pid)));
-	must(argz_create(facts->command, &texts, &size) ? NULL : &size);
+	if (argz_create(facts->command, &texts, &size))
+		must(NULL);
 	title = command_line(texts, size);
 	free(texts);
 	return title;

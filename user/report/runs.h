@@ -43,7 +43,4 @@ static inline uint64_t wall_time(const struct run_facts *facts, uint64_t boot_ns
 /* One of those that count calls, or NR_SERIES for what is not a call. */
 enum series series_of(const struct trace_call *call);
 
-/* Texts that each end in a NUL, as one line of moderate length. To be freed. */
-char *command_line(const char *texts, size_t size);
-
 #endif

@@ -155,14 +155,13 @@ static bool wait_and_read(struct run *run)
 	return !end;
 }
 
-/* A signal is the command's to obey or not. Returns true, as there may be descendants. */
-static bool follow_command(struct run *run)
+/* A signal is the command's to obey or not. */
+static void follow_command(struct run *run)
 {
 	child_start(&run->child, &run->tracer, &run->relay);
 	while (!child_has_exited(&run->child))
 		wait_and_read(run);
 	run->told.status = run->child.status;
-	return true;
 }
 
 /* Returns whether it ended by itself. */
@@ -194,9 +193,13 @@ static void linger(struct run *run)
 static void follow(struct run *run)
 {
 	uint64_t start_ns = monotonic_ns();
-	bool ended = run->settings.command ? follow_command(run) : follow_target(run, start_ns);
 	struct trace_status status;
+	bool ended = true;
 
+	if (run->settings.command)
+		follow_command(run);
+	else
+		ended = follow_target(run, start_ns);
 	run->told.elapsed_ns = monotonic_ns() - start_ns;
 	run->told.ended = true;
 	if (ended)

@@ -3,7 +3,6 @@
 #include "config.h"
 #include "findings/findings.h"
 #include "run/settings.h"
-#include "text.h"
 
 #define MIB		(1 << 20)
 #define DEFAULT_LINGER	(3 * NS_PER_SECOND)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <search.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "run/tree.h"
 #include "run/words.h"

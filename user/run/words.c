@@ -107,23 +107,24 @@ void print_open_flags(FILE *file, uint64_t flags)
 			fprintf(file, ",%s", notable[i].word);
 }
 
-static size_t print_escaped(FILE *file, const char *text, size_t max_width, bool keeps_tail)
+static void print_escaped(FILE *file, const char *text, size_t max_width, bool keeps_tail)
 {
 	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text)) + 1));
-	size_t width = keeps_tail ? escape_tail(escaped, text, max_width) :
-				    escape(escaped, text, TEXT_TERMINAL, max_width);
 
+	if (keeps_tail)
+		escape_tail(escaped, text, max_width);
+	else
+		escape(escaped, text, TEXT_TERMINAL, max_width);
 	fputs(escaped, file);
 	free(escaped);
-	return width;
 }
 
-size_t print_name(FILE *file, const char *name, size_t max_width)
+void print_name(FILE *file, const char *name, size_t max_width)
 {
-	return print_escaped(file, name, max_width, false);
+	print_escaped(file, name, max_width, false);
 }
 
-size_t print_path(FILE *file, const char *path, size_t max_width)
+void print_path(FILE *file, const char *path, size_t max_width)
 {
-	return print_escaped(file, path, max_width, true);
+	print_escaped(file, path, max_width, true);
 }
