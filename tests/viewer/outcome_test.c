@@ -6,6 +6,7 @@
 #include <kselftest_harness.h>
 
 #include "intern.h"
+#include "report/runs.h"
 #include "run/events.h"
 #include "run/outcome.h"
 #include "scene.h"
@@ -219,6 +220,18 @@ TEST(hostile_events_stay_text)
 	for (const char *line = events(true, tell_of_hostile_names, ""); *line;
 	     line = strchr(line, '\n') + 1)
 		EXPECT_STRNE("(invalid)", json_at(line, "/event"));
+}
+
+/* Listing a directory that has been removed fails with ENOENT too. */
+TEST(a_timeline_has_the_same_misses_as_the_tables)
+{
+	struct trace_name name = { .kind = IXSTAT_NAME_PATH };
+	struct trace_call call = { .op = IXSTAT_OP_STAT, .name = &name, .result = -ENOENT };
+
+	EXPECT_EQ(SERIES_MISSES, series_of(&call));
+	name.kind = IXSTAT_NAME_DELETED;
+	call.op = IXSTAT_OP_READDIR;
+	EXPECT_EQ(SERIES_METADATA, series_of(&call));
 }
 
 TEST_HARNESS_MAIN

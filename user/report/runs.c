@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <argz.h>
-#include <errno.h>
 #include <string.h>
 
 #include "intern.h"
@@ -18,7 +17,7 @@ enum series series_of(const struct trace_call *call)
 	if (kind == NR_CALL_KINDS)
 		return NR_SERIES;
 	if (call->result < 0)
-		return call->result == -ENOENT ? SERIES_MISSES : SERIES_METADATA;
+		return is_miss(call) ? SERIES_MISSES : SERIES_METADATA;
 	if (kind == CALL_READ)
 		return SERIES_READS;
 	return kind == CALL_WRITE ? SERIES_WRITES : SERIES_METADATA;
