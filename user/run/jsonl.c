@@ -76,6 +76,14 @@ void jsonl_known(struct jsonl *json, const char *key, bool known, uint64_t numbe
 		jsonl_null(json, key);
 }
 
+void jsonl_object(struct jsonl *json, const char *key, struct json_object *object)
+{
+	int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	put_member(json, key, must((void *)json_object_to_json_string_ext(object, style)));
+	json_object_put(object);
+}
+
 static bool is_plain(const char *text)
 {
 	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
@@ -83,30 +91,24 @@ static bool is_plain(const char *text)
 	return !*text;
 }
 
-static void put_escaped(struct jsonl *json, const char *key, const char *text)
-{
-	int style = JSON_C_TO_STRING_NOSLASHESCAPE;
-	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
-	struct json_object *string;
-
-	escape(escaped, text, TEXT_JSON, SIZE_MAX);
-	string = must(json_object_new_string(escaped));
-	put_member(json, key, must((void *)json_object_to_json_string_ext(string, style)));
-	json_object_put(string);
-	free(escaped);
-}
-
 void jsonl_text(struct jsonl *json, const char *key, const char *text)
 {
+	char *escaped;
+
 	if (!text) {
 		jsonl_null(json, key);
-	} else if (is_plain(text)) {
+		return;
+	}
+	if (is_plain(text)) {
 		put_member(json, key, "\"");
 		put(json, text);
 		put(json, "\"");
-	} else {
-		put_escaped(json, key, text);
+		return;
 	}
+	escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
+	escape(escaped, text, TEXT_JSON, SIZE_MAX);
+	jsonl_object(json, key, must(json_object_new_string(escaped)));
+	free(escaped);
 }
 
 void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t size)

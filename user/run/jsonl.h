@@ -10,6 +10,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+struct json_object;
+
 struct jsonl {
 	FILE *file;
 	bool needs_comma;
@@ -31,6 +33,9 @@ void jsonl_text(struct jsonl *json, const char *key, const char *text);
 
 /* Texts that each end in a NUL, as an array. */
 void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t size);
+
+/* Frees it too. */
+void jsonl_object(struct jsonl *json, const char *key, struct json_object *object);
 
 /* Closes the outermost object, and ends the line. */
 void jsonl_end(struct jsonl *json);
