@@ -18,13 +18,12 @@ static struct history history_of(const struct file *file)
 	return history;
 }
 
-/* Actors are in the order of the profile's processes. */
-static void add_file(struct inquiry *inquiry, const struct file *file)
+static void add_file(struct inquiry *inquiry, struct actor **actor_of, const struct file *file)
 {
 	struct history history = history_of(file);
 
 	for (const struct use *use = file->uses; use; use = use->next) {
-		struct actor *actor = inquiry->actors.items[use->process->id];
+		struct actor *actor = actor_of[use->process->id];
 		struct suspect *suspect = inquiry_add_calls(inquiry, actor, &use->figures);
 
 		suspect->use = use;
@@ -43,6 +42,7 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		.elapsed_ns = less(profile->ended_ns, profile->began_ns),
 		.searches = searches_new(profile, node),
 	};
+	struct actor **actor_of = must(calloc(profile->processes.length + 1, sizeof(void *)));
 	const struct process *process;
 	const struct file *file;
 
@@ -51,9 +51,11 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 							&process->counts);
 
 		actor->contention = process->contention;
+		actor_of[process->id] = actor;
 	}
 	list_for_each(file, &profile->files)
-		add_file(&inquiry, file);
+		add_file(&inquiry, actor_of, file);
+	free(actor_of);
 
 	inquiry_conclude(&inquiry, findings);
 	searches_free(inquiry.searches);
