@@ -9,10 +9,9 @@
 #include "config.h"
 #include "findings/findings.h"
 #include "options.h"
-#include "output/json.h"
+#include "output/jsonl.h"
 #include "progress.h"
 #include "report/inputs.h"
-#include "run/words.h"
 #include "source/source.h"
 #include "text.h"
 
@@ -186,19 +185,13 @@ static void judge_runs(struct check *check)
 
 static void print_json(const struct check *check)
 {
-	struct json_object *object = must(json_object_new_object());
-	char time[MOMENT_SIZE];
+	struct jsonl json = { .file = stdout };
 
-	format_timestamp(time, &check->source.moment);
-	json_object_object_add(object, "host", json_text(check->source.moment.host));
-	json_object_object_add(object, "time", json_text(time));
-	json_object_object_add(object, "interval_ns", must(json_object_new_uint64(check->elapsed_ns)));
-	json_object_object_add(object, "findings", findings_json(&check->findings));
+	jsonl_begin_report(&json, &check->source.moment, check->elapsed_ns);
+	findings_put(&json, "findings", &check->findings);
 	if (check->runs.count)
-		json_object_object_add(object, "ranks", ranks_json(&check->ranks));
-	json_put(stdout, object);
-	putchar('\n');
-	json_object_put(object);
+		ranks_put(&json, "ranks", &check->ranks);
+	jsonl_end(&json);
 }
 
 /* In a line that may be pasted into a shell, a name must not be able to run anything. */

@@ -243,3 +243,25 @@ size_t format_sizes(char *out, const uint64_t *bins)
 	}
 	return at - out;
 }
+
+static void print_escaped(FILE *file, const char *text, size_t max_width, bool keeps_tail)
+{
+	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text)) + 1));
+
+	if (keeps_tail)
+		escape_tail(escaped, text, max_width);
+	else
+		escape(escaped, text, TEXT_TERMINAL, max_width);
+	fputs(escaped, file);
+	free(escaped);
+}
+
+void print_name(FILE *file, const char *name, size_t max_width)
+{
+	print_escaped(file, name, max_width, false);
+}
+
+void print_path(FILE *file, const char *path, size_t max_width)
+{
+	print_escaped(file, path, max_width, true);
+}

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "ixstat.h"
 
@@ -58,5 +59,9 @@ size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns);
 /* As the device does: LOWER:COUNT,... */
 #define SIZES_SIZE	(IXSTAT_SIZE_BINS * 2 * NUMBER_SIZE)
 size_t format_sizes(char *out, const uint64_t *bins);
+
+/* For hostile text. A name loses its end to fit, and a path its start. */
+void print_name(FILE *file, const char *name, size_t max_width);
+void print_path(FILE *file, const char *path, size_t max_width);
 
 #endif

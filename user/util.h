@@ -15,6 +15,7 @@
 	((type *)((char *)(pointer) - offsetof(type, member)))
 #define BIT(n)			(1ULL << (n))
 #define NS_PER_SECOND		1000000000ULL
+#define NS_PER_DAY		(86400 * NS_PER_SECOND)
 #define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 #define NOINLINE		__attribute__((noinline))

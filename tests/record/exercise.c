@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <json.h>
 
 #include "../viewer/scene.h"
 #include "exercise.h"
@@ -26,7 +25,7 @@ static void check_ledger(const struct ledger *ledger, const struct site *site, u
 	site_adopt(site, NULL);
 	findings_of_jobs(&findings, ledger, &(struct selection){}, interval_ns, &site->node);
 	findings_print(nowhere(), &findings);
-	json_object_put(findings_json(&findings));
+	findings_put(&(struct jsonl){ .file = nowhere() }, NULL, &findings);
 	findings_free(&findings);
 }
 
@@ -84,7 +83,7 @@ static bool exercise_run(const char *path, unsigned int way)
 	struct profile *profile;
 	struct run_reader run;
 
-	if (run_reader_open(&run, path))
+	if (run_reader_try(&run, path))
 		return false;
 	profile = run_reader_new_profile(&run);
 	event_printer_init(&printer, &profile->sink, nowhere(), way % 2);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The exporter's series and its watch over limits, on a made-up node with a made-up clock. */
+#include <json.h>
 #include <kselftest_harness.h>
 
 #include "../serve/node.h"
 #include "config.h"
 #include "intern.h"
 #include "model/jobs.h"
-#include "output/json.h"
 #include "scene.h"
 #include "serve/exporter.h"
 #include "text.h"

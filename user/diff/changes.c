@@ -83,7 +83,7 @@ static void add_row(struct list *found, const struct changes *changes, struct ro
 			change.calls += distance;
 	}
 	if (change.measures)
-		list_add(found, memcpy(must(malloc(sizeof(change))), &change, sizeof(change)));
+		list_add(found, memdup(&change, sizeof(change)));
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The changes as one line of JSON. */
 #include "diff/changes.h"
-#include "run/jsonl.h"
+#include "output/jsonl.h"
 #include "run/words.h"
 
 static const char *const side_keys[] = { "a", "b" };

@@ -162,7 +162,7 @@ static void add_children(struct list *couples, const struct couple *parents, int
 		}
 		if (!couple.of[BEFORE] && !couple.of[AFTER])
 			return;
-		list_add(couples, memcpy(must(malloc(sizeof(couple))), &couple, sizeof(couple)));
+		list_add(couples, memdup(&couple, sizeof(couple)));
 	}
 }
 

@@ -9,8 +9,8 @@
 #include "findings/node.h"
 #include "model/ledger.h"
 #include "model/selection.h"
+#include "output/jsonl.h"
 #include "profile/profile.h"
-#include "run/jsonl.h"
 
 /* Of --fail-on. Shells, timeout, xargs and Python use others. */
 #define EXIT_FINDINGS	121
@@ -53,9 +53,6 @@ void findings_free(struct list *findings);
 void findings_print(FILE *file, const struct list *findings);
 
 void findings_put(struct jsonl *json, const char *key, const struct list *findings);
-
-/* The same array, for a caller that builds a tree. It must put it. */
-struct json_object *findings_json(const struct list *findings);
 
 /* For --help. */
 void findings_print_codes(void);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Findings as text and as JSON. */
 #include <inttypes.h>
-#include <json.h>
 #include <string.h>
 
 #include "findings/rules.h"
@@ -122,17 +121,4 @@ void findings_put(struct jsonl *json, const char *key, const struct list *findin
 	list_for_each(finding, findings)
 		put_finding(json, finding);
 	jsonl_close(json, ']');
-}
-
-struct json_object *findings_json(const struct list *findings)
-{
-	struct json_object *tree;
-	size_t size;
-	char *text;
-	struct jsonl json = { .file = must(open_memstream(&text, &size)) };
-
-	findings_put(&json, NULL, findings);
-	tree = json_tokener_parse(must(fclose(json.file) ? NULL : text));
-	free(text);
-	return tree;
 }

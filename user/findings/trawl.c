@@ -63,7 +63,7 @@ static void add_directory(struct searches *searches, struct search *search, cons
 	struct directory **slot = must(tsearch(&key, &searches->directories, compare_directories));
 
 	if (*slot == &key)
-		*slot = memcpy(must(malloc(sizeof(key))), &key, sizeof(key));
+		*slot = memdup(&key, sizeof(key));
 	list_for_each(earlier, &search->directories)
 		if (earlier == *slot)
 			return;

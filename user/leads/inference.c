@@ -163,7 +163,7 @@ static void take(struct inference *inference, struct event *event, uint64_t time
 	inference->now_ns = max_u64(inference->now_ns, time_ns);
 	if (!inference->first && hand_on(inference, event))
 		return;
-	copy = memcpy(must(malloc(sizeof(*copy))), event, sizeof(*copy));
+	copy = memdup(event, sizeof(*copy));
 	*(inference->first ? &inference->last->next : &inference->first) = copy;
 	inference->last = copy;
 	inference->waiting++;

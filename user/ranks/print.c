@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Groups of ranks as text and as JSON. Documentation/ranks.md defines the keys. */
-#include <json.h>
 
 #include "findings/inquiry.h"
 #include "ranks/ranks.h"
 #include "run/words.h"
+#include "text.h"
 
 #define RANKS_WIDTH	32
 #define HOST_WIDTH	24
@@ -150,17 +150,4 @@ void ranks_put(struct jsonl *json, const char *key, const struct ranks *ranks)
 		put_rank(json, NULL, rank);
 	jsonl_close(json, ']');
 	jsonl_close(json, '}');
-}
-
-struct json_object *ranks_json(const struct ranks *ranks)
-{
-	struct json_object *tree;
-	size_t size;
-	char *text;
-	struct jsonl json = { .file = must(open_memstream(&text, &size)) };
-
-	ranks_put(&json, NULL, ranks);
-	tree = json_tokener_parse(must(fclose(json.file) ? NULL : text));
-	free(text);
-	return tree;
 }

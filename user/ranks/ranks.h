@@ -8,9 +8,9 @@
 
 #include <stdio.h>
 
+#include "output/jsonl.h"
 #include "ranks/signature.h"
 #include "record/run_facts.h"
-#include "run/jsonl.h"
 
 #define MAX_RANK_GROUPS	64
 
@@ -59,9 +59,6 @@ void ranks_free(struct ranks *ranks);
 /* With fewer than two ranks, the first prints nothing and the second puts null. */
 void ranks_print(FILE *file, const struct ranks *ranks, uint64_t top);
 void ranks_put(struct jsonl *json, const char *key, const struct ranks *ranks);
-
-/* The same, for a caller that builds a tree. It must put it. */
-struct json_object *ranks_json(const struct ranks *ranks);
 
 /* Private. */
 void ranks_find_odd(struct ranks *ranks);

@@ -13,17 +13,13 @@
 
 void run_node_open(struct run_node *node, const char *path, uint32_t kinds)
 {
-	const char *problem;
-
 	*node = (struct run_node){
 		.kinds = kinds & ~(BIT(IXSTAT_KIND_CPU) | BIT(IXSTAT_KIND_SYSCALL)),
 		.fd = memfd_create("run", MFD_CLOEXEC),
 	};
 	if (node->fd < 0)
 		err(EXIT_FAILURE, "cannot make a file in memory");
-	problem = run_reader_open(&node->run, path);
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
+	run_reader_open(&node->run, path);
 	writer_begin(&node->writer, dup(node->fd), "a file in memory", RECORDING_OF_NODE, 0);
 }
 

@@ -56,7 +56,7 @@ static void take_facts(struct run_reader *run, const struct frame *frame)
 	run->facts.command = (char *const *)run->words.items;
 }
 
-const char *run_reader_open(struct run_reader *run, const char *path)
+const char *run_reader_try(struct run_reader *run, const char *path)
 {
 	const char *problem;
 	struct frame frame;
@@ -75,6 +75,14 @@ const char *run_reader_open(struct run_reader *run, const char *path)
 	return intern_printf("%s %s", quoted_path(path), run->file.kind == RECORDING_OF_RUN ?
 			     "holds nothing that can be read" :
 			     "is a node's recording, not a traced run's; try 'ixstat -f'");
+}
+
+void run_reader_open(struct run_reader *run, const char *path)
+{
+	const char *problem = run_reader_try(run, path);
+
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
 }
 
 struct profile *run_reader_new_profile(const struct run_reader *run)

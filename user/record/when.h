@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define NS_PER_DAY	(86400 * 1000000000ULL)
-
 struct when {
 	enum { WHEN_UNSET, WHEN_UTC, WHEN_LOCAL, WHEN_TIME_OF_DAY, WHEN_AFTER_START,
 	       WHEN_BEFORE_END } kind;

@@ -19,7 +19,6 @@
 #define MAX_CALLS		1000000000000ULL
 #define MAX_BYTES		10000000000000000ULL
 #define MAX_DAYS		366
-#define NS_PER_DAY		(86400 * NS_PER_SECOND)
 
 struct settings {
 	const char *file, *directory;
@@ -103,15 +102,12 @@ int replay_main(int argc, char **argv)
 	struct settings settings = { .max_tasks = DEFAULT_MAX_TASKS };
 	struct scratch scratch;
 	struct run_reader run;
-	const char *problem;
 	struct plan plan;
 
 	parse(&settings, argc, argv);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	problem = run_reader_open(&run, settings.file);
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
+	run_reader_open(&run, settings.file);
 	scratch_open(&scratch, settings.directory, settings.prepared);
 	make_plan(&plan, &run, &settings);
 	run_reader_close(&run);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include "output/jsonl.h"
 #include "replay/summary.h"
-#include "run/jsonl.h"
 #include "run/words.h"
+#include "text.h"
 
 #define PATH_WIDTH	60
 

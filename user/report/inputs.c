@@ -44,7 +44,7 @@ struct outset inputs_peek(const struct inputs *inputs, size_t index, const struc
 	struct outset outset;
 
 	if (!inputs->of_nodes) {
-		inputs_open_run(&run, origin.path);
+		run_reader_open(&run, origin.path);
 		run_reader_close(&run);
 		return (struct outset){ run.facts.moment, run.facts.site, run.facts.launch };
 	}
@@ -66,14 +66,6 @@ const char *inputs_take(struct inputs *inputs, size_t index)
 {
 	progress_enter_part(inputs->taken++, inputs->count);
 	return inputs->paths[index];
-}
-
-void inputs_open_run(struct run_reader *run, const char *path)
-{
-	const char *problem = run_reader_open(run, path);
-
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
 }
 
 struct digest *inputs_digest(struct inputs *inputs, const struct origin *window, size_t max_rows)

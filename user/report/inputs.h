@@ -34,7 +34,4 @@ const char *inputs_take(struct inputs *inputs, size_t index);
 /* Reads them all, as one job. Its tables keep @max_rows rows; with 0 it has no timelines either. */
 struct digest *inputs_digest(struct inputs *inputs, const struct origin *window, size_t max_rows);
 
-/* Exits if it cannot be played. */
-void inputs_open_run(struct run_reader *run, const char *path);
-
 #endif

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "findings/rules.h"
+#include "output/jsonl.h"
 #include "progress.h"
 #include "release.h"
 #include "report/page.h"
-#include "run/jsonl.h"
 
 /* page.css has a colour for each. */
 #define JOBS_DRAWN	6

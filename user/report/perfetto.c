@@ -2,10 +2,10 @@
 #include <search.h>
 #include <string.h>
 
+#include "output/jsonl.h"
 #include "report/nodes.h"
 #include "report/perfetto.h"
 #include "report/runs.h"
-#include "run/jsonl.h"
 #include "run/words.h"
 #include "source/source.h"
 #include "text.h"
@@ -164,7 +164,7 @@ static void export_run(struct exporter *exporter, const char *path)
 {
 	const struct trace_status *status = &exporter->run.status;
 
-	inputs_open_run(&exporter->run, path);
+	run_reader_open(&exporter->run, path);
 	run_reader_play(&exporter->run, &exporter->sink, NULL);
 	if (status->lost_calls)
 		warnx("%s lacks %s, lost to a full buffer", quoted_path(path),

@@ -68,7 +68,7 @@ void traced_read(struct traced *traced, const char *path, struct timeline *timel
 	struct trace_sink *sink;
 
 	*traced = (struct traced){ .drawer.sink = { pass_begin, draw_call, draw_life }, .timelines = timelines };
-	inputs_open_run(&traced->run, path);
+	run_reader_open(&traced->run, path);
 	traced->profile = run_reader_new_profile(&traced->run);
 	sink = put_before(timelines ? &traced->drawer : NULL, &traced->profile->sink);
 	run_reader_play(&traced->run, put_before(onlooker, sink), traced->profile);

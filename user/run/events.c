@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "output/jsonl.h"
 #include "run/events.h"
-#include "run/jsonl.h"
 #include "run/words.h"
+#include "text.h"
 
 #define OP(id)		BIT(IXSTAT_OP_##id)
 #define AT_OFFSET	(OP(READ) | OP(WRITE) | OP(PREAD) | OP(PWRITE) | OP(COPY_FROM) |	\

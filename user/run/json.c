@@ -4,23 +4,14 @@
 
 #include "findings/findings.h"
 #include "model/columns.h"
-#include "run/jsonl.h"
+#include "output/jsonl.h"
 #include "run/outcome.h"
 #include "run/words.h"
 #include "text.h"
 
 static void put_bins(struct jsonl *json, const char *key, const struct bins *bins)
 {
-	char edge[NUMBER_SIZE];
-
-	jsonl_open(json, key, '{');
-	for (unsigned int i = 0; i < bins->length; i++) {
-		if (!bins->counts[i])
-			continue;
-		format_number(edge, bin_lower_edge((int)(bins->first + i)));
-		jsonl_number(json, edge, bins->counts[i]);
-	}
-	jsonl_close(json, '}');
+	jsonl_bins(json, key, bins->counts, bins->first, bins->length);
 }
 
 /* A thread's record leaves out its zeros, so only the total knows what is measured. */
@@ -29,20 +20,9 @@ static void put_counts(struct jsonl *json, const struct counts *counts, uint64_t
 	struct row row = { .counts = *counts };
 
 	row.counts.measured = measured;
-	for (const struct column *column = columns; column < columns + nr_columns; column++) {
-		struct value value;
-
-		if (!(column->scope & IXSTAT_ON_TASK) || column->derived)
-			continue;
-		value = column_value(column, &row);
-		if (!value.present)
-			jsonl_null(json, column->key);
-		else if (column->type == COLUMN_SIZES)
-			put_bins(json, column->key,
-				 &(struct bins){ 0, IXSTAT_SIZE_BINS, (uint64_t *)value.bins });
-		else
-			jsonl_number(json, column->key, value.number);
-	}
+	for (const struct column *column = columns; column < columns + nr_columns; column++)
+		if ((column->scope & IXSTAT_ON_TASK) && !column->derived)
+			jsonl_column(json, column, &row);
 }
 
 static void put_count(struct jsonl *json, const char *key, uint64_t count, bool zeros)

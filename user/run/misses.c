@@ -4,6 +4,7 @@
 
 #include "run/misses.h"
 #include "run/words.h"
+#include "text.h"
 
 #define NUMBERS_WIDTH	19
 
@@ -44,7 +45,7 @@ static void add_file(struct list *directories, void **index, const struct file *
 	key.length = slash ? (size_t)(slash + 1 - file->path) : strlen(file->path);
 	slot = must(tsearch(&key, index, compare_paths));
 	if (*slot == &key) {
-		*slot = memcpy(must(malloc(sizeof(key))), &key, sizeof(key));
+		*slot = memdup(&key, sizeof(key));
 		list_add(directories, *slot);
 	}
 	directory = *slot;

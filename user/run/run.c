@@ -258,10 +258,8 @@ static int verdict(const struct run *run)
 static int report_again(struct run *run)
 {
 	static struct run_reader reader;
-	const char *problem = run_reader_open(&reader, run->settings.file);
 
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
+	run_reader_open(&reader, run->settings.file);
 	if (run->settings.output && recording_kind_of(run->settings.output))
 		errx(EXIT_FAILURE, "will not write the report over a recording");
 	site_adopt(&reader.facts.site, run->settings.config);

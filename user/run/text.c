@@ -9,6 +9,7 @@
 #include "run/outcome.h"
 #include "run/tree.h"
 #include "run/words.h"
+#include "text.h"
 
 #define NUMBERS_WIDTH	37
 #define DETAIL_INDENT	7

@@ -4,6 +4,7 @@
 
 #include "run/tree.h"
 #include "run/words.h"
+#include "text.h"
 
 /* Deeper descendants are listed at this depth. */
 #define MAX_DEPTH	8
@@ -38,7 +39,7 @@ static struct branch *branch_for(struct list *branches, struct branch *parent,
 	key.depth = key.parent->depth + 1;
 	slot = must(tsearch(&key, &key.parent->index, compare_members));
 	if (*slot == &key) {
-		*slot = memcpy(must(malloc(sizeof(key))), &key, sizeof(key));
+		*slot = memdup(&key, sizeof(key));
 		list_add(branches, *slot);
 		list_add(&key.parent->children, *slot);
 	}

@@ -33,8 +33,4 @@ struct words error_words(int64_t result);
 /* As in " write-only,append". */
 void print_open_flags(FILE *file, uint64_t flags);
 
-/* For hostile text. A name loses its end to fit, and a path its start. */
-void print_name(FILE *file, const char *name, size_t max_width);
-void print_path(FILE *file, const char *path, size_t max_width);
-
 #endif

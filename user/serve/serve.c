@@ -9,7 +9,6 @@
 #include "clock.h"
 #include "config.h"
 #include "options.h"
-#include "run/words.h"
 #include "serve/exporter.h"
 #include "serve/http.h"
 #include "serve/serve.h"

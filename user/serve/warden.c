@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "model/report.h"
-#include "run/jsonl.h"
+#include "output/jsonl.h"
 #include "serve/warden.h"
 
 /* A job that hovers around a limit is in one breach, until it has kept under for this long. */
@@ -67,17 +67,13 @@ static void tell(const struct warden *warden, const struct spell *spell, const c
 	jsonl_text(&json, "user", user_of(&spell->whose));
 	jsonl_text(&json, "mount", spell->where.mount);
 	jsonl_text(&json, "source", spell->where.source);
-	if (spell->worst.pid)
-		jsonl_number(&json, "pid", spell->worst.pid);
-	else
-		jsonl_null(&json, "pid");
+	jsonl_known(&json, "pid", spell->worst.pid, spell->worst.pid);
 	jsonl_text(&json, "comm", *spell->worst.comm ? spell->worst.comm : NULL);
 	jsonl_number(&json, "count", spell->count);
 	jsonl_number(&json, "over_ns", spell->over_ns);
 	jsonl_number(&json, "peak_rate", (uint64_t)(spell->peak_rate + 0.5));
 	jsonl_text(&json, "reason", reason);
-	jsonl_close(&json, '}');
-	putc('\n', warden->log);
+	jsonl_end(&json);
 	fflush(warden->log);
 }
 

@@ -2,7 +2,7 @@
 #include <json.h>
 #include <string.h>
 
-#include "run/jsonl.h"
+#include "output/jsonl.h"
 #include "text.h"
 #include "util.h"
 
@@ -76,14 +76,6 @@ void jsonl_known(struct jsonl *json, const char *key, bool known, uint64_t numbe
 		jsonl_null(json, key);
 }
 
-void jsonl_object(struct jsonl *json, const char *key, struct json_object *object)
-{
-	int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-
-	put_member(json, key, must((void *)json_object_to_json_string_ext(object, style)));
-	json_object_put(object);
-}
-
 static bool is_plain(const char *text)
 {
 	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
@@ -93,6 +85,8 @@ static bool is_plain(const char *text)
 
 void jsonl_text(struct jsonl *json, const char *key, const char *text)
 {
+	const int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+	struct json_object *string;
 	char *escaped;
 
 	if (!text) {
@@ -107,7 +101,9 @@ void jsonl_text(struct jsonl *json, const char *key, const char *text)
 	}
 	escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
 	escape(escaped, text, TEXT_JSON, SIZE_MAX);
-	jsonl_object(json, key, must(json_object_new_string(escaped)));
+	string = must(json_object_new_string(escaped));
+	put_member(json, key, must((void *)json_object_to_json_string_ext(string, style)));
+	json_object_put(string);
 	free(escaped);
 }
 
@@ -117,4 +113,44 @@ void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t 
 	for (size_t at = 0; at < size; at += strlen(texts + at) + 1)
 		jsonl_text(json, NULL, texts + at);
 	jsonl_close(json, ']');
+}
+
+void jsonl_bins(struct jsonl *json, const char *key, const uint64_t *counts, unsigned int first,
+		unsigned int length)
+{
+	char edge[NUMBER_SIZE];
+
+	jsonl_open(json, key, '{');
+	for (unsigned int i = 0; i < length; i++) {
+		if (!counts[i])
+			continue;
+		format_number(edge, bin_lower_edge((int)(first + i)));
+		jsonl_number(json, edge, counts[i]);
+	}
+	jsonl_close(json, '}');
+}
+
+void jsonl_column(struct jsonl *json, const struct column *column, const struct row *row)
+{
+	struct value value = column_value(column, row);
+
+	if (!value.present)
+		jsonl_null(json, column->key);
+	else if (column->type == COLUMN_TEXT)
+		jsonl_text(json, column->key, value.text);
+	else if (column->type == COLUMN_SIZES)
+		jsonl_bins(json, column->key, value.bins, 0, IXSTAT_SIZE_BINS);
+	else
+		jsonl_number(json, column->key, value.number);
+}
+
+void jsonl_begin_report(struct jsonl *json, const struct moment *moment, uint64_t interval_ns)
+{
+	char time[MOMENT_SIZE];
+
+	format_timestamp(time, moment);
+	jsonl_open(json, NULL, '{');
+	jsonl_text(json, "host", moment->host);
+	jsonl_text(json, "time", time);
+	jsonl_number(json, "interval_ns", interval_ns);
 }

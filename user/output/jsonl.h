@@ -10,7 +10,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-struct json_object;
+#include "model/columns.h"
+#include "model/moment.h"
 
 struct jsonl {
 	FILE *file;
@@ -34,8 +35,13 @@ void jsonl_text(struct jsonl *json, const char *key, const char *text);
 /* Texts that each end in a NUL, as an array. */
 void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t size);
 
-/* Frees it too. */
-void jsonl_object(struct jsonl *json, const char *key, struct json_object *object);
+/* A histogram from bin @first on, by lower edges. Empty bins are left out. */
+void jsonl_bins(struct jsonl *json, const char *key, const uint64_t *counts, unsigned int first,
+		unsigned int length);
+void jsonl_column(struct jsonl *json, const struct column *column, const struct row *row);
+
+/* Opens the outermost object, with the members that every report of a node has. */
+void jsonl_begin_report(struct jsonl *json, const struct moment *moment, uint64_t interval_ns);
 
 /* Closes the outermost object, and ends the line. */
 void jsonl_end(struct jsonl *json);
