@@ -17,7 +17,8 @@ import servers  # noqa: E402
 import tap  # noqa: E402
 from hammer import expected  # noqa: E402
 from live import IXSTAT, Case, load, unload  # noqa: E402
-from serve.scraping import TOOLS, Exporter, eventually, request  # noqa: E402
+from serve.scraping import TOOLS, Exporter, request  # noqa: E402
+from waiting import eventually  # noqa: E402
 
 PROMETHEUS, NODE_EXPORTER = 9090, 9100
 SHIPPED = tap.TOP / "packaging/prometheus"

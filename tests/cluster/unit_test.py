@@ -15,8 +15,9 @@ import cgroups  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
 from live import IXSTAT, Case, load  # noqa: E402
-from serve.scraping import eventually, request, samples, total  # noqa: E402
+from serve.scraping import request, samples, total  # noqa: E402
 from servers import run  # noqa: E402
+from waiting import eventually  # noqa: E402
 
 CAP_PERFMON, USER = 38, 4401
 # Only the units in /etc/units start, so nothing but the exporter listens.

@@ -13,6 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import product  # noqa: E402
 import tap  # noqa: E402
+from waiting import PATIENCE  # noqa: E402
 
 # Stands in for bash-completion's hand-over to another command's completion.
 CALL = """. "$0"
@@ -37,7 +38,7 @@ def complete(line, program=tap.TOP / "ixstat"):
     """What Tab offers at the end of these arguments."""
     words = re.sub("=(?=.)", "= ", line).replace("=", " =").split(" ")
     result = subprocess.run(["bash", "-c", CALL, tap.TOP / "packaging/completion.bash", program,
-                             *words], capture_output=True, text=True, timeout=60)
+                             *words], capture_output=True, text=True, timeout=PATIENCE)
     assert not result.stderr, result.stderr
     return set(result.stdout.splitlines()) - {""}
 

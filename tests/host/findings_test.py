@@ -3,7 +3,6 @@
 """Mistakes in --fail-on and in thresholds, and the manual against the table of rules."""
 
 import re
-import subprocess
 import sys
 import tempfile
 import unittest
@@ -11,6 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
+from fiction import ixstat  # noqa: E402
 
 MISTAKES = {
     "check --fail-on small-write": "no finding is called 'small-write'",
@@ -30,10 +30,6 @@ BAD_SETTINGS = {
     **{f"reopen.share = {share}": "'reopen.share' takes a percentage"
        for share in ("0.5", "0,5%", "101%", "-1%", "nan%", "1e1%", "%", ".%", "5%%")},
 }
-
-
-def ixstat(*arguments):
-    return subprocess.run([tap.TOP / "ixstat", *arguments], capture_output=True, text=True, timeout=30)
 
 
 class Findings(unittest.TestCase):

@@ -18,13 +18,13 @@ import struct
 import subprocess
 import sys
 import tempfile
-import time
 import unittest
 import zlib
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
+from waiting import PATIENCE, eventually, read_terminal  # noqa: E402
 
 SAMPLES = tap.TOP / "tests/record/samples"
 VIEWS = "cpu task process command job user cgroup mount job,mount user,mount syscall".split()
@@ -37,7 +37,7 @@ ZSTD = ctypes.CDLL("libzstd.so.1")
 
 
 def execute(program, arguments, environment, **options):
-    return subprocess.run([program, *arguments.split()], capture_output=True, timeout=120,
+    return subprocess.run([program, *arguments.split()], capture_output=True, timeout=PATIENCE,
                           encoding="utf-8", env={"LC_ALL": "C.UTF-8", **environment}, **options)
 
 
@@ -141,11 +141,15 @@ class AsLive(Case):
         tmux = ["tmux", "-u", "-f", "/dev/null", "-S", tempfile.mktemp(dir=".")]
         subprocess.run([*tmux, "new-session", "-d", "-x200", "-y60", "env", "LC_ALL=C.UTF-8",
                         tap.TOP / "ixstat", "top", *arguments.split()], check=True)
-        deadline, screen = time.monotonic() + 60, ""
-        while "q quit" not in screen and time.monotonic() < deadline:
-            time.sleep(0.02)
+
+        def drawn():
             screen = subprocess.check_output([*tmux, "capture-pane", "-p"], encoding="utf-8")
-        subprocess.run([*tmux, "kill-server"], check=True)
+            return "q quit" in screen and screen
+
+        try:
+            screen = eventually(drawn)
+        finally:
+            subprocess.run([*tmux, "kill-server"])
         lines = re.sub("[▁-█]|~\\w+", "", screen).splitlines()[2:-2]
         return [sorted(line.split()) for line in lines if line.strip()]
 
@@ -442,9 +446,9 @@ class Usage(Case):
         pid, terminal = pty.fork()
         if not pid:
             os.execl(tap.TOP / "build/tests/record/ixstat", "ixstat", "record", "g", "1", "4")
+        shown = read_terminal(terminal)
         os.waitpid(pid, 0)
-        self.assertRegex(os.read(terminal, 999), rb"recording \[#{15} {5}\]  75%\r +\r$")
-        os.close(terminal)
+        self.assertRegex(shown, rb"recording \[#{15} {5}\]  75%\r +\r$")
 
 
 def part_like(expected, found):

@@ -18,7 +18,6 @@ import subprocess
 import sys
 import tempfile
 import termios
-import time
 import unittest
 import zlib
 from pathlib import Path
@@ -27,11 +26,11 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
 from replay import wander  # noqa: E402
 from replay.forge import CREATED, OPS, TEXT, TICKS_A_SECOND, VARIANTS, Trace  # noqa: E402
+from waiting import PATIENCE, eventually  # noqa: E402
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 WAYS = "", "--no-chroot"
 MISS = -errno.ENOENT
-PATIENCE = 120
 
 # Where that user can reach them.
 PROGRAMS = tempfile.TemporaryDirectory()
@@ -261,7 +260,7 @@ class Tasks(Case):
         self.trace.tick(TICKS_A_SECOND * 86400)
         replay = self.enterContext(subprocess.Popen(self.command(""), text=True, **NOBODY, **options))
         self.addCleanup(replay.kill)
-        self.wait_until((self.root / "started").exists)
+        eventually((self.root / "started").exists)
         pids = [replay.pid]
         for pid in pids:
             pids += [int(status.parent.name) for status in Path("/proc").glob("[0-9]*/status")
@@ -273,12 +272,6 @@ class Tasks(Case):
             return path.read_text(errors="replace")
         except OSError:
             return ""
-
-    def wait_until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
 
     def test_the_death_of_any_process_ends_all(self):
         for victim, how, words in ((0, signal.SIGINT, "interrupted"), (0, signal.SIGKILL, "^$"),
@@ -292,7 +285,7 @@ class Tasks(Case):
             os.kill(pids[victim], how)
             self.assertRegex(replay.communicate(timeout=PATIENCE)[1], words)
             self.assertNotEqual(replay.returncode, 0)
-            self.wait_until(lambda: not any(self.text_of(Path(f"/proc/{pid}/cmdline")) for pid in pids))
+            eventually(lambda: not any(self.text_of(Path(f"/proc/{pid}/cmdline")) for pid in pids))
 
 
 class Refusals(Case):

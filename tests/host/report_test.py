@@ -24,6 +24,7 @@ import tap  # noqa: E402
 from browser import Browser  # noqa: E402
 from fiction import TICK, Run, ixstat, record_node  # noqa: E402
 from pages import page_data  # noqa: E402
+from waiting import read_terminal  # noqa: E402
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)
@@ -322,12 +323,13 @@ class Output(unittest.TestCase):
         screen, terminal = os.openpty()
         with subprocess.Popen(["setsid", "--ctty", tap.TOP / "ixstat", "report", "--format=trace", "-o-", *[path] * 4],
                               stdin=terminal, stderr=terminal, stdout=subprocess.PIPE) as process:
+            os.close(terminal)
             # The pipe holds it up in the third, for longer than the line takes to appear.
             for _ in range(7000):
                 process.stdout.readline()
             time.sleep(0.6)
             process.communicate()
-        shown = os.read(screen, 1 << 16).decode()
+        shown = read_terminal(screen).decode()
         shares = [int(share) for share in re.findall(r"reading \[[# ]+\] +(\d+)%\r", shown)]
         self.assertEqual(shares, sorted(shares))
         self.assertTrue(any(50 <= share <= 75 for share in shares), shown)

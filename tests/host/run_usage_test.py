@@ -10,6 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
+from waiting import PATIENCE  # noqa: E402
 
 MISTAKES = {
     "": "needs a command",
@@ -32,7 +33,7 @@ MISTAKES = {
 
 def run(*arguments, path="/usr/bin:/bin"):
     return subprocess.run([tap.TOP / "ixstat", "run", *arguments], capture_output=True, text=True,
-                          timeout=30, env={"PATH": path})
+                          timeout=PATIENCE, env={"PATH": path})
 
 
 class Usage(unittest.TestCase):

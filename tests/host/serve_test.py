@@ -18,7 +18,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
-from serve.scraping import PATIENCE, TOOLS, Exporter, eventually, request, samples, total  # noqa: E402
+from serve.scraping import TOOLS, Exporter, request, samples, total  # noqa: E402
+from waiting import PATIENCE, eventually  # noqa: E402
 
 IXSTAT = tap.TOP / "build/tests/serve/ixstat"
 SHIPPED = tap.TOP / "packaging/prometheus"

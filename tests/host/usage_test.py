@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
+from waiting import PATIENCE  # noqa: E402
 
 MISTAKES = {
     "--bogus": "'--bogus'",
@@ -81,7 +82,7 @@ BAD_CONFIGS = {
 
 
 def ixstat(*arguments):
-    return subprocess.run([tap.TOP / "ixstat", *arguments], capture_output=True, timeout=30,
+    return subprocess.run([tap.TOP / "ixstat", *arguments], capture_output=True, timeout=PATIENCE,
                           env={"LC_ALL": "C"})
 
 

@@ -14,12 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import tap
+from waiting import PATIENCE
 
 GUEST = os.environ.get("IXSTAT_GUEST") or sys.exit("this loads modules: run it in a guest")
 # Where an ordinary user can reach it.
 IXSTAT = shutil.copy(tap.TOP / "ixstat", tempfile.gettempdir())
-# Seconds after which something is taken to have hung.
-PATIENCE = 120
 
 
 def load(*parameters: str) -> None:
@@ -30,7 +29,7 @@ def unload(name: str = "ixstat") -> None:
     if Path("/sys/module", name).exists():
         # A dump in progress holds the module for a moment.
         subprocess.run(f"until rmmod {name} 2>/dev/null; do :; done", shell=True, check=True,
-                       timeout=60)
+                       timeout=PATIENCE)
 
 
 def ixstat(arguments: str, **options: Any) -> subprocess.CompletedProcess[str]:

@@ -15,7 +15,8 @@ import servers  # noqa: E402
 import tap  # noqa: E402
 from hammer import expected  # noqa: E402
 from live import IXSTAT, Case, ixstat, load, unload  # noqa: E402
-from serve.scraping import Exporter, eventually, total  # noqa: E402
+from serve.scraping import Exporter, total  # noqa: E402
+from waiting import eventually  # noqa: E402
 
 OWNER, STRANGER = 4401, 4402
 

@@ -9,7 +9,6 @@ import os
 import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +16,7 @@ from typing import Any
 
 import live
 import tap
+from waiting import eventually
 
 CLONE_NEWNS, CLONE_NEWUTS = 0x20000, 0x4000000
 # What the daemons say. It is shown when a wait fails.
@@ -38,12 +38,11 @@ def daemon(stack: ExitStack, *command: object) -> int:
 
 
 def wait_until(what: str, condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + live.PATIENCE
-    while not condition():
-        if time.monotonic() > deadline:
-            LOG.seek(0)
-            raise TimeoutError(f"gave up waiting until {what}\n{LOG.read()}")
-        time.sleep(0.1)
+    def explain() -> str:
+        LOG.seek(0)
+        return f"until {what}\n{LOG.read()}"
+
+    eventually(condition, explain)
 
 
 def directory(stack: ExitStack) -> Path:

@@ -9,13 +9,13 @@ import subprocess
 import sys
 import tempfile
 import termios
-import time
 import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
 from live import GUEST, IXSTAT, load, unload  # noqa: E402
+from waiting import eventually  # noqa: E402
 
 VIEWS = "cpu job user mount process task command cgroup syscall".split()
 BARS = "▁▂▃▄▅▆▇█"
@@ -68,12 +68,7 @@ class Case(unittest.TestCase):
         return self.tmux(f"capture-pane -p {options}")
 
     def until(self, condition):
-        deadline = time.monotonic() + 30
-        while not (result := condition()):
-            if time.monotonic() > deadline:
-                self.fail(f"gave up on this screen:\n{self.screen()}")
-            time.sleep(0.05)
-        return result
+        return eventually(condition, lambda: f"on this screen:\n{self.screen()}")
 
     def see(self, pattern):
         return self.until(lambda: re.search(pattern, self.screen(), re.MULTILINE))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "bench"))
+sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "bench")]
 import monitors  # noqa: E402
 import reading  # noqa: E402
 from monitors import TOP  # noqa: E402

@@ -5,25 +5,13 @@ import http.client
 import re
 import subprocess
 import threading
-import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
+
+from waiting import PATIENCE
 
 TOOLS = Path(__file__).resolve().parent.parent.parent / "build/prometheus/usr/bin"
-# Seconds after which something is taken to have hung.
-PATIENCE = 120
-T = TypeVar("T")
-
-
-def eventually(condition: Callable[[], T], patience: float = PATIENCE) -> T:
-    deadline = time.monotonic() + patience
-    while not (result := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError("gave up waiting")
-        time.sleep(0.15)
-    return result
 
 
 def request(port: int, path: str, method: str = "GET") -> tuple[int, str]:
