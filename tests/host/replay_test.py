@@ -262,9 +262,11 @@ class Tasks(Case):
         self.addCleanup(replay.kill)
         eventually((self.root / "started").exists)
         pids = [replay.pid]
+        # Not a glob, which fails with ESRCH if any process on the machine exits under it.
+        statuses = {int(name): self.text_of(Path("/proc", name, "status"))
+                    for name in os.listdir("/proc") if name.isdigit()}
         for pid in pids:
-            pids += [int(status.parent.name) for status in Path("/proc").glob("[0-9]*/status")
-                     if f"\nPPid:\t{pid}\n" in self.text_of(status)]
+            pids += [child for child, status in statuses.items() if f"\nPPid:\t{pid}\n" in status]
         return replay, pids
 
     def text_of(self, path):

@@ -124,6 +124,7 @@ class Textfile(Case):
         eventually(file.exists)
         pages = []
         while len(pages) < 20:
+            self.assertIsNone(exporter.process.poll())
             text = file.read_text()
             if [text] != pages[-1:]:
                 pages.append(text)

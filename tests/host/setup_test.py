@@ -34,7 +34,8 @@ class Runner(unittest.TestCase):
         self.assertIn("tainted: 512", result.stderr)
 
     def test_fails_without_the_token(self):
-        result = guest("echo started; sleep 1; /run/busybox poweroff -f")
+        # stty waits for the output to drain.
+        result = guest("echo started; stty -opost <&1; /run/busybox poweroff -f")
         self.assertEqual((result.returncode, result.stdout), (99, "started\n"))
 
     def test_fails_when_time_is_up(self):
