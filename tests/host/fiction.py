@@ -10,39 +10,16 @@ import subprocess
 import zlib
 
 from product import TOP
+from trace_format import (BEGIN, CALLS, COUNTS, CREATED, END, FILE, MARK, NAME, OPS, PATH, REPEAT, TEXT, TICK,
+                          fields, number, record, signed)
 
-OPS = re.findall(r"\tX\(\w+, (\w+)\)", (TOP / "include/ixstat_trace.h").read_text())
 KEYS = dict(re.findall(r'X\(\w+, (\w+), (\d+), "', (TOP / "include/ixstat.h").read_text()))
-TICK, BOOT_NS, WALL_NS, MARKER = 32, 500 * 10**9, 1798761600 * 10**9, 0x1234567
-MARK, NAME, BEGIN, CALLS, COUNTS, END = range(1, 7)
-FILE, DELETED, PATH, TEXT = range(4)
-REPEAT, CREATED = 31, 1 << 30
+BOOT_NS, WALL_NS, MARKER = 500 * 10**9, 1798761600 * 10**9, 0x1234567
 COUNTED_AS = dict(read="reads", pread="reads", write="writes", pwrite="writes", open="opens",
                   stat="stats", seek="seeks", sync="syncs", unlink="changes", mkdir="changes",
                   rename="changes")
 
 Call = collections.namedtuple("Call", "op name other argument result began took")
-
-
-def number(value):
-    out = bytearray()
-    while value > 0x7f:
-        out.append(value & 0x7f | 0x80)
-        value >>= 7
-    return bytes(out) + bytes([value])
-
-
-def signed(value):
-    return number(2 * value if value >= 0 else -2 * value - 1)
-
-
-def fields(*values):
-    return b"".join(number(value) if isinstance(value, int) else
-                    number(len(os.fsencode(value))) + os.fsencode(value) for value in values)
-
-
-def record(kind, body):
-    return struct.pack("<BH", kind, len(body)) + body
 
 
 def item(kind, values):

@@ -25,7 +25,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import tap  # noqa: E402
 from replay import wander  # noqa: E402
-from replay.forge import CREATED, OPS, TEXT, TICKS_A_SECOND, VARIANTS, Trace  # noqa: E402
+from replay.forge import TICKS_A_SECOND, Trace  # noqa: E402
+from trace_format import CREATED, OPS, TEXT, VARIANTS  # noqa: E402
 from waiting import PATIENCE, eventually  # noqa: E402
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}

@@ -1,34 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Made-up recordings, written as Documentation/trace.md describes the stream."""
+"""Made-up recordings for replay: any call on any inode, and folds of any length."""
 
 import os
-import re
 import stat
 import subprocess
 
 import tap
+from host.trace_format import (BEGIN, CALLS, COUNTS, END, FILE, MARK, NAME, OPS, PATH, REPEAT, TICK, fields, record,
+                               signed)
 
-HEADER = (tap.TOP / "include/ixstat_trace.h").read_text()
-OPS = re.findall(r"\tX\(\w+, (\w+)\)", HEADER)
-VARIANTS = {name.lower(): number for number, name
-            in enumerate(re.findall(r"\n\tIXSTAT_VARIANT_(\w+),", HEADER))}
-MARK, NAME, BEGIN, CALLS, COUNTS, END = range(1, 7)
-FILE, DELETED, PATH, TEXT = range(4)
-CREATED = os.O_CREAT | 1 << 30
-TICKS_A_SECOND = 10**9 // 32
-REPEAT = 31
-
-
-def encode(*fields):
-    out = bytearray()
-    for field in fields:
-        text = os.fsencode(field) if isinstance(field, str) else b""
-        number = len(text) if isinstance(field, str) else field % 2**64
-        while number > 127:
-            out.append(number & 127 | 128)
-            number >>= 7
-        out += bytes([number]) + text
-    return bytes(out)
+TICKS_A_SECOND = 10**9 // TICK
 
 
 class Trace:
@@ -36,11 +17,11 @@ class Trace:
 
     def __init__(self):
         self.records, self.names, self.pids, self.living, self.time = [], {}, {}, set(), 1
-        self.record(MARK, encode(0, 10**9, 0, 0, 0, 0))
+        self.record(MARK, fields(0, 10**9, 0, 0, 0, 0))
         self.begin(0)
 
     def record(self, kind, body):
-        self.records.append(bytes([kind]) + len(body).to_bytes(2, "little") + body)
+        self.records.append(record(kind, body))
 
     def tick(self, ticks=4):
         self.time += ticks
@@ -50,7 +31,7 @@ class Trace:
         key = kind, 1, inode, 0, mode, size, "ext4", text
         if key not in self.names:
             self.names[key] = len(self.names) + 1
-            self.record(NAME, encode(self.names[key], *key))
+            self.record(NAME, fields(self.names[key], *key))
         return self.names[key]
 
     def file(self, path, inode, size=0, mode=stat.S_IFREG, kind=FILE):
@@ -60,27 +41,27 @@ class Trace:
         thread = len(self.pids) + 1
         self.pids[thread] = self.pids[creator] if as_thread else 100 + thread
         self.living.add(thread)
-        self.record(BEGIN, encode(thread, self.tick(), creator, self.pids[thread], 100 + thread,
+        self.record(BEGIN, fields(thread, self.tick(), creator, self.pids[thread], 100 + thread,
                                   self.pids.get(creator, 1), f"task{thread}"))
         return thread
 
     def end(self, thread):
         self.living.remove(thread)
-        self.record(END, encode(thread, self.tick(), 0, 0, ""))
+        self.record(END, fields(thread, self.tick(), 0, 0, ""))
 
     def encode_call(self, op, name, argument=0, result=0, other=0):
         name, other = (self.name(each) if isinstance(each, str) else each for each in (name, other))
         blocks = argument // 4096 * 2 + 1 if argument % 4096 == 0 else 0
-        return bytes([OPS.index(op) | 0xe0]) + encode(
-            2 * name + 1, other, blocks or 2 * argument, 2 * abs(result) - (result < 0), 0, 1)
+        return (bytes([OPS.index(op) | 0xe0]) + fields(2 * name + 1, other, blocks or 2 * argument) +
+                signed(result) + fields(0, 1))
 
-    def call(self, *fields, by=1, **more):
-        self.fold([self.encode_call(*fields, **more)], 0, by)
+    def call(self, *parts, by=1, **more):
+        self.fold([self.encode_call(*parts, **more)], 0, by)
 
     def fold(self, calls, more, by=1):
         """Encoded calls, and so many more that go on in the same way."""
-        repeat = bytes([REPEAT]) + encode(more, 2, 1, 1, 1, 1) if more else b""
-        self.record(CALLS, encode(by, self.tick()) + b"".join(calls) + repeat)
+        repeat = bytes([REPEAT]) + fields(more, 2, 1, 1, 1, 1) if more else b""
+        self.record(CALLS, fields(by, self.tick()) + b"".join(calls) + repeat)
         self.tick(len(calls) + 2)
 
     def open(self, path, inode, flags=os.O_RDWR, fd=3, by=1, **file):
@@ -91,8 +72,7 @@ class Trace:
     def save(self, path):
         for thread in sorted(self.living, reverse=True):
             self.end(thread)
-        ending = encode(self.tick(), 10**9, 0, 0, 0, 0)
-        data = b"".join(self.records) + bytes([MARK, len(ending), 0]) + ending + bytes([COUNTS, 1, 0, 0])
+        data = b"".join([*self.records, record(MARK, fields(self.tick(), 10**9, 0, 0, 0, 0)), record(COUNTS, fields(0))])
         subprocess.run([tap.TOP / "build/tests/replay/wrap", path], input=data, check=True)
         os.chmod(path, 0o644)
         return path

@@ -5,7 +5,8 @@ import os
 import random
 import stat
 
-from replay import forge
+from host.trace_format import CREATED, DELETED, FILE
+from replay.forge import Trace
 
 NAMES = "a", "b", "c"
 
@@ -21,7 +22,7 @@ class Wanderer:
     """Its threads and processes take turns, and each keeps what it opened or inherited."""
 
     def __init__(self, top, seed):
-        self.top, self.choose, self.trace = top, random.Random(seed), forge.Trace()
+        self.top, self.choose, self.trace = top, random.Random(seed), Trace()
         self.held, self.pinned, self.by = {1: {}}, [], 1
         populate(top, self.choose)
 
@@ -35,7 +36,7 @@ class Wanderer:
     def file(self, fd):
         status = os.fstat(fd)
         path = os.readlink(f"/proc/self/fd/{fd}")
-        kind = forge.DELETED if path.endswith(" (deleted)") else forge.FILE
+        kind = DELETED if path.endswith(" (deleted)") else FILE
         return self.trace.file(path.removesuffix(" (deleted)"), status.st_ino, status.st_size,
                                status.st_mode, kind)
 
@@ -61,7 +62,7 @@ class Wanderer:
         # Nothing is really closed, so no number of a descriptor or an inode comes again.
         self.pinned.append(fd)
         self.held[self.by][fd] = True
-        self.trace.call("open", self.typed(path), flags | (0 if existed else forge.CREATED), fd,
+        self.trace.call("open", self.typed(path), flags | (0 if existed else CREATED), fd,
                         self.file(fd), by=self.by)
 
     def on_file(self, op):
