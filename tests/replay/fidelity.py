@@ -19,6 +19,7 @@ sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "live"
 import live  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
+from programs.root import LOADER, bring  # noqa: E402
 from replay.reports import Report, counts, times  # noqa: E402
 from servers import run  # noqa: E402
 
@@ -33,7 +34,6 @@ PROGRAMS = {
 BUSYBOX = "/run/busybox"
 # Or a few time slices of other tasks would land in calls, by chance.
 UNINTERRUPTED = "chrt", "--fifo", 1
-LOADER = "/lib64/ld-linux-x86-64.so.2"
 NOT_FILES = "/proc/", "/sys/", "/dev/", "/run/"
 
 
@@ -54,23 +54,6 @@ def paths_used(command: str) -> set[str]:
         run(live.IXSTAT, "run", "--events", "--json", "-o", "events", "sh", "-c", command, cwd=work)
         events = map(json.loads, (work / "events").read_text().splitlines())
         return {event["path"] for event in events if event.get("path") and event["result"] >= 0}
-
-
-def bring(path: Path, jail: Path) -> None:
-    """Copies it, with the links and directories on the way to it."""
-    at = Path("/")
-    for part in path.parts[1:]:
-        at = at.resolve() / part
-        copy = Path(f"{jail}{at}")
-        if os.path.lexists(copy):
-            continue
-        if at.is_symlink():
-            copy.symlink_to(at.readlink())
-            bring(at.parent / at.readlink(), jail)
-        elif at.is_dir():
-            copy.mkdir()
-        elif at.is_file():
-            shutil.copy(at, copy)
 
 
 def mount_anew(path: Path) -> None:
