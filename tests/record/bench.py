@@ -18,6 +18,7 @@ import monitors  # noqa: E402
 from monitors import TOP  # noqa: E402
 
 BUILD = TOP / "build/tests/record"
+BUSTLE = monitors.BUILD / "crowd", "1000", "bustle"
 # A whole round from one key sample to the next.
 SAMPLES, ATOP_SAMPLES = 60, 4
 
@@ -43,7 +44,7 @@ def per_sample(command: list[object], file: Path, samples: int) -> tuple[float, 
 
 
 def check_recorded(file: Path) -> None:
-    report = json.loads(usage_of(TOP / "ixstat", "-f", file, "--by", "task", "--json", "-C", "bustle",
+    report = json.loads(usage_of(TOP / "ixstat", "-f", file, "--by", "task", "--json", "-C", "crowd",
                                  "-o", "writes,lck_ns", "--from", "-1", 1)[1])
     busy = sum(row["writes"] > 0 for row in report["rows"])
     if (len(report["rows"]), busy) != (1000, 100):
@@ -55,12 +56,12 @@ def compare(work: Path) -> None:
     disk.mkdir()
     subprocess.run(f"modprobe brd rd_nr=1 rd_size=65536 && mkfs.ext4 -q /dev/ram0 && "
                    f"mount /dev/ram0 {disk}", shell=True, check=True)
-    with monitors.ixstat(), monitors.Helper(BUILD / "bustle") as bustle:
+    with monitors.ixstat(), monitors.Helper(*BUSTLE) as bustle:
         bustle.hear()
         peer = per_sample(["atop", "-w"], disk / "atop", ATOP_SAMPLES)
         costs = {"ixstat record": per_sample(ours, disk / "calm", SAMPLES)}
         check_recorded(disk / "calm")
-    with monitors.ixstat("keep_process_secs=1"), monitors.Helper(BUILD / "bustle") as bustle:
+    with monitors.ixstat("keep_process_secs=1"), monitors.Helper(*BUSTLE) as bustle:
         bustle.hear()
         with subprocess.Popen(["sh", "-c", "while sleep 0.5; do :; done"]) as churn:
             costs["with an exit each interval"] = per_sample(ours, disk / "churn", SAMPLES)

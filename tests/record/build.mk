@@ -38,15 +38,11 @@ test-fuzz:
 			-artifact_prefix=build/fuzz/ build/fuzz/$$kind || exit; \
 	done
 
-build/tests/record/bustle: tests/record/bustle.c
-	@mkdir -p $(@D)
-	$(COMPILE) -pthread -o $@ $<
-
 bench: $(if $(ONLY),,bench-record)
 
 bench-record:
 	@tests/setup/packages build guest bench
-	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/record/ixstat build/tests/record/bustle
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/record/ixstat build/tests/bench/crowd
 	@tests/guest/run -k 6.12 -i -a norandmaps -t 900 tests/record/bench.py
 	@tests/record/bench.py
 
