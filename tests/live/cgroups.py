@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Control groups that last as long as the stack that is passed in."""
 
+import errno
 import os
 import signal
 from contextlib import ExitStack, suppress
@@ -15,12 +16,20 @@ def remove(group: Path) -> None:
     """With its descendants, and the processes in them."""
     for child in filter(Path.is_dir, list(group.iterdir())):
         remove(child)
-    members = group / "cgroup.procs"
-    for pid in members.read_text().split():
-        with suppress(ProcessLookupError):
-            os.kill(int(pid), signal.SIGKILL)
-    wait_until(f"{group} is empty", lambda: not members.read_text())
-    group.rmdir()
+
+    # A member may fork meanwhile, and one with threads leaves the list before they leave the group.
+    def try_removal() -> bool:
+        for pid in (group / "cgroup.procs").read_text().split():
+            with suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGKILL)
+        try:
+            group.rmdir()
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+        return not group.exists()
+
+    wait_until(f"{group} is empty", try_removal)
 
 
 def create(stack: ExitStack, name: str) -> Path:

@@ -40,7 +40,7 @@ class Fio(Case):
                 (mount / engine).write_bytes(bytes(512 << 10))
                 options += [f"--name={mount}/{engine}", f"--filename={mount}/{engine}",
                             f"--ioengine={engine}", f"--iodepth={depth}", f"--direct={direct}"]
-        load()
+        load("keep_process_secs=3600")  # The quickest job may end long before the slowest.
         jobs = json.loads(run("fio", "--output-format=json", *options))["jobs"]
         self.assertEqual(len(jobs), len(mounts) * len(self.DEPTHS))
 

@@ -4,6 +4,7 @@
 
 import fcntl
 import json
+import os
 import signal
 import struct
 import subprocess
@@ -73,6 +74,7 @@ class Record(Case):
         for _ in range(2):
             self.await_samples()
         recorder.send_signal(signal.SIGSTOP)
+        os.waitpid(recorder.pid, os.WUNTRACED)
         before = ixstat(f"-f {self.file} --json 1", check=True).stdout.splitlines()
         with self.file.open() as file:
             fcntl.ioctl(file, EXT4_IOC_SHUTDOWN, struct.pack("I", WITHOUT_FLUSHING_THE_LOG))
@@ -103,7 +105,7 @@ class Record(Case):
     def test_a_run_prints_again_what_it_printed(self):
         (self.work / "job").write_text("dd if=/dev/zero of=log bs=1 count=20000 status=none\n"
                                        "mv log old; cat old absent >/dev/null 2>&1; exit 3\n")
-        sleeper = self.enterContext(subprocess.Popen(["sleep", "100"]))
+        sleeper = self.enterContext(subprocess.Popen(["sleep", "infinity"]))
         self.addCleanup(sleeper.kill)
         printed = {}
         for name, style, subject, status in (("text", "--all --sizes", "sh job", 3),
@@ -130,7 +132,9 @@ class Record(Case):
             [IXSTAT, "run", "--record", self.file, "sh", "-c", script], cwd=self.work,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         viewer.stdout.readline()
-        self.await_samples()
+        # The file also grows by notes, which can be ahead of the calls.
+        wait_until("the write is in the recording",
+                   lambda: f"write {self.work}/log" in ixstat(f"run --events -f {self.file}").stdout)
         viewer.kill()
         viewer.wait()
         report = json.loads(ixstat(f"run --json -f {self.file}", check=True).stdout)

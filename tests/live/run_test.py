@@ -175,7 +175,7 @@ class Following(Run):
     def attach(self, *arguments, group=None):
         """To a shell that writes a line to f for each that it reads, with the help of a child."""
         shell = self.enterContext(subprocess.Popen(
-            ["sh", "-c", "exec 3>f; echo; while read line; do (echo $line >&3); done", "name"],
+            ["sh", "-c", "exec 3>f; echo; while read line; do (echo $line >&3); echo; done", "name"],
             cwd=self.work, bufsize=0, **PIPES,
             preexec_fn=group and (lambda: (group / "cgroup.procs").write_text("0"))))
         self.addCleanup(shell.kill)
@@ -184,7 +184,9 @@ class Following(Run):
         wait_until("it is attached", lambda: viewer.poll() is not None or
                    "poll" in Path(f"/proc/{viewer.pid}/wchan").read_text())
         shell.stdin.write(b"one\ntwo\n")
-        wait_until("both are written", lambda: (self.work / "f").stat().st_size == 8)
+        # Not the size of f, which grows before the call returns and is traced.
+        for _ in range(2):
+            shell.stdout.readline()
         return shell, viewer
 
     def test_a_running_process_until_ctrl_c(self):

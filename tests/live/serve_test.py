@@ -75,9 +75,9 @@ class Serve(Job):
         load()
         exporter = Exporter(self.stack, IXSTAT, "serve", "--listen", "127.0.0.1:0", "--config", config)
         with self.start_in_job("dd", "if=/dev/zero", f"of={self.data}/x", "bs=1") as culprit:
-            breach = json.loads(exporter.process.stdout.readline())
+            breach = exporter.process.stdout.readline()
             culprit.kill()
-        self.assert_row([breach], event="breach", limit="tiny", job="slurm:7", uid=OWNER,
+        self.assert_row([json.loads(breach)], event="breach", limit="tiny", job="slurm:7", uid=OWNER,
                         mount=str(self.data), pid=culprit.pid, comm="dd")
         self.assert_row([json.loads(exporter.process.stdout.readline())], event="end", reason="calm")
         self.assertEqual(total(exporter.scrape(), "ixstat_limit_breaches_total", comm="dd"), 1)

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,14 @@ def wait_until(what: str, condition: Callable[[], object]) -> None:
         return f"until {what}\n{LOG.read()}"
 
     eventually(condition, explain)
+
+
+def has_open(pid: int, ending: str) -> bool:
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # It has just been closed.
+            if os.readlink(link).endswith(ending):
+                return True
+    return False
 
 
 def directory(stack: ExitStack) -> Path:
@@ -97,8 +105,7 @@ def serve_nfs(stack: ExitStack) -> None:
     stack.callback(run, "exportfs", "-ua")
     mountd = daemon(stack, "rpc.mountd", "--foreground", "-N", "2", "-N", "3")
     # The kernel refuses clients while nobody answers its questions about exports.
-    wait_until("mountd listens", lambda: any(file.resolve().match("nfsd.fh/channel")
-                                             for file in Path(f"/proc/{mountd}/fd").iterdir()))
+    wait_until("mountd listens", lambda: has_open(mountd, "/nfsd.fh/channel"))
     run("rpc.nfsd", "--host", "127.0.0.1", "-N", "3", "2")
     stack.callback(run, "rpc.nfsd", "0")
     Path("/proc/fs/nfsd/v4_end_grace").write_text("Y\n")  # no earlier client will return

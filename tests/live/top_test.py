@@ -9,10 +9,11 @@ import subprocess
 import sys
 import tempfile
 import termios
-import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+import cgroups  # noqa: E402
+import live  # noqa: E402
 import tap  # noqa: E402
 from live import GUEST, IXSTAT, load, unload  # noqa: E402
 from waiting import eventually  # noqa: E402
@@ -21,12 +22,13 @@ VIEWS = "cpu job user mount process task command cgroup syscall".split()
 BARS = "▁▂▃▄▅▆▇█"
 
 
-class Case(unittest.TestCase):
+class Case(live.Case):
     """A shell with job control, in a terminal of 80 by 24."""
 
     def setUp(self):
+        super().setUp()
         load()
-        self.addCleanup(unload)
+        self.jobs = cgroups.create(self.stack, "slurmstepd.scope")
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
         # One client for all commands, since an emulator is slow to start programs.
         self.client = self.enterContext(subprocess.Popen(
@@ -96,11 +98,11 @@ class Case(unittest.TestCase):
 
     def culprit(self, name, job=None):
         process = self.enterContext(subprocess.Popen([tap.TOP / "build/tests/demo/culprit", name]))
-        if job:
-            cgroup = Path("/sys/fs/cgroup/system.slice/slurmstepd.scope", f"job_{job}", "step_0")
-            cgroup.mkdir(parents=True, exist_ok=True)
-            (cgroup / "cgroup.procs").write_text(str(process.pid))
         self.addCleanup(process.kill)
+        if job:
+            step = self.jobs / f"job_{job}/step_0"
+            step.mkdir(parents=True)
+            (step / "cgroup.procs").write_text(str(process.pid))
         return process.pid
 
     def sleeper(self, name, writes=0):
@@ -157,9 +159,19 @@ class Browsing(Case):
     def test_while_paused_every_view_shows_the_same_interval(self):
         self.culprit("logger", job=8)
         self.top("--by command --sort small_writes")
-        self.see("^logger ")
-        self.type(" ")
-        self.see("PAUSED")
+
+        def pause_on_logger():
+            """A busy host may stop the guest for a whole interval."""
+            self.see("^logger ")
+            self.type(" ")
+            self.see("PAUSED")
+            if re.search(r"(?m)^COMMAND.*\nlogger ", self.screen()):
+                return True
+            self.type(" ")
+            self.until(lambda: "PAUSED" not in self.screen())
+            return False
+
+        self.until(pause_on_logger)
         rates = set()
         for view in "command", "job", "process", "task", "cgroup":
             self.type(str(VIEWS.index(view) + 1))

@@ -15,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 import unittest
 from datetime import datetime
 from pathlib import Path
@@ -23,8 +24,10 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import live  # noqa: E402
 import tap  # noqa: E402
 from live import GUEST, IXSTAT, ixstat, load, rows, unload  # noqa: E402
+from waiting import PATIENCE, eventually  # noqa: E402
 
 USER = 4321
+FUTEX, FUTEX_WAIT_PRIVATE, FUTEX_WAKE_PRIVATE = 202, 128, 129
 
 
 def in_child(name, work):
@@ -35,9 +38,12 @@ def in_child(name, work):
             comm = os.open("/proc/self/comm", os.O_WRONLY)
             os.write(comm, name)
             work()
-        finally:
             os._exit(0)
-    os.waitpid(pid, 0)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+    assert not os.waitpid(pid, 0)[1], f"{name} failed"
     return pid
 
 
@@ -48,7 +54,7 @@ def write_bytes(count):
 
 
 def shell(command):
-    subprocess.run(command, shell=True, check=True, timeout=120)
+    subprocess.run(command, shell=True, check=True, timeout=PATIENCE)
 
 
 def write_file(path, count):
@@ -61,6 +67,11 @@ def join(cgroup):
     (cgroup / "cgroup.procs").write_text("0")
 
 
+def threads_in(call, pid="self"):
+    """How many sleep in a system call whose number and arguments begin so."""
+    return sum((task / "syscall").read_text().startswith(call) for task in Path(f"/proc/{pid}/task").iterdir())
+
+
 def sums(found, key, counter):
     totals = {}
     for row in found:
@@ -71,12 +82,14 @@ def sums(found, key, counter):
 class Case(live.Case):
     def finish(self, viewer):
         """The rows of a JSON stream, up to a report that began after now."""
-        now, found = time.time(), []
+        now, found, last = time.time(), [], False
         for line in viewer.stdout:
             report = json.loads(line)
             found += report["rows"]
-            if datetime.fromisoformat(report["time"]).timestamp() > now + 0.5:
+            if last:
                 return found
+            # That is when it ended, so only the next is sure to have begun later.
+            last = datetime.fromisoformat(report["time"]).timestamp() > now
         self.fail(viewer.stderr.read())
 
     def cgroup(self, path, root=Path("/sys/fs/cgroup")):
@@ -139,10 +152,17 @@ class Counts(Case):
     def test_totals_are_the_devices(self):
         load()
         pid = in_child(b"writer", lambda: write_bytes(123))
-        subprocess.run(["sleep", "0.5"])
-        line = re.search(rf"(?m)^process (pid={pid} .*)", Path("/dev/iostat").read_text())[1]
+
+        def device_line():
+            return re.search(rf"(?m)^process (pid={pid} .*)", Path("/dev/iostat").read_text())[1]
+
+        def read_both():
+            """A process goes on counting for a moment after it has been reaped."""
+            line, [row] = device_line(), rows(f"-p {pid}")
+            return line == device_line() and (line, row)
+
+        line, row = eventually(read_both)
         device = dict(pair.split("=") for pair in line.split(" "))
-        [row] = rows(f"-p {pid}")
         self.assertEqual((row["small_writes"], row["write_sizes"]), (123, {"1": 123}))
         for key in "lat_waiting", "lck_waiting", "io_waiting":
             del device[key]
@@ -155,15 +175,10 @@ class Counts(Case):
     def test_short_lives_count_once_under_their_command(self):
         load()
         viewer = self.start("--by command --json 0.3")
-        reports = [viewer.stdout.readline()]
+        viewer.stdout.readline()
         for _ in range(50):
             in_child(b"brief", lambda: write_bytes(100))
-        in_child(b"last", lambda: None)
-        while '"last"' not in reports[-1]:
-            reports.append(viewer.stdout.readline())
-            self.assertTrue(reports[-1])
-        self.assertEqual(5000, sum(row["small_writes"] for report in reports
-                                   for row in json.loads(report)["rows"] if row["comm"] == "brief"))
+        self.assertEqual(sums(self.finish(viewer), "comm", "small_writes")["brief"], 5000)
 
     def test_a_user_sees_their_own_rows_and_no_io_of_cpus(self):
         load()
@@ -457,8 +472,7 @@ class Times(Case):
             threading.Event().wait()
         pid, go = self.background(sleep_on_futexes)
         go()
-        while rows(f"-p {pid} -o csw 0.5 1"):
-            pass
+        eventually(lambda: threads_in(f"{FUTEX} ", pid) == 4 and not rows(f"-p {pid} -o csw 0.5 1"))
         for line in ixstat(f"-p {pid} --json -o lck_ns 0.3 3").stdout.splitlines():
             report = json.loads(line)
             self.assertAlmostEqual(report["rows"][0]["lck_ns"] / report["interval_ns"], 4, delta=0.1)
@@ -467,14 +481,13 @@ class Times(Case):
 
     def test_a_herd_shows_as_its_size(self):
         load()
-        futex, wait, wake = 202, 128, 129
-        call, word = ctypes.CDLL(None).syscall, ctypes.byref(ctypes.c_int())
+        call, word = ctypes.CDLL(None).syscall, ctypes.pointer(ctypes.c_int())
 
         def stampede():
             for _ in range(64):
-                threading.Thread(target=call, args=(futex, word, wait, 0, None)).start()
-            time.sleep(2)
-            call(futex, word, wake, 1000)
+                threading.Thread(target=call, args=(FUTEX, word, FUTEX_WAIT_PRIVATE, 0, None)).start()
+            eventually(lambda: threads_in(f"{FUTEX} {ctypes.addressof(word.contents):#x} ") == 64)
+            call(FUTEX, word, FUTEX_WAKE_PRIVATE, 1000)
         pid = in_child(b"herd", stampede)
         self.assertEqual(rows(f"--by task -p {pid} --sort herd --top 1 -o herd"), [{"herd_size": 64}])
 
@@ -490,7 +503,7 @@ class Times(Case):
 
 class Manual(Case):
     def test_the_demo_names_each_culprit(self):
-        shown = subprocess.check_output(["tests/demo/show"], cwd=tap.TOP, text=True, timeout=180)
+        shown = subprocess.check_output(["tests/demo/show"], cwd=tap.TOP, text=True, timeout=5 * PATIENCE)
         leaders = re.findall(r"Average:.*\n.*COMMAND\n.* (\S+)\n", shown)
         self.assertEqual(leaders, ["logger", "herd", "shootdown"])
 
