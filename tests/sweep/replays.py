@@ -57,7 +57,7 @@ def measure(make: Callable[[Trace, int], None], count: int) -> None:
           f"{kibibytes / 1024:8,.0f}", flush=True)
 
 
-print(f"{'calls':>40}{'user s':>8}{'sys s':>8}{'MiB':>8}")
+print(f"\n{'replay --fast':28}{'calls':>12}{'user s':>8}{'sys s':>8}{'MiB':>8}")
 for make, counts in ((files, (10, 10**4, 10**5)), (writes_in_order, (10**7,)),
                      (random_reads, (10**6, 10**7)), (processes, (100, 1000))):
     for count in counts if make.__name__ in (sys.argv[1:] or [make.__name__]) else ():
