@@ -2,8 +2,8 @@
 /* Frames and fields: whole, damaged, newer and hostile. */
 #include <endian.h>
 #include <fcntl.h>
-#include <kselftest_harness.h>
 
+#include "harness.h"
 #include "intern.h"
 #include "record/mend.h"
 #include "record/reader.h"
@@ -311,5 +311,3 @@ TEST(times_as_people_type_them)
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++)
 		EXPECT_STREQ("refused", parse_when(mistakes[i], &when) ? mistakes[i] : "refused");
 }
-
-TEST_HARNESS_MAIN

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Netlink messages, whole, newer and damaged. */
-#include <kselftest_harness.h>
 #include <netlink/genl/genl.h>
 
+#include "harness.h"
 #include "scene.h"
 #include "source/decode.h"
 
@@ -91,5 +91,3 @@ TEST_F(decode, any_damage)
 	EXPECT_LT(1000, verdicts[false]);
 	EXPECT_LT(1000, verdicts[true]);
 }
-
-TEST_HARNESS_MAIN

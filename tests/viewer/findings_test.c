@@ -2,11 +2,11 @@
 /* Findings, on made-up traces and counters whose costs are round numbers. */
 #include <fcntl.h>
 #include <json.h>
-#include <kselftest_harness.h>
 #include <sys/param.h>
 
 #include "config.h"
 #include "findings/findings.h"
+#include "harness.h"
 #include "intern.h"
 #include "scene.h"
 #include "story.h"
@@ -22,7 +22,6 @@ static const struct node node = {
 	.page_read_ns = 200, .page_write_ns = 400, .mitigations = "Meltdown: PTI",
 };
 
-/* Each test has a process of its own. */
 static struct trace_thread *thread;
 static struct profile *profile;
 static struct list findings;
@@ -486,5 +485,3 @@ TEST(no_counts_win_more_than_they_lose)
 	}
 	EXPECT_GT(seen, 1000);
 }
-
-TEST_HARNESS_MAIN

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs: their names, a site's patterns, and the views that sum cgroups. */
-#include <kselftest_harness.h>
-
 #include "config.h"
+#include "harness.h"
 #include "intern.h"
 #include "model/jobs.h"
 #include "scene.h"
@@ -150,5 +149,3 @@ TEST_F(sums, inherited_counts_are_in_totals_only)
 	EXPECT_STREQ("(other),48", rows_of(printed(&self->ledger, PERIOD_SINCE_LOAD,
 						   "--csv --by job --top 1 -o job,csw")));
 }
-
-TEST_HARNESS_MAIN

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Made-up jobs under a made-up module: with leads they must come to what a full trace does. */
 #include <fcntl.h>
-#include <kselftest_harness.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "harness.h"
 #include "leads/inference.h"
 #include "leads/steering.h"
 #include "profile/profile.h"
@@ -382,5 +382,3 @@ TEST(a_period_is_what_trying_each_would_find)
 		ASSERT_EQ(SIZE_MAX, room);
 	}
 }
-
-TEST_HARNESS_MAIN

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Differences, selection and grouping. */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "scene.h"
 
 FIXTURE(model) {
@@ -275,5 +274,3 @@ TEST_F(model, cpus_come_and_go)
 	EXPECT_EQ(5, hotplugs[false]);
 	EXPECT_EQ(3, hotplugs[true]);
 }
-
-TEST_HARNESS_MAIN

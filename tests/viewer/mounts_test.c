@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Mounts: their names, from a made-up /proc, and the views that sum them. */
 #include <ftw.h>
-#include <kselftest_harness.h>
 #include <sys/stat.h>
 
+#include "harness.h"
 #include "intern.h"
 #include "scene.h"
 #include "source/mounts.h"
@@ -170,5 +170,3 @@ TEST_F(mounts, an_earlier_mounting_shares_the_row_of_the_latest)
 	arrive(&self->ledger, self->proc, after);
 	EXPECT_ROWS("/home,50 (gone 0:41),1", "--by mount -o mount,opens");
 }
-
-TEST_HARNESS_MAIN

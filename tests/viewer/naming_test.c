@@ -2,8 +2,8 @@
 /* Which calls a profile takes to be on one file, and what it calls that file. */
 #include <errno.h>
 #include <fcntl.h>
-#include <kselftest_harness.h>
 
+#include "harness.h"
 #include "intern.h"
 #include "run/words.h"
 #include "scene.h"
@@ -390,5 +390,3 @@ TEST(nonsense_loses_no_call)
 		ASSERT_EQ(calls, figures_calls(&story_finish()->figures));
 	}
 }
-
-TEST_HARNESS_MAIN

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <json.h>
-#include <kselftest_harness.h>
 
+#include "harness.h"
 #include "intern.h"
 #include "report/runs.h"
 #include "run/events.h"
@@ -233,5 +233,3 @@ TEST(a_timeline_has_the_same_misses_as_the_tables)
 	call.op = IXSTAT_OP_READDIR;
 	EXPECT_EQ(SERIES_METADATA, series_of(&call));
 }
-
-TEST_HARNESS_MAIN

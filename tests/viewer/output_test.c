@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The three formats, and the text and numbers in them. */
 #include <json.h>
-#include <kselftest_harness.h>
 
+#include "harness.h"
 #include "scene.h"
 #include "text.h"
 
@@ -325,5 +325,3 @@ TEST(times_keep_to_five_characters)
 	format_duration(text, 1020 * NS_PER_SECOND);
 	EXPECT_STREQ("17min", text);
 }
-
-TEST_HARNESS_MAIN

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recordings with nonsense behind their checksums, and moving through one in top. */
-#include <kselftest_harness.h>
-
 #include "../record/exercise.h"
 #include "../record/world.h"
+#include "harness.h"
 #include "record/sampler.h"
 #include "scene.h"
 #include "text.h"
@@ -188,5 +187,3 @@ TEST(nonsense_behind_the_checksums_of_a_run)
 	EXPECT_LT(20, rejected);
 	EXPECT_GT(180, rejected);
 }
-
-TEST_HARNESS_MAIN

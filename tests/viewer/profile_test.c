@@ -2,8 +2,8 @@
 /* A profile's figures, processes, dependencies and caps. */
 #include <errno.h>
 #include <fcntl.h>
-#include <kselftest_harness.h>
 
+#include "harness.h"
 #include "intern.h"
 #include "scene.h"
 #include "story.h"
@@ -230,5 +230,3 @@ TEST(past_the_cap_calls_go_to_other_and_known_files_stay_exact)
 	EXPECT_STREQ(OTHER, process_at(profile, 3)->comm);
 	EXPECT_EQ(2 * 997, profile->overflowed_calls);
 }
-
-TEST_HARNESS_MAIN

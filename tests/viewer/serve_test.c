@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The exporter's series and its watch over limits, on a made-up node with a made-up clock. */
 #include <json.h>
-#include <kselftest_harness.h>
 
 #include "../serve/node.h"
 #include "config.h"
+#include "harness.h"
 #include "intern.h"
 #include "model/jobs.h"
 #include "scene.h"
@@ -282,7 +282,7 @@ static void run_short_job(unsigned int number)
 }
 
 /* Each breaches a limit, and has a file system of its own. Jobs 5,000 on cost no more memory. */
-TEST_F_TIMEOUT(serve, ten_thousand_short_jobs, 600)
+TEST_F(serve, ten_thousand_short_jobs)
 {
 	uint64_t on_scratch = 0, opens = 0;
 	size_t peaks[2] = {};
@@ -490,5 +490,3 @@ TEST(a_damaged_rule_is_refused_or_keeps_its_meaning)
 		free(rule);
 	}
 }
-
-TEST_HARNESS_MAIN

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ixstat top on made-up snapshots, drawing into a terminal that is nowhere. */
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "scene.h"
 #include "text.h"
 #include "top/pen.h"
@@ -160,5 +159,3 @@ TEST(any_keys_at_any_size)
 		screen_draw(&screen);
 	}
 }
-
-TEST_HARNESS_MAIN

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A trace's stream: whole, out of order, newer and damaged. */
-#include <kselftest_harness.h>
 #include <sys/sysmacros.h>
 
+#include "harness.h"
 #include "trace/decoder.h"
 #include "util.h"
 
@@ -237,5 +237,3 @@ TEST(no_damage_is_unsafe)
 	}
 	EXPECT_LT(50, refused);
 }
-
-TEST_HARNESS_MAIN
