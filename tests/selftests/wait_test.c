@@ -291,15 +291,14 @@ static void *spin_and_nap(void *result)
 {
 	for (int i = 0; i < NAPS; i++) {
 		long until_ns = now_ns() + (30 + i) * NS_PER_SEC / 1000;
-		int never = 0;
 
 		pin(0);
 		while (now_ns() < until_ns)
 			relax();
+		*word = 0;
 		napper = gettid();
-		syscall(SYS_futex, &never, FUTEX_WAIT, 0, &(struct timespec){ 0, NAP_US * 1000 });
+		wait_for_futex();
 	}
-	napper = -1;
 	return result;
 }
 
@@ -309,13 +308,17 @@ TEST_F(waits, a_sleeper_that_is_moved_still_sleeps)
 	pid_t pid, tid;
 
 	CPU_SET(1, &elsewhere);
+	take_futex();
 	in_child(pid) {
 		pin(0);
 		start_thread(spin_and_nap, NULL);
-		while ((tid = atomic_exchange(&napper, 0)) >= 0) {
-			if (tid)
-				sched_setaffinity(tid, sizeof(elsewhere), &elsewhere);
-			relax();
+		for (int i = 0; i < NAPS; i++) {
+			while (!(tid = atomic_exchange(&napper, 0)))
+				relax();
+			must(sched_setaffinity(tid, sizeof(elsewhere), &elsewhere));
+			await_call(tid, SYS_futex);
+			usleep(NAP_US);
+			release_futex();
 		}
 	}
 	EXPECT_LE(AT_LEAST(NAPS * NAP_US * 1000L), get(finished(pid), LCK_NS));
