@@ -179,7 +179,7 @@ TEST_F(sched, wakeups_from_interrupts_count_for_no_task)
 	after = snapshot();
 	EXPECT_LE(500, get(cpu_row(after, 3), WAKEUPS) - get(cpu_row(before, 3), WAKEUPS));
 	EXPECT_GT(STRAY, get(tasks(after, bystander), WAKEUPS));
-	EXPECT_GT(STRAY, get(tasks(after, getpid()), WAKEUPS));
+	EXPECT_GT(STRAY, get(tasks(after, getpid()), WAKEUPS) - get(tasks(before, getpid()), WAKEUPS));
 }
 
 struct spinner {
