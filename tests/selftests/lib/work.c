@@ -238,7 +238,9 @@ pid_t start_crowd(const char *cgroup_name, long threads, long writes)
 		crowd->done++;
 		pause();
 	}
-	await(crowd->done > threads);
+	/* Thousands can take longer than one await() lasts. */
+	for (long goal = threads % 500; goal <= threads; goal += 500)
+		await(crowd->done > goal);
 	return pid;
 }
 
