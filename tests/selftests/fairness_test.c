@@ -86,8 +86,7 @@ TEST_F(fairness, a_task_that_moves_keeps_its_row)
 	pid = start_bobs_sleepers(true);
 	start_crowd("", 3, 0);
 	cgroup_enter("job", pid);
-	resume(pid);
-	await_halt(pid);
+	advance(pid);
 	EXPECT_IO(where(where(tasks(snapshot(), pid), UID, BOB), EXITED, 0), SMALL_WRITES(1));
 }
 
@@ -104,8 +103,7 @@ static void let_bob_write_in_many_cgroups(void)
 	await_halt(pid);
 	for (int i = 0; i < GREED; i++) {
 		cgroup_enter(text("%d", i), pid);
-		resume(pid);
-		await_halt(pid);
+		advance(pid);
 	}
 }
 

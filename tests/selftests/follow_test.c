@@ -101,19 +101,13 @@ static pid_t start_waiting_writer(uid_t user, const char *cgroup_name, long writ
 	return pid;
 }
 
-static void let_write(pid_t pid)
-{
-	resume(pid);
-	await_halt(pid);
-}
-
 TEST_F(follow, a_running_process_and_no_other)
 {
 	pid_t pid = start_waiting_writer(ROOT, "", 10), other = start_waiting_writer(ROOT, "", 200);
 	struct trace *trace = trace_open(.pid = pid);
 
-	let_write(pid);
-	let_write(other);
+	advance(pid);
+	advance(other);
 	trace_finish(trace);
 	EXPECT_EQ(10, writes_in(trace));
 	EXPECT_EQ(10, trace->total.writes);
@@ -130,9 +124,9 @@ TEST_F(follow, a_job_and_those_that_enter_it)
 	first = start_waiting_writer(ALICE, "job/step0", 10);
 	second = start_waiting_writer(BOB, "job/step1", 200);
 	trace = trace_open(.pid = first, .cgroup_depth = 2);
-	let_write(first);
-	let_write(second);
-	let_write(outsider);
+	advance(first);
+	advance(second);
+	advance(outsider);
 	start_waiting_writer(ALICE, "job/step2", 0);
 	trace_finish(trace);
 	EXPECT_EQ(213, writes_in(trace));
@@ -251,8 +245,7 @@ TEST_F(follow, capabilities_in_a_namespace_hide_a_task_from_all_but_its_owner)
 	await_halt(in_roots);
 	write_file(text("/proc/%d/uid_map", in_roots), "0 0 65536");
 	write_file(text("/proc/%d/gid_map", in_roots), "0 0 65536");
-	resume(in_roots);
-	await_halt(in_roots);
+	advance(in_roots);
 	become(ALICE);
 	in_child(in_hers) {
 		must(unshare(CLONE_NEWUSER));
@@ -277,8 +270,7 @@ TEST_F(follow, a_refused_thread_is_missed_once)
 		if (i <= 8)
 			trace = trace_open(.pid = pid, .buffer_bytes = IXSTAT_TRACE_MIN_BUFFER);
 		cgroup_enter(text("%d", i), pid);
-		resume(pid);
-		await_halt(pid);
+		advance(pid);
 	}
 	trace_finish(trace);
 	EXPECT_EQ(1, trace->missed);
@@ -330,7 +322,6 @@ TEST_F(follow, root_sees_through_a_change_of_owner)
 TEST_F(follow, a_user_gets_nothing_of_another)
 {
 	pid_t own = start_waiting_writer(ALICE, "job", 1), bobs = start_waiting_writer(BOB, "job", 10);
-	int *fd = shared(sizeof(*fd));
 	struct trace *trace;
 	pid_t pid;
 
@@ -341,14 +332,13 @@ TEST_F(follow, a_user_gets_nothing_of_another)
 	must(seteuid(ROOT));
 	in_child(pid) {
 		become(BOB);
-		*fd = ioctl(trace->fd, IXSTAT_IOC_JOIN) ? errno : 0;
+		EXPECT_EQ(EPERM, ioctl(trace->fd, IXSTAT_IOC_JOIN) ? errno : 0);
 		small_writes(100);
 	}
 	finish(pid);
-	let_write(own);
-	let_write(bobs);
+	advance(own);
+	advance(bobs);
 	trace_finish(trace);
-	EXPECT_EQ(EPERM, *fd);
 	EXPECT_EQ(1, writes_in(trace));
 	EXPECT_EQ(1, trace->total.writes);
 }

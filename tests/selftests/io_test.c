@@ -22,16 +22,15 @@ static void transfer(long call, size_t size)
 		must(syscall(call, data_fd, halves, 2L, 0L, 0L, 0L));
 }
 
-static pid_t move_a_megabyte(long call)
+static struct rows move_a_megabyte(long call)
 {
 	pid_t pid;
 
 	must(lseek(data_fd, 0, SEEK_SET));
 	in_child(pid)
-		for (int i = 0; i < 256; i++)
-			transfer(call, DATA_SIZE / 256);
-	finish(pid);
-	return pid;
+		for (int i = 0; i < PIECES; i++)
+			transfer(call, PIECE);
+	return finished(pid);
 }
 
 TEST_F(io, each_read_call)
@@ -39,9 +38,7 @@ TEST_F(io, each_read_call)
 	static const long calls[] = { SYS_read, SYS_pread64, SYS_readv, SYS_preadv, SYS_preadv2 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
-		pid_t pid = move_a_megabyte(calls[i]);
-
-		EXPECT_IO(process(snapshot(), pid), .reads = 256, .read_bytes = DATA_SIZE)
+		EXPECT_IO(move_a_megabyte(calls[i]), ALL_READ)
 			TH_LOG("by call %ld", calls[i]);
 	}
 }
@@ -53,9 +50,7 @@ TEST_F(io, each_write_call)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
-		pid_t pid = move_a_megabyte(calls[i]);
-
-		EXPECT_IO(process(snapshot(), pid), .writes = 256, .write_bytes = DATA_SIZE)
+		EXPECT_IO(move_a_megabyte(calls[i]), ALL_WRITTEN)
 			TH_LOG("by call %ld", calls[i]);
 	}
 }
@@ -95,8 +90,7 @@ TEST_F(io, bytes_returned_not_bytes_asked_for)
 		EXPECT_EQ(0, pread(data_fd, data, 100, DATA_SIZE));
 		EXPECT_EQ(7, pwrite(data_fd, data, 2 * SMALL_BYTES, 0));
 	}
-	finish(pid);
-	EXPECT_IO(process(snapshot(), pid), .reads = 2, .read_bytes = 10, .small_reads = 1,
+	EXPECT_IO(finished(pid), .reads = 2, .read_bytes = 10, .small_reads = 1,
 		  .writes = 1, .write_bytes = 7, .small_writes = 1);
 }
 
@@ -107,8 +101,7 @@ TEST_F(io, bytes_past_32_bits)
 	in_child(pid)
 		for (int i = 0; i < 4097; i++)
 			transfer(SYS_pread64, DATA_SIZE);
-	finish(pid);
-	EXPECT_IO(process(snapshot(), pid), .reads = 4097, .read_bytes = 4097 * DATA_SIZE);
+	EXPECT_IO(finished(pid), .reads = 4097, .read_bytes = 4097 * DATA_SIZE);
 }
 
 TEST_F(io, the_edges_of_small)
@@ -125,8 +118,7 @@ TEST_F(io, the_edges_of_small)
 			transfer(SYS_pread64, size);
 			transfer(SYS_pwrite64, size);
 		}
-		finish(pid);
-		EXPECT_IO(process(snapshot(), pid),
+		EXPECT_IO(finished(pid),
 			  .reads = 1, .read_bytes = size, .small_reads = small,
 			  .writes = 1, .write_bytes = size, .small_writes = small)
 			TH_LOG("of %ld bytes", size);
@@ -209,8 +201,7 @@ TEST_F(io, failed_calls_are_not_io)
 		EXPECT_EQ(-1, recv(sockets[0], data, 1, 0));
 		EXPECT_EQ(-1, send(data_fd, data, 1, 0));
 	}
-	finish(pid);
-	EXPECT_IO(process(snapshot(), pid));
+	EXPECT_IO(finished(pid));
 }
 
 /* The rows of a process that has made this many writes and reads, of @size bytes. */
@@ -225,8 +216,7 @@ static struct rows exchange(int out, long writes, int in, long reads, size_t siz
 			if (i < reads)
 				must(read(in, data, size));
 		}
-	finish(pid);
-	return process(snapshot(), pid);
+	return finished(pid);
 }
 
 static struct rows exchange_through(const char *path)
@@ -297,8 +287,7 @@ TEST_F(io, each_socket_call)
 		must(recvmmsg(sockets[1], two, 2, 0, NULL));
 		must(shutdown(sockets[0], SHUT_RDWR));
 	}
-	finish(pid);
-	EXPECT_IO(process(snapshot(), pid), .net_io = 6);
+	EXPECT_IO(finished(pid), .net_io = 6);
 }
 
 TEST_F(io, devices_and_events_are_apart)
@@ -394,8 +383,7 @@ TEST_F(io, descriptors_replaced_under_a_writer)
 		stop = true;
 		pthread_join(thread, NULL);
 	}
-	finish(pid);
-	rows = process(snapshot(), pid);
+	rows = finished(pid);
 	EXPECT_EQ(5000, get(rows, WRITES) + get(rows, OTHER_IO));
 	EXPECT_EQ(5000, all_io(rows));
 	EXPECT_EQ(get(rows, WRITES), get(rows, WRITE_BYTES));

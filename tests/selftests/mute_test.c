@@ -105,8 +105,7 @@ TEST_F(mute, a_gap_survives_a_move_a_kill_and_a_stop)
 	}
 	await_halt(killed);
 	cgroup_enter("elsewhere", killed);
-	resume(killed);
-	await_halt(killed);
+	advance(killed);
 	end_by(killed, SIGKILL);
 	in_muted(trace, left) {
 		small_writes(100);
@@ -204,8 +203,7 @@ TEST_F(mute, only_a_thread_that_it_sees)
 	EXPECT_EQ(-ESRCH, trace_mute(trace, 0, LEAD));
 	EXPECT_EQ(-EINVAL, trace_mute(trace, -1, LEAD));
 	EXPECT_EQ(EFAULT, ioctl(trace->fd, IXSTAT_IOC_MUTE, NULL) ? errno : 0);
-	resume(pid);
-	await_halt(pid);
+	advance(pid);
 	EXPECT_EQ(-ESRCH, trace_mute(trace, pid, LEAD));
 	finish(pid);
 	trace_finish(trace);

@@ -97,8 +97,7 @@ TEST_F(netlink, filter_by_change)
 	rows = dump(client, .since_ns = meta(rows, TIME_NS));
 	EXPECT_EQ(0, where(rows, PID, pid).count + cgroup(rows, "job").count);
 
-	resume(pid);
-	await_halt(pid);
+	advance(pid);
 	snapshot();	/* another reader sees the change first */
 	rows = dump(client, .since_ns = meta(rows, TIME_NS));
 	EXPECT_EQ(7, get(tasks(rows, pid), WRITES));
@@ -252,37 +251,17 @@ TEST_F(netlink, unsubscribing)
 	EXPECT_STRNE("", client->complaint);
 }
 
-/* Subscribes as @user until refused, and returns how many got in. */
-static int fill_places(uid_t user, struct client **last)
-{
-	struct client *client;
-	int places = 0, err;
-
-	must(seteuid(user));
-	for (;; places++) {
-		client = client_open();
-		err = client_command(client, IXSTAT_CMD_EXIT_SUBSCRIBE);
-		if (err)
-			break;
-		*last = client;
-	}
-	if (err != -EUSERS || !*client->complaint)
-		die("refused with %d, \"%s\"", err, client->complaint);
-	client_close(client);
-	must(seteuid(ROOT));
-	return places;
-}
-
 TEST_F(netlink, subscribers_are_limited)
 {
 	struct client *last = NULL;
 	uid_t user = ALICE;
 
 	while (user < ALICE + MAX_UNPRIVILEGED / MAX_PER_USER)
-		EXPECT_EQ(MAX_PER_USER, fill_places(user++, &last));
-	EXPECT_EQ(0, fill_places(user, &last));
-	EXPECT_EQ(MAX_SUBSCRIBERS - MAX_UNPRIVILEGED, fill_places(ROOT, &last));
+		EXPECT_EQ(MAX_PER_USER, fill_places(IXSTAT_CMD_EXIT_SUBSCRIBE, user++, &last));
+	EXPECT_EQ(0, fill_places(IXSTAT_CMD_EXIT_SUBSCRIBE, user, &last));
+	EXPECT_EQ(MAX_SUBSCRIBERS - MAX_UNPRIVILEGED,
+		  fill_places(IXSTAT_CMD_EXIT_SUBSCRIBE, ROOT, &last));
 	client_close(last);
-	EXPECT_EQ(1, fill_places(ROOT, &last));
+	EXPECT_EQ(1, fill_places(IXSTAT_CMD_EXIT_SUBSCRIBE, ROOT, &last));
 	EXPECT_EQ(0, module_try_unload());
 }

@@ -144,8 +144,7 @@ TEST_F(params, without_syscalls_owners_are_still_followed)
 		must(prctl(PR_SET_DUMPABLE, 0));
 		sleep_times(200);
 	}
-	finish(pid);
-	rows = process(snapshot(), pid);
+	rows = finished(pid);
 	EXPECT_BETWEEN(20, 199, sum(where(rows, UID, ALICE), CSW));
 	EXPECT_LE(200, sum(where(rows, UID, ROOT), CSW));
 }

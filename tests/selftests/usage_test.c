@@ -190,8 +190,7 @@ TEST_F(accounts, start_at_the_load)
 	waited_ns = scheduled_ns(pid, 1);
 	module_load("");
 	EXPECT_EQ(0, get(process(snapshot(), pid), MINF));
-	resume(pid);
-	await_halt(pid);
+	advance(pid);
 	rows = process(snapshot(), pid);
 	EXPECT_EQ(scheduled_ns(pid, 0) - ran_ns, time_on_cpu(rows));
 	EXPECT_EQ(scheduled_ns(pid, 1) - waited_ns, get(rows, LAT_NS));

@@ -248,23 +248,6 @@ TEST_F(watch, unwatching_and_watching_again)
 	EXPECT_EQ(3, marks(client));
 }
 
-/* Watches as @user until refused, and returns how many got in. */
-static int fill_places(uid_t user, struct client **last)
-{
-	struct client *client;
-	int places = 0, err;
-
-	must(seteuid(user));
-	while (!(err = client_watch(client = client_open(), 0))) {
-		*last = client;
-		places++;
-	}
-	if (!refused(client, err, EUSERS))
-		die("refused with %d, \"%s\"", err, client->complaint);
-	must(seteuid(ROOT));
-	return places;
-}
-
 /* The new watch must get the closed one's place, and none of its tasks. */
 TEST_F(watch, places_are_limited_and_come_back_clean)
 {
@@ -275,8 +258,8 @@ TEST_F(watch, places_are_limited_and_come_back_clean)
 	module_reload("");
 	next = client_open();
 	while (user < ALICE + MAX_UNPRIVILEGED / MAX_PER_USER)
-		EXPECT_EQ(MAX_PER_USER, fill_places(user++, &last));
-	EXPECT_EQ(0, fill_places(user, &last));
+		EXPECT_EQ(MAX_PER_USER, fill_places(IXSTAT_CMD_SYSCALL_WATCH, user++, &last));
+	EXPECT_EQ(0, fill_places(IXSTAT_CMD_SYSCALL_WATCH, user, &last));
 	in_child(root) {
 		halt();
 		mark(3);
@@ -289,9 +272,8 @@ TEST_F(watch, places_are_limited_and_come_back_clean)
 		mark(100);
 	}
 	await_halt(bystander);
-	EXPECT_EQ(MAX_WATCHES - MAX_UNPRIVILEGED, fill_places(ROOT, &last));
-	resume(bystander);
-	await_halt(bystander);
+	EXPECT_EQ(MAX_WATCHES - MAX_UNPRIVILEGED, fill_places(IXSTAT_CMD_SYSCALL_WATCH, ROOT, &last));
+	advance(bystander);
 	EXPECT_EQ(20, marks(last));
 
 	client_close(last);

@@ -210,3 +210,23 @@ struct rows client_exits(struct client *client)
 	dump(client, .kinds = KIND_BIT(META));
 	return client->exits;
 }
+
+int fill_places(int command, uid_t user, struct client **last)
+{
+	struct client *client;
+	int places = 0, err;
+
+	must(seteuid(user));
+	for (;; places++) {
+		client = client_open();
+		err = client_command(client, command);
+		if (err)
+			break;
+		*last = client;
+	}
+	if (err != -EUSERS || !*client->complaint)
+		die("refused with %d, \"%s\"", err, client->complaint);
+	client_close(client);
+	must(seteuid(ROOT));
+	return places;
+}

@@ -47,4 +47,7 @@ void client_subscribe(struct client *client);
 /* The announcements, up to those of the processes that have been reaped. */
 struct rows client_exits(struct client *client);
 
+/* Subscribes or watches as @user, on socket after socket, and returns how many got in. */
+int fill_places(int command, uid_t user, struct client **last);
+
 #endif

@@ -68,6 +68,12 @@ void resume(pid_t pid)
 	must(kill(pid, SIGCONT));
 }
 
+void advance(pid_t pid)
+{
+	resume(pid);
+	await_halt(pid);
+}
+
 void finish(pid_t pid)
 {
 	int status;

@@ -40,6 +40,7 @@ void run_shell(const char *command);
 void halt(void);
 void await_halt(pid_t pid);
 void resume(pid_t pid);
+void advance(pid_t pid);	/* to its next halt */
 void finish(pid_t pid);		/* resumes it, and it must exit with 0 */
 void end_by(pid_t pid, int signal);
 
