@@ -11,7 +11,7 @@ $(TORTURES:=.o) $(TORTURE_LIB): build/%.o: %.c | build/linux
 	$(COMPILE) $(SELFTEST_FLAGS) -Itests/torture -Itests/selftests -MMD -MP -c -o $@ $<
 
 $(TORTURES): %: %.o $(TORTURE_LIB) $(SELFTEST_LIB) | $(COPIERS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(shell pkg-config --libs libnl-genl-3.0)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(SELFTEST_LIBS)
 
 build/torture-%/canary.ko: tests/torture/kmod/Kbuild $(wildcard tests/torture/kmod/*.c)
 	@mkdir -p $(@D)

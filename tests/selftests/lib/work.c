@@ -103,7 +103,7 @@ void await_asleep(pid_t tid)
 	await(strcmp(read_file(path), "running\n") != 0);
 }
 
-static int try_pin(int cpu)
+int try_pin(int cpu)
 {
 	cpu_set_t set;
 

@@ -52,6 +52,7 @@ void await_call(pid_t tid, long nr);	/* asleep in that system call */
 void let_the_dead_go(void);
 
 pthread_t start_thread(void *(*function)(void *), void *argument);
+int try_pin(int cpu);
 void pin(int cpu);
 void relax(void);
 pid_t start_spinner(int cpu);

@@ -151,15 +151,11 @@ static void renames_above_an_open_file(long round __always_unused)
 
 static void identities(long round)
 {
-	cpu_set_t one;
-
 	if (!round)
 		become(BOB);
 	must(prctl(PR_SET_DUMPABLE, round % 2));
 	rename_self(round % 3 ? "tick" : "tock");
-	CPU_ZERO(&one);
-	CPU_SET(round % GUEST_CPUS, &one);
-	sched_setaffinity(0, sizeof(one), &one);	/* fails while that CPU is offline */
+	try_pin(round % GUEST_CPUS);	/* fails while that CPU is offline */
 	storm_writes(3);
 }
 

@@ -9,7 +9,7 @@
 #include "lib/storm.h"
 #include "lib/work.h"
 
-struct client *client_if_loaded(void)
+static struct client *client_if_loaded(void)
 {
 	struct client *client = resize(NULL, sizeof(*client));
 

@@ -50,7 +50,4 @@ bool storm_spot_check(long times);
 /* Takes 0 or a negative errno. The module may be gone, shut, short of memory or out of places. */
 void excuse(int err);
 
-/* Returns NULL if the module is not loaded. */
-struct client *client_if_loaded(void);
-
 #endif
