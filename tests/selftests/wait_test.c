@@ -282,19 +282,18 @@ TEST_F(waits, contended_kernel_locks)
 	EXPECT_LE(8, rise_on_cpus(before, after, IXSTAT_A_SMTX));
 }
 
-#define NAPS	8
+/* Only about one in ten is still queued when it is moved. */
+#define NAPS	24
 
 static _Atomic pid_t napper;
 
 /* Having had more than its share of the CPU, it stays queued for a while when it sleeps. */
 static void *spin_and_nap(void *result)
 {
+	must(setpriority(PRIO_PROCESS, gettid(), 15));	/* so that its share is soon used */
 	for (int i = 0; i < NAPS; i++) {
-		long until_ns = now_ns() + (30 + i) * NS_PER_SEC / 1000;
-
 		pin(0);
-		while (now_ns() < until_ns)
-			relax();
+		spin_for(NS_PER_SEC / 1000);
 		*word = 0;
 		napper = gettid();
 		wait_for_futex();
@@ -317,7 +316,7 @@ TEST_F(waits, a_sleeper_that_is_moved_still_sleeps)
 				relax();
 			must(sched_setaffinity(tid, sizeof(elsewhere), &elsewhere));
 			await_call(tid, SYS_futex);
-			usleep(NAP_US);
+			spin_for(NAP_US * 1000L);
 			release_futex();
 		}
 	}

@@ -66,12 +66,6 @@ static struct sightings on_cpus(int first, int last)
 	return seen;
 }
 
-static void spin_for(long ns)
-{
-	for (long end = now_ns() + ns; now_ns() < end;)
-		relax();
-}
-
 /*
  * Enough births and exits to ask for every kind of work. A busy CPU may also be
  * handed the timers of idle ones.

@@ -152,6 +152,12 @@ void relax(void)
 #endif
 }
 
+void spin_for(long ns)
+{
+	for (long end = now_ns() + ns; now_ns() < end;)
+		relax();
+}
+
 void rename_self(const char *name)
 {
 	must(prctl(PR_SET_NAME, name));

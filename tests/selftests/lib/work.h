@@ -55,6 +55,7 @@ pthread_t start_thread(void *(*function)(void *), void *argument);
 int try_pin(int cpu);
 void pin(int cpu);
 void relax(void);
+void spin_for(long ns);
 pid_t start_spinner(int cpu);
 void rename_self(const char *name);
 
