@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/llist.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -123,32 +124,45 @@ int ixs_reserve_fill(void)
 	return 0;
 }
 
-/*
- * After a burst, the blocks that were kept lie scattered, and each pins a slab that is
- * otherwise empty. New ones come from few slabs. For the tick, which is the only caller.
- */
-void ixs_reserve_compact(void)
+static bool burst_has_ended(void)
 {
-	static unsigned int last_seen, last_compacted;
-	unsigned int i, returned = atomic_read(&nr_returned);
+	static unsigned int last_seen, last_calm;
+	unsigned int returned = atomic_read(&nr_returned), burst = returned - last_calm;
 	bool calm = returned - last_seen < CALM;
 
 	last_seen = returned;
-	if (!calm || returned - last_compacted < CAPACITY)
-		return;
-	last_compacted = returned;
-	for (i = 0; i < CAPACITY; i++) {
-		void *block = kzalloc(IXS_BLOCK_SIZE, IXS_GFP);
+	if (calm)
+		last_calm = returned;
+	return calm && burst >= CAPACITY;
+}
 
-		if (!block)
-			return;
+/*
+ * After a burst, the blocks that were kept lie scattered, and each pins a slab that is
+ * otherwise empty. New ones come from few slabs. The old go only at the end, or the allocator
+ * would hand them straight back. For the tick, which is the only caller.
+ */
+void ixs_reserve_compact(void)
+{
+	struct llist_node *block, *next;
+	LLIST_HEAD(old);
+	unsigned int i;
+
+	if (!burst_has_ended())
+		return;
+	for (i = 0; i < CAPACITY; i++) {
+		void *spare = kzalloc(IXS_BLOCK_SIZE, IXS_GFP);
+
+		if (!spare)
+			break;
 		raw_spin_lock_irq(&reserve_lock);
 		if (i < nr_blocks)
-			swap(block, blocks[i]);
+			swap(spare, blocks[i]);
 		raw_spin_unlock_irq(&reserve_lock);
-		kfree(block);
+		llist_add(spare, &old);
 		cond_resched();
 	}
+	llist_for_each_safe(block, next, llist_del_all(&old))
+		kfree(block);
 }
 
 void ixs_reserve_free(void)
