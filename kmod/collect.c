@@ -166,6 +166,7 @@ static DECLARE_WORK(refill_work, on_refill);
 static void on_tick(struct work_struct *work)
 {
 	static unsigned int ticks;
+	unsigned int retired;
 
 	queue_work(workqueue, &refill_work);
 	mutex_lock(&ixs_table_lock);
@@ -174,11 +175,12 @@ static void on_tick(struct work_struct *work)
 		ixs_cpus_drain_slots();
 	}
 	ixs_tables_expire();
+	retired = ixs_tables_retired();
 	ixs_filesystems_sweep();
 	ixs_subscribers_prune();
 	mutex_unlock(&ixs_table_lock);
 	ixs_traces_rest();
-	ixs_reserve_compact();
+	ixs_reserve_compact(retired);
 	queue_later(to_delayed_work(work), round_jiffies_relative(HZ));
 }
 

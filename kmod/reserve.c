@@ -17,6 +17,9 @@
 /* Blocks that come back between two ticks. */
 #define CALM		64
 
+/* Blocks that the memory bound has room for, even with no rows. */
+#define ALWAYS_SPARE	256
+
 /* Protects the three below. The counts may be peeked at without it. */
 static DEFINE_RAW_SPINLOCK(reserve_lock);
 static void *blocks[CAPACITY];
@@ -124,32 +127,14 @@ int ixs_reserve_fill(void)
 	return 0;
 }
 
-static bool burst_has_ended(void)
-{
-	static unsigned int last_seen, last_calm;
-	unsigned int returned = atomic_read(&nr_returned), burst = returned - last_calm;
-	bool calm = returned - last_seen < CALM;
-
-	last_seen = returned;
-	if (calm)
-		last_calm = returned;
-	return calm && burst >= CAPACITY;
-}
-
-/*
- * After a burst, the blocks that were kept lie scattered, and each pins a slab that is
- * otherwise empty. New ones come from few slabs. The old go only at the end, or the allocator
- * would hand them straight back. For the tick, which is the only caller.
- */
-void ixs_reserve_compact(void)
+/* The old blocks go only at the end, or the allocator may hand them straight back. */
+static void renew(unsigned int first, unsigned int end)
 {
 	struct llist_node *block, *next;
 	LLIST_HEAD(old);
 	unsigned int i;
 
-	if (!burst_has_ended())
-		return;
-	for (i = 0; i < CAPACITY; i++) {
+	for (i = first; i < end; i++) {
 		void *spare = kzalloc(IXS_BLOCK_SIZE, IXS_GFP);
 
 		if (!spare)
@@ -163,6 +148,25 @@ void ixs_reserve_compact(void)
 	}
 	llist_for_each_safe(block, next, llist_del_all(&old))
 		kfree(block);
+}
+
+/*
+ * After a burst, the blocks that were kept lie scattered, and each pins a slab that is
+ * otherwise empty. New ones come from few slabs. The memory bound has room for a block
+ * beside each of the @retired_rows. For the tick, which is the only caller.
+ */
+void ixs_reserve_compact(unsigned int retired_rows)
+{
+	static unsigned int last_seen, last_compacted;
+	unsigned int i, returned = atomic_read(&nr_returned), step = ALWAYS_SPARE + retired_rows;
+	bool calm = returned - last_seen < CALM;
+
+	last_seen = returned;
+	if (!calm || returned - last_compacted < CAPACITY)
+		return;
+	last_compacted = returned;
+	for (i = 0; i < CAPACITY; i += step)
+		renew(i, min_t(unsigned int, i + step, CAPACITY));
 }
 
 void ixs_reserve_free(void)

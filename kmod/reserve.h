@@ -27,7 +27,7 @@ bool ixs_reserve_low(void);
 void *ixs_reserve_take(enum ixs_reserve_floor floor, unsigned int account);
 void ixs_reserve_return(struct rcu_head *in_block);
 int ixs_reserve_fill(void);
-void ixs_reserve_compact(void);
+void ixs_reserve_compact(unsigned int retired_rows);
 void ixs_reserve_free(void);
 
 #endif

@@ -342,6 +342,17 @@ void ixs_tables_expire(void)
 			expire_share(table, share);
 }
 
+unsigned int ixs_tables_retired(void)
+{
+	unsigned int retired = 0;
+	struct table *table;
+
+	lockdep_assert_held(&ixs_table_lock);
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++)
+		retired += table->nr_retired;
+	return retired;
+}
+
 static void set_limits(enum ixstat_kind kind, unsigned int max_rows, u64 keep_secs)
 {
 	tables[kind].max_rows = max_rows;

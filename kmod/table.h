@@ -101,6 +101,7 @@ void ixs_row_retire(struct ixs_row *row);
 int ixs_tables_init(void);
 void ixs_tables_trim(void);
 void ixs_tables_expire(void);
+unsigned int ixs_tables_retired(void);
 void ixs_tables_free(void);
 
 #endif

@@ -286,8 +286,6 @@ noinline void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_reg
 }
 
 /* The commonest forms get a copy of tell() each, which their constants make half as costly. */
-#define COMMON_FORMS(X)	X(READ) X(WRITE) X(PREAD) X(PWRITE) X(OPENAT) X(CLOSE) X(STATAT)
-
 #define TELLER(form)										\
 static noinline notrace void tell_##form(const struct ixs_tally *tally, struct pt_regs *regs,	\
 					 long result, struct super_block *walked,		\
@@ -298,7 +296,13 @@ static noinline notrace void tell_##form(const struct ixs_tally *tally, struct p
 	tell(thread, tally, &(struct syscall){ regs, &forms[IXS_FORM_##form], walked, result }, now); \
 }
 
-COMMON_FORMS(TELLER)
+TELLER(READ)
+TELLER(WRITE)
+TELLER(PREAD)
+TELLER(PWRITE)
+TELLER(OPENAT)
+TELLER(CLOSE)
+TELLER(STATAT)
 
 notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
 			       struct super_block *walked)
@@ -308,8 +312,20 @@ notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *re
 	if (unlikely(!thread || result == -ENOSYS))
 		return ixs_trace_any_syscall(tally, regs, result, walked);
 	switch (ixs_form_of(regs, false)) {
-#define CASE(form)	case IXS_FORM_##form: return tell_##form(tally, regs, result, walked, thread);
-	COMMON_FORMS(CASE)
+	case IXS_FORM_READ:
+		return tell_READ(tally, regs, result, walked, thread);
+	case IXS_FORM_WRITE:
+		return tell_WRITE(tally, regs, result, walked, thread);
+	case IXS_FORM_PREAD:
+		return tell_PREAD(tally, regs, result, walked, thread);
+	case IXS_FORM_PWRITE:
+		return tell_PWRITE(tally, regs, result, walked, thread);
+	case IXS_FORM_OPENAT:
+		return tell_OPENAT(tally, regs, result, walked, thread);
+	case IXS_FORM_CLOSE:
+		return tell_CLOSE(tally, regs, result, walked, thread);
+	case IXS_FORM_STATAT:
+		return tell_STATAT(tally, regs, result, walked, thread);
 	default:
 		return ixs_trace_any_syscall(tally, regs, result, walked);
 	}
