@@ -30,7 +30,7 @@ static void *run_and_stay(void *given)
 }
 
 WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
-     void *(*routine)(void *), void *argument)
+	void *(*routine)(void *), void *argument)
 {
 	struct start start = { .routine = routine, .argument = argument };
 	int error;
