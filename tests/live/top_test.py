@@ -171,14 +171,18 @@ class Browsing(Case):
             self.until(lambda: "PAUSED" not in self.screen())
             return False
 
-        self.until(pause_on_logger)
-        rates = set()
-        for view in "command", "job", "process", "task", "cgroup":
+        def rate_in(view):
             self.type(str(VIEWS.index(view) + 1))
             headings, row = self.see(rf"\d:{view}\].*\n(.*)\n(.*)").groups()
-            rates.add(row.split()[headings.split().index("smlwr")])
-        self.assertEqual(len(rates), 1)
-        self.assertNotIn("0", rates)
+            return dict(zip(headings.split(), row.split())).get("smlwr")
+
+        def one_rate():
+            """A capture may catch the screen half drawn, but a paused interval never changes."""
+            rates = {rate_in(view) for view in ("command", "job", "process", "task", "cgroup")}
+            return len(rates) == 1 and rates.pop()
+
+        self.until(pause_on_logger)
+        self.assertNotEqual(self.until(one_rate), "0")
         self.type("4w")
         self.see(r"wbyte.*\n/run ")
         self.type(" 9")
