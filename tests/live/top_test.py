@@ -229,7 +229,7 @@ class Terminal(Case):
         self.type("q")
         self.assert_given_back(0)
         self.top()
-        self.assertRegex(self.screen("-e").replace("m", " "), color)
+        self.until(lambda: re.search(color, self.screen("-e").replace("m", " ")))
 
     def test_any_size(self):
         self.top("--sizes --all")
