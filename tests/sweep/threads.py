@@ -12,8 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "bench"))
+sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "bench")]
 import monitors  # noqa: E402
+from waiting import read_terminal  # noqa: E402
 
 SIZES = 1, 500, 30_000
 COMMANDS = [
@@ -47,11 +48,7 @@ def watch_top(arguments: list[str]) -> int:
         os.execvpe(arguments[0], arguments, os.environ | {"TERM": "vt100"})
     time.sleep(TOP_SECS)
     os.write(terminal, b"q")
-    while os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT | os.WNOHANG) is None:
-        try:
-            os.read(terminal, 1 << 16)
-        except OSError:
-            break
+    read_terminal(terminal)
     return pid
 
 
