@@ -2,8 +2,9 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/timekeeping.h>
-#include <linux/workqueue.h>
+#include <linux/wait.h>
 
+#include "budget.h"
 #include "collect.h"
 #include "cpu.h"
 #include "cpustat.h"
@@ -14,6 +15,7 @@
 #include "subscribers.h"
 #include "trace/follow.h"
 #include "trace/reader.h"
+#include "worker.h"
 
 #define CPUSTAT_TICKS	64
 
@@ -101,12 +103,67 @@ static void collect(bool for_reader)
 	ixs_tables_trim();
 }
 
-void ixs_collect(void)
+/* Collections for readers. All who ask before one starts share it. */
+static struct {
+	DECLARE_BITMAP(accounts, IXS_UNLIMITED + 1);	/* that have asked for the next */
+	u64 started, finished;				/* how many */
+	struct ixs_collection latest;
+} requests;
+
+static DECLARE_WAIT_QUEUE_HEAD(waiting_readers);
+
+static void on_reader(struct work_struct *work)
 {
+	unsigned long accounts[ARRAY_SIZE(requests.accounts)];
+	unsigned int i;
+	u64 worked_ns;
+
+	mutex_lock(&ixs_table_lock);
+	worked_ns = ktime_get_ns();
+	smp_store_mb(requests.started, requests.started + 1);	/* pairs with ixs_collect() */
+	for (i = 0; i < ARRAY_SIZE(accounts); i++)
+		accounts[i] = xchg(&requests.accounts[i], 0);
 	collect(true);
+
+	/* Each release pairs with an acquire in ixs_collect(), in the opposite order. */
+	smp_store_release(&requests.latest.last_serial, ixs_table_stats.last_serial);
+	smp_store_release(&requests.latest.time_ns, ixs_table_stats.now_ns);	/* likewise */
+	smp_store_release(&requests.finished, requests.started);		/* likewise */
+	mutex_unlock(&ixs_table_lock);
+	wake_up_all(&waiting_readers);
+
+	worked_ns = ktime_get_ns() - worked_ns;
+	for_each_set_bit(i, accounts, IXS_UNLIMITED)
+		ixs_budget_charge(i, worked_ns);
 }
 
-static struct workqueue_struct *workqueue;
+static DECLARE_WORK(reader_work, on_reader);
+
+static bool has_finished(u64 collection)
+{
+	return smp_load_acquire(&requests.finished) >= collection;	/* see on_reader() */
+}
+
+int ixs_collect(unsigned int account, struct ixs_collection *result)
+{
+	u64 wanted;
+
+	smp_mb();	/* a collection that starts later sees all that the caller has done */
+	wanted = READ_ONCE(requests.started) + 1;
+	while (!has_finished(wanted) && !ixs_budget_left(account))
+		if (ixs_budget_wait(account))
+			return -EINTR;
+	if (!has_finished(wanted)) {
+		set_bit(account, requests.accounts);
+		queue_work(ixs_workqueue, &reader_work);
+		if (wait_event_killable(waiting_readers, has_finished(wanted)))
+			return -EINTR;
+	}
+	/* The serial may be of a later collection than the time, but never of an earlier one. */
+	result->time_ns = smp_load_acquire(&requests.latest.time_ns);
+	result->last_serial = smp_load_acquire(&requests.latest.last_serial);	/* likewise */
+	return 0;
+}
 
 /* Blocks that are in no row, and that only a collection can give back. */
 static unsigned int backlog(void)
@@ -120,19 +177,19 @@ static unsigned int backlog(void)
  */
 static void queue_later(struct delayed_work *work, unsigned long delay)
 {
-	queue_delayed_work_on(get_cpu(), workqueue, work, delay);
+	queue_delayed_work_on(get_cpu(), ixs_workqueue, work, delay);
 	put_cpu();
 }
 
-static void on_request(struct work_struct *work)
+static void on_background(struct work_struct *work)
 {
 	mutex_lock(&ixs_table_lock);
 	collect(false);
 	mutex_unlock(&ixs_table_lock);
 }
 
-static DECLARE_WORK(now_work, on_request);
-static DECLARE_DELAYED_WORK(soon_work, on_request);
+static DECLARE_WORK(now_work, on_background);
+static DECLARE_DELAYED_WORK(soon_work, on_background);
 
 /* The delay lets the task make its last switch, and exits share a collection. */
 static void on_first_exit(struct work_struct *work)
@@ -146,18 +203,18 @@ int ixs_collect_refill(void)
 {
 	if (backlog() < MAX_BACKLOG)
 		return ixs_reserve_fill();
-	queue_work(workqueue, &now_work);
+	queue_work(ixs_workqueue, &now_work);
 	return -ENOMEM;
 }
 
-/* Apart from the rest, because a reader that gets no CPU may be holding their lock. */
+/* Apart from the rest, because a burst of births cannot wait for a collection to end. */
 static void on_refill(struct work_struct *work)
 {
 	ixs_follow_sweep();
 	if (ixs_reserve_low())
 		ixs_collect_refill();
 	ixs_tally_adopt_missed();
-	queue_work(workqueue, &now_work);
+	queue_work(ixs_workqueue, &now_work);
 }
 
 static DECLARE_WORK(refill_work, on_refill);
@@ -168,7 +225,7 @@ static void on_tick(struct work_struct *work)
 	static unsigned int ticks;
 	unsigned int retired;
 
-	queue_work(workqueue, &refill_work);
+	queue_work(ixs_workqueue, &refill_work);
 	mutex_lock(&ixs_table_lock);
 	if (++ticks % CPUSTAT_TICKS == 0) {
 		ixs_cpustat_update();
@@ -189,13 +246,13 @@ static DECLARE_DELAYED_WORK(tick_work, on_tick);
 void ixs_collect_if_needed(void)
 {
 	if (ixs_reserve_low() || backlog() >= BATCH)
-		queue_work(workqueue, &refill_work);
+		queue_work(ixs_workqueue, &refill_work);
 }
 
 void ixs_collect_soon(void)
 {
 	if (!delayed_work_pending(&soon_work))
-		queue_work(workqueue, &exit_work);
+		queue_work(ixs_workqueue, &exit_work);
 }
 
 /* Before the probes attach. On failure too, the caller frees the collector. */
@@ -203,8 +260,8 @@ int ixs_collector_init(void)
 {
 	int err;
 
-	workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
-	if (!workqueue)
+	ixs_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!ixs_workqueue)
 		return -ENOMEM;
 	mutex_lock(&ixs_table_lock);
 	err = ixs_tables_init();
@@ -219,18 +276,18 @@ void ixs_collector_start(void)
 	mutex_lock(&ixs_table_lock);
 	collect(true);
 	mutex_unlock(&ixs_table_lock);
-	queue_delayed_work(workqueue, &tick_work, 0);
+	queue_delayed_work(ixs_workqueue, &tick_work, 0);
 }
 
 /* After the readers, birth and exit are gone. */
 void ixs_collector_stop(void)
 {
-	if (!workqueue)
+	if (!ixs_workqueue)
 		return;
 	cancel_delayed_work_sync(&tick_work);
 	cancel_work_sync(&exit_work);
 	cancel_delayed_work_sync(&soon_work);
-	destroy_workqueue(workqueue);
+	destroy_workqueue(ixs_workqueue);
 }
 
 /* After every probe is gone. */

@@ -3,8 +3,15 @@
 #ifndef IXS_COLLECT_H
 #define IXS_COLLECT_H
 
-/* Brings every row up to date. Needs ixs_table_lock. */
-void ixs_collect(void);
+#include <linux/types.h>
+
+struct ixs_collection {
+	u64 time_ns;
+	u64 last_serial;	/* the rows up to this one are ready to be read */
+};
+
+/* Has the worker bring every row up to date, from @account's budget. May sleep. */
+int ixs_collect(unsigned int account, struct ixs_collection *result);
 
 /* Fills the reserve, unless too much of what it gave out waits to be collected. May sleep. */
 int ixs_collect_refill(void);

@@ -88,13 +88,14 @@ static void read_faults(struct ixs_cpu *cpu, u64 *counts)
 static void update_row(struct ixs_row *row)
 {
 	struct ixs_cpu *cpu = per_cpu_ptr(ixs_cpus, row->cpu);
-	u64 *counts = row->counts.words;
+	u64 counts[IXSTAT_NR_COUNTERS];
 	struct totals now;
 	unsigned int i;
 
+	memcpy(counts, row->counts.words, sizeof(counts));
 	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
 		counts[i] = max(counts[i], READ_ONCE(cpu->counts[i]));
-	row->exited = !cpu_online(row->cpu);
+	WRITE_ONCE(row->exited, !cpu_online(row->cpu));
 	now = read_totals(row->cpu);
 	if (row->exited) {
 		/* Take its last work, but its idle clock means nothing until it is back. */
@@ -104,6 +105,8 @@ static void update_row(struct ixs_row *row)
 		read_faults(cpu, counts);
 	}
 	add_totals(counts, &seen[row->cpu], now);
+	for (i = 0; i < IXSTAT_NR_COUNTERS; i++)
+		WRITE_ONCE(row->counts.words[i], counts[i]);
 	/* A CPU that has left keeps its row, or the rows would not add up. */
 	if (!row->exited || row->changed_ns || counts[IXSTAT_CSW])
 		ixs_row_touch(row);

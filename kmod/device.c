@@ -5,7 +5,8 @@
  * Not a seq_file, which answers a seek by generating the text again. A shell's
  * "read" seeks back after every line, and would get a new snapshot for each.
  */
-#include <linux/miscdevice.h>
+#include <linux/cdev.h>
+#include <linux/device.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -264,6 +265,7 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct open_device *device = file->private_data;
 
+	ixs_snapshot_rewind(&device->snapshot);
 	ixs_reader_put(&device->snapshot.reader);
 	kvfree(device->window);
 	kfree(device);
@@ -280,19 +282,55 @@ static const struct file_operations device_ops = {
 	.llseek = no_seek_end_llseek,
 };
 
-static struct miscdevice misc_device = {
-	.minor = MISC_DYNAMIC_MINOR,
-	.name = IXSTAT_DEVICE_NAME,
-	.fops = &device_ops,
-	.mode = 0444,
+static char *readable_by_all(IXS_DEVNODE_CONST struct device *device, umode_t *mode)
+{
+	if (mode)
+		*mode = 0444;
+	return NULL;
+}
+
+static struct class device_class = {
+	.name = KBUILD_MODNAME,
+	.devnode = readable_by_all,
 };
 
+static struct cdev cdev;
+static dev_t number;
+
+/*
+ * Not a misc device: every open of those takes one mutex, and a task that gets no
+ * CPU while it holds that keeps all other readers out.
+ */
 int ixs_device_register(void)
 {
-	return misc_register(&misc_device);
+	int err = alloc_chrdev_region(&number, 0, 1, IXSTAT_DEVICE_NAME);
+
+	if (err)
+		return err;
+	err = class_register(&device_class);
+	if (err)
+		goto unregister_number;
+	err = PTR_ERR_OR_ZERO(device_create(&device_class, NULL, number, NULL, IXSTAT_DEVICE_NAME));
+	if (err)
+		goto unregister_class;
+	cdev_init(&cdev, &device_ops);
+	cdev.owner = THIS_MODULE;
+	err = cdev_add(&cdev, number, 1);
+	if (!err)
+		return 0;
+
+	device_destroy(&device_class, number);
+unregister_class:
+	class_unregister(&device_class);
+unregister_number:
+	unregister_chrdev_region(number, 1);
+	return err;
 }
 
 void ixs_device_unregister(void)
 {
-	misc_deregister(&misc_device);
+	cdev_del(&cdev);
+	device_destroy(&device_class, number);
+	class_unregister(&device_class);
+	unregister_chrdev_region(number, 1);
 }

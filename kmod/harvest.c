@@ -29,9 +29,9 @@ static struct ixs_row *process_row(const struct ixs_identity *identity, const ch
 	struct ixs_row *row = key.pid ? ixs_row_get(IXSTAT_KIND_PROCESS, &key) : NULL;
 
 	if (row) {
-		row->cgroup_id = ixs_identity_cgroup_id(identity);
+		WRITE_ONCE(row->cgroup_id, ixs_identity_cgroup_id(identity));
 		if (!row->comm[0])
-			memcpy(row->comm, comm, TASK_COMM_LEN);
+			ixs_row_set_comm(row, comm);
 	}
 	return row;
 }
@@ -52,10 +52,10 @@ static __always_inline bool raise(struct ixs_row *task, unsigned int word, u64 c
 	/* A wait that was going on may have been put a little too long. */
 	if (likely((s64)more <= 0))
 		return false;
-	task->counts.words[word] = count;
-	task->cgroup->counts.words[word] += more;
+	WRITE_ONCE(task->counts.words[word], count);
+	ixs_add(&task->cgroup->counts.words[word], more);
 	if (task->process)
-		task->process->counts.words[word] += more;
+		ixs_add(&task->process->counts.words[word], more);
 	return true;
 }
 
@@ -65,26 +65,29 @@ static void count_waiter(struct ixs_row *task, int change)
 
 	if (task->wait == IXS_NO_WAIT)
 		return;
-	task->waiting[which] += change;
-	task->cgroup->waiting[which] += change;
+	WRITE_ONCE(task->waiting[which], task->waiting[which] + change);
+	WRITE_ONCE(task->cgroup->waiting[which], task->cgroup->waiting[which] + change);
 	if (task->process)
-		task->process->waiting[which] += change;
+		WRITE_ONCE(task->process->waiting[which], task->process->waiting[which] + change);
 	touch(task);
 }
 
 static void set_wait(struct ixs_row *task, u8 wait, u64 so_far_ns)
 {
 	count_waiter(task, -1);
-	task->wait = wait;
-	task->wait_since_ns = ixs_table_stats.now_ns - so_far_ns;
+	WRITE_ONCE(task->wait, wait);
+	WRITE_ONCE(task->wait_since_ns, ixs_table_stats.now_ns - so_far_ns);
 	count_waiter(task, 1);
 }
 
 static void take_comm(struct ixs_row *task)
 {
-	ixs_tally_take_comm(task->tally, task->comm);
-	if (task->process && task->identity.tid == task->identity.pid)
-		memcpy(task->process->comm, task->comm, TASK_COMM_LEN);
+	char comm[TASK_COMM_LEN];
+
+	ixs_tally_take_comm(task->tally, comm);
+	ixs_row_set_comm(task, comm);
+	if (task->process && task->is_leader)
+		ixs_row_set_comm(task->process, comm);
 	touch(task);
 }
 
@@ -207,9 +210,7 @@ static struct ixs_row *take_over(struct ixs_tally *tally)
 	task->cgroup->users--;
 	task->turns_seen = 0;
 	if (task->process)
-		task->process->cgroup_id = ixs_identity_cgroup_id(&tally->identity);
-	put_pid(task->identity.tid);
-	task->identity.tid = get_pid(tally->identity.tid);
+		WRITE_ONCE(task->process->cgroup_id, ixs_identity_cgroup_id(&tally->identity));
 	ixs_tally_free(tally->predecessor, false);
 	return task;
 }
@@ -245,10 +246,11 @@ static bool began(struct ixs_tally *tally)
 		return false;
 	tally->row = task;
 	task->tally = tally;
-	task->cgroup_id = ixs_identity_cgroup_id(&tally->identity);
+	WRITE_ONCE(task->is_leader, tally->identity.tid == tally->identity.pid);
+	WRITE_ONCE(task->cgroup_id, ixs_identity_cgroup_id(&tally->identity));
 	task->cgroup = cgroup_row(&tally->identity);
 	task->cgroup->users++;
-	if (task->cgroup->share)
+	if (task->cgroup->retired)
 		ixs_row_follow(task->cgroup);
 	take_comm(task);
 	return true;
@@ -299,7 +301,7 @@ static void add_spill(const struct ixs_identity *identity, const char *comm,
 	}
 	process = process_row(identity, comm);
 	if (process && comm[0])
-		memcpy(process->comm, comm, TASK_COMM_LEN);
+		ixs_row_set_comm(process, comm);
 	if (process)
 		ixs_row_add(process, counts);
 	ixs_row_add(cgroup_row(identity), counts);

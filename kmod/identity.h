@@ -110,7 +110,7 @@ static __always_inline kuid_t ixs_owner_of(struct task_struct *task)
 
 static inline unsigned int ixs_account_of_task(struct task_struct *task)
 {
-	return ixs_account_of(rcu_dereference_sched(task->real_cred)->uid);
+	return ixs_account_of(rcu_dereference_sched(task->real_cred));
 }
 
 static __always_inline bool ixs_identity_holds(const struct ixs_identity *identity,

@@ -132,7 +132,7 @@ struct sk_buff *ixs_netlink_exit_message(const struct ixs_row *process,
 	};
 
 	if (encoder.skb)
-		ixs_row_write(process, reader, &encoder.sink);
+		ixs_process_write(process, reader, &encoder.sink);
 	return encoder.skb;
 }
 
@@ -218,6 +218,7 @@ static int row_get_done(struct netlink_callback *dump)
 {
 	struct ixs_snapshot *snapshot = *snapshot_of(dump);
 
+	ixs_snapshot_rewind(snapshot);
 	ixs_reader_put(&snapshot->reader);
 	kfree(snapshot);
 	return 0;
@@ -257,11 +258,33 @@ static int subscribe(struct sk_buff *request, struct genl_info *info)
 
 static int unsubscribe(struct sk_buff *request, struct genl_info *info)
 {
-	int err = ixs_unsubscribe(NETLINK_CB(request).sk,
-				  info->genlhdr->cmd == IXSTAT_CMD_SYSCALL_UNWATCH);
+	struct ixs_subscription unwanted = {
+		.sk = NETLINK_CB(request).sk,
+		.to_syscalls = info->genlhdr->cmd == IXSTAT_CMD_SYSCALL_UNWATCH,
+	};
+	int err = ixs_unsubscribe(&unwanted);
 
 	if (err == -ENOENT)
 		GENL_SET_ERR_MSG(info, "this socket is not subscribed");
+	return err;
+}
+
+/*
+ * A request waits for the worker, and then for a CPU. An unload would wait for it with
+ * all of generic netlink locked, so make the unload fail instead, as it does for a dump.
+ */
+static int serve_request(struct sk_buff *request, struct genl_info *info)
+{
+	u8 command = info->genlhdr->cmd;
+	int err;
+
+	if (!try_module_get(THIS_MODULE))
+		return -ENOENT;
+	if (command == IXSTAT_CMD_EXIT_SUBSCRIBE || command == IXSTAT_CMD_SYSCALL_WATCH)
+		err = subscribe(request, info);
+	else
+		err = unsubscribe(request, info);
+	module_put(THIS_MODULE);
 	return err;
 }
 
@@ -278,22 +301,22 @@ static const struct genl_ops operations[] = {
 		.maxattr = ARRAY_SIZE(row_get_policy) - 1,
 	}, {
 		.cmd = IXSTAT_CMD_EXIT_SUBSCRIBE,
-		.doit = subscribe,
+		.doit = serve_request,
 		.policy = empty_policy,
 		.maxattr = ARRAY_SIZE(empty_policy) - 1,
 	}, {
 		.cmd = IXSTAT_CMD_EXIT_UNSUBSCRIBE,
-		.doit = unsubscribe,
+		.doit = serve_request,
 		.policy = empty_policy,
 		.maxattr = ARRAY_SIZE(empty_policy) - 1,
 	}, {
 		.cmd = IXSTAT_CMD_SYSCALL_WATCH,
-		.doit = subscribe,
+		.doit = serve_request,
 		.policy = watch_policy,
 		.maxattr = ARRAY_SIZE(watch_policy) - 1,
 	}, {
 		.cmd = IXSTAT_CMD_SYSCALL_UNWATCH,
-		.doit = unsubscribe,
+		.doit = serve_request,
 		.policy = empty_policy,
 		.maxattr = ARRAY_SIZE(empty_policy) - 1,
 	},

@@ -10,8 +10,9 @@
 #define IXS_QUOTA_H
 
 #include <linux/atomic.h>
+#include <linux/cred.h>
 #include <linux/hash.h>
-#include <linux/uidgid.h>
+#include <linux/user_namespace.h>
 
 #define IXS_ACCOUNT_BITS	10
 #define IXS_NR_ACCOUNTS		(1 << IXS_ACCOUNT_BITS)
@@ -21,10 +22,22 @@ struct ixs_quota {
 	atomic_t held[IXS_NR_ACCOUNTS];
 };
 
-/* Root's is 0. */
-static inline unsigned int ixs_account_of(kuid_t user)
+/*
+ * All the ids in a user namespace count as the ordinary user who made it, or a range
+ * of subordinate ids would give that user thousands of quotas.
+ */
+static inline kuid_t ixs_user_of(kuid_t id, const struct user_namespace *user_ns)
 {
-	return hash_32(__kuid_val(user), IXS_ACCOUNT_BITS);
+	for (; user_ns->parent; user_ns = user_ns->parent)
+		if (!uid_eq(user_ns->owner, GLOBAL_ROOT_UID))
+			id = user_ns->owner;
+	return id;
+}
+
+/* Root's is 0. */
+static inline unsigned int ixs_account_of(const struct cred *cred)
+{
+	return hash_32(__kuid_val(ixs_user_of(cred->uid, cred->user_ns)), IXS_ACCOUNT_BITS);
 }
 
 static inline bool ixs_quota_allows(const struct ixs_quota *quota, unsigned int account, int cap)

@@ -10,6 +10,10 @@
 #include "subscribers.h"
 #include "watch.h"
 
+/* How much a reader does with preemption off: it skips 256 rows, or writes 8. */
+#define SLICE		256
+#define WRITE_COST	32
+
 /* The measured counters that one kind of row carries. */
 struct selection {
 	enum ixstat_scope scope;
@@ -59,6 +63,7 @@ void ixs_reader_get(struct ixs_reader *reader, struct file *opened)
 {
 	reader->privileged = file_ns_capable(opened, &init_user_ns, CAP_PERFMON);
 	reader->cred = get_cred(opened->f_cred);
+	reader->account = ixs_account_of(reader->cred);
 	reader->pid_ns = get_pid_ns(task_active_pid_ns(current));
 }
 
@@ -85,7 +90,7 @@ bool ixs_row_visible(const struct ixs_row *row, const struct ixs_reader *reader)
 
 static u64 cgroup_of(const struct ixs_row *row)
 {
-	return row->identity.pid ? row->cgroup_id : ixs_identity_cgroup_id(&row->identity);
+	return row->identity.pid ? READ_ONCE(row->cgroup_id) : ixs_identity_cgroup_id(&row->identity);
 }
 
 static bool wanted(const struct ixs_row *row, const struct ixs_snapshot *snapshot)
@@ -107,36 +112,49 @@ static void write_counters(struct ixs_sink *sink, const u64 *counts,
 	unsigned int i;
 
 	for (i = 0; i < selection->length; i++)
-		values[i] = counts[selection->counters[i]];
+		values[i] = READ_ONCE(counts[selection->counters[i]]);
 	sink->counters(sink, selection->attrs, values, selection->length);
 }
 
-/* Returns how many bins are in use, up to the last that is not empty. */
-static unsigned int sum_bins(const u64 *bins, u64 *sum)
-{
-	unsigned int bin, used = IXSTAT_SIZE_BINS;
+/* A copy, because the collector may be adding to the row. */
+struct histogram {
+	u64 bins[IXSTAT_SIZE_BINS];
+	unsigned int length;	/* up to the last bin that is not empty */
+};
 
-	while (used && !bins[used - 1])
-		used--;
-	for (*sum = 0, bin = 0; bin < used; bin++)
-		*sum += bins[bin];
-	return used;
+/* Returns the sum of the bins. */
+static u64 copy_histogram(struct histogram *to, const u64 *bins)
+{
+	unsigned int bin, length = IXSTAT_SIZE_BINS;
+	u64 sum = 0;
+
+	while (length && !READ_ONCE(bins[length - 1]))
+		length--;
+	for (bin = 0; bin < length; bin++) {
+		to->bins[bin] = READ_ONCE(bins[bin]);
+		sum += to->bins[bin];
+	}
+	to->length = length;
+	return sum;
 }
 
 static void write_counts(struct ixs_sink *sink, const struct ixs_row *row)
 {
+	const struct selection *selection = row->identity.of_mount ? &on_mount : &on_task;
 	const struct ixs_counts *counts = &row->counts;
-	unsigned int read_bins, write_bins;
+	struct histogram reads, writes;
 	u64 of[IXSTAT_NR_COUNTERS];
+	unsigned int i;
 
-	memcpy(of, counts->of, sizeof(counts->of));
-	of[IXSTAT_UNMEASURED] = counts->of[IXS_UNMEASURED_WORD];
-	read_bins = sum_bins(counts->sizes[READ], &of[IXSTAT_READS]);
-	write_bins = sum_bins(counts->sizes[WRITE], &of[IXSTAT_WRITES]);
-	write_counters(sink, of, row->identity.of_mount ? &on_mount : &on_task);
+	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
+		of[i] = READ_ONCE(counts->of[i]);
+	of[IXSTAT_UNMEASURED] = of[IXS_UNMEASURED_WORD];
+	of[IXSTAT_READS] = copy_histogram(&reads, counts->sizes[READ]);
+	of[IXSTAT_WRITES] = copy_histogram(&writes, counts->sizes[WRITE]);
+	write_counters(sink, of, selection);
 	if (ixs_measured & BIT_ULL(IXSTAT_READS)) {
-		sink->sizes(sink, IXSTAT_A_READ_SIZES, counts->sizes[READ], read_bins);
-		sink->sizes(sink, IXSTAT_A_WRITE_SIZES, counts->sizes[WRITE], write_bins);
+		sink->sizes(sink, IXSTAT_A_READ_SIZES, reads.bins, reads.length);
+		sink->sizes(sink, IXSTAT_A_WRITE_SIZES, writes.bins, writes.length);
 	}
 }
 
@@ -145,9 +163,10 @@ static void write_waiting(struct ixs_sink *sink, const struct ixs_row *row)
 	unsigned int i;
 
 	for (i = 0; i < IXS_NR_WAITS; i++)
-		sink->number(sink, IXSTAT_A_LAT_WAITING + i, row->waiting[i]);
+		sink->number(sink, IXSTAT_A_LAT_WAITING + i, READ_ONCE(row->waiting[i]));
 	if (row->kind == IXSTAT_KIND_TASK)
-		sink->number(sink, IXSTAT_A_WAIT_SINCE_NS, row->wait ? row->wait_since_ns : 0);
+		sink->number(sink, IXSTAT_A_WAIT_SINCE_NS,
+			     READ_ONCE(row->wait) ? READ_ONCE(row->wait_since_ns) : 0);
 }
 
 static uid_t uid_for(const struct ixs_row *row, const struct ixs_reader *reader)
@@ -160,38 +179,38 @@ static void write_cpu(struct ixs_sink *sink, const struct ixs_row *row,
 {
 	sink->number(sink, IXSTAT_A_CPU, row->cpu);
 	write_counters(sink, row->counts.words, reader->privileged ? &on_cpu : &on_public_cpu);
-	sink->number(sink, IXSTAT_A_ONLINE, !row->exited);
+	sink->number(sink, IXSTAT_A_ONLINE, !READ_ONCE(row->exited));
 }
 
 static void write_task_or_process(struct ixs_sink *sink, const struct ixs_row *row,
 				  const struct ixs_reader *reader)
 {
+	pid_t pid = pid_nr_ns(row->identity.pid, reader->pid_ns);
+	char comm[TASK_COMM_LEN];
+
+	ixs_row_get_comm(row, comm);
 	if (row->kind == IXSTAT_KIND_TASK)
-		sink->number(sink, IXSTAT_A_TID, pid_nr_ns(row->identity.tid, reader->pid_ns));
-	sink->number(sink, IXSTAT_A_PID, pid_nr_ns(row->identity.pid, reader->pid_ns));
+		sink->number(sink, IXSTAT_A_TID, READ_ONCE(row->is_leader) ? pid :
+			     pid_nr_ns(row->identity.tid, reader->pid_ns));
+	sink->number(sink, IXSTAT_A_PID, pid);
 	sink->number(sink, IXSTAT_A_SERIAL, row->serial);
 	sink->number(sink, IXSTAT_A_UID, uid_for(row, reader));
-	sink->number(sink, IXSTAT_A_EXITED, row->exited);
-	sink->text(sink, IXSTAT_A_COMM, row->comm);
+	sink->number(sink, IXSTAT_A_EXITED, READ_ONCE(row->exited));
+	sink->text(sink, IXSTAT_A_COMM, comm);
 	write_counts(sink, row);
-	sink->number(sink, IXSTAT_A_CGROUP, row->cgroup_id);
+	sink->number(sink, IXSTAT_A_CGROUP, cgroup_of(row));
 	write_waiting(sink, row);
 }
 
 static void write_cgroup(struct ixs_sink *sink, const struct ixs_row *row,
-			 const struct ixs_reader *reader)
+			 const struct ixs_reader *reader, const char *path)
 {
-	static char path[PATH_MAX];	/* under ixs_table_lock */
-
-	/* A longer path comes back cut short, which is all that we could do with it. */
-	if (row->identity.cgroup)
-		kernfs_path(row->identity.cgroup, path, sizeof(path));
 	sink->number(sink, IXSTAT_A_ID, cgroup_of(row));
 	sink->number(sink, IXSTAT_A_UID, uid_for(row, reader));
 	sink->text(sink, IXSTAT_A_PATH, row->identity.cgroup ? path : "(other)");
 	write_counts(sink, row);
 	sink->number(sink, IXSTAT_A_SERIAL, row->serial);
-	sink->number(sink, IXSTAT_A_EXITED, row->exited);
+	sink->number(sink, IXSTAT_A_EXITED, READ_ONCE(row->exited));
 	write_waiting(sink, row);
 }
 
@@ -209,21 +228,20 @@ static void write_mount(struct ixs_sink *sink, const struct ixs_row *row,
 	sink->text(sink, IXSTAT_A_DEV, dev);
 	sink->text(sink, IXSTAT_A_FSTYPE, filesystem->type);
 	write_counts(sink, row);
-	sink->number(sink, IXSTAT_A_EXITED, row->exited);
+	sink->number(sink, IXSTAT_A_EXITED, READ_ONCE(row->exited));
 	sink->number(sink, IXSTAT_A_FSID, filesystem->fsid);
 	sink->number(sink, IXSTAT_A_MOUNTED, !!READ_ONCE(filesystem->sb));
 }
 
 /* Returns whether the row fitted. */
-bool ixs_row_write(const struct ixs_row *row, const struct ixs_reader *reader,
-		   struct ixs_sink *sink)
+static bool write_row(struct ixs_sink *sink, const struct ixs_row *row,
+		      const struct ixs_reader *reader, const char *path)
 {
-	lockdep_assert_held(&ixs_table_lock);
 	sink->begin(sink, row->kind);
 	if (row->kind == IXSTAT_KIND_CPU)
 		write_cpu(sink, row, reader);
 	else if (row->kind == IXSTAT_KIND_CGROUP)
-		write_cgroup(sink, row, reader);
+		write_cgroup(sink, row, reader, path);
 	else if (row->kind == IXSTAT_KIND_MOUNT)
 		write_mount(sink, row, reader);
 	else
@@ -231,31 +249,45 @@ bool ixs_row_write(const struct ixs_row *row, const struct ixs_reader *reader,
 	return sink->end(sink);
 }
 
-static bool write_meta(struct ixs_sink *sink)
+void ixs_process_write(const struct ixs_row *process, const struct ixs_reader *reader,
+		       struct ixs_sink *sink)
+{
+	write_row(sink, process, reader, NULL);
+}
+
+static bool write_meta(struct ixs_sink *sink, u64 time_ns)
 {
 	sink->begin(sink, IXSTAT_KIND_META);
 	sink->number(sink, IXSTAT_A_VERSION, IXSTAT_VERSION);
-	sink->number(sink, IXSTAT_A_TIME_NS, ixs_table_stats.now_ns);
+	sink->number(sink, IXSTAT_A_TIME_NS, time_ns);
 	sink->number(sink, IXSTAT_A_LOAD_ID, load_id);
 	sink->number(sink, IXSTAT_A_SMALL_BYTES, READ_ONCE(ixs_params.small_bytes));
 	sink->number(sink, IXSTAT_A_UNTRACKED, ixs_tally_untracked());
-	sink->number(sink, IXSTAT_A_OVERFLOWED, ixs_table_stats.overflowed + ixs_spills_overflowed());
-	sink->number(sink, IXSTAT_A_EVICTED, ixs_table_stats.evicted);
-	sink->number(sink, IXSTAT_A_EXPIRED, ixs_table_stats.expired);
+	sink->number(sink, IXSTAT_A_OVERFLOWED,
+		     READ_ONCE(ixs_table_stats.overflowed) + ixs_spills_overflowed());
+	sink->number(sink, IXSTAT_A_EVICTED, READ_ONCE(ixs_table_stats.evicted));
+	sink->number(sink, IXSTAT_A_EXPIRED, READ_ONCE(ixs_table_stats.expired));
 	sink->number(sink, IXSTAT_A_LOAD_NS, load_ns);
 	return sink->end(sink);
 }
 
+/* How a slice ended. */
+enum progress { MORE, KIND_DONE, SINK_FULL };
+
 /* The cursor counts through the 64-bit calls, and then the 32-bit ones. */
-static bool write_syscalls(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
+static enum progress write_syscalls(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 {
 	struct ixs_watch *watch = ixs_subscribers_watch(snapshot->socket);
+	unsigned int cost;
 
-	for (; watch && snapshot->next_serial < 2 * IXS_NR_SYSCALLS; snapshot->next_serial++) {
+	for (cost = 0; cost < SLICE; cost += num_possible_cpus(), snapshot->next_serial++) {
 		bool is_32 = snapshot->next_serial >= IXS_NR_SYSCALLS;
 		unsigned int nr = snapshot->next_serial % IXS_NR_SYSCALLS;
-		struct ixs_call_counts counts = ixs_watch_read(watch, is_32, nr);
+		struct ixs_call_counts counts;
 
+		if (!watch || snapshot->next_serial == 2 * IXS_NR_SYSCALLS)
+			return KIND_DONE;
+		counts = ixs_watch_read(watch, is_32, nr);
 		if (!counts.calls)
 			continue;
 		sink->begin(sink, IXSTAT_KIND_SYSCALL);
@@ -264,53 +296,108 @@ static bool write_syscalls(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 		sink->number(sink, IXSTAT_A_SYSCL, counts.calls);
 		sink->number(sink, IXSTAT_A_ERRORS, counts.errors);
 		if (!sink->end(sink))
-			return false;
+			return SINK_FULL;
 	}
-	return true;
+	return MORE;
 }
 
-/* Returns whether the rest of this kind fitted. */
-static bool write_kind(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
+/* Stops early at a cgroup row whose path is not known, and leaves its directory in @unnamed. */
+static enum progress write_rows(struct ixs_snapshot *snapshot, struct ixs_sink *sink,
+				struct kernfs_node **unnamed)
 {
-	const struct ixs_filter *filter = &snapshot->filter;
-	struct ixs_row *row;
+	struct ixs_row *row = ixs_row_from(snapshot->kind, snapshot->next_serial);
+	u64 since_ns = snapshot->filter.since_ns;
+	enum progress progress = MORE;
+	unsigned int cost;
 
-	if (snapshot->kind == IXSTAT_KIND_META) {
-		ixs_collect();
-		/* Leaving out younger rows is what ends a snapshot in a fork storm. */
-		snapshot->last_serial = ixs_table_stats.last_serial;
-		return write_meta(sink);
-	}
-	if (filter->kinds && !(filter->kinds & BIT(snapshot->kind)))
-		return true;
-	if (snapshot->kind == IXSTAT_KIND_SYSCALL)
-		return write_syscalls(snapshot, sink);
-
-	for (row = ixs_row_from(snapshot->kind, snapshot->next_serial);
-	     row && row->serial <= snapshot->last_serial; row = ixs_row_next(row)) {
-		if (row->changed_ns <= filter->since_ns || !wanted(row, snapshot))
+	for (cost = 0; row && cost < SLICE; row = ixs_row_next(row), cost++) {
+		if (row->serial > snapshot->last_serial)
+			return KIND_DONE;
+		if (READ_ONCE(row->changed_ns) <= since_ns || !wanted(row, snapshot))
 			continue;
-		if (!ixs_row_write(row, &snapshot->reader, sink)) {
-			snapshot->next_serial = row->serial;
-			return false;
+		if (row->kind == IXSTAT_KIND_CGROUP && row->identity.cgroup &&
+		    row->serial != snapshot->path_serial) {
+			*unnamed = row->identity.cgroup;
+			kernfs_get(*unnamed);
+			break;
 		}
+		if (!write_row(sink, row, &snapshot->reader, snapshot->path)) {
+			progress = SINK_FULL;
+			break;
+		}
+		cost += WRITE_COST;
 	}
-	return true;
+	if (!row)
+		return KIND_DONE;
+	snapshot->next_serial = row->serial;
+	return progress;
+}
+
+/* Preemption is off, or a reader that gets no CPU would hold up the node's grace periods. */
+static enum progress write_slice(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
+{
+	struct kernfs_node *unnamed = NULL;
+	enum progress progress;
+
+	if (snapshot->filter.kinds && !(snapshot->filter.kinds & BIT(snapshot->kind)))
+		return KIND_DONE;
+	rcu_read_lock_sched();
+	if (snapshot->kind == IXSTAT_KIND_SYSCALL)
+		progress = write_syscalls(snapshot, sink);
+	else
+		progress = write_rows(snapshot, sink, &unnamed);
+	rcu_read_unlock_sched();
+
+	/* This sleeps on PREEMPT_RT. A longer path comes back cut short, which will do. */
+	if (unnamed) {
+		kernfs_path(unnamed, snapshot->path, sizeof(snapshot->path));
+		kernfs_put(unnamed);
+		snapshot->path_serial = snapshot->next_serial;
+	}
+	return progress;
+}
+
+static void set_in_progress(struct ixs_snapshot *snapshot, bool in_progress)
+{
+	atomic_add(in_progress - snapshot->in_progress, &ixs_table_stats.readers);
+	snapshot->in_progress = in_progress;
+}
+
+void ixs_snapshot_rewind(struct ixs_snapshot *snapshot)
+{
+	set_in_progress(snapshot, false);
+	snapshot->kind = IXSTAT_KIND_META;
+	snapshot->path_serial = 0;
 }
 
 /* Writes rows until the sink is full or the snapshot is done. */
 int ixs_snapshot_stream(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 {
+	struct ixs_collection collection;
+	enum progress progress = MORE;
+
 	if (!ixs_reader_admitted(&snapshot->reader))
 		return -EPERM;
-	if (mutex_lock_killable(&ixs_table_lock))
-		return -EINTR;
-	while (!ixs_snapshot_done(snapshot) && write_kind(snapshot, sink)) {
-		snapshot->kind++;
-		snapshot->next_serial = 0;
+	if (snapshot->kind == IXSTAT_KIND_META) {
+		/* First, so that an expiry either sees this reader or ends before the collection. */
+		set_in_progress(snapshot, true);
+		if (ixs_collect(ixs_reader_budget(&snapshot->reader), &collection))
+			return -EINTR;
+		/* Leaving out younger rows is what ends a snapshot in a fork storm. */
+		snapshot->last_serial = collection.last_serial;
+		progress = write_meta(sink, collection.time_ns) ? KIND_DONE : SINK_FULL;
 	}
-	if (!ixs_snapshot_done(snapshot) && snapshot->kind >= IXSTAT_KIND_CGROUP)
-		ixs_table_stats.mid_read_ns = ixs_table_stats.now_ns;
-	mutex_unlock(&ixs_table_lock);
+	while (progress != SINK_FULL) {
+		if (progress == KIND_DONE) {
+			snapshot->kind++;
+			snapshot->next_serial = 0;
+		}
+		if (ixs_snapshot_done(snapshot)) {
+			set_in_progress(snapshot, false);
+			break;
+		}
+		progress = write_slice(snapshot, sink);
+		cond_resched();
+	}
 	return 0;
 }

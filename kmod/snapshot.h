@@ -8,6 +8,7 @@
 
 #include <linux/fs.h>
 
+#include "budget.h"
 #include "table.h"
 
 struct sock;
@@ -16,6 +17,7 @@ struct ixs_reader {
 	const struct cred *cred;
 	struct pid_namespace *pid_ns;
 	bool privileged;
+	unsigned int account;
 };
 
 /* A test applies to the kinds that have its field. Zero lets everything pass. */
@@ -47,6 +49,9 @@ struct ixs_snapshot {
 	enum ixstat_kind kind;
 	u64 next_serial;
 	u64 last_serial;
+	bool in_progress;	/* it is counted in ixs_table_stats.readers */
+	u64 path_serial;	/* the cgroup row whose path this is */
+	char path[PATH_MAX];
 };
 
 void ixs_snapshots_init(u64 began_ns);
@@ -55,10 +60,20 @@ void ixs_reader_get(struct ixs_reader *reader, struct file *opened);
 bool ixs_reader_admitted(const struct ixs_reader *reader);
 void ixs_reader_put(struct ixs_reader *reader);
 
-static inline void ixs_snapshot_rewind(struct ixs_snapshot *snapshot)
+static inline unsigned int ixs_reader_budget(const struct ixs_reader *reader)
 {
-	snapshot->kind = IXSTAT_KIND_META;
+	return reader->privileged ? IXS_UNLIMITED : reader->account;
 }
+
+/* For limits on what one user may hold. An account alone would join users who hash alike. */
+static inline bool ixs_same_user(const struct ixs_reader *a, const struct ixs_reader *b)
+{
+	return uid_eq(ixs_user_of(a->cred->euid, a->cred->user_ns),
+		      ixs_user_of(b->cred->euid, b->cred->user_ns));
+}
+
+/* Call it before freeing the snapshot, too. */
+void ixs_snapshot_rewind(struct ixs_snapshot *snapshot);
 
 static inline bool ixs_snapshot_done(const struct ixs_snapshot *snapshot)
 {
@@ -67,9 +82,9 @@ static inline bool ixs_snapshot_done(const struct ixs_snapshot *snapshot)
 
 int ixs_snapshot_stream(struct ixs_snapshot *snapshot, struct ixs_sink *sink);
 
-/* Both need ixs_table_lock. */
+/* Both need rcu_read_lock_sched() or ixs_table_lock. */
 bool ixs_row_visible(const struct ixs_row *row, const struct ixs_reader *reader);
-bool ixs_row_write(const struct ixs_row *row, const struct ixs_reader *reader,
-		   struct ixs_sink *sink);
+void ixs_process_write(const struct ixs_row *process, const struct ixs_reader *reader,
+		       struct ixs_sink *sink);
 
 #endif

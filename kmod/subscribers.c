@@ -8,6 +8,7 @@
 #include "netlink.h"
 #include "subscribers.h"
 #include "watch.h"
+#include "worker.h"
 
 /* Each costs work at every exit. Ordinary users cannot take the last places. */
 #define MAX_PER_USER		16
@@ -21,11 +22,15 @@ struct subscriber {
 	u32 portid;
 	struct ixs_reader reader;
 	struct ixs_watch *watch;
+	bool overrun;	/* it has been told that announcements are being dropped */
+	struct rcu_head rcu;
 };
 
-/* Both under ixs_table_lock. */
+/* Both change under ixs_table_lock, and are read under RCU. */
 static LIST_HEAD(subscribers);
 static LIST_HEAD(watchers);
+
+static struct ixs_call_queue calls = IXS_CALL_QUEUE(calls, ixs_table_lock);
 
 bool ixs_subscribers_exist(void)
 {
@@ -34,12 +39,12 @@ bool ixs_subscribers_exist(void)
 
 static void cancel(struct subscriber *subscriber)
 {
-	list_del(&subscriber->link);
+	list_del_rcu(&subscriber->link);
 	if (subscriber->watch)
 		ixs_watch_end(subscriber->watch);
 	ixs_reader_put(&subscriber->reader);
 	sock_put(subscriber->sk);
-	kfree(subscriber);
+	kfree_rcu(subscriber, rcu);
 }
 
 static void prune(struct list_head *list, bool all)
@@ -62,7 +67,8 @@ static struct subscriber *find(struct list_head *list, struct sock *sk)
 {
 	struct subscriber *subscriber;
 
-	list_for_each_entry(subscriber, list, link)
+	list_for_each_entry_rcu(subscriber, list, link,
+				rcu_read_lock_sched_held() || lockdep_is_held(&ixs_table_lock))
 		if (subscriber->sk == sk)
 			return subscriber;
 	return NULL;
@@ -82,7 +88,7 @@ static bool has_room_for(struct list_head *list, const struct ixs_reader *reader
 
 	list_for_each_entry(subscriber, list, link) {
 		all++;
-		own += uid_eq(subscriber->reader.cred->euid, reader->cred->euid);
+		own += ixs_same_user(&subscriber->reader, reader);
 	}
 	if (reader->privileged)
 		return all < MAX_SUBSCRIBERS;
@@ -90,58 +96,77 @@ static bool has_room_for(struct list_head *list, const struct ixs_reader *reader
 	       own < (list == &watchers ? MAX_WATCHES_PER_USER : MAX_PER_USER);
 }
 
-static int add(const struct ixs_subscription *wanted, const struct ixs_reader *reader)
+static int add(void *data)
 {
-	struct list_head *list = wanted->to_syscalls ? &watchers : &subscribers;
-	struct subscriber *subscriber;
-	struct ixs_watch *watch;
+	struct subscriber *subscriber = data;
+	struct list_head *list = subscriber->watch ? &watchers : &subscribers;
 
 	ixs_subscribers_prune();
-	if (find(list, wanted->sk))
+	if (find(list, subscriber->sk))
 		return -EALREADY;
-	if (!has_room_for(list, reader))
+	if (!has_room_for(list, &subscriber->reader) ||
+	    (subscriber->watch && !ixs_watch_begin(subscriber->watch)))
 		return -EUSERS;
-	subscriber = kmalloc(sizeof(*subscriber), GFP_KERNEL);
-	if (!subscriber)
-		return -ENOMEM;
-	watch = wanted->to_syscalls ? ixs_watch_begin(reader, wanted->root) : NULL;
-	if (IS_ERR(watch)) {
-		kfree(subscriber);
-		return PTR_ERR(watch);
-	}
-	sock_hold(wanted->sk);
-	*subscriber = (struct subscriber){
-		.sk = wanted->sk,
-		.portid = wanted->portid,
-		.reader = *reader,
-		.watch = watch,
-	};
-	list_add_tail(&subscriber->link, list);
+	sock_hold(subscriber->sk);
+	list_add_tail_rcu(&subscriber->link, list);
 	return 0;
 }
 
+/* The memory is allocated here, so that the caller's cgroup pays for it. */
 int ixs_subscribe(const struct ixs_subscription *wanted, const struct ixs_reader *reader)
 {
-	int err;
+	struct subscriber *subscriber;
+	struct ixs_watch *watch;
+	int err = ixs_budget_take(ixs_reader_budget(reader));
 
-	if (mutex_lock_killable(&ixs_table_lock))
-		return -EINTR;
-	err = add(wanted, reader);
-	mutex_unlock(&ixs_table_lock);
+	if (err)
+		return err;
+	watch = wanted->to_syscalls ? ixs_watch_alloc(reader, wanted->root) : NULL;
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	subscriber = kmalloc(sizeof(*subscriber), GFP_KERNEL_ACCOUNT);
+	if (subscriber)
+		*subscriber = (struct subscriber){
+			.sk = wanted->sk,
+			.portid = wanted->portid,
+			.reader = *reader,
+			.watch = watch,
+		};
+	err = subscriber ? ixs_worker_call(&calls, add, subscriber) : -ENOMEM;
+	if (err) {
+		ixs_watch_free(watch);
+		kfree(subscriber);
+	}
 	return err;
 }
 
-int ixs_unsubscribe(struct sock *sk, bool from_syscalls)
+static struct subscriber *find_subscription(const struct ixs_subscription *subscription)
 {
-	struct subscriber *subscriber;
+	return find(subscription->to_syscalls ? &watchers : &subscribers, subscription->sk);
+}
 
-	if (mutex_lock_killable(&ixs_table_lock))
-		return -EINTR;
-	subscriber = find(from_syscalls ? &watchers : &subscribers, sk);
+static int remove(void *data)
+{
+	struct subscriber *subscriber = find_subscription(data);
+
 	if (subscriber)
 		cancel(subscriber);
-	mutex_unlock(&ixs_table_lock);
 	return subscriber ? 0 : -ENOENT;
+}
+
+int ixs_unsubscribe(struct ixs_subscription *unwanted)
+{
+	unsigned int account = 0;
+	struct subscriber *subscriber;
+
+	rcu_read_lock_sched();
+	subscriber = find_subscription(unwanted);
+	if (subscriber)
+		account = ixs_reader_budget(&subscriber->reader);
+	rcu_read_unlock_sched();
+	if (!subscriber)
+		return -ENOENT;
+	return ixs_budget_take(account) ?: ixs_worker_call(&calls, remove, unwanted);
 }
 
 /*
@@ -159,15 +184,28 @@ static struct file *hold_open(struct sock *sk)
 	return file;
 }
 
-/* Never waits. A subscriber that misses one gets ENOBUFS from its next receive. */
+/*
+ * Never waits. A subscriber that misses one gets ENOBUFS from its next receive. Its
+ * socket's filter and waiters decide how long this takes, so it pays from its budget.
+ */
 static void announce(struct subscriber *subscriber, const struct ixs_row *process)
 {
-	struct file *file = hold_open(subscriber->sk);
-	struct sk_buff *message;
+	unsigned int account = ixs_reader_budget(&subscriber->reader);
+	bool allowed = ixs_budget_left(account);
+	struct sk_buff *message = NULL;
+	u64 began_ns = ktime_get_ns();
+	struct file *file;
 
+	if (!allowed)
+		WRITE_ONCE(subscriber->sk->sk_err, ENOBUFS);
+	if (!allowed && subscriber->overrun)
+		return;
+	subscriber->overrun = !allowed;
+	file = hold_open(subscriber->sk);
 	if (!file)
 		return;
-	message = ixs_netlink_exit_message(process, &subscriber->reader);
+	if (allowed)
+		message = ixs_netlink_exit_message(process, &subscriber->reader);
 	if (message) {
 		genlmsg_unicast(sock_net(subscriber->sk), message, subscriber->portid);
 	} else {
@@ -175,6 +213,7 @@ static void announce(struct subscriber *subscriber, const struct ixs_row *proces
 		sk_error_report(subscriber->sk);
 	}
 	fput(file);
+	ixs_budget_charge(account, ktime_get_ns() - began_ns);
 }
 
 void ixs_subscribers_announce(const struct ixs_row *process)

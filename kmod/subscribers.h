@@ -18,15 +18,17 @@ struct ixs_subscription {
 
 /* On success, the subscription takes over the reader's references. */
 int ixs_subscribe(const struct ixs_subscription *wanted, const struct ixs_reader *reader);
-int ixs_unsubscribe(struct sock *sk, bool from_syscalls);
+int ixs_unsubscribe(struct ixs_subscription *unwanted);
 void ixs_subscribers_free(void);
 
 /* Whether any wants exits. Any context. */
 bool ixs_subscribers_exist(void);
 
+/* Needs rcu_read_lock_sched(). May return NULL. */
+struct ixs_watch *ixs_subscribers_watch(struct sock *sk);
+
 /* These need ixs_table_lock. */
 void ixs_subscribers_announce(const struct ixs_row *process);
-struct ixs_watch *ixs_subscribers_watch(struct sock *sk);
 void ixs_subscribers_prune(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include "quota.h"
 #include "reserve.h"
 #include "table.h"
+#include "worker.h"
 
 #define MAX_REMAINDERS		16384
 #define MAX_POSTPONEMENTS	10
@@ -26,6 +27,7 @@ struct ixs_share {
 
 struct table {
 	struct rb_root rows;	/* by serial, which is also a reader's cursor */
+	struct ixs_row __rcu *first;
 	struct ixs_row *last;
 	unsigned int nr_rows, max_rows;
 	unsigned int nr_retired, nr_ending;	/* of those rows; their room can be promised */
@@ -43,21 +45,50 @@ static DEFINE_HASHTABLE(row_hash, 14);	/* the kinds that tasks share */
 static struct kmem_cache *row_cache;
 static unsigned int nr_remainders;
 
-/* The first row of its kind with at least this serial. */
+/* Written with preemption off, so a reader never spins for long. */
+static seqcount_t comm_seq = SEQCNT_ZERO(comm_seq);
+
+/*
+ * The first row of its kind with at least this serial. A search of the tree can
+ * go astray while the tree is rebalanced, so it only finds where to start in the list.
+ */
 struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial)
 {
-	struct rb_node *node = tables[kind].rows.rb_node;
-	struct ixs_row *found = NULL;
+	struct rb_node *node = rcu_dereference_raw(tables[kind].rows.rb_node);
+	struct ixs_row *found = ixs_row_dereference(tables[kind].first);
 
-	lockdep_assert_held(&ixs_table_lock);
 	while (node) {
 		struct ixs_row *row = rb_entry(node, struct ixs_row, node);
 
-		if (row->serial >= serial)
+		if (row->serial <= serial) {
 			found = row;
-		node = row->serial >= serial ? node->rb_left : node->rb_right;
+			node = rcu_dereference_raw(node->rb_right);
+		} else {
+			node = rcu_dereference_raw(node->rb_left);
+		}
 	}
+	while (found && found->serial < serial)
+		found = ixs_row_next(found);
 	return found;
+}
+
+void ixs_row_get_comm(const struct ixs_row *row, char *comm)
+{
+	unsigned int seq;
+
+	do {
+		seq = read_seqcount_begin(&comm_seq);
+		data_race(memcpy(comm, row->comm, TASK_COMM_LEN));	/* the retry catches it */
+	} while (read_seqcount_retry(&comm_seq, seq));
+}
+
+void ixs_row_set_comm(struct ixs_row *row, const char *comm)
+{
+	preempt_disable();
+	write_seqcount_begin(&comm_seq);
+	memcpy(row->comm, comm, TASK_COMM_LEN);
+	write_seqcount_end(&comm_seq);
+	preempt_enable();
 }
 
 static struct ixs_row *find(const struct ixs_identity *key)
@@ -71,6 +102,12 @@ static struct ixs_row *find(const struct ixs_identity *key)
 	return NULL;
 }
 
+/* A NULL @row stands for the start of the list. */
+static struct ixs_row __rcu **link_after(struct table *table, struct ixs_row *row)
+{
+	return row ? &row->next : &table->first;
+}
+
 static struct ixs_row *append(enum ixstat_kind kind, const struct ixs_identity *key)
 {
 	struct ixs_row *row = kmem_cache_zalloc(row_cache, IXS_GFP);
@@ -80,16 +117,18 @@ static struct ixs_row *append(enum ixstat_kind kind, const struct ixs_identity *
 		return NULL;
 	row->kind = kind;
 	row->serial = ++ixs_table_stats.last_serial;
+	row->exited = key->inherited;
 	row->identity = *key;
 	ixs_identity_get(key);
 	INIT_LIST_HEAD(&row->link);
 	if (kind >= IXSTAT_KIND_PROCESS)
 		hash_add(row_hash, &row->hash, ixs_identity_hash(key));
 
+	rcu_assign_pointer(*link_after(table, table->last), row);
 	if (table->last)
-		rb_link_node(&row->node, &table->last->node, &table->last->node.rb_right);
+		rb_link_node_rcu(&row->node, &table->last->node, &table->last->node.rb_right);
 	else
-		rb_link_node(&row->node, NULL, &table->rows.rb_node);
+		rb_link_node_rcu(&row->node, NULL, &table->rows.rb_node);
 	rb_insert_color(&row->node, &table->rows);
 	table->last = row;
 	return row;
@@ -108,10 +147,7 @@ static struct ixs_row *try_remainder(enum ixstat_kind kind, kuid_t owner, bool i
 	if (row || nr_remainders == MAX_REMAINDERS)
 		return row;
 	row = append(kind, &key);
-	if (row) {
-		row->exited = inherited;
-		nr_remainders++;
-	}
+	nr_remainders += !!row;
 	return row;
 }
 
@@ -133,7 +169,7 @@ void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts)
 	unsigned int i;
 
 	for (i = 0; i < IXS_NR_WORDS; i++)
-		row->counts.words[i] += counts->words[i];
+		ixs_add(&row->counts.words[i], counts->words[i]);
 	ixs_row_touch(row);
 }
 
@@ -144,15 +180,26 @@ void ixs_row_disown(struct ixs_row *process)
 	hash_del(&process->hash);
 }
 
+static struct ixs_share *find_share(struct table *table, unsigned int account)
+{
+	struct ixs_share *share;
+
+	hash_for_each_possible(table->shares, share, hash, account)
+		if (share->account == account)
+			break;
+	return share;
+}
+
 /* Takes a row off its list. If it was retired, it no longer is. */
 void ixs_row_unlink(struct ixs_row *row)
 {
-	struct ixs_share *share = row->share;
+	struct ixs_share *share;
 
 	list_del_init(&row->link);
-	if (!share)
+	if (!row->retired)
 		return;
-	row->share = NULL;
+	row->retired = false;
+	share = find_share(&tables[row->kind], row->identity.account);
 	tables[row->kind].nr_retired--;
 	ixs_quota_charge(&tables[row->kind].in_use, row->identity.account, 1);
 	if (--share->nr_rows)
@@ -173,22 +220,43 @@ static void free_row(struct ixs_row *row)
 	kmem_cache_free(row_cache, row);
 }
 
+static LLIST_HEAD(dropped);
+
+/* Not an RCU callback, because kernfs_put() must not run in a softirq. */
+static void free_dropped(struct work_struct *work)
+{
+	struct llist_node *rows = llist_del_all(&dropped);
+	struct ixs_row *row, *next;
+
+	if (rows)
+		synchronize_rcu();
+	llist_for_each_entry_safe(row, next, rows, dropped) {
+		free_row(row);
+		cond_resched();
+	}
+}
+
+static DECLARE_WORK(free_work, free_dropped);
+
 /* A task's or a process's counts are in a cgroup row already. The others' must move. */
 static void drop(struct ixs_row *row)
 {
+	struct ixs_row *before = rb_entry_safe(rb_prev(&row->node), struct ixs_row, node);
 	struct table *table = &tables[row->kind];
 
 	if (row->kind >= IXSTAT_KIND_CGROUP)
 		ixs_row_add(any_remainder(row->kind, row->identity.owner, true), &row->counts);
 	if (table->last == row)
-		table->last = rb_entry_safe(rb_prev(&row->node), struct ixs_row, node);
+		table->last = before;
+	rcu_assign_pointer(*link_after(table, before), ixs_row_next(row));
 	rb_erase(&row->node, &table->rows);
 	table->nr_rows--;
 	if (row->kind != IXSTAT_KIND_TASK)
 		hash_del(&row->hash);
 	ixs_row_unlink(row);
 	ixs_quota_charge(&table->in_use, row->identity.account, -1);
-	free_row(row);
+	if (llist_add(&row->dropped, &dropped))
+		queue_work(ixs_workqueue, &free_work);
 }
 
 /* Evicts from the largest share, until another is larger or there is room. */
@@ -205,7 +273,7 @@ static void evict_some(struct table *table)
 	}
 	for (n = clamp(largest->nr_rows - second, 1U, table->nr_rows - table->max_rows); n; n--) {
 		drop(list_first_entry(&largest->rows, struct ixs_row, link));
-		ixs_table_stats.evicted++;
+		ixs_add(&ixs_table_stats.evicted, 1);
 		cond_resched();
 	}
 }
@@ -254,7 +322,7 @@ struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *ke
 		return row;
 	row = ixs_row_create(kind, key);
 	if (!row) {
-		ixs_table_stats.overflowed++;
+		ixs_add(&ixs_table_stats.overflowed, 1);
 		return NULL;
 	}
 	ixs_row_follow(row);
@@ -264,11 +332,10 @@ struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *ke
 
 static struct ixs_share *share_of(struct table *table, unsigned int account)
 {
-	struct ixs_share *share;
+	struct ixs_share *share = find_share(table, account);
 
-	hash_for_each_possible(table->shares, share, hash, account)
-		if (share->account == account)
-			return share;
+	if (share)
+		return share;
 	share = kzalloc(sizeof(*share), IXS_GFP);
 	if (share) {
 		share->account = account;
@@ -288,11 +355,11 @@ void ixs_row_retire(struct ixs_row *row)
 	list_del_init(&row->link);
 	if (!share) {
 		drop(row);
-		ixs_table_stats.evicted++;
+		ixs_add(&ixs_table_stats.evicted, 1);
 		return;
 	}
-	row->share = share;
-	row->retired_ns = ixs_table_stats.now_ns;
+	row->retired = true;
+	WRITE_ONCE(row->retired_ns, ixs_table_stats.now_ns);
 	list_add_tail(&row->link, &share->rows);
 	share->nr_rows++;
 	table->nr_retired++;
@@ -310,7 +377,7 @@ static void expire_share(struct table *table, struct ixs_share *share)
 		if (ixs_table_stats.now_ns - oldest->retired_ns < table->keep_ns)
 			break;
 		drop(oldest);
-		ixs_table_stats.expired++;
+		ixs_add(&ixs_table_stats.expired, 1);
 		cond_resched();
 	}
 }
@@ -320,8 +387,7 @@ static bool postpone(void)
 {
 	static unsigned int times;
 
-	if (ixs_table_stats.now_ns - ixs_table_stats.mid_read_ns < 2 * NSEC_PER_SEC &&
-	    times++ < MAX_POSTPONEMENTS)
+	if (atomic_read(&ixs_table_stats.readers) && times++ < MAX_POSTPONEMENTS)
 		return true;
 	times = 0;
 	return false;
@@ -329,15 +395,13 @@ static bool postpone(void)
 
 void ixs_tables_expire(void)
 {
+	struct table *table, *end = tables + (postpone() ? IXSTAT_KIND_CGROUP : IXSTAT_NR_KINDS);
 	struct hlist_node *next;
 	struct ixs_share *share;
-	struct table *table;
 	unsigned int bucket;
 
 	lockdep_assert_held(&ixs_table_lock);
-	if (postpone())
-		return;
-	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++)
+	for (table = tables; table < end; table++)
 		hash_for_each_safe(table->shares, bucket, next, share, hash)
 			expire_share(table, share);
 }
@@ -387,6 +451,7 @@ int ixs_tables_init(void)
 	return 0;
 }
 
+/* After the workqueue, which has freed the dropped rows. */
 void ixs_tables_free(void)
 {
 	struct ixs_row *row, *next;

@@ -2,29 +2,36 @@
 /*
  * The rows that readers see: a table for each kind, with a cap, in which rows
  * that are over wait to be dropped. Probes never come here.
+ *
+ * Only the collector writes. Readers take no lock: they walk the rows under RCU,
+ * and may see a row halfway through a collection. Its changed_ns then ends up
+ * later than their snapshot's time, so they get it again in the next one.
  */
 #ifndef IXS_TABLE_H
 #define IXS_TABLE_H
 
+#include <linux/llist.h>
 #include <linux/mutex.h>
 #include <linux/rbtree.h>
 
 #include "counts.h"
 #include "identity.h"
 
-/* Protects every row and all else in this header. Never held across a user copy. */
+/* Keeps the collector's work items apart. No user's task ever takes it. */
 extern struct mutex ixs_table_lock;
 
-struct ixs_share;
 struct ixs_tally;
 
 struct ixs_row {
 	struct rb_node node;
+	struct ixs_row __rcu *next;	/* by serial */
 	u64 serial;
 	u64 changed_ns;		/* 0 until there is something to show */
 	u8 kind;
 	bool exited;		/* of a CPU: offline */
 	u8 wait;		/* task: the counter that it is adding to */
+	bool is_leader;		/* task: its tid is its pid, as after an exec from any thread */
+	bool retired;
 	u32 turns_seen;		/* task */
 	u32 waiting[IXS_NR_WAITS];
 
@@ -47,8 +54,10 @@ struct ixs_row {
 			unsigned int living;	/* process: those that have not exited */
 		};
 	};
-	struct list_head link;		/* among the living, the followed, or in its share */
-	struct ixs_share *share;	/* once retired */
+	union {
+		struct list_head link;	/* among the living, the followed, or in its share */
+		struct llist_node dropped;
+	};
 	union {
 		u64 wait_since_ns;
 		u64 retired_ns;
@@ -60,7 +69,7 @@ struct ixs_row {
 struct ixs_table_stats {
 	u64 now_ns;		/* of the latest collection; no two have the same */
 	u64 last_serial;
-	u64 mid_read_ns;	/* when a reader last paused among the cgroups or mounts */
+	atomic_t readers;	/* snapshots that have begun and not ended */
 	u64 overflowed;		/* times that a table had no room */
 	u64 evicted;		/* retired rows dropped for their room */
 	u64 expired;		/* retired rows dropped for their age */
@@ -73,21 +82,29 @@ extern struct list_head ixs_followed_rows;
 
 static inline void ixs_row_touch(struct ixs_row *row)
 {
-	row->changed_ns = ixs_table_stats.now_ns;
+	WRITE_ONCE(row->changed_ns, ixs_table_stats.now_ns);
 }
 
 static inline void ixs_row_exited(struct ixs_row *row)
 {
-	row->exited = true;
+	WRITE_ONCE(row->exited, true);
 	ixs_row_touch(row);
 }
 
+#define ixs_row_dereference(pointer) \
+	rcu_dereference_sched_check(pointer, lockdep_is_held(&ixs_table_lock))
+
+/* These three need rcu_read_lock_sched() or ixs_table_lock. */
 static inline struct ixs_row *ixs_row_next(struct ixs_row *row)
 {
-	return rb_entry_safe(rb_next(&row->node), struct ixs_row, node);
+	return ixs_row_dereference(row->next);
 }
 
 struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial);
+void ixs_row_get_comm(const struct ixs_row *row, char *comm);
+
+/* The rest need ixs_table_lock. */
+void ixs_row_set_comm(struct ixs_row *row, const char *comm);
 struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity *key);
 struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *key);
 struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, kuid_t owner);

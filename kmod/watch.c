@@ -96,42 +96,50 @@ static struct pid *get_process(pid_t nr, struct pid_namespace *pid_ns)
 	return pid;
 }
 
-struct ixs_watch *ixs_watch_begin(const struct ixs_reader *reader, pid_t root)
+struct ixs_watch *ixs_watch_alloc(const struct ixs_reader *reader, pid_t root)
 {
-	unsigned int bit = ffz(READ_ONCE(taken));
 	struct ixs_watch *watch;
-	int err = -ENOMEM;
+	int err;
 
-	lockdep_assert_held(&ixs_table_lock);
 	if (!ixs_params.syscalls)
 		return ERR_PTR(-EOPNOTSUPP);
-	if (bit >= (reader->privileged ? MAX_WATCHES : MAX_UNPRIVILEGED))
-		return ERR_PTR(-EUSERS);
-	watch = kzalloc(sizeof(*watch), GFP_KERNEL);
+	watch = kzalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT);
 	if (!watch)
-		return ERR_PTR(err);
+		return ERR_PTR(-ENOMEM);
 	watch->calls = alloc_percpu_gfp(struct cpu_calls, GFP_KERNEL_ACCOUNT | __GFP_NORETRY);
-	if (!watch->calls)
-		goto free;
 	watch->root = root ? get_process(root, reader->pid_ns) : NULL;
-	err = -ESRCH;
-	if (root && !watch->root)
-		goto free;
-
 	watch->pid_ns = reader->pid_ns;
 	watch->uid = reader->cred->euid;
 	watch->privileged = reader->privileged;
+	if (watch->calls && (watch->root || !root))
+		return watch;
+	err = watch->calls ? -ESRCH : -ENOMEM;
+	ixs_watch_free(watch);
+	return ERR_PTR(err);
+}
+
+void ixs_watch_free(struct ixs_watch *watch)
+{
+	if (!watch)
+		return;
+	put_pid(watch->root);
+	free_percpu(watch->calls);
+	kfree(watch);
+}
+
+bool ixs_watch_begin(struct ixs_watch *watch)
+{
+	unsigned int bit = ffz(READ_ONCE(taken));
+
+	lockdep_assert_held(&ixs_table_lock);
+	if (bit >= (watch->privileged ? MAX_WATCHES : MAX_UNPRIVILEGED))
+		return false;
 	watch->bit = bit;
 	watch->epoch = atomic_read(&ixs_epoch);
 	set_bit(bit, &taken);
 	rcu_assign_pointer(watches[bit], watch);
 	ixs_epoch_advance();
-	return watch;
-
-free:
-	free_percpu(watch->calls);
-	kfree(watch);
-	return ERR_PTR(err);
+	return true;
 }
 
 struct ixs_call_counts ixs_watch_read(struct ixs_watch *watch, bool is_32, unsigned int nr)
@@ -153,14 +161,12 @@ static void free_watch(struct rcu_head *rcu)
 	struct ixs_watch *watch = container_of(rcu, struct ixs_watch, rcu);
 
 	clear_bit(watch->bit, &taken);
-	free_percpu(watch->calls);
-	kfree(watch);
+	ixs_watch_free(watch);
 }
 
 void ixs_watch_end(struct ixs_watch *watch)
 {
 	RCU_INIT_POINTER(watches[watch->bit], NULL);
 	ixs_epoch_advance();
-	put_pid(watch->root);
 	call_rcu(&watch->rcu, free_watch);
 }

@@ -26,9 +26,15 @@ bool ixs_descends_from(struct task_struct *task, struct pid *root);
 u32 ixs_watches_of(const struct ixs_tally *tally, struct task_struct *task);
 void ixs_watches_count(u32 watches, bool is_32, unsigned int nr, bool failed);
 
-/* These need ixs_table_lock. @reader must outlive the watch. @root may be 0. */
-struct ixs_watch *ixs_watch_begin(const struct ixs_reader *reader, pid_t root);
-struct ixs_call_counts ixs_watch_read(struct ixs_watch *watch, bool is_32, unsigned int nr);
+/* @reader must outlive the watch. @root may be 0. Free only a watch that has not begun. */
+struct ixs_watch *ixs_watch_alloc(const struct ixs_reader *reader, pid_t root);
+void ixs_watch_free(struct ixs_watch *watch);
+
+/* These need ixs_table_lock. Beginning fails if there are too many watches. */
+bool ixs_watch_begin(struct ixs_watch *watch);
 void ixs_watch_end(struct ixs_watch *watch);
+
+/* Needs rcu_read_lock_sched(). */
+struct ixs_call_counts ixs_watch_read(struct ixs_watch *watch, bool is_32, unsigned int nr);
 
 #endif

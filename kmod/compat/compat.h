@@ -45,6 +45,12 @@ static inline struct file *get_file_active(struct file **slot)
 #define genl_info_dump			genl_dumpit_info
 #endif
 
+#ifdef HAVE_DEVNODE_CONST
+#define IXS_DEVNODE_CONST		const
+#else
+#define IXS_DEVNODE_CONST
+#endif
+
 #ifndef HAVE_SK_ERROR_REPORT
 #define sk_error_report(sk)		((sk)->sk_error_report(sk))
 #endif

@@ -115,7 +115,7 @@ bool ixs_batches_flush(struct ixs_trace *trace)
 	bool done;
 
 	do {
-		rcu_read_lock();
+		rcu_read_lock_sched();
 		thread = next_to_flush(trace, &done);
 		if (thread) {
 			raw_spin_lock_irq(&thread->lock);
@@ -124,7 +124,7 @@ bool ixs_batches_flush(struct ixs_trace *trace)
 			raw_spin_unlock_irq(&thread->lock);
 			spoil_stamps(&thread->at_hand);
 		}
-		rcu_read_unlock();
+		rcu_read_unlock_sched();
 		cond_resched();
 	} while (thread);
 	return done;

@@ -13,6 +13,7 @@
 #include "trace/path.h"
 #include "trace/reader.h"
 #include "trace/record.h"
+#include "worker.h"
 
 /* Every task on the node asks each seeker whether it is sought. */
 #define MAX_SEEKERS_PER_USER		4
@@ -24,11 +25,13 @@
 
 #define BYTES_A_KNOWN_NAME	256
 
-/* Protects the three below. */
+/* Protects the three below. Only the worker and the unload take it. */
 static DEFINE_MUTEX(traces_lock);
 static LIST_HEAD(traces);
 static bool attached;
 static unsigned long last_used;
+
+static struct ixs_call_queue calls = IXS_CALL_QUEUE(calls, traces_lock);
 
 static bool may_trace(const struct ixs_reader *reader)
 {
@@ -106,6 +109,15 @@ static long trace_ioctl(struct file *file, unsigned int command, unsigned long a
 	}
 }
 
+static int dismiss(void *data)
+{
+	struct ixs_trace *trace = data;
+
+	list_del(&trace->link);
+	last_used = jiffies;
+	return 0;
+}
+
 static void destroy(struct ixs_trace *trace)
 {
 	ixs_follow_stop(trace);
@@ -116,10 +128,8 @@ static void destroy(struct ixs_trace *trace)
 	ixs_ring_free(&trace->ring);
 	kvfree(trace->known);
 
-	mutex_lock(&traces_lock);
-	list_del(&trace->link);
-	last_used = jiffies;
-	mutex_unlock(&traces_lock);
+	if (trace->admitted)
+		ixs_worker_call(&calls, dismiss, trace);
 	ixs_reader_put(&trace->reader);
 	kfree(trace);
 }
@@ -145,7 +155,7 @@ static int check_quota(const struct ixs_trace *wanted)
 	const struct ixs_trace *trace;
 
 	list_for_each_entry(trace, &traces, link) {
-		bool own = uid_eq(trace->reader.cred->euid, wanted->reader.cred->euid);
+		bool own = ixs_same_user(&trace->reader, &wanted->reader);
 
 		bytes += own ? trace->request.buffer_bytes : 0;
 		seekers += !!trace->request.pid;
@@ -182,16 +192,14 @@ static void detach(void)
 	attached = false;
 }
 
-static int admit(struct ixs_trace *trace)
+static int admit(void *data)
 {
-	int err;
+	struct ixs_trace *trace = data;
+	int err = check_quota(trace) ?: attach();
 
-	if (mutex_lock_killable(&traces_lock))
-		return -EINTR;
-	err = check_quota(trace) ?: attach();
 	if (!err)
 		list_add(&trace->link, &traces);
-	mutex_unlock(&traces_lock);
+	trace->admitted = !err;
 	return err;
 }
 
@@ -228,7 +236,6 @@ static struct ixs_trace *new_trace(const struct ixs_reader *reader,
 	INIT_LIST_HEAD(&trace->filling);
 	INIT_LIST_HEAD(&trace->flushing);
 	INIT_LIST_HEAD(&trace->threads);
-	INIT_LIST_HEAD(&trace->link);
 	return trace;
 }
 
@@ -260,7 +267,8 @@ int ixs_trace_start(const struct ixs_reader *reader, const struct path *device,
 	if (!trace)
 		return -ENOMEM;
 
-	result = admit(trace) ?: make_buffers(trace) ?: ixs_follow_seek(trace) ?:
+	result = ixs_budget_take(ixs_reader_budget(reader)) ?: ixs_worker_call(&calls, admit, trace) ?:
+		 make_buffers(trace) ?: ixs_follow_seek(trace) ?:
 		 anon_inode_getfd("[ixstat]", &trace_ops, trace, O_RDONLY | O_CLOEXEC);
 	if (result < 0)
 		destroy(trace);

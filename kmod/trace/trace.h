@@ -52,6 +52,7 @@ struct ixs_trace {
 	bool marking, ended;
 
 	struct list_head link;		/* under traces_lock */
+	bool admitted;			/* it is on that list */
 };
 
 /* One call. Its names are serial numbers, or 0. */
@@ -128,7 +129,7 @@ struct ixs_thread {
 
 static inline unsigned int ixs_account_of_trace(const struct ixs_trace *trace)
 {
-	return ixs_account_of(trace->reader.cred->uid);
+	return trace->reader.account;
 }
 
 static __always_inline u64 ixs_ticks(void)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from monitors import CROWD, TOP
 
@@ -39,7 +40,19 @@ VIEWS = [
 Costs = dict[View, float]
 
 
+def worker_files() -> list[Path]:
+    """The kernel's unbound workers, one of which collects for the reader."""
+    pids = subprocess.run(["pgrep", "^kworker/u"], text=True, capture_output=True).stdout
+    return [Path("/proc", pid, "schedstat") for pid in pids.split()]
+
+
+def worker_ns(files: list[Path]) -> int:
+    return sum(int(file.read_text().split()[0]) for file in files)
+
+
 def cpu_ns(command: str, lists_threads: bool = False) -> float:
+    workers = worker_files()
+    before = worker_ns(workers)
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(command.split(), stdout=output,
                                  env={**os.environ, "PATH": f"{TOP}:{os.environ['PATH']}"})
@@ -49,7 +62,7 @@ def cpu_ns(command: str, lists_threads: bool = False) -> float:
             raise SystemExit(f"{command} failed")
         if lists_threads and output.read().count(b"crowd") < CROWD:
             raise SystemExit(f"{command} left threads out")
-    return (usage.ru_utime + usage.ru_stime) * 1e9
+    return (usage.ru_utime + usage.ru_stime) * 1e9 + worker_ns(workers) - before
 
 
 def per_thread(view: View) -> float:

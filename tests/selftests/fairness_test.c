@@ -60,6 +60,34 @@ TEST_F(fairness, living_tasks_and_processes)
 	EXPECT_LT(0, meta(rows, UNTRACKED));
 }
 
+/* Root maps a range of ids into his namespace, as newuidmap does. */
+TEST_F(fairness, subordinate_ids_share_their_owners_quota)
+{
+	pid_t pid, later;
+
+	load_with_little_room();
+	in_child(pid) {
+		become(BOB);
+		must(unshare(CLONE_NEWUSER));
+		halt();
+		for (int id = 1; id <= GREED; id++) {
+			pid_t sleeper;
+
+			must(setresuid(id, 0, 0));
+			in_child(sleeper)
+				pause();
+		}
+		halt();
+	}
+	await_halt(pid);
+	write_file(text("/proc/%d/uid_map", pid), text("0 %d 1\n1 100000 %d", BOB, GREED));
+	advance(pid);
+	snapshot();
+	later = run_writer(ALICE, NULL, 7);
+	EXPECT_TRUE(has_rows(snapshot(), later, 7));
+	EXPECT_LT(0, meta(snapshot(), UNTRACKED));
+}
+
 /* Both his tasks and hers are root's. */
 TEST_F(fairness, undumpable_tasks_are_charged_to_their_user)
 {

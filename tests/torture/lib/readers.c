@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netlink/genl/ctrl.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 
+#include "lib/cgroup.h"
 #include "lib/device.h"
 #include "lib/storm.h"
 #include "lib/work.h"
@@ -139,7 +142,32 @@ static void watches(long round)
 	with_client(round, watch_calls);
 }
 
+#define FROZEN_CGROUP	STORM_CGROUP "/frozen"
+
+/* A reader that is starved, throttled or frozen in the middle of its work, and then killed. */
+static void hindered_readers(long round)
+{
+	static activity *const uses[] = { device_reads, dumps, subscriptions, watches };
+	pid_t pid;
+
+	in_child(pid)
+		for (long i = 0;; i++)
+			uses[round % 4](i);
+	if (round % 3 == 0)
+		must(sched_setscheduler(pid, SCHED_IDLE, &(struct sched_param){}));
+	else
+		cgroup_enter(round % 3 == 1 ? QUOTA_CGROUP : FROZEN_CGROUP, pid);
+	usleep(100000);
+	if (round % 3 == 2)
+		write_file(cgroup_directory(FROZEN_CGROUP "/cgroup.freeze"), "1");
+	usleep(200000);
+	end_by(pid, SIGKILL);
+	if (round % 3 == 2)
+		cgroup_remove(FROZEN_CGROUP);
+}
+
 activity *const readers[] = {
+	hindered_readers,
 	device_reads,
 	dumps,
 	subscriptions,

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "lib/cgroup.h"
@@ -51,6 +52,9 @@ static void prepare(void)
 	/* Or each look for a family that is absent would run modprobe. */
 	write_file("/proc/sys/kernel/modprobe", "\n");
 	guest_install("copier64");
+	write_file(cgroup_directory("../cgroup.subtree_control"), "+cpu");
+	mkdir(cgroup_directory(QUOTA_CGROUP), 0755);
+	write_file(cgroup_directory(QUOTA_CGROUP "/cpu.max"), "5000 50000");
 }
 
 /* Resting for longer than it worked leaves room for the test, however slow the kernel is. */
@@ -187,9 +191,9 @@ bool storm_adds_up(void)
 	return storm->writes && adds_up(STORM_BIN, storm->writes);
 }
 
-static void freeze(bool frozen)
+static void freeze(const char *name, bool frozen)
 {
-	const char *directory = cgroup_directory(STORM_CGROUP);
+	const char *directory = cgroup_directory(name);
 
 	write_file(text("%s/cgroup.freeze", directory), frozen ? "1" : "0");
 	endure_until(read_number(text("%s/cgroup.events", directory), "frozen") == frozen);
@@ -203,8 +207,10 @@ bool storm_spot_check(long times)
 	in_child(pid)
 		write_into_bin(SPOT_BIN, SPOT_WRITES);
 	finish(pid);
-	freeze(true);
+	freeze(STORM_CGROUP, true);
+	freeze(QUOTA_CGROUP, true);
 	right = adds_up(SPOT_BIN, times * SPOT_WRITES);
-	freeze(false);
+	freeze(QUOTA_CGROUP, false);
+	freeze(STORM_CGROUP, false);
 	return right;
 }

@@ -9,6 +9,9 @@
 
 #define STORM_CGROUP	"storm"
 
+/* Beside the test's own, since a cgroup that holds tasks cannot give its children a quota. */
+#define QUOTA_CGROUP	"../storm-quota"
+
 /* One round. It must not mind whether the module is loaded. */
 typedef void activity(long round);
 

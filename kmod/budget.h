@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Limits the time that the worker spends for one account, which the scheduler
+ * cannot charge to that user. Privileged readers have no limit.
+ */
+#ifndef IXS_BUDGET_H
+#define IXS_BUDGET_H
+
+#include "quota.h"
+
+/* In place of an account. */
+#define IXS_UNLIMITED	IXS_NR_ACCOUNTS
+
+bool ixs_budget_left(unsigned int account);
+void ixs_budget_charge(unsigned int account, u64 worked_ns);
+
+/* Sleeps until the account has paid for the work so far. Returns -EINTR if it is killed. */
+int ixs_budget_wait(unsigned int account);
+
+/* Waits likewise, and pays in advance for one short request. */
+int ixs_budget_take(unsigned int account);
+
+#endif
