@@ -22,6 +22,7 @@ enum ixstat_command {
 	IXSTAT_CMD_EXIT_NTF,
 	IXSTAT_CMD_SYSCALL_WATCH,
 	IXSTAT_CMD_SYSCALL_UNWATCH,
+	IXSTAT_CMD_MOUNT_GET,
 };
 
 /* X(ID, name): the kinds of row, in the order of a snapshot. */
@@ -71,7 +72,27 @@ enum ixstat_command {
 	X(ABI, abi, U32)			\
 	X(NR, nr, U32)				\
 	X(FSID, fsid, U64)			\
-	X(MOUNTED, mounted, U32)
+	X(MOUNTED, mounted, U32)		\
+	X(LAYERS, layers, STRING)		\
+	X(FD, fd, U32)				\
+	X(MOUNT_ID, mount_id, U32)		\
+	X(UNTRACKED_BY, untracked_by, U32)	\
+	X(OVERFLOWED_BY, overflowed_by, U32)	\
+	X(EVICTED_BY, evicted_by, U32)
+
+/* What can cost a row. The fields that end in _by have a bit for each. */
+enum ixstat_limit {
+	IXSTAT_LIMIT_MAX_TASKS,
+	IXSTAT_LIMIT_MAX_PROCESSES,
+	IXSTAT_LIMIT_MAX_CGROUPS,
+	IXSTAT_LIMIT_MAX_MOUNTS,
+	IXSTAT_LIMIT_RESERVE,	/* a burst used up the memory that is set aside for probes */
+	IXSTAT_LIMIT_MEMORY,	/* the node had none to give */
+	IXSTAT_NR_LIMITS
+};
+
+/* An overlay's layers are SERIAL:MAJOR:MINOR:TYPE, parted by commas, in at most this size. */
+#define IXSTAT_LAYERS_SIZE	512
 
 enum ixstat_unit {
 	IXSTAT_UNIT_EVENTS,

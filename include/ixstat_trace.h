@@ -46,7 +46,8 @@ struct ixstat_mute_request {
 
 enum ixstat_record {
 	IXSTAT_RECORD_MARK = 1,	/* time, time_ns, lost calls, lost records, missed, live */
-	IXSTAT_RECORD_NAME,	/* name, kind, dev, inode, generation, mode, size, fstype, text */
+	/* name, kind, dev, inode, generation, mode, size, fstype, text, serial, layers */
+	IXSTAT_RECORD_NAME,
 	IXSTAT_RECORD_BEGIN,	/* thread, time, creator, pid, tid, parent's pid, comm */
 	IXSTAT_RECORD_CALLS,	/* thread, time, then calls */
 	IXSTAT_RECORD_COUNTS,	/* thread or 0 for the total, then keys and values */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cpu.h"
+#include "delta.h"
 #include "spill.h"
 #include "watch.h"
 
@@ -122,6 +123,7 @@ int ixs_cpus_init(void)
 {
 	unsigned int id;
 
+	ixs_deltas_init();
 	ixs_cpus = alloc_percpu(struct ixs_cpu);
 	if (!ixs_cpus)
 		return -ENOMEM;

@@ -6,6 +6,7 @@
 #include <net/sock.h>
 
 #include "compat/compat.h"
+#include "mountinfo.h"
 #include "netlink.h"
 #include "reserve.h"
 #include "subscribers.h"
@@ -92,13 +93,16 @@ static void put_sizes(struct ixs_sink *sink, enum ixstat_attr attr, const u64 *b
 			nla_put_64bit(encoder->skb, attr, nr_bins * sizeof(*bins), bins, IXSTAT_A_PAD);
 }
 
-static void begin_message(struct ixs_sink *sink, enum ixstat_kind kind)
+static void begin_header(struct encoder *encoder)
 {
-	struct encoder *encoder = encoder_of(sink);
-
 	encoder->header = genlmsg_put(encoder->skb, encoder->portid, encoder->seq, &family,
 				      encoder->flags, encoder->command);
 	encoder->full = !encoder->header;
+}
+
+static void begin_message(struct ixs_sink *sink, enum ixstat_kind kind)
+{
+	begin_header(encoder_of(sink));
 	put_number(sink, IXSTAT_A_KIND, kind);
 }
 
@@ -196,17 +200,22 @@ static int row_get_start(struct netlink_callback *dump)
 	return 0;
 }
 
-static int row_get_dump(struct sk_buff *skb, struct netlink_callback *dump)
+static struct encoder dump_encoder(struct sk_buff *skb, struct netlink_callback *dump, u8 command)
 {
-	struct ixs_snapshot *snapshot = *snapshot_of(dump);
-	struct encoder encoder = {
+	return (struct encoder){
 		.sink = message_sink,
 		.skb = skb,
 		.portid = NETLINK_CB(dump->skb).portid,
 		.seq = dump->nlh->nlmsg_seq,
 		.flags = NLM_F_MULTI,
-		.command = IXSTAT_CMD_ROW_GET,
+		.command = command,
 	};
+}
+
+static int row_get_dump(struct sk_buff *skb, struct netlink_callback *dump)
+{
+	struct ixs_snapshot *snapshot = *snapshot_of(dump);
+	struct encoder encoder = dump_encoder(skb, dump, IXSTAT_CMD_ROW_GET);
 	int err = ixs_snapshot_stream(snapshot, &encoder.sink);
 
 	if (err)
@@ -222,6 +231,52 @@ static int row_get_done(struct netlink_callback *dump)
 	ixs_reader_put(&snapshot->reader);
 	kfree(snapshot);
 	return 0;
+}
+
+static const struct nla_policy mount_get_policy[] = {
+	[IXSTAT_A_FD] = { .type = NLA_U32 },
+};
+
+struct mount_dump {
+	loff_t position;
+	int fd;
+};
+
+static int mount_get_start(struct netlink_callback *dump)
+{
+	struct nlattr **attrs = genl_info_dump(dump)->attrs;
+	struct ixs_reader reader;
+	int err = get_reader(&reader, dump->skb);
+
+	if (err)
+		return err;
+	err = ixs_reader_admitted(&reader) ? 0 : -EPERM;
+	ixs_reader_put(&reader);
+	*(struct mount_dump *)dump->ctx = (struct mount_dump){
+		.fd = attrs[IXSTAT_A_FD] ? nla_get_u32(attrs[IXSTAT_A_FD]) : -1,
+	};
+	return refuse(dump->extack, err);
+}
+
+static bool put_mount(void *context, u32 mount_id, u64 serial)
+{
+	struct encoder *encoder = context;
+
+	begin_header(encoder);
+	put_number(&encoder->sink, IXSTAT_A_MOUNT_ID, mount_id);
+	put_number(&encoder->sink, IXSTAT_A_SERIAL, serial);
+	return end_message(&encoder->sink);
+}
+
+static int mount_get_dump(struct sk_buff *skb, struct netlink_callback *dump)
+{
+	struct mount_dump *state = (struct mount_dump *)dump->ctx;
+	struct encoder encoder = dump_encoder(skb, dump, IXSTAT_CMD_MOUNT_GET);
+	int result = ixs_mountinfo_list(state->fd, &state->position, put_mount, &encoder);
+
+	if (result == -EBADF || result == -EINVAL)
+		NL_SET_ERR_MSG(dump->extack, "fd must be an open /proc/PID/mountinfo");
+	return result > 0 ? skb->len : result;
 }
 
 static const struct nla_policy watch_policy[] = {
@@ -319,6 +374,12 @@ static const struct genl_ops operations[] = {
 		.doit = serve_request,
 		.policy = empty_policy,
 		.maxattr = ARRAY_SIZE(empty_policy) - 1,
+	}, {
+		.cmd = IXSTAT_CMD_MOUNT_GET,
+		.start = mount_get_start,
+		.dumpit = mount_get_dump,
+		.policy = mount_get_policy,
+		.maxattr = ARRAY_SIZE(mount_get_policy) - 1,
 	},
 };
 

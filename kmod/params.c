@@ -5,7 +5,10 @@
 #include <linux/sizes.h>
 #include <linux/sysfs.h>
 
+#include "loss.h"
 #include "params.h"
+
+unsigned long ixs_loss_causes[IXS_NR_LOSSES];
 
 struct ixs_params ixs_params __read_mostly = {
 	.small_bytes = 4096,

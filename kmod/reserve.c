@@ -28,6 +28,25 @@ static u8 taken_while_low[IXS_NR_ACCOUNTS];	/* since the last fill */
 
 static atomic_t nr_returned;
 
+/* The head of a block that is cut into pieces. It goes back when the last piece has. */
+struct cut_block {
+	union {
+		struct llist_node link;
+		struct rcu_head rcu;
+	};
+	atomic_t users;		/* its pieces, and its pool while that cuts from it */
+	unsigned int used;	/* bytes; under pool_lock */
+};
+
+static_assert(sizeof(struct cut_block) + IXS_MAX_PIECE <= IXS_BLOCK_SIZE);
+
+/* Protects the block that each pool cuts from. */
+static DEFINE_RAW_SPINLOCK(pool_lock);
+static struct cut_block *pools[IXS_NR_POOLS];
+
+/* Used-up blocks whose pool has let go of them. Probes may not call call_rcu(). */
+static LLIST_HEAD(spent);
+
 static bool is_draining(unsigned int account)
 {
 	return READ_ONCE(taken_while_low[account]) >= DRAINING;
@@ -101,6 +120,52 @@ void ixs_reserve_return(struct rcu_head *in_block)
 	call_rcu(in_block, recycle);
 }
 
+void *ixs_reserve_take_piece(enum ixs_pool pool, size_t size, unsigned int account)
+{
+	struct cut_block *block;
+	unsigned long flags;
+	void *piece = NULL;
+
+	size = ALIGN(size, sizeof(u64));
+	raw_spin_lock_irqsave(&pool_lock, flags);
+	block = pools[pool];
+	if (!block || block->used + size > IXS_BLOCK_SIZE) {
+		block = ixs_reserve_take(IXS_FLOOR_PROCESS, account);
+		if (!block)
+			goto unlock;
+		atomic_set(&block->users, 1);
+		block->used = sizeof(*block);
+		if (pools[pool] && atomic_dec_and_test(&pools[pool]->users))
+			llist_add(&pools[pool]->link, &spent);
+		pools[pool] = block;
+	}
+	piece = (void *)block + block->used;
+	block->used += size;
+	atomic_inc(&block->users);
+unlock:
+	raw_spin_unlock_irqrestore(&pool_lock, flags);
+	return piece;
+}
+
+static void return_spent(void)
+{
+	struct cut_block *block, *next;
+
+	llist_for_each_entry_safe(block, next, llist_del_all(&spent), link)
+		ixs_reserve_return(&block->rcu);
+}
+
+/* Not for probes. RCU readers may go on using @piece. */
+void ixs_reserve_return_piece(void *piece)
+{
+	struct cut_block *block = PTR_ALIGN_DOWN(piece, IXS_BLOCK_SIZE);
+
+	if (atomic_dec_and_test(&block->users))
+		ixs_reserve_return(&block->rcu);
+	if (!llist_empty(&spent))
+		return_spent();
+}
+
 static void forgive_drainers(void)
 {
 	unsigned int account;
@@ -171,6 +236,11 @@ void ixs_reserve_compact(unsigned int retired_rows)
 
 void ixs_reserve_free(void)
 {
+	enum ixs_pool pool;
+
+	for (pool = 0; pool < IXS_NR_POOLS; pool++)
+		kfree(pools[pool]);
+	return_spent();
 	rcu_barrier();
 	while (nr_blocks)
 		kfree(blocks[--nr_blocks]);

@@ -22,10 +22,21 @@ enum ixs_reserve_floor {
 	IXS_FLOOR_OWNER = 0,
 };
 
+/* Small things share blocks. Those that live about as long share a pool. */
+enum ixs_pool {
+	IXS_POOL_FILESYSTEMS,
+	IXS_POOL_DELTAS,
+	IXS_NR_POOLS
+};
+
+#define IXS_MAX_PIECE	(IXS_BLOCK_SIZE - 32)
+
 bool ixs_reserve_above(enum ixs_reserve_floor floor, unsigned int account);
 bool ixs_reserve_low(void);
 void *ixs_reserve_take(enum ixs_reserve_floor floor, unsigned int account);
 void ixs_reserve_return(struct rcu_head *in_block);
+void *ixs_reserve_take_piece(enum ixs_pool pool, size_t size, unsigned int account);
+void ixs_reserve_return_piece(void *piece);
 int ixs_reserve_fill(void);
 void ixs_reserve_compact(unsigned int retired_rows);
 void ixs_reserve_free(void);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "delta.h"
 #include "filesystem.h"
 #include "slot.h"
 #include "spill.h"
@@ -8,18 +9,32 @@ struct ixs_slot ixs_no_slot __read_mostly = { .sb = IXS_NO_SB, .data_sb = IXS_NO
 #define for_each_slot(slot, slots) \
 	for (slot = (slots)->all; slot < (slots)->all + IXS_NR_SLOTS; slot++)
 
-static void drain(struct ixs_slot *slot)
+static void drain_words(struct ixs_slot *slot, unsigned int first, const u64 *live, u64 *drained,
+			unsigned int n)
 {
-	if (!slot->spill)
-		return;
-	ixs_spill_drain(slot->spill, IXSTAT_READ_BYTES, &slot->counts.of[IXSTAT_READ_BYTES],
-			&slot->drained.of[IXSTAT_READ_BYTES],
-			IXS_NR_FILE_COUNTERS - IXSTAT_READ_BYTES);
-	ixs_spill_drain(slot->spill, IXS_NR_TASK_COUNTERS, slot->counts.sizes, slot->drained.sizes,
-			IXS_NR_BINS);
+	unsigned int i;
+
+	for (i = 0; i < n; i++) {
+		u64 more = READ_ONCE(live[i]) - drained[i];
+
+		if (likely(!more))
+			continue;
+		drained[i] += more;
+		if (!slot->delta || !ixs_delta_add(slot->delta, first + i, more))
+			ixs_spill_for_mounts(slot->owner, slot->account, first + i, more);
+	}
 }
 
-/* It keeps its spill, for an increment that its CPU is making this instant. */
+static void drain(struct ixs_slot *slot)
+{
+	if (!slot->claimed)
+		return;
+	drain_words(slot, IXSTAT_READ_BYTES, &slot->counts.of[IXSTAT_READ_BYTES],
+		    &slot->drained.of[IXSTAT_READ_BYTES], IXS_NR_FILE_COUNTERS - IXSTAT_READ_BYTES);
+	drain_words(slot, IXS_NR_TASK_COUNTERS, slot->counts.sizes, slot->drained.sizes, IXS_NR_BINS);
+}
+
+/* It keeps its delta, for an increment that its CPU is making this instant. */
 static void invalidate(struct ixs_slot *slot)
 {
 	WRITE_ONCE(slot->sb, IXS_NO_SB);
@@ -30,9 +45,9 @@ static void empty(struct ixs_slot *slot)
 {
 	drain(slot);
 	invalidate(slot);
-	if (slot->spill)
-		ixs_spill_put(slot->spill);
-	slot->spill = NULL;
+	if (slot->delta)
+		ixs_delta_put(slot->delta);
+	slot->delta = NULL;
 }
 
 static struct ixs_slot *search(struct ixs_slots *slots, const struct ixs_identity *identity,
@@ -57,26 +72,29 @@ static struct ixs_slot *choose_victim(struct ixs_slots *slots)
 	return slot;
 }
 
+/* @filesystem may also be NULL for the unknown one, or an error if the reserve had no room. */
 static struct ixs_slot *claim(struct ixs_slots *slots, const struct ixs_identity *identity,
 			      struct ixs_filesystem *filesystem)
 {
 	struct ixs_identity key = ixs_identity_cgroup(identity);
 	struct ixs_slot *slot = choose_victim(slots);
-	struct ixs_spill *spill;
+	struct ixs_delta *delta;
 	unsigned long flags;
 
 	key.of_mount = true;
 	key.filesystem = filesystem;
-	spill = ixs_spill_for_mount(&key);
+	delta = IS_ERR(filesystem) ? NULL : ixs_delta_get(&key);
 
 	raw_spin_lock_irqsave(&slots->lock, flags);
 	empty(slot);
-	slot->spill = spill;
-	slot->coarse = !ixs_identity_equal(&spill->identity, &key);
+	slot->claimed = true;
+	slot->delta = delta;
 	slot->cgroup = key.cgroup;
 	slot->owner = key.owner;
+	slot->account = key.account;
 	/* One that goes is marked before any slot is told, so look under the lock. */
-	WRITE_ONCE(slot->sb, filesystem ? READ_ONCE(filesystem->sb) ?: IXS_NO_SB : NULL);
+	if (!IS_ERR(filesystem))
+		WRITE_ONCE(slot->sb, filesystem ? READ_ONCE(filesystem->sb) ?: IXS_NO_SB : NULL);
 	raw_spin_unlock_irqrestore(&slots->lock, flags);
 	return slot;
 }
@@ -132,7 +150,7 @@ void ixs_slots_drain(struct ixs_slots *slots)
 	for_each_slot(slot, slots) {
 		drain(slot);
 		/* The reserve was low, and has been filled since. */
-		if (slot->coarse)
+		if (!slot->delta)
 			invalidate(slot);
 	}
 	raw_spin_unlock_irq(&slots->lock);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A slot is where one CPU counts for one cgroup and owner on one file system.
- * Each CPU has a few, and drains one into a spill when it needs it for another.
+ * Each CPU has a few, and drains one into a delta when it needs it for another.
  */
 #ifndef IXS_SLOT_H
 #define IXS_SLOT_H
@@ -33,8 +33,9 @@ struct ixs_slot {
 	struct ixs_file_counts counts;	/* written only by its CPU */
 
 	/* Under the lock. */
-	struct ixs_spill *spill;
-	bool coarse;
+	struct ixs_delta *delta;	/* NULL if the reserve was low */
+	u16 account;
+	bool claimed;			/* ever */
 	struct ixs_file_counts drained;
 };
 

@@ -5,6 +5,7 @@
 
 #include "collect.h"
 #include "filesystem.h"
+#include "loss.h"
 #include "snapshot.h"
 #include "spill.h"
 #include "subscribers.h"
@@ -231,6 +232,8 @@ static void write_mount(struct ixs_sink *sink, const struct ixs_row *row,
 	sink->number(sink, IXSTAT_A_EXITED, READ_ONCE(row->exited));
 	sink->number(sink, IXSTAT_A_FSID, filesystem->fsid);
 	sink->number(sink, IXSTAT_A_MOUNTED, !!READ_ONCE(filesystem->sb));
+	if (filesystem != &unknown && *ixs_filesystem_layers(filesystem))
+		sink->text(sink, IXSTAT_A_LAYERS, ixs_filesystem_layers(filesystem));
 }
 
 /* Returns whether the row fitted. */
@@ -268,6 +271,9 @@ static bool write_meta(struct ixs_sink *sink, u64 time_ns)
 	sink->number(sink, IXSTAT_A_EVICTED, READ_ONCE(ixs_table_stats.evicted));
 	sink->number(sink, IXSTAT_A_EXPIRED, READ_ONCE(ixs_table_stats.expired));
 	sink->number(sink, IXSTAT_A_LOAD_NS, load_ns);
+	sink->number(sink, IXSTAT_A_UNTRACKED_BY, READ_ONCE(ixs_loss_causes[IXS_UNTRACKED]));
+	sink->number(sink, IXSTAT_A_OVERFLOWED_BY, READ_ONCE(ixs_loss_causes[IXS_OVERFLOWED]));
+	sink->number(sink, IXSTAT_A_EVICTED_BY, READ_ONCE(ixs_loss_causes[IXS_EVICTED]));
 	return sink->end(sink);
 }
 

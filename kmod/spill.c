@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/hashtable.h>
 
+#include "delta.h"
+#include "loss.h"
 #include "reserve.h"
 #include "spill.h"
 
@@ -22,6 +24,12 @@ static struct ixs_spill last_resort[] = {
 };
 
 static atomic64_t nr_overflowed;
+
+static void count_overflow(void)
+{
+	ixs_note_loss(IXS_OVERFLOWED, IXSTAT_LIMIT_RESERVE);
+	atomic64_inc(&nr_overflowed);
+}
 
 static struct ixs_spill *find(const struct ixs_identity *identity)
 {
@@ -100,20 +108,20 @@ struct ixs_spill *ixs_spill_for_task(const struct ixs_identity *identity, struct
 			follow_comm(spill, task->group_leader->comm);
 		if (spill)
 			return spill;
-		atomic64_inc(&nr_overflowed);
+		count_overflow();
 		key.pid = NULL;
 	}
 	return find_or_create(&key, IXS_FLOOR_CGROUP) ?: for_owner(&key);
 }
 
-struct ixs_spill *ixs_spill_for_mount(const struct ixs_identity *identity)
+void ixs_spill_for_mounts(kuid_t owner, unsigned int account, unsigned int word, u64 more)
 {
-	struct ixs_spill *spill = find_or_create(identity, IXS_FLOOR_PROCESS);
+	struct ixs_identity key = { .owner = owner, .account = account, .of_mount = true };
+	struct ixs_spill *spill = for_owner(&key);
 
-	if (spill)
-		return spill;
-	atomic64_inc(&nr_overflowed);
-	return for_owner(identity);
+	count_overflow();
+	atomic64_add(more, &spill->words[word]);
+	ixs_spill_put(spill);
 }
 
 void ixs_spill_drain(struct ixs_spill *spill, unsigned int first, const u64 *live, u64 *drained,
@@ -159,11 +167,12 @@ static void empty_into(ixs_spill_sink *sink, struct ixs_spill *spill)
 	sink(&spill->identity, comm, &counts);
 }
 
-/* Moves the counts of every spill into @sink, and frees the spills not in use. */
+/* Moves the counts of every spill and delta into @sink, and frees those not in use. */
 void ixs_spills_collect(ixs_spill_sink *sink)
 {
 	struct ixs_spill *spill, *next;
 
+	ixs_deltas_collect(sink);
 	raw_spin_lock_irq(&spill_lock);
 	list_splice_tail_init(&fresh, &known);
 	WRITE_ONCE(nr_fresh, 0);
@@ -188,10 +197,10 @@ void ixs_spills_collect(ixs_spill_sink *sink)
 	empty_into(sink, &last_resort[true]);
 }
 
-/* How many the collector has yet to see. */
+/* How many blocks of spills and deltas the collector has yet to see. */
 unsigned int ixs_spills_unseen(void)
 {
-	return READ_ONCE(nr_fresh);
+	return READ_ONCE(nr_fresh) + ixs_deltas_unseen_blocks();
 }
 
 u64 ixs_spills_overflowed(void)

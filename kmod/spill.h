@@ -2,7 +2,7 @@
 /*
  * A spill takes the counts of tasks that have no tally. It is shared by their
  * process or, as the reserve runs out, by their cgroup or their owner. Counts by
- * file system reach the collector the same way, from the slots of every CPU.
+ * file system that find no room in a delta go to a spill of their owner.
  */
 #ifndef IXS_SPILL_H
 #define IXS_SPILL_H
@@ -25,11 +25,13 @@ struct ixs_spill {
 	atomic64_t words[IXS_NR_WORDS];
 };
 
-/* For probes. These never fail, but may return a spill coarser than was asked for. */
+/* For probes. This never fails, but may return a spill coarser than was asked for. */
 struct ixs_spill *ixs_spill_for_task(const struct ixs_identity *identity,
 				     struct task_struct *task);
-struct ixs_spill *ixs_spill_for_mount(const struct ixs_identity *identity);
 void ixs_spill_put(struct ixs_spill *spill);
+
+/* For probes. Adds to one word of the owner's remainder among the mount rows. */
+void ixs_spill_for_mounts(kuid_t owner, unsigned int account, unsigned int word, u64 more);
 
 /* Adds to @n words from @first on what @live has gained over @drained. */
 void ixs_spill_drain(struct ixs_spill *spill, unsigned int first, const u64 *live, u64 *drained,

@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "loss.h"
 #include "quota.h"
 #include "reserve.h"
 #include "table.h"
@@ -271,6 +272,7 @@ static void evict_some(struct table *table)
 		if (!largest || share->nr_rows > largest->nr_rows)
 			largest = share;
 	}
+	ixs_note_loss(IXS_EVICTED, ixs_cap_of(table - tables));
 	for (n = clamp(largest->nr_rows - second, 1U, table->nr_rows - table->max_rows); n; n--) {
 		drop(list_first_entry(&largest->rows, struct ixs_row, link));
 		ixs_add(&ixs_table_stats.evicted, 1);
@@ -304,10 +306,14 @@ struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity 
 {
 	struct table *table = &tables[kind];
 	struct ixs_row *row = NULL;
+	bool allowed;
 
 	lockdep_assert_held(&ixs_table_lock);
-	if (ixs_quota_allows(&table->in_use, key->account, table->max_rows + table->nr_ending))
+	allowed = ixs_quota_allows(&table->in_use, key->account, table->max_rows + table->nr_ending);
+	if (allowed)
 		row = append(kind, key);
+	if (!row && kind != IXSTAT_KIND_TASK)
+		ixs_note_loss(IXS_OVERFLOWED, allowed ? IXSTAT_LIMIT_MEMORY : ixs_cap_of(kind));
 	table->nr_rows += !!row;
 	ixs_quota_charge(&table->in_use, key->account, !!row);
 	return row;
@@ -355,6 +361,7 @@ void ixs_row_retire(struct ixs_row *row)
 	list_del_init(&row->link);
 	if (!share) {
 		drop(row);
+		ixs_note_loss(IXS_EVICTED, IXSTAT_LIMIT_MEMORY);
 		ixs_add(&ixs_table_stats.evicted, 1);
 		return;
 	}

@@ -3,6 +3,7 @@
 #include <linux/sched/task.h>
 
 #include "cpu.h"
+#include "loss.h"
 #include "reserve.h"
 #include "tally.h"
 #include "trace/follow.h"
@@ -33,10 +34,14 @@ static void note_wanting(unsigned int account)
 		set_bit(account, wanting);
 }
 
+static bool has_quota(unsigned int account)
+{
+	return ixs_quota_allows(&tallies, account, ixs_params.max_tasks);
+}
+
 static bool has_room_for(unsigned int account)
 {
-	if (ixs_quota_allows(&tallies, account, ixs_params.max_tasks) &&
-	    ixs_reserve_above(IXS_FLOOR_TASK, account))
+	if (has_quota(account) && ixs_reserve_above(IXS_FLOOR_TASK, account))
 		return true;
 	note_wanting(account);
 	return false;
@@ -47,10 +52,16 @@ static bool has_room_for_any_wanting(void)
 	unsigned int account;
 
 	for (account = 0; account < IXS_NR_ACCOUNTS; account++)
-		if (test_bit(account, wanting) &&
-		    ixs_quota_allows(&tallies, account, ixs_params.max_tasks))
+		if (test_bit(account, wanting) && has_quota(account))
 			return true;
 	return false;
+}
+
+static void count_untracked(unsigned int tasks, bool had_quota)
+{
+	if (tasks)
+		ixs_note_loss(IXS_UNTRACKED, had_quota ? IXSTAT_LIMIT_RESERVE : IXSTAT_LIMIT_MAX_TASKS);
+	atomic64_add(tasks, &nr_untracked);
 }
 
 static void enqueue(struct ixs_event *event, int type)
@@ -178,7 +189,7 @@ struct ixs_tally *ixs_tally_update(struct ixs_tally *tally, struct task_struct *
 	if (next)
 		carry_on(next, tally, same_owner);
 	else
-		atomic64_inc(&nr_untracked);
+		count_untracked(1, same_owner || has_quota(now.account));
 	if (!next && same_owner)
 		close(tally, IXS_DIED);
 	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
@@ -190,7 +201,7 @@ struct ixs_tally *ixs_tally_birth(struct task_struct *task)
 	struct ixs_tally *tally = ixs_tally_adopt(task);
 
 	if (!tally)
-		atomic64_inc(&nr_untracked);
+		count_untracked(1, has_quota(ixs_account_of_task(task)));
 	return tally;
 }
 
@@ -324,7 +335,9 @@ static unsigned int adopt_in_rounds(void)
 
 void ixs_tally_adopt_existing(void)
 {
-	atomic64_add(adopt_in_rounds(), &nr_untracked);
+	unsigned int left = adopt_in_rounds();
+
+	count_untracked(left, has_room_for_any_wanting());
 }
 
 /*

@@ -14,6 +14,10 @@ definitions:
     name: kind
     type: enum
     entries: [ meta, cpu, task, process, cgroup, mount, syscall ]
+  -
+    type: flags
+    name: limit
+    entries: [ max-tasks, max-processes, max-cgroups, max-mounts, reserve, memory ]
 
 attribute-sets:
   -
@@ -167,6 +171,33 @@ attribute-sets:
         name: mounted
         type: u32
         doc: 0 once the file system has been unmounted everywhere.
+      -
+        name: layers
+        type: string
+        doc: The file systems below an overlay, as SERIAL:MAJOR:MINOR:TYPE, parted by commas.
+      -
+        name: fd
+        type: u32
+        doc: The caller's descriptor of an open /proc/PID/mountinfo.
+      -
+        name: mount-id
+        type: u32
+        doc: The first number of a line of mountinfo.
+      -
+        name: untracked-by
+        type: u32
+        enum: limit
+        doc: The limits that have added to untracked.
+      -
+        name: overflowed-by
+        type: u32
+        enum: limit
+        doc: The limits that have added to overflowed.
+      -
+        name: evicted-by
+        type: u32
+        enum: limit
+        doc: The limits that have added to evicted.
       -
         name: csw
         type: u64
@@ -383,6 +414,10 @@ operations:
             - nr
             - fsid
             - mounted
+            - layers
+            - untracked-by
+            - overflowed-by
+            - evicted-by
             - csw
             - icsw
             - xcal
@@ -455,3 +490,14 @@ operations:
       doc: End this socket's watch.
       attribute-set: ixstat
       do: {}
+    -
+      name: mount-get
+      doc: |
+        For each line of a mountinfo file, the serial that mount rows and traces give
+        its file system, or 0 if there is none. Keep the file open until the dump ends.
+      attribute-set: ixstat
+      dump:
+        request:
+          attributes: [ fd ]
+        reply:
+          attributes: [ mount-id, serial ]

@@ -11,7 +11,8 @@ struct name {
 	u64 key;
 	enum ixstat_name_kind kind;
 	dev_t dev;
-	const char *fstype;
+	const char *fstype, *layers;
+	u64 filesystem;	/* its serial, or 0 */
 	const struct inode *inode;
 	const char *text, *end;
 	size_t start;	/* of what was typed, in a path */
@@ -43,12 +44,17 @@ static u8 *put_name(u8 *at, u64 serial, const struct name *name)
 	}
 	at = ixs_put_numbers(at, numbers, ARRAY_SIZE(numbers));
 	at = ixs_put_text(at, name->fstype, strnlen(name->fstype, IXS_FSTYPE_SIZE - 1));
-	return ixs_put_text(at, name->text, name->end - name->text);
+	at = ixs_put_text(at, name->text, name->end - name->text);
+	if (!name->filesystem)
+		return at;
+	at = ixs_put_numbers(at, &name->filesystem, 1);
+	return *name->layers ? ixs_put_text(at, name->layers, strlen(name->layers)) : at;
 }
 
 static u64 announce(struct ixs_trace *trace, const struct name *name, enum ixs_urgency urgency)
 {
-	size_t room = 9 * IXS_MAX_NUMBER + IXS_FSTYPE_SIZE + name->end - name->text;
+	size_t room = 11 * IXS_MAX_NUMBER + IXS_FSTYPE_SIZE + name->end - name->text +
+		      (name->filesystem ? strlen(name->layers) : 0);
 	unsigned long flags;
 	u64 serial = 0;
 	u8 *at = NULL;
@@ -68,6 +74,27 @@ static u64 announce(struct ixs_trace *trace, const struct name *name, enum ixs_u
 	return serial;
 }
 
+/* @sb may be any pointer at all. */
+static u64 announce_on(struct ixs_trace *trace, struct name *name, struct super_block *sb,
+		       enum ixs_urgency urgency)
+{
+	struct ixs_filesystem *filesystem = ixs_filesystem_get(sb, ixs_account_of_trace(trace));
+	u64 serial;
+
+	if (IS_ERR(filesystem))
+		name->key = 0;	/* so that it is told again, when the reserve has been filled */
+	if (!IS_ERR_OR_NULL(filesystem)) {
+		WRITE_ONCE(filesystem->traced, true);
+		name->filesystem = filesystem->serial;
+		name->dev = filesystem->dev;
+		name->fstype = filesystem->type;
+		name->layers = ixs_filesystem_layers(filesystem);
+	}
+	serial = announce(trace, name, urgency);
+	ixs_filesystem_put(filesystem);
+	return serial;
+}
+
 /* NFS keeps a deleted file under another name for as long as it is open. */
 static __always_inline bool is_deleted(struct dentry *dentry)
 {
@@ -78,7 +105,7 @@ static __always_inline bool is_deleted(struct dentry *dentry)
 static __always_inline u64 file_key(struct ixs_trace *trace, struct file *file)
 {
 	const struct inode *inode = file_inode(file);
-	u64 key = ixs_mix(trace->secret, inode->i_ino);
+	u64 key = ixs_mix(trace->secret + (unsigned long)inode->i_sb, inode->i_ino);
 
 	key = ixs_mix(key, (u64)inode->i_generation << 32 | inode->i_sb->s_dev);
 	return ixs_path_key(file->f_path, key + is_deleted(file->f_path.dentry));
@@ -105,7 +132,7 @@ static noinline u64 announce_file(struct ixs_trace *trace, struct file *file, u6
 	}
 	/* If it was renamed meanwhile, this text is not that key's. */
 	name.key = file_key(trace, file) == key ? key : 0;
-	return announce(trace, &name, urgency);
+	return announce_on(trace, &name, file_inode(file)->i_sb, urgency);
 }
 
 u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency urgency)
@@ -148,11 +175,10 @@ u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_asked asked, enum
 	struct name name = {
 		.key = ixs_asked_key(&asked),
 		.kind = IXSTAT_NAME_PATH,
+		.fstype = "",
 		.text = text,
 		.end = text + asked.text.length,
 	};
-	struct ixs_filesystem *filesystem;
-	u64 serial;
 
 	if (asked.start.dentry) {
 		memmove(text + 1, text, asked.text.length);
@@ -165,22 +191,19 @@ u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_asked asked, enum
 		if (ixs_path_key(asked.start, trace->secret) != asked.start_key)
 			name.key = 0;
 	}
-	filesystem = ixs_filesystem_get(asked.walked, ixs_account_of_trace(trace));
-	name.dev = filesystem ? filesystem->dev : 0;
-	name.fstype = filesystem ? filesystem->type : "";
-	serial = announce(trace, &name, urgency);
-	ixs_filesystem_put(filesystem);
-	return serial;
+	return announce_on(trace, &name, asked.walked, urgency);
 }
 
 int ixs_names_init(void)
 {
 	ixs_name_buffers = alloc_percpu(struct ixs_name_buffer);
+	ixs_filesystems_set_tracing(ixs_name_buffers);
 	return ixs_name_buffers ? 0 : -ENOMEM;
 }
 
 void ixs_names_free(void)
 {
+	ixs_filesystems_set_tracing(false);
 	free_percpu(ixs_name_buffers);
 	ixs_name_buffers = NULL;
 }

@@ -26,6 +26,11 @@ static struct mount_start *mount_of(struct vfsmount *mnt)
 	return container_of(mnt, struct mount_start, mnt);
 }
 
+struct vfsmount *ixs_vfsmount_of(void *mount)
+{
+	return &((struct mount_start *)mount)->mnt;
+}
+
 bool ixs_paths_understood(const struct path *sample)
 {
 	struct mount_start *mount = mount_of(sample->mnt);

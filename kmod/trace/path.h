@@ -37,6 +37,9 @@ static __always_inline u64 ixs_path_stamp(const struct path *path, const struct 
 	return stamp * GOLDEN_RATIO_64 + inode->i_ino;
 }
 
+/* Where a struct mount is believed to have it. Nothing is read. */
+struct vfsmount *ixs_vfsmount_of(void *mount);
+
 /* Whether they work on this kernel, judging by @sample. May sleep. */
 bool ixs_paths_understood(const struct path *sample);
 

@@ -68,8 +68,9 @@ class Spec(unittest.TestCase):
         self.assertEqual((tap.TOP / "include/ixstat.h").read_text().count("IXSTAT_CMD_"), len(spec))
 
     def test_every_attribute_is_in_a_message(self):
-        dump = OPERATIONS[0]["dump"]
-        used = {"pad", *dump["request"]["attributes"], *dump["reply"]["attributes"]}
+        used = {"pad"} | {name for operation in OPERATIONS
+                          for message in operation.get("dump", {}).values()
+                          for name in message["attributes"]}
         self.assertEqual(used, {attribute["name"] for attribute in ATTRIBUTES})
 
     def test_the_manual_names_every_counter(self):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counts land on the file system that a path leads to, however it gets there. */
 #include <sys/mount.h>
+#include <sys/sysmacros.h>
 
 #include "selftest.h"
 
@@ -126,15 +127,36 @@ TEST_F(mounts, ext4_on_a_disk)
 	EXPECT_TRUE(all_on(used_through(AT_FDCWD, "disk"), "disk", "ext4"));
 }
 
+static long serial_at(struct rows rows, const char *path)
+{
+	return value_of(where(mount_at(rows, path), MOUNTED, 1).at[0], SERIAL);
+}
+
+static const char *as_layer(struct rows rows, const char *path)
+{
+	long device = device_of(path);
+
+	return text("%ld:%u:%u:tmpfs", serial_at(rows, path), major(device), minor(device));
+}
+
 /* The first write copies the file up, which is the kernel's own doing. */
 TEST_F(mounts, an_overlay_and_not_its_layers)
 {
+	const char *layers;
+	struct rows rows;
+
 	mount_tmpfs("lower");
 	must(mkdir("upper", 0755));
 	must(mkdir("work", 0755));
 	must(mkdir("merged", 0755));
 	must(mount("overlay", "merged", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work"));
 	EXPECT_TRUE(all_on(used_through(AT_FDCWD, "merged"), "merged", "overlay"));
+
+	close(must(open("lower/file", O_RDONLY)));
+	rows = snapshot();
+	layers = mount_at(rows, "merged").at[0]->layers;
+	ASSERT_NE(NULL, layers);
+	EXPECT_STREQ(text("%s,%s", as_layer(rows, "."), as_layer(rows, "lower")), layers);
 }
 
 TEST_F(mounts, one_row_through_binds_remounts_and_namespaces)
@@ -199,6 +221,65 @@ TEST_F(mounts, many_in_turn)
 	for (int i = 0; i < count; i++)
 		EXPECT_FILE_CALLS(mount_at(mounts_of(rows, "job"), text("%d", i)), USED(i + 1));
 	EXPECT_TRUE(cgroups_add_up(rows));
+}
+
+/* More sizes than one delta holds, on more file systems than the reserve has blocks. */
+TEST_F(mounts, a_burst_over_thousands)
+{
+	const long count = 2400, sizes = 8;
+	struct rows rows;
+	pid_t pid;
+
+	module_unload();
+	for (long i = 0; i < count; i++)
+		mount_tmpfs(text("%ld", i));
+	module_load("");
+	in_cgroup("job", pid)
+		for (long i = 0; i < count; i++) {
+			int fd = must(open(text("%ld/file", i), O_WRONLY));
+
+			for (long size = 0; size < sizes; size++)
+				must(write(fd, data, 1 << size));
+			close(fd);
+		}
+	finish(pid);
+	rows = snapshot();
+	EXPECT_EQ(0, meta(rows, OVERFLOWED));
+	EXPECT_EQ(0, meta(rows, OVERFLOWED_BY));
+	rows = where(where(mounts_of(rows, "job"), WRITES, sizes), WRITE_BYTES, (1 << sizes) - 1);
+	EXPECT_EQ(count, where(rows, OPENS, 1).count);
+}
+
+static int list_mounts(struct client *client, int fd)
+{
+	struct nl_msg *request = client_request(client, IXSTAT_CMD_MOUNT_GET);
+
+	nla_put_u32(request, IXSTAT_A_FD, fd);
+	return client_call(client, request);
+}
+
+/* So many that the dump has several parts. */
+TEST_F(mounts, each_line_of_mountinfo_gets_its_serial)
+{
+	struct client *client = client_open();
+	const int count = 300;
+	struct statx status;
+	struct rows rows;
+
+	for (int i = 0; i < count; i++)
+		mount_tmpfs(text("%d", i));
+	rows = snapshot();
+	ASSERT_EQ(0, list_mounts(client, must(open("/proc/self/mountinfo", O_RDONLY))));
+	for (int i = 0; i < count; i++) {
+		must(statx(AT_FDCWD, text("%d", i), 0, STATX_MNT_ID, &status));
+		EXPECT_EQ(serial_at(rows, text("%d", i)),
+			  get(where(client->rows, MOUNT_ID, status.stx_mnt_id), SERIAL));
+	}
+
+	EXPECT_EQ(-EBADF, list_mounts(client, -1));
+	EXPECT_EQ(-EINVAL, list_mounts(client, must(open("/proc/self/maps", O_RDONLY))));
+	EXPECT_EQ(-EINVAL, list_mounts(client, must(creat("mountinfo", 0600))));
+	EXPECT_STRNE("", client->complaint);
 }
 
 /* A disk's number is sure to come back. The user stays alive, and so does its CPU's cache. */

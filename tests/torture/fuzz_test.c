@@ -22,7 +22,7 @@ FIXTURE_VARIANT_ADD(fuzz, user) { ALICE };
 #define FIRST_DEVICE	100
 #define FIRST_SOCKET	(FIRST_DEVICE + SLOTS)
 #define FIRST_TRACE	(FIRST_SOCKET + SLOTS)
-#define LAST_COMMAND	IXSTAT_CMD_SYSCALL_UNWATCH
+#define LAST_COMMAND	IXSTAT_CMD_MOUNT_GET
 
 /* The name of Bob's tasks. Root must come across it, and Alice must not. */
 #define SECRET		"bobs-secret"

@@ -35,7 +35,7 @@ void client_close(struct client *client)
 
 struct nl_msg *client_request(struct client *client, int command)
 {
-	int flags = command == IXSTAT_CMD_ROW_GET ? NLM_F_DUMP : 0;
+	int flags = command == IXSTAT_CMD_ROW_GET || command == IXSTAT_CMD_MOUNT_GET ? NLM_F_DUMP : 0;
 	struct nl_msg *request = nlmsg_alloc();
 
 	if (!request || !genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, client->family, 0, flags,
@@ -95,9 +95,10 @@ static void decode_row(struct client *client, struct nlmsghdr *message)
 	int left;
 
 	if (header->version != IXSTAT_VERSION ||
-	    (header->cmd != IXSTAT_CMD_ROW_GET && header->cmd != IXSTAT_CMD_EXIT_NTF))
+	    (header->cmd != IXSTAT_CMD_ROW_GET && header->cmd != IXSTAT_CMD_EXIT_NTF &&
+	     header->cmd != IXSTAT_CMD_MOUNT_GET))
 		die("a message with command %d, version %d", header->cmd, header->version);
-	row = rows_add(header->cmd == IXSTAT_CMD_ROW_GET ? &client->rows : &client->exits);
+	row = rows_add(header->cmd == IXSTAT_CMD_EXIT_NTF ? &client->exits : &client->rows);
 	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, left)
 		decode_attr(attr, row);
 	if (left)

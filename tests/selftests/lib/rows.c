@@ -49,6 +49,10 @@ void row_take_text(struct row *row, int attr, char *string)
 	unsigned long major, minor;
 	char *end;
 
+	if (attr == IXSTAT_A_LAYERS) {
+		row->layers = string;
+		return;
+	}
 	if (attr != IXSTAT_A_DEV) {
 		row->name = string;
 		return;
@@ -67,6 +71,7 @@ void rows_free(struct rows rows)
 {
 	while (rows.count--) {
 		free(rows.at[rows.count]->name);
+		free(rows.at[rows.count]->layers);
 		free(rows.at[rows.count]);
 	}
 	free(rows.at);

@@ -15,6 +15,7 @@ struct row {
 	long value[IXSTAT_NR_ATTRS];
 	long sizes[2][IXSTAT_SIZE_BINS];
 	char *name;	/* comm, path or fstype */
+	char *layers;
 };
 
 struct rows {

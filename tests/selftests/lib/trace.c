@@ -84,6 +84,8 @@ static void read_name(struct trace *trace)
 	name->size = number();
 	name->fstype = string(NULL);
 	name->text = string(&name->length);
+	name->serial = at < end ? number() : 0;
+	name->layers = at < end ? string(NULL) : NULL;
 }
 
 static struct call *add_call(struct calls *calls)

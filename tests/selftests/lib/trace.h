@@ -7,8 +7,8 @@
 #include "rows.h"
 
 struct name {
-	long kind, dev, inode, mode, size, length;
-	char *fstype, *text;
+	long kind, dev, inode, mode, size, length, serial;
+	char *fstype, *text, *layers;
 };
 
 /* Its result is the number of calls in it. */
