@@ -9,6 +9,7 @@
 #include "config.h"
 #include "findings/findings.h"
 #include "model/jobs.h"
+#include "model/sharing.h"
 #include "serve/limit.h"
 #include "text.h"
 #include "util.h"
@@ -20,7 +21,7 @@ struct config {
 	char path[ESCAPED_SIZE(PATH_MAX + 1)];	/* fit for messages */
 	int line;
 	bool told_of_section;
-	struct list patterns;
+	struct list patterns, mount_rules;
 	struct list *limits;	/* NULL: they are not wanted, so their mistakes do not matter */
 	char mistake[256];	/* the first, which ends the reading */
 };
@@ -120,6 +121,11 @@ static void take_limit(struct config *config, const char *name, const char *valu
 		take_named(config, config->limits, name, value, limits_add);
 }
 
+static void take_mounts(struct config *config, const char *name, const char *value)
+{
+	take_named(config, &config->mount_rules, name, value, sharing_add_rules);
+}
+
 static void take_threshold(struct config *config, const char *name, const char *value)
 {
 	const char *problem = findings_set(name, value);
@@ -135,6 +141,7 @@ static const struct section {
 	{ "findings", take_threshold },
 	{ "jobs", take_job },
 	{ "limits", take_limit },
+	{ "mounts", take_mounts },
 };
 
 static const struct section *find_section(const char *name)
@@ -159,7 +166,7 @@ static int take_setting(void *context, const char *heading, const char *name, co
 	if (section)
 		section->take(config, name, text);
 	else if (!*heading)
-		refuse(config, "'%s' is in no section; put [jobs], [findings] or [limits] above it",
+		refuse(config, "'%s' is in no section; put [jobs], [mounts], [findings] or [limits] above it",
 		       quoted(name));
 	/* One file may serve nodes with newer releases, so this is no error. */
 	else if (!config->told_of_section)
@@ -199,10 +206,13 @@ const char *config_load_limits(const char *path, struct list *limits)
 	else if (path || errno != ENOENT)
 		say(&message, "%s: %s", config.path, strerror(errno));
 
-	if (!message)
+	if (!message) {
 		jobs_use_patterns(&config.patterns);
-	else if (limits)
+		sharing_use_rules(&config.mount_rules);
+	} else if (limits) {
 		limits_free(limits);
+	}
+	list_free(&config.mount_rules);
 	jobs_free_patterns(&config.patterns);
 	return message;
 }

@@ -12,7 +12,7 @@ void config_load(const char *path);
 
 /*
  * The same, but it also fills the empty list @limits. Returns NULL, or else the mistake,
- * until the next call; then the job patterns are as they were, and the list is empty.
+ * until the next call; then jobs and mounts go by the old settings, and the list is empty.
  */
 const char *config_load_limits(const char *path, struct list *limits);
 

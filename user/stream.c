@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "model/losses.h"
 #include "progress.h"
 #include "source/source.h"
 #include "stream.h"
@@ -48,12 +49,13 @@ static void tell_of_gaps(struct stream *stream)
 		stream->told_blind_spot = true;
 	}
 	if (is_news(meta->untracked, &stream->told_untracked))
-		warnx("%ju tasks got no row, and count only in their process and cgroup; raise the module's max_tasks",
-		      (uintmax_t)meta->untracked);
+		warnx("%ju tasks got no row, and count only in their process and cgroup; %s",
+		      (uintmax_t)meta->untracked, explain_limits(meta->untracked_by));
 	if (is_news(meta->overflowed, &stream->told_overflowed))
-		warnx("some processes or cgroups got no row; raise the module's max_tasks, max_processes or max_cgroups");
+		warnx("some counts went to a coarser row, such as " OTHER "; %s",
+		      explain_limits(meta->overflowed_by));
 	if (is_news(meta->evicted, &stream->told_evicted))
-		warnx("some exited rows were dropped early; raise the module's max_tasks, max_processes or max_cgroups");
+		warnx("some exited rows were dropped early; %s", explain_limits(meta->evicted_by));
 }
 
 /* Asked each time, since the window may have been resized. Tables need 80 columns. */

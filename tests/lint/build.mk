@@ -3,7 +3,8 @@
 SOURCES = $(shell find include kmod user tests -name '*.[ch]' ! -name features.h ! -name '*.mod.c')
 SCRIPTS = $(shell grep -rlE '^(.!/bin/(ba|busybox )sh|. shellcheck shell=)' .ci tests)
 # clang cannot take the flags of a kernel that gcc built. Sparse covers that code.
-TIDY_SOURCES = $(filter-out kmod/% tests/live/stranger/% tests/torture/kmod/% %.h %.bpf.c,$(SOURCES))
+TIDY_SOURCES = $(filter-out kmod/% tests/live/stranger/% tests/live/twinfs/% \
+	tests/torture/kmod/% %.h %.bpf.c,$(SOURCES))
 
 # The tables of X-macros cannot follow checkpatch's rules for macros, and its
 # licence check needs a kernel tree, so lint-scripts has one instead. The

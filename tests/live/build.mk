@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-TEST_PROGRAMS += build/tests/live/6.12/stranger.ko build/tests/live/de_DE.UTF-8 build/servers
+LIVE_MODULES := $(addprefix build/tests/live/6.12/,stranger.ko twinfs.ko)
+TEST_PROGRAMS += $(LIVE_MODULES) build/tests/live/de_DE.UTF-8 build/servers
 
-build/tests/live/%/stranger.ko: tests/live/stranger/stranger.c
+build/tests/live/%/stranger.ko build/tests/live/%/twinfs.ko: \
+		tests/live/stranger/stranger.c tests/live/twinfs/twinfs.c
 	@mkdir -p $(@D)
-	@ln -sf '$(CURDIR)/$<' $(@D)
-	@echo 'obj-m := stranger.o' >$(@D)/Kbuild
+	@ln -sf $(foreach source,$^,'$(CURDIR)/$(source)') $(@D)
+	@echo 'obj-m := $(notdir $(^:.c=.o))' >$(@D)/Kbuild
 	+@$(call kbuild,$*,$(@D))
 
 # A locale that writes 1,5 for 1.5.

@@ -82,7 +82,7 @@ static const char *codes(void)
 
 static const char *judge_run(void)
 {
-	profile_describe_volume(profile, &(struct volume){ NFS, "nfs4", "/nfs", true });
+	profile_describe_volume(profile, &(struct volume){ NFS, "nfs4", "/nfs", true, NULL });
 	findings_of_run(&findings, story_finish(), &node);
 	thread = NULL;
 	return codes();

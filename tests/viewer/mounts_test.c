@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
+#include "config.h"
 #include "harness.h"
 #include "intern.h"
 #include "scene.h"
@@ -60,7 +61,7 @@ FIXTURE_TEARDOWN(mounts)
 static void arrive(struct ledger *ledger, const char *proc, struct row row)
 {
 	put_row(ledger, row);
-	mounts_find(&ledger->names, proc);
+	mounts_find(&ledger->names, proc, NULL);
 	names_confirm(&ledger->names);
 }
 
@@ -87,7 +88,7 @@ TEST_F(mounts, each_file_system_has_one_name)
 	arrive(&self->ledger, self->proc, mount_row(1, 0, "0:0", "unknown", 3));
 	arrive(&self->ledger, self->proc, mount_row(0, 0, "0:0", "unknown", 2));
 	EXPECT_ROWS("/home,nfs4,1 /data,btrfs,0 /merged,overlay,0 "
-		    "/my disk\\x0a\\x1b[2J,fuse.sshfs,0 (pipefs),pipefs,0 (unlisted 0:99),tmpfs,0 "
+		    "/my disk\\x0a\\x1b[2J,fuse.sshfs,1 (pipefs),pipefs,0 (unlisted 0:99),tmpfs,0 "
 		    "(unknown),-,0 (other),-,0", "--by mount -o mount,fstype,shared");
 }
 
@@ -138,7 +139,7 @@ TEST_F(mounts, never_named_after_a_later_user_of_the_device)
 	arrive(&self->ledger, self->proc, ended(mount_row(9, 4, "0:60", "nfs4", 2)));
 
 	put_row(&self->ledger, mount_row(1, 5, "8:1", "ext4", 1));
-	mounts_find(&self->ledger.names, self->proc);
+	mounts_find(&self->ledger.names, self->proc, NULL);
 	put_row(&self->ledger, unmounted(mount_row(1, 5, "8:1", "ext4", 1)));
 	names_confirm(&self->ledger.names);
 	EXPECT_ROWS("/home (gone 0:52) (gone 0:62) (unlisted 0:60) (gone 8:1)", "--by mount -o mount");
@@ -169,4 +170,54 @@ TEST_F(mounts, an_earlier_mounting_shares_the_row_of_the_latest)
 	arrive(&self->ledger, self->proc, unmounted(mount_row(1, 2, "0:41", "nfs4", 1)));
 	arrive(&self->ledger, self->proc, after);
 	EXPECT_ROWS("/home,50 (gone 0:41),1", "--by mount -o mount,opens");
+}
+
+TEST_F(mounts, without_the_modules_help_one_device_number_is_not_guessed_at)
+{
+	set_mounts(self->proc, "self", 1, "43 36 1803:286414 / /home rw - lustre a@tcp:/lfs/home rw\n"
+		   "44 36 1803:286414 / /scratch rw - lustre a@tcp:/lfs/scratch rw\n");
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "1803:286414", "lustre", 1));
+	EXPECT_ROWS("(unlisted 1803:286414),1", "--by mount -o mount,shared");
+}
+
+TEST_F(mounts, shared_types_whether_or_not_they_are_still_mounted)
+{
+	static const char *const types[] = {
+		"fuse.daos", "wekafs", "fuse.glusterfs", "fuse.sshfs", "fuse.juicefs", "panfs", "dvs",
+		"pvfs2", "afs", "lustre", "fuse", "fuse.squashfuse", "xfs",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		arrive(&self->ledger, self->proc,
+		       unmounted(mount_row(1, 10 + i, intern_printf("0:%zu", 100 + i), types[i], 99 - i)));
+	set_mounts(self->proc, "self", 1, "9 1 0:70 / /cvmfs/a ro - fuse cvmfs2 ro\n");
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:70", "fuse", 1));
+	EXPECT_ROWS("fuse.daos wekafs fuse.glusterfs fuse.sshfs fuse.juicefs panfs dvs pvfs2 afs "
+		    "lustre fuse", "--by mount --mount shared -o fstype");
+	EXPECT_ROWS("/cvmfs/a,1", "--by mount --mount /cvmfs/a -o mount,shared");
+}
+
+static const char *shared_types(struct ledger *ledger, const char *settings)
+{
+	return rows_of(printed(ledger, PERIOD_INTERVAL,
+			       intern_printf("--csv --by mount --mount shared -o fstype --config %s",
+					     file_of(settings))));
+}
+
+TEST_F(mounts, a_site_adds_and_removes_types_and_mount_points)
+{
+	struct row overlay = mount_row(1, 3, "0:60", "overlay", 7);
+
+	overlay.label.layers = intern("9:8:1:ext4,damaged,1:0:52:nfs4");
+	arrive(&self->ledger, self->proc, overlay);
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:52", "nfs4", 9));
+	arrive(&self->ledger, self->proc, mount_row(1, 2, "0:30", "btrfs", 8));
+	arrive(&self->ledger, self->proc, mount_row(1, 4, "0:61", "fuse", 6));
+	ledger_prune(&self->ledger);
+	EXPECT_STREQ("nfs4 overlay fuse.sshfs", shared_types(&self->ledger, ""));
+	EXPECT_STREQ("btrfs", shared_types(&self->ledger, "[Mounts]\r\nLocal = NFS*, sshfs\r\n"
+					   "shared = /data/\r\nlocal = btrfs\r\n"));
+	EXPECT_STREQ("overlay", shared_types(&self->ledger, "[mounts]\nlocal = /home fuse.*\nshared = /"));
+	EXPECT_NE(NULL, strstr(config_load_limits(file_of("[mounts]\nshared = a/b\n"), NULL), "slash"));
+	EXPECT_NE(NULL, strstr(config_load_limits(file_of("[mounts]\nremote = a\n"), NULL), "'local'"));
 }

@@ -7,6 +7,7 @@
 #include "model/jobs.h"
 #include "model/machine.h"
 #include "model/names.h"
+#include "model/sharing.h"
 
 struct cgroup {
 	uint64_t id;
@@ -40,25 +41,6 @@ static void learn_cgroup(struct names *names, const struct label *label)
 	cgroup->path = label->path;
 }
 
-static int compare_devices(const void *left, const void *right)
-{
-	const struct filesystem *a = left, *b = right;
-
-	return strcmp(a->dev, b->dev);
-}
-
-/* Of two with one device number, the older has gone. Returns false if that is this one. */
-static bool claim_device(struct names *names, struct filesystem *filesystem)
-{
-	struct filesystem **holder = must(tsearch(filesystem, &names->devices, compare_devices));
-
-	if ((*holder)->serial < filesystem->serial) {
-		(*holder)->gone = true;
-		*holder = filesystem;
-	}
-	return *holder == filesystem;
-}
-
 static int compare_origins(const void *left, const void *right)
 {
 	const struct filesystem *a = left, *b = right;
@@ -68,8 +50,11 @@ static int compare_origins(const void *left, const void *right)
 
 static void note_origin(struct names *names, struct filesystem *filesystem)
 {
-	struct filesystem **latest = must(tsearch(filesystem, &names->origins, compare_origins));
+	struct filesystem **latest;
 
+	if (!filesystem->fsid)
+		return;
+	latest = must(tsearch(filesystem, &names->origins, compare_origins));
 	if ((*latest)->serial < filesystem->serial)
 		*latest = filesystem;
 }
@@ -83,20 +68,53 @@ static const struct filesystem *named_as(const struct names *names,
 	return *(struct filesystem **)tfind(filesystem, &names->origins, compare_origins);
 }
 
+static struct filesystem *add_filesystem(struct names *names, const struct label *label)
+{
+	struct filesystem *filesystem = add(&names->filesystems, label->serial, sizeof(*filesystem));
+
+	filesystem->dev = label->dev;
+	filesystem->type = label->fstype;
+	filesystem->fsid = label->fsid;
+	note_origin(names, filesystem);
+	list_add(&names->pending, filesystem);
+	names->renamings++;
+	return filesystem;
+}
+
+/* A layer may have no row of its own, but it is named like one, since settings may name it. */
+static void learn_layers(struct names *names, struct filesystem *overlay, const char *layers)
+{
+	char *copy = must(strdup(layers)), *rest = copy;
+
+	while (rest) {
+		char *field = strsep(&rest, ","), *dev, *type;
+		struct label label = { .serial = strtoull(field, &dev, 10) };
+
+		type = *dev == ':' ? strchr(++dev, ':') : NULL;
+		type = type ? strchr(type + 1, ':') : NULL;
+		if (!type || !label.serial)
+			continue;
+		*type++ = '\0';
+		label.dev = intern_loosely(dev);
+		label.fstype = intern_loosely(type);
+		list_add(&overlay->layers,
+			 find(&names->filesystems, label.serial) ?: add_filesystem(names, &label));
+	}
+	free(copy);
+}
+
 static void learn_filesystem(struct names *names, const struct label *label)
 {
-	struct filesystem *filesystem = find(&names->filesystems, label->serial);
+	struct filesystem *filesystem = find(&names->filesystems, label->serial) ?:
+					add_filesystem(names, label);
 
-	if (!filesystem) {
-		filesystem = add(&names->filesystems, label->serial, sizeof(*filesystem));
-		filesystem->dev = label->dev;
-		filesystem->type = label->fstype;
+	if (label->layers && !filesystem->layers.length)
+		learn_layers(names, filesystem, label->layers);
+	if (label->fsid && !filesystem->fsid) {	/* it was first seen as a layer */
 		filesystem->fsid = label->fsid;
 		note_origin(names, filesystem);
-		list_add(&names->pending, filesystem);
-		names->renamings++;
 	}
-	if (!claim_device(names, filesystem) || !label->mounted) {
+	if (!label->mounted) {
 		names->renamings += !filesystem->gone;
 		filesystem->gone = true;
 	}
@@ -119,7 +137,7 @@ void names_confirm(struct names *names)
 	list_for_each(filesystem, &names->pending) {
 		if (!filesystem->sought) {
 			names->pending.items[kept++] = filesystem;
-		} else if (filesystem->gone) {
+		} else if (filesystem->gone && !filesystem->certain) {
 			filesystem->mount = NULL;
 			filesystem->source = NULL;
 			filesystem->mntns = 0;
@@ -127,18 +145,6 @@ void names_confirm(struct names *names)
 	}
 	names->pending.length = kept;
 	names->renamings++;
-}
-
-static bool is_shared(const char *type)
-{
-	static const char *const shared[] = {
-		"nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "fuse.ceph-fuse", "cifs", "smb3",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
-		if (!strcmp(type, shared[i]))
-			return true;
-	return false;
 }
 
 static void fill_mount(const struct names *names, struct label *label)
@@ -155,8 +161,8 @@ static void fill_mount(const struct names *names, struct label *label)
 		intern_printf("(%s %s)", filesystem->gone ? "gone" : "unlisted", filesystem->dev);
 	label->fstype = filesystem->type;
 	label->mntns = filesystem->mntns;
-	label->shared = is_shared(filesystem->type);
-	label->source = label->shared ? filesystem->source : NULL;
+	label->shared = is_shared(filesystem);
+	label->source = label->shared ? shared_source(filesystem) : NULL;
 }
 
 void names_fill(const struct names *names, struct label *label)
@@ -176,6 +182,7 @@ void label_mark(const struct label *label)
 	intern_mark(label->path);
 	intern_mark(label->dev);
 	intern_mark(label->fstype);
+	intern_mark(label->layers);
 	intern_mark(label->job);
 	intern_mark(label->mount);
 	intern_mark(label->source);
@@ -190,15 +197,16 @@ static void carry_cgroup(struct names *to, const struct cgroup *cgroup)
 	intern_mark(cgroup->job);
 }
 
-static void carry_filesystem(struct names *to, const struct filesystem *filesystem)
+/* Returns the copy, which lacks layers if it is new. */
+static struct filesystem *carry_one(struct names *to, const struct filesystem *filesystem)
 {
-	struct filesystem *copy;
+	struct filesystem *copy = find(&to->filesystems, filesystem->serial);
 
-	if (!filesystem || find(&to->filesystems, filesystem->serial))
-		return;
+	if (copy)
+		return copy;
 	copy = add(&to->filesystems, filesystem->serial, sizeof(*copy));
 	*copy = *filesystem;
-	claim_device(to, copy);
+	copy->layers = (struct list){};
 	note_origin(to, copy);
 	if (!copy->sought)
 		list_add(&to->pending, copy);
@@ -206,6 +214,17 @@ static void carry_filesystem(struct names *to, const struct filesystem *filesyst
 	intern_mark(copy->type);
 	intern_mark(copy->mount);
 	intern_mark(copy->source);
+	return copy;
+}
+
+static void carry_filesystem(struct names *to, const struct filesystem *filesystem)
+{
+	struct filesystem *copy = filesystem ? carry_one(to, filesystem) : NULL;
+	const struct filesystem *layer;
+
+	if (copy && !copy->layers.length)
+		list_for_each(layer, &filesystem->layers)
+			list_add(&copy->layers, carry_one(to, layer));
 }
 
 void names_carry(struct names *to, const struct names *from, const struct label *label)
@@ -242,11 +261,16 @@ const char *user_name(uint32_t uid)
 	return ((struct user *)*slot)->name;
 }
 
+static void free_filesystem(void *filesystem)
+{
+	free(((struct filesystem *)filesystem)->layers.items);
+	free(filesystem);
+}
+
 void names_free(struct names *names)
 {
-	tdestroy(names->devices, keep);
 	tdestroy(names->origins, keep);
-	tdestroy(names->filesystems, free);
+	tdestroy(names->filesystems, free_filesystem);
 	tdestroy(names->cgroups, free);
 	free(names->pending.items);
 	*names = (struct names){};

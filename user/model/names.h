@@ -12,14 +12,16 @@ struct filesystem {
 	const char *dev, *type;
 	bool gone;		/* so its device number may be another's by now */
 	bool sought;
+	bool certain;		/* it was found by its serial, and not by its device number */
 	const char *mount;	/* NULL if it was not found */
 	const char *source;	/* likewise; such as server:/export */
 	uint64_t mntns;		/* 0 if it was found in our own namespace */
+	struct list layers;	/* the file systems below an overlay */
 };
 
 struct names {
 	struct list pending;	/* file systems whose search for a mount has not ended */
-	void *cgroups, *filesystems, *devices, *origins;
+	void *cgroups, *filesystems, *origins;
 	unsigned int renamings;	/* rises whenever a mount's name may have changed */
 };
 
@@ -28,7 +30,7 @@ void names_learn(struct names *names, const struct label *label);
 
 /*
  * Ends the search for those that were sought, after one more snapshot. What has gone in
- * between may have been mistaken for its successor, and loses its name.
+ * between may have been mistaken for its successor, and loses its name unless that is certain.
  */
 void names_confirm(struct names *names);
 

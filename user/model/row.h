@@ -50,7 +50,7 @@ struct label {
 	uint32_t abi, nr;
 	uint32_t waiting[NR_WAITS];	/* how many of its tasks are in each wait */
 	char comm[COMM_SIZE];
-	const char *path, *dev, *fstype;
+	const char *path, *dev, *fstype, *layers;
 	uint64_t fsid;
 	uint32_t mounted;
 
@@ -70,6 +70,7 @@ struct row {
 struct meta {
 	uint64_t time_ns, load_id, load_ns;
 	uint64_t untracked, overflowed, evicted, expired;
+	uint32_t untracked_by, overflowed_by, evicted_by;	/* for explain_limits() */
 	uint32_t small_bytes;
 };
 

@@ -4,7 +4,7 @@
 
 #include "profile/files.h"
 
-#define MAX_VOLUMES	4096
+#define MAX_VOLUMES	(1 << 16)
 
 static int compare_devices(const void *left, const void *right)
 {
@@ -27,6 +27,14 @@ struct volume *files_volume(struct files *files, uint64_t dev, const char *fstyp
 	*volume = key;
 	list_add(volumes, volume);
 	must(tsearch(volume, &files->volumes, compare_devices));
+	return volume;
+}
+
+struct volume *files_volume_of(struct files *files, const struct trace_name *name)
+{
+	struct volume *volume = files_volume(files, name->dev, name->fstype);
+
+	volume->layers = name->layers;
 	return volume;
 }
 
@@ -58,7 +66,7 @@ struct file *files_add(struct files *files, const struct trace_name *name)
 	if (files->nr_uses >= files->max_uses ||
 	    files->slots.length - files->spare.length >= files->max_uses + 2)
 		return NULL;
-	return add_file(files, files_volume(files, name->dev, name->fstype));
+	return add_file(files, files_volume_of(files, name));
 }
 
 static struct file *add_stand_in(struct files *files, const char *name)

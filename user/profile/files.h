@@ -23,6 +23,7 @@ struct files {
 
 void files_init(struct files *files, struct profile *profile, uint64_t max_uses);
 struct volume *files_volume(struct files *files, uint64_t dev, const char *fstype);
+struct volume *files_volume_of(struct files *files, const struct trace_name *name);
 
 /* Returns NULL if there is no room. */
 struct file *files_add(struct files *files, const struct trace_name *name);

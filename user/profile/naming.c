@@ -72,8 +72,7 @@ static void set_inode(struct naming *naming, struct file *file, struct volume *v
 
 static void identify(struct naming *naming, struct file *file, const struct trace_name *name)
 {
-	set_inode(naming, file, files_volume(&naming->files, name->dev, name->fstype), name->inode,
-		  name->generation);
+	set_inode(naming, file, files_volume_of(&naming->files, name), name->inode, name->generation);
 	file->mode = name->mode;
 }
 

@@ -20,10 +20,11 @@
 
 /* A file system. */
 struct volume {
-	uint64_t dev;		/* 0 for the one that stands for the unknown */
+	uint64_t dev;		/* as a name has it; 0 for the one that stands for the unknown */
 	const char *fstype;	/* "" if unknown */
 	const char *mount;	/* NULL if unknown */
 	bool shared;
+	const char *layers;	/* as a name has them */
 };
 
 struct process {

@@ -55,7 +55,8 @@ struct label run_node_mount(struct run_node *node, const struct volume *volume)
 
 	label.mount = "(unknown)";
 	if (volume->dev) {
-		label.dev = intern_printf("%u:%u", major(volume->dev), minor(volume->dev));
+		label.dev = intern_printf("%u:%u", major(dev_number(volume->dev)),
+					  minor(dev_number(volume->dev)));
 		label.mount = volume->mount ?: intern_printf("(unlisted %s)", label.dev);
 		label.fstype = volume->fstype;
 		label.shared = volume->shared;

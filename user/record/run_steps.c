@@ -172,7 +172,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	const struct trace_name *name = call->name;
 	struct stepper *stepper = stepper_of(sink);
 	struct tally *task = call->thread->memo;
-	struct volume volume = { name ? name->dev : 0, name ? name->fstype : "", NULL, false };
+	struct volume volume = { .dev = name ? name->dev : 0, .fstype = name ? name->fstype : "" };
 
 	reach(stepper, call->ended_ns);
 	if (kind == CALL_EXEC && name)

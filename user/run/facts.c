@@ -5,6 +5,7 @@
 
 #include "intern.h"
 #include "run/facts.h"
+#include "source/module.h"
 #include "source/mounts.h"
 
 #define MAX_PROC_BYTES	(128 << 10)
@@ -12,12 +13,14 @@
 static struct label label_of(const struct profile *profile, size_t index)
 {
 	const struct volume *volume = profile->volumes.items[index];
+	uint32_t number = dev_number(volume->dev);
 
 	return (struct label){
 		.kind = IXSTAT_KIND_MOUNT,
-		.serial = index,
-		.dev = intern_printf("%u:%u", major(volume->dev), minor(volume->dev)),
+		.serial = dev_serial(volume->dev) ?: (uint64_t)index << 32,
+		.dev = intern_printf("%u:%u", major(number), minor(number)),
 		.fstype = volume->fstype,
+		.layers = volume->layers,
 		.mounted = true,
 	};
 }
@@ -25,6 +28,7 @@ static struct label label_of(const struct profile *profile, size_t index)
 static void describe_volumes(const struct facts *facts, struct profile *profile)
 {
 	size_t first = facts->volumes;
+	struct module module = {};
 	struct names names = {};
 	struct label label;
 
@@ -32,7 +36,8 @@ static void describe_volumes(const struct facts *facts, struct profile *profile)
 		label = label_of(profile, i);
 		names_learn(&names, &label);
 	}
-	mounts_find(&names, "/proc");
+	mounts_find(&names, "/proc", &module);
+	module_close(&module);
 	for (size_t i = first; i < profile->volumes.length; i++) {
 		struct volume volume = *(struct volume *)profile->volumes.items[i];
 

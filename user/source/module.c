@@ -3,6 +3,8 @@
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/family.h>
 #include <netlink/genl/genl.h>
+#include <poll.h>
+#include <search.h>
 #include <string.h>
 
 #include "intern.h"
@@ -25,14 +27,14 @@ void module_explain_absence(void)
 	     "module not loaded; as root, run 'insmod ixstat.ko' or 'modprobe ixstat'");
 }
 
-static void connect_socket(struct module *module)
+static int connect_socket(struct module *module)
 {
 	module->socket = must(nl_socket_alloc());
-	check(genl_connect(module->socket), "open a netlink socket");
 	nl_socket_disable_auto_ack(module->socket);
 	nl_socket_disable_seq_check(module->socket);
 	nl_socket_disable_msg_peek(module->socket);
 	nl_socket_set_msg_buf_size(module->socket, RECEIVE_SIZE);
+	return genl_connect(module->socket);
 }
 
 /* Lists the families, since asking for a missing one makes the kernel run modprobe. */
@@ -70,8 +72,8 @@ static struct nl_msg *new_request(const struct module *module, enum ixstat_comma
 }
 
 /* Returns the answer's errno. nl_recvmsgs() would copy each message, and lose that. */
-static int ask(struct module *module, struct nl_msg *request, struct ledger *ledger,
-	       uint64_t since_ns)
+static int exchange(struct module *module, struct nl_msg *request,
+		    bool (*take)(struct nlmsghdr *message, void *context), void *context)
 {
 	int error = -1;
 
@@ -88,12 +90,84 @@ static int ask(struct module *module, struct nl_msg *request, struct ledger *led
 		     message = nlmsg_next(message, &left)) {
 			if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR)
 				error = -*(int *)nlmsg_data(message);
-			else if (!decode_message(message, ledger, since_ns))
+			else if (!take(message, context))
 				errx(EXIT_FAILURE, "the module sent a damaged message");
 		}
 		free(part);
 	}
 	return error;
+}
+
+struct row_taker {
+	struct ledger *ledger;
+	uint64_t since_ns;
+};
+
+static bool take_row(struct nlmsghdr *message, void *context)
+{
+	const struct row_taker *taker = context;
+
+	return decode_message(message, taker->ledger, taker->since_ns);
+}
+
+static int ask(struct module *module, struct nl_msg *request, struct ledger *ledger,
+	       uint64_t since_ns)
+{
+	return exchange(module, request, take_row, &(struct row_taker){ ledger, since_ns });
+}
+
+struct listed_mount {
+	uint32_t id;
+	uint64_t serial;
+};
+
+static bool take_mount(struct nlmsghdr *message, void *context)
+{
+	struct nlattr *id = nlmsg_find_attr(message, GENL_HDRLEN, IXSTAT_A_MOUNT_ID);
+	struct nlattr *serial = nlmsg_find_attr(message, GENL_HDRLEN, IXSTAT_A_SERIAL);
+	struct mount_serials *serials = context;
+	struct listed_mount *mount;
+
+	if (!id || !serial || nla_len(id) != sizeof(mount->id))
+		return false;
+	mount = memdup(&(struct listed_mount){ nla_get_u32(id), nla_get_u64(serial) }, sizeof(*mount));
+	if (*(void **)must(tsearch(mount, &serials->by_id, compare_leading_ids)) != mount)
+		free(mount);
+	return true;
+}
+
+bool module_list_mounts(struct module *module, int file, struct mount_serials *serials)
+{
+	struct nl_msg *request;
+
+	if (!module->socket && !connect_socket(module))
+		find_family(module);
+	if (!module->family)
+		return false;
+	request = new_request(module, IXSTAT_CMD_MOUNT_GET, NLM_F_DUMP);
+	nla_put_u32(request, IXSTAT_A_FD, file);
+	return !exchange(module, request, take_mount, serials);
+}
+
+uint64_t mount_serial(const struct mount_serials *serials, uint32_t mount_id)
+{
+	struct listed_mount **slot = tfind(&mount_id, &serials->by_id, compare_leading_ids);
+
+	return slot ? (*slot)->serial : 0;
+}
+
+void mount_serials_free(struct mount_serials *serials)
+{
+	tdestroy(serials->by_id, free);
+}
+
+/* Since the last call. */
+static bool mounts_have_changed(struct module *module)
+{
+	if (!module->mountinfo)
+		module->mountinfo = fopen("/proc/self/mountinfo", "re");
+	return module->mountinfo &&
+	       poll(&(struct pollfd){ .fd = fileno(module->mountinfo), .events = POLLPRI }, 1, 0) > 0;
 }
 
 static int dump(struct module *module, struct ledger *ledger)
@@ -155,8 +229,10 @@ static int refresh(struct module *module, struct ledger *ledger)
 		error = start_watch(module, ledger);
 	error = error ?: dump(module, ledger);
 
+	if (!error && ledger->names.filesystems && mounts_have_changed(module))
+		mounts_update(&ledger->names, "/proc", module);
 	/* A second look shows whether a device number changed hands while it was looked up. */
-	if (!error && mounts_find(&ledger->names, "/proc")) {
+	if (!error && mounts_find(&ledger->names, "/proc", module)) {
 		error = dump(module, ledger);
 		names_confirm(&ledger->names);
 	}
@@ -170,7 +246,7 @@ bool module_read(struct module *module, struct ledger *ledger)
 	int error = ENOENT;
 
 	if (!module->socket)
-		connect_socket(module);
+		check(connect_socket(module), "open a netlink socket");
 	if (module->family)
 		error = refresh(module, ledger);
 	/* Each load gets a new family number. */
@@ -193,4 +269,6 @@ bool module_read(struct module *module, struct ledger *ledger)
 void module_close(struct module *module)
 {
 	nl_socket_free(module->socket);
+	if (module->mountinfo)
+		fclose(module->mountinfo);
 }

@@ -3,6 +3,8 @@
 #ifndef IXSTAT_MODULE_H
 #define IXSTAT_MODULE_H
 
+#include <stdio.h>
+
 #include "model/ledger.h"
 
 /* The module lists an exited process for a minute, so look more often than that. */
@@ -24,6 +26,7 @@ struct module {
 	unsigned int family;	/* 0 until found */
 	bool watching;		/* system calls are being counted for this socket */
 	uint32_t watched_pid;
+	FILE *mountinfo;	/* our own, to be told when it changes */
 };
 
 /*
@@ -32,6 +35,16 @@ struct module {
  * exits with a message on any other failure.
  */
 bool module_read(struct module *module, struct ledger *ledger);
+
+/* The serial of the file system behind each mount id. */
+struct mount_serials {
+	void *by_id;
+};
+
+/* Adds the mounts of the open mountinfo @file. Returns false if the module cannot tell. */
+bool module_list_mounts(struct module *module, int file, struct mount_serials *serials);
+uint64_t mount_serial(const struct mount_serials *serials, uint32_t mount_id);	/* or 0 */
+void mount_serials_free(struct mount_serials *serials);
 
 _Noreturn void module_explain_absence(void);
 void module_close(struct module *module);

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <libmount.h>
 #include <limits.h>
+#include <search.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -10,40 +11,98 @@
 #include <unistd.h>
 
 #include "intern.h"
+#include "source/module.h"
 #include "source/mounts.h"
 
-static bool has_device(const struct filesystem *filesystem, dev_t device)
-{
-	char text[24];
+/* A file system that is looked for. */
+struct wanted {
+	uint32_t serial;	/* its low half, which is all that a trace keeps */
+	dev_t device;
+	struct filesystem *filesystem;
+	bool found;
 
-	snprintf(text, sizeof(text), "%u:%u", major(device), minor(device));
-	return !strcmp(text, filesystem->dev);
+	/* In the table that is being searched. */
+	struct libmnt_fs *best;
+	const char *source;
+	bool certain, ambiguous;
+};
+
+struct search {
+	const char *proc;
+	struct module *module;
+	struct list all;
+	void *by_serial, *by_device;
+	size_t missing;
+	bool only_certain;
+	bool renamed;
+};
+
+static int compare_devices(const void *left, const void *right)
+{
+	const struct wanted *a = left, *b = right;
+
+	return compare_numbers(a->device, b->device);
 }
 
-static bool is_missing(const struct filesystem *filesystem)
+static dev_t device_of(const struct filesystem *filesystem)
 {
-	return !filesystem->mount && !filesystem->gone;
+	char *colon;
+	unsigned int major = strtoul(filesystem->dev, &colon, 10);
+
+	return makedev(major, *colon ? strtoul(colon + 1, NULL, 10) : 0);
 }
 
-static bool any_missing(const struct names *names)
+static void want(struct search *search, struct filesystem *filesystem)
 {
-	const struct filesystem *filesystem;
+	struct wanted *wanted = must(calloc(1, sizeof(*wanted))), **holder;
 
-	list_for_each(filesystem, &names->pending)
-		if (is_missing(filesystem))
-			return true;
-	return false;
+	wanted->serial = filesystem->serial;
+	wanted->device = device_of(filesystem);
+	wanted->filesystem = filesystem;
+	list_add(&search->all, wanted);
+	search->missing++;
+	if (wanted->serial)
+		must(tsearch(wanted, &search->by_serial, compare_leading_ids));
+	/* Of two with one number, the older has most likely gone. */
+	holder = must(tsearch(wanted, &search->by_device, compare_devices));
+	if ((*holder)->filesystem->serial < filesystem->serial)
+		*holder = wanted;
 }
 
-/* mountinfo adds a subtype, as in fuse.sshfs. */
-static bool is_mount_of(struct libmnt_fs *mount, const struct filesystem *filesystem)
+static struct wanted *find_device(const struct search *search, dev_t device)
 {
-	const char *type = mnt_fs_get_fstype(mount);
-	size_t length = strlen(filesystem->type);
+	struct wanted **slot = tfind(&(struct wanted){ .device = device }, &search->by_device,
+				     compare_devices);
 
-	return type && !strncmp(type, filesystem->type, length) &&
-	       (!type[length] || type[length] == '.') && mnt_fs_get_root(mount) &&
-	       mnt_fs_get_target(mount) && has_device(filesystem, mnt_fs_get_devno(mount));
+	return slot ? *slot : NULL;
+}
+
+/* An older module leaves out the subtype, as in fuse.sshfs. */
+static bool has_type(struct libmnt_fs *mount, const char *type)
+{
+	size_t length = strcspn(type, ".");
+
+	return strcspn(mnt_fs_get_fstype(mount), ".") == length &&
+	       !strncmp(mnt_fs_get_fstype(mount), type, length);
+}
+
+/* @serials is NULL if the module could not be asked. */
+static struct wanted *owner_of(const struct search *search, struct libmnt_fs *mount,
+			       const struct mount_serials *serials)
+{
+	struct wanted *wanted = find_device(search, mnt_fs_get_devno(mount)), **slot;
+	uint32_t serial = serials && wanted ? mount_serial(serials, mnt_fs_get_id(mount)) : 0;
+
+	if (!wanted || !mnt_fs_get_fstype(mount) || !mnt_fs_get_root(mount) || !mnt_fs_get_target(mount))
+		return NULL;
+	slot = tfind(&serial, &search->by_serial, compare_leading_ids);
+	if (slot && (*slot)->device == wanted->device) {
+		(*slot)->certain = true;
+		return *slot;
+	}
+	if (search->only_certain || (serials && wanted->serial))
+		return NULL;
+	return has_type(mount, wanted->filesystem->type) ? wanted : NULL;
 }
 
 static size_t depth(const char *path)
@@ -70,42 +129,83 @@ static const char *wider_source(const char *a, const char *b)
 	return (compare_numbers(strlen(a), strlen(b)) ?: strcmp(a, b)) < 0 ? a : b;
 }
 
-static void search_table(struct libmnt_table *table, struct filesystem *filesystem, uint64_t mntns)
+/* A made-up device number, as Lustre's is, may stand for several parts of a server's tree. */
+static bool may_differ(struct libmnt_fs *a, struct libmnt_fs *b)
+{
+	const char *source = mnt_fs_get_source(a) ?: "";
+
+	return major(mnt_fs_get_devno(a)) && *source != '/' &&
+	       strcmp(source, mnt_fs_get_source(b) ?: "") != 0;
+}
+
+static void consider(struct wanted *wanted, struct libmnt_fs *mount)
+{
+	if (wanted->best && !wanted->certain && may_differ(mount, wanted->best))
+		wanted->ambiguous = true;
+	if (!wanted->best || is_better(mount, wanted->best))
+		wanted->best = mount;
+	wanted->source = wider_source(wanted->source, mnt_fs_get_source(mount));
+}
+
+static void settle(struct search *search, struct wanted *wanted, uint64_t mntns)
+{
+	struct filesystem *filesystem = wanted->filesystem;
+	const char *mount = intern_loosely(mnt_fs_get_target(wanted->best));
+
+	wanted->found = true;
+	search->missing--;
+	if (wanted->ambiguous)
+		return;
+	search->renamed |= filesystem->mount != mount || filesystem->mntns != mntns;
+	filesystem->mount = mount;
+	filesystem->source = wanted->source ? intern_loosely(wanted->source) : NULL;
+	filesystem->type = intern_loosely(mnt_fs_get_fstype(wanted->best));
+	filesystem->mntns = mntns;
+	filesystem->certain = wanted->certain;
+}
+
+static void search_table(struct search *search, struct libmnt_table *table, int file, uint64_t mntns)
 {
 	struct libmnt_iter *iterator = must(mnt_new_iter(MNT_ITER_FORWARD));
-	struct libmnt_fs *mount, *best = NULL;
-	const char *source = NULL;
+	struct mount_serials serials = {};
+	struct list found = {};
+	struct libmnt_fs *mount;
+	struct wanted *wanted;
+	bool exact;
 
+	exact = search->module && module_list_mounts(search->module, file, &serials);
 	while (!mnt_table_next_fs(table, iterator, &mount)) {
-		if (!is_mount_of(mount, filesystem))
+		wanted = owner_of(search, mount, exact ? &serials : NULL);
+		if (!wanted || wanted->found)
 			continue;
-		if (!best || is_better(mount, best))
-			best = mount;
-		source = wider_source(source, mnt_fs_get_source(mount));
+		if (!wanted->best)
+			list_add(&found, wanted);
+		consider(wanted, mount);
 	}
+	list_for_each(wanted, &found)
+		settle(search, wanted, mntns);
+	free(found.items);
+	mount_serials_free(&serials);
 	mnt_free_iter(iterator);
-	if (!best)
-		return;
-	filesystem->mount = intern_loosely(mnt_fs_get_target(best));
-	filesystem->source = source ? intern_loosely(source) : NULL;
-	filesystem->type = intern_loosely(mnt_fs_get_fstype(best));
-	filesystem->mntns = mntns;
 }
 
 /* Returns false if its mounts cannot be read, as when it has just exited. */
-static bool search_process(struct names *names, const char *proc, const char *pid, uint64_t mntns)
+static bool search_process(struct search *search, const char *pid, uint64_t mntns)
 {
-	struct libmnt_table *table = must(mnt_new_table());
-	struct filesystem *filesystem;
+	struct libmnt_table *table;
 	char path[PATH_MAX];
 	bool readable;
+	FILE *file;
 
-	snprintf(path, sizeof(path), "%s/%s/mountinfo", proc, pid);
-	readable = !mnt_table_parse_file(table, path);
-	list_for_each(filesystem, &names->pending)
-		if (is_missing(filesystem))
-			search_table(table, filesystem, mntns);
+	snprintf(path, sizeof(path), "%s/%s/mountinfo", search->proc, pid);
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	table = must(mnt_new_table());
+	readable = !mnt_table_parse_stream(table, file, path);
+	search_table(search, table, fileno(file), mntns);
 	mnt_unref_table(table);
+	fclose(file);
 	return readable;
 }
 
@@ -120,46 +220,39 @@ static uint64_t namespace_of(const char *proc, const char *pid)
 	return strtoul(link + strcspn(link, "0123456789"), NULL, 10);
 }
 
-static bool was_searched(const struct list *searched, uint64_t mntns)
+static void search_other_namespaces(struct search *search)
 {
-	const uint64_t *earlier;
-
-	list_for_each(earlier, searched)
-		if (*earlier == mntns)
-			return true;
-	return false;
-}
-
-static void search_other_namespaces(struct names *names, const char *proc)
-{
-	DIR *processes = opendir(proc);
+	DIR *processes = opendir(search->proc);
 	const struct dirent *entry;
-	struct list searched = {};
+	void *searched = NULL;
 
 	if (!processes)
 		return;
-	while (any_missing(names) && (entry = readdir(processes))) {
+	while (search->missing && (entry = readdir(processes))) {
 		const char *pid = entry->d_name;
-		uint64_t mntns = isdigit((unsigned char)*pid) ? namespace_of(proc, pid) : 0;
+		uint64_t mntns = isdigit((unsigned char)*pid) ? namespace_of(search->proc, pid) : 0;
 
-		if (mntns && !was_searched(&searched, mntns) && search_process(names, proc, pid, mntns))
-			list_add(&searched, memdup(&mntns, sizeof(mntns)));
+		if (mntns && !tfind(&mntns, &searched, compare_leading_keys) &&
+		    search_process(search, pid, mntns))
+			must(tsearch(memdup(&mntns, sizeof(mntns)), &searched, compare_leading_keys));
 	}
 	closedir(processes);
-	list_free(&searched);
+	tdestroy(searched, free);
 }
 
 static bool is_behind_memfd(const struct filesystem *filesystem)
 {
-	int file = strcmp(filesystem->type, "tmpfs") ? -1 : memfd_create("ixstat", MFD_CLOEXEC);
-	struct stat status;
-	bool is;
+	static struct stat memfd;
+	int file;
 
-	if (file < 0)
+	if (strcmp(filesystem->type, "tmpfs") != 0)
 		return false;
-	is = !fstat(file, &status) && has_device(filesystem, status.st_dev);
-	close(file);
-	return is;
+	file = memfd.st_dev ? -1 : memfd_create("ixstat", MFD_CLOEXEC);
+	if (file >= 0) {
+		fstat(file, &memfd);
+		close(file);
+	}
+	return memfd.st_dev == device_of(filesystem);
 }
 
 /* No namespace lists these, so knowing them saves a search of all. */
@@ -175,19 +268,60 @@ static const char *internal_name(const struct filesystem *filesystem)
 	return is_behind_memfd(filesystem) ? "(memfd)" : NULL;
 }
 
-bool mounts_find(struct names *names, const char *proc)
+static void name_internal(struct search *search)
 {
+	struct wanted *wanted;
+
+	list_for_each(wanted, &search->all) {
+		if (wanted->found)
+			continue;
+		wanted->filesystem->mount = internal_name(wanted->filesystem);
+		wanted->found = wanted->filesystem->mount;
+		search->missing -= wanted->found;
+	}
+}
+
+static void end_search(struct search *search)
+{
+	tdestroy(search->by_serial, keep);
+	tdestroy(search->by_device, keep);
+	list_free(&search->all);
+}
+
+bool mounts_find(struct names *names, const char *proc, struct module *module)
+{
+	struct search search = { .proc = proc, .module = module };
 	struct filesystem *filesystem;
 
-	if (!names->pending.length)
-		return false;
-	search_process(names, proc, "self", 0);
 	list_for_each(filesystem, &names->pending) {
 		filesystem->sought = true;
-		if (is_missing(filesystem))
-			filesystem->mount = internal_name(filesystem);
+		if (!filesystem->mount && !filesystem->gone)
+			want(&search, filesystem);
 	}
-	if (any_missing(names))
-		search_other_namespaces(names, proc);
-	return true;
+	if (search.missing)
+		search_process(&search, "self", 0);
+	name_internal(&search);
+	if (search.missing)
+		search_other_namespaces(&search);
+	end_search(&search);
+	return names->pending.length;
+}
+
+static void want_again(const void *node, VISIT visit, void *search)
+{
+	struct filesystem *filesystem = *(struct filesystem *const *)node;
+
+	if ((visit == leaf || visit == postorder) && filesystem->sought && !filesystem->gone)
+		want(search, filesystem);
+}
+
+void mounts_update(struct names *names, const char *proc, struct module *module)
+{
+	struct search search = { .proc = proc, .module = module, .only_certain = true };
+
+	twalk_r(names->filesystems, want_again, &search);
+	if (search.missing)
+		search_process(&search, "self", 0);
+	names->renamings += search.renamed;
+	end_search(&search);
 }

@@ -5,10 +5,16 @@
 
 #include "model/names.h"
 
+struct module;
+
 /*
- * Looks for the pending file systems in the mountinfo files under @proc, and
- * never touches them, since one may hang. Returns false if none was pending.
+ * Looks for the pending file systems in the mountinfo files under @proc, and never touches
+ * them, since one may hang. @module tells which line is whose. If it is NULL or too old, or the
+ * low half of a serial is 0, device numbers have to do. Returns false if none was pending.
  */
-bool mounts_find(struct names *names, const char *proc);
+bool mounts_find(struct names *names, const char *proc, struct module *module);
+
+/* Renames those that have moved in our own namespace, or have appeared in it. */
+void mounts_update(struct names *names, const char *proc, struct module *module);
 
 #endif

@@ -2,6 +2,8 @@
 /* All that surrounds the table: title, tabs, histograms, status line and help. */
 #include <string.h>
 
+#include "intern.h"
+#include "model/losses.h"
 #include "output/cell.h"
 #include "output/histogram.h"
 #include "top/pen.h"
@@ -211,9 +213,9 @@ static const char *warning(const struct screen *screen)
 	if (!kind_is_owned(kind))
 		return NULL;
 	if (meta->untracked && kind == IXSTAT_KIND_TASK)
-		return "Some tasks got no row; raise the module's max_tasks.";
+		return intern_printf("Some tasks got no row; %s.", explain_limits(meta->untracked_by));
 	if (meta->overflowed)
-		return "Rows are missing; raise the module's max_* parameters.";
+		return intern_printf("Rows are missing; %s.", explain_limits(meta->overflowed_by));
 	return ledger_blind_spot(&browser->feed->source.ledger);
 }
 

@@ -75,6 +75,14 @@ static uint64_t read_dev(struct cursor *cursor)
 	return makedev(dev >> 8 & 0xfff, (dev & 0xff) | (dev >> 12 & 0xfff00));
 }
 
+static const char *read_layers(struct cursor *cursor)
+{
+	char layers[IXSTAT_LAYERS_SIZE] = "";
+
+	read_word(cursor, layers, sizeof(layers));
+	return intern(layers);
+}
+
 static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
 {
 	uint32_t id = cursor_at_most(cursor, IXSTAT_MAX_NAME);
@@ -91,6 +99,10 @@ static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
 	fields.size = cursor_number(cursor);
 	read_word(cursor, fstype, sizeof(fstype));
 	text = cursor_text(cursor, &fields.length);
+	if (cursor->at < cursor->end)
+		fields.dev |= cursor_number(cursor) << 32;
+	if (cursor->at < cursor->end)
+		fields.layers = read_layers(cursor);
 	if (!id || (fields.kind != IXSTAT_NAME_TEXT && memchr(text, '\0', fields.length)))
 		cursor_spoil(cursor);
 	if (cursor->spoilt)

@@ -9,15 +9,30 @@
 #include "model/row.h"
 
 /*
+ * Two file systems may have one device number, at once or in turn. So a name's dev has that
+ * number, as makedev() gives it, in its low half, and the module's serial, or 0, in its high half.
+ */
+static inline uint32_t dev_number(uint64_t dev)
+{
+	return (uint32_t)dev;
+}
+
+static inline uint32_t dev_serial(uint64_t dev)
+{
+	return dev >> 32;
+}
+
+/*
  * One file or path can come under many of these: the module forgets names, and
  * gives a file a new one when it, or a directory above it, is renamed or deleted.
  */
 struct trace_name {
 	enum ixstat_name_kind kind;
-	uint64_t dev;		/* as makedev(); of a path, where its walk ended; 0 if unknown */
+	uint64_t dev;		/* see dev_number(); of a path, where its walk ended; 0 if unknown */
 	const char *fstype;	/* interned; "" if unknown */
 	uint64_t inode, generation, mode, size;	/* of a file, when it was named */
 	/* A path's size is the length of the directory that it began in, or 0 if it was absolute. */
+	const char *layers;	/* of an overlay, interned; or NULL */
 	void *memo;		/* the sink's; NULL at first */
 	uint64_t shape;		/* for those who compare ranks; 0 at first */
 	uint32_t holds;		/* beside the decoder's own */
