@@ -75,6 +75,17 @@ static inline __u64 ixstat_gap_calls(const __u64 *sums)
 /* Names are numbered from 1 up to this, and then from 1 again. 0 is no name. */
 #define IXSTAT_MAX_NAME		((1 << 20) - 1)
 
+/*
+ * So that a reader can forget names, no call uses one that is this many numbers behind
+ * the latest. A name takes one more number for each IXSTAT_NAME_STRIDE bytes of its text.
+ */
+#define IXSTAT_NAME_STRIDE	128
+
+static inline __u32 ixstat_name_window(__u32 buffer_bytes)
+{
+	return buffer_bytes / 64 < IXSTAT_MAX_NAME / 4 ? buffer_bytes / 64 : IXSTAT_MAX_NAME / 4;
+}
+
 enum ixstat_name_kind {
 	IXSTAT_NAME_FILE,	/* an open file, by the path that it has now */
 	IXSTAT_NAME_DELETED,	/* likewise, by the last that it had */

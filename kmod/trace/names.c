@@ -63,7 +63,7 @@ static u64 announce(struct ixs_trace *trace, const struct name *name, enum ixs_u
 	if (trace->last_name - trace->last_name_marked < IXS_NAMES_A_MARK)
 		at = ixs_ring_begin(&trace->ring, IXSTAT_RECORD_NAME, room, urgency);
 	if (at) {
-		serial = trace->last_name + 1;
+		serial = trace->last_name + 1 + (name->end - name->text) / IXSTAT_NAME_STRIDE;
 		serial += !(serial & IXSTAT_MAX_NAME);
 		WRITE_ONCE(trace->last_name, serial);
 		ixs_ring_commit(&trace->ring, put_name(at, serial, name));

@@ -39,7 +39,7 @@ struct ixs_text ixs_text_in_buffer(struct ixs_trace *trace, long length);
 
 static __always_inline bool ixs_name_is_fresh(struct ixs_trace *trace, u64 serial)
 {
-	return READ_ONCE(trace->last_name) - serial < 2 * IXS_NAMES_A_MARK;
+	return READ_ONCE(trace->last_name) - serial < trace->name_window;
 }
 
 /* A key has two places, side by side. */

@@ -208,6 +208,7 @@ static int make_buffers(struct ixs_trace *trace)
 	int err = ixs_ring_init(&trace->ring, trace->request.buffer_bytes);
 
 	trace->nr_known = trace->request.buffer_bytes / BYTES_A_KNOWN_NAME;
+	trace->name_window = ixstat_name_window(trace->request.buffer_bytes);
 	trace->known = kvcalloc(trace->nr_known, sizeof(*trace->known), GFP_KERNEL_ACCOUNT);
 	if (err || !trace->known)
 		return -ENOMEM;

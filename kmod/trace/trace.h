@@ -28,7 +28,7 @@ struct ixs_trace {
 	struct kernfs_node *cgroup;	/* or all below this. The three are only compared. */
 	u64 secret;			/* where its names' keys start from */
 	struct ixs_known_name *known;
-	u32 nr_known;
+	u32 nr_known, name_window;
 
 	/* Under the ring's lock. */
 	struct ixs_ring ring ____cacheline_aligned;

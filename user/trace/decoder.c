@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "intern.h"
@@ -9,6 +10,9 @@
 /* Past this, events are handed over without waiting for a mark to put them in order. */
 #define MAX_HELD_BYTES	(2UL * IXSTAT_TRACE_MAX_BUFFER)
 #define MAX_FSTYPE	32
+#define NAMES_SIZE	((IXSTAT_MAX_NAME + 1) * sizeof(void *))
+/* Their pointers fill whole pages, of any size that Linux has. */
+#define NAMES_A_BLOCK	(65536 / sizeof(void *))
 
 struct trace_decoder {
 	struct merge merge;
@@ -16,20 +20,48 @@ struct trace_decoder {
 	uint64_t zero_ns;	/* when the trace's own clock began */
 	bool has_clock;
 	uint32_t highest_name;
+
+	/* These count on where the numbers of names start again. */
+	uint64_t last_name, marked_name, forgotten_name;
+	uint32_t name_window;	/* 0: no name is forgotten */
 };
 
 struct trace_decoder *trace_decoder_new(struct trace_sink *sink)
 {
 	struct trace_decoder *decoder = must(calloc(1, sizeof(*decoder)));
+	void *names = mmap(NULL, NAMES_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	decoder->merge.sink = sink;
-	decoder->merge.names = must(calloc(IXSTAT_MAX_NAME + 1, sizeof(void *)));
+	decoder->merge.names = must(names == MAP_FAILED ? NULL : names);
+	madvise(names, NAMES_SIZE, MADV_NOHUGEPAGE);
 	return decoder;
 }
 
 void trace_decoder_send_gaps(struct trace_decoder *decoder, trace_gap_taker *take)
 {
 	decoder->merge.take_gap = take;
+}
+
+void trace_decoder_forget_names(struct trace_decoder *decoder, uint32_t window)
+{
+	decoder->name_window = window;
+}
+
+/* A call that is still to come took its name after the mark before this one was sent. */
+static void forget_names(struct trace_decoder *decoder)
+{
+	struct trace_name **names = decoder->merge.names;
+
+	while (decoder->name_window &&
+	       decoder->forgotten_name + decoder->name_window < decoder->marked_name) {
+		size_t id = decoder->forgotten_name++ & IXSTAT_MAX_NAME;
+
+		trace_name_release(names[id]);
+		names[id] = NULL;
+		if ((id + 1) % NAMES_A_BLOCK == 0)
+			madvise(names + id + 1 - NAMES_A_BLOCK, NAMES_A_BLOCK * sizeof(void *), MADV_DONTNEED);
+	}
+	decoder->marked_name = decoder->last_name;
 }
 
 static uint64_t read_time(const struct trace_decoder *decoder, struct cursor *cursor)
@@ -65,6 +97,7 @@ static void decode_mark(struct trace_decoder *decoder, struct cursor *cursor)
 	if (!status->lost_calls && !status->lost_records && !status->missed)
 		status->whole_ns = status->time_ns;
 	merge_until(&decoder->merge, status->time_ns);
+	forget_names(decoder);
 }
 
 /* As the kernel's new_encode_dev() packs it. */
@@ -114,6 +147,7 @@ static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
 	*name = fields;
 	*(char *)mempcpy(name->text, text, fields.length) = '\0';
 	decoder->merge.names[id] = name;
+	decoder->last_name += (id - decoder->last_name) & IXSTAT_MAX_NAME;
 	if (id > decoder->highest_name)
 		decoder->highest_name = id;
 }
@@ -275,6 +309,6 @@ void trace_decoder_finish(struct trace_decoder *decoder)
 	merge_finish(&decoder->merge, decoder->status.time_ns);
 	for (uint32_t id = 1; id <= decoder->highest_name; id++)
 		trace_name_release(decoder->merge.names[id]);
-	free(decoder->merge.names);
+	munmap(decoder->merge.names, NAMES_SIZE);
 	free(decoder);
 }

@@ -12,6 +12,9 @@ struct trace_decoder *trace_decoder_new(struct trace_sink *sink);
 /* Without this, the gaps of muted threads are passed over. */
 void trace_decoder_send_gaps(struct trace_decoder *decoder, trace_gap_taker *take);
 
+/* Without this it keeps each name until its number is used again. See ixstat_name_window(). */
+void trace_decoder_forget_names(struct trace_decoder *decoder, uint32_t window);
+
 /* Takes whole records. Returns false at a damaged one, and is then fit only to be finished. */
 bool trace_decode(struct trace_decoder *decoder, const uint8_t *records, size_t size);
 
