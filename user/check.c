@@ -8,6 +8,7 @@
 #include "clock.h"
 #include "config.h"
 #include "findings/findings.h"
+#include "findings/gaps.h"
 #include "options.h"
 #include "output/jsonl.h"
 #include "progress.h"
@@ -28,6 +29,7 @@ struct check {
 
 	struct source source;
 	struct list findings;
+	struct gaps gaps;
 	struct ranks ranks;
 	uint64_t elapsed_ns;	/* that have been judged */
 	size_t jobs;
@@ -53,7 +55,8 @@ static const char notes[] =
 	"  ixstat check --job 211 --fail-on any     has this job wasted anything so far?\n"
 	"  ixstat check -f run.*.ixs                what did these ranks waste?\n"
 	"\n"
-	"Exit status: 0 fine, 1 failed, 2 bad usage, 121 a finding that --fail-on names.\n";
+	"Exit status: 0 fine; 1 failed, or saw too little for --fail-on to judge; 2 bad\n"
+	"usage; 121 a finding that --fail-on names.\n";
 
 #define IN(member)	offsetof(struct check, member)
 
@@ -108,11 +111,9 @@ static void judge(struct check *check)
 	struct source *source = &check->source;
 	const struct meta *meta = &source->ledger.meta;
 	uint64_t interval_ns = check->of_totals ? 0 : source_interval_ns(source);
-	const char *blind_spot = ledger_blind_spot(&source->ledger);
 	struct site site = source_site(source);
 
-	if (blind_spot)
-		warnx("%s", blind_spot);
+	gaps_of_jobs(&check->gaps, &source->ledger, &check->filter, check->of_totals);
 	if (check->of_totals || interval_ns)
 		check->jobs += findings_of_jobs(&check->findings, &source->ledger, &check->filter,
 						interval_ns, &site.node);
@@ -157,22 +158,20 @@ static void judge_node(struct check *check)
 	source_open(&check->source, &check->origin);
 	(check->source.playback ? play_recording : watch_module)(check);
 	judge(check);
+	gaps_of_source(&check->gaps, &check->source);
+	if (check->source.playback && was_interrupted())
+		gaps_add(&check->gaps, "the rest of the recording was not read");
 	if (!check->jobs && check->filter.jobs.length)
-		warnx("no job that --job names did anything; 'ixstat --by job' lists them");
+		gaps_add(&check->gaps, "no job that --job names did anything; 'ixstat --by job' lists them");
 }
 
 static void judge_runs(struct check *check)
 {
 	struct digest *digest;
-	const char *note;
 
 	inputs_adopt_thresholds(&check->runs, check->config);
 	digest = inputs_digest(&check->runs, &check->origin, 0);
-	list_for_each(note, &digest->notes) {
-		fputs("ixstat: ", stderr);
-		print_name(stderr, note, SIZE_MAX);
-		putc('\n', stderr);
-	}
+	gaps_merge(&check->gaps, &digest->gaps, NULL);
 	check->findings = digest->findings;
 	check->ranks = digest->ranks;
 	check->elapsed_ns = digest->elapsed_ns;
@@ -189,6 +188,7 @@ static void print_json(const struct check *check)
 
 	jsonl_begin_report(&json, &check->source.moment, check->elapsed_ns);
 	findings_put(&json, "findings", &check->findings);
+	gaps_put(&json, &check->gaps, &check->findings);
 	if (check->runs.count)
 		ranks_put(&json, "ranks", &check->ranks);
 	jsonl_end(&json);
@@ -219,9 +219,9 @@ static void print_text(const struct check *check)
 	if (count)
 		format_number(number, count);
 	format_duration(elapsed, check->elapsed_ns);
-	printf(check->of_totals ? "%s finding%s in the %s since the module was loaded.\n" :
-				  "%s finding%s in %s.\n",
-	       number, count == 1 ? "" : "s", elapsed);
+	printf(check->of_totals ? "%s finding%s%s in the %s since the module was loaded.\n" :
+				  "%s finding%s%s in %s.\n",
+	       number, count == 1 ? "" : "s", gaps_qualifier(&check->gaps), elapsed);
 	if (count)
 		putchar('\n');
 	findings_print(stdout, &check->findings);
@@ -233,7 +233,7 @@ static void print_text(const struct check *check)
 int check_main(int argc, char **argv)
 {
 	struct check check = {};
-	bool failed;
+	int status;
 
 	parse(&check, argc, argv);
 	signal(SIGPIPE, SIG_IGN);
@@ -241,10 +241,14 @@ int check_main(int argc, char **argv)
 	(check.json ? print_json : print_text)(&check);
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		err(EXIT_FAILURE, "cannot write");
-	failed = findings_fail(&check.findings, check.fail_on);
+	status = gate_status(&check.findings, &check.gaps, check.fail_on);
+	/* A gate that cannot judge has given the reasons already. */
+	if (status != EXIT_FAILURE)
+		gaps_print(stderr, &check.gaps, "ixstat: ");
+	gaps_free(&check.gaps);
 	findings_free(&check.findings);
 	ranks_free(&check.ranks);
 	selection_free(&check.filter);
 	source_close(&check.source);
-	return failed ? EXIT_FINDINGS : EXIT_SUCCESS;
+	return status;
 }

@@ -14,6 +14,7 @@
 #include "config.h"
 #include "epilog.h"
 #include "findings/findings.h"
+#include "findings/gaps.h"
 #include "intern.h"
 #include "output/output.h"
 #include "source/source.h"
@@ -113,6 +114,7 @@ static bool print_view(const struct epilog *epilog, FILE *file, const char *view
 static void print_findings(struct epilog *epilog, FILE *file)
 {
 	struct list findings = {}, worst;
+	struct gaps gaps = {};
 	struct node node;
 
 	node_measure(&node);
@@ -120,25 +122,16 @@ static void print_findings(struct epilog *epilog, FILE *file)
 	worst = findings;
 	worst.length = min_u64(worst.length, MAX_FINDINGS);
 	epilog->has_findings = worst.length;
-	fputs(worst.length ? "\n" : "\nNo findings.\n", file);
+	gaps_of_jobs(&gaps, &epilog->source.ledger, &epilog->filter, true);
+	putc('\n', file);
+	gaps_print(file, &gaps, "Note: ");
+	if (!worst.length)
+		fprintf(file, "No findings%s.\n", gaps_qualifier(&gaps));
+	gaps_free(&gaps);
 	findings_print(file, &worst);
 	if (worst.length)
 		fputs("\nTo see the files, put 'ixstat run --' before the command.\n", file);
 	findings_free(&findings);
-}
-
-/* Whether they were this job's cannot be told. */
-static bool owner_lost_rows(const struct epilog *epilog)
-{
-	const struct account *account;
-
-	list_for_each(account, &epilog->source.ledger.risen) {
-		const struct label *label = &account->row.label;
-
-		if (is_remainder(label) && label->uid == epilog->uid)
-			return true;
-	}
-	return false;
 }
 
 /* Returns false if the job did nothing on this node. */
@@ -151,8 +144,6 @@ static bool summarise(struct epilog *epilog)
 	format_date(date, &epilog->source.moment);
 	fprintf(file, "=== Job %u on %s, ended %s\n", epilog->job_id,
 		quoted(epilog->source.moment.host), date);
-	if (owner_lost_rows(epilog))
-		fputs("Steps that ended long before the job may be left out.\n", file);
 	ran = print_view(epilog, file, "user", "user,usr_ns,sys_ns,lat_ns,lck_ns,io_ns,syscl,csw,xcal");
 	if (ran) {
 		print_view(epilog, file, "mount", "mount,reads,read_bytes,small_reads,writes,"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Measures what following a program costs the whole machine, for each of its file calls."""
 
+import ctypes
 import json
 import os
 import subprocess
@@ -14,6 +15,7 @@ from hot_path import COLLECT_SECS, Meter, busy_ns
 from monitors import BUILD, TOP
 
 ROUNDS = 1000
+PTRACE_SEIZE = 0x4206
 # How many times less than perf record it may add, and hand over.
 CHEAPER, SMALLER = 4, 20
 
@@ -45,6 +47,16 @@ class Cost:
     bytes: float
 
 
+def hold_reader(supervisor: int) -> int:
+    """Returns ixstat's reader. Once it is traced, its exit leaves its counts for us to read."""
+    time.sleep(COLLECT_SECS)
+    children = Path(f"/proc/{supervisor}/task/{supervisor}/children").read_text().split()
+    [reader] = [int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text() == "ixstat-reader\n"]
+    if ctypes.CDLL(None).ptrace(PTRACE_SEIZE, reader, None, None):
+        raise SystemExit("cannot trace ixstat's reader")
+    return reader
+
+
 class Runner:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -67,12 +79,15 @@ class Runner:
         with subprocess.Popen([*monitor, BUILD / "ops"], cwd=self.directory, text=True,
                               stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
             assert process.stdin
+            pid = hold_reader(process.pid) if TOP / "ixstat" in monitor else process.pid
             print(workload.name, ROUNDS, each, "traced", file=process.stdin)
             process.stdin.close()
-            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-            own = Path(f"/proc/{process.pid}/task/{process.pid}")
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+            own = Path(f"/proc/{pid}/task/{pid}")
             size = int((own / "io").read_text().split()[1])
             reader = int((own / "schedstat").read_text().split()[0])
+            if pid != process.pid:
+                os.waitpid(pid, 0)
         if process.returncode:
             raise SystemExit(f"{workload.name} failed under {monitor}")
         time.sleep(COLLECT_SECS)

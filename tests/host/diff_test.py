@@ -194,7 +194,7 @@ class Order(unittest.TestCase):
                 return "cut"
             run.main.fork("cc").write_file("/log", 2000, 1)
 
-        for program, said in (overflow, "lost 1499 calls"), (killed, "cut short"):
+        for program, said in (overflow, "1499 calls lost"), (killed, "cut short"):
             pair(program)
             for lossy, order in ("b", "ab"), ("a", "ba"):
                 changes = diff(*order)

@@ -183,7 +183,7 @@ class AsLive(Case):
             for live, played in (("--by task 1 4", "--by task 1"), ("--by mount 2 2", "--by mount 2"),
                                  ("check 4", "check 4")):
                 live = on_node(live, BLIND=blind)
-                self.assertRegex(live.stderr, f"^ixstat: .*{words}\n$")
+                self.assertRegex(live.stderr, f"^ixstat: .*{words}\\.?\n$")
                 self.assert_same(live, elsewhere(f"{played} -f {blind}"))
 
     def test_totals_at_any_time(self):

@@ -13,7 +13,7 @@ sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "findi
 import cgroups  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
-from live import PATIENCE, Case, ixstat, load  # noqa: E402
+from live import PATIENCE, Case, ixstat, load, unload  # noqa: E402
 from trials import LOCAL, SHARED, codes, findings, pair, prepare  # noqa: E402
 
 SOUND = {"remote-wakeups": (1500, 2), "lockstep": (10, 4)}
@@ -107,6 +107,16 @@ class Findings(Case):
             findings(pair("small-writes", "bad", 2000, 1), self.scratch, "--config", CONFIG,
                      "--fail-on", "any")
         self.assertEqual(failure.exception.returncode, 121)
+
+    def test_check_does_not_pass_over_tasks_without_a_row(self):
+        unload()
+        load("max_tasks=8")
+        members = cgroups.create(self.stack, "crowd.scope") / "cgroup.procs"
+        subprocess.run(["sh", "-c", f"echo 0 >{members}; for i in 1 2 3 4 5 6 7 8 9; do sleep 999 & done"],
+                       check=True)
+        gate = ixstat("check --fail-on lock-contention")
+        self.assertEqual(gate.returncode, 1)
+        self.assertIn("max_tasks", gate.stderr)
 
 
 if __name__ == "__main__":

@@ -255,6 +255,109 @@ class Files(Run):
         self.assertEqual(seen + report["losses"]["calls"], report["total"]["misses"])
 
 
+class Sharing(Run):
+    """ixstat shares the job's memory limit and its CPUs."""
+
+    LIMIT = 32 << 20
+    # Kept whole, these names would take more than the limit.
+    MISSES = 12000
+    LOAD = [sys.executable, "-IS", "-c", f"""if 1:
+        import os, sys
+        for i in range({MISSES}):
+            os.access(f"{{'d' * 250}}/" * 8 + str(i), 0)
+        print(flush=True)
+        sys.stdin.read()
+    """]
+
+    def limited(self, name, v1=False):
+        """Options that start a process in a cgroup whose parent has this limit."""
+        if v1:
+            cgroups.mount_v1(self.stack, "memory")
+        else:
+            cgroups.keep_controllers(self.stack)
+            (cgroups.ROOT / "cgroup.subtree_control").write_text("+memory")
+        job = cgroups.create(self.stack, "memory/job" if v1 else "job")
+        (job / name).write_text(str(self.LIMIT))
+        (job / "step").mkdir()
+        return {"preexec_fn": lambda: (job / "step/cgroup.procs").write_text("0")}
+
+    @staticmethod
+    def reader_of(viewer):
+        def find():
+            return [pid for pid in Path(f"/proc/{viewer.pid}/task/{viewer.pid}/children").read_text().split()
+                    if Path(f"/proc/{pid}/oom_score_adj").read_text() == "1000\n"]
+
+        wait_until("there is a reader", find)
+        return int(*find())
+
+    @staticmethod
+    def anonymous_bytes(pid):
+        return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+
+    def assert_keeps_to_an_eighth(self, options, *arguments):
+        viewer = self.launch("--json", *arguments, *self.LOAD, **options)
+        reader = self.reader_of(viewer)
+        viewer.stdout.readline()
+        self.assertLess(self.anonymous_bytes(reader) - self.anonymous_bytes(viewer.pid), self.LIMIT / 8)
+        report = json.loads(self.finish(viewer)[1])
+        self.assertGreater(report["losses"]["folded"], 0)
+        self.assertGreaterEqual(report["total"]["misses"], self.MISSES)
+        deep = [file for file in report["files"] if "ddd" in file["path"]]
+        self.assertTrue(self.MISSES - report["losses"]["calls"] <= sum(file["misses"] for file in deep)
+                        <= self.MISSES)
+        self.assertEqual([file["path"] for file in deep if file["state"] != "missing"],
+                         [f"{self.work}/" + f"{'d' * 250}/" * 8 + "*"])
+        self.assertNotIn("(no name)", [file["path"] for file in report["files"] if file["misses"]])
+        return report
+
+    def test_memory_max_and_its_recording(self):
+        report = self.assert_keeps_to_an_eighth(self.limited("memory.max"), "--record", "r.ixs")
+        self.assertEqual(json.loads(self.finish(self.launch("--json", "-f", "r.ixs"))[0]), report)
+
+    def test_memory_high_with_leads(self):
+        self.assert_keeps_to_an_eighth(self.limited("memory.high"), "--leads")
+
+    def test_cgroup_v1(self):
+        try:
+            options = self.limited("memory.limit_in_bytes", v1=True)
+        except subprocess.CalledProcessError:
+            self.skipTest("this kernel's cgroup v1 has no memory controller")
+        self.assert_keeps_to_an_eighth(options)
+
+    def test_attached_inside_the_job(self):
+        options = self.limited("memory.max")
+        job = self.enterContext(subprocess.Popen(["cat"], **PIPES, **options))
+        viewer = self.launch("--buffer", 64, "-p", job.pid, **options)
+        self.assertIn("a buffer of only 256 KiB", viewer.stderr.readline())
+        wait_until("it offers itself", lambda: Path(f"/proc/{viewer.pid}/oom_score_adj").read_text() == "1000\n")
+
+    def test_the_status_outlives_the_reader(self):
+        for arguments, code, status in ([], 0, 0), ([], 7, 7), (["--fail-on", "any"], 0, 1):
+            viewer = self.launch(*arguments, "sh", "-c", f"read _; cat /proc/self/oom_score_adj; exit {code}")
+            os.kill(self.reader_of(viewer), signal.SIGKILL)
+            out, errors = self.finish(viewer, status)
+            self.assertEqual(out, Path("/proc/self/oom_score_adj").read_text())
+            self.assertIn("there is no report", errors)
+
+    def test_the_reader_is_not_the_jobs_fault(self):
+        (self.work / "conf").write_text("[findings]\noversubscribed.count = 1\noversubscribed.share = 15%\n")
+        viewer = self.launch("--config", "conf", "--json", "--events", "-o", "report", *self.LOAD[:-1],
+                             "import os\nfor i in range(20000): os.access(str(i), 0)",
+                             preexec_fn=lambda: os.sched_setaffinity(0, {1}))
+        self.finish(viewer)
+        report = json.loads((self.work / "report").read_text().splitlines()[-1])
+        self.assertGreater(report["reader_ns"], 0)
+        self.assertGreater(report["total"]["lat_ns"], 0.2 * (report["total"]["usr_ns"] + report["total"]["sys_ns"]))
+        self.assertNotIn("oversubscribed", [finding["code"] for finding in report["findings"]])
+
+    def test_an_execute_only_program_fails_a_gate(self):
+        Path(shutil.copy("/bin/true", self.work / "sealed")).chmod(0o711)
+        errors = self.finish(self.launch("--fail-on", "any", "./sealed", **USER), 1)[1]
+        self.assertIn("1 process hidden: execute-only", errors)
+        self.assertNotIn("No findings.", errors)
+        self.finish(self.launch("./sealed", **USER))
+
+
 def by_file(trace, cwd):
     """What strace saw done to each file, under its last name, and which paths it saw missed."""
     files, misses = defaultdict(Counter), Counter()

@@ -109,6 +109,13 @@ class Epilog(Job):
         os.truncate(self.file, 32768)
         self.assertEqual((self.epilog().returncode, self.file.stat().st_size), (0, 32768))
 
+    def test_it_tells_of_what_was_not_counted(self):
+        unload()
+        load("syscalls=0")
+        self.write_bytes(20000)
+        self.epilog()
+        self.assertRegex(self.file.read_text(), r"Note: .*syscalls=0.\nNo findings in what ixstat could see")
+
     def test_it_writes_only_a_plain_file_of_the_owner_where_the_owner_may(self):
         self.write_bytes(1)
         private, target = self.work / "private", self.work / "target"

@@ -70,11 +70,13 @@ static void report_run(const struct run_facts *facts, const struct profile *prof
 
 	site_adopt(&facts->site, NULL);
 	findings_of_run(&outcome.findings, profile, &facts->site.node);
+	gaps_of_run(&outcome.gaps, profile, facts->command);
 	if (json)
 		outcome_print_json(nowhere(), &outcome);
 	else
 		outcome_print_text(nowhere(), &outcome, &(struct outcome_style){ 50, true, 80 });
 	findings_free(&outcome.findings);
+	gaps_free(&outcome.gaps);
 }
 
 static bool exercise_run(const char *path, unsigned int way)

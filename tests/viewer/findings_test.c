@@ -103,6 +103,29 @@ TEST(small_writes_cost_their_time_and_the_way_into_the_kernel)
 	EXPECT_STREQ("/log", WORST->path);
 }
 
+static void wait_for_cpu(uint64_t cpu_ns, uint64_t lat_ns)
+{
+	begin_process(cpu_ns);
+	thread->counts.of[IXSTAT_LAT_NS] = lat_ns;
+	thread->counts.of[IXSTAT_CSW] = 1000;
+	thread->counts.of[IXSTAT_ICSW] = 1000;
+}
+
+TEST(waiting_for_the_reader_is_not_the_jobs_fault)
+{
+	wait_for_cpu(100 * MS, 100 * MS);
+	profile->reader_ns = 100 * MS;
+	EXPECT_RUN("");
+
+	/* Two that share one CPU with the reader each wait for it, and for one another. */
+	for (int i = 0; i < 2; i++)
+		wait_for_cpu(100 * MS, 300 * MS);
+	profile->reader_ns = 200 * MS;
+	EXPECT_RUN("oversubscribed");
+	EXPECT_EQ(200, (WORST->lost_ns + MS / 2) / MS);
+	EXPECT_EQ(400 * MS, WORST->busy_ns);
+}
+
 TEST(both_the_count_and_the_share_are_needed)
 {
 	static const struct { uint64_t writes, cpu_ns; const char *codes; } cases[] = {

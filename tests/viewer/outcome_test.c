@@ -26,7 +26,7 @@ static FILE *capture(void)
 
 static const char *report(const struct profile *profile, const struct outcome_style *style)
 {
-	const struct outcome outcome = {
+	struct outcome outcome = {
 		.profile = profile,
 		.command = (char *[]){ "make", "all", NULL },
 		.status = 2 << 8,
@@ -34,11 +34,13 @@ static const char *report(const struct profile *profile, const struct outcome_st
 	};
 	FILE *file = capture();
 
+	gaps_of_run(&outcome.gaps, profile, true);
 	if (style)
 		outcome_print_text(file, &outcome, style);
 	else
 		outcome_print_json(file, &outcome);
 	fclose(file);
+	gaps_free(&outcome.gaps);
 	return text;
 }
 
@@ -87,8 +89,9 @@ TEST(the_text_report)
 		     "ixstat run: make all\n"
 		     "exited with 2 after 1.5s: 4 processes, 2 files, 2100 system calls\n"
 		     "Note: 1 process left running; see --linger.\n"
+		     "Note: the module did not measure what lock-contention needs.\n"
 		     "\n"
-		     "No findings.\n"
+		     "No findings in what ixstat could see.\n"
 		     "\n"
 		     "On a CPU: 1.2s user, 0 system\n"
 		     "Waiting:  0 for files, - on futexes, 0 for a CPU\n"
@@ -171,7 +174,7 @@ TEST(hostile_names_stay_text_and_fit)
 	tell_of_hostile_names(intern_printf("%0200d", 0));
 	story_finish();
 	profile->status.lost_calls = profile->status.lost_records = UINT64_MAX;
-	profile->status.missed = profile->overflowed_calls = UINT64_MAX;
+	profile->status.missed = profile->overflowed_calls = profile->folded_calls = UINT64_MAX;
 	EXPECT_EQ(80, widest_line(report(profile, &style)));
 	EXPECT_STREQ("a\n\x1b[2J\"\\\\xff\\xe2\\x80\\xae",
 		     json_at(report(profile, NULL), "/processes/1/comm"));

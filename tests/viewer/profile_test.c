@@ -29,7 +29,7 @@ TEST(sizes_and_order_are_counted)
 	for (size_t i = 0; i < ARRAY_SIZE(reads); i++)
 		TELL(PREAD, .name = file_name("/f", 1), .argument = reads[i][0], .result = reads[i][1]);
 	TELL(READ, .name = file_name("/f", 1), .result = -EIO);
-	EXPECT_EQ(1, story_finish()->figures.of[CALL_FAILURE].calls);
+	EXPECT_EQ(1, figures_of(&story_finish()->figures, CALL_FAILURE).calls);
 	moved = reads_of("/f");
 	EXPECT_EQ(8212, moved->bytes);
 	EXPECT_EQ(4, moved->small);
@@ -89,8 +89,8 @@ TEST(to_learn_that_a_path_is_no_link_is_no_failure)
 	TELL(LOOKUP, .name = path_name("/usr"), .result = -EINVAL, .count = 3);
 	TELL(LOOKUP, .name = path_name("/root/a"), .result = -EACCES);
 	figures = &story_finish()->figures;
-	EXPECT_EQ(3, figures->of[CALL_LOOKUP].calls);
-	EXPECT_EQ(1, figures->of[CALL_FAILURE].calls);
+	EXPECT_EQ(3, figures_of(figures, CALL_LOOKUP).calls);
+	EXPECT_EQ(1, figures_of(figures, CALL_FAILURE).calls);
 }
 
 TEST(folded_calls_count_as_they_would_one_by_one)
@@ -212,7 +212,7 @@ TEST(dependencies_are_what_was_read_or_run_and_not_made)
 	EXPECT_STREQ("/bin/sh:3 /script:3 /libc.so.6:2 /edited:1 /ld.so.cache:1 ", text);
 }
 
-TEST(past_the_cap_calls_go_to_other_and_known_files_stay_exact)
+TEST(past_the_cap_files_fold_and_known_files_stay_exact)
 {
 	struct profile *profile = story_start(16);
 
@@ -222,11 +222,91 @@ TEST(past_the_cap_calls_go_to_other_and_known_files_stay_exact)
 		story_thread(story_first(), 100 + i, 100 + i, "child");
 	}
 	story_finish();
-	EXPECT_EQ(2000, profile->figures.of[CALL_WRITE].calls);
+	EXPECT_EQ(2000, figures_of(&profile->figures, CALL_WRITE).calls);
 	EXPECT_EQ(1000, story_file("/log", FILE_PRESENT)->calls);
-	EXPECT_EQ(988, story_file(OTHER, FILE_OTHER)->calls);
+	EXPECT_EQ(988, story_file("/*", FILE_FOLDED)->calls);
+	EXPECT_EQ(988, profile->folded_calls);
 	EXPECT_EQ(14, profile->files.length);
 	ASSERT_EQ(4, profile->processes.length);
 	EXPECT_STREQ(OTHER, process_at(profile, 3)->comm);
 	EXPECT_EQ(2 * 997, profile->overflowed_calls);
+}
+
+static uint64_t calls_below(const struct profile *profile, const char *directory)
+{
+	const struct file *file;
+	uint64_t calls = 0;
+
+	list_for_each(file, &profile->files)
+		calls += strncmp(file->path, directory, strlen(directory)) ? 0 : file->calls;
+	return calls;
+}
+
+TEST(many_directories_fold_into_their_parent)
+{
+	struct profile *profile = story_start_within(PROFILE_MAX_USES, 1 << 20);
+
+	for (int i = 1; i <= 6000; i++)
+		TELL(STAT, .name = path_name(intern_printf("/data/set/%d/x", i)), .result = -ENOENT);
+	story_finish();
+	EXPECT_NE(NULL, story_file("/data/set/*", FILE_FOLDED));
+	EXPECT_EQ(6000, calls_below(profile, "/data/set/"));
+	EXPECT_EQ(0, profile->overflowed_calls);
+}
+
+TEST(offsets_in_folded_files_are_not_compared)
+{
+	const struct transfers *moved;
+
+	story_start(2);
+	for (int i = 1; i <= 100; i++)
+		TELL(PREAD, .name = file_name(intern_printf("/d/%d", i), i), .argument = i % 2 * 100000, .result = 10);
+	moved = figures_moved(&story_finish()->figures, CALL_READ);
+	EXPECT_EQ(1000, moved->bytes);
+	EXPECT_EQ(0, moved->leaps + moved->again);
+}
+
+size_t __sanitizer_get_current_allocated_bytes(void);	/* NOLINT: the sanitizer's own name */
+
+TEST(any_run_keeps_to_its_bytes_and_its_totals)
+{
+	enum { NAMES = 4000, MAX_BYTES = 512 << 10 };
+	static struct trace_name *paths[NAMES], *files[NAMES];
+
+	for (int round = 0; round < 4; round++) {
+		struct profile *profile = story_start_within(PROFILE_MAX_USES, MAX_BYTES);
+		uint64_t misses = 0, bytes = 0, directories = 1 + any_number() % 500;
+		struct trace_thread *threads[8];
+		size_t before;
+
+		for (int i = 0; i < NAMES; i++) {
+			const char *path = intern_printf("/top/%lu/%0*d", any_number() % directories, round * 60, i);
+
+			paths[i] = path_name(path);
+			files[i] = file_name(path, i + 1);
+		}
+		for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+			threads[i] = story_thread(story_first(), 200 + i, 200 + i, "app");
+		before = __sanitizer_get_current_allocated_bytes();
+		for (int i = 0; i < 5 * NAMES; i++) {
+			struct trace_thread *thread = threads[any_number() % ARRAY_SIZE(threads)];
+			int64_t size = (int64_t)(any_number() % 100000);
+			size_t at = any_number() % NAMES;
+
+			if (size % 3)
+				TELL(WRITE, .thread = thread, .name = files[at], .result = size);
+			else if (size % 5)
+				TELL(STAT, .thread = thread, .name = paths[at], .result = -ENOENT);
+			else
+				TELL(UNLINK, .thread = thread, .name = paths[at]);
+			bytes += size % 3 ? size : 0;
+			misses += !(size % 3) && size % 5;
+		}
+		story_finish();
+		EXPECT_GE(MAX_BYTES, __sanitizer_get_current_allocated_bytes() - before);
+		EXPECT_LT(0, profile->folded_calls);
+		EXPECT_EQ(5 * NAMES, figures_calls(&profile->figures));
+		EXPECT_EQ(misses, figures_of(&profile->figures, CALL_MISS).calls);
+		EXPECT_EQ(bytes, figures_moved(&profile->figures, CALL_WRITE)->bytes);
+	}
 }

@@ -17,12 +17,17 @@ static struct {
 
 struct profile *story_start(uint64_t max_uses)
 {
+	return story_start_within(max_uses, 0);
+}
+
+struct profile *story_start_within(uint64_t max_uses, uint64_t max_bytes)
+{
 	if (story.profile)
 		profile_free(story.profile);
 	list_free(&story.threads);
 	tdestroy(story.names, free);
 	story.names = NULL;
-	story.profile = profile_new(4096, max_uses);
+	story.profile = profile_new(4096, max_uses, max_bytes);
 	story.sink = &story.profile->sink;
 	story.status = (struct trace_status){ .time_ns = NS_PER_SECOND, .complete = true };
 	story_thread(NULL, 100, 100, "sh");

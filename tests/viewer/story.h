@@ -9,6 +9,7 @@
 
 /* Ends the last story, and starts one whose only thread is the process "sh", pid 100. */
 struct profile *story_start(uint64_t max_uses);
+struct profile *story_start_within(uint64_t max_uses, uint64_t max_bytes);
 
 /* Events go here instead of to the profile. */
 void story_tell_to(struct trace_sink *sink);

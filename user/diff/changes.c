@@ -40,7 +40,7 @@ static void add_counter(struct changes *changes, const struct gate *gate, unsign
 		const struct digest *digest = changes->of[side];
 
 		change->of[side] = counter == ELAPSED ? digest->elapsed_ns : digest->total.of[counter];
-		is_short[side] = digest->total_is_short;
+		is_short[side] = digest->gaps.in_totals;
 	}
 	before = (double)change->of[BEFORE];
 	rise = (double)change->of[AFTER] * scale_of(changes, counter) - before;
@@ -118,7 +118,7 @@ static void find_findings(struct changes *changes, enum side side)
 
 	list_for_each(finding, &changes->of[side]->findings)
 		if (!digest_finding_like(other, finding) &&
-		    !(finding->traced ? other->files_are_short : other->total_is_short))
+		    !(finding->traced ? other->files_are_short : other->gaps.in_totals))
 			list_add(&changes->only_in[side], finding);
 }
 

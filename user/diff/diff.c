@@ -5,6 +5,7 @@
 
 #include "diff/changes.h"
 #include "diff/diff.h"
+#include "findings/rules.h"
 #include "progress.h"
 #include "report/inputs.h"
 #include "report/nodes.h"
@@ -45,8 +46,8 @@ static const char notes[] =
 	"  ixstat diff --fail-over 10% main.ixs new.ixs    a gate for a CI pipeline\n"
 	"  ixstat diff old/*.ixs -- new/*.ixs              two jobs, rank by rank\n"
 	"\n"
-	"Exit status: 0 fine, even if they differ, 1 failed, 2 bad usage, 121 what\n"
-	"--fail-over or --fail-on names.\n";
+	"Exit status: 0 fine, even if they differ; 1 failed, or a gate saw too little to\n"
+	"judge; 2 bad usage; 121 what --fail-over or --fail-on names.\n";
 
 /* The sign is needed, since 0.5 could mean half. */
 static void take_percent(void *target, const char *option, const char *value)
@@ -275,15 +276,38 @@ static void read_all(struct changes *changes, struct settings *settings)
 	progress_clear();
 }
 
+/* B may hide a finding that A lacks, and A one that B seems to have gained. */
+static int judge_findings(const struct changes *changes, uint64_t codes)
+{
+	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
+	const struct finding *finding;
+	struct gaps gaps = {};
+	int status;
+
+	gaps_merge(&gaps, &after->gaps, NULL);
+	if (!before->of_nodes)
+		gaps.undecided &= ~findings_codes(&before->findings);
+	list_for_each(finding, &after->findings) {
+		if (digest_finding_like(before, finding))
+			continue;
+		gaps_merge(&gaps, &(struct gaps){ .reasons = before->gaps.reasons,
+						  .undecided = BIT(rule_of(finding) - rules) }, NULL);
+	}
+	status = gate_status(&changes->only_in[AFTER], &gaps, codes);
+	gaps_free(&gaps);
+	return status;
+}
+
 /* A gate that cannot see must not pass. */
 static int verdict(const struct changes *changes, const struct settings *settings)
 {
 	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
 	uint64_t measured = (before->total.measured & after->total.measured) | BIT(ELAPSED);
+	int status = changes->tripped ? EXIT_FINDINGS : judge_findings(changes, settings->fail_on);
 
-	if (changes->tripped || findings_fail(&changes->only_in[AFTER], settings->fail_on))
-		return EXIT_FINDINGS;
-	if (settings->gate.set && (before->total_is_short || after->total_is_short))
+	if (status)
+		return status;
+	if (settings->gate.set && (before->gaps.in_totals || after->gaps.in_totals))
 		warnx("--fail-over cannot judge, since a recording lacks some of its totals");
 	else if (settings->gate.counters & ~measured)
 		warnx("--fail-over cannot judge, since one of --counters was not measured");

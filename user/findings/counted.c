@@ -19,6 +19,7 @@ struct tables {
 
 struct estimate {
 	struct figures figures;
+	struct call_sum others[NR_CALL_KINDS];
 	struct transfers moved[2];
 };
 
@@ -26,6 +27,7 @@ struct job {
 	struct inquiry inquiry;
 	const struct row *row;
 	struct counts unlisted;	/* of processes whose rows have gone */
+	struct counts readers;	/* of the runs of ixstat in it */
 	struct list estimates;
 };
 
@@ -96,10 +98,11 @@ static const struct figures *estimate(struct job *job, const struct counts *coun
 			 ratio((double)payer->of[IXSTAT_IO_NS], (double)file_calls);
 	struct estimate *made = must(calloc(1, sizeof(*made)));
 
-	for (size_t kind = 0; kind < ARRAY_SIZE(counters); kind++) {
-		made->figures.of[kind].calls = of[counters[kind]];
-		made->figures.of[kind].ns = whole_ns(call_ns * (double)of[counters[kind]]);
-	}
+	made->figures.others = made->others;
+	for (size_t kind = 0; kind < ARRAY_SIZE(counters); kind++)
+		*figures_at(&made->figures, kind) = (struct call_sum){
+			of[counters[kind]], whole_ns(call_ns * (double)of[counters[kind]])
+		};
 	made->moved[CALL_READ] = estimate_transfers(counts->sizes[READ_SIZES],
 						    of[IXSTAT_READ_BYTES], of[IXSTAT_SMALL_READS]);
 	made->moved[CALL_WRITE] = estimate_transfers(counts->sizes[WRITE_SIZES],
@@ -129,6 +132,10 @@ static void add_process(struct job *job, const struct row *process, struct table
 
 	for (int i = 0; i < NR_SLOTS; i++)
 		job->unlisted.slots[i] = less(job->unlisted.slots[i], counts->slots[i]);
+	if (!strcmp(process->label.comm, READER_COMM)) {
+		counts_add(&job->readers, counts);
+		return;
+	}
 	/* A kernel thread. */
 	if (!counts->of[IXSTAT_USR_NS] && !counts->of[IXSTAT_SYSCL])
 		return;
@@ -158,16 +165,26 @@ static void add_mounts(struct job *job, struct table *mounts)
 	}
 }
 
+static void discount_readers(struct job *job)
+{
+	struct counts own = job->row->counts;
+
+	for (int i = 0; i < NR_SLOTS; i++)
+		own.slots[i] = less(own.slots[i], job->readers.slots[i]);
+	job->inquiry.reader = reader_effect(&own, job->readers.of[IXSTAT_USR_NS] + job->readers.of[IXSTAT_SYS_NS]);
+	if (strcmp(job->inquiry.job, NO_JOB) != 0)
+		job->inquiry.busy_ns = counts_sum(&own, BUSY_COUNTERS);
+}
+
 static void judge_job(struct job *job, struct tables *tables, struct list *findings)
 {
 	const struct row *process;
 
 	job->inquiry.job = job->row->label.job;
-	if (strcmp(job->inquiry.job, NO_JOB) != 0)
-		job->inquiry.busy_ns = counts_sum(&job->row->counts, BUSY_COUNTERS);
 	job->unlisted = job->row->counts;
 	while ((process = table_next(&tables->processes, job->inquiry.job, NO_ID)))
 		add_process(job, process, &tables->tasks);
+	discount_readers(job);
 	add_actor(job, 0, OTHER, &job->unlisted);
 	add_mounts(job, &tables->mounts);
 	inquiry_conclude(&job->inquiry, findings);

@@ -18,6 +18,9 @@
 /* The root cgroup's name as a job. What runs there has nothing in common. */
 #define NO_JOB		"/"
 
+/* The process of ixstat run that reads a command's trace. */
+#define READER_COMM	"ixstat-reader"
+
 /* The rows that findings_of_jobs() reads. */
 #define FINDINGS_KINDS	(BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS) | \
 			 BIT(IXSTAT_KIND_CGROUP) | BIT(IXSTAT_KIND_MOUNT))
@@ -57,10 +60,8 @@ void findings_put(struct jsonl *json, const char *key, const struct list *findin
 /* For --help. */
 void findings_print_codes(void);
 
-/* --fail-on. The group's settings are a uint64_t: the codes chosen, 0 at first. */
+/* --fail-on. The group's settings are a uint64_t: the codes for gate_status(), 0 at first. */
 extern const struct cli_option findings_options[];
-
-bool findings_fail(const struct list *findings, uint64_t codes);
 
 /* Takes a line of the [findings] section. Returns NULL, or what is wrong with it. */
 const char *findings_set(const char *name, const char *value);

@@ -32,7 +32,7 @@ uint64_t calls_of(const struct suspect *suspect, unsigned int kinds)
 	uint64_t calls = 0;
 
 	for (kinds &= ~suspect->explained; kinds; kinds &= kinds - 1)
-		calls += suspect->figures->of[__builtin_ctz(kinds)].calls;
+		calls += figures_of(suspect->figures, __builtin_ctz(kinds)).calls;
 	return calls;
 }
 
@@ -53,8 +53,8 @@ double cost_of(const struct inquiry *inquiry, const struct suspect *suspect, uns
 	for (kinds &= ~suspect->explained; kinds; kinds &= kinds - 1) {
 		int kind = __builtin_ctz(kinds);
 
-		if (figures->of[kind].calls)
-			ns += untraced_ns(inquiry, figures->of[kind].calls, figures->of[kind].ns);
+		if (figures_of(figures, kind).calls)
+			ns += untraced_ns(inquiry, figures_of(figures, kind).calls, figures_of(figures, kind).ns);
 	}
 	return ns;
 }
@@ -64,6 +64,20 @@ double kernel_share_ns(const struct counts *counts, uint64_t calls)
 	uint64_t entries = counts_sum(counts, BIT(IXSTAT_SYSCL) | BIT(IXSTAT_MINF) | BIT(IXSTAT_MJF));
 
 	return (double)counts->of[IXSTAT_SYS_NS] * ratio((double)calls, (double)MAX(entries, calls));
+}
+
+/*
+ * At most, the reader took its time from the job's CPUs. Then every thread that was ready to
+ * run was held up by the reader's share of all the time on them.
+ */
+struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns)
+{
+	double cpu_ns = (double)job->of[IXSTAT_USR_NS] + (double)job->of[IXSTAT_SYS_NS];
+	double lat_ns = (double)job->of[IXSTAT_LAT_NS];
+	double ns = MAX((cpu_ns + lat_ns) * ratio((double)reader_ns, cpu_ns + (double)reader_ns),
+			(double)reader_ns);
+
+	return (struct reader_effect){ MIN(ns, lat_ns), ratio(MIN(ns, lat_ns), lat_ns) };
 }
 
 static enum subject subject_of(const struct suspect *suspect, const struct rule *rule)
@@ -116,6 +130,8 @@ static double busy_ns(const struct inquiry *inquiry, const struct rule *rule, do
 	list_for_each(actor, &inquiry->actors)
 		if (!inquiry->busy_ns && actor->lost_ns > 0)
 			busy += (double)counts_sum(actor->counts, BUSY_COUNTERS);
+	if (inquiry->busy_ns && rule->subject == SUBJECT_ACTOR)
+		busy -= inquiry->reader.waiting_ns;
 	/* Sleep on a futex is busy time only once it is known to be for a lock. */
 	return rule->counter == IXSTAT_LCK_NS ? busy + lost_ns : MAX(busy, lost_ns);
 }
@@ -193,7 +209,7 @@ static void blame_files(const struct inquiry *inquiry, const struct rule *rule,
 		suspect->explained |= waste.kinds;
 		kinds |= waste.kinds;
 		file = suspect->use ? suspect->use->file : NULL;
-		if (file && file != last)
+		if (file && file != last && !file_is_many(file))
 			finding->files += MAX(file->copies, 1);
 		file_ns = waste.lost_ns + (file && file == last ? file_ns : 0);
 		last = file;

@@ -42,12 +42,19 @@ struct suspect {
 	unsigned int explained;		/* kinds of call that a finding has accounted for */
 };
 
+/* What the reader of a trace did to the job that it shared its CPUs with. */
+struct reader_effect {
+	double waiting_ns;	/* of the job's waiting for a CPU */
+	double share;		/* the same, as a share of it */
+};
+
 struct inquiry {
 	const struct node *node;
 	const char *job;
 	bool traced;
 	uint64_t busy_ns;	/* 0: actors have nothing in common, so each stands alone */
 	uint64_t elapsed_ns;	/* 0 if unknown */
+	struct reader_effect reader;
 	struct list actors;
 	struct list suspects;	/* those of one file are neighbours */
 	struct list mounts;	/* a job's rows, which name the mount where no file does */
@@ -71,6 +78,9 @@ struct suspect *inquiry_add_calls(struct inquiry *inquiry, struct actor *actor,
 
 /* Applies every rule, adds to @findings, and frees what the inquiry owns. */
 void inquiry_conclude(struct inquiry *inquiry, struct list *findings);
+
+/* From the counts of a job, which leave out its reader, and the reader's time on a CPU. */
+struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns);
 
 void findings_sort(struct list *findings);
 

@@ -55,7 +55,7 @@ bool weigh_reopen(const struct inquiry *inquiry, const struct suspect *suspect, 
 
 	if (opens / LEAST_OPENS < needed || bytes_moved(suspect) / opens >= WORTHY_BYTES ||
 	    calls_of(suspect, TRANSFERS) / opens > WORTHY_CALLS ||
-	    !(file ? stores_data(file) : seems_to_reopen(suspect, opens)))
+	    !(file ? stores_data(file) && !use_is_many(suspect->use) : seems_to_reopen(suspect, opens)))
 		return false;
 	waste->count = opens;
 	waste->bytes = bytes_moved(suspect);
@@ -123,7 +123,7 @@ void explain_shared_temp(const struct inquiry *inquiry UNUSED, const struct wast
 /* How often it asked about the path, or listed it. An open file is often asked its size. */
 static uint64_t questions(const struct suspect *suspect)
 {
-	uint64_t opens = suspect->figures->of[CALL_OPEN].calls;
+	uint64_t opens = figures_of(suspect->figures, CALL_OPEN).calls;
 
 	if (calls_of(suspect, KIND(READDIR)))
 		return calls_of(suspect, KIND(OPEN));
@@ -135,7 +135,7 @@ bool weigh_metadata_storm(const struct inquiry *inquiry, const struct suspect *s
 			  struct waste *waste)
 {
 	const struct use *use = suspect->use;
-	uint64_t asked = use && use->file->state != FILE_OTHER ? questions(suspect) : 0;
+	uint64_t asked = use && !use_is_many(use) ? questions(suspect) : 0;
 
 	waste->kinds = METADATA | KIND(CLOSE);
 	waste->count = calls_of(suspect, METADATA);

@@ -142,8 +142,7 @@ static void measure_pages(struct node *node)
 	free(copy);
 }
 
-/* What follows @prefix on the first line that starts with it. The caller frees it. */
-static char *line_after(const char *path, const char *prefix)
+char *line_after(const char *path, const char *prefix)
 {
 	FILE *file = fopen(path, "re");
 	char *line = NULL, *rest = NULL;

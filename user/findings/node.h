@@ -19,6 +19,9 @@ struct node {
 	char mitigations[256];	/* of Meltdown and Spectre; ends in a NUL; hostile if stored */
 };
 
+/* What follows @prefix on the first line that starts with it, or NULL. The caller frees it. */
+char *line_after(const char *path, const char *prefix);
+
 /* Call it before a trace is opened, since that makes every system call dearer. */
 void node_measure(struct node *node);
 

@@ -47,7 +47,7 @@ static void take_codes(void *target, const char *option, const char *list)
 		if (!rule && strcasecmp(code, "any") != 0)
 			usage_error("%s: no finding is called '%s'; 'ixstat check --help' lists them",
 				    option, quoted(code));
-		*codes |= rule ? BIT(rule - rules) : BIT(NR_RULES) - 1;
+		*codes |= rule ? BIT(rule - rules) : ANY_CODE;
 	}
 	free(copy);
 }
@@ -55,18 +55,19 @@ static void take_codes(void *target, const char *option, const char *list)
 const struct cli_option findings_options[] = {
 	{ "--fail-on", 0, "LIST", take_codes, 0,
 	  "exit with 121 on these findings, such as\n"
-	  "small-writes,reopen; or on any" },
+	  "small-writes,reopen; or on any. Exit with 1 if too\n"
+	  "little was seen to rule them out" },
 	{}
 };
 
-bool findings_fail(const struct list *findings, uint64_t codes)
+uint64_t findings_codes(const struct list *findings)
 {
 	const struct finding *finding;
+	uint64_t codes = 0;
 
 	list_for_each(finding, findings)
-		if (codes & BIT(rule_of(finding) - rules))
-			return true;
-	return false;
+		codes |= BIT(rule_of(finding) - rules);
+	return codes;
 }
 
 static const char *set_number(uint64_t *number, const char *value)

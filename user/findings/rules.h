@@ -48,6 +48,11 @@ enum rule_id {
 	NR_RULES
 };
 
+/* Sets of rules. */
+#define ALL_RULES	(BIT(NR_RULES) - 1)
+#define FILE_RULES	(BIT(RULE_THUNDERING_HERD) - 1)
+#define ANY_CODE	BIT(NR_RULES)	/* --fail-on any */
+
 /* With a trace, a mount's calls come file by file. */
 enum subject { SUBJECT_CALLS, SUBJECT_MOUNT, SUBJECT_ACTOR };
 
@@ -69,6 +74,9 @@ struct rule {
 extern struct rule rules[NR_RULES];
 
 const struct rule *rule_of(const struct finding *finding);
+
+/* The set of their rules. */
+uint64_t findings_codes(const struct list *findings);
 
 #define DECLARE_RULE(id, name, ...)							\
 	bool weigh_##name(const struct inquiry *inquiry, const struct suspect *suspect,	\

@@ -13,7 +13,12 @@
 #define QUEUED_NS		1000000
 
 #define FUTEX_RULES	(BIT(RULE_THUNDERING_HERD) | BIT(RULE_LOCK_CONTENTION))
-#define FILE_RULES	(BIT(RULE_THUNDERING_HERD) - 1)
+
+/* Waiting for a CPU that the job would have had without ixstat's reader. */
+static double own_waiting_ns(const struct inquiry *inquiry, const struct counts *counts)
+{
+	return (double)counts->of[IXSTAT_LAT_NS] * (1 - inquiry->reader.share);
+}
 
 /* Threads that wake to real work, as at a barrier, fall short of the share. */
 bool weigh_thundering_herd(const struct inquiry *inquiry, const struct suspect *suspect,
@@ -33,7 +38,7 @@ bool weigh_thundering_herd(const struct inquiry *inquiry, const struct suspect *
 	waste->occasions = of[IXSTAT_HERDS];
 	waste->lost_ns = MAX(least_ns, MIN(kernel_share_ns(counts, 2 * futile), COLD_SWITCH * least_ns));
 	/* They keep one another waiting for a CPU, too. */
-	waste->lost_ns *= 1 + ratio((double)of[IXSTAT_LAT_NS], cpu_ns);
+	waste->lost_ns *= 1 + ratio(own_waiting_ns(inquiry, counts), cpu_ns);
 	waste->saving_ns = waste->lost_ns;
 	return true;
 }
@@ -95,7 +100,7 @@ void explain_xcal_storm(const struct inquiry *inquiry UNUSED, const struct waste
 	    "is the caller, raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_.");
 }
 
-bool weigh_oversubscribed(const struct inquiry *inquiry UNUSED, const struct suspect *suspect,
+bool weigh_oversubscribed(const struct inquiry *inquiry, const struct suspect *suspect,
 			  struct waste *waste)
 {
 	const struct actor *actor = suspect->actor;
@@ -108,7 +113,7 @@ bool weigh_oversubscribed(const struct inquiry *inquiry UNUSED, const struct sus
 		return false;
 	waste->count = of[IXSTAT_ICSW];
 	waste->occasions = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];
-	waste->lost_ns = (double)of[IXSTAT_LAT_NS];
+	waste->lost_ns = own_waiting_ns(inquiry, actor->counts);
 	waste->saving_ns = waste->lost_ns;
 	return true;
 }

@@ -11,7 +11,7 @@ static struct history history_of(const struct file *file)
 
 		history.read_bytes += bytes;
 		history.deletes += use->figures.deletes;
-		history.syncs += use->figures.of[CALL_SYNC].calls;
+		history.syncs += figures_of(&use->figures, CALL_SYNC).calls;
 		if (bytes && (!history.first_reader || use->first_ns < history.first_reader->first_ns))
 			history.first_reader = use;
 	}
@@ -40,6 +40,7 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		.traced = true,
 		.busy_ns = counts_sum(&profile->status.total, BUSY_COUNTERS),
 		.elapsed_ns = less(profile->ended_ns, profile->began_ns),
+		.reader = reader_effect(&profile->status.total, profile->reader_ns),
 		.searches = searches_new(profile, node),
 	};
 	struct actor **actor_of = must(calloc(profile->processes.length + 1, sizeof(void *)));

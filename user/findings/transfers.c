@@ -73,7 +73,7 @@ static bool weigh_small(const struct inquiry *inquiry, const struct suspect *sus
 	const struct transfers *moved = figures_moved(suspect->figures, way);
 	uint64_t calls = calls_of(suspect, BIT(way));
 	/* No buffer outlasts a close or a jump, or saves a call that is large already. */
-	uint64_t needed = MAX(MAX(suspect->figures->of[CALL_OPEN].calls, moved->leaps),
+	uint64_t needed = MAX(MAX(figures_of(suspect->figures, CALL_OPEN).calls, moved->leaps),
 			      less(calls, moved->small));
 	double cost_ns, waited_ns, call_ns;
 
@@ -153,11 +153,11 @@ void explain_sync_heavy(const struct inquiry *inquiry UNUSED, const struct waste
 static double fetch_ns(const struct inquiry *inquiry, const struct figures *figures, double bytes)
 {
 	double call_bytes = (double)figures_moved(figures, CALL_READ)->bytes /
-			    (double)figures->of[CALL_READ].calls;
+			    (double)figures_of(figures, CALL_READ).calls;
 	double cached_ns = inquiry->node->syscall_ns +
 			   bulk_ns(inquiry, CALL_READ, MAX(call_bytes, NODE_PAGE), 0);
 
-	return MIN(slower_ns(figures, figures->of[CALL_READ].ns, cached_ns),
+	return MIN(slower_ns(figures, figures_of(figures, CALL_READ).ns, cached_ns),
 		   bulk_ns(inquiry, CALL_WRITE, bytes, 0));
 }
 
@@ -231,7 +231,7 @@ bool weigh_reread(const struct inquiry *inquiry, const struct suspect *suspect, 
 	const struct transfers *moved = figures_moved(suspect->figures, CALL_READ);
 	uint64_t calls = calls_of(suspect, KIND(READ));
 
-	if (!suspect->use || !calls)
+	if (!suspect->use || !calls || use_is_many(suspect->use))
 		return false;
 	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK);
 	if (suspect->use->file->copies <= 1 && reads_again(suspect, moved)) {

@@ -114,7 +114,7 @@ static struct directory *probed_by(const struct searches *searches, const struct
 				   unsigned int *kinds, int *depth)
 {
 	const char *path = use->file->path;
-	bool missed = use->figures.of[CALL_MISS].calls;
+	bool missed = figures_of(&use->figures, CALL_MISS).calls;
 	struct directory *directory = NULL;
 
 	*kinds = KIND(MISS);
@@ -123,7 +123,7 @@ static struct directory *probed_by(const struct searches *searches, const struct
 	if (directory && *depth)
 		return directory;
 	directory = missed ? find_directory(searches, LIBRARIES, path, DEEPEST_PROBE, depth) : NULL;
-	if (directory || (!missed && !use->figures.of[CALL_STAT].calls))
+	if (directory || (!missed && !figures_of(&use->figures, CALL_STAT).calls))
 		return directory;
 	/* Python lists each directory once, and then asks at each import whether it has changed. */
 	*kinds = missed ? KIND(MISS) : KIND(STAT) | KIND(OPEN) | KIND(READDIR) | KIND(CLOSE);

@@ -234,6 +234,12 @@ struct trace_decoder *inference_start(struct inference **started, struct trace_s
 	return decoder;
 }
 
+void inference_limit(struct inference *inference, uint64_t tape_bytes)
+{
+	if (inference && tape_bytes)
+		inference->cast.tape_room = min_u64(inference->cast.tape_room, tape_bytes);
+}
+
 struct cast *inference_cast(struct inference *inference)
 {
 	return &inference->cast;

@@ -14,6 +14,9 @@ struct inference;
 /* Returns a decoder for @sink. Sets *@inference, to NULL unless the trace may have @gaps. */
 struct trace_decoder *inference_start(struct inference **inference, struct trace_sink *sink, bool gaps);
 
+/* Lowers the bytes that the threads' tapes may take, unless @tape_bytes is 0. Takes NULL. */
+void inference_limit(struct inference *inference, uint64_t tape_bytes);
+
 struct cast *inference_cast(struct inference *inference);
 
 /* After the decoder has finished. Hands on what is left, completes @status and frees it. Takes NULL. */

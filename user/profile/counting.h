@@ -13,8 +13,10 @@ void figures_time_folded(struct figures *figures, const struct trace_call *call)
 static ALWAYS_INLINE void count_times(struct figures *figures, enum call_kind kind, uint64_t count,
 				      uint64_t ns, uint64_t longest_ns)
 {
-	figures->of[kind].calls += count;
-	figures->of[kind].ns += ns;
+	struct call_sum *sum = figures_at(figures, kind);
+
+	sum->calls += count;
+	sum->ns += ns;
 	if (unlikely(!longest_ns))
 		return;
 	if (unlikely(longest_ns > figures->longest_ns))

@@ -7,15 +7,20 @@
 
 #define TEXT_PER_PROCESS	512
 #define SPARE_TEXT		(1 << 20)
+/* With its texts, its uses of the rows that stand for many, and what judging it takes. */
+#define PROCESS_BYTES		4096
 #define MAX_TEXTS_SIZE		(256 << 10)
 
-void family_init(struct family *family, struct list *processes, size_t limit)
+void family_init(struct family *family, struct list *processes, size_t limit, uint64_t max_bytes)
 {
+	size_t spare_text = min_u64(SPARE_TEXT, max_bytes / 4);
+
+	limit = min_u64(limit, (max_bytes - spare_text) / PROCESS_BYTES + 1);
 	*family = (struct family){
 		.processes = processes,
 		.many.comm = OTHER,
 		.limit = limit,
-		.text_room = limit * TEXT_PER_PROCESS + SPARE_TEXT,
+		.text_room = limit * TEXT_PER_PROCESS + spare_text,
 	};
 }
 
@@ -81,6 +86,7 @@ void family_end(struct process *process, const struct trace_thread *thread, bool
 	contention_add(&process->contention, &thread->counts);
 	process->live_threads--;
 	process->ended_ns = max_u64(process->ended_ns, thread->ended_ns);
+	process->was_hidden |= thread->ending == IXSTAT_ENDED_HIDDEN;
 	if (!process->pid)
 		return;
 	process->ending = thread->ending;
@@ -148,6 +154,16 @@ uint64_t profile_ended_by(const struct profile *profile, enum ixstat_ending endi
 
 	list_for_each(process, &profile->processes)
 		count += process->ending == ending;
+	return count;
+}
+
+uint64_t profile_hidden(const struct profile *profile)
+{
+	const struct process *process;
+	uint64_t count = 0;
+
+	list_for_each(process, &profile->processes)
+		count += process->was_hidden;
 	return count;
 }
 

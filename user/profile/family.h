@@ -14,7 +14,7 @@ struct family {
 	size_t text_room;
 };
 
-void family_init(struct family *family, struct list *processes, size_t limit);
+void family_init(struct family *family, struct list *processes, size_t limit, uint64_t max_bytes);
 
 /* Never NULL. */
 struct process *family_begin(struct family *family, const struct trace_thread *thread);

@@ -66,21 +66,27 @@ const struct transfers *figures_moved(const struct figures *figures, enum call_k
 	return figures->moved[way] ?: &none;
 }
 
+void figures_widen(struct figures *figures)
+{
+	if (!figures->others)
+		figures->others = must(calloc(NR_CALL_KINDS, sizeof(*figures->others)));
+}
+
 uint64_t figures_calls(const struct figures *figures)
 {
-	uint64_t calls = 0;
+	uint64_t calls = figures->misses.calls;
 
-	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		calls += figures->of[kind].calls;
+	for (int kind = 0; figures->others && kind < NR_CALL_KINDS; kind++)
+		calls += figures->others[kind].calls;
 	return calls;
 }
 
 uint64_t figures_ns(const struct figures *figures)
 {
-	uint64_t ns = 0;
+	uint64_t ns = figures->misses.ns;
 
-	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		ns += figures->of[kind].ns;
+	for (int kind = 0; figures->others && kind < NR_CALL_KINDS; kind++)
+		ns += figures->others[kind].ns;
 	return ns;
 }
 
@@ -89,7 +95,7 @@ void counts_add_figures(struct counts *counts, const struct figures *figures)
 	counts->measured |= FILE_CALLS;
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
 		if (counter_of_kind[kind])
-			counts->of[__builtin_ctzll(counter_of_kind[kind])] += figures->of[kind].calls;
+			counts->of[__builtin_ctzll(counter_of_kind[kind])] += figures_of(figures, kind).calls;
 	for (int way = READ_SIZES; way <= WRITE_SIZES; way++) {
 		const struct transfers *moved = figures_moved(figures, CALL_READ + way);
 		const struct bins *sizes = &moved->sizes;
@@ -122,9 +128,14 @@ static void add_transfers(struct transfers *sum, const struct transfers *more)
 
 void figures_add(struct figures *sum, const struct figures *more)
 {
-	for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
-		sum->of[kind].calls += more->of[kind].calls;
-		sum->of[kind].ns += more->of[kind].ns;
+	sum->misses.calls += more->misses.calls;
+	sum->misses.ns += more->misses.ns;
+	if (more->others) {
+		figures_widen(sum);
+		for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
+			sum->others[kind].calls += more->others[kind].calls;
+			sum->others[kind].ns += more->others[kind].ns;
+		}
 	}
 	sum->creates += more->creates;
 	sum->deletes += more->deletes;
@@ -144,4 +155,5 @@ void figures_free(struct figures *figures)
 		free(figures->moved[way]);
 	}
 	free(figures->times.counts);
+	free(figures->others);
 }

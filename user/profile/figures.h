@@ -52,8 +52,13 @@ struct transfers {
 	struct bins sizes;
 };
 
+struct call_sum {
+	uint64_t calls, ns;
+};
+
 struct figures {
-	struct { uint64_t calls, ns; } of[NR_CALL_KINDS];
+	/* Read these through figures_of(). Many names are only ever missed, and need no others. */
+	struct call_sum misses, *others;
 	uint64_t creates, deletes;	/* among the opens and changes */
 	uint64_t inferred;		/* of all kinds: see trace_call */
 	uint64_t longest_ns;
@@ -61,6 +66,22 @@ struct figures {
 	struct bins times;
 	struct transfers *moved[2];	/* by CALL_READ or CALL_WRITE; NULL if there were none */
 };
+
+static inline struct call_sum figures_of(const struct figures *figures, enum call_kind kind)
+{
+	if (kind == CALL_MISS)
+		return figures->misses;
+	return figures->others ? figures->others[kind] : (struct call_sum){};
+}
+
+/* For any kind but a miss, figures_widen() must have been called. */
+static inline struct call_sum *figures_at(struct figures *figures, enum call_kind kind)
+{
+	return kind == CALL_MISS ? &figures->misses : &figures->others[kind];
+}
+
+/* Makes room for calls of every kind. */
+void figures_widen(struct figures *figures);
 
 static inline bool bins_have(const struct bins *bins, unsigned int bin)
 {

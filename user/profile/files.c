@@ -44,7 +44,7 @@ void files_renew_handle(struct files *files, struct file *file)
 	file->handle = files->last_handle | (file->handle & HANDLE_SLOT);
 }
 
-static struct file *add_file(struct files *files, struct volume *volume)
+static struct file *add_file(struct files *files, struct volume *volume, size_t name_length)
 {
 	struct file *file;
 
@@ -58,29 +58,69 @@ static struct file *add_file(struct files *files, struct volume *volume)
 	files_renew_handle(files, file);
 	file->volume = volume;
 	file->copies = 1;
+	file->name_length = name_length;
+	files->room.bytes += FILE_BYTES + name_length;
 	return file;
 }
 
 struct file *files_add(struct files *files, const struct trace_name *name)
 {
-	if (files->nr_uses >= files->max_uses ||
-	    files->slots.length - files->spare.length >= files->max_uses + 2)
+	files->folding |= !room_allows(&files->room, 0) ||
+			  files->slots.length - files->spare.length >= files->room.max_uses + 2;
+	if (files->folding)
 		return NULL;
-	return add_file(files, files_volume_of(files, name));
+	return add_file(files, files_volume_of(files, name), name->length);
+}
+
+/* File systems stay apart, so that the sums by mount stay exact. */
+static int compare_folded(const void *left, const void *right)
+{
+	const struct file *a = left, *b = right;
+
+	return compare_numbers(a->volume->dev, b->volume->dev) ?: strcmp(a->path, b->path);
+}
+
+static struct file *find_folded(struct files *files, const struct file *key, unsigned int level)
+{
+	struct file **slot = tfind(key, &files->folded, compare_folded), *file;
+
+	if (slot || !room_allows(&files->room, level) || files->slots.length >= HANDLE_SLOT)
+		return slot ? *slot : NULL;
+	file = add_file(files, key->volume, strlen(key->path));
+	file->state = FILE_FOLDED;
+	file->path = must(strdup(key->path));
+	must(tsearch(file, &files->folded, compare_folded));
+	return file;
+}
+
+struct file *files_fold(struct files *files, const struct trace_name *name)
+{
+	char *path = path_clean(strcpy(must(malloc(name->length + sizeof("*"))), name->text));
+	const struct file key = { .path = path, .volume = files_volume_of(files, name) };
+	struct file *file = NULL;
+	unsigned int level = 1;
+
+	files->folding = true;
+	for (char *slash = strrchr(path, '/'); slash && !file; slash = memrchr(path, '/', slash - path)) {
+		strcpy(slash + 1, "*");
+		file = find_folded(files, &key, level++);
+	}
+	free(path);
+	return file ?: files->other;
 }
 
 static struct file *add_stand_in(struct files *files, const char *name)
 {
-	struct file *file = add_file(files, files_volume(files, 0, ""));
+	struct file *file = add_file(files, files_volume(files, 0, ""), 0);
 
 	file->state = FILE_OTHER;
 	file->path = must(strdup(name));
 	return file;
 }
 
-void files_init(struct files *files, struct profile *profile, uint64_t max_uses)
+void files_init(struct files *files, struct profile *profile, uint64_t max_uses, uint64_t max_bytes)
 {
-	*files = (struct files){ .profile = profile, .max_uses = max_uses };
+	*files = (struct files){ .profile = profile, .room = { .max_bytes = max_bytes, .max_uses = max_uses } };
 	files->other = add_stand_in(files, OTHER);
 	files->nameless = add_stand_in(files, NO_NAME);
 }
@@ -113,23 +153,41 @@ static void link_use(struct file *file, struct use *use)
 	file->uses = use;
 }
 
-/* Past the cap, each file and each process may have one more, so that no call goes uncounted. */
+static uint64_t price_of(const struct use *use)
+{
+	return use->figures.others ? USE_BYTES : MISS_USE_BYTES;
+}
+
+static struct use *add_use(struct files *files, struct file *file, struct process *process)
+{
+	struct use *use = must(malloc(sizeof(*use)));
+
+	*use = (struct use){ .process = process, .first_ns = UINT64_MAX };
+	if (file->state != FILE_MISSING)
+		figures_widen(&use->figures);
+	link_use(file, use);
+	files->room.uses++;
+	files->room.bytes += price_of(use);
+	return use;
+}
+
+/* No call goes uncounted: each file has room for one use, and each process for one of the other. */
 struct use *files_use(struct files *files, struct file *file, struct process *process,
 		      struct process *many)
 {
 	struct use *use = find_use(file, process);
 
-	if (!use && files->nr_uses >= files->max_uses && file->state != FILE_OTHER) {
-		process = many;
-		use = find_use(file, process);
-	}
 	if (use)
 		return use;
-	use = must(malloc(sizeof(*use)));
-	*use = (struct use){ .process = process, .first_ns = UINT64_MAX };
-	link_use(file, use);
-	files->nr_uses++;
-	return use;
+	if (!file->uses || file->state == FILE_OTHER ||
+	    room_allows(&files->room, file->state == FILE_FOLDED))
+		return add_use(files, file, process);
+	use = find_use(file, many);
+	if (use || files->room.bytes < files->room.max_bytes - files->room.max_bytes / 8)
+		return use ?: add_use(files, file, many);
+	/* The newest use is in no index, so it can change hands. */
+	file->uses->process = many;
+	return file->uses;
 }
 
 static void free_use(struct use *use)
@@ -146,12 +204,14 @@ static void merge_use(struct files *files, struct file *file, struct use *from)
 		link_use(file, from);
 		return;
 	}
+	files->room.bytes -= price_of(into) + price_of(from);
 	figures_add(&into->figures, &from->figures);
+	files->room.bytes += price_of(into);
 	into->first_ns = min_u64(into->first_ns, from->first_ns);
 	into->last_ns = max_u64(into->last_ns, from->last_ns);
 	into->synchronous |= from->synchronous;
 	free_use(from);
-	files->nr_uses--;
+	files->room.uses--;
 }
 
 void files_merge(struct files *files, struct file *into, struct file *from)
@@ -168,6 +228,7 @@ void files_merge(struct files *files, struct file *into, struct file *from)
 	if (!into->volume->dev)
 		into->volume = from->volume;
 
+	files->room.bytes -= FILE_BYTES + from->name_length;
 	tdestroy(from->use_index, keep);
 	free(from->path);
 	*from = (struct file){ .handle = from->handle };
@@ -191,6 +252,23 @@ static bool is_library_name(const char *path)
 	return suffix && !suffix[3 + strspn(suffix + 3, ".0123456789")];
 }
 
+/* The offsets of different files, or of different processes, say nothing about one another. */
+static void forget_offsets(struct figures *figures)
+{
+	for (int way = CALL_READ; way <= CALL_WRITE; way++) {
+		struct transfers *moved = figures->moved[way];
+
+		if (!moved)
+			continue;
+		moved->leaps = 0;
+		moved->leap_bytes = 0;
+		moved->leap_ns = 0;
+		moved->again = 0;
+		moved->again_bytes = 0;
+		moved->again_ns = 0;
+	}
+}
+
 static void finish_file(struct profile *profile, struct file *file)
 {
 	bool mapped = false;
@@ -198,10 +276,12 @@ static void finish_file(struct profile *profile, struct file *file)
 	for (struct use *use = file->uses; use; use = use->next) {
 		const struct figures *figures = &use->figures;
 
+		if (use_is_many(use))
+			forget_offsets(&use->figures);
 		file->calls += figures_calls(figures);
 		file->ns += figures_ns(figures);
 		file->size = max_u64(file->size, figures_moved(figures, CALL_WRITE)->high);
-		mapped |= figures->of[CALL_MMAP].calls != 0;
+		mapped |= figures_of(figures, CALL_MMAP).calls != 0;
 		figures_add(&profile->figures, figures);
 		list_add(&use->process->uses, use);
 	}
@@ -261,6 +341,7 @@ void files_free(struct files *files)
 	}
 	list_free(&files->slots);
 	free(files->spare.items);
+	tdestroy(files->folded, keep);
 	tdestroy(files->volumes, keep);
 	list_free(&files->profile->volumes);
 	free(files->profile->files.items);

@@ -4,6 +4,7 @@
 #define IXSTAT_FILES_H
 
 #include "profile/profile.h"
+#include "profile/room.h"
 
 /*
  * A file's struct is used again after a merge, and nothing tells the names that
@@ -16,17 +17,21 @@ struct files {
 	struct profile *profile;
 	struct list slots, spare;
 	uint64_t last_handle;
-	uint64_t nr_uses, max_uses;
+	struct room room;
+	bool folding;	/* it never stops, or a file's calls could be in two rows */
 	struct file *other, *nameless;
-	void *volumes;
+	void *volumes, *folded;
 };
 
-void files_init(struct files *files, struct profile *profile, uint64_t max_uses);
+void files_init(struct files *files, struct profile *profile, uint64_t max_uses, uint64_t max_bytes);
 struct volume *files_volume(struct files *files, uint64_t dev, const char *fstype);
 struct volume *files_volume_of(struct files *files, const struct trace_name *name);
 
 /* Returns NULL if there is no room. */
 struct file *files_add(struct files *files, const struct trace_name *name);
+
+/* The row for a name that has none: that of the nearest directory with room, or else the other. */
+struct file *files_fold(struct files *files, const struct trace_name *name);
 
 /* Makes those who remember the file look for it again. */
 void files_renew_handle(struct files *files, struct file *file);

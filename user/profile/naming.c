@@ -47,7 +47,7 @@ static struct file *find_inode(struct naming *naming, const struct trace_name *n
 static bool has_inode(const struct file *file, const struct trace_name *name)
 {
 	return file && file->identified && file->inode == name->inode &&
-	       file->generation == name->generation && file->volume->dev == name->dev;
+	       file->generation == (uint32_t)name->generation && file->volume->dev == name->dev;
 }
 
 static void forget_inode(struct naming *naming, struct file *file)
@@ -212,7 +212,7 @@ static struct file *find_present(struct naming *naming, const struct trace_name 
 
 static struct file *remember(struct naming *naming, struct trace_name *name, struct file *file)
 {
-	file = file ?: naming->files.other;
+	file = file ?: files_fold(&naming->files, name);
 	name->memo = (void *)(uintptr_t)naming_memo(naming, name, file);
 	return file;
 }
@@ -254,7 +254,9 @@ struct file *naming_missed(struct naming *naming, struct trace_name *path)
 	file = naming_recall(naming, path);
 	if (file && file->state == FILE_MISSING)
 		return file;
-	return remember(naming, path, absent_file(naming, FILE_MISSING, path));
+	file = absent_file(naming, FILE_MISSING, path);
+	/* A folded miss is not remembered, since the path may come to lead to a file with a row. */
+	return file ? remember(naming, path, file) : files_fold(&naming->files, path);
 }
 
 static bool is_path(const struct trace_name *name)
@@ -307,7 +309,8 @@ struct file *naming_entry(struct naming *naming, struct trace_name *path)
 {
 	if (!is_path(path))
 		return naming_find(naming, path);
-	return file_at(naming, places_typed(&naming->places, path->text), path) ?: naming->files.other;
+	return file_at(naming, places_typed(&naming->places, path->text), path) ?:
+	       files_fold(&naming->files, path);
 }
 
 static void forget_kind(struct naming *naming, struct place *place)
@@ -374,13 +377,14 @@ void naming_link(struct naming *naming, struct file *file, const struct trace_na
 		file->link = places_typed(&naming->places, to->text);
 }
 
-void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses)
+void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses, uint64_t max_bytes)
 {
 	*naming = (struct naming){
 		.places.epoch = 1,
 		.places.limit = PLACES_PER_USE * max_uses + SPARE_PLACES,
+		.places.room = &naming->files.room,
 	};
-	files_init(&naming->files, profile, max_uses);
+	files_init(&naming->files, profile, max_uses, max_bytes);
 }
 
 /* Misses are kept apart until now, so that they stay with the path when a file leaves it. */

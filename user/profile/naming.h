@@ -17,7 +17,7 @@ struct naming {
 	void *absent;	/* deleted and missing files, by their paths */
 };
 
-void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses);
+void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses, uint64_t max_bytes);
 
 static inline uint64_t naming_memo(const struct naming *naming, const struct trace_name *name,
 				   const struct file *file)

@@ -49,7 +49,7 @@ static struct place *find_or_add(struct places *places, struct place *parent, co
 {
 	struct place **slot, *place;
 
-	if (places->all.length >= places->limit)
+	if (places->all.length >= places->limit || !room_allows(places->room, 0))
 		return find(places, parent, key);
 	slot = must(tsearch(key, children_of(places, parent), compare_names));
 	if (*slot != key)
@@ -58,6 +58,7 @@ static struct place *find_or_add(struct places *places, struct place *parent, co
 	*place = (struct place){ .name = place->first_name, .length = key->length, .parent = parent };
 	memcpy(place->first_name, key->name, key->length);
 	list_add(&places->all, place);
+	places->room->bytes += PLACE_BYTES + key->length;
 	*slot = place;
 	return place;
 }

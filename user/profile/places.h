@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include "profile/room.h"
 #include "util.h"
 
 struct place {
@@ -32,6 +33,7 @@ struct places {
 	void *roots;
 	struct list all;
 	size_t limit;
+	struct room *room;
 };
 
 /*

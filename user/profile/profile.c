@@ -11,6 +11,8 @@
 #include "profile/naming.h"
 
 #define USES_PER_PROCESS	8
+/* Processes get one part in so many of the bytes. */
+#define PROCESS_SHARE		4
 #define RECENT_FILES		16
 
 struct builder {
@@ -80,7 +82,7 @@ static ALWAYS_INLINE void count_call(struct use *use, enum call_kind kind,
 
 static void depend_on(struct file *file, enum file_role role)
 {
-	if (!file->created && !file->emptied && file->state != FILE_OTHER)
+	if (!file->created && !file->emptied && !file_is_many(file))
 		file->role = max_u64(file->role, role);
 }
 
@@ -113,7 +115,7 @@ static struct use *charge_name(struct builder *builder, enum call_kind kind,
 
 static void note_created(struct use *use, const struct trace_call *call)
 {
-	use->file->created = use->file->state != FILE_OTHER;
+	use->file->created = !file_is_many(use->file);
 	use->figures.creates += call->count;
 }
 
@@ -293,16 +295,18 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 	free(task);
 }
 
-struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses)
+struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses, uint64_t max_bytes)
 {
 	struct builder *builder = must(calloc(1, sizeof(*builder)));
 	struct profile *profile = &builder->profile;
 
 	max_uses = min_u64(max_uses, PROFILE_USES_LIMIT);
+	max_bytes = max_bytes ?: UINT64_MAX;
 	profile->sink = (struct trace_sink){ on_begin, on_call, on_end };
 	profile->small_bytes = small_bytes;
-	naming_init(&builder->naming, profile, max_uses);
-	family_init(&builder->family, &profile->processes, max_uses / USES_PER_PROCESS + 1);
+	naming_init(&builder->naming, profile, max_uses, max_bytes - max_bytes / PROCESS_SHARE);
+	family_init(&builder->family, &profile->processes, max_uses / USES_PER_PROCESS + 1,
+		    max_bytes / PROCESS_SHARE);
 	return profile;
 }
 
@@ -332,8 +336,11 @@ void profile_describe_volume(struct profile *profile, const struct volume *facts
 static void count_overflow(struct builder *builder)
 {
 	const struct file *other = builder->naming.files.other;
+	const struct file *file;
 	const struct use *use;
 
+	list_for_each(file, &builder->profile.files)
+		builder->profile.folded_calls += file->state == FILE_FOLDED ? file->calls : 0;
 	builder->profile.overflowed_calls = other->calls;
 	list_for_each(use, &builder->family.many.uses)
 		if (use->file != other)

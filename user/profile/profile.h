@@ -44,6 +44,7 @@ struct process {
 	int status;		/* as wait() gives it */
 	uint32_t threads, most_threads;	/* ever, and at once */
 	struct counts counts;	/* of all its threads; exact even if calls were lost */
+	bool was_hidden;	/* for some of its life */
 	uint32_t lead_pid;	/* see trace_thread */
 	struct contention contention;
 	struct list uses;
@@ -64,7 +65,8 @@ enum file_state {
 	FILE_PRESENT,
 	FILE_DELETED,	/* stands for all that were deleted or replaced under its path */
 	FILE_MISSING,	/* a path that was only ever missed; as typed, but for path_clean() */
-	FILE_OTHER,	/* stands for calls that name no file, or for files that found no room */
+	FILE_FOLDED,	/* stands for the files below a directory that found no room; its path ends in * */
+	FILE_OTHER,	/* stands for calls that name no file, or whose directory found no room either */
 };
 
 /* Why the run needed a file that it did not make. */
@@ -73,22 +75,28 @@ enum file_role { ROLE_NONE, ROLE_INPUT, ROLE_LIBRARY, ROLE_PROGRAM };
 struct file {
 	char *path;		/* the last that it had */
 	struct volume *volume;	/* never NULL */
-	enum file_state state;
-	enum file_role role;
-	uint32_t mode;		/* 0 if it was never opened */
+	enum file_state state : 8;
+	enum file_role role : 8;
+	uint16_t mode;		/* 0 if it was never opened */
 	bool created;		/* by this run */
 	bool linked;		/* this run gave it another name */
+	bool identified, emptied;	/* private */
 	uint64_t size;		/* the largest that was seen or written */
 	uint64_t copies;	/* how many files it stands for, if it was deleted; else 1 */
 	struct use *uses;	/* one for each process, linked by their next */
 	uint64_t calls, ns;	/* in all of them */
 
 	/* Private. */
-	uint64_t handle, inode, generation;
-	bool identified, emptied;
+	uint64_t handle, inode;
+	uint32_t generation, name_length;
 	struct place *place, *former_place, *link;
 	void *use_index;
 };
+
+static inline bool file_is_many(const struct file *file)
+{
+	return file->state >= FILE_FOLDED;
+}
 
 /* What one process did to one file. */
 struct use {
@@ -101,6 +109,12 @@ struct use {
 	struct figures figures;
 };
 
+/* It stands for many files, or for many processes. */
+static inline bool use_is_many(const struct use *use)
+{
+	return file_is_many(use->file) || !use->process->pid;
+}
+
 struct profile {
 	struct trace_sink sink;
 	uint64_t small_bytes;
@@ -112,7 +126,9 @@ struct profile {
 	struct figures figures;	/* of all calls that were seen */
 	struct trace_status status;	/* the exact total, and the losses */
 	uint64_t began_ns, ended_ns;
+	uint64_t folded_calls;		/* whose file is FILE_FOLDED */
 	uint64_t overflowed_calls;	/* whose file or process is "(other)" */
+	uint64_t reader_ns;		/* that ixstat spent on a CPU to read the trace; the caller's to set */
 };
 
 /* Of a call that succeeded. NR_CALL_KINDS for the ops that are no calls. */
@@ -123,8 +139,11 @@ static inline bool is_miss(const struct trace_call *call)
 	return call->result == -ENOENT && (!call->name || call->name->kind == IXSTAT_NAME_PATH);
 }
 
-/* With room for @max_uses pairs of file and process, and an eighth as many processes. */
-struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses);
+/*
+ * With room for @max_uses pairs of file and process, and an eighth as many processes, as far
+ * as they fit in @max_bytes. If that is 0, all do.
+ */
+struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses, uint64_t max_bytes);
 
 /* Facts that no event carries. They may come at any time before profile_finish(). */
 void profile_describe_process(struct profile *profile, uint32_t pid, const struct texts *arguments,
@@ -144,6 +163,7 @@ struct list profile_dependencies(const struct profile *profile);
 
 /* How many processes did. */
 uint64_t profile_ended_by(const struct profile *profile, enum ixstat_ending ending);
+uint64_t profile_hidden(const struct profile *profile);
 
 /* Its value, or NULL. */
 const char *process_variable(const struct process *process, const char *name);

@@ -32,9 +32,9 @@ void signature_add(struct signature *signature, struct samples *samples, const s
 	const struct figures *figures = &use->figures;
 	uint64_t calls = figures_calls(figures);
 	const uint64_t amounts[NR_TRAITS] = {
-		figures->of[CALL_READ].calls,
-		figures->of[CALL_WRITE].calls,
-		calls - figures->of[CALL_READ].calls - figures->of[CALL_WRITE].calls,
+		figures_of(figures, CALL_READ).calls,
+		figures_of(figures, CALL_WRITE).calls,
+		calls - figures_of(figures, CALL_READ).calls - figures_of(figures, CALL_WRITE).calls,
 		figures_moved(figures, CALL_READ)->bytes,
 		figures_moved(figures, CALL_WRITE)->bytes,
 	};

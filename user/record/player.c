@@ -126,6 +126,7 @@ static bool read_ahead(struct player *player)
 		bool more = reader_next(reader, frame);
 
 		player->warning = reader->warning ?: player->warning;
+		player->lossy |= reader->lossy;
 		reader->warning = NULL;
 		if (more) {
 			player->in_step &= !frame->after_gap;

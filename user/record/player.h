@@ -14,6 +14,7 @@ struct player {
 	size_t part;		/* that it is from */
 	uint64_t first_ns;	/* of the first sample of all */
 	const char *warning;	/* the latest, until the caller takes it */
+	bool lossy;		/* some of what it has played could not be read */
 	uint32_t left_out;	/* kinds of row that the caller has no use for */
 
 	struct list parts;	/* a file each, oldest first */

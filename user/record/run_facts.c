@@ -40,6 +40,9 @@ const struct field run_fields[] = {
 	RUN(15, NUMBER, launch.rank),
 	RUN(16, NUMBER, launch.nr_ranks),
 	RUN(17, FLAG, leads),
+	RUN(18, NUMBER, max_bytes),
+	RUN(19, NUMBER, tape_bytes),
+	RUN(20, NUMBER, reader_ns),
 	{}
 };
 

@@ -13,7 +13,8 @@ struct run_facts {
 	uint64_t boot_ns;	/* CLOCK_BOOTTIME at that moment, as events have it */
 	const char *user, *directory;	/* of ixstat itself; may be NULL */
 	struct site site;
-	uint64_t max_uses;	/* for profile_new() */
+	uint64_t max_uses, max_bytes;	/* for profile_new() */
+	uint64_t tape_bytes;	/* for inference_limit() */
 	bool unfolded;		/* each call was timed on its own */
 	bool leads;		/* threads may have been muted, so the trace has gaps to fill */
 	struct launch launch;	/* of ixstat itself */
@@ -25,6 +26,7 @@ struct run_facts {
 
 	bool ended;		/* if not, ixstat died or the file is cut */
 	int status;		/* as wait() gives it; 0 unless ended */
+	uint64_t reader_ns;	/* see the profile's; 0 unless ended */
 	uint64_t elapsed_ns;	/* unless ended, as far as the trace goes */
 };
 

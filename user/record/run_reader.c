@@ -87,7 +87,7 @@ void run_reader_open(struct run_reader *run, const char *path)
 
 struct profile *run_reader_new_profile(const struct run_reader *run)
 {
-	return profile_new(run->facts.site.node.small_bytes, run->facts.max_uses);
+	return profile_new(run->facts.site.node.small_bytes, run->facts.max_uses, run->facts.max_bytes);
 }
 
 static void take_volume(struct run_reader *run, struct cursor *cursor, struct profile *profile)
@@ -201,14 +201,17 @@ void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct pro
 	struct inference *inference;
 	struct trace_decoder *decoder = inference_start(&inference, first, run->facts.leads);
 
+	inference_limit(inference, run->facts.tape_bytes);
 	list_free(&run->volumes);
 	reader_rewind(&run->file);
 	play_frames(run, decoder, profile);
 	reader_rest(&run->file);
 	trace_decoder_finish(decoder);
 	inference_finish(inference, &run->status);
-	if (profile)
+	if (profile) {
+		profile->reader_ns = run->facts.reader_ns;
 		profile_finish(profile, &run->status);
+	}
 	if (run->shows_progress)
 		progress_finish();
 }

@@ -13,6 +13,7 @@ struct run_writer {
 	struct writer file;
 	struct buffer pending;
 	enum frame_type type;	/* of what is pending */
+	size_t frame_bytes;
 	uint64_t flushed_ns;
 };
 
@@ -27,7 +28,7 @@ static void flush(struct run_writer *writer)
 
 static struct buffer *buffer_for(struct run_writer *writer, enum frame_type type)
 {
-	if (type != writer->type || writer->pending.size >= FRAME_BYTES)
+	if (type != writer->type || writer->pending.size >= writer->frame_bytes)
 		flush(writer);
 	writer->type = type;
 	return &writer->pending;
@@ -51,18 +52,25 @@ struct run_writer *run_writer_new(const char *path, bool replace, const struct r
 
 	/* Not durable: a sync would stall the trace, and disturb the very file system under test. */
 	writer_create(&writer->file, path, RECORDING_OF_RUN, replace ? WRITER_REPLACE : 0);
+	writer->frame_bytes = FRAME_BYTES;
 	write_facts(writer, facts);
 	return writer;
 }
 
+void run_writer_limit(struct run_writer *writer, size_t frame_bytes)
+{
+	if (writer)
+		writer->frame_bytes = min_u64(frame_bytes, FRAME_BYTES);
+}
+
 /* One read may be larger than a frame can be. */
-static size_t first_records(const uint8_t *records, size_t size)
+static size_t first_records(const uint8_t *records, size_t size, size_t most)
 {
 	size_t length = 0;
 
-	if (size <= FRAME_BYTES)
+	if (size <= most)
 		return size;
-	while (length + IXSTAT_RECORD_HEADER <= FRAME_BYTES)
+	while (length + IXSTAT_RECORD_HEADER <= most)
 		length += IXSTAT_RECORD_HEADER + (records[length + 1] | records[length + 2] << 8);
 	return min_u64(length, size);
 }
@@ -72,7 +80,7 @@ void run_writer_trace(struct run_writer *writer, const uint8_t *records, size_t 
 	if (!writer || writer->file.failed)
 		return;
 	while (size) {
-		size_t length = first_records(records, size);
+		size_t length = first_records(records, size, writer->frame_bytes);
 
 		buffer_add(buffer_for(writer, FRAME_TRACE), records, length);
 		records += length;

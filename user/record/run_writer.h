@@ -14,6 +14,9 @@ struct run_writer;
 /* Exits if the file cannot be made. */
 struct run_writer *run_writer_new(const char *path, bool replace, const struct run_facts *facts);
 
+/* It gathers no more than about this many bytes for a frame. */
+void run_writer_limit(struct run_writer *writer, size_t frame_bytes);
+
 /* Whole records, as the module gave them. They are in the file within a second. */
 void run_writer_trace(struct run_writer *writer, const uint8_t *records, size_t size);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "replay/plan.h"
+#include "run/memory.h"
 #include "run/words.h"
 
 /* Search trees and lists take up to as much again. */
@@ -12,7 +13,7 @@
 /* Shared memory, because a fork would copy the page tables of any other. */
 void plan_init(struct plan *plan, bool chroots)
 {
-	size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / SHARE_OF_MEMORY;
+	size_t size = memory_limit() / SHARE_OF_MEMORY;
 	void *memory;
 
 	while ((memory = mmap(NULL, size, PROT_READ | PROT_WRITE,

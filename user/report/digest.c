@@ -291,8 +291,12 @@ static void share_among_ranks(struct digest *digest)
 
 void digest_finish(struct digest *digest)
 {
+	const char *reason;
 	char *note = NULL;
 
+	list_for_each(reason, &digest->gaps.reasons)
+		list_add(&digest->notes, must(asprintf(&note, "%s.", reason) < 0 ? NULL : note));
+	note = NULL;
 	if (!digest->of_nodes)
 		share_among_ranks(digest);
 	ranks_finish(&digest->ranks);
@@ -323,5 +327,6 @@ void digest_free(struct digest *digest)
 	table_free(&digest->mounts);
 	table_free(&digest->files);
 	list_free(&digest->notes);
+	gaps_free(&digest->gaps);
 	free(digest);
 }

@@ -4,6 +4,7 @@
 #define IXSTAT_REPORT_DIGEST_H
 
 #include "findings/findings.h"
+#include "findings/gaps.h"
 #include "model/moment.h"
 #include "ranks/ranks.h"
 #include "report/timeline.h"
@@ -99,8 +100,9 @@ struct digest {
 	struct timeline timelines[NR_SERIES];	/* once finished, all have the same buckets */
 	struct list activities;			/* once finished, the busiest first */
 
-	/* What is too low, since something was lost. Each has its notes. */
-	bool total_is_short, files_are_short;
+	/* What is too low, since something was lost. Once finished, the notes tell of the gaps. */
+	struct gaps gaps;
+	bool files_are_short;
 	struct list notes;
 	size_t notes_left_out;
 

@@ -27,6 +27,8 @@ struct folding {
 	struct grouping processes;
 	uint64_t time_ns;	/* of the sample that is in the ledger */
 
+	struct gaps gaps;
+
 	uint64_t drawn_ns;
 	uint64_t drawn[NR_SERIES];	/* how much of the rises is in the timeline */
 };
@@ -157,6 +159,7 @@ static void add_jobs(struct folding *folding)
 	digest->small_bytes = ledger->meta.small_bytes;
 	findings_of_jobs(&findings, ledger, &(struct selection){},
 			 interval_ns(&folding->source), &site->node);
+	gaps_of_jobs(&folding->gaps, ledger, &(struct selection){}, false);
 	digest_add(digest, &total, call_ns, &findings);
 }
 
@@ -254,10 +257,10 @@ void digest_add_node(struct digest *digest, const struct origin *origin)
 
 	add_processes(digest, &folding.processes.report);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, source->playback->clock_ns);
-	if (source->ledger.reloads)
-		digest_note(digest, "%s: the module was reloaded, and counted nothing while it was away.",
-			    origin->path);
-	if (player->warning)
+	gaps_of_source(&folding.gaps, source);
+	gaps_merge(&digest->gaps, &folding.gaps, origin->path);
+	gaps_free(&folding.gaps);
+	if (player->warning && !player->lossy)
 		digest_note(digest, "%s.", player->warning);
 	ledger_free(&source->ledger);
 	source_close(source);

@@ -165,6 +165,7 @@ static void put_heading(struct jsonl *json, const struct digest *digest)
 	jsonl_signed(json, "utc_offset", digest->moment.utc_offset);
 	jsonl_number(json, "elapsed_ns", digest->elapsed_ns);
 	jsonl_number(json, "small_bytes", digest->small_bytes);
+	jsonl_bool(json, "has_gaps", digest->gaps.reasons.length);
 	jsonl_open(json, "notes", '[');
 	list_for_each(note, &digest->notes)
 		jsonl_text(json, NULL, note);

@@ -158,7 +158,9 @@ function findingCard(kind) {
 
 function drawFindings() {
 	fill("findings", data.findings.sort((a, b) => b.lost_ns - a.lost_ns).map(findingCard),
-	     !data.findings.length && element("p.card.healthy", "None: no waste passed its threshold."),
+	     !data.findings.length && (data.has_gaps ?
+		element("p.card", "None in what ixstat could see. The notes above say what it could not.") :
+		element("p.card.healthy", "None: no waste passed its threshold.")),
 	     data.findings.length && data.recordings > 1 &&
 		caption("Times are sums over the recordings that have the finding. The words are the worst one's."));
 }

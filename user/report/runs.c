@@ -129,25 +129,16 @@ static void note_losses(struct digest *digest, const struct traced *traced)
 {
 	const struct trace_status *status = &traced->run.status;
 	const char *path = traced->run.file.path;
+	struct gaps gaps = {};
 
-	if (!status->complete)
-		digest_note(digest, "%s is cut short or damaged. Counts cover only what could be read.", path);
-	if (status->missed)
-		digest_note(digest, "%s: %s could not be followed. No count includes them.", path,
-			    plural_words(status->missed, "thread", "threads").text);
-	if (status->lost_calls || status->lost_records)
-		digest_note(digest, "%s: a full buffer lost %s and %s. The totals include them; files and findings do not.",
-			    path, plural_words(status->lost_calls, "call", "calls").text,
-			    plural_words(status->lost_records, "record of a thread", "records of threads").text);
-	if (traced->profile->overflowed_calls)
-		digest_note(digest, "%s: %s count under " OTHER ", for lack of rows; raise run's --max-rows.",
-			    path, plural_words(traced->profile->overflowed_calls, "call", "calls").text);
+	gaps_of_run(&gaps, traced->profile, traced->run.facts.command);
+	gaps_merge(&digest->gaps, &gaps, path);
 	if (traced->run.facts.leads && !status->inferred)
 		digest_note(digest, "%s: no two processes kept repeating the same calls, so --leads traced them all.",
 			    path);
-	digest->total_is_short |= !status->complete || status->missed;
-	digest->files_are_short |= traced_whole_ns(traced) != UINT64_MAX ||
-				   traced->profile->overflowed_calls;
+	digest->files_are_short |= traced_whole_ns(traced) != UINT64_MAX || gaps.in_totals ||
+				   traced->profile->folded_calls || traced->profile->overflowed_calls;
+	gaps_free(&gaps);
 }
 
 static void add_files(struct digest *digest, const struct profile *profile, const struct renamer *renamer)

@@ -52,7 +52,7 @@ static void put_transfers(struct jsonl *json, const struct figures *figures, enu
 static void put_figures(struct jsonl *json, const struct figures *figures, bool zeros)
 {
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		put_count(json, call_keys[kind], figures->of[kind].calls, zeros);
+		put_count(json, call_keys[kind], figures_of(figures, kind).calls, zeros);
 	put_count(json, "creates", figures->creates, zeros);
 	put_count(json, "deletes", figures->deletes, zeros);
 	put_count(json, "inferred", figures->inferred, false);
@@ -63,7 +63,7 @@ static void put_figures(struct jsonl *json, const struct figures *figures, bool 
 	jsonl_number(json, "longest_ns", figures->longest_ns);
 	jsonl_open(json, "time_ns_of", '{');
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		put_count(json, call_keys[kind], figures->of[kind].ns, false);
+		put_count(json, call_keys[kind], figures_of(figures, kind).ns, false);
 	jsonl_close(json, '}');
 	put_bins(json, "times", &figures->times);
 }
@@ -148,8 +148,9 @@ static void put_losses(struct jsonl *json, const struct profile *profile)
 	jsonl_number(json, "calls", profile->status.lost_calls);
 	jsonl_number(json, "records", profile->status.lost_records);
 	jsonl_number(json, "threads", profile->status.missed);
+	jsonl_number(json, "folded", profile->folded_calls);
 	jsonl_number(json, "overflowed", profile->overflowed_calls);
-	jsonl_number(json, "hidden", profile_ended_by(profile, IXSTAT_ENDED_HIDDEN));
+	jsonl_number(json, "hidden", profile_hidden(profile));
 	jsonl_number(json, "left_running", profile_ended_by(profile, IXSTAT_ENDED_STOP));
 	jsonl_close(json, '}');
 }
@@ -177,6 +178,7 @@ static void put_subject(struct jsonl *json, const struct outcome *outcome)
 	}
 	put_status(json, outcome->command && !outcome->unfinished, outcome->status);
 	jsonl_number(json, "elapsed_ns", outcome->elapsed_ns);
+	jsonl_known(json, "reader_ns", outcome->profile->reader_ns, outcome->profile->reader_ns);
 }
 
 void outcome_print_json(FILE *stream, const struct outcome *outcome)
@@ -192,6 +194,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	put_counts(&json, &profile->status.total, profile->status.total.measured);
 	jsonl_close(&json, '}');
 	findings_put(&json, "findings", &outcome->findings);
+	gaps_put(&json, &outcome->gaps, &outcome->findings);
 	put_losses(&json, profile);
 	if (outcome->leads)
 		put_leading(&json, outcome);

@@ -12,6 +12,7 @@ struct directory {
 	const char *path;	/* of the name in it that was missed most */
 	size_t length;		/* of the directory's part of that, with its slash */
 	uint64_t names, misses, most, ns;
+	bool folded;		/* so the number of its names is unknown */
 };
 
 static int compare_paths(const void *left, const void *right)
@@ -37,8 +38,8 @@ static void add_file(struct list *directories, void **index, const struct file *
 	uint64_t misses = 0, ns = 0;
 
 	for (const struct use *use = file->uses; use; use = use->next) {
-		misses += use->figures.of[CALL_MISS].calls;
-		ns += use->figures.of[CALL_MISS].ns;
+		misses += figures_of(&use->figures, CALL_MISS).calls;
+		ns += figures_of(&use->figures, CALL_MISS).ns;
 	}
 	if (!misses)
 		return;
@@ -50,6 +51,7 @@ static void add_file(struct list *directories, void **index, const struct file *
 	}
 	directory = *slot;
 	directory->names++;
+	directory->folded |= file->state == FILE_FOLDED;
 	directory->misses += misses;
 	directory->ns += ns;
 	if (misses > directory->most) {
@@ -65,7 +67,8 @@ static void print_directory(FILE *file, const struct directory *directory, size_
 	if (directory->names > 1)
 		strcpy(path + directory->length, path[directory->length] ? "*" : "");
 	fprintf(file, "%5s %5s %5s  ", time_words(directory->ns).text,
-		count_words(directory->misses).text, count_words(directory->names).text);
+		count_words(directory->misses).text,
+		directory->folded ? "-" : count_words(directory->names).text);
 	print_path(file, path, width - NUMBERS_WIDTH);
 	putc('\n', file);
 	free(path);

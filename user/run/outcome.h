@@ -5,12 +5,14 @@
 
 #include <stdio.h>
 
+#include "findings/gaps.h"
 #include "profile/profile.h"
 #include "ranks/ranks.h"
 
 struct outcome {
 	const struct profile *profile;
 	struct list findings;
+	struct gaps gaps;
 	bool leads;		/* it was run with --leads, and so has these: */
 	struct ranks ranks;
 

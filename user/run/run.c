@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "clock.h"
@@ -14,8 +15,10 @@
 #include "run/child.h"
 #include "run/events.h"
 #include "run/facts.h"
+#include "run/memory.h"
 #include "run/run.h"
 #include "run/settings.h"
+#include "run/supervisor.h"
 #include "run/target.h"
 #include "text.h"
 
@@ -26,6 +29,7 @@ struct run {
 	FILE *output;
 	struct relay relay;
 	struct child child;
+	int supervisor;		/* a socket to it while the command runs, or -1 */
 	struct target target;
 	struct tracer tracer;
 	struct trace_decoder *decoder;
@@ -97,12 +101,24 @@ static struct trace_sink *first_sink(struct run *run)
 	return &run->printer.sink;
 }
 
+/* The ranks of a job on one node share its limit. */
+static struct memory_plan plan_memory(const struct run_settings *settings)
+{
+	uint32_t ranks = launch_most_neighbours(&settings->launch), asked = settings->buffer_mib << 20;
+	struct memory_plan plan = memory_plan(memory_limit() / ranks, asked ?: tracer_share(ranks),
+					      settings->leads);
+
+	if (plan.buffer_bytes < asked)
+		warnx("the memory limit leaves room for a buffer of only %u KiB", plan.buffer_bytes >> 10);
+	return plan;
+}
+
 static void open_trace(struct run *run)
 {
 	const struct run_settings *settings = &run->settings;
+	const struct memory_plan plan = plan_memory(settings);
 	const struct ixstat_trace_request request = {
-		.buffer_bytes = settings->buffer_mib << 20 ?:
-				tracer_share(launch_most_neighbours(&settings->launch)),
+		.buffer_bytes = plan.buffer_bytes,
 		.flags = settings->events ? IXSTAT_TRACE_UNFOLDED : 0,
 		.pid = run->target.pid,
 		.cgroup_depth = run->target.cgroup_depth,
@@ -111,16 +127,21 @@ static void open_trace(struct run *run)
 	site_measure(&run->told.site);
 	node_measure_tracer(&run->told.site.node);
 	run->told.max_uses = settings->max_rows;
+	run->told.max_bytes = plan.row_bytes;
+	run->told.tape_bytes = plan.tape_bytes;
 	run->told.launch = settings->launch;
 	run->told.leads = settings->leads;
 	run->told.unfolded = settings->events;
 	tracer_open(&run->tracer, &request);
-	run->profile = profile_new(run->told.site.node.small_bytes, settings->max_rows);
+	run->profile = profile_new(run->told.site.node.small_bytes, settings->max_rows, plan.row_bytes);
 	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads);
+	inference_limit(run->inference, plan.tape_bytes);
+	trace_decoder_forget_names(run->decoder, ixstat_name_window(run->tracer.capacity));
 	if (settings->record || settings->leads)
 		run_facts_begin(&run->told);
 	if (settings->record)
 		run->facts.writer = run_writer_new(settings->record, settings->force, &run->told);
+	run_writer_limit(run->facts.writer, plan.frame_bytes);
 }
 
 static void read_trace(struct run *run)
@@ -147,9 +168,12 @@ static bool wait_and_read(struct run *run)
 	struct pollfd events[] = {
 		{ .fd = run->relay.fd, .events = POLLIN },
 		{ .fd = run->target.fd, .events = POLLIN },
+		{ .fd = run->supervisor, .events = POLLIN },
 	};
-	bool end = poll(events, ARRAY_SIZE(events), run->busy ? 0 : TRACER_POLL_MS) > 0 &&
-		   relay_pass(&run->relay, run->child.exited ? 0 : run->child.pid);
+	bool supervised = run->supervisor >= 0;
+	bool end = poll(events, ARRAY_SIZE(events), run->busy ? 0 : supervised ? -1 : TRACER_POLL_MS) > 0 &&
+		   events[0].revents &&
+		   relay_pass(&run->relay, run->child.exited || supervised ? 0 : run->child.pid);
 
 	read_trace(run);
 	return !end;
@@ -159,8 +183,14 @@ static bool wait_and_read(struct run *run)
 static void follow_command(struct run *run)
 {
 	child_start(&run->child, &run->tracer, &run->relay);
-	while (!child_has_exited(&run->child))
+	run->supervisor = supervisor_start(&run->child, &run->tracer, &run->relay, run->settings.fail_on);
+	memory_offer_self();
+	while (run->supervisor < 0 ? !child_has_exited(&run->child) :
+				     !supervisor_saw_exit(run->supervisor, &run->child))
 		wait_and_read(run);
+	if (run->supervisor >= 0)
+		close(run->supervisor);
+	run->supervisor = -1;
 	run->told.status = run->child.status;
 }
 
@@ -169,6 +199,7 @@ static bool follow_target(struct run *run, uint64_t start_ns)
 {
 	uint64_t duration_ns = run->settings.duration_ns;
 
+	memory_offer_self();
 	if (!duration_ns && isatty(STDERR_FILENO))
 		warnx("following it until it ends, or Ctrl-C");
 	while (!target_has_ended(&run->target)) {
@@ -190,12 +221,22 @@ static void linger(struct run *run)
 			break;
 }
 
+static uint64_t own_cpu_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 static void follow(struct run *run)
 {
-	uint64_t start_ns = monotonic_ns();
+	/* A command's reader is a new process, whose time starts at 0. */
+	uint64_t start_ns = monotonic_ns(), start_cpu_ns = run->settings.command ? 0 : own_cpu_ns();
 	struct trace_status status;
 	bool ended = true;
 
+	run->supervisor = -1;
 	if (run->settings.command)
 		follow_command(run);
 	else
@@ -204,6 +245,8 @@ static void follow(struct run *run)
 	run->told.ended = true;
 	if (ended)
 		linger(run);
+	run->told.reader_ns = own_cpu_ns() - start_cpu_ns;
+	run->profile->reader_ns = run->told.reader_ns;
 	tracer_stop(&run->tracer);
 	while (!run->over)
 		read_trace(run);
@@ -239,6 +282,7 @@ static bool write_report(struct run *run)
 	if (told->leads)
 		find_ranks(run);
 	findings_of_run(&run->outcome.findings, run->profile, &told->site.node);
+	gaps_of_run(&run->outcome.gaps, run->profile, told->command);
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)
 		outcome_print_json(run->output, &run->outcome);
@@ -252,7 +296,7 @@ static bool write_report(struct run *run)
 
 static int verdict(const struct run *run)
 {
-	return findings_fail(&run->outcome.findings, run->settings.fail_on) ? EXIT_FINDINGS : EXIT_SUCCESS;
+	return gate_status(&run->outcome.findings, &run->outcome.gaps, run->settings.fail_on);
 }
 
 static int report_again(struct run *run)
@@ -294,5 +338,5 @@ int run_main(int argc, char **argv)
 	written &= write_report(&run);
 	if (run.outcome.status)
 		exit_as(run.outcome.status);
-	return written && run.profile->status.complete ? verdict(&run) : EXIT_FAILURE;
+	return written ? verdict(&run) : EXIT_FAILURE;
 }

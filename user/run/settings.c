@@ -29,8 +29,8 @@ static const char notes[] =
 	"  srun ixstat run --record r.%h.%r.ixs ./t     a file a rank, for ixstat report\n"
 	"\n"
 	"Exit status: the command's; 126 if it cannot be run, 127 if it is not found;\n"
-	"1 if ixstat failed, 2 on bad usage; 121 on a finding that --fail-on names, if\n"
-	"the command succeeded.\n";
+	"1 if ixstat failed, 2 on bad usage. If the command succeeded, 121 on a finding\n"
+	"that --fail-on names, and 1 if ixstat saw too little to rule one out.\n";
 
 static void take_duration(void *target, const char *option, const char *value)
 {

@@ -3,7 +3,7 @@
 #include <argz.h>
 #include <string.h>
 
-#include "findings/findings.h"
+#include "findings/inquiry.h"
 #include "output/histogram.h"
 #include "run/misses.h"
 #include "run/outcome.h"
@@ -13,6 +13,7 @@
 
 #define NUMBERS_WIDTH	37
 #define DETAIL_INDENT	7
+#define NOTABLE_SHARE	0.05	/* of busy time */
 #define MIN_LEAPS	16	/* for a file to be marked as random */
 
 static void print_subject(FILE *file, const struct outcome *outcome, size_t width)
@@ -51,17 +52,12 @@ static void print_heading(FILE *stream, const struct outcome *outcome, size_t wi
 	fprintf(stream, " %s: %s, %s", time_words(outcome->elapsed_ns).text,
 		plural_words(profile->processes.length, "process", "processes").text,
 		plural_words(files, "file", "files").text);
+	if (profile->folded_calls)
+		fputs(" or more", stream);
 	if (profile->status.complete)
 		fprintf(stream, ", %s", plural_words(profile->status.total.of[IXSTAT_SYSCL],
 						     "system call", "system calls").text);
 	putc('\n', stream);
-}
-
-static void print_note(FILE *file, uint64_t count, const char *one, const char *many,
-		       const char *rest)
-{
-	if (count)
-		fprintf(file, "Note: %s %s.\n", plural_words(count, one, many).text, rest);
 }
 
 static void print_leading(FILE *file, const struct profile *profile)
@@ -77,34 +73,6 @@ static void print_leading(FILE *file, const struct profile *profile)
 		fprintf(file, "Note: %s of %s inferred from leads, in rows with a ~. Totals are exact.\n",
 			plural_words(profile->status.inferred, "call", "calls").text,
 			plural_words(muted, "process", "processes").text);
-	print_note(file, profile->status.unplaced, "inferred call", "inferred calls",
-		   "like none that was traced, and counted under " NO_NAME);
-}
-
-/* Early, since they say how far to trust the rest. */
-static void print_notes(FILE *file, const struct outcome *outcome)
-{
-	const struct profile *profile = outcome->profile;
-
-	if (!profile->status.complete)
-		fputs("Note: the trace was cut short, so it has no totals.\n", file);
-	if (outcome->leads)
-		print_leading(file, profile);
-	print_note(file, profile->status.lost_calls, "call", "calls",
-		   "lost to a full buffer, but not from totals; see --buffer");
-	print_note(file, profile->status.lost_records, "record", "records",
-		   "of threads lost to a full buffer; see --buffer");
-	print_note(file, profile->status.missed, "thread", "threads",
-		   "not counted, for want of room; see the module's max_tasks");
-	print_note(file, profile->status.total.of[IXSTAT_UNMEASURED], "request", "requests",
-		   "to io_uring not seen; that takes Linux 6.1");
-	print_note(file, profile->overflowed_calls, "call", "calls",
-		   "counted under " OTHER ", for want of room; see --max-rows");
-	print_note(file, profile_ended_by(profile, IXSTAT_ENDED_HIDDEN), "process", "processes",
-		   "hidden, being set-uid or another user's");
-	if (outcome->command && !outcome->unfinished && profile->status.complete)
-		print_note(file, profile_ended_by(profile, IXSTAT_ENDED_STOP), "process", "processes",
-			   "left running; see --linger");
 }
 
 static struct words counter_words(const struct counts *counts, enum ixstat_counter counter)
@@ -112,13 +80,19 @@ static struct words counter_words(const struct counts *counts, enum ixstat_count
 	return counts->measured & BIT(counter) ? time_words(counts->of[counter]) : (struct words){ "-" };
 }
 
-static void print_times(FILE *file, const struct counts *total)
+static void print_times(FILE *file, const struct profile *profile)
 {
+	const struct counts *total = &profile->status.total;
+	struct reader_effect reader = reader_effect(total, profile->reader_ns);
+
 	fprintf(file, "\nOn a CPU: %s user, %s system\n", counter_words(total, IXSTAT_USR_NS).text,
 		counter_words(total, IXSTAT_SYS_NS).text);
 	fprintf(file, "Waiting:  %s for files, %s on futexes, %s for a CPU\n",
 		counter_words(total, IXSTAT_IO_NS).text, counter_words(total, IXSTAT_LCK_NS).text,
 		counter_words(total, IXSTAT_LAT_NS).text);
+	if (reader.waiting_ns > NOTABLE_SHARE * (double)counts_sum(total, BUSY_COUNTERS))
+		fprintf(file, "          Up to %s of the last was for ixstat itself, and is not judged.\n",
+			time_words(whole_ns(reader.waiting_ns)).text);
 }
 
 static uint64_t exact(const struct counts *total, uint64_t counter, uint64_t seen)
@@ -140,7 +114,7 @@ static void print_transfers(FILE *file, const struct profile *profile, enum call
 
 static void print_kind(FILE *file, const struct profile *profile, enum call_kind kind)
 {
-	uint64_t seen = profile->figures.of[kind].calls, ns = profile->figures.of[kind].ns;
+	uint64_t seen = figures_of(&profile->figures, kind).calls, ns = figures_of(&profile->figures, kind).ns;
 	uint64_t calls = exact(&profile->status.total, counter_of_kind[kind], seen);
 	bool inferred = profile->status.inferred && (kind <= CALL_WRITE || kind == CALL_SEEK);
 
@@ -165,7 +139,7 @@ static void print_kinds(FILE *file, const struct profile *profile)
 		int slowest = __builtin_ctzll(left);
 
 		for (int kind = slowest; kind < NR_CALL_KINDS; kind++)
-			if (left & BIT(kind) && figures->of[kind].ns > figures->of[slowest].ns)
+			if (left & BIT(kind) && figures_of(figures, kind).ns > figures_of(figures, slowest).ns)
 				slowest = kind;
 		print_kind(file, profile, slowest);
 		left &= ~BIT(slowest);
@@ -195,7 +169,7 @@ static void print_sizes(FILE *file, const struct figures *figures, size_t width)
 
 static struct words mark_words(const struct file *file, const struct figures *figures)
 {
-	uint64_t transfers = figures->of[CALL_READ].calls + figures->of[CALL_WRITE].calls;
+	uint64_t transfers = figures_of(figures, CALL_READ).calls + figures_of(figures, CALL_WRITE).calls;
 	uint64_t leaps = figures_moved(figures, CALL_READ)->leaps +
 			 figures_moved(figures, CALL_WRITE)->leaps;
 	struct words words = {};
@@ -212,7 +186,7 @@ static struct words mark_words(const struct file *file, const struct figures *fi
 static void print_file(FILE *stream, const struct file *file, const struct outcome_style *style)
 {
 	struct figures figures = file_figures(file);
-	uint64_t reads = figures.of[CALL_READ].calls, writes = figures.of[CALL_WRITE].calls;
+	uint64_t reads = figures_of(&figures, CALL_READ).calls, writes = figures_of(&figures, CALL_WRITE).calls;
 	struct words mark = mark_words(file, &figures);
 
 	fprintf(stream, "%5s %5s %5s %5s %5s %5s%c ", time_words(file->ns).text,
@@ -226,13 +200,22 @@ static void print_file(FILE *stream, const struct file *file, const struct outco
 	figures_free(&figures);
 }
 
+static bool was_only_missed(const struct file *file)
+{
+	uint64_t misses = 0;
+
+	for (const struct use *use = file->uses; use; use = use->next)
+		misses += figures_of(&use->figures, CALL_MISS).calls;
+	return misses == file->calls;
+}
+
 static void print_files(FILE *stream, const struct profile *profile, const struct outcome_style *style)
 {
 	uint64_t listed = 0, rest_ns = 0;
 	const struct file *file;
 
 	list_for_each(file, &profile->files) {
-		if (file->state == FILE_MISSING)
+		if (file->state == FILE_MISSING || (file->state == FILE_FOLDED && was_only_missed(file)))
 			continue;
 		if (!listed)
 			fputs("\n time reads rbyte write wbyte other  FILE\n", stream);
@@ -282,11 +265,16 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 	const struct profile *profile = outcome->profile;
 
 	print_heading(file, outcome, style->width);
-	print_notes(file, outcome);
-	fputs(outcome->findings.length ? "\n" : "\nNo findings.\n", file);
+	if (outcome->leads)
+		print_leading(file, profile);
+	/* Early, since they say how far to trust the rest. */
+	gaps_print(file, &outcome->gaps, "Note: ");
+	putc('\n', file);
+	if (!outcome->findings.length)
+		fprintf(file, "No findings%s.\n", gaps_qualifier(&outcome->gaps));
 	findings_print(file, &outcome->findings);
 	ranks_print(file, &outcome->ranks, style->top);
-	print_times(file, &profile->status.total);
+	print_times(file, profile);
 	print_kinds(file, profile);
 	print_files(file, profile, style);
 	print_misses(file, profile, style);

@@ -14,6 +14,7 @@ const char *const state_words[] = {
 	[FILE_PRESENT] = "present",
 	[FILE_DELETED] = "deleted",
 	[FILE_MISSING] = "missing",
+	[FILE_FOLDED] = "folded",
 	[FILE_OTHER] = "other",
 };
 

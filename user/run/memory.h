@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How much memory ixstat run may take, since it shares its limits with the job. */
+#ifndef IXSTAT_RUN_MEMORY_H
+#define IXSTAT_RUN_MEMORY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct memory_plan {
+	uint32_t buffer_bytes;	/* a power of two */
+	uint32_t frame_bytes;	/* of a recording */
+	uint64_t tape_bytes;	/* for --leads */
+	uint64_t row_bytes;
+};
+
+/* The tightest limit of the cgroups that hold the process with this /proc directory, or UINT64_MAX. */
+uint64_t memory_cgroup_limit(const char *proc);
+
+/* The least of that, the machine's memory, and this process's resource limits. */
+uint64_t memory_limit(void);
+
+/* Shares out an eighth of @limit. The buffer is smaller than was asked for if it must be. */
+struct memory_plan memory_plan(uint64_t limit, uint32_t buffer_bytes, bool leads);
+
+/* Has the kernel kill this process before any other. Its children would inherit that. */
+void memory_offer_self(void);
+
+#endif
