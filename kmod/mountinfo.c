@@ -2,6 +2,7 @@
 #include <linux/ctype.h>
 #include <linux/file.h>
 #include <linux/magic.h>
+#include <linux/mount.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
