@@ -4,7 +4,7 @@ LIBRARIES := libnl-genl-3.0 json-c inih mount libseccomp ncursesw libzstd zlib
 # Only when it is needed.
 LOADED := libmicrohttpd
 USER_FLAGS = -Iuser $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(LOADED)))
-USER_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -ldl
+USER_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -ldl -pthread
 USER_SOURCES := $(wildcard user/*.c user/*/*.c)
 USER_OBJECTS := $(USER_SOURCES:%.c=build/%.o)
 

@@ -7,15 +7,32 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "log.h"
 #include "util.h"
+
+#define GRACE_SECONDS	1
 
 static const int stop_signals[] = { SIGINT, SIGTERM };
 static volatile sig_atomic_t interrupted;
 static struct pollfd awaited = { .fd = -1, .events = POLLIN };
 
-static void on_interrupt(int signal UNUSED)
+/* After Ctrl-C a pager may still want the rest, but SIGTERM must end us. */
+static void on_interrupt(int signal)
 {
 	interrupted = 1;
+	if (signal == SIGTERM)
+		alarm(GRACE_SECONDS);
+}
+
+/* A write to a pipe that nobody reads would never end. */
+static void on_grace_over(int signal UNUSED)
+{
+	int error = errno;
+
+	if (stream_is_full(STDOUT_FILENO) || stream_is_full(STDERR_FILENO))
+		raise(SIGTERM);
+	alarm(GRACE_SECONDS);
+	errno = error;
 }
 
 /* Writes restart, so that the report being printed comes out whole. */
@@ -28,6 +45,7 @@ void catch_interrupts(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		sigaction(stop_signals[i], &action, NULL);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_grace_over, .sa_flags = SA_RESTART }, NULL);
 }
 
 void catch_exit_of(uint32_t pid)

@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* From here on, the first SIGINT or SIGTERM ends sleep_until(), and the next kills. */
+/*
+ * From here on, the first SIGINT or SIGTERM ends sleep_until(), and the next kills.
+ * So does SIGALRM, which follows SIGTERM each second, if a standard stream is full.
+ */
 void catch_interrupts(void);
 
 /* The exit of this process ends sleep_until() too. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "diff/diff.h"
@@ -51,11 +54,38 @@ static int stream_main(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+/*
+ * A file that we open must not take the number of a closed stream, and get our messages.
+ * Messages then go nowhere, and the other two fail as closed ones do. A command that we
+ * start finds all three as we did.
+ */
+static void hold_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) >= 0 ||
+		    (fd == STDERR_FILENO && open("/dev/null", O_WRONLY | O_CLOEXEC) == fd))
+			continue;
+		if (open("/", O_PATH | O_CLOEXEC) != fd)
+			_exit(EXIT_FAILURE);
+	}
+}
+
+/* No command succeeds with its output lost, unless the reader of a pipe has had enough. */
+static void check_output(int status, void *context UNUSED)
+{
+	if (status || !(fflush(stdout) || ferror(stdout)) || errno == EPIPE)
+		return;
+	dprintf(STDERR_FILENO, "%s: cannot write: %m\n", program_invocation_short_name);
+	_exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
 	/* A terminal's default of a line would cost a system call for each row. */
 	static char buffer[65536];
 
+	hold_closed_streams();
+	on_exit(check_output, NULL);
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	text_init();
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)

@@ -43,6 +43,7 @@ void progress_show(const char *doing, uint64_t done, uint64_t total)
 	/* The cursor goes back, so that a warning overwrites the line. */
 	width = fprintf(stderr, "%s [%-*.*s] %3d%%\r", doing, length, (int)(share * length), BAR,
 			(int)(share * 100));
+	fflush(stderr);
 }
 
 void progress_enter_part(uint64_t index, uint64_t count)
