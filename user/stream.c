@@ -84,6 +84,7 @@ static void print(struct stream *stream, struct report *report)
 static void print_period(struct stream *stream, struct report report)
 {
 	report.selection = &stream->options->selection;
+	report.top_only = true;
 	tell_of_gaps(stream);
 	report_add(&report, &stream->source.ledger);
 	print(stream, &report);

@@ -77,6 +77,14 @@ groups:
         annotations:
           summary: 'Jobs on {{ $labels.instance }} show as (other); see --max-series'
 
+      - alert: IxstatLogStuck
+        expr: ixstat_log_waiting_lines > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'Breaches on {{ $labels.instance }} are not reaching its log'
+
       - alert: IxstatTextfileStale
         expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?ixstat.prom"} > 300
         labels:

@@ -75,6 +75,15 @@ class Unit(Case):
         run(*inside, "setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups",
             "dd", "if=/dev/zero", "of=/home/x", "bs=1", "count=5000", "status=none")
         eventually(lambda: total(scrape(), "ixstat_writes_total", user=USER, mount="/home") == 5000)
+        # Its confinement leaves it a way to tell who asks.
+        for uid, writes in (USER, 5000), (USER + 1, 0):
+            os.seteuid(uid)
+            try:
+                self.assertEqual(total(scrape(), "ixstat_writes_total", user=USER, mount="/home"), writes)
+            finally:
+                os.seteuid(0)
+        self.assertEqual(run(*inside, "systemctl", "show", "-P", "MemoryMax", "ixstat-serve").strip(),
+                         str(512 << 20))
         breach = json.loads(eventually(Path("/etc/units/log").read_text).splitlines()[0])
         self.assert_row([breach], uid=USER, comm="dd", mount="/home")
 

@@ -108,9 +108,19 @@ class Http(Case):
         self.assertEqual(result.returncode, 1)
         self.assertIn("Address already in use", result.stderr)
 
+    def test_a_token_must_be_private_and_one_long_word(self):
+        token = self.home / "token"
+        for mode, text, problem in ((0o604, "x" * 16, "open to every user"), (0o600, "short\n", "one word"),
+                                    (0o600, "x" * 16 + " y", "one word"), (0o640, "x" * 16 + "\r\n\n", "\\A\\Z")):
+            token.write_text(text)
+            token.chmod(mode)
+            self.assertRegex(run(IXSTAT, "serve", "--check", "--token-file", token).stderr, problem)
+
     def test_bad_usage(self):
         for arguments in ("--listen 9478", "--listen :9478", "--listen 127.0.0.1:65536", "5",
-                          "--listen ::1:80", "--max-series 10", "--textfile x 1 2 3"):
+                          "--listen ::1:80", "--max-series 10", "--textfile x 1 2 3", "--listen 0.0.0.0:0",
+                          "--listen [::]:0 --allow-user root", "--allow 192.0.2", "--allow 192.0.2.0/33",
+                          "--allow ::1,", "--allow-user no-such-user", "--textfile x --allow any"):
             with self.subTest(arguments):
                 result = run(IXSTAT, "serve", *arguments.split())
                 self.assertEqual(result.returncode, 2)
@@ -136,7 +146,7 @@ class Textfile(Case):
         exporter.process.terminate()
         self.assertEqual(exporter.process.wait(PATIENCE), 0)
         self.assertEqual(sorted(os.listdir(self.home)), ["ixstat.conf", "ixstat.prom"])
-        self.assertEqual(file.stat().st_mode & 0o777, 0o644)
+        self.assertEqual(file.stat().st_mode & 0o777, 0o640)
 
     def test_only_the_first_failure_is_fatal(self):
         here, away = self.home / "here", self.home / "away"

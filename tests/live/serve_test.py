@@ -5,8 +5,11 @@
 import json
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -14,8 +17,8 @@ import cgroups  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
 from hammer import expected  # noqa: E402
-from live import IXSTAT, Case, ixstat, load, unload  # noqa: E402
-from serve.scraping import Exporter, total  # noqa: E402
+from live import IXSTAT, PATIENCE, Case, ixstat, load, unload  # noqa: E402
+from serve.scraping import Exporter, request, samples, total  # noqa: E402
 from waiting import eventually  # noqa: E402
 
 OWNER, STRANGER = 4401, 4402
@@ -81,6 +84,145 @@ class Serve(Job):
                         mount=str(self.data), pid=culprit.pid, comm="dd")
         self.assert_row([json.loads(exporter.process.stdout.readline())], event="end", reason="calm")
         self.assertEqual(total(exporter.scrape(), "ixstat_limit_breaches_total", comm="dd"), 1)
+
+
+@contextmanager
+def acting_as(uid):
+    """Sockets that are made meanwhile are this user's."""
+    os.seteuid(uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+def fetch(uid, family, address, *, device=None):
+    """The status and the page."""
+    with acting_as(uid):
+        client = socket.socket(family)
+    with client:
+        if device:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, device)
+        client.settimeout(PATIENCE)
+        client.connect(address)
+        client.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+        head, _, page = client.makefile(newline="").read().partition("\r\n\r\n")
+    return int(head.split()[1]), page
+
+
+class Privacy(Job):
+    def setUp(self):
+        super().setUp()
+        load()
+        self.write_bytes(11)
+        self.write_bytes(22, uid=STRANGER)
+
+    def writes(self, text):
+        return [total(samples(text), "ixstat_writes_total", user=uid) for uid in (OWNER, STRANGER)]
+
+    def check_each_family(self):
+        port = Exporter(self.stack, IXSTAT, "serve", "--listen", "[::]:0", "--allow", "any",
+                        "--allow-user", 4403).port
+        for family, host in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"),
+                             (socket.AF_INET6, "::ffff:127.0.0.1")):
+            for uid, writes in {0: [11, 22], 113: [11, 22], 4403: [11, 22], OWNER: [11, 0],
+                                STRANGER: [0, 22], 65534: [0, 0]}.items():
+                self.assertEqual(self.writes(fetch(uid, family, (host, port))[1]), writes, (uid, host))
+        self.assertNotIn(f'user="{OWNER}"', fetch(STRANGER, socket.AF_INET, ("127.0.0.1", port), device=b"lo")[1])
+        return port
+
+    def test_each_user_gets_what_the_module_would_give(self):
+        port = self.check_each_family()
+        self.assertTrue(Path("/sys/module/tcp_diag").exists())
+        Path("/sys/module/ixstat/parameters/unprivileged").write_text("0")
+        self.assertEqual(fetch(OWNER, socket.AF_INET, ("127.0.0.1", port))[0], 403)
+
+    def test_a_kernel_without_tcp_diag(self):
+        loader = Path("/proc/sys/kernel/modprobe")
+        self.addCleanup(loader.write_text, loader.read_text())
+        loader.write_text("\n")
+        unload("tcp_diag")
+        self.check_each_family()
+
+    def test_a_token_and_a_crowd_of_connections(self):
+        token = self.data / "token"
+        token.touch(0o600)
+        token.write_text("a-token-of-this-test\n")
+        port = Exporter(self.stack, IXSTAT, "serve", "--listen", "127.0.0.1:0", "--token-file", token).port
+        kept = self.enterContext(socket.create_connection(("127.0.0.1", port), PATIENCE))
+        with acting_as(STRANGER):
+            for _ in range(200):
+                self.enterContext(socket.create_connection(("127.0.0.1", port), PATIENCE))
+            for given, writes in ("a-token-of-this-test", [11, 22]), ("a-token-of-this-tess", [0, 22]):
+                self.assertEqual(self.writes(request(port, "/metrics", Authorization=f"Bearer {given}")[1]), writes)
+        kept.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+        self.assertIn(b" 200 ", kept.recv(100))
+
+    def test_another_host_needs_to_be_allowed(self):
+        """It is a network namespace of this guest."""
+        servers.run("sh", "-ec", """modprobe veth; ip netns add far; ip link add near type veth peer far netns far
+            ip address add 192.0.2.1/24 dev near; ip link set near up
+            ip -n far address add 192.0.2.2/24 dev far; ip -n far link set far up""")
+        self.addCleanup(servers.run, "ip", "netns", "delete", "far")
+        script = ("exec 3<>/dev/tcp/192.0.2.1/$0; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3")
+        for allowed, answer in ("192.0.2.0/30", f'(?s) 200 .*user="{OWNER}"'), ("192.0.2.1,192.0.2.3", " 403 "):
+            port = Exporter(self.stack, IXSTAT, "serve", "--listen", "192.0.2.1:0", "--allow", allowed).port
+            self.assertRegex(servers.run("nsenter", "--net=/run/netns/far", "bash", "-c", script, str(port)), answer)
+            self.assertEqual(self.writes(fetch(STRANGER, socket.AF_INET, ("192.0.2.1", port))[1]), [0, 22])
+
+
+class StoppedReaders(Job):
+    def test_what_expired_meanwhile_stays_with_its_owner(self):
+        load("keep_process_secs=1", "keep_cgroup_secs=1")
+        file = self.data / "node.ixs"
+        views = [f"--by {view} -u {OWNER} --json -o writes" for view in ("task", "process", "job", "user,mount")]
+        viewers = [self.start(f"{view} 1") for view in views]
+        recorder = self.start(f"record {file} 1")
+        exporter = Exporter(self.stack, IXSTAT, "serve", "--listen", "127.0.0.1:0")
+        exporter.scrape()
+        for viewer in viewers:
+            viewer.stdout.readline()
+        eventually(lambda: file.exists() and file.stat().st_size > 24)
+        readers = *viewers, recorder, exporter.process
+        for reader in readers:
+            reader.send_signal(signal.SIGSTOP)
+            os.waitpid(reader.pid, os.WUNTRACED)
+        self.write_bytes(777)
+        self.group.rmdir()
+        eventually(lambda: not any(f"uid={OWNER}" in line and " id=0 " not in line and " cgroup=0 " not in line
+                                   for line in Path("/dev/iostat").read_text().splitlines()))
+        for reader in readers:
+            reader.send_signal(signal.SIGCONT)
+
+        for reader in readers:
+            self.assertIn("went before they could be read", reader.stderr.readline())
+        self.assertEqual(total(exporter.scrape(), "ixstat_writes_total", user=OWNER), 777)
+        for viewer in viewers:
+            self.assert_row(eventually(lambda: json.loads(viewer.stdout.readline())["rows"]), writes=777)
+            self.assertEqual(json.loads(viewer.stdout.readline())["rows"], [])
+        recorder.terminate()
+        self.assertEqual(recorder.wait(), 0)
+        for view in views:
+            played = ixstat(f"-f {file} --from +0 {view}", check=True)
+            self.assert_row(json.loads(played.stdout)["rows"], writes=777)
+            self.assertIn("went before they could be read", played.stderr)
+
+    def test_evicted_processes_count_once_among_other_readers(self):
+        load("max_processes=300", "max_tasks=300")
+        viewers = [self.start(f"--by process -u {OWNER} --json -o writes,comm {seconds}") for seconds in (1, 0.3)]
+        for viewer in viewers:
+            viewer.stdout.readline()
+        viewers[0].send_signal(signal.SIGSTOP)
+        script = f"exec >{self.data}/x; i=0; while [ $i -lt 600 ]; do (echo); i=$((i + 1)); done"
+        self.assertEqual(self.start_in_job("dash", "-c", script).wait(), 0)
+        viewers[0].send_signal(signal.SIGCONT)
+        for viewer in viewers:
+            seen = []
+            while (rows := json.loads(viewer.stdout.readline())["rows"]) or sum(row["writes"] for row in seen) < 600:
+                seen += rows
+            self.assertEqual(sum(row["writes"] for row in seen), 600)
+        viewers[0].terminate()
+        self.assertIn("went before they could be read", viewers[0].communicate()[1])
 
 
 class Epilog(Job):

@@ -188,6 +188,18 @@ class Browsing(Case):
         self.type(" 9")
         self.see(r"SYSCALL.*\n(?s:.*)^write ")
 
+    def test_a_pause_loses_no_process(self):
+        unload()
+        load("keep_process_secs=1")
+        self.type(f"{IXSTAT} top -u 4401 -o comm,writes 5\r")
+        self.see("per second")
+        self.type(" ")
+        self.see("PAUSED")
+        subprocess.run(["dd", "if=/dev/zero", "of=/dev/shm/top", "bs=1", "count=999", "status=none"], user=4401)
+        eventually(lambda: "comm=dd " not in Path("/dev/iostat").read_text())
+        self.type(" ")
+        self.see(r"^\(other\) +[1-9](?s:.*)went before they could be read")
+
     def test_the_past_is_never_a_rate_nor_is_a_reload(self):
         self.sleeper(b"bygone", writes=3000)
         self.top("-C bygone --all -o comm,small_writes")

@@ -69,6 +69,7 @@ WRAP(bool, module_read, struct module *module, struct ledger *ledger)
 {
 	if (second - setting("UNLOAD", NEVER) < AWAY)
 		return false;
+	module->keep_ns = 60 * NS_PER_SECOND;
 	module->watching = module->kinds & BIT(IXSTAT_KIND_SYSCALL);
 	world_read(module, ledger, BOOT_NS + elapsed_ns);
 	return true;

@@ -23,7 +23,7 @@ static const struct {
 };
 
 struct pretended_node node;
-static struct counts dropped;
+static struct list remainders;	/* a job for each owner, with the counts of those dropped */
 static uint32_t last_number;
 
 void node_load(void)
@@ -35,7 +35,7 @@ void node_load(void)
 	list_free(&node.jobs);
 	node.meta = (struct meta){ .time_ns = node.meta.time_ns + 1, .load_id = node.meta.load_id + 1 };
 	node.absent = false;
-	dropped = (struct counts){};
+	list_free(&remainders);
 	last_number = 0;
 }
 
@@ -64,6 +64,22 @@ void job_end(struct job *job)
 	job->ended_ns = job->changed_ns;
 }
 
+static void inherit(const struct job *dropped)
+{
+	struct job *remainder = NULL, *job;
+
+	list_for_each(job, &remainders)
+		if (job->uid == dropped->uid)
+			remainder = job;
+	if (!remainder) {
+		remainder = memdup(&(struct job){ .uid = dropped->uid }, sizeof(*remainder));
+		list_add(&remainders, remainder);
+	}
+	counts_add(&remainder->all, &dropped->all);
+	for (unsigned int place = 0; place < NR_PLACES; place++)
+		counts_add(&remainder->on[0], &dropped->on[place]);
+}
+
 static void expire(void)
 {
 	struct job *job;
@@ -74,7 +90,7 @@ static void expire(void)
 			node.jobs.items[kept++] = job;
 			continue;
 		}
-		counts_add(&dropped, &job->all);
+		inherit(job);
 		node.meta.expired += 4;
 		free(job->path);
 		free(job);
@@ -141,21 +157,29 @@ static void find_mounts(struct names *names)
 bool __wrap_module_read(struct module *module, struct ledger *ledger);
 bool __wrap_module_read(struct module *module, struct ledger *ledger)
 {
-	uint64_t since_ns = ledger_since(ledger);
+	uint64_t since_ns = module->whole ? 0 : ledger_since(ledger);
 	const struct job *job;
 
 	if (node.before_read)
 		node.before_read();
 	if (node.absent)
 		return false;
+	module->keep_ns = NODE_KEEP_NS;
 	expire();
 	node.meta.time_ns++;
 	ledger_begin(ledger, &node.meta, since_ns);
 	list_for_each(job, &node.jobs)
 		if (job->changed_ns > since_ns)
 			put_job(ledger, job, module->kinds);
-	put(ledger, (struct label){ .kind = IXSTAT_KIND_CGROUP, .exited = 1 }, &dropped);
-	put(ledger, (struct label){ .kind = IXSTAT_KIND_MOUNT, .exited = 1 }, &dropped);
+	list_for_each(job, &remainders) {
+		struct label label = { .kind = IXSTAT_KIND_CGROUP, .uid = job->uid, .exited = 1 };
+
+		put(ledger, label, &job->all);
+		label.kind = IXSTAT_KIND_MOUNT;
+		put(ledger, label, &job->on[0]);
+	}
+	if (node.put_more)
+		node.put_more(ledger, module->kinds, since_ns);
 	find_mounts(&ledger->names);
 	return true;
 }

@@ -16,6 +16,7 @@ struct pretended_node {
 	bool absent;
 	struct list jobs;
 	void (*before_read)(void);
+	void (*put_more)(struct ledger *ledger, uint32_t kinds, uint64_t since_ns);
 };
 
 extern struct pretended_node node;

@@ -108,3 +108,15 @@ tests:
         exp_alerts:
           - exp_labels: {instance: bad, file: /var/ixstat.prom, severity: warning}
             exp_annotations: {summary: ixstat serve has stopped writing its file on bad}
+
+  - name: a log that stays behind, and not one that is caught in the middle of a line
+    interval: 30s
+    input_series:
+      - {series: 'ixstat_log_waiting_lines{instance="bad"}', values: 2x20}
+      - {series: 'ixstat_log_waiting_lines{instance="good"}', values: 0x17 1x2}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: IxstatLogStuck
+        exp_alerts:
+          - exp_labels: {instance: bad, severity: warning}
+            exp_annotations: {summary: Breaches on bad are not reaching its log}

@@ -14,9 +14,9 @@ from waiting import PATIENCE
 TOOLS = Path(__file__).resolve().parent.parent.parent / "build/prometheus/usr/bin"
 
 
-def request(port: int, path: str, method: str = "GET") -> tuple[int, str]:
+def request(port: int, path: str, method: str = "GET", **headers: str) -> tuple[int, str]:
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE)) as connection:
-        connection.request(method, path)
+        connection.request(method, path, headers=headers)
         response = connection.getresponse()
         return response.status, response.read().decode()
 
@@ -38,7 +38,7 @@ class Exporter:
 
     def __init__(self, stack: ExitStack, *command: object, **options: Any) -> None:
         self.process = stack.enter_context(subprocess.Popen(
-            [*map(str, command)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options))
+            [*map(str, command)], **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}, text=True))
         stack.callback(self.process.kill)
         deadline = threading.Timer(10 * PATIENCE, self.process.kill)
         deadline.start()
@@ -46,7 +46,7 @@ class Exporter:
         self.port = 0
         if "--listen" in command:
             greeting = self.process.stderr.readline()
-            match = re.fullmatch(r"ixstat: serving http://127.0.0.1:(\d+)/metrics\n", greeting)
+            match = re.fullmatch(r"ixstat: serving http://\S+:(\d+)/metrics\n", greeting)
             assert match, greeting
             self.port = int(match[1])
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Differences, selection and grouping. */
 #include "harness.h"
+#include "model/packing.h"
 #include "scene.h"
 
 FIXTURE(model) {
@@ -150,6 +151,118 @@ TEST_F(model, a_long_average_is_bounded_and_loses_nothing)
 	EXPECT_STREQ("(other)", ((struct row *)average.rows.items[0])->label.comm);
 	EXPECT_EQ(1, ((struct row *)average.rows.items[1])->label.pid);
 	report_free(&average);
+}
+
+TEST(what_is_packed_comes_back)
+{
+	uint64_t words[200], back[ARRAY_SIZE(words)];
+
+	for (unsigned int round = 0; round < 2000; round++) {
+		void *packed;
+
+		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+			words[i] = (any_number() >> 8) % (1 + round % 70) ? 0 :
+				   ~(uint64_t)any_number() >> (any_number() >> 8) % 64;
+		packed = pack(words, sizeof(words));
+		unpack(back, sizeof(back), packed);
+		free(packed);
+		ASSERT_EQ(0, memcmp(words, back, sizeof(words)));
+	}
+}
+
+TEST_F(model, packed_rows_rise_and_settle_like_any_other)
+{
+	for (uint64_t round = 1; round <= 3; round++) {
+		for (uint32_t n = 0; n < 10000; n++) {
+			put_row(&self->ledger, process_row(100 + n, 100 + n, "many", 5 * round - 2));
+			put_row(&self->ledger, process_row(100 + n, 100 + n, "many", 5 * round));
+		}
+		EXPECT_ROWS("many,50000", "--by command -o comm,csw");
+		ledger_settle(&self->ledger);
+		EXPECT_ROWS("", "--by command -o comm,csw");
+		next_snapshot(&self->ledger);
+	}
+	EXPECT_LT(0, self->ledger.packed_bytes);
+}
+
+/* A whole snapshot, in which root's cgroup and the first process have these counts. */
+static void show_node(struct ledger *ledger, uint64_t in_cgroup, uint64_t in_process)
+{
+	ledger->meta.evicted++;
+	next_snapshot(ledger);
+	put_row(ledger, process_row(1, 10, "make", in_process));
+	put_row(ledger, cgroup_row(1, 0, "/", in_cgroup));
+}
+
+static void follow_processes(struct ledger *ledger)
+{
+	put_row(ledger, cgroup_row(1, 0, "/", 5000));
+	unseen_start(ledger, BIT(IXSTAT_KIND_PROCESS), true);
+	ledger_settle(ledger);
+}
+
+TEST_F(model, what_went_unseen_is_counted_once)
+{
+	follow_processes(&self->ledger);
+	show_node(&self->ledger, 5080, 103);
+	ASSERT_TRUE(unseen_measure(&self->ledger));
+	show_node(&self->ledger, 5090, 113);
+	EXPECT_TRUE(unseen_enter(&self->ledger));
+	EXPECT_ROWS("(other),0,77 make,0,13", "--by process -o comm,uid,csw");
+	ledger_settle(&self->ledger);
+	show_node(&self->ledger, 5091, 114);
+	EXPECT_FALSE(unseen_measure(&self->ledger));
+}
+
+TEST_F(model, a_cgroup_that_is_newer_than_its_processes_is_no_loss)
+{
+	follow_processes(&self->ledger);
+	show_node(&self->ledger, 5010, 103);
+	ASSERT_TRUE(unseen_measure(&self->ledger));
+	show_node(&self->ledger, 5030, 115);
+	EXPECT_FALSE(unseen_enter(&self->ledger));
+	EXPECT_ROWS("make,15", "--by process -o comm,csw");
+}
+
+static void put_exited(struct ledger *ledger, uint64_t first, uint64_t count, uint32_t uid)
+{
+	for (uint64_t serial = first; serial < first + count; serial++) {
+		struct row brief = process_row(serial, serial, uid ? "guest" : "brief", 1);
+
+		brief.label.exited = 1;
+		brief.label.uid = uid;
+		put_row(ledger, brief);
+	}
+}
+
+TEST_F(model, a_storm_past_the_room_is_summed_and_costs_no_other_user_a_row)
+{
+	struct selection selection = { .view = view_find("process") };
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL };
+	uint64_t total = 0, guests = 0;
+	const struct row *row;
+
+	follow_processes(&self->ledger);
+	next_snapshot(&self->ledger);
+	/* Others have taken the room. */
+	self->ledger.packed_bytes += 1 << 30;
+	put_exited(&self->ledger, 100, 5000, 0);
+	put_exited(&self->ledger, 6000, 10, 7);
+	put_row(&self->ledger, cgroup_row(1, 0, "/", 10000));
+	put_row(&self->ledger, cgroup_row(1, 7, "/", 10));
+	ASSERT_TRUE(self->ledger.unseen.refused && unseen_measure(&self->ledger));
+	self->ledger.packed_bytes -= 1 << 30;
+	put_exited(&self->ledger, 100, 5000, 0);
+	EXPECT_TRUE(unseen_enter(&self->ledger));
+	report_add(&report, &self->ledger);
+	list_for_each(row, &report.rows) {
+		total += row->counts.of[IXSTAT_CSW];
+		guests += !strcmp(row->label.comm, "guest");
+	}
+	EXPECT_EQ(5010, total);
+	EXPECT_EQ(10, guests);
+	EXPECT_GT(2000, report.rows.length);
+	report_free(&report);
 }
 
 TEST_F(model, a_time_that_steps_back_is_no_spike)

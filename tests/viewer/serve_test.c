@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The exporter's series and its watch over limits, on a made-up node with a made-up clock. */
+#include <arpa/inet.h>
 #include <json.h>
 
 #include "../serve/node.h"
@@ -8,6 +9,7 @@
 #include "intern.h"
 #include "model/jobs.h"
 #include "scene.h"
+#include "serve/access.h"
 #include "serve/exporter.h"
 #include "text.h"
 
@@ -61,13 +63,18 @@ static void keep_doing(unsigned int seconds, struct job *job, enum place place,
 	}
 }
 
-static void scrape(void)
+static void scrape_as(uint32_t uid)
 {
-	struct buffer made = exporter_page(&exporter, now_ns);
+	struct buffer made = exporter_page(&exporter, uid, now_ns);
 
 	buffer_add(&made, "", 1);
 	free(page);
 	page = (char *)made.data;
+}
+
+static void scrape(void)
+{
+	scrape_as(EVERYONE);
 }
 
 static uint64_t value_on(const char *text, const char *series, size_t length)
@@ -249,6 +256,124 @@ TEST_F(serve, goes_on_while_the_module_comes_and_goes)
 		EXPECT_EQ(2 * load, value("ixstat_untracked_tasks_total"));
 		EXPECT_EQ(load - 1, value("ixstat_module_reloads_total"));
 	}
+}
+
+TEST_F(serve, a_user_gets_only_its_own_series_and_retires_none)
+{
+	struct job *other = job_start("/slurm/uid_4402/job_2", 4402);
+
+	take_names(&exporter.metrics.filter.jobs, "", "slurm:*");
+	start();
+	set_limits("any = over 1 opens a second");
+	job_do(job_start("/a.service", 4402), false, ON_HOME, WORK(OPENS, 3));
+	job_do(other, false, ON_OWN, WORK(OPENS, 9));
+	keep_doing(1, self->job, ON_SCRATCH, WORK(OPENS, 5));
+	job_end(self->job);
+	for (int i = 0; i < 3; i++) {
+		pass(400);
+		scrape_as(4401);
+		EXPECT_EQ(5, value("ixstat_opens_total{" OWNER(1) SCRATCH "}"));
+		EXPECT_EQ(1, lines_with("ixstat_opens_total"));
+		EXPECT_EQ(1, lines_with("ixstat_limit_breaches_total"));
+		EXPECT_EQ(0, lines_with("ixstat_series"));
+		EXPECT_EQ(NULL, strstr(page, "4402") ?: strstr(page, OTHER));
+	}
+	scrape_as(4402);
+	EXPECT_EQ(1, lines_with("ixstat_opens_total"));
+}
+
+/* Each has a file system of its own. */
+static void start_jobs(uint32_t uid, const char *stem, unsigned int count, enum place place)
+{
+	for (unsigned int number = 0; number < count; number++)
+		job_do(job_start(intern_printf("%s%u", stem, number), uid), false, place, WORK(OPENS, 1));
+}
+
+static void hide_mounts(struct ledger *ledger, uint32_t kinds UNUSED, uint64_t since_ns UNUSED)
+{
+	struct filesystem *filesystem;
+
+	list_for_each(filesystem, &ledger->names.pending)
+		filesystem->mntns = strcmp(filesystem->type, "squashfs") ? 0 : 4026532000;
+}
+
+TEST_F(serve, private_mounts_take_little_room_and_their_counts_stay_with_the_job)
+{
+	node.put_more = hide_mounts;
+	start();
+	start_jobs(4401, JOB(1) "/step_", 3500, ON_OWN);
+	scrape();
+	EXPECT_GT(2200, value("ixstat_series"));
+	EXPECT_EQ(3500 - (lines_with("ixstat_opens_total{" OWNER(1)) - 1),
+		  value("ixstat_opens_total{" OWNER(1) ELSEWHERE "}"));
+	job_do(job_start(JOB(2), 4401), false, ON_SCRATCH, WORK(OPENS, 7));
+	scrape();
+	EXPECT_EQ(7, value("ixstat_opens_total{" OWNER(2) SCRATCH "}"));
+}
+
+TEST_F(serve, no_user_uses_up_the_series)
+{
+	start();
+	start_jobs(4402, "/slurm/uid_4402/job_10", 3000, ON_TMP);
+	scrape();
+	EXPECT_LT(0, value("ixstat_series_refusals_total"));
+	start_jobs(4401, "/slurm/uid_4401/job_2", 100, ON_SCRATCH);
+	scrape();
+	EXPECT_EQ(1, value("ixstat_opens_total{" OWNER(299) SCRATCH "}"));
+}
+
+TEST_F(serve, a_job_that_came_and_went_during_a_stop_stays_with_its_owner)
+{
+	struct job *brief;
+
+	job_do(self->job, false, ON_SCRATCH, WORK(OPENS, 1));
+	start();
+	for (uint64_t stops = 1; stops <= 2; stops++) {
+		brief = job_start(JOB(2), 4402);
+		job_do(brief, false, ON_SCRATCH, WORK(OPENS, 70));
+		job_do(brief, false, ON_SCRATCH, WORK(CSW, 7));
+		job_end(brief);
+		if (stops == 1) {
+			job_do(self->job, false, ON_SCRATCH, WORK(OPENS, 4));
+			job_end(self->job);
+		}
+		node.meta.time_ns += 2 * NODE_KEEP_NS;
+		scrape();
+		EXPECT_EQ(7 * stops, value("ixstat_csw_total{jobid=\"(other)\",user=\"4402\"}"));
+		EXPECT_EQ(70 * stops, value("ixstat_opens_total{jobid=\"(other)\",user=\"4402\"" ELSEWHERE "}"));
+		EXPECT_EQ(4, value("ixstat_opens_total{jobid=\"(other)\",user=\"4401\"" ELSEWHERE "}"));
+	}
+}
+
+static bool trusts(const char *allowed, const char *address, bool local, uint32_t uid)
+{
+	struct peer peer = { .local = local, .uid = uid };
+	struct access access = { .first_user = 1000 };
+	bool trusted;
+
+	inet_pton(AF_INET6, strchr(address, ':') ? address : intern_printf("::ffff:%s", address),
+		  &peer.address);
+	access_take_networks(&access, "", allowed);
+	access_take_users(&access, "", "4403");
+	trusted = access_trusts(&access, &peer);
+	access_free(&access);
+	return trusted;
+}
+
+TEST(hosts_are_trusted_by_address_and_local_users_by_uid_alone)
+{
+	EXPECT_TRUE(trusts("192.0.2.1, 192.0.2.10", "192.0.2.10", false, NO_ID));
+	EXPECT_FALSE(trusts("192.0.2.10", "192.0.2.11", false, NO_ID));
+	EXPECT_TRUE(trusts("192.0.2.0/25", "192.0.2.127", false, NO_ID));
+	EXPECT_FALSE(trusts("192.0.2.0/25", "192.0.2.128", false, NO_ID));
+	EXPECT_FALSE(trusts("0.0.0.0/0", "2001:db8::1", false, NO_ID));
+	EXPECT_TRUE(trusts("2001:DB8::/32", "2001:db8::1", false, NO_ID));
+	EXPECT_TRUE(trusts("Any", "2001:db8::1", false, NO_ID));
+	EXPECT_FALSE(trusts("any", "127.0.0.1", true, 4401));
+	EXPECT_FALSE(trusts("any", "127.0.0.1", true, 65534));
+	EXPECT_FALSE(trusts("any", "127.0.0.1", true, NO_ID));
+	EXPECT_TRUE(trusts("::2", "127.0.0.1", true, 999));
+	EXPECT_TRUE(trusts("::2", "127.0.0.1", true, 4403));
 }
 
 /* What Prometheus would add up, from the page @before to this one. ABSENT if a series fell. */

@@ -186,10 +186,10 @@ struct coverage {
 
 static bool is_owner(const struct coverage *coverage, uint32_t uid)
 {
-	const struct label *label;
+	const uint32_t *owner;
 
-	list_for_each(label, &coverage->owners)
-		if (label->uid == uid)
+	list_for_each(owner, &coverage->owners)
+		if (*owner == uid)
 			return true;
 	return false;
 }
@@ -197,19 +197,22 @@ static bool is_owner(const struct coverage *coverage, uint32_t uid)
 static void cover_jobs(struct coverage *coverage, const struct ledger *ledger,
 		       const struct selection *filter)
 {
-	struct account *account;
+	const struct account *account;
+	struct ledger_entry room;
 
 	list_for_each(account, &ledger->risen) {
-		struct label label = account->row.label;
+		const struct ledger_entry *entry = account_entry(account, &room);
+		struct label label = entry->row.label;
 
-		if (is_remainder(&label) || (label.kind != IXSTAT_KIND_CGROUP && label.kind != IXSTAT_KIND_TASK))
+		if (is_remainder(&label) || is_unseen(&label) ||
+		    (label.kind != IXSTAT_KIND_CGROUP && label.kind != IXSTAT_KIND_TASK))
 			continue;
 		names_fill(&ledger->names, &label);
 		if (!selection_takes(filter, &label))
 			continue;
-		counts_add(label.kind == IXSTAT_KIND_TASK ? &coverage->threads : &coverage->jobs, &account->rise);
+		counts_add(label.kind == IXSTAT_KIND_TASK ? &coverage->threads : &coverage->jobs, &entry->rise);
 		if (filter->jobs.length && !is_owner(coverage, label.uid))
-			list_add(&coverage->owners, &account->row.label);
+			list_add(&coverage->owners, memdup(&label.uid, sizeof(label.uid)));
 	}
 }
 
@@ -218,17 +221,20 @@ static void cover_remainders(struct coverage *coverage, const struct ledger *led
 			     const struct selection *filter, bool totals)
 {
 	const struct account *account;
+	struct ledger_entry room;
 
 	list_for_each(account, &ledger->risen) {
-		const struct label *label = &account->row.label;
+		const struct ledger_entry *entry = account_entry(account, &room);
+		const struct label *label = &entry->row.label;
 
-		if (!is_remainder(label) || (filter->jobs.length && !is_owner(coverage, label->uid)))
+		if (!(is_remainder(label) || is_unseen(label)) || kind_is_task(label->kind) ||
+		    (filter->jobs.length && !is_owner(coverage, label->uid)))
 			continue;
 		if (!label->exited)
 			counts_add(label->kind == IXSTAT_KIND_MOUNT ? &coverage->no_mount : &coverage->no_job,
-				   &account->rise);
+				   &entry->rise);
 		else if (totals && filter->jobs.length && label->kind == IXSTAT_KIND_CGROUP)
-			counts_add(&coverage->dropped, &account->rise);
+			counts_add(&coverage->dropped, &entry->rise);
 	}
 }
 
@@ -264,7 +270,7 @@ void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct s
 	gaps->untraced = true;
 	cover_jobs(&coverage, ledger, filter);
 	cover_remainders(&coverage, ledger, filter, totals);
-	free(coverage.owners.items);
+	list_free(&coverage.owners);
 	measured = coverage.jobs.measured;
 	if (measured && !(measured & (COUNTER(SYSCL) | FILE_CALLS)))
 		gaps_add(gaps, "no system or file calls are counted: the module has syscalls=0");

@@ -1,22 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <malloc.h>
 #include <search.h>
 #include <string.h>
 
 #include "model/ledger.h"
+#include "model/packing.h"
 
-/* A field that does not apply to a kind of row is 0 in all of them. */
+/* Each takes 2 KiB, and is quicker to work on. */
+#define MAX_UNPACKED		8192
+/* For packed rows: about 140,000 short processes and threads. Further ones are summed. */
+#define MAX_PACKED_BYTES	(42 << 20)
+/* A sweep of this many rows is worth giving their memory back for. */
+#define MANY_ROWS		256
+
+static struct account_key key_of(const struct label *label)
+{
+	struct account_key key = { .serial = label->serial, .kind = label->kind };
+
+	if (label->kind == IXSTAT_KIND_MOUNT || label->kind == IXSTAT_KIND_CGROUP) {
+		key.cgroup = label->cgroup;
+		key.id = label->uid;
+		key.variant = is_remainder(label) && label->exited;
+	} else {
+		key.id = label->cpu | label->nr;
+		key.variant = label->abi;
+	}
+	return key;
+}
+
 static int compare_accounts(const void *left, const void *right)
 {
-	const struct label *a = left, *b = right;
-	int order = compare_numbers(a->serial, b->serial) ?: compare_numbers(a->kind, b->kind);
+	const struct account_key *a = left, *b = right;
 
-	if (order)
-		return order;
-	if (a->kind != IXSTAT_KIND_MOUNT && a->kind != IXSTAT_KIND_CGROUP)
-		return compare_numbers(a->cpu, b->cpu) ?: compare_numbers(a->nr, b->nr) ?:
-		       compare_numbers(a->abi, b->abi);
-	order = compare_numbers(a->cgroup, b->cgroup) ?: compare_numbers(a->uid, b->uid);
-	return order || !is_remainder(a) ? order : compare_numbers(a->exited, b->exited);
+	if (a->serial != b->serial)
+		return a->serial < b->serial ? -1 : 1;
+	return compare_numbers(a->kind, b->kind) ?: compare_numbers(a->cgroup, b->cgroup) ?:
+	       compare_numbers(a->id, b->id) ?: compare_numbers(a->variant, b->variant);
+}
+
+/* A packed entry has the counts from before the rise in its place: for a new row, zeros. */
+static void flip_rise(struct ledger_entry *entry)
+{
+	for (int i = 0; i < NR_SLOTS; i++)
+		entry->rise.slots[i] = entry->row.counts.slots[i] - entry->rise.slots[i];
+}
+
+const struct ledger_entry *account_unpack(const struct account *account, struct ledger_entry *room)
+{
+	unpack(room, sizeof(*room), account->entry);
+	if (account->risen)
+		flip_rise(room);
+	else
+		memset(room->rise.slots, 0, sizeof(room->rise.slots));
+	return room;
+}
+
+struct label account_label(const struct account *account)
+{
+	struct ledger_entry room;
+
+	return account_entry(account, &room)->row.label;
+}
+
+/* With its place in the index and the lists, and a recorder's copy. */
+static size_t packed_cost(const struct account *account)
+{
+	return 2 * sizeof(*account) + 2 * (malloc_usable_size(account->entry) + sizeof(size_t));
+}
+
+static void free_entry(struct ledger *ledger, struct account *account)
+{
+	if (account->packed)
+		ledger->packed_bytes -= packed_cost(account);
+	else
+		ledger->nr_unpacked -= !!account->entry;
+	free(account->entry);
+}
+
+/* For a change, which close_entry() ends. */
+static struct ledger_entry *open_entry(const struct account *account, struct ledger_entry *room)
+{
+	return account->entry ? (struct ledger_entry *)account_entry(account, room) :
+				memset(room, 0, sizeof(*room));
+}
+
+static void close_entry(struct ledger *ledger, struct account *account, struct ledger_entry *entry)
+{
+	bool in_place = entry == account->entry;
+	bool packed = entry->row.label.exited || (!in_place && ledger->nr_unpacked >= MAX_UNPACKED);
+	void *kept;
+
+	if (in_place && !packed)
+		return;
+	if (packed && account->risen)
+		flip_rise(entry);
+	kept = packed ? pack(entry, sizeof(*entry)) : memdup(entry, sizeof(*entry));
+	free_entry(ledger, account);
+	account->entry = kept;
+	account->packed = packed;
+	if (packed)
+		ledger->packed_bytes += packed_cost(account);
+	else
+		ledger->nr_unpacked++;
 }
 
 /*
@@ -34,6 +119,7 @@ uint64_t ledger_since(const struct ledger *ledger)
 
 static void free_account(void *account)
 {
+	free(((struct account *)account)->entry);
 	free(((struct account *)account)->memo);
 	free(account);
 }
@@ -44,6 +130,7 @@ void ledger_free(struct ledger *ledger)
 	free(ledger->accounts.items);
 	free(ledger->risen.items);
 	names_free(&ledger->names);
+	unseen_free(&ledger->unseen);
 	*ledger = (struct ledger){
 		.on_hotplug = ledger->on_hotplug,
 		.on_reload = ledger->on_reload,
@@ -68,24 +155,31 @@ void ledger_begin(struct ledger *ledger, const struct meta *meta, uint64_t since
 	}
 }
 
+/* NULL if the row is new, and is to be left out. */
 static struct account *account_for(struct ledger *ledger, const struct label *label)
 {
-	void **slot = must(tsearch(label, &ledger->index, compare_accounts));
+	struct account_key key = key_of(label);
+	struct account **slot = must(tsearch(&key, &ledger->index, compare_accounts));
 
-	if (*slot == label) {
-		*slot = must(calloc(1, sizeof(struct account)));
-		list_add(&ledger->accounts, *slot);
+	if ((void *)*slot != &key)
+		return *slot;
+	if (label->exited && kind_is_task(label->kind) &&
+	    unseen_refuses(ledger, label, ledger->packed_bytes > MAX_PACKED_BYTES)) {
+		tdelete(&key, &ledger->index, compare_accounts);
+		return NULL;
 	}
+	*slot = memdup(&(struct account){ .key = key }, sizeof(**slot));
+	list_add(&ledger->accounts, *slot);
 	return *slot;
 }
 
 /* A wait's total at @time_ns, if the row's tasks have just waited on. */
-static uint64_t wait_at(const struct account *account, int wait, uint64_t time_ns)
+static uint64_t wait_at(const struct account *account, const struct row *row, int wait,
+			uint64_t time_ns)
 {
 	uint64_t elapsed_ns = time_ns > account->seen_ns ? time_ns - account->seen_ns : 0;
 
-	return account->row.counts.of[WAIT_COUNTER(wait)] +
-	       account->row.label.waiting[wait] * elapsed_ns;
+	return row->counts.of[WAIT_COUNTER(wait)] + row->label.waiting[wait] * elapsed_ns;
 }
 
 /*
@@ -93,27 +187,41 @@ static uint64_t wait_at(const struct account *account, int wait, uint64_t time_n
  * that settling need not visit sleepers. If they had too much, because clocks
  * differ, it stays ahead until the row catches up.
  */
-static uint64_t settled_wait(const struct ledger *ledger, const struct account *account, int wait)
+static uint64_t settled_wait(const struct ledger *ledger, const struct account *account,
+			     const struct ledger_entry *entry, int wait)
 {
-	uint64_t known = account->settled_waits[wait];
+	uint64_t known = entry->settled_waits[wait];
 
 	if (account->seen_ns > ledger->settled_ns)
 		return known;
-	return max_u64(known, wait_at(account, wait, ledger->settled_ns));
+	return max_u64(known, wait_at(account, &entry->row, wait, ledger->settled_ns));
 }
 
-uint64_t ledger_waited(const struct ledger *ledger, const struct account *account, int wait)
+uint64_t ledger_waited(const struct ledger *ledger, const struct account *account,
+		       const struct ledger_entry *entry, int wait)
 {
 	uint64_t until_ns = ledger_lists(ledger, account) ? ledger->meta.time_ns : 0;
-	uint64_t now = wait_at(account, wait, until_ns), before = settled_wait(ledger, account, wait);
+	uint64_t now = wait_at(account, &entry->row, wait, until_ns);
+	uint64_t before = settled_wait(ledger, account, entry, wait);
 
 	return now > before ? now - before : 0;
 }
 
-/* Returns whether any rose. Linux lets some times step back, which is no rise. */
-static bool take_counts(struct account *account, const struct counts *counts)
+void ledger_total(const struct ledger *ledger, const struct account *account, struct row *row)
 {
-	struct counts *known = &account->row.counts;
+	struct ledger_entry room;
+	const struct ledger_entry *entry = account_entry(account, &room);
+
+	*row = entry->row;
+	for (int wait = 0; wait < NR_WAITS; wait++)
+		row->counts.of[WAIT_COUNTER(wait)] = settled_wait(ledger, account, entry, wait) +
+						     ledger_waited(ledger, account, entry, wait);
+}
+
+/* Returns whether any rose. Linux lets some times step back, which is no rise. */
+static bool take_counts(struct ledger_entry *entry, const struct counts *counts)
+{
+	struct counts *known = &entry->row.counts;
 	bool same_sizes = !memcmp(known->sizes, counts->sizes, sizeof(known->sizes)), any = false;
 
 	for (int wait = 0; wait < NR_WAITS; wait++)
@@ -121,39 +229,51 @@ static bool take_counts(struct account *account, const struct counts *counts)
 	for (int i = 0; i < (same_sizes ? IXSTAT_NR_COUNTERS : NR_SLOTS); i++) {
 		if (counts->slots[i] <= known->slots[i])
 			continue;
-		account->rise.slots[i] += counts->slots[i] - known->slots[i];
+		entry->rise.slots[i] += counts->slots[i] - known->slots[i];
 		known->slots[i] = counts->slots[i];
 		any = true;
 	}
 	known->measured = counts->measured;
-	account->rise.measured = counts->measured;
+	entry->rise.measured = counts->measured;
 	return any;
 }
 
 void ledger_put(struct ledger *ledger, const struct row *row)
 {
 	struct account *account = account_for(ledger, &row->label);
-	bool any;
+	struct ledger_entry room, *entry;
 
-	if (row->label.online != account->row.label.online && !ledger->first && ledger->on_hotplug)
+	if (!account)
+		return;
+	entry = open_entry(account, &room);
+	if (row->label.online != entry->row.label.online && !ledger->first && ledger->on_hotplug)
 		ledger->on_hotplug(row->label.cpu, row->label.online);
 	names_learn(&ledger->names, &row->label);
+	if (is_unseen(&row->label))
+		ledger->unseen_kinds |= BIT(row->label.kind);
 
-	for (int wait = 0; wait < NR_WAITS; wait++)
-		account->settled_waits[wait] = settled_wait(ledger, account, wait);
-	any = take_counts(account, &row->counts);
-	account->row.label = row->label;
-	account->seen_ns = ledger->meta.time_ns;
-	account->dropped = false;
-	if (any && !account->risen) {
+	account->waiting = false;
+	for (int wait = 0; wait < NR_WAITS; wait++) {
+		entry->settled_waits[wait] = settled_wait(ledger, account, entry, wait);
+		account->waiting |= row->label.waiting[wait];
+	}
+	if (take_counts(entry, &row->counts) && !account->risen) {
 		account->risen = true;
 		list_add(&ledger->risen, account);
 	}
+	entry->row.label = row->label;
+	account->seen_ns = ledger->meta.time_ns;
+	account->dropped = false;
+	close_entry(ledger, account, entry);
 }
 
 void ledger_drop(struct ledger *ledger, const struct label *label)
 {
-	account_for(ledger, label)->dropped = true;
+	struct account_key key = key_of(label);
+	struct account **slot = tfind(&key, &ledger->index, compare_accounts);
+
+	if (slot)
+		(*slot)->dropped = true;
 	ledger->unswept = true;
 }
 
@@ -161,13 +281,17 @@ void ledger_drop(struct ledger *ledger, const struct label *label)
 const char *ledger_blind_spot(const struct ledger *ledger)
 {
 	const struct account *account;
+	struct ledger_entry room;
 
 	list_for_each(account, &ledger->risen) {
-		if (account->row.label.kind != IXSTAT_KIND_CGROUP)
+		const struct counts *rise;
+
+		if (account->key.kind != IXSTAT_KIND_CGROUP)
 			continue;
-		if (!(account->rise.measured & (BIT(IXSTAT_SYSCL) | FILE_CALLS)))
+		rise = &account_entry(account, &room)->rise;
+		if (!(rise->measured & (BIT(IXSTAT_SYSCL) | FILE_CALLS)))
 			return "no system or file calls are counted: the module has syscalls=0";
-		if (account->rise.of[IXSTAT_UNMEASURED])
+		if (rise->of[IXSTAT_UNMEASURED])
 			return "io_uring is in use, but counts only as 'unmeasured' before Linux 6.1";
 	}
 	return NULL;
@@ -175,27 +299,69 @@ const char *ledger_blind_spot(const struct ledger *ledger)
 
 void ledger_restart(struct ledger *ledger, enum ixstat_kind kind)
 {
+	struct ledger_entry room, *entry;
 	struct account *account;
 
-	list_for_each(account, &ledger->accounts)
-		if (account->row.label.kind == kind)
-			account->row.counts = (struct counts){};
+	list_for_each(account, &ledger->accounts) {
+		if (account->key.kind != kind)
+			continue;
+		entry = open_entry(account, &room);
+		entry->row.counts = (struct counts){};
+		close_entry(ledger, account, entry);
+	}
+}
+
+void ledger_add_measured(struct ledger *ledger, uint64_t counters)
+{
+	struct ledger_entry room, *entry;
+	struct account *account;
+
+	list_for_each(account, &ledger->accounts) {
+		entry = open_entry(account, &room);
+		entry->row.counts.measured |= counters;
+		close_entry(ledger, account, entry);
+	}
+}
+
+static void forget(struct ledger *ledger, struct account *account)
+{
+	struct row total;
+
+	if (ledger->unseen.kinds & BIT(account->key.kind)) {
+		ledger_total(ledger, account, &total);
+		unseen_forget(&ledger->unseen, &total);
+	}
+	tdelete(account, &ledger->index, compare_accounts);
+	free_entry(ledger, account);
+	free(account->memo);
+	free(account);
+}
+
+/* The C library keeps what is freed in the middle of its heap, unless it is told. */
+static void give_memory_back(struct ledger *ledger)
+{
+	struct list *accounts = &ledger->accounts;
+
+	accounts->capacity = accounts->length + 1;
+	accounts->items = must(reallocarray(accounts->items, accounts->capacity, sizeof(void *)));
+	list_free(&ledger->risen);
+	malloc_trim(0);
 }
 
 static void sweep(struct ledger *ledger)
 {
+	size_t kept = 0, before = ledger->accounts.length;
 	struct account *account;
-	size_t kept = 0;
 
 	list_for_each(account, &ledger->accounts) {
-		if (ledger_lists(ledger, account)) {
+		if (ledger_lists(ledger, account))
 			ledger->accounts.items[kept++] = account;
-			continue;
-		}
-		tdelete(account, &ledger->index, compare_accounts);
-		free_account(account);
+		else
+			forget(ledger, account);
 	}
 	ledger->accounts.length = kept;
+	if (before - kept >= MANY_ROWS + kept / 8)
+		give_memory_back(ledger);
 }
 
 void ledger_settle(struct ledger *ledger)
@@ -203,23 +369,28 @@ void ledger_settle(struct ledger *ledger)
 	struct account *account;
 
 	list_for_each(account, &ledger->risen) {
-		memset(account->rise.slots, 0, sizeof(account->rise.slots));
+		struct ledger_entry *entry = account->entry;
+
+		if (!account->packed)
+			memset(entry->rise.slots, 0, sizeof(entry->rise.slots));
 		account->risen = false;
 	}
 	ledger->risen.length = 0;
-	ledger->settled_ns = ledger->meta.time_ns;
+	ledger->unseen_kinds = 0;
 	if (ledger->unswept)
 		sweep(ledger);
 	ledger->unswept = false;
+	ledger->settled_ns = ledger->meta.time_ns;
 }
 
 void ledger_prune(struct ledger *ledger)
 {
 	struct names kept = { .renamings = ledger->names.renamings };
 	const struct account *account;
+	struct ledger_entry room;
 
 	list_for_each(account, &ledger->accounts)
-		names_carry(&kept, &ledger->names, &account->row.label);
+		names_carry(&kept, &ledger->names, &account_entry(account, &room)->row.label);
 	names_free(&ledger->names);
 	ledger->names = kept;
 }

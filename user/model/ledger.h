@@ -7,22 +7,51 @@
 #define IXSTAT_LEDGER_H
 
 #include "model/names.h"
+#include "model/unseen.h"
 
-struct account {
+/* What is known of one row. */
+struct ledger_entry {
 	struct row row;
 	struct counts rise;	/* but for the waits, which ledger_waited() gives */
 	uint64_t settled_waits[NR_WAITS];
+};
+
+/* What tells one row from another. A part that does not apply to its kind is 0. */
+struct account_key {
+	uint64_t serial, cgroup;
+	uint32_t id;		/* of a CPU, a system call or an owner */
+	uint8_t kind, variant;
+};
+
+/* A job can leave over 100,000 rows behind in seconds, so this part is small. */
+struct account {
+	struct account_key key;
+	uint64_t seen_ns;	/* the latest snapshot that held it */
+	void *entry;		/* see account_entry() */
+	void *memo;		/* a recorder's; freed with the account */
+	bool packed, memo_packed;
 	bool risen;		/* is in the list of that name */
 	bool dropped;
-	uint64_t seen_ns;	/* the latest snapshot that held it */
-	void *memo;		/* a recorder's; freed with the account */
+	bool waiting;		/* some of its tasks are in a wait */
 };
+
+const struct ledger_entry *account_unpack(const struct account *account, struct ledger_entry *room);
+
+/* Rows that have exited, and those past the first thousands, are packed. They need @room. */
+static inline const struct ledger_entry *account_entry(const struct account *account, struct ledger_entry *room)
+{
+	return account->packed ? account_unpack(account, room) : account->entry;
+}
+
+struct label account_label(const struct account *account);
 
 struct ledger {
 	struct meta meta;	/* of the latest snapshot; zero before the first */
 	struct list accounts;
 	struct list risen;
 	struct names names;
+	struct unseen unseen;
+	uint32_t unseen_kinds;	/* a bit for each kind whose rises include one of its rows */
 	/* Called for a CPU that leaves or returns, if set. */
 	void (*on_hotplug)(uint32_t cpu, bool online);
 	/* Called, if set, just before a reload empties the ledger. */
@@ -31,6 +60,7 @@ struct ledger {
 	void *index;
 	struct meta whole;	/* of the latest snapshot that held every row */
 	uint64_t settled_ns;
+	size_t nr_unpacked, packed_bytes;
 	bool first, unswept;
 	unsigned int reloads;
 };
@@ -62,13 +92,26 @@ static inline bool ledger_lists(const struct ledger *ledger, const struct accoun
 }
 
 /* How much a wait has risen, up to the latest snapshot, whether or not that held the row. */
-uint64_t ledger_waited(const struct ledger *ledger, const struct account *account, int wait);
+uint64_t ledger_waited(const struct ledger *ledger, const struct account *account,
+		       const struct ledger_entry *entry, int wait);
+
+/* False if it is sure that no wait has. */
+static inline bool ledger_may_have_waited(const struct ledger *ledger, const struct account *account)
+{
+	return account->waiting || account->seen_ns > ledger->settled_ns;
+}
+
+/* The row, with its waits up to the latest snapshot. */
+void ledger_total(const struct ledger *ledger, const struct account *account, struct row *row);
 
 /* Says what has happened without being counted, since the ledger was settled; or NULL. */
 const char *ledger_blind_spot(const struct ledger *ledger);
 
 /* The module has started to count this kind of row from zero again. */
 void ledger_restart(struct ledger *ledger, enum ixstat_kind kind);
+
+/* Marks these counters as measured in every row. */
+void ledger_add_measured(struct ledger *ledger, uint64_t counters);
 
 /* Zeroes the rises, and forgets rows that the module has dropped. */
 void ledger_settle(struct ledger *ledger);

@@ -6,6 +6,8 @@
 
 /* An average over days would otherwise keep a row for every process that ever ran. */
 #define MAX_EXITED_ROWS	50000
+/* Rows beyond --top that may pile up before they are sorted out. */
+#define MAX_SPARE_ROWS	8192
 
 /* tsearch() passes no context to its comparison, so each row brings its own. */
 struct group {
@@ -22,16 +24,13 @@ static int compare_groups(const void *left, const void *right)
 	return compare_numbers(a->id, b->id) ?: view_compare(a->view, &a->row, &b->row);
 }
 
-static struct group *new_group(const struct view *view, const struct label *label,
-			       const struct counts *counts)
+static struct group *new_group(const struct view *view, const struct row *row)
 {
+	struct value key = column_value(view->keys[0], row);
 	struct group *group = must(malloc(sizeof(*group)));
-	struct value key;
 
-	group->row.label = *label;
-	group->row.counts = *counts;
+	group->row = *row;
 	group->view = view;
-	key = column_value(view->keys[0], &group->row);
 	group->id = key.present && view->keys[0]->type == COLUMN_ID ? key.number : UINT64_MAX;
 	return group;
 }
@@ -111,7 +110,7 @@ static void fold_exited(struct report *report)
 	report->rows.length = kept;
 	report->indexed = kept;
 	if (others.counts.measured)
-		merge(report, new_group(report->selection->view, &others.label, &others.counts));
+		merge(report, new_group(report->selection->view, &others));
 	report->fold_above = kept;
 }
 
@@ -125,64 +124,90 @@ static bool shown_when_idle(const struct report *report, const struct label *lab
 }
 
 static bool has_waited(const struct report *report, const struct ledger *ledger,
-		       const struct account *account)
+		       const struct account *account, const struct ledger_entry *entry)
 {
 	for (int wait = 0; wait < NR_WAITS; wait++)
 		if ((report->selection->counters & BIT(WAIT_COUNTER(wait))) &&
-		    ledger_waited(ledger, account, wait))
+		    ledger_waited(ledger, account, entry, wait))
 			return true;
 	return false;
 }
 
 static bool belongs(const struct report *report, const struct ledger *ledger,
-		    const struct account *account)
+		    const struct account *account, const struct ledger_entry *entry)
 {
-	const struct label *label = &account->row.label;
+	const struct label *label = &entry->row.label;
 
-	if (label->kind != report->selection->view->kind)
-		return false;
 	/* It rises when old rows are dropped, by counts that are long past. */
 	if (is_remainder(label) && label->exited && report->period != PERIOD_SINCE_LOAD)
 		return false;
-	return account->risen || has_waited(report, ledger, account) ||
+	return account->risen || has_waited(report, ledger, account, entry) ||
 	       (ledger_lists(ledger, account) && shown_when_idle(report, label));
 }
 
-/* NULL if it is filtered out. */
-static struct group *group_of(const struct report *report, const struct ledger *ledger,
-			      const struct account *account)
+/* Returns false if the row does not belong, or is filtered out. */
+static NOINLINE bool fill_row(struct row *row, const struct report *report,
+			      const struct ledger *ledger, const struct account *account)
 {
-	struct label label = account->row.label;
-	struct group *group;
+	struct ledger_entry room;
+	const struct ledger_entry *entry = account_entry(account, &room);
 
-	names_fill(&ledger->names, &label);
-	if (!selection_takes(report->selection, &label))
-		return NULL;
-	group = new_group(report->selection->view, &label, &account->rise);
+	if (!belongs(report, ledger, account, entry))
+		return false;
+	row->label = entry->row.label;
+	names_fill(&ledger->names, &row->label);
+	if (!selection_takes(report->selection, &row->label))
+		return false;
+	row->counts = entry->rise;
 	for (int wait = 0; wait < NR_WAITS; wait++)
-		group->row.counts.of[WAIT_COUNTER(wait)] = ledger_waited(ledger, account, wait);
-	return group;
+		row->counts.of[WAIT_COUNTER(wait)] = ledger_waited(ledger, account, entry, wait);
+	return true;
+}
+
+void report_visit(const struct report *report, const struct ledger *ledger,
+		  void (*visit)(void *context, const struct row *row), void *context)
+{
+	const struct selection *selection = report->selection;
+	bool idle_too = selection->idle_too || selection->view->kind == IXSTAT_KIND_CPU;
+	bool visit_all = idle_too || (selection->counters & WAIT_COUNTERS);
+	const struct account *account;
+	struct row row;
+
+	list_for_each(account, visit_all ? &ledger->accounts : &ledger->risen)
+		if (account->key.kind == selection->view->kind &&
+		    (idle_too || account->risen || ledger_may_have_waited(ledger, account)) &&
+		    fill_row(&row, report, ledger, account))
+			visit(context, &row);
+}
+
+static void append_row(void *context, const struct row *row)
+{
+	struct report *report = context;
+	struct list *rows = &report->rows;
+	size_t top = report->top_only ? report->selection->top : 0;
+
+	list_add(rows, new_group(report->selection->view, row));
+	if (!top || rows->length / 2 < top || rows->length < MAX_SPARE_ROWS)
+		return;
+	report_sort(report);
+	while (rows->length > top)
+		free(rows->items[--rows->length]);
+}
+
+static void merge_row(void *context, const struct row *row)
+{
+	struct report *report = context;
+
+	merge(report, new_group(report->selection->view, row));
 }
 
 void report_add(struct report *report, const struct ledger *ledger)
 {
-	const struct selection *selection = report->selection;
-	bool visit_all = selection->idle_too || selection->view->kind == IXSTAT_KIND_CPU ||
-			 (selection->counters & WAIT_COUNTERS);
 	/* No two accounts share a serial, and an index of them would be a tenth of the work. */
 	bool distinct = !report->rows.length && report->period != PERIOD_AVERAGE &&
-			!strcmp(selection->view->key, "serial");
-	const struct account *account;
+			!strcmp(report->selection->view->key, "serial");
 
-	list_for_each(account, visit_all ? &ledger->accounts : &ledger->risen) {
-		struct group *group = belongs(report, ledger, account) ?
-				      group_of(report, ledger, account) : NULL;
-
-		if (group && (distinct || report->ungrouped))
-			list_add(&report->rows, group);
-		else if (group)
-			merge(report, group);
-	}
+	report_visit(report, ledger, distinct ? append_row : merge_row, report);
 	if (report->period == PERIOD_AVERAGE &&
 	    report->rows.length > report->fold_above + MAX_EXITED_ROWS)
 		fold_exited(report);

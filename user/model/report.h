@@ -16,7 +16,7 @@ enum period {
 struct report {
 	const struct selection *selection;
 	enum period period;
-	bool ungrouped;		/* the caller sums the rows by keys of its own */
+	bool top_only;		/* rows that --top leaves out need not be kept */
 	bool since_start;	/* totals are of a watch or of a part of a recording */
 	struct moment moment;
 	uint64_t interval_ns;
@@ -29,6 +29,10 @@ struct report {
 
 /* Adds what has risen in the ledger. */
 void report_add(struct report *report, const struct ledger *ledger);
+
+/* Gives each row that report_add() would add to @visit, ungrouped, and keeps none. */
+void report_visit(const struct report *report, const struct ledger *ledger,
+		  void (*visit)(void *context, const struct row *row), void *context);
 
 /* Sorts the rows, and returns how many of them to show. */
 size_t report_sort(struct report *report);

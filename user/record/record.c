@@ -6,6 +6,8 @@
 
 #include "clock.h"
 #include "config.h"
+#include "intern.h"
+#include "log.h"
 #include "progress.h"
 #include "record/record.h"
 #include "record/rotation.h"
@@ -116,11 +118,8 @@ static void take_sample(struct recorder *recorder)
 	struct source *source = &recorder->source;
 
 	/* Totals would count a dropped cgroup twice: in its row, and in the remainder. */
-	if (!source->absent && ledger_lingers(&source->ledger)) {
-		source->module.whole = true;
-		source_read(source);
-		source->module.whole = false;
-	}
+	if (!source->absent && ledger_lingers(&source->ledger))
+		source_read_whole(source);
 	recorder->head = (struct sample_head){
 		.meta = source->ledger.meta,
 		.moment = source->moment,
@@ -137,6 +136,11 @@ static void write_sample(struct recorder *recorder)
 	if (!sampler_write(&recorder->sampler, &recorder->writer, &recorder->head,
 			   &recorder->source.ledger))
 		exit(EXIT_FAILURE);
+	/* After a key sample, the sampler holds no name that the ledger does not. */
+	if (recorder->sampler.since_key == 1) {
+		ledger_prune(&recorder->source.ledger);
+		intern_sweep();
+	}
 }
 
 /* It begins with the latest sample, so that no interval lies between two files. */
@@ -198,9 +202,10 @@ int record_main(int argc, char **argv)
 	parse(&recorder.settings, argc, argv);
 	recorder.source.module.kinds = STANDING_KINDS |
 				       (settings->syscalls ? BIT(IXSTAT_KIND_SYSCALL) : 0);
-	/* A notice to a journal or a pipe that has gone is no reason to stop. */
-	signal(SIGPIPE, SIG_IGN);
+	log_take_stderr();
 	catch_interrupts();
+	/* No stream can hold up the recorder, so it always gets to close its file. */
+	signal(SIGALRM, SIG_IGN);
 	site_measure(&recorder.site);
 	source_open(&recorder.source, &(struct origin){});
 	take_sample(&recorder);

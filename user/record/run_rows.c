@@ -56,7 +56,6 @@ static void put_sums(struct converter *converter)
 	struct run_node *node = &converter->node;
 	struct row cgroup = { .label = run_node_cgroup(node) };
 	const struct process *process;
-	struct account *account;
 
 	list_for_each(process, &converter->profile->processes) {
 		put_task(converter, process->pid, 0, process->comm, process->ending, &process->counts);
@@ -65,8 +64,7 @@ static void put_sums(struct converter *converter)
 	if (node->run.status.complete)
 		cgroup.counts = node->run.status.total;
 	/* A trace leaves out a thread's zeros, which are measured all the same. */
-	list_for_each(account, &node->ledger.accounts)
-		account->row.counts.measured |= cgroup.counts.measured;
+	ledger_add_measured(&node->ledger, cgroup.counts.measured);
 	run_node_put(node, &cgroup);
 	put_mounts(converter);
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "model/packing.h"
 #include "record/sampler.h"
 
 /* Bounds what a reader decodes to reach any sample, and what a lost frame takes with it. */
 #define SAMPLES_PER_KEY	60
+/* A larger buffer is given back after its sample. */
+#define KEPT_BUFFER	(1 << 20)
 
 /* The names go into the row, but for a task's path and job, which its cgroup's row has. */
 static void name_row(struct label *label, const struct names *names)
@@ -33,13 +36,34 @@ static void put_row(struct sampler *sampler, const struct recorded_row *now,
 	sampler->next_row = number + 1;
 }
 
+/* The row as it was last written, or NULL. */
+static struct recorded_row *recall(const struct account *account, struct recorded_row *room)
+{
+	if (!account->memo || !account->memo_packed)
+		return account->memo;
+	unpack(room, sizeof(*room), account->memo);
+	return room;
+}
+
+static void remember(struct account *account, const struct recorded_row *now)
+{
+	free(account->memo);
+	account->memo_packed = account->packed;
+	if (now->dropped)
+		account->memo = NULL;
+	else
+		account->memo = account->packed ? pack(now, sizeof(*now)) : memdup(now, sizeof(*now));
+}
+
 static void sample_account(struct sampler *sampler, const struct ledger *ledger,
 			   struct account *account)
 {
-	struct recorded_row *before = account->memo, now;
+	struct recorded_row old, *before = recall(account, &old), now;
+	struct ledger_entry room;
 
 	/* Copies take the padding too, so that equal rows compare as equal. */
-	memcpy(&now.row, &account->row, sizeof(now.row));
+	memcpy(&now.row, &account_entry(account, &room)->row, sizeof(now.row));
+	memset(&now.measured, 0, sizeof(now) - offsetof(struct recorded_row, measured));
 	name_row(&now.row.label, &ledger->names);
 	now.dropped = !ledger_lists(ledger, account);
 	now.time_ns = account->seen_ns;
@@ -55,13 +79,7 @@ static void sample_account(struct sampler *sampler, const struct ledger *ledger,
 	now.measured = before && before->row.counts.measured == now.row.counts.measured ?
 		       before->measured : counters_to_attributes(now.row.counts.measured);
 	put_row(sampler, &now, before);
-
-	if (now.dropped) {
-		free(before);
-		account->memo = NULL;
-	} else {
-		account->memo = memcpy(before ?: must(malloc(sizeof(now))), &now, sizeof(now));
-	}
+	remember(account, &now);
 }
 
 static bool needs_key(const struct sampler *sampler, const struct ledger *ledger)
@@ -89,7 +107,7 @@ static bool may_differ(const struct sampler *sampler, const struct ledger *ledge
 {
 	return account->seen_ns > sampler->head.meta.time_ns ||
 	       ledger_lists(ledger, account) != !!account->memo ||
-	       (account->memo && account->row.label.kind == IXSTAT_KIND_MOUNT &&
+	       (account->memo && account->key.kind == IXSTAT_KIND_MOUNT &&
 		sampler->renamings != ledger->names.renamings);
 }
 
@@ -98,6 +116,7 @@ bool sampler_write(struct sampler *sampler, struct writer *writer, const struct 
 {
 	bool key = needs_key(sampler, ledger);
 	struct account *account;
+	bool written;
 
 	if (ledger->accounts.length > MAX_RECORDED_ROWS)
 		errx(EXIT_FAILURE, "a recording holds at most %d rows; lower the module's max_tasks",
@@ -116,11 +135,15 @@ bool sampler_write(struct sampler *sampler, struct writer *writer, const struct 
 	sampler->head = *head;
 	sampler->renamings = ledger->names.renamings;
 	sampler->since_key++;
-	return writer_add(writer, key ? FRAME_KEY_SAMPLE : FRAME_SAMPLE, head->moment.wall_ns,
-			  sampler->buffer.data, sampler->buffer.size);
+	written = writer_add(writer, key ? FRAME_KEY_SAMPLE : FRAME_SAMPLE, head->moment.wall_ns,
+			     sampler->buffer.data, sampler->buffer.size);
+	if (sampler->buffer.capacity > KEPT_BUFFER)
+		sampler_free(sampler);
+	return written;
 }
 
 void sampler_free(struct sampler *sampler)
 {
 	free(sampler->buffer.data);
+	sampler->buffer = (struct buffer){};
 }

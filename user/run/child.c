@@ -21,7 +21,8 @@ struct mishap {
 	int join_error, exec_error;
 };
 
-void child_reserve_streams(void)
+/* Keeps what ixstat opens off the standard descriptors that it has closed. */
+static void reserve_streams(void)
 {
 	int fd;
 
@@ -107,7 +108,7 @@ static void let_go_of_inherited(void)
 			close(fd);
 	}
 	closedir(descriptors);
-	child_reserve_streams();
+	reserve_streams();
 }
 
 void child_start(struct child *child, const struct tracer *tracer, const struct relay *relay)

@@ -19,9 +19,6 @@ struct child {
 	int status;	/* as wait() gives it */
 };
 
-/* First of all: keeps what ixstat opens off any standard descriptor that is closed. */
-void child_reserve_streams(void);
-
 /* These exit as a shell does if the command cannot be run. */
 void child_find(struct child *child, char *const *command);
 void child_start(struct child *child, const struct tracer *tracer, const struct relay *relay);

@@ -322,7 +322,6 @@ int run_main(int argc, char **argv)
 	static struct run run;
 	bool written;
 
-	child_reserve_streams();
 	run_settings_parse(&run.settings, argc, argv);
 	if (run.settings.file)
 		return report_again(&run);

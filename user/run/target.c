@@ -87,7 +87,7 @@ static bool find_member(struct target *target, const char *name)
 	list_add(&selection.jobs, must(strdup(name)));
 	target->fd = -1;
 	list_for_each(account, &ledger.accounts) {
-		struct label label = account->row.label;
+		struct label label = account_label(account);
 
 		if (label.kind != IXSTAT_KIND_PROCESS || label.exited || label.pid == (uint32_t)getpid())
 			continue;

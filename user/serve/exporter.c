@@ -3,6 +3,9 @@
 #include "intern.h"
 #include "serve/exporter.h"
 
+/* However often users ask, the module is read for them a tenth of the time at most. */
+#define USER_PAUSE_RATIO	10
+
 /* Rows go only after a whole snapshot, and their names with them. */
 static void settle(struct exporter *exporter, struct ledger *ledger)
 {
@@ -70,10 +73,17 @@ uint64_t exporter_run(struct exporter *exporter, uint64_t now_ns)
 	return min_u64(exporter->next_count_ns, exporter->next_step_ns);
 }
 
-struct buffer exporter_page(struct exporter *exporter, uint64_t now_ns)
+struct buffer exporter_page(struct exporter *exporter, uint32_t uid, uint64_t now_ns)
 {
-	count(exporter, now_ns);
-	return page_make(&exporter->metrics, now_ns);
+	uint64_t start_ns = monotonic_ns();
+
+	if (uid == EVERYONE) {
+		count(exporter, now_ns);
+	} else if (now_ns >= exporter->next_user_count_ns) {
+		count(exporter, now_ns);
+		exporter->next_user_count_ns = now_ns + USER_PAUSE_RATIO * (monotonic_ns() - start_ns);
+	}
+	return page_make(&exporter->metrics, uid, now_ns);
 }
 
 void exporter_free(struct exporter *exporter)

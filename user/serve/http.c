@@ -10,7 +10,9 @@
 #include "serve/page.h"
 #include "text.h"
 
+/* That are trusted, and as many again that are not. Those have a few for each user or host. */
 #define MAX_CLIENTS	64
+#define MAX_OF_ONE_PEER	4
 #define CLIENT_BYTES	(16 * 1024)	/* for its request */
 #define SEND_BYTES	(128 * 1024)	/* the kernel's buffer for it */
 #define IDLE_SECONDS	120
@@ -27,7 +29,7 @@
 #define FUNCTIONS(X)									\
 	X(start_daemon) X(stop_daemon) X(run) X(get_timeout) X(get_daemon_info)		\
 	X(get_connection_info) X(create_response_from_buffer) X(add_response_header)	\
-	X(queue_response) X(destroy_response)
+	X(queue_response) X(destroy_response) X(lookup_connection_value)
 #define POINTER(name)	typeof(MHD_##name) *(name);
 #define RESOLVE(name)	mhd.name = resolve(library, "MHD_" #name);
 
@@ -35,17 +37,19 @@ static struct { FUNCTIONS(POINTER) } mhd;
 
 struct client {
 	int socket;
-	bool cut_off;
+	struct peer peer;
+	bool trusted, cut_off;
 	uint64_t active_ns;	/* when it came, or last asked */
-	uint64_t page_ns;	/* when the page that it is reading was made, or 0 */
+	uint64_t page_ns;	/* when the shared page that it is reading was made, or 0 */
 };
 
 struct http {
 	struct MHD_Daemon *daemon;
 	struct list clients;
-	struct buffer (*make_page)(void *context);
+	const struct access *access;
+	struct buffer (*make_page)(void *context, uint32_t uid);
 	void *context;
-	struct MHD_Response *page;	/* the latest */
+	struct MHD_Response *page;	/* the latest that has everything, which trusted clients share */
 	uint64_t page_ns;
 };
 
@@ -72,21 +76,37 @@ static void cut_off(struct client *client)
 	client->cut_off = true;
 }
 
-/* So that those who hold connections open cannot keep Prometheus out. */
-static void make_room(const struct http *http)
+static bool is_same_peer(const struct peer *a, const struct peer *b)
+{
+	return a->local == b->local &&
+	       (a->local ? a->uid == b->uid : IN6_ARE_ADDR_EQUAL(&a->address, &b->address));
+}
+
+/* Keeps the clients that are trusted like @newcomer, or are its @peer's too, under @most. */
+static void cut_off_idlest(const struct http *http, const struct client *newcomer,
+			   const struct peer *peer, unsigned int most)
 {
 	struct client *client, *idlest = NULL;
 	unsigned int count = 0;
 
 	list_for_each(client, &http->clients) {
-		if (client->cut_off)
+		if (client == newcomer || client->cut_off || client->trusted != newcomer->trusted ||
+		    (peer && !is_same_peer(peer, &client->peer)))
 			continue;
 		count++;
 		if (!idlest || client->active_ns < idlest->active_ns)
 			idlest = client;
 	}
-	if (count >= MAX_CLIENTS)
+	if (idlest && count >= most)
 		cut_off(idlest);
+}
+
+/* A user who opens many connections loses the earlier ones, and costs nobody else theirs. */
+static void make_room(const struct http *http, const struct client *newcomer)
+{
+	if (!newcomer->trusted)
+		cut_off_idlest(http, newcomer, &newcomer->peer, MAX_OF_ONE_PEER);
+	cut_off_idlest(http, newcomer, NULL, MAX_CLIENTS);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **own,
@@ -97,11 +117,13 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 	size_t index = 0;
 
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-		make_room(http);
 		client = must(calloc(1, sizeof(*client)));
 		client->socket =
 			mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 		client->active_ns = monotonic_ns();
+		client->peer = peer_of(client->socket);
+		client->trusted = access_trusts(http->access, &client->peer);
+		make_room(http, client);
 		list_add(&http->clients, client);
 		*own = client;
 		return;
@@ -155,21 +177,55 @@ static void renew_page(struct http *http)
 		return;
 	if (http->page)
 		mhd.destroy_response(http->page);
-	page = http->make_page(http->context);
+	page = http->make_page(http->context, EVERYONE);
 	http->page = new_response(page.data, page.size, MHD_RESPMEM_MUST_FREE);
 	http->page_ns = monotonic_ns();
 }
 
-static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int status)
+static enum MHD_Result answer(struct MHD_Connection *connection, unsigned int status,
+			      struct MHD_Response *response)
 {
-	static char hint[] = "ixstat answers GET /metrics\n";
-	struct MHD_Response *response = new_response(hint, strlen(hint), MHD_RESPMEM_PERSISTENT);
-	enum MHD_Result result;
+	enum MHD_Result result = mhd.queue_response(connection, status, response);
 
-	mhd.add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-	result = mhd.queue_response(connection, status, response);
 	mhd.destroy_response(response);
 	return result;
+}
+
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int status)
+{
+	char *hint = status == MHD_HTTP_FORBIDDEN ?
+		     "ixstat may not show you these counts; see its --allow and --token-file\n" :
+		     "ixstat answers GET /metrics\n";
+	struct MHD_Response *response = new_response(hint, strlen(hint), MHD_RESPMEM_PERSISTENT);
+
+	mhd.add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+	return answer(connection, status, response);
+}
+
+/* No series is on two users' pages, so all of these together are a few times the shared one. */
+static enum MHD_Result answer_user(struct http *http, struct MHD_Connection *connection,
+				   const struct peer *peer)
+{
+	struct buffer page;
+
+	if (!access_gives_own(peer))
+		return refuse(connection, MHD_HTTP_FORBIDDEN);
+	page = http->make_page(http->context, peer->uid);
+	return answer(connection, MHD_HTTP_OK, new_response(page.data, page.size, MHD_RESPMEM_MUST_FREE));
+}
+
+/* A proxy may use one connection for many, so each request needs the token. */
+static bool gets_everything(const struct http *http, struct MHD_Connection *connection,
+			    struct client *client)
+{
+	const char *authorization = mhd.lookup_connection_value(connection, MHD_HEADER_KIND,
+								MHD_HTTP_HEADER_AUTHORIZATION);
+
+	if (!access_accepts(http->access, authorization))
+		return access_trusts(http->access, &client->peer);
+	client->trusted = true;
+	make_room(http, client);
+	return true;
 }
 
 /* Called when the headers have come, and again after any body. */
@@ -191,8 +247,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	}
 	if (*body_size || client->cut_off)
 		return MHD_NO;
-	renew_page(http);
 	client->active_ns = monotonic_ns();
+	if (!gets_everything(http, connection, client))
+		return answer_user(http, connection, &client->peer);
+	renew_page(http);
 	client->page_ns = http->page_ns;
 	return mhd.queue_response(connection, MHD_HTTP_OK, http->page);
 }
@@ -233,11 +291,15 @@ static void announce(int listener)
 	      host, port);
 }
 
-static int listen_on(const char *address)
+static int listen_on(const char *address, const struct access *access)
 {
 	struct addrinfo *found = look_up(address);
-	int listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	struct in6_addr host = address_of(found->ai_addr);
+	int listener;
 
+	if (!address_is_loopback(&host) && !access_admits_hosts(access))
+		usage_error("to listen beyond loopback, say who may read: --allow ADDRESSES, --token-file FILE or --allow any");
+	listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
 	    setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BYTES }, sizeof(int)) ||
 	    bind(listener, found->ai_addr, found->ai_addrlen) || listen(listener, SOMAXCONN))
@@ -246,18 +308,20 @@ static int listen_on(const char *address)
 	return listener;
 }
 
-struct http *http_open(const char *address, struct buffer (*make_page)(void *context), void *context)
+struct http *http_open(const char *address, const struct access *access,
+		       struct buffer (*make_page)(void *context, uint32_t uid), void *context)
 {
-	int listener = listen_on(address);
+	int listener = listen_on(address, access);
 	struct http *http = must(calloc(1, sizeof(*http)));
 
 	load_library();
+	http->access = access;
 	http->make_page = make_page;
 	http->context = context;
 	/* Its own limit leaves room for those that are cut off and not yet closed. */
 	http->daemon = mhd.start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http,
 					MHD_OPTION_LISTEN_SOCKET, listener,
-					MHD_OPTION_CONNECTION_LIMIT, 2 * MAX_CLIENTS,
+					MHD_OPTION_CONNECTION_LIMIT, 3 * MAX_CLIENTS,
 					MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CLIENT_BYTES,
 					MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
 					MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,

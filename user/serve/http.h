@@ -4,14 +4,16 @@
 #define IXSTAT_SERVE_HTTP_H
 
 #include "buffer.h"
+#include "serve/access.h"
 
 struct http;
 
 /*
  * Listens on ADDRESS:PORT and says so, or exits with the reason why not.
- * @make_page is called for a scrape, and its data is freed here.
+ * @make_page is called for a scrape, with a uid or EVERYONE, and its data is freed here.
  */
-struct http *http_open(const char *address, struct buffer (*make_page)(void *context), void *context);
+struct http *http_open(const char *address, const struct access *access,
+		       struct buffer (*make_page)(void *context, uint32_t uid), void *context);
 
 /* Call http_run() when this is readable, or has not been for http_patience_ms(). */
 int http_fd(const struct http *http);

@@ -47,7 +47,7 @@ static void label_mount(struct labels *labels, const struct label *whose)
 }
 
 static struct series *use(struct counter_table *table, const struct label *owner,
-			  const struct label *mount, enum series_rank rank)
+			  const struct label *mount, uint32_t uid, enum series_rank rank)
 {
 	struct labels labels;
 
@@ -55,7 +55,15 @@ static struct series *use(struct counter_table *table, const struct label *owner
 	label_owner(&labels, owner);
 	if (table->counters & FILE_CALLS)
 		label_mount(&labels, mount);
-	return series_use(&table->series, &labels, rank);
+	return series_use(&table->series, &labels, (struct claim){ uid, owner, rank });
+}
+
+/* Any user can mount thousands of these, and none of them loads a site's servers. */
+static bool is_private(const struct label *whose)
+{
+	if (whose->shared || !whose->fstype || stores_nothing(whose->fstype))
+		return false;
+	return whose->mntns || *whose->mount != '/' || !strncmp(whose->fstype, "fuse", strlen("fuse"));
 }
 
 /* Past the cap, a shared file system still keeps its name, so its sum over the nodes is right. */
@@ -65,13 +73,36 @@ static struct series *series_of(struct counter_table *table, const struct select
 	const struct selection jobs = { .jobs = filter->jobs }, mounts = { .mounts = filter->mounts };
 	bool has_job = selection_takes(&jobs, whose);
 	bool has_mount = whose->kind == IXSTAT_KIND_MOUNT && selection_takes(&mounts, whose);
+	enum series_rank rank = has_mount && is_private(whose) ? SERIES_PRIVATE : SERIES_ORDINARY;
 	struct series *series = NULL;
 
 	if (has_job)
-		series = use(table, whose, has_mount ? whose : NULL, SERIES_ORDINARY);
+		series = use(table, whose, has_mount ? whose : NULL, whose->uid, rank);
 	if (!series && has_mount && (whose->shared || !has_job))
-		series = use(table, NULL, whose, whose->shared ? SERIES_FAVOURED : SERIES_ORDINARY);
+		series = use(table, NULL, whose, whose->uid, whose->shared ? SERIES_FAVOURED : rank);
+	if (!series && has_mount && has_job)
+		series = use(table, whose, NULL, whose->uid, SERIES_ORDINARY);
 	return series ?: table->other;
+}
+
+struct taking {
+	struct counter_table *table;
+	const struct selection *filter;
+	bool counting;
+};
+
+static void take_row(void *context, const struct row *row)
+{
+	const struct taking *taking = context;
+	struct counter_table *table = taking->table;
+	struct series *series = series_of(table, taking->filter, &row->label);
+
+	table->measured = row->counts.measured;
+	for (size_t i = 0; taking->counting && i < table->columns.length; i++) {
+		const struct column *column = table->columns.items[i];
+
+		series->of[i] += counts_sum(&row->counts, column->counters);
+	}
 }
 
 /* With idle rows too, the report has all that live or have risen. The rest have finished. */
@@ -83,23 +114,12 @@ static void take_view(struct counter_table *table, const struct selection *filte
 		.idle_too = true,
 		.counters = table->counters,
 	};
-	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL, .ungrouped = true };
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL };
 	struct series *series;
-	const struct row *row;
 
 	list_for_each(series, &table->series.all)
 		series->users = series == table->other;
-	report_add(&report, ledger);
-	list_for_each(row, &report.rows) {
-		table->measured = row->counts.measured;
-		series = series_of(table, filter, &row->label);
-		for (size_t i = 0; counting && i < table->columns.length; i++) {
-			const struct column *column = table->columns.items[i];
-
-			series->of[i] += counts_sum(&row->counts, column->counters);
-		}
-	}
-	report_free(&report);
+	report_visit(&report, ledger, take_row, &(struct taking){ table, filter, counting });
 }
 
 /*
@@ -110,9 +130,12 @@ static bool totals_are_whole(const struct ledger *ledger)
 {
 	const struct account *account;
 
-	list_for_each(account, &ledger->risen)
-		if (is_remainder(&account->row.label) && account->row.label.exited)
+	list_for_each(account, &ledger->risen) {
+		struct label label = account_label(account);
+
+		if (is_remainder(&label) && label.exited)
 			return false;
+	}
 	return true;
 }
 
@@ -148,7 +171,9 @@ static struct series *use_breach(struct metrics *metrics, const char *limit,
 	label_owner(&labels, whose);
 	labels_add(&labels, "mount", whose ? mount_label(whose) : OTHER);
 	labels_add(&labels, "comm", comm);
-	return series_use(&metrics->breaches, &labels, whose ? SERIES_FAVOURED : SERIES_VITAL);
+	return series_use(&metrics->breaches, &labels,
+			  whose ? (struct claim){ whose->uid, true, SERIES_FAVOURED } :
+				  (struct claim){ NO_ID, false, SERIES_VITAL });
 }
 
 struct series *metrics_breach(struct metrics *metrics, const char *limit, const struct label *whose,
@@ -179,7 +204,7 @@ static void init_table(struct metrics *metrics, struct counter_table *table, con
 	}
 	table->series.room = &metrics->room;
 	table->series.nr_metrics = table->columns.length;
-	table->other = use(table, NULL, NULL, SERIES_VITAL);
+	table->other = use(table, NULL, NULL, NO_ID, SERIES_VITAL);
 }
 
 void metrics_init(struct metrics *metrics)
@@ -197,6 +222,7 @@ void metrics_free(struct metrics *metrics)
 	series_free(&metrics->by_job.series);
 	series_free(&metrics->by_mount.series);
 	series_free(&metrics->breaches);
+	series_room_free(&metrics->room);
 	free(metrics->by_job.columns.items);
 	free(metrics->by_mount.columns.items);
 	selection_free(&metrics->filter);

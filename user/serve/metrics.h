@@ -3,6 +3,7 @@
 #ifndef IXSTAT_SERVE_METRICS_H
 #define IXSTAT_SERVE_METRICS_H
 
+#include "log.h"
 #include "model/ledger.h"
 #include "model/selection.h"
 #include "serve/series.h"
@@ -31,6 +32,7 @@ struct metrics {
 	uint64_t start_ns;		/* since 1970 */
 	bool up, config_refused;
 	uint64_t reloads, nr_limits;
+	struct log_status log;		/* of the breaches */
 	struct meta latest;		/* zero before the first snapshot */
 	uint64_t untracked, overflowed, evicted;	/* over all loads */
 };

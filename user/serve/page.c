@@ -8,6 +8,8 @@
 
 #define NAME_SIZE	64
 #define VALUE_SIZE	(NUMBER_SIZE + 16)
+/* The last of the exporter's own metrics tell what other users do. */
+#define NR_TRUSTED_METRICS	4
 
 /* The metric that is being written. */
 struct page {
@@ -58,7 +60,19 @@ static void put(struct page *page, const char *labels, size_t length, uint64_t v
 	page->buffer.size += at - start;
 }
 
-static void put_counter(struct page *page, const struct counter_table *table, size_t index)
+static struct list series_for(const struct series_table *table, uint32_t uid)
+{
+	struct list shown = {};
+	struct series *series;
+
+	list_for_each(series, &table->all)
+		if (uid == EVERYONE || (series->claim.own && series->claim.uid == uid))
+			list_add(&shown, series);
+	return shown;
+}
+
+static void put_counter(struct page *page, const struct counter_table *table,
+			const struct list *shown, size_t index)
 {
 	const struct column *column = table->columns.items[index];
 	bool is_time = column->unit == IXSTAT_UNIT_NS;
@@ -70,31 +84,36 @@ static void put_counter(struct page *page, const struct counter_table *table, si
 		return;
 	snprintf(name, sizeof(name), "%.*s%s_total", stem, column->key, is_time ? "_seconds" : "");
 	begin(page, name, column->description);
-	list_for_each(series, &table->series.all)
+	list_for_each(series, shown)
 		put(page, series->labels, series->length, series->of[index]);
 }
 
-static void put_counters(struct page *page, const struct counter_table *table)
+static void put_counters(struct page *page, const struct counter_table *table, uint32_t uid)
 {
-	for (size_t i = 0; i < table->columns.length; i++)
-		put_counter(page, table, i);
+	struct list shown = series_for(&table->series, uid);
+
+	for (size_t i = 0; shown.length && i < table->columns.length; i++)
+		put_counter(page, table, &shown, i);
+	free(shown.items);
 }
 
-static void put_breaches(struct page *page, const struct series_table *table)
+static void put_breaches(struct page *page, const struct series_table *table, uint32_t uid)
 {
+	struct list shown = series_for(table, uid);
 	const struct series *series;
 
-	if (!table->all.length)
+	if (!shown.length)
 		return;
 	begin(page, "limit_breaches_total", "breaches of a limit, with the worst process's command");
-	list_for_each(series, &table->all)
+	list_for_each(series, &shown)
 		put(page, series->labels, series->length, series->of[0]);
 	begin(page, "limit_breached", "how many of those are still going on");
-	list_for_each(series, &table->all)
+	list_for_each(series, &shown)
 		put(page, series->labels, series->length, series->users);
+	free(shown.items);
 }
 
-static void put_own(struct page *page, const struct metrics *metrics)
+static void put_own(struct page *page, const struct metrics *metrics, uint32_t uid)
 {
 	const struct {
 		const char *name, *help;
@@ -111,32 +130,39 @@ static void put_own(struct page *page, const struct metrics *metrics)
 		{ "overflows_total", "times that it put counts in a coarser row for want of room",
 		  metrics->overflowed, "" },
 		{ "evicted_rows_total", "rows that it dropped early for their room", metrics->evicted, "" },
-		{ "series", "series that have been given room", metrics->room.used, "" },
-		{ "max_series", "the cap on them", metrics->room.cap, "" },
-		{ "series_refusals_total", "times that counts went to a coarser series for want of room",
-		  metrics->room.refusals, "" },
 		{ "limits", "limits in force", metrics->nr_limits, "" },
 		{ "config_refused", "1 if the settings were refused when they were last read",
 		  metrics->config_refused, "" },
+		{ "max_series", "the cap on series", metrics->room.cap, "" },
+
+		{ "series", "series that have been given room", metrics->room.used, "" },
+		{ "series_refusals_total", "times that counts went to a coarser series for want of room",
+		  metrics->room.refusals, "" },
+		{ "log_waiting_lines", "lines of the log of breaches that are not written yet",
+		  metrics->log.waiting, "" },
+		{ "log_dropped_lines_total", "lines of it that were dropped, as too many were waiting",
+		  metrics->log.dropped, "" },
 	};
 
 	_Static_assert(ARRAY_SIZE(own) == NR_OWN_METRICS, "each needs its room");
-	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(own) - (uid == EVERYONE ? 0 : NR_TRUSTED_METRICS); i++) {
 		begin(page, own[i].name, own[i].help);
 		put(page, own[i].labels, strlen(own[i].labels), own[i].value);
 	}
 }
 
-struct buffer page_make(struct metrics *metrics, uint64_t now_ns)
+struct buffer page_make(struct metrics *metrics, uint32_t uid, uint64_t now_ns)
 {
 	struct page page = {};
 
-	series_expire(&metrics->by_job.series, now_ns, metrics->linger_ns);
-	series_expire(&metrics->by_mount.series, now_ns, metrics->linger_ns);
-	series_expire(&metrics->breaches, now_ns, metrics->linger_ns);
-	put_own(&page, metrics);
-	put_breaches(&page, &metrics->breaches);
-	put_counters(&page, &metrics->by_job);
-	put_counters(&page, &metrics->by_mount);
+	if (uid == EVERYONE) {
+		series_expire(&metrics->by_job.series, now_ns, metrics->linger_ns);
+		series_expire(&metrics->by_mount.series, now_ns, metrics->linger_ns);
+		series_expire(&metrics->breaches, now_ns, metrics->linger_ns);
+	}
+	put_own(&page, metrics, uid);
+	put_breaches(&page, &metrics->breaches, uid);
+	put_counters(&page, &metrics->by_job, uid);
+	put_counters(&page, &metrics->by_mount, uid);
 	return page.buffer;
 }

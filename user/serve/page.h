@@ -7,10 +7,16 @@
 #include "serve/metrics.h"
 
 #define PAGE_TYPE		"text/plain; version=0.0.4; charset=utf-8"
-#define NR_OWN_METRICS		13
+#define NR_OWN_METRICS		15
 #define NR_BREACH_METRICS	2
 
-/* The caller frees its data. Finished series are timed from their first page, by @now_ns. */
-struct buffer page_make(struct metrics *metrics, uint64_t now_ns);
+/* In place of a uid. */
+#define EVERYONE		NO_ID
+
+/*
+ * The series of one user, or all. The caller frees its data. Finished series are timed
+ * from their first page for everyone, by @now_ns.
+ */
+struct buffer page_make(struct metrics *metrics, uint32_t uid, uint64_t now_ns);
 
 #endif

@@ -6,6 +6,7 @@
 #ifndef IXSTAT_SERVE_SERIES_H
 #define IXSTAT_SERVE_SERIES_H
 
+#include "model/row.h"
 #include "util.h"
 
 /* A longer value is cut. */
@@ -21,10 +22,26 @@ struct labels {
 /* @value is hostile. Two that differ may come out the same. */
 void labels_add(struct labels *labels, const char *name, const char *value);
 
+enum series_rank {
+	SERIES_ORDINARY,
+	SERIES_PRIVATE,		/* of a mount that a user may have made; each user gets only a few */
+	SERIES_FAVOURED,	/* may also take the last eighth of the room */
+	SERIES_VITAL,		/* its room is set aside */
+	NR_SERIES_RANKS
+};
+
+/* Who asks for a series. */
+struct claim {
+	uint32_t uid;		/* whose share of the room it takes */
+	bool own;		/* it has only this user's counts */
+	enum series_rank rank;
+};
+
 /* Those with one set of labels: a series for each metric of its table. */
 struct series {
 	const char *labels;
 	size_t length;
+	struct claim claim;
 	unsigned int users;	/* it stays while it has any */
 	uint64_t final_ns;	/* when a page first showed it with none, or 0 */
 	uint64_t of[];		/* each metric */
@@ -34,12 +51,7 @@ struct series {
 struct series_room {
 	uint64_t cap, used;
 	uint64_t refusals;
-};
-
-enum series_rank {
-	SERIES_ORDINARY,
-	SERIES_FAVOURED,	/* may also take the last eighth of the room */
-	SERIES_VITAL,		/* its room is set aside */
+	void *shares;
 };
 
 struct series_table {
@@ -51,11 +63,12 @@ struct series_table {
 
 /* Finds or makes it, and adds a user. Returns NULL if there is no room. */
 struct series *series_use(struct series_table *table, const struct labels *labels,
-			  enum series_rank rank);
+			  struct claim claim);
 
 /* Before each page: drops those whose last counts have been on show for @linger_ns. */
 void series_expire(struct series_table *table, uint64_t now_ns, uint64_t linger_ns);
 
 void series_free(struct series_table *table);
+void series_room_free(struct series_room *room);
 
 #endif

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -22,12 +23,15 @@ struct server {
 	const char *address, *textfile, *config;
 	uint64_t interval_ns, count;
 	bool check_only;
+	struct access access;
 
 	struct exporter exporter;
 	struct http *http;	/* NULL if there is only the file */
 	int signals;
 	uint64_t written, next_write_ns;
 	int write_error;	/* of the last attempt */
+	struct log *log;	/* of breaches */
+	bool log_is_failing;
 };
 
 static const char usage[] =
@@ -36,14 +40,15 @@ static const char usage[] =
 	"Gives Prometheus the counters by job, user and mount, at /metrics or in a file\n"
 	"that is replaced at each interval (15 s). It also holds jobs to the [limits] in\n"
 	CONFIG_PATH ", and prints a line of JSON for each breach and for its end.\n"
-	"SIGHUP makes it read them again. Without CAP_PERFMON it sees only its own user.\n";
+	"SIGHUP makes it read them again. Without CAP_PERFMON it sees only its own user.\n"
+	"On this node, root and system accounts get all series, and other users their own.\n";
 
 static const char notes[] =
 	"A limit looks like this; ixstat(1) has the rest:\n"
 	"  storm = over 1,000 metadata calls a second on /scratch for 20 s\n"
 	"\n"
 	"Examples:\n"
-	"  ixstat serve --listen 0.0.0.0:9478            let other hosts scrape it\n"
+	"  ixstat serve --listen 0.0.0.0:9478 --allow 192.0.2.10\n"
 	"  ixstat serve --job 'slurm:*' --mount shared   far fewer series\n"
 	"  ixstat serve --textfile /var/lib/prometheus/node-exporter/ixstat.prom\n"
 	"\n"
@@ -54,6 +59,11 @@ static const char notes[] =
 
 static const struct cli_option serve_options[] = {
 	{ "--listen", 0, "ADDRESS:PORT", cli_text, IN(address), "in place of " DEFAULT_ADDRESS },
+	{ "--allow", 0, "LIST", access_take_networks, IN(access),
+	  "give all series to other hosts with these addresses,\nsuch as 192.0.2.10,10.1.0.0/16, or to 'any'" },
+	{ "--allow-user", 0, "LIST", access_take_users, IN(access), "likewise to these users of this node" },
+	{ "--token-file", 0, "FILE", cli_text, IN(access.token_file),
+	  "likewise to whoever sends the bearer token in here" },
 	{ "--textfile", 0, "FILE", cli_text, IN(textfile),
 	  "write this for node_exporter, and listen only if\n--listen is given too" },
 	{ "--job", 0, "LIST", take_names, METRICS(filter.jobs),
@@ -88,6 +98,8 @@ static void parse(struct server *server, int argc, char **argv)
 		usage_error("--max-series must be at least %d; one job takes about 100", MIN_SERIES);
 	if (!server->textfile && !server->address)
 		server->address = DEFAULT_ADDRESS;
+	if (!server->address && (access_admits_hosts(&server->access) || server->access.uids.length))
+		usage_error("--allow, --allow-user and --token-file go with --listen");
 }
 
 static void print_limits(const struct list *limits)
@@ -115,15 +127,62 @@ static void reload(struct server *server)
 	warden_adopt(&server->exporter.warden, &limits, "reloaded");
 }
 
-static struct buffer make_page(void *exporter)
+static struct buffer make_page(void *context, uint32_t uid)
 {
-	return exporter_page(exporter, monotonic_ns());
+	struct server *server = context;
+
+	server->exporter.metrics.log = log_status(server->log);
+	return exporter_page(&server->exporter, uid, monotonic_ns());
+}
+
+/* Breaches name every user's jobs, and a shell makes a file that all can read. */
+static void open_log(struct server *server)
+{
+	struct stat status;
+
+	if (!fstat(STDOUT_FILENO, &status) && S_ISREG(status.st_mode) && (status.st_mode & S_IROTH))
+		fchmod(STDOUT_FILENO, status.st_mode & ~S_IRWXO);
+	server->log = log_open(STDOUT_FILENO);
+	server->exporter.warden.log = log_file(server->log);
+}
+
+static const char *explain_log(const struct log_status *status)
+{
+	return status->error ? strerror(status->error) : "nothing reads it";
+}
+
+/* Says when the log of breaches begins to fail, and when it has caught up. */
+static void watch_log(struct server *server)
+{
+	struct log_status status = log_status(server->log);
+	bool full = status.waiting && stream_is_full(STDOUT_FILENO);
+
+	if (!server->log_is_failing && (status.error || full)) {
+		warnx("cannot write breaches to standard output: %s; they wait in memory",
+		      explain_log(&status));
+		server->log_is_failing = true;
+	} else if (server->log_is_failing && !status.waiting) {
+		warnx("the log of breaches has caught up; lines dropped so far: %ju",
+		      (uintmax_t)status.dropped);
+		server->log_is_failing = false;
+	}
+}
+
+/* Returns whether every line has been written. */
+static bool close_log(struct server *server)
+{
+	struct log_status status = log_drain(server->log);
+
+	if (status.waiting || status.dropped)
+		warnx("%ju lines of the log of breaches were lost: %s",
+		      (uintmax_t)(status.waiting + status.dropped), explain_log(&status));
+	return !status.waiting && !status.dropped;
 }
 
 /* At first a failure is a mistake. Later it may be a full disk, which passes. */
 static void write_file(struct server *server)
 {
-	struct buffer page = make_page(&server->exporter);
+	struct buffer page = make_page(server, EVERYONE);
 	int error = textfile_write(server->textfile, &page);
 
 	free(page.data);
@@ -142,6 +201,7 @@ static int catch_signals(void)
 	int fd;
 
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGHUP);
 	sigaddset(&signals, SIGINT);
@@ -181,6 +241,7 @@ static void serve(struct server *server)
 
 		if (signal == SIGHUP)
 			reload(server);
+		watch_log(server);
 		wake_ns = exporter_run(&server->exporter, monotonic_ns());
 		if (server->textfile && monotonic_ns() >= server->next_write_ns) {
 			/* The last page comes once the breaches have ended. */
@@ -198,30 +259,35 @@ int serve_main(int argc, char **argv)
 	struct exporter *exporter = &server.exporter;
 	struct list limits = {};
 	const char *mistake;
+	bool logged;
 
 	parse(&server, argc, argv);
-	server.signals = catch_signals();
 	mistake = config_load_limits(server.config, &limits);
 	if (mistake)
 		errx(EXIT_FAILURE, "%s", mistake);
+	access_load(&server.access);
 	if (server.check_only) {
 		print_limits(&limits);
 		limits_free(&limits);
 		return EXIT_SUCCESS;
 	}
 
+	server.signals = catch_signals();
+	log_take_stderr();
+	open_log(&server);
 	if (server.address)
-		server.http = http_open(server.address, make_page, exporter);
-	exporter->warden.log = stdout;
+		server.http = http_open(server.address, &server.access, make_page, &server);
 	exporter_start(exporter, monotonic_ns());
 	warden_adopt(&exporter->warden, &limits, NULL);
 	serve(&server);
 
 	warden_stop(&exporter->warden);
+	logged = close_log(&server);
 	if (server.textfile)
 		write_file(&server);
 	if (server.http)
 		http_close(server.http);
 	exporter_free(exporter);
-	return server.write_error ? EXIT_FAILURE : EXIT_SUCCESS;
+	access_free(&server.access);
+	return server.write_error || !logged ? EXIT_FAILURE : EXIT_SUCCESS;
 }

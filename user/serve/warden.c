@@ -23,7 +23,7 @@ struct spell {
 	struct label where, worst;
 };
 
-enum { JOBS, MOUNTS, PROCESSES, NR_VIEWS };
+enum { JOBS, MOUNTS, NR_VIEWS };
 
 /* One interval. A view is made when it is first wanted. */
 struct round {
@@ -36,7 +36,7 @@ struct round {
 
 static const struct list *rows_of(struct round *round, int view)
 {
-	static const char *const names[NR_VIEWS] = { "job,user", "job,user,mount", "process" };
+	static const char *const names[NR_VIEWS] = { "job,user", "job,user,mount" };
 	struct selection *selection = &round->selections[view];
 	struct report *report = &round->reports[view];
 
@@ -67,7 +67,7 @@ static void tell(const struct warden *warden, const struct spell *spell, const c
 	jsonl_text(&json, "user", user_of(&spell->whose));
 	jsonl_text(&json, "mount", spell->where.mount);
 	jsonl_text(&json, "source", spell->where.source);
-	jsonl_known(&json, "pid", spell->worst.pid, spell->worst.pid);
+	jsonl_known(&json, "pid", spell->worst.pid && spell->worst.pid != NO_ID, spell->worst.pid);
 	jsonl_text(&json, "comm", *spell->worst.comm ? spell->worst.comm : NULL);
 	jsonl_number(&json, "count", spell->count);
 	jsonl_number(&json, "over_ns", spell->over_ns);
@@ -77,27 +77,51 @@ static void tell(const struct warden *warden, const struct spell *spell, const c
 	fflush(warden->log);
 }
 
-/* Of this job's rows, the one with most of what the limit counts. All zeros if none has any. */
-static struct label busiest(const struct spell *spell, const struct list *rows)
-{
-	struct label found = {};
-	const struct row *row;
-	uint64_t most = 0;
+struct search {
+	const struct spell *spell;
+	struct label found;
+	uint64_t most;
+};
 
-	list_for_each(row, rows) {
-		if (row->label.job == spell->whose.job && row->label.uid == spell->whose.uid &&
-		    limit_count(spell->limit, &row->counts) > most) {
-			most = limit_count(spell->limit, &row->counts);
-			found = row->label;
-		}
+static void consider(void *context, const struct row *row)
+{
+	struct search *search = context;
+	const struct spell *spell = search->spell;
+
+	if (row->label.job == spell->whose.job && row->label.uid == spell->whose.uid &&
+	    limit_count(spell->limit, &row->counts) > search->most) {
+		search->most = limit_count(spell->limit, &row->counts);
+		search->found = row->label;
 	}
-	return found;
+}
+
+/* Of this job's rows, the one with most of what the limit counts. All zeros if none has any. */
+static struct label busiest_mount(const struct spell *spell, struct round *round)
+{
+	const struct list *rows = rows_of(round, MOUNTS);
+	struct search search = { .spell = spell };
+	const struct row *row;
+
+	list_for_each(row, rows)
+		consider(&search, row);
+	return search.found;
+}
+
+/* Likewise. There may be too many for a report to hold. */
+static struct label busiest_process(const struct spell *spell, const struct round *round)
+{
+	struct selection selection = { view_find("process"), .counters = round->counters };
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL };
+	struct search search = { .spell = spell };
+
+	report_visit(&report, round->ledger, consider, &search);
+	return search.found;
 }
 
 static void begin_breach(struct warden *warden, struct spell *spell, struct round *round)
 {
-	spell->worst = busiest(spell, rows_of(round, PROCESSES));
-	spell->where = spell->whose.mount ? spell->whose : busiest(spell, rows_of(round, MOUNTS));
+	spell->worst = busiest_process(spell, round);
+	spell->where = spell->whose.mount ? spell->whose : busiest_mount(spell, round);
 	if (!spell->where.job)
 		spell->where = spell->whose;
 	spell->series = metrics_breach(warden->metrics, spell->limit->name, &spell->where,

@@ -27,6 +27,20 @@ void module_explain_absence(void)
 	     "module not loaded; as root, run 'insmod ixstat.ko' or 'modprobe ixstat'");
 }
 
+uint64_t module_parameter(const char *name, uint64_t otherwise)
+{
+	FILE *file = fopen(intern_printf("/sys/module/ixstat/parameters/%s", name), "re");
+	uint64_t value = otherwise;
+	char text[32];
+
+	if (!file)
+		return otherwise;
+	if (fgets(text, sizeof(text), file))
+		value = *text == 'Y' ? 1 : strtoull(text, NULL, 10);
+	fclose(file);
+	return value;
+}
+
 static int connect_socket(struct module *module)
 {
 	module->socket = must(nl_socket_alloc());
@@ -57,6 +71,8 @@ static bool find_family(struct module *module)
 		errx(EXIT_FAILURE, "module too %s: it speaks version %u, not %u; update the %s",
 		     version < IXSTAT_VERSION ? "old" : "new", version, IXSTAT_VERSION,
 		     version < IXSTAT_VERSION ? "module" : "program");
+	module->keep_ns = NS_PER_SECOND * min_u64(module_parameter("keep_process_secs", 60),
+						  module_parameter("keep_cgroup_secs", 600));
 	return true;
 }
 

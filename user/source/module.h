@@ -10,10 +10,11 @@
 /* The module lists an exited process for a minute, so look more often than that. */
 #define MAX_UNREAD_NS	(20 * NS_PER_SECOND)
 
+#define OWNED_KINDS	(BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS) |	\
+			 BIT(IXSTAT_KIND_CGROUP) | BIT(IXSTAT_KIND_MOUNT))
+
 /* All but system calls, which cost extra. */
-#define STANDING_KINDS	(BIT(IXSTAT_KIND_CPU) | BIT(IXSTAT_KIND_TASK) |		\
-			 BIT(IXSTAT_KIND_PROCESS) | BIT(IXSTAT_KIND_CGROUP) |	\
-			 BIT(IXSTAT_KIND_MOUNT))
+#define STANDING_KINDS	(BIT(IXSTAT_KIND_CPU) | OWNED_KINDS)
 
 struct module {
 	uint32_t kinds;		/* a bit for each kind of row wanted */
@@ -21,6 +22,8 @@ struct module {
 	bool whole;		/* ask for every row, not just those that changed */
 	bool watch_is_optional;	/* if system calls cannot be watched, read the rest... */
 	const char *refusal;	/* ...and say why here */
+
+	uint64_t keep_ns;	/* the least time that it lists a row that has exited */
 
 	struct nl_sock *socket;
 	unsigned int family;	/* 0 until found */
@@ -45,6 +48,9 @@ struct mount_serials {
 bool module_list_mounts(struct module *module, int file, struct mount_serials *serials);
 uint64_t mount_serial(const struct mount_serials *serials, uint32_t mount_id);	/* or 0 */
 void mount_serials_free(struct mount_serials *serials);
+
+/* The value of a numeric or boolean parameter, or @otherwise if it cannot be read. */
+uint64_t module_parameter(const char *name, uint64_t otherwise);
 
 _Noreturn void module_explain_absence(void);
 void module_close(struct module *module);

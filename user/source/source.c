@@ -2,6 +2,19 @@
 #include "clock.h"
 #include "source/source.h"
 
+/* On a node that is never still, the search for unseen rows ends after this many looks. */
+#define MAX_SEARCHES	3
+
+/* A stop or a storm may go on losing rows, so one notice serves until a look loses none. */
+static void tell_of_unseen(struct source *source)
+{
+	bool any = source->ledger.unseen_kinds & source->module.kinds;
+
+	if (any && !source->told_unseen && !source->quiet)
+		warnx(UNSEEN_NOTICE);
+	source->told_unseen = any;
+}
+
 /* After a look, with the ledger's @reloads from before it. */
 static void take_note(struct source *source, unsigned int reloads, bool absent)
 {
@@ -13,18 +26,120 @@ static void take_note(struct source *source, unsigned int reloads, bool absent)
 	if (reloaded && !source->quiet)
 		warnx("the module was reloaded, and its counters were reset");
 	source->absent = absent;
+	tell_of_unseen(source);
 	/* Only a recording outlives a reboot, which starts the module's clock again. */
 	if (reloaded && meta->load_ns < source->start_ns)
 		source->start_ns = meta->load_ns;
 }
 
-void source_read(struct source *source)
+static bool read_whole(struct source *source)
+{
+	bool loaded;
+
+	source->module.whole = true;
+	loaded = module_read(&source->module, &source->ledger);
+	source->module.whole = false;
+	return loaded;
+}
+
+/* Half the time leaves room for a snapshot that is slow to read. */
+static bool may_have_missed_rows(const struct source *source, const struct meta *before)
+{
+	const struct meta *meta = &source->ledger.meta;
+
+	return meta->evicted != before->evicted || source->ledger.unseen.refused ||
+	       (meta->expired != before->expired &&
+		meta->time_ns - before->time_ns >= source->module.keep_ns / 2);
+}
+
+/* Returns false if the module has gone. */
+static bool search_for_unseen(struct source *source)
+{
+	struct ledger *ledger = &source->ledger;
+
+	source->searches--;
+	if (ledger_lingers(ledger) && !read_whole(source))
+		return false;
+	if (!unseen_measure(ledger)) {
+		source->searches = 0;
+		return true;
+	}
+	if (!module_read(&source->module, ledger))
+		return false;
+	if (unseen_enter(ledger))
+		source->searches = 0;
+	return true;
+}
+
+/* The rows of one process do not add up to its owner's. */
+static bool has_one_process(const struct module *module)
+{
+	return module->pid && !(module->kinds & BIT(IXSTAT_KIND_SYSCALL));
+}
+
+static void start_unseen(struct source *source)
+{
+	uint32_t kinds = source->module.kinds & OWNED_KINDS;
+
+	/* The first report after a reload has all that the new module has counted. */
+	if (kinds && !source->totals_only && !has_one_process(&source->module))
+		unseen_start(&source->ledger, kinds, !source->ledger.reloads);
+}
+
+/* Without the rest of its owner's rows, all that can be done is to say so. */
+static void search_for_process(struct source *source)
+{
+	const struct account *account;
+
+	if (!read_whole(source))
+		return;
+	list_for_each(account, &source->ledger.accounts)
+		if (kind_is_task(account->key.kind) && !ledger_lists(&source->ledger, account) &&
+		    !account_label(account).exited) {
+			warnx("the last counts of process %u went before they could be read; --by job has them",
+			      source->module.pid);
+			return;
+		}
+}
+
+/* Returns whether the module is loaded. */
+static bool look(struct source *source, bool whole)
+{
+	struct ledger *ledger = &source->ledger;
+	struct meta before = ledger->meta;
+
+	if (!(whole ? read_whole(source) : module_read(&source->module, ledger)))
+		return false;
+	if (!ledger->unseen.kinds)
+		start_unseen(source);
+	if (!before.time_ns)
+		return true;
+	if (before.load_id != ledger->meta.load_id)
+		before = (struct meta){ .time_ns = ledger->meta.load_ns };
+	if (may_have_missed_rows(source, &before) && has_one_process(&source->module))
+		search_for_process(source);
+	else if (may_have_missed_rows(source, &before))
+		source->searches = MAX_SEARCHES;
+	return !source->searches || !ledger->unseen.kinds || search_for_unseen(source);
+}
+
+static void read_module(struct source *source, bool whole)
 {
 	unsigned int reloads = source->ledger.reloads;
-	bool absent = !module_read(&source->module, &source->ledger);
+	bool absent = !look(source, whole);
 
 	source->moment = moment_now();
 	take_note(source, reloads, absent);
+}
+
+void source_read(struct source *source)
+{
+	read_module(source, false);
+}
+
+void source_read_whole(struct source *source)
+{
+	read_module(source, true);
 }
 
 static const struct sample_head *head_of(const struct source *source)
@@ -63,7 +178,7 @@ void source_open(struct source *source, const struct origin *origin)
 		playback_require(source->playback, source->module.kinds, source->module.pid);
 		return;
 	}
-	if (!module_read(&source->module, &source->ledger))
+	if (!look(source, false))
 		module_explain_absence();
 	source->moment = moment_now();
 	source->start_ns = source->ledger.meta.time_ns;

@@ -13,11 +13,13 @@ struct source {
 	struct ledger ledger;
 	struct moment moment;	/* of the latest look */
 	bool absent;		/* the module was not loaded then */
-	bool quiet;		/* the caller tells of unloads and reloads itself */
+	bool quiet;		/* the caller tells of unloads, reloads and unseen rows itself */
 	bool totals_only;	/* so a recording opens at --to, not --from */
 
 	uint64_t start_ns;	/* of the current interval, by the module's clock */
 	uint64_t deadline_ns;
+	unsigned int searches;	/* for unseen rows, that the next looks still owe */
+	bool told_unseen;
 };
 
 /*
@@ -42,8 +44,9 @@ static inline uint64_t source_interval_ns(const struct source *source)
 /* What findings should go by: this node's facts, or the recorded ones. */
 struct site source_site(const struct source *source);
 
-/* One more look at the module, now. */
+/* One more look at the module, now. The second asks for every row. */
 void source_read(struct source *source);
+void source_read_whole(struct source *source);
 
 /* Jumps to the last sample of a recording from @time_ns or before. */
 void source_go(struct source *source, uint64_t time_ns);

@@ -7,8 +7,6 @@
 #define FIRST_INTERVAL_NS	(NS_PER_SECOND / 4)
 #define RETRY_NS		(NS_PER_SECOND / 2)
 #define NEWS_NS			(10 * NS_PER_SECOND)
-/* After a longer pause or stop, exited processes may have gone unseen. */
-#define STALE_NS		(2 * MAX_UNREAD_NS)
 
 /* What the ledger holds rose over an unknown time, so it is only a baseline. */
 static void start_afresh(struct feed *feed)
@@ -88,7 +86,7 @@ void feed_note_reload(struct feed *feed)
 static bool read_module(struct feed *feed, const struct selection *shown)
 {
 	uint64_t now = monotonic_ns();
-	bool broken = feed->source.absent || feed->watch_is_new || now - feed->read_ns > STALE_NS;
+	bool broken = feed->source.absent || feed->watch_is_new;
 	bool was_watching = feed->source.module.watching;
 	unsigned int reloads = feed->source.ledger.reloads;
 
@@ -101,6 +99,10 @@ static bool read_module(struct feed *feed, const struct selection *shown)
 
 	if (now - feed->news_ns > NEWS_NS)
 		feed->news = NULL;
+	if (feed->source.ledger.unseen_kinds) {
+		feed->news = UNSEEN_NEWS;
+		feed->news_ns = now;
+	}
 	if (feed->source.ledger.reloads != reloads) {
 		feed_note_reload(feed);
 		broken = true;

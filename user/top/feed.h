@@ -9,6 +9,8 @@
 #include "source/source.h"
 #include "top/history.h"
 
+#define UNSEEN_NEWS	"Some rows went before they could be read; their counts are in " OTHER "."
+
 struct feed {
 	struct source source;
 	struct history history;

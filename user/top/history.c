@@ -19,27 +19,21 @@ static void sample_fill(struct sample *sample, const struct ledger *ledger,
 {
 	float per_second = (float)NS_PER_SECOND / (float)(ledger->meta.time_ns - ledger->settled_ns);
 	const struct account *account;
+	struct ledger_entry room;
 
 	sample->rows = must(calloc(accounts->length ?: 1, sizeof(*sample->rows)));
 	list_for_each(account, accounts) {
 		struct past_row *row = &sample->rows[sample->length++];
+		const struct ledger_entry *entry = account_entry(account, &room);
 
-		row->label = account->row.label;
+		row->label = entry->row.label;
 		names_fill(&ledger->names, &row->label);
 		for (int i = 0; i < IXSTAT_NR_COUNTERS; i++)
-			row->rates[i] = (float)account->rise.of[i] * per_second;
+			row->rates[i] = (float)entry->rise.of[i] * per_second;
 		for (int wait = 0; wait < NR_WAITS; wait++)
 			row->rates[WAIT_COUNTER(wait)] =
-				(float)ledger_waited(ledger, account, wait) * per_second;
+				(float)ledger_waited(ledger, account, entry, wait) * per_second;
 	}
-}
-
-/* A wait that ends brings a context switch, so its row has risen. */
-static bool is_waiting(const struct account *account)
-{
-	const uint32_t *waiting = account->row.label.waiting;
-
-	return waiting[WAIT_LAT] || waiting[WAIT_LCK] || waiting[WAIT_IO];
 }
 
 static void add_kind(struct sample *samples, const struct ledger *ledger, enum ixstat_kind kind,
@@ -49,8 +43,9 @@ static void add_kind(struct sample *samples, const struct ledger *ledger, enum i
 	struct list active = {};
 	size_t total;
 
+	/* A wait that ends brings a context switch, so its row has risen. */
 	list_for_each(account, sleepers ? &ledger->accounts : &ledger->risen)
-		if (account->row.label.kind == kind && (account->risen || is_waiting(account)))
+		if (account->key.kind == kind && (account->risen || account->waiting))
 			list_add(&active, (void *)account);
 
 	sample_free(&samples[HISTORY_LENGTH - 1]);

@@ -14,6 +14,8 @@ void travel_on(struct feed *feed, const struct selection *shown)
 	feed->news = NULL;
 	if (player_has_more(player, source->playback->to_ns)) {
 		feed->ready = source_next(source, feed->interval_ns) && !source->absent && !was_absent;
+		if (source->ledger.unseen_kinds)
+			feed->news = UNSEEN_NEWS;
 		if (source->ledger.reloads != reloads) {
 			feed_note_reload(feed);
 			feed->ready = false;
