@@ -49,9 +49,13 @@ class Cost:
 
 def hold_reader(supervisor: int) -> int:
     """Returns ixstat's reader. Once it is traced, its exit leaves its counts for us to read."""
-    time.sleep(COLLECT_SECS)
-    children = Path(f"/proc/{supervisor}/task/{supervisor}/children").read_text().split()
-    [reader] = [int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text() == "ixstat-reader\n"]
+    for _ in range(60):
+        time.sleep(COLLECT_SECS)
+        children = Path(f"/proc/{supervisor}/task/{supervisor}/children").read_text().split()
+        reader = next((int(pid) for pid in children
+                       if Path(f"/proc/{pid}/comm").read_text() == "ixstat-reader\n"), 0)
+        if reader:
+            break
     if ctypes.CDLL(None).ptrace(PTRACE_SEIZE, reader, None, None):
         raise SystemExit("cannot trace ixstat's reader")
     return reader

@@ -37,7 +37,8 @@ FIXTURE_SETUP(tree)
 		   "31 1 0:27 /box %s/v1 rw - cgroup none rw,cpu,memory\n", self->top, self->top));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED,
+			struct FTW *place UNUSED)
 {
 	return remove(path);
 }

@@ -13,7 +13,7 @@ struct actor *inquiry_add_actor(struct inquiry *inquiry, uint32_t pid, const cha
 
 	*actor = (struct actor){ .pid = pid, .comm = comm, .counts = counts };
 	list_add(&inquiry->actors, actor);
-	inquiry_add_calls(inquiry, actor, NULL);
+	list_add(&inquiry->selves, inquiry_add_calls(inquiry, actor, NULL));
 	return actor;
 }
 
@@ -102,13 +102,14 @@ static bool weigh(const struct inquiry *inquiry, const struct rule *rule,
 
 static struct waste weigh_all(const struct inquiry *inquiry, const struct rule *rule)
 {
+	const struct list *suspects = rule->subject == SUBJECT_ACTOR ? &inquiry->selves : &inquiry->suspects;
 	struct waste sum = {}, waste;
 	struct suspect *suspect;
 	struct actor *actor;
 
 	list_for_each(actor, &inquiry->actors)
 		actor->lost_ns = 0;
-	list_for_each(suspect, &inquiry->suspects) {
+	list_for_each(suspect, suspects) {
 		if (!weigh(inquiry, rule, suspect, &waste))
 			continue;
 		sum.count += waste.count;
@@ -270,6 +271,7 @@ void inquiry_conclude(struct inquiry *inquiry, struct list *findings)
 	}
 	list_free(&inquiry->actors);
 	list_free(&inquiry->suspects);
+	free(inquiry->selves.items);
 	free(inquiry->mounts.items);
 }
 

@@ -57,6 +57,7 @@ struct inquiry {
 	struct reader_effect reader;
 	struct list actors;
 	struct list suspects;	/* those of one file are neighbours */
+	struct list selves;	/* the suspects that are the actors themselves */
 	struct list mounts;	/* a job's rows, which name the mount where no file does */
 	struct searches *searches;	/* NULL with no trace */
 };

@@ -47,6 +47,7 @@ struct search {
 struct searches {
 	void *directories;
 	struct list all;
+	bool is_set[NR_VARIABLES];
 	const struct search *worst[NR_VARIABLES];	/* NULL if it is not trawled */
 };
 
@@ -82,6 +83,7 @@ static void add_search(struct searches *searches, enum variable variable, const 
 	search = must(calloc(1, sizeof(*search)));
 	search->value = intern(value);
 	search->variable = variable;
+	searches->is_set[variable] = true;
 	list_add(&searches->all, search);
 	copy = must(strdup(value));
 	for (rest = copy; (path = strsep(&rest, ":"));)
@@ -94,9 +96,14 @@ static void add_search(struct searches *searches, enum variable variable, const 
 static struct directory *find_directory(const struct searches *searches, enum variable variable,
 					const char *path, int deepest, int *depth)
 {
-	char *copy = must(strdup(path)), *slash = copy;
-	struct directory key = { .path = copy, .variable = variable }, **found = NULL;
+	struct directory key = { .variable = variable }, **found = NULL;
+	char *copy, *slash;
 
+	if (!searches->is_set[variable])
+		return NULL;
+	copy = must(strdup(path));
+	key.path = copy;
+	slash = copy;
 	for (*depth = 0; *depth <= deepest && slash; ++*depth) {
 		found = tfind(&key, &searches->directories, compare_directories);
 		if (found)

@@ -102,7 +102,8 @@ static struct use *charge(struct builder *builder, struct file *file, enum call_
 {
 	struct use *use = recent_use(builder, file, call)->use;
 
-	use->figures.inferred += call->inferred ? call->count : 0;
+	if (unlikely(call->inferred))
+		use->figures.inferred += call->count;
 	count_call(use, kind, call);
 	return use;
 }

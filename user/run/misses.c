@@ -33,9 +33,9 @@ static int compare_costs(const void *left, const void *right)
 
 static void add_file(struct list *directories, void **index, const struct file *file)
 {
-	const char *slash = strrchr(file->path, '/');
 	struct directory key = { .path = file->path }, **slot, *directory;
 	uint64_t misses = 0, ns = 0;
+	const char *slash;
 
 	for (const struct use *use = file->uses; use; use = use->next) {
 		misses += figures_of(&use->figures, CALL_MISS).calls;
@@ -43,6 +43,7 @@ static void add_file(struct list *directories, void **index, const struct file *
 	}
 	if (!misses)
 		return;
+	slash = strrchr(file->path, '/');
 	key.length = slash ? (size_t)(slash + 1 - file->path) : strlen(file->path);
 	slot = must(tsearch(&key, index, compare_paths));
 	if (*slot == &key) {
