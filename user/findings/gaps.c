@@ -2,6 +2,7 @@
 #include "findings/gaps.h"
 #include "findings/rules.h"
 #include "intern.h"
+#include "model/losses.h"
 #include "run/words.h"
 #include "source/source.h"
 
@@ -238,7 +239,12 @@ static void cover_remainders(struct coverage *coverage, const struct ledger *led
 	}
 }
 
-static void add_coverage(struct gaps *gaps, const struct coverage *coverage, bool untracked)
+static const char *no_row(const char *what, uint32_t limits)
+{
+	return intern_printf("some %s got no row; %s", what, explain_limits(limits));
+}
+
+static void add_coverage(struct gaps *gaps, const struct coverage *coverage, const struct meta *meta)
 {
 	uint64_t woken = less(coverage->jobs.of[IXSTAT_FUTEX_WOKEN], coverage->threads.of[IXSTAT_FUTEX_WOKEN]);
 	uint64_t reach, activity = COUNTER(SYSCL) | COUNTER(CSW);
@@ -248,15 +254,15 @@ static void add_coverage(struct gaps *gaps, const struct coverage *coverage, boo
 	counts_add(&all, &coverage->dropped);
 	reach = within_reach(&all, 0) & ~TRACE_RULES;
 	/* Such a task counts its events in its job, but not its times. */
-	if (untracked && counts_sum(&coverage->jobs, activity) > counts_sum(&coverage->threads, activity))
-		add(gaps, reach | RULE(OVERSUBSCRIBED) | RULE(LOCK_CONTENTION),
-		    "some tasks got no row; see the module's max_tasks");
+	if (meta->untracked && counts_sum(&coverage->jobs, activity) > counts_sum(&coverage->threads, activity))
+		add(gaps, reach | RULE(OVERSUBSCRIBED) | RULE(LOCK_CONTENTION), no_row("tasks", meta->untracked_by));
 	if (coverage->no_job.measured)
-		add(gaps, reach, "some cgroups got no row; see the module's max_cgroups");
+		add(gaps, reach, meta->overflowed ? no_row("cgroups", meta->overflowed_by) : UNSEEN_NOTICE);
 	if (coverage->dropped.measured)
 		add(gaps, reach, "steps that ended long ago may be left out; see keep_cgroup_secs");
 	if (counts_sum(&coverage->no_mount, METADATA_CALLS))
-		add(gaps, reach & RULE(METADATA_STORM), "some mounts got no row; see the module's max_mounts");
+		add(gaps, reach & RULE(METADATA_STORM),
+		    meta->overflowed ? no_row("mounts", meta->overflowed_by) : UNSEEN_NOTICE);
 	if (woken && woken >= rules[RULE_LOCK_CONTENTION].least_count)
 		add(gaps, RULE(LOCK_CONTENTION), "threads that used futexes have no row any more");
 }
@@ -278,7 +284,7 @@ void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct s
 		add_unmeasured(gaps, measured, ALL_RULES & ~TRACE_RULES);
 	gaps->in_totals |= add_some(gaps, FILE_RULES & ~TRACE_RULES, coverage.jobs.of[IXSTAT_UNMEASURED],
 				    "request", "requests", "to io_uring not seen; that takes Linux 6.1");
-	add_coverage(gaps, &coverage, ledger->meta.untracked);
+	add_coverage(gaps, &coverage, &ledger->meta);
 }
 
 void gaps_of_source(struct gaps *gaps, const struct source *source)

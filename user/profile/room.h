@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The memory that a profile's files may take. It is counted in fixed prices, and not
- * asked of malloc, so that a recording is folded just as its run was.
+ * asked of malloc, so that a recording is folded just as its run was. For that reason a change
+ * of price also changes how older recordings fold.
  */
 #ifndef IXSTAT_ROOM_H
 #define IXSTAT_ROOM_H
@@ -12,7 +13,7 @@
 /* Each covers malloc's headers, the indexes, and what the report needs later. Names come on top. */
 #define PLACE_BYTES	128
 #define FILE_BYTES	224
-#define MISS_USE_BYTES	288
+#define MISS_USE_BYTES	320
 #define USE_BYTES	1024
 
 struct room {
