@@ -13,35 +13,34 @@
 
 #define REQUEST_NS	(125 * NSEC_PER_USEC)
 
-/* When each account will have paid for its work, by CLOCK_MONOTONIC. */
-static atomic64_t paid_at[IXS_NR_ACCOUNTS];
+struct ixs_budget ixs_request_budget;
 
-static s64 debt_ns(unsigned int account)
+static s64 debt_ns(struct ixs_budget *budget, unsigned int account)
 {
-	return account == IXS_UNLIMITED ? 0 : atomic64_read(&paid_at[account]) - ktime_get();
+	return account == IXS_UNLIMITED ? 0 : atomic64_read(&budget->paid_at[account]) - ktime_get();
 }
 
-bool ixs_budget_left(unsigned int account)
+bool ixs_budget_left(struct ixs_budget *budget, unsigned int account)
 {
-	return debt_ns(account) <= 0;
+	return debt_ns(budget, account) <= 0;
 }
 
-void ixs_budget_charge(unsigned int account, u64 worked_ns)
+void ixs_budget_charge(struct ixs_budget *budget, unsigned int account, u64 worked_ns)
 {
 	s64 now = ktime_get(), before, after;
 
 	if (account == IXS_UNLIMITED)
 		return;
-	before = atomic64_read(&paid_at[account]);
+	before = atomic64_read(&budget->paid_at[account]);
 	do {
 		after = max_t(s64, before, now - SAVINGS_NS) + SHARE * worked_ns;
 		after = min_t(s64, after, now + MAX_DEBT_NS);
-	} while (!atomic64_try_cmpxchg(&paid_at[account], &before, after));
+	} while (!atomic64_try_cmpxchg(&budget->paid_at[account], &before, after));
 }
 
-int ixs_budget_wait(unsigned int account)
+int ixs_budget_wait(struct ixs_budget *budget, unsigned int account)
 {
-	s64 debt = debt_ns(account);
+	s64 debt = debt_ns(budget, account);
 
 	if (debt > 0)
 		schedule_timeout_killable(nsecs_to_jiffies(debt) + 2);	/* it rounds down twice */
@@ -50,9 +49,9 @@ int ixs_budget_wait(unsigned int account)
 
 int ixs_budget_take(unsigned int account)
 {
-	while (!ixs_budget_left(account))
-		if (ixs_budget_wait(account))
+	while (!ixs_budget_left(&ixs_request_budget, account))
+		if (ixs_budget_wait(&ixs_request_budget, account))
 			return -EINTR;
-	ixs_budget_charge(account, REQUEST_NS);
+	ixs_budget_charge(&ixs_request_budget, account, REQUEST_NS);
 	return 0;
 }

@@ -11,13 +11,21 @@
 /* In place of an account. */
 #define IXS_UNLIMITED	IXS_NR_ACCOUNTS
 
-bool ixs_budget_left(unsigned int account);
-void ixs_budget_charge(unsigned int account, u64 worked_ns);
+/* When each account will have paid for its work, by CLOCK_MONOTONIC. */
+struct ixs_budget {
+	atomic64_t paid_at[IXS_NR_ACCOUNTS];
+};
+
+/* For all but collections, whose length other users decide. */
+extern struct ixs_budget ixs_request_budget;
+
+bool ixs_budget_left(struct ixs_budget *budget, unsigned int account);
+void ixs_budget_charge(struct ixs_budget *budget, unsigned int account, u64 worked_ns);
 
 /* Sleeps until the account has paid for the work so far. Returns -EINTR if it is killed. */
-int ixs_budget_wait(unsigned int account);
+int ixs_budget_wait(struct ixs_budget *budget, unsigned int account);
 
-/* Waits likewise, and pays in advance for one short request. */
+/* Waits likewise, and pays in advance for one short request from ixs_request_budget. */
 int ixs_budget_take(unsigned int account);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/swait.h>
 #include <linux/timekeeping.h>
-#include <linux/wait.h>
 
 #include "budget.h"
 #include "collect.h"
@@ -32,8 +32,7 @@ static void check_process(struct ixs_row *process)
 	leader = pid_task(process->identity.pid, PIDTYPE_TGID);
 	if (!leader || !atomic_read(&leader->signal->live)) {
 		ixs_row_exited(process);
-	} else {
-		task_lock(leader);
+	} else if (ixs_task_trylock(leader)) {
 		preempt_disable();
 		if (leader->mm && !ixs_in_mid_exec(leader) &&
 		    !uid_eq(ixs_owner_of(leader), process->identity.owner))
@@ -83,12 +82,17 @@ static void retire_ended(void)
 	}
 }
 
-/* Only a reader needs the counts of living tasks, so only it pays for them. */
-static void collect(bool for_reader)
+/* Before any change to rows, or a reader of changes would take it for one that it has seen. */
+static void advance_time(void)
 {
 	lockdep_assert_held(&ixs_table_lock);
 	ixs_table_stats.now_ns = max(ktime_get_boottime_ns(), ixs_table_stats.now_ns + 1);
+}
 
+/* Only a reader needs the counts of living tasks, so only it pays for them. */
+static void collect(bool for_reader)
+{
+	advance_time();
 	if (for_reader) {
 		ixs_cpustat_update();
 		ixs_cpus_drain_slots();
@@ -110,7 +114,9 @@ static struct {
 	struct ixs_collection latest;
 } requests;
 
-static DECLARE_WAIT_QUEUE_HEAD(waiting_readers);
+/* A simple queue, because the lock of an ordinary one sleeps on PREEMPT_RT. */
+static DECLARE_SWAIT_QUEUE_HEAD(waiting_readers);
+static struct ixs_budget budget;
 
 static void on_reader(struct work_struct *work)
 {
@@ -130,11 +136,11 @@ static void on_reader(struct work_struct *work)
 	smp_store_release(&requests.latest.time_ns, ixs_table_stats.now_ns);	/* likewise */
 	smp_store_release(&requests.finished, requests.started);		/* likewise */
 	mutex_unlock(&ixs_table_lock);
-	wake_up_all(&waiting_readers);
+	swake_up_all(&waiting_readers);
 
 	worked_ns = ktime_get_ns() - worked_ns;
 	for_each_set_bit(i, accounts, IXS_UNLIMITED)
-		ixs_budget_charge(i, worked_ns);
+		ixs_budget_charge(&budget, i, worked_ns);
 }
 
 static DECLARE_WORK(reader_work, on_reader);
@@ -150,13 +156,12 @@ int ixs_collect(unsigned int account, struct ixs_collection *result)
 
 	smp_mb();	/* a collection that starts later sees all that the caller has done */
 	wanted = READ_ONCE(requests.started) + 1;
-	while (!has_finished(wanted) && !ixs_budget_left(account))
-		if (ixs_budget_wait(account))
-			return -EINTR;
+	if (ixs_budget_wait(&budget, account))
+		return -EINTR;
 	if (!has_finished(wanted)) {
 		set_bit(account, requests.accounts);
 		queue_work(ixs_workqueue, &reader_work);
-		if (wait_event_killable(waiting_readers, has_finished(wanted)))
+		if (___swait_event(waiting_readers, has_finished(wanted), TASK_KILLABLE, 0, schedule()))
 			return -EINTR;
 	}
 	/* The serial may be of a later collection than the time, but never of an earlier one. */
@@ -227,6 +232,7 @@ static void on_tick(struct work_struct *work)
 
 	queue_work(ixs_workqueue, &refill_work);
 	mutex_lock(&ixs_table_lock);
+	advance_time();
 	if (++ticks % CPUSTAT_TICKS == 0) {
 		ixs_cpustat_update();
 		ixs_cpus_drain_slots();

@@ -8,7 +8,7 @@ static LIST_HEAD(living);		/* the rows of tallies that have begun and not ended 
 
 static struct ixs_row *shared_row(enum ixstat_kind kind, const struct ixs_identity *key)
 {
-	return (key->cgroup ? ixs_row_get(kind, key) : NULL) ?: ixs_row_remainder(kind, key->owner);
+	return (key->cgroup ? ixs_row_get(kind, key) : NULL) ?: ixs_row_remainder(kind, key);
 }
 
 static struct ixs_row *cgroup_row(const struct ixs_identity *identity)

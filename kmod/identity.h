@@ -11,7 +11,7 @@
 
 #include <linux/cgroup.h>
 #include <linux/cred.h>
-#include <linux/sched.h>
+#include <linux/sched/task.h>
 
 #include "compat/compat.h"
 #include "params.h"
@@ -54,6 +54,15 @@ extern atomic_t ixs_epoch;
 static inline void ixs_epoch_advance(void)
 {
 	atomic_fetch_add(IXS_EPOCH_STEP, &ixs_epoch);
+}
+
+/* On PREEMPT_RT, a task that gets no CPU can be holding that lock, so do not wait for it. */
+static inline bool ixs_task_trylock(struct task_struct *task)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return spin_trylock(&task->alloc_lock);
+	task_lock(task);
+	return true;
 }
 
 /* For a task that has an mm. */

@@ -216,10 +216,14 @@ static int row_get_dump(struct sk_buff *skb, struct netlink_callback *dump)
 {
 	struct ixs_snapshot *snapshot = *snapshot_of(dump);
 	struct encoder encoder = dump_encoder(skb, dump, IXSTAT_CMD_ROW_GET);
+	bool first = snapshot->kind == IXSTAT_KIND_META;
 	int err = ixs_snapshot_stream(snapshot, &encoder.sink);
 
 	if (err)
 		return refuse(dump->extack, err);
+	/* An exit is announced before any dump that shows it. */
+	if (first)
+		ixs_subscribers_flush(snapshot->socket);
 	return ixs_snapshot_done(snapshot) ? 0 : skb->len;
 }
 

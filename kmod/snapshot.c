@@ -319,7 +319,8 @@ static enum progress write_rows(struct ixs_snapshot *snapshot, struct ixs_sink *
 	for (cost = 0; row && cost < SLICE; row = ixs_row_next(row), cost++) {
 		if (row->serial > snapshot->last_serial)
 			return KIND_DONE;
-		if (READ_ONCE(row->changed_ns) <= since_ns || !wanted(row, snapshot))
+		if (READ_ONCE(row->changed_ns) <= since_ns || row->serial < snapshot->next_serial ||
+		    !wanted(row, snapshot))
 			continue;
 		if (row->kind == IXSTAT_KIND_CGROUP && row->identity.cgroup &&
 		    row->serial != snapshot->path_serial) {
@@ -335,7 +336,7 @@ static enum progress write_rows(struct ixs_snapshot *snapshot, struct ixs_sink *
 	}
 	if (!row)
 		return KIND_DONE;
-	snapshot->next_serial = row->serial;
+	snapshot->next_serial = max(snapshot->next_serial, row->serial);
 	return progress;
 }
 
@@ -363,15 +364,9 @@ static enum progress write_slice(struct ixs_snapshot *snapshot, struct ixs_sink 
 	return progress;
 }
 
-static void set_in_progress(struct ixs_snapshot *snapshot, bool in_progress)
-{
-	atomic_add(in_progress - snapshot->in_progress, &ixs_table_stats.readers);
-	snapshot->in_progress = in_progress;
-}
-
 void ixs_snapshot_rewind(struct ixs_snapshot *snapshot)
 {
-	set_in_progress(snapshot, false);
+	ixs_cursor_set_active(&snapshot->cursor, false);
 	snapshot->kind = IXSTAT_KIND_META;
 	snapshot->path_serial = 0;
 }
@@ -384,9 +379,9 @@ int ixs_snapshot_stream(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 
 	if (!ixs_reader_admitted(&snapshot->reader))
 		return -EPERM;
+	/* First, so that an expiry either sees this reader or ends before the collection. */
+	ixs_cursor_set_active(&snapshot->cursor, true);
 	if (snapshot->kind == IXSTAT_KIND_META) {
-		/* First, so that an expiry either sees this reader or ends before the collection. */
-		set_in_progress(snapshot, true);
 		if (ixs_collect(ixs_reader_budget(&snapshot->reader), &collection))
 			return -EINTR;
 		/* Leaving out younger rows is what ends a snapshot in a fork storm. */
@@ -399,7 +394,7 @@ int ixs_snapshot_stream(struct ixs_snapshot *snapshot, struct ixs_sink *sink)
 			snapshot->next_serial = 0;
 		}
 		if (ixs_snapshot_done(snapshot)) {
-			set_in_progress(snapshot, false);
+			ixs_cursor_set_active(&snapshot->cursor, false);
 			break;
 		}
 		progress = write_slice(snapshot, sink);

@@ -49,7 +49,7 @@ struct ixs_snapshot {
 	enum ixstat_kind kind;
 	u64 next_serial;
 	u64 last_serial;
-	bool in_progress;	/* it is counted in ixs_table_stats.readers */
+	struct ixs_cursor cursor;
 	u64 path_serial;	/* the cgroup row whose path this is */
 	char path[PATH_MAX];
 };

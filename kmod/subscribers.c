@@ -22,7 +22,10 @@ struct subscriber {
 	u32 portid;
 	struct ixs_reader reader;
 	struct ixs_watch *watch;
-	bool overrun;	/* it has been told that announcements are being dropped */
+	refcount_t users;		/* its list, its queued work, and any flush */
+	struct work_struct work;
+	struct sk_buff_head unsent;
+	int lost;			/* an announcement was dropped, and it has not been told */
 	struct rcu_head rcu;
 };
 
@@ -37,14 +40,72 @@ bool ixs_subscribers_exist(void)
 	return !list_empty(&subscribers);
 }
 
+static void put(struct subscriber *subscriber)
+{
+	if (!refcount_dec_and_test(&subscriber->users))
+		return;
+	ixs_reader_put(&subscriber->reader);
+	sock_put(subscriber->sk);
+	kfree_rcu(subscriber, rcu);
+}
+
+/*
+ * Unicast is by port, and anyone can bind the port of a socket that has just
+ * closed. While its file is held, the socket cannot close.
+ */
+static struct file *hold_open(struct sock *sk)
+{
+	struct file *file = NULL;
+
+	read_lock_bh(&sk->sk_callback_lock);
+	if (sk->sk_socket)
+		file = get_file_active(&sk->sk_socket->file);
+	read_unlock_bh(&sk->sk_callback_lock);
+	return file;
+}
+
+/*
+ * Apart from the collector, because the socket's filter and waiters decide how long this
+ * takes. A subscriber that has missed an announcement gets ENOBUFS from its next receive.
+ */
+static void send_unsent(struct work_struct *work)
+{
+	struct subscriber *subscriber = container_of(work, struct subscriber, work);
+	unsigned int account = ixs_reader_budget(&subscriber->reader);
+	struct file *file = hold_open(subscriber->sk);
+	u64 began_ns = ktime_get_ns();
+	struct sk_buff *message;
+
+	while ((message = skb_dequeue(&subscriber->unsent))) {
+		if (file)
+			genlmsg_unicast(sock_net(subscriber->sk), message, subscriber->portid);
+		else
+			kfree_skb(message);
+		cond_resched();
+	}
+	if (file && ixs_budget_left(&ixs_request_budget, account) && xchg(&subscriber->lost, 0)) {
+		WRITE_ONCE(subscriber->sk->sk_err, ENOBUFS);
+		sk_error_report(subscriber->sk);
+	}
+	if (file)
+		fput(file);
+	ixs_budget_charge(&ixs_request_budget, account, ktime_get_ns() - began_ns);
+	put(subscriber);
+}
+
+static void queue_sending(struct subscriber *subscriber)
+{
+	refcount_inc(&subscriber->users);
+	if (!queue_work(ixs_workqueue, &subscriber->work))
+		put(subscriber);
+}
+
 static void cancel(struct subscriber *subscriber)
 {
 	list_del_rcu(&subscriber->link);
 	if (subscriber->watch)
 		ixs_watch_end(subscriber->watch);
-	ixs_reader_put(&subscriber->reader);
-	sock_put(subscriber->sk);
-	kfree_rcu(subscriber, rcu);
+	put(subscriber);
 }
 
 static void prune(struct list_head *list, bool all)
@@ -55,6 +116,8 @@ static void prune(struct list_head *list, bool all)
 	list_for_each_entry_safe(subscriber, next, list, link)
 		if (all || sock_flag(subscriber->sk, SOCK_DEAD))
 			cancel(subscriber);
+		else if (READ_ONCE(subscriber->lost))
+			queue_sending(subscriber);
 }
 
 void ixs_subscribers_prune(void)
@@ -79,6 +142,21 @@ struct ixs_watch *ixs_subscribers_watch(struct sock *sk)
 	struct subscriber *watcher = find(&watchers, sk);
 
 	return watcher ? watcher->watch : NULL;
+}
+
+void ixs_subscribers_flush(struct sock *sk)
+{
+	struct subscriber *subscriber;
+
+	rcu_read_lock_sched();
+	subscriber = find(&subscribers, sk);
+	if (subscriber && !refcount_inc_not_zero(&subscriber->users))
+		subscriber = NULL;
+	rcu_read_unlock_sched();
+	if (!subscriber)
+		return;
+	flush_work(&subscriber->work);
+	put(subscriber);
 }
 
 static bool has_room_for(struct list_head *list, const struct ixs_reader *reader)
@@ -108,6 +186,9 @@ static int add(void *data)
 	    (subscriber->watch && !ixs_watch_begin(subscriber->watch)))
 		return -EUSERS;
 	sock_hold(subscriber->sk);
+	refcount_set(&subscriber->users, 1);
+	INIT_WORK(&subscriber->work, send_unsent);
+	skb_queue_head_init(&subscriber->unsent);
 	list_add_tail_rcu(&subscriber->link, list);
 	return 0;
 }
@@ -169,51 +250,25 @@ int ixs_unsubscribe(struct ixs_subscription *unwanted)
 	return ixs_budget_take(account) ?: ixs_worker_call(&calls, remove, unwanted);
 }
 
-/*
- * Unicast is by port, and anyone can bind the port of a socket that has just
- * closed. While its file is held, the socket cannot close.
- */
-static struct file *hold_open(struct sock *sk)
-{
-	struct file *file = NULL;
-
-	read_lock_bh(&sk->sk_callback_lock);
-	if (sk->sk_socket)
-		file = get_file_active(&sk->sk_socket->file);
-	read_unlock_bh(&sk->sk_callback_lock);
-	return file;
-}
-
-/*
- * Never waits. A subscriber that misses one gets ENOBUFS from its next receive. Its
- * socket's filter and waiters decide how long this takes, so it pays from its budget.
- */
 static void announce(struct subscriber *subscriber, const struct ixs_row *process)
 {
 	unsigned int account = ixs_reader_budget(&subscriber->reader);
-	bool allowed = ixs_budget_left(account);
 	struct sk_buff *message = NULL;
 	u64 began_ns = ktime_get_ns();
-	struct file *file;
 
-	if (!allowed)
-		WRITE_ONCE(subscriber->sk->sk_err, ENOBUFS);
-	if (!allowed && subscriber->overrun)
-		return;
-	subscriber->overrun = !allowed;
-	file = hold_open(subscriber->sk);
-	if (!file)
-		return;
-	if (allowed)
+	if (ixs_budget_left(&ixs_request_budget, account))
 		message = ixs_netlink_exit_message(process, &subscriber->reader);
-	if (message) {
-		genlmsg_unicast(sock_net(subscriber->sk), message, subscriber->portid);
+	/* No more may wait than the socket could take. */
+	if (message && skb_queue_len_lockless(&subscriber->unsent) * message->truesize <=
+		       READ_ONCE(subscriber->sk->sk_rcvbuf)) {
+		skb_queue_tail(&subscriber->unsent, message);
 	} else {
-		WRITE_ONCE(subscriber->sk->sk_err, ENOBUFS);
-		sk_error_report(subscriber->sk);
+		kfree_skb(message);
+		if (xchg(&subscriber->lost, 1))
+			return;
 	}
-	fput(file);
-	ixs_budget_charge(account, ktime_get_ns() - began_ns);
+	queue_sending(subscriber);
+	ixs_budget_charge(&ixs_request_budget, account, ktime_get_ns() - began_ns);
 }
 
 void ixs_subscribers_announce(const struct ixs_row *process)

@@ -21,6 +21,9 @@ int ixs_subscribe(const struct ixs_subscription *wanted, const struct ixs_reader
 int ixs_unsubscribe(struct ixs_subscription *unwanted);
 void ixs_subscribers_free(void);
 
+/* Waits until @sk has been sent the exits that the collector has seen. */
+void ixs_subscribers_flush(struct sock *sk);
+
 /* Whether any wants exits. Any context. */
 bool ixs_subscribers_exist(void);
 

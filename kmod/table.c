@@ -11,6 +11,7 @@
 
 #define MAX_REMAINDERS		16384
 #define MAX_POSTPONEMENTS	10
+#define MAX_PAUSE		(15 * HZ)	/* of a reader that is waited for */
 
 /* What a living task may cost. */
 static_assert(sizeof(struct ixs_row) + IXS_BLOCK_SIZE < SZ_2K - 32);
@@ -44,14 +45,19 @@ LIST_HEAD(ixs_followed_rows);
 static struct table tables[IXSTAT_NR_KINDS];
 static DEFINE_HASHTABLE(row_hash, 14);	/* the kinds that tasks share */
 static struct kmem_cache *row_cache;
-static unsigned int nr_remainders;
+static const struct ixs_identity root;	/* its uid and account are 0 */
+static struct ixs_quota remainders;
+
+/* Snapshots that have begun and not ended, the latest to advance last. */
+static LIST_HEAD(cursors);
+static DEFINE_RAW_SPINLOCK(cursor_lock);
 
 /* Written with preemption off, so a reader never spins for long. */
 static seqcount_t comm_seq = SEQCNT_ZERO(comm_seq);
 
 /*
- * The first row of its kind with at least this serial. A search of the tree can
- * go astray while the tree is rebalanced, so it only finds where to start in the list.
+ * Where to start looking for this serial: its row, or the one before. While the tree is
+ * rebalanced, a search can go astray and return an earlier row.
  */
 struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial)
 {
@@ -68,8 +74,6 @@ struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial)
 			node = rcu_dereference_raw(node->rb_left);
 		}
 	}
-	while (found && found->serial < serial)
-		found = ixs_row_next(found);
 	return found;
 }
 
@@ -130,39 +134,42 @@ static struct ixs_row *append(enum ixstat_kind kind, const struct ixs_identity *
 		rb_link_node_rcu(&row->node, &table->last->node, &table->last->node.rb_right);
 	else
 		rb_link_node_rcu(&row->node, NULL, &table->rows.rb_node);
+	smp_wmb();	/* a rotation may link to it too, with a plain store */
 	rb_insert_color(&row->node, &table->rows);
 	table->last = row;
 	return row;
 }
 
 /* What dropped rows leave is kept apart, so that nobody takes it for new activity. */
-static struct ixs_row *try_remainder(enum ixstat_kind kind, kuid_t owner, bool inherited)
+static struct ixs_row *try_remainder(enum ixstat_kind kind, const struct ixs_identity *whose,
+				     bool inherited)
 {
 	struct ixs_identity key = {
-		.owner = owner,
+		.owner = whose->owner,
+		.account = whose->account,
 		.of_mount = kind == IXSTAT_KIND_MOUNT,
 		.inherited = inherited,
 	};
 	struct ixs_row *row = find(&key);
 
-	if (row || nr_remainders == MAX_REMAINDERS)
+	if (row || !ixs_quota_allows(&remainders, key.account, MAX_REMAINDERS))
 		return row;
 	row = append(kind, &key);
-	nr_remainders += !!row;
+	ixs_quota_charge(&remainders, key.account, !!row);
 	return row;
 }
 
 /* Never fails, since root's are made at the load. */
-static struct ixs_row *any_remainder(enum ixstat_kind kind, kuid_t owner, bool inherited)
+static struct ixs_row *any_remainder(enum ixstat_kind kind, const struct ixs_identity *whose,
+				     bool inherited)
 {
-	return try_remainder(kind, owner, inherited) ?:
-	       try_remainder(kind, GLOBAL_ROOT_UID, inherited);
+	return try_remainder(kind, whose, inherited) ?: try_remainder(kind, &root, inherited);
 }
 
 /* The cgroup or mount row for an owner's counts that have no other. It never goes. */
-struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, kuid_t owner)
+struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, const struct ixs_identity *whose)
 {
-	return any_remainder(kind, owner, false);
+	return any_remainder(kind, whose, false);
 }
 
 void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts)
@@ -246,7 +253,7 @@ static void drop(struct ixs_row *row)
 	struct table *table = &tables[row->kind];
 
 	if (row->kind >= IXSTAT_KIND_CGROUP)
-		ixs_row_add(any_remainder(row->kind, row->identity.owner, true), &row->counts);
+		ixs_row_add(any_remainder(row->kind, &row->identity, true), &row->counts);
 	if (table->last == row)
 		table->last = before;
 	rcu_assign_pointer(*link_after(table, before), ixs_row_next(row));
@@ -389,12 +396,29 @@ static void expire_share(struct table *table, struct ixs_share *share)
 	}
 }
 
+void ixs_cursor_set_active(struct ixs_cursor *cursor, bool active)
+{
+	raw_spin_lock(&cursor_lock);
+	if (cursor->active)
+		list_del(&cursor->link);
+	if (active)
+		list_add_tail(&cursor->link, &cursors);
+	cursor->active = active;
+	cursor->advanced = jiffies;
+	raw_spin_unlock(&cursor_lock);
+}
+
 /* Counts that move between rows under a reader would be seen twice, or not at all. */
 static bool postpone(void)
 {
 	static unsigned int times;
+	bool reading;
 
-	if (atomic_read(&ixs_table_stats.readers) && times++ < MAX_POSTPONEMENTS)
+	raw_spin_lock(&cursor_lock);
+	reading = !list_empty(&cursors) &&
+		  jiffies - list_last_entry(&cursors, struct ixs_cursor, link)->advanced < MAX_PAUSE;
+	raw_spin_unlock(&cursor_lock);
+	if (reading && times++ < MAX_POSTPONEMENTS)
 		return true;
 	times = 0;
 	return false;
@@ -433,7 +457,6 @@ static void set_limits(enum ixstat_kind kind, unsigned int max_rows, u64 keep_se
 /* On failure too, the caller frees the tables. */
 int ixs_tables_init(void)
 {
-	const struct ixs_identity root = { .owner = GLOBAL_ROOT_UID };
 	enum ixstat_kind kind;
 	unsigned int cpu;
 
@@ -453,7 +476,7 @@ int ixs_tables_init(void)
 		row->cpu = cpu;
 	}
 	for (kind = IXSTAT_KIND_CGROUP; kind <= IXSTAT_KIND_MOUNT; kind++)
-		if (!try_remainder(kind, root.owner, false) || !try_remainder(kind, root.owner, true))
+		if (!try_remainder(kind, &root, false) || !try_remainder(kind, &root, true))
 			return -ENOMEM;
 	return 0;
 }

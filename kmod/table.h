@@ -4,8 +4,8 @@
  * that are over wait to be dropped. Probes never come here.
  *
  * Only the collector writes. Readers take no lock: they walk the rows under RCU,
- * and may see a row halfway through a collection. Its changed_ns then ends up
- * later than their snapshot's time, so they get it again in the next one.
+ * and may see a row halfway through a collection. If more than its waits rose,
+ * its changed_ns ends up later than their snapshot's time, so they get it again.
  */
 #ifndef IXS_TABLE_H
 #define IXS_TABLE_H
@@ -69,13 +69,22 @@ struct ixs_row {
 struct ixs_table_stats {
 	u64 now_ns;		/* of the latest collection; no two have the same */
 	u64 last_serial;
-	atomic_t readers;	/* snapshots that have begun and not ended */
 	u64 overflowed;		/* times that a table had no room */
 	u64 evicted;		/* retired rows dropped for their room */
 	u64 expired;		/* retired rows dropped for their age */
 };
 
 extern struct ixs_table_stats ixs_table_stats;
+
+/* While a reader is active, cgroup and mount rows wait to expire. */
+struct ixs_cursor {
+	struct list_head link;
+	unsigned long advanced;	/* jiffies */
+	bool active;
+};
+
+/* For readers. A cursor must be inactive before it is freed. */
+void ixs_cursor_set_active(struct ixs_cursor *cursor, bool active);
 
 /* Shared rows whose end the collector has to look out for. */
 extern struct list_head ixs_followed_rows;
@@ -107,7 +116,7 @@ void ixs_row_get_comm(const struct ixs_row *row, char *comm);
 void ixs_row_set_comm(struct ixs_row *row, const char *comm);
 struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity *key);
 struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *key);
-struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, kuid_t owner);
+struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, const struct ixs_identity *whose);
 void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts);
 void ixs_row_disown(struct ixs_row *process);
 void ixs_row_unlink(struct ixs_row *row);

@@ -286,7 +286,12 @@ static bool adopt_other(struct task_struct *task)
 	if (settled)
 		return true;
 
-	task_lock(task);
+	if (!ixs_task_trylock(task)) {
+		preempt_disable();
+		note_wanting(ixs_account_of_task(task));
+		preempt_enable();
+		return false;
+	}
 	preempt_disable();
 	/* One that runs on a loan adopts itself, or both would count its time. */
 	if (ixs_cpu_lends_to(task))

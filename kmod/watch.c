@@ -9,6 +9,7 @@
 
 #define MAX_WATCHES		31	/* the last bit is IXS_TRACED */
 #define MAX_UNPRIVILEGED	24
+#define MAX_BITS_PER_USER	8	/* with those of watches that have just ended */
 #define MAX_ANCESTORS		256
 
 struct cpu_calls {
@@ -19,7 +20,7 @@ struct ixs_watch {
 	struct cpu_calls __percpu *calls;
 	struct pid *root;		/* only ever compared */
 	struct pid_namespace *pid_ns;	/* its reader holds it, and it is freed after RCU */
-	kuid_t uid;
+	kuid_t uid, user;		/* whose tasks it sees, and who pays for it */
 	bool privileged;
 	u32 epoch;
 	unsigned int bit;
@@ -30,6 +31,7 @@ static struct ixs_watch __rcu *watches[MAX_WATCHES];
 
 /* A bit stays taken until RCU has passed, which also limits how fast watches come and go. */
 static unsigned long taken;
+static kuid_t taken_by[MAX_WATCHES];	/* under ixs_table_lock */
 
 bool ixs_descends_from(struct task_struct *task, struct pid *root)
 {
@@ -110,6 +112,7 @@ struct ixs_watch *ixs_watch_alloc(const struct ixs_reader *reader, pid_t root)
 	watch->root = root ? get_process(root, reader->pid_ns) : NULL;
 	watch->pid_ns = reader->pid_ns;
 	watch->uid = reader->cred->euid;
+	watch->user = ixs_user_of(reader->cred->euid, reader->cred->user_ns);
 	watch->privileged = reader->privileged;
 	if (watch->calls && (watch->root || !root))
 		return watch;
@@ -129,11 +132,16 @@ void ixs_watch_free(struct ixs_watch *watch)
 
 bool ixs_watch_begin(struct ixs_watch *watch)
 {
-	unsigned int bit = ffz(READ_ONCE(taken));
+	unsigned long bits = READ_ONCE(taken);
+	unsigned int bit, own = 0;
 
 	lockdep_assert_held(&ixs_table_lock);
-	if (bit >= (watch->privileged ? MAX_WATCHES : MAX_UNPRIVILEGED))
+	for_each_set_bit(bit, &bits, MAX_WATCHES)
+		own += uid_eq(taken_by[bit], watch->user);
+	bit = ffz(bits);
+	if (watch->privileged ? bit >= MAX_WATCHES : bit >= MAX_UNPRIVILEGED || own >= MAX_BITS_PER_USER)
 		return false;
+	taken_by[bit] = watch->user;
 	watch->bit = bit;
 	watch->epoch = atomic_read(&ixs_epoch);
 	set_bit(bit, &taken);

@@ -96,20 +96,19 @@ int ixs_probes_attach(void)
 	return ixs_probe_walks() ?: ixs_probe_syscalls() ?: ixs_probe_uring();
 }
 
-static void detach_tracepoints(unsigned int keep)
-{
-	while (nr_hooks > keep) {
-		struct hook *hook = &hooks[--nr_hooks];
-
-		tracepoint_probe_unregister(hook->tracepoint, hook->probe, probe_data());
-	}
-	tracepoint_synchronize_unregister();	/* also waits for probes that were preempted */
-}
-
-/* For the one probe that comes and goes while the module is loaded. */
+/* The probe may still be running on return. */
 void ixs_unhook_last(void)
 {
-	detach_tracepoints(nr_hooks - 1);
+	struct hook *hook = &hooks[--nr_hooks];
+
+	tracepoint_probe_unregister(hook->tracepoint, hook->probe, probe_data());
+}
+
+static void detach_tracepoints(unsigned int keep)
+{
+	while (nr_hooks > keep)
+		ixs_unhook_last();
+	tracepoint_synchronize_unregister();	/* also waits for probes that were preempted */
 }
 
 /* All but the switch probe. Also undoes a failed attach. */

@@ -183,6 +183,7 @@ static int attach(void)
 	return err;
 }
 
+/* Only a followed thread uses the name buffers, and RCU has passed since the last one went. */
 static void detach(void)
 {
 	if (!attached)

@@ -173,6 +173,27 @@ TEST_F(limits, removed_cgroups_expire)
 	EXPECT_TRUE(cgroups_add_up(rows));
 }
 
+/* The rows expire between two dumps, and not in a collection of the reader's. */
+TEST_F(limits, expiry_is_a_change_of_the_remainder)
+{
+	struct client *client;
+	long since_ns, inherited = 0;
+
+	module_load("keep_cgroup_secs=1");
+	client = client_open();
+	run_writer(ALICE, "removed", 100);
+	cgroup_remove("removed");
+	since_ns = meta(dump(client, .kinds = KIND_BIT(META)), TIME_NS);
+	for (int i = 0; i < 10 * PATIENCE_SECS && !inherited; i++) {
+		struct rows rows = dump(client, .kinds = KIND_BIT(CGROUP), .since_ns = since_ns);
+
+		inherited = sum(where(remainder_of(rows, ALICE), EXITED, 1), WRITES);
+		since_ns = meta(rows, TIME_NS);
+		usleep(100000);
+	}
+	EXPECT_EQ(100, inherited);
+}
+
 /* Else the counts would move to a row that this reader is not going to see. */
 TEST_F(limits, expiry_waits_a_while_for_a_paused_reader)
 {
