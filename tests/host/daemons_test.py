@@ -121,6 +121,8 @@ class Memory(Case):
         (self.home / "forks").unlink()
         eventually(lambda: memory_kib(process, "RssAnon") < 6 * MIB)
         self.assertLess(memory_kib(process, "VmHWM"), 64 * MIB)
+        # Or khugepaged would take it all again, within a minute or two.
+        self.assertIn("THP_enabled:\t0", Path(f"/proc/{process.pid}/status").read_text())
 
     def environment(self):
         return {"FORKS": "70000", "FORKS_FILE": str(self.home / "forks")}

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <search.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "model/ledger.h"
 #include "model/packing.h"
@@ -345,6 +346,8 @@ static void give_memory_back(struct ledger *ledger)
 	accounts->capacity = accounts->length + 1;
 	accounts->items = must(reallocarray(accounts->items, accounts->capacity, sizeof(void *)));
 	list_free(&ledger->risen);
+	/* The kernel would fill the holes again, to make huge pages of them. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	malloc_trim(0);
 }
 
