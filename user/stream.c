@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "intern.h"
 #include "model/losses.h"
 #include "progress.h"
 #include "source/source.h"
@@ -99,6 +100,16 @@ static void add_interval(struct report *sum, const struct source *source)
 	report_add(sum, &source->ledger);
 }
 
+/* Only a whole snapshot shows which rows the module has dropped. */
+static void forget_old_names(struct stream *stream)
+{
+	if (stream->source.playback || !stream->source.ledger.unswept)
+		return;
+	ledger_prune(&stream->source.ledger);
+	report_mark(&stream->sum);
+	intern_sweep();
+}
+
 static void print_intervals(struct stream *stream)
 {
 	const struct options *options = stream->options;
@@ -115,6 +126,7 @@ static void print_intervals(struct stream *stream)
 		});
 		if (!options->format->for_programs)
 			add_interval(&stream->sum, source);
+		forget_old_names(stream);
 	}
 	if (stream->sum.interval_ns)
 		print(stream, &stream->sum);

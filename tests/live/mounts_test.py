@@ -5,11 +5,13 @@
 import ctypes
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+import cgroups  # noqa: E402
 import servers  # noqa: E402
 import tap  # noqa: E402
 from hammer import expected, hammer  # noqa: E402
@@ -186,6 +188,37 @@ class Others(Mounts):
             mount("none", self.top / str(number), "tmpfs").stat()
         self.assertRegex(ixstat("--by mount", check=True).stderr,
                          r"coarser row.*; raise the module's max_mounts\n")
+
+    def test_a_running_viewer_forgets_the_paths_of_old_cgroups(self):
+        """Each round has half a MiB of paths."""
+        parent = cgroups.create(self.stack, "old")
+        for _ in range(14):
+            parent /= "x" * 250
+            parent.mkdir()
+            self.stack.callback(parent.rmdir)
+        load("keep_cgroup_secs=1", "keep_process_secs=1")
+        viewer = self.start("--json --by job --all -o syscl 0.2")
+
+        def await_jobs(condition):
+            while not condition(len(json.loads(viewer.stdout.readline())["rows"])):
+                pass
+
+        def kib_after(rounds):
+            for number in rounds:
+                groups = [parent / f"{number}-{index}" for index in range(150)]
+                for group in groups:
+                    group.mkdir()
+                    (group / "cgroup.procs").write_text("0")
+                Path("/sys/fs/cgroup/cgroup.procs").write_text("0")
+                await_jobs(lambda jobs: jobs >= len(groups))
+                for group in groups:
+                    group.rmdir()
+                eventually(lambda: "/old/" not in Path("/dev/iostat").read_text())
+                await_jobs(lambda jobs: jobs < 10)
+            return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{viewer.pid}/status").read_text())[1])
+
+        before = kib_after(range(2))
+        self.assertLess(kib_after(range(2, 6)) - before, 1024)
 
 
 run("insmod", tap.TOP / f"build/tests/live/{GUEST}/twinfs.ko")

@@ -213,6 +213,14 @@ void report_add(struct report *report, const struct ledger *ledger)
 		fold_exited(report);
 }
 
+void report_mark(const struct report *report)
+{
+	const struct row *row;
+
+	list_for_each(row, &report->rows)
+		label_mark(&row->label);
+}
+
 void report_free(struct report *report)
 {
 	tdestroy(report->index, keep);

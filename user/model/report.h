@@ -37,6 +37,9 @@ void report_visit(const struct report *report, const struct ledger *ledger,
 /* Sorts the rows, and returns how many of them to show. */
 size_t report_sort(struct report *report);
 
+/* For intern_sweep(). */
+void report_mark(const struct report *report);
+
 void report_free(struct report *report);
 
 #endif

@@ -138,6 +138,14 @@ void history_trends(const struct history *history, const struct selection *selec
 	free(sorted.items);
 }
 
+void history_mark(const struct history *history)
+{
+	for (int kind = 0; kind < IXSTAT_NR_KINDS; kind++)
+		for (int age = 0; age < HISTORY_LENGTH; age++)
+			for (size_t i = 0; i < history->of[kind][age].length; i++)
+				label_mark(&history->of[kind][age].rows[i].label);
+}
+
 void history_forget(struct history *history, enum ixstat_kind kind)
 {
 	for (int age = 0; age < HISTORY_LENGTH; age++)

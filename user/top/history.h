@@ -36,6 +36,9 @@ void history_add(struct history *history, const struct ledger *ledger,
 void history_trends(const struct history *history, const struct selection *selection,
 		    const struct column *column, struct trend *trends, size_t length);
 
+/* For intern_sweep(). */
+void history_mark(const struct history *history);
+
 void history_forget(struct history *history, enum ixstat_kind kind);
 void history_free(struct history *history);
 

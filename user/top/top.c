@@ -1,10 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "clock.h"
+#include "intern.h"
 #include "progress.h"
 #include "top/pen.h"
 #include "top/screen.h"
 #include "top/terminal.h"
 #include "top/top.h"
+
+/* Only a whole snapshot shows which rows the module has dropped. */
+static void forget_old_names(const struct browser *browser, struct feed *feed)
+{
+	if (feed->source.playback || !feed->source.ledger.unswept)
+		return;
+	ledger_prune(&feed->source.ledger);
+	history_mark(&feed->history);
+	report_mark(&browser->report);
+	label_mark(&browser->resting.label);
+	for (int level = 0; level < MAX_LEVELS; level++)
+		label_mark(&browser->levels[level].chosen.label);
+	intern_sweep();
+}
 
 static void run(struct screen *screen, struct feed *feed)
 {
@@ -21,6 +36,7 @@ static void run(struct screen *screen, struct feed *feed)
 			    feed_read(feed, &screen->browser.selection)) {
 				screen->browser.stale = true;
 				changed = true;
+				forget_old_names(&screen->browser, feed);
 			}
 		}
 	}
