@@ -272,11 +272,16 @@ class Sharing(Run):
     def limited(self, name, v1=False):
         """Options that start a process in a cgroup whose parent has this limit."""
         if v1:
-            cgroups.mount_v1(self.stack, "memory")
+            # Cached pages keep a removed group alive, so the controller may stay with v1 for good.
+            top = servers.directory(self.stack)
+            servers.run("mount", "-t", "cgroup", "-o", "memory", "cgroup", top)
+            self.stack.callback(servers.run, "umount", top)
+        elif "memory" not in (cgroups.ROOT / "cgroup.controllers").read_text():
+            self.skipTest("cgroup v1 has the memory controller")
         else:
             cgroups.keep_controllers(self.stack)
             (cgroups.ROOT / "cgroup.subtree_control").write_text("+memory")
-        job = cgroups.create(self.stack, "memory/job" if v1 else "job")
+        job = cgroups.create(self.stack, str(top / "job") if v1 else "job")
         (job / name).write_text(str(self.LIMIT))
         (job / "step").mkdir()
         return {"preexec_fn": lambda: (job / "step/cgroup.procs").write_text("0")}
