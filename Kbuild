@@ -2,16 +2,16 @@
 
 obj-m := ixstat.o
 
-# What runs in probes, what turns its tallies into rows, and who reads those.
-parts := main params
-parts += $(addprefix probes/,hook sched wait ipi lock task syscall file walk aio uring)
-parts += $(addprefix probes/,traced exec telling)
-parts += cpu delta filesystem identity reserve slot spill tally usage watch
-parts += worker budget collect cpustat harvest table
-parts += snapshot device netlink mountinfo subscribers
-parts += $(addprefix trace/,reader follow mute record batch names path ring)
-parts += compat/uring
-parts += $(if $(CONFIG_ARM64),arch/arm64 arch/arm32 compat/ipi_arm64,arch/x86 compat/ipi_x86)
+# One line for each folder, lowest first. Documentation/architecture.md explains them.
+parts := $(if $(CONFIG_ARM64),arch/arm64 arch/arm32,arch/x86)
+parts += $(addprefix lib/,budget counts params reader reserve worker)
+parts += $(addprefix count/,adopt cpu delta filesystem identity shared slot tally usage wait watch)
+parts += $(addprefix trace/,batch follow mute names path record ring)
+parts += $(addprefix rows/,collect cpustat merge table)
+parts += $(addprefix probes/,aio current emit exec file hook ipi lock sched syscall task traced)
+parts += $(addprefix probes/,uring walk compat/uring compat/ipi_$(if $(CONFIG_ARM64),arm64,x86))
+parts += $(addprefix api/,device mountinfo netlink snapshot subscribers trace)
+parts += main
 ixstat-y := $(parts:%=kmod/%.o)
 
 ccflags-y := -std=gnu11 -I$(src)/include -I$(src)/kmod -I$(obj)/kmod

@@ -107,16 +107,18 @@ enum ixstat_scope {
 	IXSTAT_ON_PUBLIC_CPU	= 1 << 2,	/* also for a reader without privilege */
 	IXSTAT_ON_MOUNT		= 1 << 3,
 	IXSTAT_ON_SYSCALL	= 1 << 4,
+	IXSTAT_FROM_CALLS	= 1 << 5,	/* not measured with syscalls=0 */
 
 	IXSTAT_SCOPE_TASK	= IXSTAT_ON_TASK,
 	IXSTAT_SCOPE_WAIT	= IXSTAT_ON_TASK,
-	IXSTAT_SCOPE_BYTES	= IXSTAT_ON_TASK | IXSTAT_ON_MOUNT,
+	IXSTAT_SCOPE_BYTES	= IXSTAT_ON_TASK | IXSTAT_ON_MOUNT | IXSTAT_FROM_CALLS,
 	IXSTAT_SCOPE_EVENT	= IXSTAT_ON_TASK | IXSTAT_ON_CPU,
 	IXSTAT_SCOPE_SCHED	= IXSTAT_SCOPE_EVENT | IXSTAT_ON_PUBLIC_CPU,
-	IXSTAT_SCOPE_FILE	= IXSTAT_SCOPE_EVENT | IXSTAT_ON_MOUNT,
-	IXSTAT_SCOPE_CALL	= IXSTAT_SCOPE_EVENT | IXSTAT_ON_SYSCALL,
+	IXSTAT_SCOPE_BY_CALL	= IXSTAT_SCOPE_EVENT | IXSTAT_FROM_CALLS,
+	IXSTAT_SCOPE_FILE	= IXSTAT_SCOPE_BY_CALL | IXSTAT_ON_MOUNT,
+	IXSTAT_SCOPE_CALL	= IXSTAT_SCOPE_BY_CALL | IXSTAT_ON_SYSCALL,
 	IXSTAT_SCOPE_CPU	= IXSTAT_ON_CPU | IXSTAT_ON_PUBLIC_CPU,
-	IXSTAT_SCOPE_ERROR	= IXSTAT_ON_SYSCALL,
+	IXSTAT_SCOPE_ERROR	= IXSTAT_ON_SYSCALL | IXSTAT_FROM_CALLS,
 };
 
 /*
@@ -152,11 +154,11 @@ enum ixstat_scope {
 	  "reads of 1 to small_bytes - 1 bytes")			\
 	X(SMALL_WRITES, small_writes, 76, "smlwr", EVENTS, FILE,	\
 	  "writes of 1 to small_bytes - 1 bytes")			\
-	X(PIPE_IO, pipe_io, 77, "pipe", EVENTS, EVENT,			\
+	X(PIPE_IO, pipe_io, 77, "pipe", EVENTS, BY_CALL,		\
 	  "reads and writes on pipes")					\
-	X(NET_IO, net_io, 78, "net", EVENTS, EVENT,			\
+	X(NET_IO, net_io, 78, "net", EVENTS, BY_CALL,			\
 	  "reads, writes, sends and receives on sockets")		\
-	X(OTHER_IO, other_io, 79, "other", EVENTS, EVENT,		\
+	X(OTHER_IO, other_io, 79, "other", EVENTS, BY_CALL,		\
 	  "reads and writes on terminals, /proc and the rest")		\
 	X(OPENS, opens, 80, "opens", EVENTS, FILE,			\
 	  "successful opens")						\
@@ -192,13 +194,13 @@ enum ixstat_scope {
 	  "contended kernel mutexes and spinlocks")			\
 	X(SRW, srw, 96, "srw", EVENTS, EVENT,				\
 	  "contended kernel reader/writer locks")			\
-	X(FUTEX_WAKES, futex_wakes, 97, "fwake", EVENTS, EVENT,		\
+	X(FUTEX_WAKES, futex_wakes, 97, "fwake", EVENTS, BY_CALL,	\
 	  "futex calls that woke, or would have woken, a waiter")	\
-	X(FUTEX_WOKEN, futex_woken, 98, "woken", EVENTS, EVENT,		\
+	X(FUTEX_WOKEN, futex_woken, 98, "woken", EVENTS, BY_CALL,	\
 	  "threads that those calls woke")				\
-	X(HERDS, herds, 99, "herds", EVENTS, EVENT,			\
+	X(HERDS, herds, 99, "herds", EVENTS, BY_CALL,			\
 	  "futex calls that woke more than one thread")			\
-	X(HERD_WOKEN, herd_woken, 100, "hwoke", EVENTS, EVENT,		\
+	X(HERD_WOKEN, herd_woken, 100, "hwoke", EVENTS, BY_CALL,	\
 	  "threads that those calls woke")
 
 #define IXSTAT_OTHER_COUNTERS(X)					\

@@ -23,7 +23,7 @@ struct ixstat_trace_request {
 
 struct ixstat_mute_request {
 	__u32 tid;
-	__u32 lead;		/* any number, which its gaps repeat; or 0 to hear it again */
+	__u32 lead;		/* any number, which its gaps repeat; or 0 to unmute it */
 };
 
 /* A muted thread's gap ends after this many reads, writes and seeks, if no sooner. */
@@ -33,9 +33,9 @@ struct ixstat_mute_request {
 #define IXSTAT_IOC_TRACE	_IOW(0xb9, 0x80, struct ixstat_trace_request)
 /* On a trace: follow the calling thread, and all that it starts from now on. */
 #define IXSTAT_IOC_JOIN		_IO(0xb9, 0x81)
-/* On a trace: the next reads let go of every thread, give the total and end. */
+/* On a trace: the next reads detach from every thread, give the total and end. */
 #define IXSTAT_IOC_STOP		_IO(0xb9, 0x82)
-/* On a trace: count a thread's reads, writes and seeks, but do not tell of each. */
+/* On a trace: count a thread's reads, writes and seeks, but do not send each one. */
 #define IXSTAT_IOC_MUTE		_IOW(0xb9, 0x83, struct ixstat_mute_request)
 
 /*

@@ -3,12 +3,13 @@
 #include <linux/module.h>
 #include <linux/timekeeping.h>
 
-#include "collect.h"
-#include "device.h"
-#include "netlink.h"
+#include "api/device.h"
+#include "api/netlink.h"
+#include "api/snapshot.h"
+#include "api/trace.h"
 #include "probes/probes.h"
 #include "release.h"
-#include "trace/reader.h"
+#include "rows/collect.h"
 
 static void stop_counting(void)
 {
@@ -23,6 +24,7 @@ static int __init ixstat_init(void)
 	u64 began_ns = ktime_get_boottime_ns();
 	int err;
 
+	ixs_measured_init();
 	err = ixs_collector_init() ?: ixs_probes_attach();
 	if (err)
 		goto stop;

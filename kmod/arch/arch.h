@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 #include <asm/syscall.h>
 
-#include "probes/classes.h"
+#include "arch/classes.h"
 
 unsigned int ixs_call_number(struct pt_regs *regs, bool is_32);
 

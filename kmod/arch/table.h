@@ -6,8 +6,8 @@
 #ifndef IXS_ARCH_TABLE_H
 #define IXS_ARCH_TABLE_H
 
+#include "arch/classes.h"
 #include "compat/calls.h"
-#include "probes/classes.h"
 
 #define AT(nr, class, form)		.classes[nr] = (class), .forms[nr] = (form),
 #define BY_NUMBER(name, class, form)	AT(__NR_##name, IXS_CALL_##class, IXS_FORM_##form)

@@ -16,11 +16,6 @@
 #include <linux/hex.h>
 #endif
 
-/* Linux 5.11 added this. */
-#ifndef PTR_ALIGN_DOWN
-#define PTR_ALIGN_DOWN(pointer, size)	((typeof(pointer))ALIGN_DOWN((unsigned long)(pointer), size))
-#endif
-
 #ifndef HAVE_GET_FILE_ACTIVE
 static inline struct file *get_file_active(struct file **slot)
 {

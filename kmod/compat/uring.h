@@ -23,9 +23,9 @@
 #endif
 
 #ifdef HAVE_IO_URING_TCTX
-#define ixs_asker_of(request)		((request)->tctx->task)
+#define ixs_submitter_of(request)		((request)->tctx->task)
 #else
-#define ixs_asker_of(request)		((request)->task)
+#define ixs_submitter_of(request)		((request)->task)
 #endif
 
 #ifdef HAVE_IO_URING_COMPLETE_CQE
@@ -66,13 +66,18 @@ static inline struct io_kiocb *ixs_overflowing_request(struct ftrace_regs *regs)
 }
 #endif
 
-/* Whether a worker may leave a completion to the submitter. If not, see uring.c. */
+/* Whether a worker may leave a completion to the submitter. Linux 6.1's does not. */
 #define IXS_URING_HANDS_BACK \
 	(IS_ENABLED(HAVE_IO_URING_TASK_COMPLETE) || IS_ENABLED(HAVE_IO_URING_INT_FLAGS))
 
+/* Those kernels' route. It counts requests with the last of these, from probes/uring.c. */
+#if IXS_URING_HANDS_BACK
+#define ixs_hook_uring_posters()			(-ENOENT)
+#define ixs_uring_is_counted_when_posted(request)	false
+#else
 int ixs_hook_uring_posters(void);
-
-/* For those hooks, from probes/uring.c. Task context. */
-void ixs_uring_count_if_apart(struct io_kiocb *request);
+bool ixs_uring_is_counted_when_posted(const struct io_kiocb *request);
+#endif
+void ixs_uring_count(struct io_kiocb *request);
 
 #endif

@@ -11,14 +11,14 @@
 /* These bound the time with preemption off. */
 #define MAX_REQUESTS_A_CALL	65536
 #define MAX_IOVECS_A_CALL	65536
-#define MAX_CLIMBS_A_CALL	1024
+#define MAX_WALKS_A_CALL	1024
 #define BATCH			16
 
 struct submission {
-	const struct ixs_payer *payer;
+	const struct ixs_target *target;
 	bool short_pointers;
 	unsigned long iovecs_left;
-	unsigned int climbs_left;
+	unsigned int walks_left;
 };
 
 static noinline u64 vector_bytes(struct submission *submission, const struct iocb *request)
@@ -53,7 +53,7 @@ static void count_request(struct submission *submission, const struct iocb *requ
 	struct ixs_file file = ixs_file_of(current, request->aio_fildes);
 	u16 opcode = request->aio_lio_opcode;
 	bool reads = opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV;
-	bool traced = ixs_is_traced(submission->payer->cpu);
+	bool traced = ixs_is_traced(submission->target->cpu);
 	u64 bytes = request->aio_nbytes;
 
 	switch (opcode) {
@@ -64,18 +64,18 @@ static void count_request(struct submission *submission, const struct iocb *requ
 	case IOCB_CMD_PREAD:
 	case IOCB_CMD_PWRITE:
 		bytes = min_t(u64, bytes, MAX_RW_COUNT);
-		ixs_count_io(submission->payer, file, reads ? READ : WRITE, bytes);
+		ixs_count_io(submission->target, file, reads ? READ : WRITE, bytes);
 		if (traced)
 			ixs_trace_request_on(reads ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
 					     request->aio_fildes, request->aio_offset, bytes,
-					     &submission->climbs_left);
+					     &submission->walks_left);
 		break;
 	case IOCB_CMD_FSYNC:
 	case IOCB_CMD_FDSYNC:
-		ixs_count_on(submission->payer, file.sb, IXSTAT_SYNCS);
+		ixs_count_on(submission->target, file.sb, IXSTAT_SYNCS);
 		if (traced)
 			ixs_trace_request_on(IXSTAT_OP_SYNC, request->aio_fildes,
-					     opcode == IOCB_CMD_FDSYNC, 0, &submission->climbs_left);
+					     opcode == IOCB_CMD_FDSYNC, 0, &submission->walks_left);
 		break;
 	}
 }
@@ -105,15 +105,15 @@ fault:
 }
 
 /* The kernel has just read this memory, so it is in place unless the task took it away. */
-void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsigned long n,
+void ixs_count_aio(const struct ixs_target *target, unsigned long requests, unsigned long n,
 		   bool short_pointers)
 {
-	struct submission submission = { payer, short_pointers, MAX_IOVECS_A_CALL, MAX_CLIMBS_A_CALL };
+	struct submission submission = { target, short_pointers, MAX_IOVECS_A_CALL, MAX_WALKS_A_CALL };
 	size_t size = short_pointers ? sizeof(u32) : sizeof(u64);
 	struct iocb request;
 
 	if (unlikely(n > MAX_REQUESTS_A_CALL)) {
-		ixs_count(payer, IXSTAT_OTHER_IO, n - MAX_REQUESTS_A_CALL);
+		ixs_count(target, IXSTAT_OTHER_IO, n - MAX_REQUESTS_A_CALL);
 		n = MAX_REQUESTS_A_CALL;
 	}
 	pagefault_disable();
@@ -121,7 +121,7 @@ void ixs_count_aio(const struct ixs_payer *payer, unsigned long requests, unsign
 		if (read_request(&request, (void __user *)requests, short_pointers))
 			count_request(&submission, &request);
 		else
-			ixs_count(payer, IXSTAT_OTHER_IO, 1);
+			ixs_count(target, IXSTAT_OTHER_IO, 1);
 	}
 	pagefault_enable();
 }

@@ -3,7 +3,7 @@
 #include <linux/binfmts.h>
 #include <linux/uaccess.h>
 
-#include "probes/telling.h"
+#include "probes/emit.h"
 #include "probes/traced.h"
 #include "trace/mute.h"
 
@@ -11,17 +11,17 @@
 #define MAX_ENVIRONMENT	SZ_256K
 #define MAX_VARIABLES	4096
 
-static void tell_text(struct ixs_thread *thread, struct ixs_traced_call call, enum ixstat_op op,
+static void emit_text(struct ixs_thread *thread, struct ixs_traced_call call, enum ixstat_op op,
 		      size_t length)
 {
 	call.op = op;
 	call.began = call.ended;
 	call.name = ixs_name_text(thread->trace, length, IXS_URGENT);
 	call.other = 0;
-	ixs_tell(thread, &call);
+	ixs_emit(thread, &call);
 }
 
-static bool is_told(const char *variable, size_t length)
+static bool is_emitted(const char *variable, size_t length)
 {
 	static const char *const endings[] = { IXSTAT_VARIABLE_ENDINGS };
 	const char *equals = memchr(variable, '=', length);
@@ -36,7 +36,7 @@ static bool is_told(const char *variable, size_t length)
 	return false;
 }
 
-static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_call *call)
+static void emit_environment(struct ixs_thread *thread, const struct ixs_traced_call *call)
 {
 	unsigned long at = current->mm->env_start;
 	unsigned long end = min(current->mm->env_end, at + MAX_ENVIRONMENT);
@@ -48,8 +48,8 @@ static void tell_environment(struct ixs_thread *thread, const struct ixs_traced_
 
 		if (length < 0)
 			return;
-		if (!was_cut && is_told(ixs_name_buffer(), length))
-			tell_text(thread, *call, IXSTAT_OP_VARIABLE, length);
+		if (!was_cut && is_emitted(ixs_name_buffer(), length))
+			emit_text(thread, *call, IXSTAT_OP_VARIABLE, length);
 		was_cut = length == IXS_NAME_ROOM;
 		at += length + !was_cut;
 	}
@@ -72,11 +72,11 @@ void ixs_trace_exec(struct linux_binprm *binary)
 		call.name = ixs_name_fetched(thread, AT_FDCWD, ixs_text_in_buffer(thread->trace, length),
 					     NULL, IXS_URGENT);
 		call.other = ixs_name_file(thread->trace, binary->file, IXS_URGENT);
-		ixs_tell(thread, &call);
+		ixs_emit(thread, &call);
 		if (!copy_from_user_nofault(ixs_name_buffer(), (void __user *)mm->arg_start, arguments))
-			tell_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
-		tell_environment(thread, &call);
+			emit_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
+		emit_environment(thread, &call);
 		ixs_batch_send(thread, IXS_URGENT);
-		thread->entered = IXS_EXEC_TOLD;
+		thread->entered = IXS_EXEC_EMITTED;
 	}
 }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probes/file.h"
 
-static struct ixs_slot *slot_for(const struct ixs_payer *payer, struct super_block *sb)
+static struct ixs_slot *slot_for(const struct ixs_target *target, struct super_block *sb)
 {
-	return ixs_slot_recent(&payer->cpu->slots, sb, sb) ?:
-	       ixs_slot_find(&payer->cpu->slots, payer->identity, sb);
+	return ixs_slot_recent(&target->cpu->slots, sb, sb) ?:
+	       ixs_slot_find(&target->cpu->slots, target->identity, sb);
 }
 
-void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, unsigned long bytes)
+void ixs_count_io(const struct ixs_target *target, struct ixs_file file, int way, unsigned long bytes)
 {
 	static const u8 counters[] = {
 		[IXS_FILE_PIPE] = IXSTAT_PIPE_IO,
@@ -20,22 +20,22 @@ void ixs_count_io(const struct ixs_payer *payer, struct ixs_file file, int way, 
 	enum ixs_file_type type;
 	struct ixs_slot *slot;
 
-	if (!excess && ixs_count_io_quickly(payer, file, way, bytes))
+	if (!excess && ixs_count_io_quickly(target, file, way, bytes))
 		return;
 	type = ixs_file_type(file);
 	if (type != IXS_FILE_DATA) {
-		ixs_count(payer, counters[type], 1);
+		ixs_count(target, counters[type], 1);
 		return;
 	}
-	slot = slot_for(payer, file.sb);
+	slot = slot_for(target, file.sb);
 	if (READ_ONCE(slot->data_sb) != file.sb && S_ISREG(file.inode->i_mode))
-		ixs_slot_holds_data(&payer->cpu->slots, slot);
-	ixs_count_data(payer, slot, way, bytes - excess);
-	ixs_pay(payer, volume, excess);
-	ixs_add(&slot->counts.of[volume], excess);
+		ixs_slot_holds_data(&target->cpu->slots, slot);
+	ixs_count_data(target, slot, way, bytes - excess);
+	ixs_add_to_task(target, volume, excess);
+	ixs_add(&slot->counts.of[ixs_mount_index(volume)], excess);
 }
 
-void ixs_count_on(const struct ixs_payer *payer, struct super_block *sb, enum ixstat_counter counter)
+void ixs_count_on(const struct ixs_target *target, struct super_block *sb, enum ixstat_counter counter)
 {
-	ixs_count_in_slot(payer, slot_for(payer, sb), counter);
+	ixs_count_in_slot(target, slot_for(target, sb), counter);
 }

@@ -14,8 +14,6 @@ static struct hook hooks[24];
 static struct ftrace_ops function_hooks[12];
 static unsigned int nr_hooks, nr_function_hooks;
 
-u64 ixs_measured __read_mostly;
-
 /* See ixs_probe_cpu(). A per-CPU pointer may be in an address space of its own. */
 static void *probe_data(void)
 {
@@ -74,7 +72,7 @@ int ixs_hook_function(const char *name, ftrace_func_t probe)
 
 	if (WARN_ON(nr_function_hooks == ARRAY_SIZE(function_hooks)))
 		return -ENOSPC;
-	/* Permanent, or kernel.ftrace_enabled=0 would make the counts wrong in silence. */
+	/* Permanent, or kernel.ftrace_enabled=0 would silently make the counts wrong. */
 	*ops = (struct ftrace_ops){ .func = probe, .flags = FTRACE_OPS_FL_PERMANENT | IXS_FTRACE_FLAGS };
 	err = aim_at(ops, name) ?: register_ftrace_function(ops);
 	if (err) {

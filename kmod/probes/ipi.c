@@ -39,9 +39,9 @@ int ixs_probe_ipis(void)
 
 	if (err == -ENOMEM)
 		return err;
-	if (err)
+	if (err) {
 		pr_notice("xcal and resched are not measured\n");
-	else
-		IXS_MEASURE(XCAL, RESCHED);
+		ixs_measured &= ~(BIT_ULL(IXSTAT_XCAL) | BIT_ULL(IXSTAT_RESCHED));
+	}
 	return 0;
 }

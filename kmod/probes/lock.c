@@ -47,8 +47,8 @@ int ixs_probe_locks(void)
 {
 	if (!IS_ENABLED(HAVE_CONTENTION_TRACEPOINTS)) {
 		pr_notice("smtx and srw are not measured\n");
+		ixs_measured &= ~(BIT_ULL(IXSTAT_SMTX) | BIT_ULL(IXSTAT_SRW));
 		return 0;
 	}
-	IXS_MEASURE(SMTX, SRW);
 	return ixs_hook(contention_end, on_acquired) ?: ixs_hook(contention_begin, on_contention);
 }

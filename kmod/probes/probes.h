@@ -10,7 +10,7 @@
 #include <linux/sched/task_stack.h>
 
 #include "compat/tracing.h"
-#include "cpu.h"
+#include "probes/current.h"
 
 /* Both say in the log why they failed. */
 int ixs_hook_tracepoint(const char *name, void *probe);

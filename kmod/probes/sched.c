@@ -3,9 +3,9 @@
 #include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
-#include "probes/calls.h"
+#include "arch/calls.h"
+#include "count/shared.h"
 #include "probes/probes.h"
-#include "spill.h"
 
 static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *task,
 				       bool involuntary)
@@ -67,15 +67,15 @@ static __always_inline void on_switch(void *data, bool preempt, struct task_stru
 	} else if (unlikely(known)) {
 		/* Tracepoints are silent on an offline CPU, so we missed its last switch. */
 		ixs_cpu_leave(cpu);
-		cpu->tally = &cpu->loan.tally;
+		cpu->tally = &cpu->fallback.tally;
 	}
 	if (!ixs_is_idle(prev)) {
 		switch_out(cpu, prev, preempt || prev_state == TASK_RUNNING);
 		if (unlikely(prev_state == TASK_DEAD))
-			ixs_tally_death(prev);
+			ixs_task_died(prev);
 	}
 	if (ixs_is_idle(next))
-		cpu->tally = &cpu->loan.tally;
+		cpu->tally = &cpu->fallback.tally;
 	else
 		switch_in(cpu, next);
 }
@@ -109,12 +109,12 @@ static notrace void on_waking(void *data, struct task_struct *task)
 static void count_move_without_tally(struct task_struct *task)
 {
 	struct ixs_identity identity;
-	struct ixs_spill *spill;
+	struct ixs_shared *shared;
 
 	ixs_identity_read(&identity, task);
-	spill = ixs_spill_for_task(&identity, task);
-	atomic64_inc(&spill->words[IXSTAT_MIGR]);
-	ixs_spill_put(spill);
+	shared = ixs_shared_for_task(&identity, task);
+	atomic64_inc(&shared->words[IXSTAT_MIGR]);
+	ixs_shared_put(shared);
 	this_cpu_inc(ixs_cpus->counts[IXSTAT_MIGR]);
 }
 
@@ -132,10 +132,6 @@ static void on_migrate(void *data, struct task_struct *task, int destination)
 
 int ixs_probe_sched(void)
 {
-	IXS_MEASURE(CSW, ICSW);
-	IXS_MEASURE(WAKEUPS, MIGR);
-	IXS_MEASURE(USR_NS, MJF);
-	IXS_MEASURE(INTR, IDLE_NS);
 	return ixs_hook(sched_switch, on_switch_adapted) ?:
 	       ixs_hook(sched_waking, on_waking) ?:
 	       ixs_hook(sched_migrate_task, on_migrate);

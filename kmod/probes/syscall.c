@@ -12,16 +12,16 @@
 #include <trace/events/syscalls.h>
 #include <uapi/linux/futex.h>
 
-#include "probes/calls.h"
+#include "arch/calls.h"
+#include "count/watch.h"
 #include "probes/file.h"
 #include "probes/traced.h"
-#include "watch.h"
 
 /* A file server can copy more than any read returns. More than this is made up. */
 #define MAX_COPY	BIT_ULL(42)
 
 struct call {
-	struct ixs_payer payer;
+	struct ixs_target target;
 	struct pt_regs *regs;
 	long result;
 	bool is_32;
@@ -69,22 +69,22 @@ static __always_inline bool is_a_count(long result)
 static void count_path(const struct call *call, enum ixs_call class, struct super_block *sb)
 {
 	if (call->result == -ENOENT)
-		ixs_count_on(&call->payer, sb, IXSTAT_MISSES);
+		ixs_count_on(&call->target, sb, IXSTAT_MISSES);
 	if (call->result < 0 || class == IXS_CALL_LOOKUP)
 		return;
 	/* With an empty path, or none, the call is about its descriptor. */
 	if (!sb)
 		sb = file_of(class == IXS_CALL_OPEN ? call->result : argument(call, 0)).sb;
-	ixs_count_on(&call->payer, sb, counters[class]);
+	ixs_count_on(&call->target, sb, counters[class]);
 }
 
 static __always_inline void count_side(const struct call *call, u32 fd, int way)
 {
-	struct ixs_payer payer = { call->payer.cpu, call->payer.tally };
+	struct ixs_target target = { call->target.cpu, call->target.tally };
 	struct ixs_file file = ixs_file_of(current, fd);
 
-	if (!is_a_count(call->result) || !ixs_count_io_quickly(&payer, file, way, call->result))
-		ixs_count_io(&call->payer, file, way, call->result);
+	if (!is_a_count(call->result) || !ixs_count_io_quickly(&target, file, way, call->result))
+		ixs_count_io(&call->target, file, way, call->result);
 }
 
 static void count_copy(const struct call *call, u32 from, u32 to)
@@ -105,7 +105,7 @@ static void count_mmap(const struct call *call, enum ixs_call class)
 		return;
 	file = file_of(arguments[4]);
 	if (ixs_file_type(file) == IXS_FILE_DATA)
-		ixs_count_on(&call->payer, file.sb, IXSTAT_MMAPS);
+		ixs_count_on(&call->target, file.sb, IXSTAT_MMAPS);
 }
 
 static __always_inline void count_futex(const struct call *call)
@@ -114,17 +114,17 @@ static __always_inline void count_futex(const struct call *call)
 	case FUTEX_WAKE:
 	case FUTEX_WAKE_BITSET:
 	case FUTEX_WAKE_OP:
-		ixs_count_futex_wake(&call->payer, call->result);
+		ixs_count_futex_wake(&call->target, call->result);
 		break;
 	case FUTEX_REQUEUE:
 	case FUTEX_CMP_REQUEUE:
 	case FUTEX_CMP_REQUEUE_PI:
 		/* The result also counts those that were only moved to another futex. */
-		ixs_count_futex_wake(&call->payer, min_t(u32, call->result, argument(call, 2)));
+		ixs_count_futex_wake(&call->target, min_t(u32, call->result, argument(call, 2)));
 		break;
 	case FUTEX_UNLOCK_PI:
 		/* User space asks only when there is a waiter, and the lock goes to one. */
-		ixs_count_futex_wake(&call->payer, 1);
+		ixs_count_futex_wake(&call->target, 1);
 		break;
 	}
 }
@@ -142,7 +142,7 @@ static void count_transfer(const struct call *call, enum ixs_call class)
 	switch (class) {
 	case IXS_CALL_READ:
 	case IXS_CALL_WRITE:
-		ixs_count_io(&call->payer, file_of(argument(call, 0)),
+		ixs_count_io(&call->target, file_of(argument(call, 0)),
 			     class == IXS_CALL_READ ? READ : WRITE, call->result);
 		break;
 	case IXS_CALL_SENDFILE:
@@ -155,22 +155,22 @@ static void count_transfer(const struct call *call, enum ixs_call class)
 		count_copy(call, argument(call, 0), argument(call, 1));
 		break;
 	case IXS_CALL_AIO_SUBMIT:
-		ixs_count_aio(&call->payer, argument(call, 2), call->result,
+		ixs_count_aio(&call->target, argument(call, 2), call->result,
 			      ixs_call_has_short_pointers(call->regs, call->is_32));
 		break;
 	case IXS_CALL_SOCKETCALL:
 	case IXS_CALL_SOCKET:
 		if (class == IXS_CALL_SOCKET || is_send_or_receive(argument(call, 0)))
-			ixs_count(&call->payer, IXSTAT_NET_IO, 1);
+			ixs_count(&call->target, IXSTAT_NET_IO, 1);
 		break;
 	case IXS_CALL_FUTEX:
 		count_futex(call);
 		break;
 	case IXS_CALL_FUTEX_WAKE:
-		ixs_count_futex_wake(&call->payer, call->result);
+		ixs_count_futex_wake(&call->target, call->result);
 		break;
 	case IXS_CALL_FUTEX_REQUEUE:
-		ixs_count_futex_wake(&call->payer, min_t(u32, call->result, argument(call, 2)));
+		ixs_count_futex_wake(&call->target, min_t(u32, call->result, argument(call, 2)));
 		break;
 	default:
 		break;
@@ -180,9 +180,9 @@ static void count_transfer(const struct call *call, enum ixs_call class)
 static void count_success(const struct call *call, enum ixs_call class)
 {
 	if (class >= IXS_CALL_FSTAT && class <= IXS_CALL_READDIR)
-		ixs_count_on(&call->payer, file_of(argument(call, 0)).sb, counters[class]);
+		ixs_count_on(&call->target, file_of(argument(call, 0)).sb, counters[class]);
 	else if (class == IXS_CALL_SYNC)
-		ixs_count_on(&call->payer, NULL, IXSTAT_SYNCS);
+		ixs_count_on(&call->target, NULL, IXSTAT_SYNCS);
 	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
 		count_mmap(call, class);
 	else if (is_a_count(call->result) ||
@@ -208,13 +208,13 @@ static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *r
 
 	if (class == IXS_CALL_SETID)
 		ixs_cpu_refresh(cpu);
-	call.payer = ixs_payer_on(cpu);
+	call.target = ixs_target_on(cpu);
 	walked = ixs_take_walked(cpu->tally);
 
 	/* A new child returns from a call that it never made. */
 	if (class == IXS_CALL_CLONE && !result)
 		return;
-	ixs_count(&call.payer, IXSTAT_SYSCL, 1);
+	ixs_count(&call.target, IXSTAT_SYSCL, 1);
 	if (cpu->tally->watches & ~IXS_TRACED)
 		count_for_watches(&call, cpu->tally->watches & ~IXS_TRACED);
 	if (was_trapped(regs, result))
@@ -227,38 +227,38 @@ static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *r
 }
 
 /* These return false, having counted nothing, unless the case is a common one. */
-static __always_inline bool quick_io(const struct ixs_payer *payer, struct task_struct *task,
+static __always_inline bool quick_io(const struct ixs_target *target, struct task_struct *task,
 				     struct pt_regs *regs, long result, int way)
 {
 	return is_a_count(result) && !maybe_trapped(task) &&
-	       ixs_count_io_quickly(payer, ixs_file_of(task, ixs_call_argument(regs, false, 0)),
+	       ixs_count_io_quickly(target, ixs_file_of(task, ixs_call_argument(regs, false, 0)),
 				    way, result);
 }
 
-static __always_inline bool quick_on(const struct ixs_payer *payer, struct super_block *sb,
+static __always_inline bool quick_on(const struct ixs_target *target, struct super_block *sb,
 				     enum ixstat_counter counter)
 {
 	struct ixs_slot *slot;
 
 	if (unlikely(!sb))
 		return false;
-	slot = ixs_slot_recent(&payer->cpu->slots, sb, sb);
+	slot = ixs_slot_recent(&target->cpu->slots, sb, sb);
 	if (unlikely(!slot))
 		return false;
-	ixs_count_in_slot(payer, slot, counter);
+	ixs_count_in_slot(target, slot, counter);
 	return true;
 }
 
 /* A trapped call has walked nowhere. */
-static __always_inline bool quick_path(const struct ixs_payer *payer, enum ixstat_counter counter)
+static __always_inline bool quick_path(const struct ixs_target *target, enum ixstat_counter counter)
 {
-	if (!quick_on(payer, READ_ONCE(payer->tally->walked), counter))
+	if (!quick_on(target, READ_ONCE(target->tally->walked), counter))
 		return false;
-	ixs_take_walked(payer->tally);
+	ixs_take_walked(target->tally);
 	return true;
 }
 
-static __always_inline bool quick_second_rank(const struct call *call, enum ixs_call class)
+static __always_inline bool quick_less_common(const struct call *call, enum ixs_call class)
 {
 	struct task_struct *task = current;
 
@@ -275,52 +275,52 @@ static __always_inline bool quick_second_rank(const struct call *call, enum ixs_
 		return false;
 	if (call->result < 0)
 		return call->result == -ENOENT && class <= IXS_CALL_LOOKUP &&
-		       quick_path(&call->payer, IXSTAT_MISSES);
+		       quick_path(&call->target, IXSTAT_MISSES);
 	/* The C library's fstat() is a path call with an empty path. */
-	if (class >= IXS_CALL_FSTAT || (class == IXS_CALL_STAT && !call->payer.tally->walked))
-		return quick_on(&call->payer, ixs_file_of(task, argument(call, 0)).sb,
+	if (class >= IXS_CALL_FSTAT || (class == IXS_CALL_STAT && !call->target.tally->walked))
+		return quick_on(&call->target, ixs_file_of(task, argument(call, 0)).sb,
 				counters[class]);
-	return class == IXS_CALL_CHANGE && quick_path(&call->payer, IXSTAT_CHANGES);
+	return class == IXS_CALL_CHANGE && quick_path(&call->target, IXSTAT_CHANGES);
 }
 
 /* Apart from the probe, so that the commonest calls do not pay for its registers. */
-static noinline notrace void count_second_rank(struct ixs_cpu *cpu, struct pt_regs *regs,
+static noinline notrace void count_less_common(struct ixs_cpu *cpu, struct pt_regs *regs,
 					       long result, enum ixs_call class)
 {
-	struct call call = { ixs_payer_on(cpu), regs, result };
+	struct call call = { ixs_target_on(cpu), regs, result };
 
-	if (likely(quick_second_rank(&call, class)))
-		ixs_count(&call.payer, IXSTAT_SYSCL, 1);
+	if (likely(quick_less_common(&call, class)))
+		ixs_count(&call.target, IXSTAT_SYSCL, 1);
 	else
 		count_slowly(cpu, regs, result);
 }
 
-static __always_inline bool quick_first_rank(const struct ixs_payer *payer, struct pt_regs *regs,
+static __always_inline bool quick_common(const struct ixs_target *target, struct pt_regs *regs,
 					     long result, enum ixs_call class)
 {
 	if (likely(class <= IXS_CALL_LAST_PLAIN))
 		return true;
 	if (class == IXS_CALL_OPEN)
-		return likely(result >= 0) && quick_path(payer, IXSTAT_OPENS);
+		return likely(result >= 0) && quick_path(target, IXSTAT_OPENS);
 	if (class == IXS_CALL_WRITE)
-		return quick_io(payer, current, regs, result, WRITE);
+		return quick_io(target, current, regs, result, WRITE);
 	if (class == IXS_CALL_READ)
-		return quick_io(payer, current, regs, result, READ);
-	return class == IXS_CALL_STAT && likely(result >= 0) && quick_path(payer, IXSTAT_STATS);
+		return quick_io(target, current, regs, result, READ);
+	return class == IXS_CALL_STAT && likely(result >= 0) && quick_path(target, IXSTAT_STATS);
 }
 
 static __always_inline void count_quickly(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
-	struct ixs_payer payer = ixs_payer_on(cpu);
+	struct ixs_target target = ixs_target_on(cpu);
 
-	if (likely(quick_first_rank(&payer, regs, result, ixs_call_of(regs, false))))
-		ixs_count(&payer, IXSTAT_SYSCL, 1);
+	if (likely(quick_common(&target, regs, result, ixs_call_of(regs, false))))
+		ixs_count(&target, IXSTAT_SYSCL, 1);
 	else
-		count_second_rank(cpu, regs, result, ixs_call_of(regs, false));
+		count_less_common(cpu, regs, result, ixs_call_of(regs, false));
 }
 
 /* For a task that may have changed or is watched, or for a 32-bit call. */
-static noinline notrace void look_closer(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+static noinline notrace void count_with_checks(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
 	if (cpu->tally->stamp != ixs_user_stamp(current))
 		ixs_cpu_refresh(cpu);
@@ -329,27 +329,27 @@ static noinline notrace void look_closer(struct ixs_cpu *cpu, struct pt_regs *re
 	count_slowly(cpu, regs, result);
 }
 
-static noinline notrace void count_traced_second_rank(struct ixs_cpu *cpu, struct pt_regs *regs,
+static noinline notrace void count_traced_less_common(struct ixs_cpu *cpu, struct pt_regs *regs,
 						      long result)
 {
 	if (ixs_form_of(regs, false))
 		ixs_trace_syscall(cpu->tally, regs, result, cpu->tally->walked);
-	count_second_rank(cpu, regs, result, ixs_call_of(regs, false));
+	count_less_common(cpu, regs, result, ixs_call_of(regs, false));
 }
 
 /* For a 64-bit call of a task that is traced, but neither watched nor changed. */
 static noinline notrace void count_traced(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
-	struct ixs_payer payer = ixs_payer_on(cpu);
-	struct super_block *walked = payer.tally->walked;
+	struct ixs_target target = ixs_target_on(cpu);
+	struct super_block *walked = target.tally->walked;
 
 	if (maybe_trapped(current))
-		return look_closer(cpu, regs, result);
-	if (unlikely(!quick_first_rank(&payer, regs, result, ixs_call_of(regs, false))))
-		return count_traced_second_rank(cpu, regs, result);
-	ixs_count(&payer, IXSTAT_SYSCL, 1);
+		return count_with_checks(cpu, regs, result);
+	if (unlikely(!quick_common(&target, regs, result, ixs_call_of(regs, false))))
+		return count_traced_less_common(cpu, regs, result);
+	ixs_count(&target, IXSTAT_SYSCL, 1);
 	if (ixs_form_of(regs, false))
-		ixs_trace_syscall(payer.tally, regs, result, walked);
+		ixs_trace_syscall(target.tally, regs, result, walked);
 }
 
 static __always_inline void count_call(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
@@ -357,13 +357,13 @@ static __always_inline void count_call(struct ixs_cpu *cpu, struct pt_regs *regs
 	u32 stamp = ixs_user_stamp(current);
 
 	if (ixs_call_is_32(current))
-		look_closer(cpu, regs, result);
+		count_with_checks(cpu, regs, result);
 	else if (likely(cpu->tally->stamp_unless_watched == stamp))
 		count_quickly(cpu, regs, result);
 	else if (cpu->tally->stamp == stamp && cpu->tally->watches == IXS_TRACED)
 		count_traced(cpu, regs, result);
 	else
-		look_closer(cpu, regs, result);
+		count_with_checks(cpu, regs, result);
 }
 
 /* Task context, interrupts on. */
@@ -376,8 +376,5 @@ static notrace void on_sys_exit(void *data, struct pt_regs *regs, long result)
 
 int ixs_probe_syscalls(void)
 {
-	IXS_MEASURE(SYSCL, MMAPS);
-	IXS_MEASURE(FUTEX_WAKES, HERD_WOKEN);
-	IXS_MEASURE(ERRORS, ERRORS);
 	return ixs_hook(sys_exit, on_sys_exit);
 }

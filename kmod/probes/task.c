@@ -6,12 +6,11 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
-#include "collect.h"
+#include "count/watch.h"
 #include "probes/probes.h"
 #include "probes/traced.h"
-#include "subscribers.h"
+#include "rows/collect.h"
 #include "trace/follow.h"
-#include "watch.h"
 
 /* A child starts with its parent's watches and traces, which may be new to the parent too. */
 static void inherit(struct ixs_cpu *cpu, struct ixs_tally *tally, struct task_struct *child)
@@ -24,7 +23,7 @@ static void inherit(struct ixs_cpu *cpu, struct ixs_tally *tally, struct task_st
 	if (!tally)
 		return;
 	tally->stamp_unless_watched = cpu->tally->stamp_unless_watched;
-	tally->watches = ixs_watches_of(tally, child);
+	tally->watches = ixs_observers_of(tally, child);
 	tally->stamp = ixs_identity_holds(&tally->identity, child) ? stamp : stamp | IXS_NO_MM;
 }
 
@@ -71,8 +70,7 @@ static void on_exit(void *data, struct task_struct *task, bool group_dead)
 {
 	preempt_disable();
 	WRITE_ONCE(ixs_cpu_tally(ixs_probe_cpu(data), task)->exited, true);
-	if (ixs_subscribers_exist())
-		ixs_collect_soon();
+	ixs_collect_after_exit();
 	preempt_enable();
 }
 

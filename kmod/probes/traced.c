@@ -5,8 +5,8 @@
 #include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
 
-#include "probes/calls.h"
-#include "probes/telling.h"
+#include "arch/calls.h"
+#include "probes/emit.h"
 #include "probes/traced.h"
 #include "trace/mute.h"
 #include "trace/pack.h"
@@ -39,7 +39,7 @@ static __always_inline u64 name_path(struct ixs_thread *thread, const struct sys
 
 	if (unlikely(syscall->result == -EFAULT))
 		return IXS_NO_FILE;
-	/* What a chdir asked for was relative to where it no longer is. */
+	/* A chdir's path was relative to the directory that the task has now left. */
 	if (likely(from) && (syscall->form->detail != IXS_NEW_DIRECTORY || syscall->result))
 		text = ixs_fetch_path(thread->trace, from);
 	if (unlikely(text.length < 0))
@@ -135,7 +135,7 @@ static __always_inline void describe_on_file(struct ixs_thread *thread, const st
 	ixs_release(file, held);
 }
 
-/* Tells of the source, and leaves the target in @call. The time goes to that if it is a file. */
+/* Emits the source, and leaves the target in @call. The target gets the time if it is a file. */
 static noinline void describe_copy(struct ixs_thread *thread, const struct syscall *syscall,
 				   struct ixs_traced_call *call)
 {
@@ -147,7 +147,7 @@ static noinline void describe_copy(struct ixs_thread *thread, const struct sysca
 	describe_on_file(thread, syscall, call, form->fd2, form->path2);
 	if (call->name != IXS_NO_FILE)
 		from.ended = from.began;
-	ixs_tell(thread, &from);
+	ixs_emit(thread, &from);
 }
 
 static __always_inline void describe_opened(struct ixs_thread *thread, const struct syscall *syscall,
@@ -184,7 +184,7 @@ static __always_inline void describe_on_path(struct ixs_thread *thread, const st
 {
 	const struct form *form = syscall->form;
 
-	/* An exec that worked has taken its arguments away, even if it was not told. */
+	/* A successful exec has wiped its arguments, even if it was not emitted. */
 	if (form->op == IXSTAT_OP_EXEC && call->result >= 0)
 		return;
 	if (form->path)
@@ -232,14 +232,14 @@ static __always_inline void describe_on_descriptor(struct ixs_thread *thread,
 	describe_on_file(thread, syscall, call, form->fd, form->argument);
 }
 
-/* Returns whether there is anything to tell. */
+/* Returns whether there is anything to emit. */
 static __always_inline bool describe(struct ixs_thread *thread, const struct syscall *syscall,
 				     struct ixs_traced_call *call)
 {
 	const struct form *form = syscall->form;
 
 	/* After an exec into another ABI, its number may be that of some other call. */
-	if (unlikely(thread->entered == IXS_EXEC_TOLD))
+	if (unlikely(thread->entered == IXS_EXEC_EMITTED))
 		return false;
 	if (form->op == IXSTAT_OP_SYNC && !form->fd)
 		return true;
@@ -250,11 +250,11 @@ static __always_inline bool describe(struct ixs_thread *thread, const struct sys
 		describe_copy(thread, syscall, call);
 	else
 		describe_on_descriptor(thread, syscall, call);
-	return ixs_can_tell(thread, call->name);
+	return ixs_can_emit(thread, call->name);
 }
 
 /* Interrupts on. */
-static __always_inline void tell(struct ixs_thread *thread, const struct ixs_tally *tally,
+static __always_inline void emit(struct ixs_thread *thread, const struct ixs_tally *tally,
 				 const struct syscall *syscall, u64 now)
 {
 	struct ixs_traced_call call = ixs_call_for(tally, syscall->form->op, thread->entered, now);
@@ -282,27 +282,27 @@ noinline void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_reg
 		return;
 	now = ixs_ticks();
 	ixs_for_each_seen(thread)
-		tell(thread, tally, &syscall, now);
+		emit(thread, tally, &syscall, now);
 }
 
-/* The commonest forms get a copy of tell() each, which their constants make half as costly. */
-#define TELLER(form)										\
-static noinline notrace void tell_##form(const struct ixs_tally *tally, struct pt_regs *regs,	\
+/* The commonest forms get a copy of emit() each, which their constants make half as costly. */
+#define EMITTER(form)										\
+static noinline notrace void emit_##form(const struct ixs_tally *tally, struct pt_regs *regs,	\
 					 long result, struct super_block *walked,		\
 					 struct ixs_thread *thread)				\
 {												\
 	u64 now = ixs_ticks();									\
 												\
-	tell(thread, tally, &(struct syscall){ regs, &forms[IXS_FORM_##form], walked, result }, now); \
+	emit(thread, tally, &(struct syscall){ regs, &forms[IXS_FORM_##form], walked, result }, now); \
 }
 
-TELLER(READ)
-TELLER(WRITE)
-TELLER(PREAD)
-TELLER(PWRITE)
-TELLER(OPENAT)
-TELLER(CLOSE)
-TELLER(STATAT)
+EMITTER(READ)
+EMITTER(WRITE)
+EMITTER(PREAD)
+EMITTER(PWRITE)
+EMITTER(OPENAT)
+EMITTER(CLOSE)
+EMITTER(STATAT)
 
 notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
 			       struct super_block *walked)
@@ -313,39 +313,39 @@ notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *re
 		return ixs_trace_any_syscall(tally, regs, result, walked);
 	switch (ixs_form_of(regs, false)) {
 	case IXS_FORM_READ:
-		return tell_READ(tally, regs, result, walked, thread);
+		return emit_READ(tally, regs, result, walked, thread);
 	case IXS_FORM_WRITE:
-		return tell_WRITE(tally, regs, result, walked, thread);
+		return emit_WRITE(tally, regs, result, walked, thread);
 	case IXS_FORM_PREAD:
-		return tell_PREAD(tally, regs, result, walked, thread);
+		return emit_PREAD(tally, regs, result, walked, thread);
 	case IXS_FORM_PWRITE:
-		return tell_PWRITE(tally, regs, result, walked, thread);
+		return emit_PWRITE(tally, regs, result, walked, thread);
 	case IXS_FORM_OPENAT:
-		return tell_OPENAT(tally, regs, result, walked, thread);
+		return emit_OPENAT(tally, regs, result, walked, thread);
 	case IXS_FORM_CLOSE:
-		return tell_CLOSE(tally, regs, result, walked, thread);
+		return emit_CLOSE(tally, regs, result, walked, thread);
 	case IXS_FORM_STATAT:
-		return tell_STATAT(tally, regs, result, walked, thread);
+		return emit_STATAT(tally, regs, result, walked, thread);
 	default:
 		return ixs_trace_any_syscall(tally, regs, result, walked);
 	}
 }
 
-static u64 name_of_request(struct ixs_thread *thread, struct file *file, unsigned int *climbs_left)
+static u64 name_of_request(struct ixs_thread *thread, struct file *file, unsigned int *walks_left)
 {
 	u32 place = hash_ptr(file, 8);
 
-	if (!ixs_is_at_hand(thread, place, file)) {
-		if (!*climbs_left)
+	if (!ixs_is_name_cached(thread, place, file)) {
+		if (!*walks_left)
 			return 0;
-		--*climbs_left;
-		return ixs_name_anew(thread, place, file, false);
+		--*walks_left;
+		return ixs_name_uncached(thread, place, file, false);
 	}
-	return ixs_at_hand(thread, place)->serial;
+	return ixs_cached_name(thread, place)->serial;
 }
 
 void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result,
-		       unsigned int *climbs_left)
+		       unsigned int *walks_left)
 {
 	struct ixs_traced_call call;
 	struct ixs_thread *thread;
@@ -355,20 +355,20 @@ void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long re
 		return;
 	ixs_for_each_seen(thread) {
 		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), op, 0, ixs_ticks());
-		call.name = name_of_request(thread, file, climbs_left);
+		call.name = name_of_request(thread, file, walks_left);
 		call.argument = offset;
 		call.result = result;
-		ixs_tell(thread, &call);
+		ixs_emit(thread, &call);
 	}
 }
 
 void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result,
-			  unsigned int *climbs_left)
+			  unsigned int *walks_left)
 {
 	bool held;
 	struct file *file = ixs_hold(fd, &held);
 
-	ixs_trace_request(op, file, offset, result, climbs_left);
+	ixs_trace_request(op, file, offset, result, walks_left);
 	ixs_release(file, held);
 }
 

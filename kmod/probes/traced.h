@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Tells each trace that sees the running task of a call. Task context, preemption off. */
+/* Sends a call to each trace that sees the running task. Task context, preemption off. */
 #ifndef IXS_TRACED_H
 #define IXS_TRACED_H
 
-#include "cpu.h"
+#include "count/cpu.h"
+#include "count/watch.h"
 #include "ixstat_trace.h"
-#include "watch.h"
 
 struct linux_binprm;
 
@@ -23,12 +23,13 @@ void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long
 void ixs_trace_exec(struct linux_binprm *binary);
 
 /*
- * A read, a write or a sync that was no system call of its own. A file that is not at hand
- * takes a climb to the root. Once *@climbs_left is spent, such a request is counted as lost.
+ * A read, a write or a sync that was not a system call of its own. Naming a file that
+ * is not cached walks its parent directories. Once *@walks_left is 0, such a request is
+ * counted as lost.
  */
 void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result,
-		       unsigned int *climbs_left);
+		       unsigned int *walks_left);
 void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result,
-			  unsigned int *climbs_left);
+			  unsigned int *walks_left);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* io_uring requests, counted when they complete, for the task that submitted them. */
+#include "count/shared.h"
 #include "probes/file.h"
 #include "probes/traced.h"
-#include "spill.h"
 
-#if defined(CONFIG_IO_URING) && defined(HAVE_IO_URING_REQUESTS)	/* or see compat/uring.c */
+#if defined(CONFIG_IO_URING) && defined(HAVE_IO_URING_REQUESTS)	/* or see probes/compat/ */
 
 #include "compat/uring.h"
 
@@ -35,43 +35,46 @@ struct open_request {
 	u32 file_slot;	/* if set, the result is no descriptor */
 };
 
-static void count_path(const struct ixs_payer *payer, struct io_kiocb *request,
+static void count_path(const struct ixs_target *target, struct io_kiocb *request,
 		       enum ixstat_counter counter)
 {
-	struct super_block *sb = ixs_take_walked(payer->tally);
+	struct super_block *sb = ixs_take_walked(target->tally);
 	int result = request->cqe.res;
 
 	/* A submitter may have walked for several. A worker is right, and the file may be closed. */
-	if (counter == IXSTAT_OPENS && result >= 0 && current == ixs_asker_of(request) &&
+	if (counter == IXSTAT_OPENS && result >= 0 && current == ixs_submitter_of(request) &&
 	    current->files && !((struct open_request *)&request->cmd)->file_slot)
 		sb = ixs_file_of(current, result).sb;
 	if (result >= 0 || result == -ENOENT)
-		ixs_count_on(payer, sb, result < 0 ? IXSTAT_MISSES : counter);
+		ixs_count_on(target, sb, result < 0 ? IXSTAT_MISSES : counter);
 }
 
-/* Another process that shares the ring may have asked, and its files are not for these traces. */
-static noinline void tell(struct io_kiocb *request, enum ixstat_op op, u64 offset, long result)
+/*
+ * Another process that shares the ring may have submitted it, and these traces may not
+ * see its files.
+ */
+static noinline void emit(struct io_kiocb *request, enum ixstat_op op, u64 offset, long result)
 {
-	unsigned int climbs_left = UINT_MAX;
+	unsigned int walks_left = UINT_MAX;
 
-	if (same_thread_group(ixs_asker_of(request), current))
-		ixs_trace_request(op, request->file, offset, result, &climbs_left);
+	if (same_thread_group(ixs_submitter_of(request), current))
+		ixs_trace_request(op, request->file, offset, result, &walks_left);
 }
 
 /* A read or a write begins with its kiocb, whose position has moved on by now. */
-static void count_io(const struct ixs_payer *payer, struct io_kiocb *request, int way,
+static void count_io(const struct ixs_target *target, struct io_kiocb *request, int way,
 		     unsigned long bytes)
 {
 	u64 end = ((struct kiocb *)&request->cmd)->ki_pos;
 
-	ixs_count_io(payer, ixs_file_held(request->file), way, bytes);
-	if (ixs_is_traced(payer->cpu))
-		tell(request, way == READ ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
+	ixs_count_io(target, ixs_file_held(request->file), way, bytes);
+	if (ixs_is_traced(target->cpu))
+		emit(request, way == READ ? IXSTAT_OP_ASYNC_READ : IXSTAT_OP_ASYNC_WRITE,
 		     end - min_t(u64, end, bytes), bytes);
 }
 
 /* Only for some opcodes does a request begin with a file. */
-static void count_success(const struct ixs_payer *payer, struct io_kiocb *request, unsigned long result)
+static void count_success(const struct ixs_target *target, struct io_kiocb *request, unsigned long result)
 {
 	unsigned int opcode = request->opcode;
 
@@ -81,18 +84,18 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_READ_FIXED:
 	case IORING_OP_READV_FIXED:
 	case IORING_OP_READ_MULTISHOT:
-		count_io(payer, request, READ, result);
+		count_io(target, request, READ, result);
 		break;
 	case IORING_OP_SPLICE:
 	case IORING_OP_TEE:
-		ixs_count_io(payer, splice_source(request), READ, result);
-		ixs_count_io(payer, ixs_file_held(request->file), WRITE, result);
+		ixs_count_io(target, splice_source(request), READ, result);
+		ixs_count_io(target, ixs_file_held(request->file), WRITE, result);
 		break;
 	case IORING_OP_WRITE:
 	case IORING_OP_WRITEV:
 	case IORING_OP_WRITE_FIXED:
 	case IORING_OP_WRITEV_FIXED:
-		count_io(payer, request, WRITE, result);
+		count_io(target, request, WRITE, result);
 		break;
 	case IORING_OP_SEND:
 	case IORING_OP_SENDMSG:
@@ -100,21 +103,21 @@ static void count_success(const struct ixs_payer *payer, struct io_kiocb *reques
 	case IORING_OP_SENDMSG_ZC:
 	case IORING_OP_RECV:
 	case IORING_OP_RECVMSG:
-		ixs_count(payer, IXSTAT_NET_IO, 1);
+		ixs_count(target, IXSTAT_NET_IO, 1);
 		break;
 	case IORING_OP_FSYNC:
 	case IORING_OP_SYNC_FILE_RANGE:
-		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_SYNCS);
-		if (ixs_is_traced(payer->cpu))
-			tell(request, IXSTAT_OP_SYNC, 0, 0);
+		ixs_count_on(target, ixs_file_held(request->file).sb, IXSTAT_SYNCS);
+		if (ixs_is_traced(target->cpu))
+			emit(request, IXSTAT_OP_SYNC, 0, 0);
 		break;
 	case IORING_OP_FTRUNCATE:
 	case IORING_OP_FALLOCATE:
 	case IORING_OP_FSETXATTR:
-		ixs_count_on(payer, ixs_file_held(request->file).sb, IXSTAT_CHANGES);
+		ixs_count_on(target, ixs_file_held(request->file).sb, IXSTAT_CHANGES);
 		break;
 	case IORING_OP_FUTEX_WAKE:
-		ixs_count_futex_wake(payer, result);
+		ixs_count_futex_wake(target, result);
 		break;
 	}
 }
@@ -140,58 +143,58 @@ static enum ixstat_counter path_counter(const struct io_kiocb *request)
 	}
 }
 
-static void count_request(const struct ixs_payer *payer, struct io_kiocb *request)
+static void count_request(const struct ixs_target *target, struct io_kiocb *request)
 {
 	enum ixstat_counter counter = path_counter(request);
 	int result = request->cqe.res;
 
 	if (counter)
-		count_path(payer, request, counter);
+		count_path(target, request, counter);
 	/* A zero-copy send completes twice. The second only gives its buffer back. */
 	else if (result >= 0 && !(request->cqe.flags & IORING_CQE_F_NOTIF))
-		count_success(payer, request, min_t(u32, result, MAX_RW_COUNT));
+		count_success(target, request, min_t(u32, result, MAX_RW_COUNT));
 }
 
 /* A kernel worker completes what an exiting task left behind. Nothing of it is the worker's. */
-static void count_orphan(struct ixs_payer *payer, struct io_kiocb *request)
+static void count_orphan(struct ixs_target *target, struct io_kiocb *request)
 {
-	struct task_struct *task = ixs_asker_of(request);
-	struct ixs_tally *asker = ixs_tally_find(task);
-	struct ixs_spill *spill = NULL;
+	struct task_struct *task = ixs_submitter_of(request);
+	struct ixs_tally *submitter = ixs_tally_find(task);
+	struct ixs_shared *shared = NULL;
 	kuid_t owner = GLOBAL_ROOT_UID;
 	struct ixs_identity identity;
 
-	/* The request pins the task. Its tally may end now, and let go of its pid and cgroup. */
-	if (asker)
-		owner = asker->identity.owner;
+	/* The request pins the task. Its tally may end now, and release its pid and cgroup. */
+	if (submitter)
+		owner = submitter->identity.owner;
 	else if (!READ_ONCE(task->mm))
 		owner = ixs_owner_of(task);
 	ixs_identity_read_as(&identity, task, owner);
-	payer->identity = &identity;
-	if (!payer->credit) {
-		spill = ixs_spill_for_task(payer->identity, task);
-		payer->credit = spill->words;
+	target->identity = &identity;
+	if (!target->async) {
+		shared = ixs_shared_for_task(target->identity, task);
+		target->async = shared->words;
 	}
-	ixs_slots_forget_recent(&payer->cpu->slots);
-	count_request(payer, request);
-	ixs_slots_forget_recent(&payer->cpu->slots);
-	if (spill)
-		ixs_spill_put(spill);
+	ixs_slots_forget_recent(&target->cpu->slots);
+	count_request(target, request);
+	ixs_slots_forget_recent(&target->cpu->slots);
+	if (shared)
+		ixs_shared_put(shared);
 }
 
-static void count_for_asker(struct ixs_payer *payer, struct io_kiocb *request)
+static void count_for_submitter(struct ixs_target *target, struct io_kiocb *request)
 {
-	struct task_struct *task = ixs_asker_of(request);
-	struct ixs_credit *credit = NULL;
+	struct task_struct *task = ixs_submitter_of(request);
+	struct ixs_async_counts *async = NULL;
 
 	if (task != current)
-		credit = ixs_tally_credit(task);
-	if (credit)
-		payer->credit = credit->words;
+		async = ixs_tally_async(task);
+	if (async)
+		target->async = async->words;
 	if (current->flags & PF_KTHREAD)
-		count_orphan(payer, request);
+		count_orphan(target, request);
 	else
-		count_request(payer, request);
+		count_request(target, request);
 }
 
 /* A ring's own threads make no system call, at which a new trace would find them. */
@@ -206,36 +209,41 @@ static __always_inline void verify(struct ixs_cpu *cpu)
 static void complete_request(struct io_kiocb *request, int result, unsigned int flags)
 {
 	const unsigned int one_of_many = IORING_CQE_F_MORE | IORING_CQE_F_BUFFER;
-	struct ixs_payer payer;
+	struct ixs_target target;
 
 	preempt_disable_notrace();
 	if (ixs_by_task()) {
 		verify(this_cpu_ptr(ixs_cpus));
-		payer = ixs_payer_on(this_cpu_ptr(ixs_cpus));
+		target = ixs_target_on(this_cpu_ptr(ixs_cpus));
 		/* A multishot receive completes in its submitter, and names no request. */
 		if (request)
-			count_for_asker(&payer, request);
+			count_for_submitter(&target, request);
 		else if (result >= 0 && (flags & one_of_many) == one_of_many)
-			ixs_count(&payer, IXSTAT_NET_IO, 1);
+			ixs_count(&target, IXSTAT_NET_IO, 1);
 	}
 	preempt_enable_notrace();
 }
 
-/* Set once the probes that is_counted_apart() relies on are all attached. */
-static bool counting_apart __read_mostly;
+void ixs_uring_count(struct io_kiocb *request)
+{
+	complete_request(request, 0, 0);
+}
 
-/* Whether on_work_done(), or what stands in for it, counts this request. */
-static bool is_counted_apart(const struct io_kiocb *request)
+/* Set once on_work_done() is attached. */
+static bool counting_in_workers __read_mostly;
+
+static bool is_counted_in_worker(const struct io_kiocb *request)
 {
 	/* A linked time-out takes a reference too, so with one we cannot tell. */
 	const typeof(request->flags) given_to_a_worker = REQ_F_REFCOUNT | REQ_F_CREDS;
 
-	if (!READ_ONCE(counting_apart))
-		return false;
-	if (!IXS_URING_HANDS_BACK)
-		return !(request->ctx->flags & IORING_SETUP_IOPOLL);
-	return path_counter(request) &&
+	return READ_ONCE(counting_in_workers) && path_counter(request) &&
 	       (request->flags & (given_to_a_worker | REQ_F_LINK_TIMEOUT)) == given_to_a_worker;
+}
+
+static bool is_counted_apart(const struct io_kiocb *request)
+{
+	return is_counted_in_worker(request) || ixs_uring_is_counted_when_posted(request);
 }
 
 static __always_inline void on_complete(void *data, struct io_ring_ctx *ring, void *request,
@@ -266,21 +274,26 @@ static IXS_FUNCTION_PROBE(on_overflow, regs)
 	struct io_kiocb *request = ixs_overflowing_request(regs);
 
 	if (request && !is_counted_apart(request))
-		complete_request(request, 0, 0);
-}
-
-void ixs_uring_count_if_apart(struct io_kiocb *request)
-{
-	if (is_counted_apart(request))
-		complete_request(request, 0, 0);
+		ixs_uring_count(request);
 }
 
 /* Task context. The submitter may post the result, but only the worker knows where the path led. */
 static IXS_FUNCTION_PROBE(on_work_done, regs)
 {
 	struct io_wq_work *work = (void *)ftrace_regs_get_argument(regs, 0);
+	struct io_kiocb *request = container_of(work, struct io_kiocb, work);
 
-	ixs_uring_count_if_apart(container_of(work, struct io_kiocb, work));
+	if (is_counted_in_worker(request))
+		ixs_uring_count(request);
+}
+
+static int hook_workers(void)
+{
+	int err = ixs_hook_function("io_wq_put_work", on_work_done) &&
+		  ixs_hook_function("io_wq_free_work", on_work_done);	/* before it was split */
+
+	WRITE_ONCE(counting_in_workers, !err);
+	return err;
 }
 
 int ixs_probe_uring(void)
@@ -289,14 +302,9 @@ int ixs_probe_uring(void)
 
 	if (ixs_hook_function(IXS_URING_OVERFLOW, on_overflow))
 		pr_notice("io_uring completions that overflow their ring are not counted\n");
-	if (IXS_URING_HANDS_BACK)
-		err = ixs_hook_function("io_wq_put_work", on_work_done) &&
-		      ixs_hook_function("io_wq_free_work", on_work_done);	/* before it was split */
-	else
-		err = ixs_hook_uring_posters();
+	err = IXS_URING_HANDS_BACK ? hook_workers() : ixs_hook_uring_posters();
 	if (err)
 		pr_notice("some io_uring requests may be missed, or put on the wrong mount\n");
-	WRITE_ONCE(counting_apart, !err);
 	return ixs_hook(io_uring_queue_async_work, on_handed_over_adapted) ?:
 	       ixs_hook(io_uring_complete, on_complete_adapted);
 }

@@ -4,7 +4,7 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
-#include "filesystem.h"
+#include "count/filesystem.h"
 #include "probes/probes.h"
 
 /* How fs/namei.c's struct nameidata begins. */

@@ -99,14 +99,14 @@ static struct ixs_thread *next_to_flush(struct ixs_trace *trace, bool *done)
 	return thread;
 }
 
-/* Once for each mark, because a stamp cannot tell when a mount has moved. */
-static void spoil_stamps(struct ixs_at_hand *at_hand)
+/* Once for each mark, because a stamp does not change when a mount is moved. */
+static void invalidate_stamps(struct ixs_name_cache *name_cache)
 {
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(at_hand->files); i++)
-		WRITE_ONCE(at_hand->files[i].stamp, 0);
-	WRITE_ONCE(at_hand->directory_stamp, 0);
+	for (i = 0; i < ARRAY_SIZE(name_cache->files); i++)
+		WRITE_ONCE(name_cache->files[i].stamp, 0);
+	WRITE_ONCE(name_cache->directory_stamp, 0);
 }
 
 bool ixs_batches_flush(struct ixs_trace *trace)
@@ -122,7 +122,7 @@ bool ixs_batches_flush(struct ixs_trace *trace)
 			thread->listed = false;
 			ixs_batch_flush(thread, IXS_URGENT);
 			raw_spin_unlock_irq(&thread->lock);
-			spoil_stamps(&thread->at_hand);
+			invalidate_stamps(&thread->name_cache);
 		}
 		rcu_read_unlock_sched();
 		cond_resched();

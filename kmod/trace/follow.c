@@ -2,14 +2,12 @@
 #include <linux/sched/signal.h>
 #include <linux/user_namespace.h>
 
-#include "collect.h"
-#include "cpu.h"
-#include "reserve.h"
+#include "count/watch.h"
+#include "lib/reserve.h"
 #include "trace/batch.h"
 #include "trace/follow.h"
 #include "trace/mute.h"
 #include "trace/record.h"
-#include "watch.h"
 
 /* Each costs its task some time with preemption off. Users cannot shut root out. */
 #define MAX_FOLLOWERS			8
@@ -18,39 +16,13 @@
 /* What a thread had counted before a trace found it. */
 struct ixs_baseline {
 	struct ixs_counts counts;
-	struct rcu_head rcu;
 };
 
-static_assert(sizeof(struct ixs_baseline) <= IXS_BLOCK_SIZE);
+static_assert(sizeof(struct ixs_baseline) <= IXS_BLOCK_ROOM);
 
 /* These change under ixs_tally_lock. */
 struct hlist_head ixs_thread_hash[1 << IXS_THREAD_HASH_BITS];
-static LIST_HEAD(seekers);
-static struct rcu_head *retired;
-
-/* call_rcu() may wake a thread, which a probe under the run-queue lock must not. */
-static void retire(struct rcu_head *in_block)
-{
-	lockdep_assert_held(&ixs_tally_lock);
-	in_block->next = retired;
-	WRITE_ONCE(retired, in_block);
-}
-
-void ixs_follow_sweep(void)
-{
-	struct rcu_head *block, *next;
-
-	if (!READ_ONCE(retired))
-		return;
-	raw_spin_lock_irq(&ixs_tally_lock);
-	block = retired;
-	WRITE_ONCE(retired, NULL);
-	raw_spin_unlock_irq(&ixs_tally_lock);
-	for (; block; block = next) {
-		next = block->next;
-		ixs_reserve_return(block);
-	}
-}
+static LIST_HEAD(attached_traces);
 
 /* Who makes a user namespace has every capability in it, and in those below. */
 static bool owns(const struct cred *reader, const struct user_namespace *user_ns)
@@ -121,13 +93,13 @@ static void end(struct ixs_thread *thread, enum ixstat_ending ending)
 static u64 word_of(const struct ixs_tally *tally, unsigned int word)
 {
 	return READ_ONCE(tally->counts.words[word]) +
-	       (tally->credit ? atomic64_read(&tally->credit->words[word]) : 0);
+	       (tally->async ? atomic64_read(&tally->async->words[word]) : 0);
 }
 
 static void drop_baseline(struct ixs_thread *thread)
 {
 	if (thread->baseline)
-		retire(&thread->baseline->rcu);
+		ixs_reserve_return_later(thread->baseline);
 	thread->baseline = NULL;
 }
 
@@ -187,7 +159,7 @@ static void remove_thread(struct ixs_thread *thread, enum ixstat_ending ending)
 	list_del(&thread->link);
 	hlist_del_rcu(&thread->hash);
 	drop_baseline(thread);
-	retire(&thread->rcu);
+	ixs_reserve_return_later(thread);
 }
 
 static bool follows(const struct ixs_trace *trace, struct task_struct *task)
@@ -249,7 +221,7 @@ static struct kernfs_node *cgroup_at(struct task_struct *task, unsigned int dept
 }
 
 /* It leaves out its own reader's process, whose output would feed itself. */
-static bool seeks(const struct ixs_trace *trace, const struct ixs_tally *tally,
+static bool is_target(const struct ixs_trace *trace, const struct ixs_tally *tally,
 		  struct task_struct *task)
 {
 	if (!task->mm || (task->flags & (PF_KTHREAD | PF_EXITING)) ||
@@ -260,8 +232,8 @@ static bool seeks(const struct ixs_trace *trace, const struct ixs_tally *tally,
 	return ixs_descends_from(task, trace->root);
 }
 
-/* A crowd is taken in a part at a time, or it would use up what births need. */
-static void adopt_sought(struct ixs_trace *trace, struct task_struct *task)
+/* Many tasks are adopted a few at a time, or they would use up the reserve that births need. */
+static void adopt_target(struct ixs_trace *trace, struct task_struct *task)
 {
 	unsigned long flags;
 	int err;
@@ -291,7 +263,7 @@ static void catch_up(struct ixs_thread *thread, const struct ixs_tally *tally)
 	}
 	if (!thread->id)
 		begin(thread);
-	/* What it counts on a loan goes to a spill, with the counts of others. */
+	/* What it counts in a fallback tally is mixed with the counts of other tasks. */
 	if (!thread->uncounted && tally != ixs_tally_find(thread->task)) {
 		WRITE_ONCE(thread->uncounted, true);
 		note_missed(thread->trace);
@@ -306,9 +278,9 @@ bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task)
 	struct ixs_trace *trace;
 	unsigned long flags;
 
-	list_for_each_entry_rcu(trace, &seekers, seeking, !preemptible())
-		if (!follows(trace, task) && seeks(trace, tally, task))
-			adopt_sought(trace, task);
+	list_for_each_entry_rcu(trace, &attached_traces, attached, !preemptible())
+		if (!follows(trace, task) && is_target(trace, tally, task))
+			adopt_target(trace, task);
 	ixs_for_each_thread(thread, task) {
 		ixs_gap_send(thread, tally);
 		behind |= is_behind(thread, tally);
@@ -360,25 +332,19 @@ void ixs_follow_death(struct task_struct *task)
 		remove_thread(thread, IXSTAT_ENDED_EXIT);
 }
 
-int ixs_follow_current(struct ixs_trace *trace)
+int ixs_follow_current(struct ixs_trace *trace, const struct ixs_identity *identity)
 {
-	struct ixs_cpu *cpu;
-	int err = -EPERM;
+	int err;
 
-	ixs_collect_refill();
-	cpu = get_cpu_ptr(ixs_cpus);
-	ixs_cpu_refresh(cpu);
-	if (may_see(trace, &cpu->tally->identity, current)) {
-		raw_spin_lock_irq(&ixs_tally_lock);
-		err = adopt(trace, current);
-		raw_spin_unlock_irq(&ixs_tally_lock);
-		ixs_cpu_refresh(cpu);
-	}
-	put_cpu_ptr(ixs_cpus);
+	if (!may_see(trace, identity, current))
+		return -EPERM;
+	raw_spin_lock_irq(&ixs_tally_lock);
+	err = adopt(trace, current);
+	raw_spin_unlock_irq(&ixs_tally_lock);
 	return err;
 }
 
-static int aim(struct ixs_trace *trace, struct task_struct *task)
+static int set_target(struct ixs_trace *trace, struct task_struct *task)
 {
 	unsigned int cgroup_depth = trace->request.cgroup_depth;
 	struct ixs_identity identity;
@@ -396,7 +362,7 @@ static int aim(struct ixs_trace *trace, struct task_struct *task)
 }
 
 /* Each task looks for itself at its next event, so none that is exiting can slip through. */
-int ixs_follow_seek(struct ixs_trace *trace)
+int ixs_follow_attach(struct ixs_trace *trace)
 {
 	struct task_struct *task;
 	int err = -ESRCH;
@@ -408,7 +374,7 @@ int ixs_follow_seek(struct ixs_trace *trace)
 	if (task) {
 		task_lock(task);
 		preempt_disable();
-		err = aim(trace, task);
+		err = set_target(trace, task);
 		preempt_enable();
 		task_unlock(task);
 	}
@@ -416,19 +382,16 @@ int ixs_follow_seek(struct ixs_trace *trace)
 	if (err)
 		return err;
 
-	ixs_collect_refill();
 	trace->opener = get_pid(task_tgid(current));
 	raw_spin_lock_irq(&ixs_tally_lock);
-	list_add_tail_rcu(&trace->seeking, &seekers);
+	list_add_tail_rcu(&trace->attached, &attached_traces);
 	raw_spin_unlock_irq(&ixs_tally_lock);
 	ixs_epoch_advance();
 	return 0;
 }
 
-void ixs_follow_seek_again(struct ixs_trace *trace)
+void ixs_follow_attach_again(struct ixs_trace *trace)
 {
-	if (!READ_ONCE(trace->starved) || ixs_collect_refill())
-		return;
 	WRITE_ONCE(trace->starved, false);
 	ixs_epoch_advance();
 }
@@ -437,12 +400,12 @@ void ixs_follow_stop(struct ixs_trace *trace)
 {
 	raw_spin_lock_irq(&ixs_tally_lock);
 	if (!trace->stopped && trace->opener)
-		list_del_rcu(&trace->seeking);
+		list_del_rcu(&trace->attached);
 	WRITE_ONCE(trace->stopped, true);
 	raw_spin_unlock_irq(&ixs_tally_lock);
 }
 
-bool ixs_follow_let_go(struct ixs_trace *trace, bool has_reader)
+bool ixs_follow_detach(struct ixs_trace *trace, bool has_reader)
 {
 	struct ixs_thread *thread;
 	struct ixs_tally *tally;

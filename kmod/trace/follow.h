@@ -3,7 +3,7 @@
 #ifndef IXS_FOLLOW_H
 #define IXS_FOLLOW_H
 
-#include "tally.h"
+#include "count/tally.h"
 #include "trace/trace.h"
 
 #define IXS_THREAD_HASH_BITS	12
@@ -55,17 +55,14 @@ void ixs_follow_birth(struct task_struct *child);
 void ixs_follow_tally_ended(struct ixs_tally *tally);
 void ixs_follow_death(struct task_struct *task);
 
-/* For a trace's owner. */
-int ixs_follow_current(struct ixs_trace *trace);
-int ixs_follow_seek(struct ixs_trace *trace);
-void ixs_follow_seek_again(struct ixs_trace *trace);
+/* For a trace's owner, who fills the reserve first. The first needs preemption off. */
+int ixs_follow_current(struct ixs_trace *trace, const struct ixs_identity *identity);
+int ixs_follow_attach(struct ixs_trace *trace);
+void ixs_follow_attach_again(struct ixs_trace *trace);
 void ixs_follow_stop(struct ixs_trace *trace);
 
 /* After the stop. Returns false if the ring filled first, and its reader still wants it. */
-bool ixs_follow_let_go(struct ixs_trace *trace, bool has_reader);
-
-/* For the collector: gives back the blocks of threads that are gone. */
-void ixs_follow_sweep(void);
+bool ixs_follow_detach(struct ixs_trace *trace, bool has_reader);
 
 /* After RCU has passed. */
 void ixs_follow_free(struct ixs_trace *trace);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/uaccess.h>
 
+#include "count/watch.h"
 #include "trace/batch.h"
 #include "trace/follow.h"
 #include "trace/mute.h"
 #include "trace/record.h"
-#include "watch.h"
 
 bool ixs_set_lead(struct ixs_thread *thread, u32 lead)
 {
@@ -58,10 +58,10 @@ static void read_sums(u64 *sums, const struct ixs_counts *counts)
 	sums[IXSTAT_GAP_WRITE_BYTES] = READ_ONCE(counts->of[IXSTAT_WRITE_BYTES]);
 }
 
-/* One reader cannot silence it for another, and a loan's counts are not its alone. */
-static bool may_fall_silent(struct ixs_cpu *cpu, struct ixs_thread *thread)
+/* One reader cannot mute it for another, and a fallback tally has other tasks' counts too. */
+static bool may_mute(struct ixs_cpu *cpu, struct ixs_thread *thread)
 {
-	return cpu->tally != &cpu->loan.tally && ixs_sole_seen() == thread;
+	return cpu->tally != &cpu->fallback.tally && ixs_sole_seen() == thread;
 }
 
 void ixs_gap_begin(struct ixs_cpu *cpu, struct ixs_thread *thread)
@@ -70,7 +70,7 @@ void ixs_gap_begin(struct ixs_cpu *cpu, struct ixs_thread *thread)
 	unsigned long flags;
 	u32 lead;
 
-	if (!may_fall_silent(cpu, thread))
+	if (!may_mute(cpu, thread))
 		return;
 	raw_spin_lock_irqsave(&thread->lock, flags);
 	lead = thread->lead;
@@ -113,7 +113,7 @@ void ixs_gap_send(struct ixs_thread *thread, const struct ixs_tally *tally)
 	raw_spin_unlock_irqrestore(&thread->lock, flags);
 }
 
-/* If its trace has let go of it meanwhile, the new epoch will clear the bit again. */
+/* If its trace has detached meanwhile, the new epoch will clear the bit again. */
 void ixs_gaps_end(struct ixs_tally *tally)
 {
 	struct ixs_thread *thread;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/percpu.h>
 
-#include "filesystem.h"
+#include "count/filesystem.h"
 #include "trace/names.h"
 #include "trace/path.h"
 
@@ -82,7 +82,7 @@ static u64 announce_on(struct ixs_trace *trace, struct name *name, struct super_
 	u64 serial;
 
 	if (IS_ERR(filesystem))
-		name->key = 0;	/* so that it is told again, when the reserve has been filled */
+		name->key = 0;	/* so that it is sent again, when the reserve has been filled */
 	if (!IS_ERR_OR_NULL(filesystem)) {
 		WRITE_ONCE(filesystem->traced, true);
 		name->filesystem = filesystem->serial;
@@ -169,29 +169,29 @@ u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgen
 	return ixs_name_recall(trace, name.key) ?: announce(trace, &name, urgency);
 }
 
-u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_asked asked, enum ixs_urgency urgency)
+u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_path_request request, enum ixs_urgency urgency)
 {
 	char *text = ixs_name_buffer();
 	struct name name = {
-		.key = ixs_asked_key(&asked),
+		.key = ixs_path_request_key(&request),
 		.kind = IXSTAT_NAME_PATH,
 		.fstype = "",
 		.text = text,
-		.end = text + asked.text.length,
+		.end = text + request.text.length,
 	};
 
-	if (asked.start.dentry) {
-		memmove(text + 1, text, asked.text.length);
+	if (request.start.dentry) {
+		memmove(text + 1, text, request.text.length);
 		*text = '/';
 		name.end++;
-		name.text = ixs_path_text(&asked.start, text);
+		name.text = ixs_path_text(&request.start, text);
 		if (!name.text)
 			return 0;
 		name.start = text + 1 - name.text;
-		if (ixs_path_key(asked.start, trace->secret) != asked.start_key)
+		if (ixs_path_key(request.start, trace->secret) != request.start_key)
 			name.key = 0;
 	}
-	return announce_on(trace, &name, asked.walked, urgency);
+	return announce_on(trace, &name, request.walked, urgency);
 }
 
 int ixs_names_init(void)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Tells a trace's reader each name once, and a number for it after that. These
- * are for the running task, preemption off. They return the name's serial
- * number, or 0 if it was lost.
+ * Sends a trace's reader each name once, and a number for it after that. These are for
+ * the running task, preemption off. They return the name's serial number, or 0 if it
+ * was lost.
  */
 #ifndef IXS_NAMES_H
 #define IXS_NAMES_H
@@ -67,26 +67,26 @@ u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency u
 u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency);
 
 /* A path that a call asked for. */
-struct ixs_asked {
+struct ixs_path_request {
 	struct path start;	/* unset if the text is absolute */
 	u64 start_key;
 	struct ixs_text text;
 	struct super_block *walked;	/* may be any pointer at all */
 };
 
-static __always_inline u64 ixs_asked_key(const struct ixs_asked *asked)
+static __always_inline u64 ixs_path_request_key(const struct ixs_path_request *request)
 {
-	return ixs_mix(asked->text.key + asked->start_key, (unsigned long)asked->walked);
+	return ixs_mix(request->text.key + request->start_key, (unsigned long)request->walked);
 }
 
-u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_asked asked, enum ixs_urgency urgency);
+u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_path_request request, enum ixs_urgency urgency);
 
-static __always_inline u64 ixs_name_path(struct ixs_trace *trace, const struct ixs_asked *asked,
+static __always_inline u64 ixs_name_path(struct ixs_trace *trace, const struct ixs_path_request *request,
 					 enum ixs_urgency urgency)
 {
-	u64 serial = ixs_name_recall(trace, ixs_asked_key(asked));
+	u64 serial = ixs_name_recall(trace, ixs_path_request_key(request));
 
-	return likely(serial) ? serial : ixs_name_announce_path(trace, *asked, urgency);
+	return likely(serial) ? serial : ixs_name_announce_path(trace, *request, urgency);
 }
 
 /* The buffers, while there is any trace. */

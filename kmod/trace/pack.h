@@ -3,10 +3,10 @@
 #ifndef IXS_PACK_H
 #define IXS_PACK_H
 
-#include "reserve.h"
+#include "lib/reserve.h"
 #include "trace/batch.h"
 
-#define IXS_BATCH_BYTES	(IXS_BLOCK_SIZE - offsetof(struct ixs_thread, bytes))
+#define IXS_BATCH_BYTES	(IXS_BLOCK_ROOM - offsetof(struct ixs_thread, bytes))
 
 /* A call is a byte, two names and four numbers. A fold is a byte, a count and five numbers. */
 #define IXS_MAX_CALL	(1 + 2 * 3 + 4 * IXS_MAX_NUMBER)
@@ -28,7 +28,7 @@ static __always_inline bool ixs_took_alike(u64 a, u64 b)
 	return a <= IXS_TOOK_FACTOR * b + IXS_TOOK_SLACK && b <= IXS_TOOK_FACTOR * a + IXS_TOOK_SLACK;
 }
 
-/* For a call that is all as guessed. A hand-over ends a fold, so that order is kept. */
+/* For a call that is all as predicted. A sleep or a wake-up ends a fold, so that order is kept. */
 static __always_inline bool ixs_fold(struct ixs_batch *batch, const struct ixs_traced_call *call,
 				     u64 gap, u64 took)
 {

@@ -50,16 +50,16 @@ bool ixs_paths_understood(const struct path *sample)
 }
 
 /* Mounts and directories are freed after RCU, so a race can only give a stale name. */
-struct climb {
+struct walk {
 	struct dentry *dentry, *root;
 	struct vfsmount *mnt, *root_mnt;
 	unsigned int steps;
 	bool escaped;	/* it is not below its mount, so the names met are not the task's to see */
 };
 
-static __always_inline struct climb climb_from(const struct path *path)
+static __always_inline struct walk walk_from(const struct path *path)
 {
-	return (struct climb){
+	return (struct walk){
 		.dentry = READ_ONCE(path->dentry),
 		.mnt = READ_ONCE(path->mnt),
 		.root = READ_ONCE(current->fs->root.dentry),
@@ -68,37 +68,37 @@ static __always_inline struct climb climb_from(const struct path *path)
 }
 
 /* Returns the components from the last to the first, and then NULL. */
-static __always_inline struct dentry *next_component(struct climb *climb)
+static __always_inline struct dentry *next_component(struct walk *walk)
 {
-	while (climb->steps++ < MAX_STEPS) {
-		struct dentry *dentry = climb->dentry;
-		struct mount_start *mount = mount_of(climb->mnt), *parent;
+	while (walk->steps++ < MAX_STEPS) {
+		struct dentry *dentry = walk->dentry;
+		struct mount_start *mount = mount_of(walk->mnt), *parent;
 
-		if (dentry == climb->root && climb->mnt == climb->root_mnt)
+		if (dentry == walk->root && walk->mnt == walk->root_mnt)
 			break;
-		if (dentry != climb->mnt->mnt_root) {
-			climb->dentry = READ_ONCE(dentry->d_parent);
-			climb->escaped = climb->dentry == dentry;
-			return climb->escaped ? NULL : dentry;
+		if (dentry != walk->mnt->mnt_root) {
+			walk->dentry = READ_ONCE(dentry->d_parent);
+			walk->escaped = walk->dentry == dentry;
+			return walk->escaped ? NULL : dentry;
 		}
 		parent = READ_ONCE(mount->parent);
 		if (parent == mount)
 			break;
-		climb->dentry = READ_ONCE(mount->mountpoint);
-		climb->mnt = &parent->mnt;
+		walk->dentry = READ_ONCE(mount->mountpoint);
+		walk->mnt = &parent->mnt;
 	}
 	return NULL;
 }
 
 u64 ixs_path_key(struct path path, u64 key)
 {
-	struct climb climb = climb_from(&path);
+	struct walk walk = walk_from(&path);
 	struct dentry *dentry;
 
 	/* The name's hash is salted with its parent. */
-	while ((dentry = next_component(&climb)))
+	while ((dentry = next_component(&walk)))
 		key = ixs_mix(key, READ_ONCE(dentry->d_name.hash_len));
-	return ixs_mix(key, (unsigned long)climb.dentry);
+	return ixs_mix(key, (unsigned long)walk.dentry);
 }
 
 /* Returns the new start: @at itself if it does not fit. The plain count never waits. */
@@ -127,12 +127,12 @@ static char *prepend(char *at, const char *limit, struct dentry *dentry)
 char *ixs_path_text(const struct path *path, char *end)
 {
 	const char *limit = end - PATH_MAX + strlen(CUT);
-	struct climb climb = climb_from(path);
-	struct dentry *last = climb.dentry, *dentry;
+	struct walk walk = walk_from(path);
+	struct dentry *last = walk.dentry, *dentry;
 	char *at = end, *start = NULL;
 
-	/* Climb on past a cut, to see whether it escapes. */
-	while ((dentry = next_component(&climb))) {
+	/* Go on after the text is full, to see whether the path leaves its mount. */
+	while ((dentry = next_component(&walk))) {
 		if (at == start)
 			continue;
 		start = at;
@@ -140,7 +140,7 @@ char *ixs_path_text(const struct path *path, char *end)
 		if (!at)
 			return NULL;
 	}
-	if (climb.escaped || climb.steps > MAX_STEPS) {
+	if (walk.escaped || walk.steps > MAX_STEPS) {
 		at = prepend(end, limit, last);
 		if (!at || IS_ROOT(last))	/* as a memfd is */
 			return at;

@@ -19,8 +19,8 @@ static __always_inline u64 ixs_mix(u64 key, u64 value)
 }
 
 /*
- * Takes no climb. Changes when the path is deleted, when the task's root changes, and when
- * anything at all is renamed, but not when a mount moves.
+ * Does not walk the parent directories. Changes when the path is deleted, when the
+ * task's root changes, and when anything at all is renamed, but not when a mount moves.
  */
 static __always_inline u64 ixs_path_stamp(const struct path *path, const struct inode *inode)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
 
-#include "tally.h"
+#include "count/tally.h"
 #include "trace/record.h"
 
 #define MAX_COUNTS	(IXS_MAX_NUMBER + (IXS_NR_WORDS + 1) * (2 + IXS_MAX_NUMBER))
@@ -93,8 +93,6 @@ static u8 *put_pair(u8 *at, unsigned int key, u64 value)
 /* The total lists every counter that is measured. A thread leaves out its zeros. */
 static u8 *put_counts(u8 *at, const struct ixs_counts *counts, bool zeros)
 {
-#define ATTRIBUTE(id, key, number, ...) number,
-	static const u8 attrs[] = { IXSTAT_TASK_COUNTERS(ATTRIBUTE) };
 	u64 calls[2] = {};
 	unsigned int i, way;
 
@@ -106,12 +104,12 @@ static u8 *put_counts(u8 *at, const struct ixs_counts *counts, bool zeros)
 						       IXSTAT_KEY_WRITE_SIZES), counts->sizes[way][i]);
 		}
 	}
-	for (i = 0; i < ARRAY_SIZE(attrs); i++) {
+	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++) {
 		u64 value = i == IXSTAT_READS ? calls[READ] :
 			    i == IXSTAT_WRITES ? calls[WRITE] : counts->of[i];
 
 		if ((value || zeros) && (ixs_measured & BIT_ULL(i)))
-			at = put_pair(at, attrs[i], value);
+			at = put_pair(at, ixs_counters[i].attr, value);
 	}
 	if (ixs_measured & BIT_ULL(IXSTAT_UNMEASURED))
 		at = put_pair(at, IXSTAT_A_UNMEASURED, counts->of[IXS_UNMEASURED_WORD]);

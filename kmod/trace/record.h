@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The records that tell of threads, and of the trace itself. All need interrupts off. */
+/* The records that describe threads, and the trace itself. All need interrupts off. */
 #ifndef IXS_RECORD_H
 #define IXS_RECORD_H
 

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A trace follows some threads, and tells one reader of their file calls. A
- * thread gathers calls in its own batch, which goes into the trace's ring when
- * it is full or the reader asks. Both are freed after RCU.
+ * A trace follows some threads, and sends their file calls to one reader. A thread
+ * gathers calls in its own batch, which goes into the trace's ring when it is full or
+ * the reader asks. Both are freed after RCU.
  */
 #ifndef IXS_TRACE_H
 #define IXS_TRACE_H
 
 #include <linux/sched/clock.h>
 
-#include "snapshot.h"
+#include "count/identity.h"
+#include "lib/counts.h"
+#include "lib/reader.h"
 #include "trace/ring.h"
 
 /* The number under which the reader knows a name. Read without a lock: see ixs_name_recall(). */
@@ -23,7 +25,7 @@ struct ixs_trace {
 	/* Fixed at its start. */
 	struct ixstat_trace_request request;
 	struct ixs_reader reader;
-	struct pid *opener;		/* set if it seeks tasks that are running: */
+	struct pid *opener;		/* set if it attaches to running tasks: */
 	struct pid *root;		/* this process's tree, */
 	struct kernfs_node *cgroup;	/* or all below this. The three are only compared. */
 	u64 secret;			/* where its names' keys start from */
@@ -39,7 +41,7 @@ struct ixs_trace {
 
 	/* Under ixs_tally_lock. */
 	struct list_head threads;
-	struct list_head seeking;	/* read under RCU */
+	struct list_head attached;	/* read under RCU */
 	u64 last_thread, live, missed;
 	DECLARE_BITMAP(refused, 1 << IXS_REFUSED_BITS);	/* hashed tasks, to count each once */
 	bool stopped, starved, ever_followed;
@@ -79,14 +81,17 @@ struct ixs_batch {
 	struct ixstat_guess guesses[IXSTAT_NR_GUESSES];
 };
 
-/* Calls of a muted thread that are not told. */
+/* Calls of a muted thread that are not emitted. */
 struct ixs_gap {
 	u64 began;
 	u64 before[IXSTAT_NR_GAP_SUMS];	/* its counters then */
 };
 
-/* Spares the climb to the root for what a thread uses again and again. See ixs_path_stamp(). */
-struct ixs_at_hand {
+/*
+ * Saves walking the parent directories of the files that a thread keeps using. See
+ * ixs_path_stamp().
+ */
+struct ixs_name_cache {
 	struct {
 		u64 stamp, serial;
 	} files[4];		/* by descriptor */
@@ -94,8 +99,8 @@ struct ixs_at_hand {
 	u64 directory_key;
 };
 
-/* In place of a thread's time of entry: it is on its way back from an exec that was told. */
-#define IXS_EXEC_TOLD	U64_MAX
+/* In place of a thread's time of entry: it is returning from an exec that was emitted. */
+#define IXS_EXEC_EMITTED	U64_MAX
 
 /* A task that a trace follows. It fills a block of the reserve. */
 struct ixs_thread {
@@ -110,12 +115,9 @@ struct ixs_thread {
 
 	/* Only for the task itself. */
 	u64 entered, closing;
-	struct ixs_at_hand at_hand;	/* but the reader zeroes its stamps */
+	struct ixs_name_cache name_cache;	/* but the reader zeroes its stamps */
 
-	union {
-		struct list_head filling;	/* under the ring's lock */
-		struct rcu_head rcu;
-	};
+	struct list_head filling;	/* under the ring's lock */
 
 	raw_spinlock_t lock;	/* protects the rest */
 	u32 id;			/* 0 while its reader may not see it; also needs ixs_tally_lock */

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The classes of system call, in a header that names no ABI's numbers. */
+#ifndef IXS_CLASSES_H
+#define IXS_CLASSES_H
+
+#include "arch/forms.h"
+
+enum ixs_call {
+	/* These count in syscl alone. */
+	IXS_CALL_OTHER,
+	IXS_CALL_FUTEX_WAIT,
+	IXS_CALL_URING_ENTER,
+	IXS_CALL_FILE_WAIT,
+	IXS_CALL_LAST_PLAIN = IXS_CALL_FILE_WAIT,
+
+	IXS_CALL_READ,
+	IXS_CALL_WRITE,
+
+	/* These walk a path. */
+	IXS_CALL_OPEN,
+	IXS_CALL_STAT,
+	IXS_CALL_CHANGE,
+	IXS_CALL_LOOKUP,	/* counts only when it misses */
+
+	/* These work on the file that their first argument names. */
+	IXS_CALL_FSTAT,
+	IXS_CALL_FCHANGE,
+	IXS_CALL_SEEK,
+	IXS_CALL_FSYNC,
+	IXS_CALL_READDIR,
+
+	IXS_CALL_SYNC,
+	IXS_CALL_AIO_SUBMIT,
+	IXS_CALL_LAST_ON_FILES = IXS_CALL_AIO_SUBMIT,
+
+	IXS_CALL_SENDFILE,
+	IXS_CALL_SPLICE,	/* and copy_file_range, which has the same arguments */
+	IXS_CALL_TEE,
+	IXS_CALL_MMAP,
+	IXS_CALL_OLD_MMAP,	/* 32-bit: its arguments are in memory */
+	IXS_CALL_SOCKET,	/* a send or a receive */
+	IXS_CALL_SOCKETCALL,	/* 32-bit: any socket call, named by its first argument */
+	IXS_CALL_FUTEX,
+	IXS_CALL_FUTEX_WAKE,
+	IXS_CALL_FUTEX_REQUEUE,
+	IXS_CALL_CLONE,
+	IXS_CALL_SETID,
+	IXS_CALL_MAY_WALK,	/* no file call, but may leave a path's trace behind */
+};
+
+/*
+ * Masking the number bounds it, and drops x32's marker too. A number that only
+ * looks valid under the mask has failed with ENOSYS, and counts as nothing.
+ */
+#define IXS_CALL_MASK	1023
+
+/* By the call's number. */
+struct ixs_calls {
+	u8 classes[IXS_CALL_MASK + 1];
+	u8 forms[IXS_CALL_MASK + 1];
+};
+
+extern const struct ixs_calls ixs_calls_64, ixs_calls_32;
+
+#endif

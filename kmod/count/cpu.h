@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Each CPU's own counts, and its pointer to the running task's tally. The
+ * pointer is set once a switch, so that no other probe has to look anything up.
+ * The inline functions and those for probes need preemption off, and no
+ * interrupt handler calls them.
+ */
+#ifndef IXS_CPU_H
+#define IXS_CPU_H
+
+#include <linux/percpu.h>
+
+#include "count/slot.h"
+#include "count/tally.h"
+
+/* A task without a tally uses its CPU's, which is later merged into shared counts. */
+struct ixs_fallback {
+	struct ixs_tally tally;
+	raw_spinlock_t lock;		/* protects the rest; nests inside the run-queue lock */
+	struct ixs_shared *shared;
+	struct ixs_counts drained;
+};
+
+struct ixs_cpu {
+	struct ixs_tally *tally;	/* never NULL */
+	struct task_struct *task;	/* NULL while idle, switching out, or not yet known */
+	u64 minf_before, mjf_before;	/* the task's faults when it came in */
+	u64 counts[IXS_NR_TASK_COUNTERS];
+	struct ixs_slots slots;
+	struct ixs_fallback fallback;
+};
+
+extern struct ixs_cpu __percpu *ixs_cpus;
+
+/* Idle injection threads have PF_IDLE too, but they are tasks like any other. */
+static __always_inline bool ixs_is_idle(struct task_struct *task)
+{
+	return !task->pid;
+}
+
+void ixs_cpu_begin_fallback(struct ixs_cpu *cpu, struct task_struct *task);
+void ixs_cpu_end_fallback(struct ixs_cpu *cpu);
+
+/* Only between a task's switch in and its switch out is there anyone to count for. */
+static __always_inline bool ixs_cpu_placed(struct ixs_cpu *cpu)
+{
+	return cpu->tally->switches & 1;
+}
+
+static __always_inline void ixs_cpu_enter(struct ixs_cpu *cpu, struct ixs_tally *tally,
+					  struct task_struct *task)
+{
+	WRITE_ONCE(tally->switches, tally->switches + 1);
+	cpu->tally = tally;
+	ixs_slots_forget_recent(&cpu->slots);
+	if (tally->wait) {
+		u64 queued_at = task->sched_info.last_queued;
+
+		ixs_tally_end_wait(tally, ixs_wait_clock(queued_at ? 0 : local_clock(), queued_at,
+							 task->sched_info.run_delay));
+	}
+}
+
+static __always_inline void ixs_cpu_leave(struct ixs_cpu *cpu)
+{
+	struct ixs_tally *tally = cpu->tally;
+
+	if (unlikely(tally == &cpu->fallback.tally))
+		ixs_cpu_end_fallback(cpu);
+	else	/* Pairs with the collector, which must see the counts once it sees this. */
+		smp_store_release(&tally->switches, tally->switches + 1);
+}
+
+/* For the collector. */
+static inline bool ixs_cpu_has_fallback_for(struct task_struct *task)
+{
+	struct ixs_fallback *fallback = &per_cpu_ptr(ixs_cpus, task_cpu(task))->fallback;
+
+	return data_race(fallback->shared && fallback->tally.task == task);	/* only a hint */
+}
+
+int ixs_cpus_init(void);
+void ixs_cpus_drain_fallbacks(void);
+void ixs_cpus_drain_slots(void);
+void ixs_cpus_free(void);
+
+#endif

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/hash.h>
+#include <linux/sched/signal.h>
+
+#include "count/filesystem.h"
+#include "count/identity.h"
+
+/* Not 0, so that a zeroed stamp is never valid. */
+atomic_t ixs_epoch __read_mostly = ATOMIC_INIT(IXS_EPOCH_STEP);
+
+/* Takes no references. A task far enough into its exit has lost its pids. */
+void ixs_identity_read_as(struct ixs_identity *identity, struct task_struct *task, kuid_t owner)
+{
+	struct cgroup *cgroup = ixs_cgroup_of(task);
+
+	*identity = (struct ixs_identity){
+		.cgroup = cgroup->kn,
+		.hierarchy = cgroup->root->hierarchy_id,
+		.pid = task_tgid(task),
+		.tid = task_pid(task),
+		.owner = owner,
+		.account = ixs_account_of_task(task),
+	};
+}
+
+/* Any context. */
+void ixs_identity_get(const struct ixs_identity *identity)
+{
+	kernfs_get(identity->cgroup);
+	get_pid(identity->pid);
+	if (identity->of_mount)
+		ixs_filesystem_hold(identity->filesystem);
+	else
+		get_pid(identity->tid);
+}
+
+/* May free, so never from a probe. */
+void ixs_identity_put(const struct ixs_identity *identity)
+{
+	kernfs_put(identity->cgroup);
+	put_pid(identity->pid);
+	if (identity->of_mount)
+		ixs_filesystem_put(identity->filesystem);
+	else
+		put_pid(identity->tid);
+}
+
+u32 ixs_identity_hash(const struct ixs_identity *identity)
+{
+	return hash_long((unsigned long)identity->cgroup + (unsigned long)identity->pid +
+			 (unsigned long)identity->tid + __kuid_val(identity->owner), 32);
+}
+
+bool ixs_identity_equal(const struct ixs_identity *a, const struct ixs_identity *b)
+{
+	return a->cgroup == b->cgroup && a->pid == b->pid && a->tid == b->tid &&
+	       uid_eq(a->owner, b->owner) && a->of_mount == b->of_mount &&
+	       a->inherited == b->inherited;
+}
+
+/* Each hierarchy numbers its own cgroups. The result stays within awk's 53 bits. */
+u64 ixs_identity_cgroup_id(const struct ixs_identity *identity)
+{
+	if (!identity->cgroup)
+		return 0;
+	return identity->cgroup->id + ((u64)(identity->hierarchy & 0xfff) << 40);
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A slot is where one CPU counts for one cgroup and owner on one file system.
+ * Each CPU has a few, and drains one into a delta when it needs it for another.
+ */
+#ifndef IXS_SLOT_H
+#define IXS_SLOT_H
+
+#include <linux/err.h>
+#include <linux/spinlock.h>
+
+#include "count/identity.h"
+#include "lib/counts.h"
+
+#define IXS_NR_SLOTS		8
+
+/* NULL stands for an unknown file system. This matches none at all. */
+#define IXS_NO_SB		((struct super_block *)-1L)
+
+struct ixs_file_counts {
+	u64 of[IXS_NR_MOUNT_COUNTERS + 1];	/* by ixs_mount_index() */
+	u64 sizes[IXS_NR_BINS];
+};
+
+struct ixs_slot {
+	/* Written under the lock, and only ever compared. */
+	struct super_block *sb;
+	struct super_block *data_sb;	/* the same, once its files are seen to hold data */
+	struct kernfs_node *cgroup;
+	kuid_t owner;
+
+	struct ixs_file_counts counts;	/* written only by its CPU */
+
+	/* Under the lock. */
+	struct ixs_delta *delta;	/* NULL if the reserve was low */
+	u16 account;
+	bool claimed;			/* ever */
+	struct ixs_file_counts drained;
+};
+
+struct ixs_slots {
+	/* The last two that the running task used. They spare it the search. */
+	struct ixs_slot *recent[2];
+	raw_spinlock_t lock;
+	unsigned int next_victim;
+	struct ixs_slot all[IXS_NR_SLOTS];
+};
+
+extern struct ixs_slot ixs_no_slot;
+
+static __always_inline void ixs_slots_forget_recent(struct ixs_slots *slots)
+{
+	slots->recent[0] = &ixs_no_slot;
+	slots->recent[1] = &ixs_no_slot;
+}
+
+/* @field is sb or data_sb. May return NULL. */
+#define ixs_slot_recent(slots, field, wanted) \
+	ixs_slot_recent_by(slots, offsetof(struct ixs_slot, field), wanted)
+
+static __always_inline struct ixs_slot *ixs_slot_recent_by(struct ixs_slots *slots, size_t field,
+							   struct super_block *wanted)
+{
+	struct ixs_slot *slot = slots->recent[0];
+
+	/* Another CPU may be invalidating the key. Either value will do. */
+	if (unlikely(data_race(*(void **)((void *)slot + field)) != wanted)) {
+		slot = slots->recent[1];
+		if (READ_ONCE(*(void **)((void *)slot + field)) != wanted)
+			return NULL;
+	}
+	if (!slot)
+		__builtin_unreachable();	/* spares the caller's test */
+	return slot;
+}
+
+/* For probes, on the slots' own CPU, in task context. @sb may be any pointer at all. */
+struct ixs_slot *ixs_slot_find(struct ixs_slots *slots, const struct ixs_identity *identity,
+			       struct super_block *sb);
+void ixs_slot_holds_data(struct ixs_slots *slots, struct ixs_slot *slot);
+
+/* From any CPU. */
+void ixs_slots_forget(struct ixs_slots *slots, struct super_block *sb);
+void ixs_slots_drain(struct ixs_slots *slots);
+void ixs_slots_init(struct ixs_slots *slots);
+void ixs_slots_free(struct ixs_slots *slots);
+
+#endif

@@ -1,0 +1,538 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/hashtable.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "lib/loss.h"
+#include "lib/quota.h"
+#include "lib/reserve.h"
+#include "lib/worker.h"
+#include "rows/table.h"
+
+#define MAX_REMAINDERS		16384
+#define MAX_POSTPONEMENTS	10
+#define MAX_PAUSE		(15 * HZ)	/* of a reader that is waited for */
+
+/* What a living task may cost. */
+static_assert(sizeof(struct ixs_row) + IXS_BLOCK_SIZE < SZ_2K - 32);
+
+/* Tests cannot make four billion calls, so a debug kernel widens bins sooner. */
+#define MAX_NARROW_BIN		(IS_ENABLED(CONFIG_KASAN) ? U8_MAX : U32_MAX)
+
+/*
+ * One account's retired rows of one kind, oldest first. Room is taken from the longest
+ * list, so that one user's fork storm evicts only that user's rows.
+ */
+struct ixs_retired_list {
+	struct hlist_node hash;
+	struct list_head rows;
+	unsigned int nr_rows;
+	unsigned int account;
+};
+
+struct table {
+	struct rb_root rows;	/* by serial, which is also a reader's cursor */
+	struct ixs_row __rcu *first;
+	struct ixs_row *last;
+	unsigned int nr_rows, max_rows;
+	unsigned int nr_retired, nr_ending;	/* of those rows; their room can be promised */
+	struct ixs_quota in_use;		/* the rows that have not retired */
+	u64 keep_ns;
+	DECLARE_HASHTABLE(retired, 4);
+};
+
+DEFINE_MUTEX(ixs_table_lock);
+struct ixs_table_stats ixs_table_stats;
+LIST_HEAD(ixs_monitored_rows);
+
+static struct table tables[IXSTAT_NR_KINDS];
+static DEFINE_HASHTABLE(row_hash, 14);	/* the kinds that tasks share */
+static struct kmem_cache *row_cache;
+static const struct ixs_identity root;	/* its uid and account are 0 */
+static struct ixs_quota remainders;
+
+/* Snapshots that have begun and not ended, the latest to advance last. */
+static LIST_HEAD(cursors);
+static DEFINE_RAW_SPINLOCK(cursor_lock);
+
+/* Written with preemption off, so a reader never spins for long. */
+static seqcount_t comm_seq = SEQCNT_ZERO(comm_seq);
+
+/*
+ * Where to start looking for this serial: its row, or the one before. While the tree is
+ * rebalanced, a search can go astray and return an earlier row.
+ */
+struct ixs_row *ixs_row_from(enum ixstat_kind kind, u64 serial)
+{
+	struct rb_node *node = rcu_dereference_raw(tables[kind].rows.rb_node);
+	struct ixs_row *found = ixs_row_dereference(tables[kind].first);
+
+	while (node) {
+		struct ixs_row *row = rb_entry(node, struct ixs_row, node);
+
+		if (row->serial <= serial) {
+			found = row;
+			node = rcu_dereference_raw(node->rb_right);
+		} else {
+			node = rcu_dereference_raw(node->rb_left);
+		}
+	}
+	return found;
+}
+
+void ixs_row_get_comm(const struct ixs_row *row, char *comm)
+{
+	unsigned int seq;
+
+	do {
+		seq = read_seqcount_begin(&comm_seq);
+		data_race(memcpy(comm, row->comm, TASK_COMM_LEN));	/* the retry catches it */
+	} while (read_seqcount_retry(&comm_seq, seq));
+}
+
+void ixs_row_set_comm(struct ixs_row *row, const char *comm)
+{
+	preempt_disable();
+	write_seqcount_begin(&comm_seq);
+	memcpy(row->comm, comm, TASK_COMM_LEN);
+	write_seqcount_end(&comm_seq);
+	preempt_enable();
+}
+
+static struct ixs_row *find(const struct ixs_identity *key)
+{
+	struct ixs_row *row;
+
+	lockdep_assert_held(&ixs_table_lock);
+	hash_for_each_possible(row_hash, row, hash, ixs_identity_hash(key))
+		if (ixs_identity_equal(&row->identity, key))
+			return row;
+	return NULL;
+}
+
+/* A NULL @row stands for the start of the list. */
+static struct ixs_row __rcu **link_after(struct table *table, struct ixs_row *row)
+{
+	return row ? &row->next : &table->first;
+}
+
+static struct ixs_row *append(enum ixstat_kind kind, const struct ixs_identity *key)
+{
+	struct ixs_row *row = kmem_cache_zalloc(row_cache, IXS_GFP);
+	struct table *table = &tables[kind];
+
+	if (!row)
+		return NULL;
+	row->kind = kind;
+	row->serial = ++ixs_table_stats.last_serial;
+	row->exited = key->inherited;
+	row->identity = *key;
+	ixs_identity_get(key);
+	INIT_LIST_HEAD(&row->link);
+	if (kind >= IXSTAT_KIND_PROCESS)
+		hash_add(row_hash, &row->hash, ixs_identity_hash(key));
+
+	rcu_assign_pointer(*link_after(table, table->last), row);
+	if (table->last)
+		rb_link_node_rcu(&row->node, &table->last->node, &table->last->node.rb_right);
+	else
+		rb_link_node_rcu(&row->node, NULL, &table->rows.rb_node);
+	smp_wmb();	/* a rotation may link to it too, with a plain store */
+	rb_insert_color(&row->node, &table->rows);
+	table->last = row;
+	return row;
+}
+
+/* What dropped rows leave is kept apart, so that nobody takes it for new activity. */
+static struct ixs_row *try_remainder(enum ixstat_kind kind, const struct ixs_identity *whose,
+				     bool inherited)
+{
+	struct ixs_identity key = {
+		.owner = whose->owner,
+		.account = whose->account,
+		.of_mount = kind == IXSTAT_KIND_MOUNT,
+		.inherited = inherited,
+	};
+	struct ixs_row *row = find(&key);
+
+	if (row || !ixs_quota_allows(&remainders, key.account, MAX_REMAINDERS))
+		return row;
+	row = append(kind, &key);
+	ixs_quota_charge(&remainders, key.account, !!row);
+	return row;
+}
+
+/* Never fails, since root's are made at the load. */
+static struct ixs_row *any_remainder(enum ixstat_kind kind, const struct ixs_identity *whose,
+				     bool inherited)
+{
+	return try_remainder(kind, whose, inherited) ?: try_remainder(kind, &root, inherited);
+}
+
+/* The cgroup or mount row for an owner's counts that have no other. It never goes. */
+struct ixs_row *ixs_row_remainder(enum ixstat_kind kind, const struct ixs_identity *whose)
+{
+	return any_remainder(kind, whose, false);
+}
+
+/* No count may be lost, and this happens once in billions of calls, so it must not fail. */
+static void widen(struct ixs_row *row)
+{
+	u64 *wide = kmalloc_array(IXS_NR_BINS, sizeof(*wide), GFP_KERNEL | __GFP_NOFAIL);
+	unsigned int bin;
+
+	for (bin = 0; bin < IXS_NR_BINS; bin++)
+		wide[bin] = row->bins[bin];
+	smp_store_release(&row->wide_bins, wide);	/* pairs with ixs_row_bin() */
+}
+
+void ixs_row_add_to_bin(struct ixs_row *row, unsigned int bin, u64 more)
+{
+	if (!row->wide_bins && row->bins[bin] + more > MAX_NARROW_BIN)
+		widen(row);
+	if (row->wide_bins)
+		ixs_add(&row->wide_bins[bin], more);
+	else
+		WRITE_ONCE(row->bins[bin], row->bins[bin] + more);
+}
+
+void ixs_row_add(struct ixs_row *row, const struct ixs_counts *counts)
+{
+	const u64 *bins = counts->words + IXS_NR_TASK_COUNTERS;
+	unsigned int i;
+
+	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
+		ixs_add(&row->of[i], counts->of[i]);
+	for (i = 0; i < IXS_NR_BINS; i++)
+		if (bins[i])
+			ixs_row_add_to_bin(row, i, bins[i]);
+	ixs_row_touch(row);
+}
+
+static void add_to_remainder(const struct ixs_row *row)
+{
+	struct ixs_row *remainder = any_remainder(row->kind, &row->identity, true);
+	unsigned int i;
+
+	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
+		ixs_add(&remainder->of[i], row->of[i]);
+	for (i = 0; i < IXS_NR_BINS; i++)
+		ixs_row_add_to_bin(remainder, i, ixs_row_bin(row, i));
+	ixs_row_touch(remainder);
+}
+
+/* The process lives on, so whatever it does from now on starts a new row. */
+void ixs_row_disown(struct ixs_row *process)
+{
+	ixs_row_exited(process);
+	hash_del(&process->hash);
+}
+
+static struct ixs_retired_list *find_list(struct table *table, unsigned int account)
+{
+	struct ixs_retired_list *list;
+
+	hash_for_each_possible(table->retired, list, hash, account)
+		if (list->account == account)
+			break;
+	return list;
+}
+
+/* Takes a row off its list. If it was retired, it no longer is. */
+void ixs_row_unlink(struct ixs_row *row)
+{
+	struct ixs_retired_list *list;
+
+	list_del_init(&row->link);
+	if (!row->retired)
+		return;
+	row->retired = false;
+	list = find_list(&tables[row->kind], row->identity.account);
+	tables[row->kind].nr_retired--;
+	ixs_quota_charge(&tables[row->kind].in_use, row->identity.account, 1);
+	if (--list->nr_rows)
+		return;
+	hash_del(&list->hash);
+	kfree(list);
+}
+
+void ixs_row_monitor(struct ixs_row *row)
+{
+	ixs_row_unlink(row);
+	list_add_tail(&row->link, &ixs_monitored_rows);
+}
+
+static void free_row(struct ixs_row *row)
+{
+	ixs_identity_put(&row->identity);
+	kfree(row->wide_bins);
+	kmem_cache_free(row_cache, row);
+}
+
+static LLIST_HEAD(dropped);
+
+/* Not an RCU callback, because kernfs_put() must not run in a softirq. */
+static void free_dropped(struct work_struct *work)
+{
+	struct llist_node *rows = llist_del_all(&dropped);
+	struct ixs_row *row, *next;
+
+	if (rows)
+		synchronize_rcu();
+	llist_for_each_entry_safe(row, next, rows, dropped) {
+		free_row(row);
+		cond_resched();
+	}
+}
+
+static DECLARE_WORK(free_work, free_dropped);
+
+/* A task's or a process's counts are in a cgroup row already. The others' must move. */
+static void drop(struct ixs_row *row)
+{
+	struct ixs_row *before = rb_entry_safe(rb_prev(&row->node), struct ixs_row, node);
+	struct table *table = &tables[row->kind];
+
+	if (row->kind >= IXSTAT_KIND_CGROUP)
+		add_to_remainder(row);
+	if (table->last == row)
+		table->last = before;
+	rcu_assign_pointer(*link_after(table, before), ixs_row_next(row));
+	rb_erase(&row->node, &table->rows);
+	table->nr_rows--;
+	if (row->kind != IXSTAT_KIND_TASK)
+		hash_del(&row->hash);
+	ixs_row_unlink(row);
+	ixs_quota_charge(&table->in_use, row->identity.account, -1);
+	if (llist_add(&row->dropped, &dropped))
+		queue_work(ixs_workqueue, &free_work);
+}
+
+/* Evicts from the longest list, until another is longer or there is room. */
+static void evict_some(struct table *table)
+{
+	struct ixs_retired_list *list, *largest = NULL;
+	unsigned int bucket, second = 0, n;
+
+	hash_for_each(table->retired, bucket, list, hash) {
+		if (largest)
+			second = max(second, min(list->nr_rows, largest->nr_rows));
+		if (!largest || list->nr_rows > largest->nr_rows)
+			largest = list;
+	}
+	ixs_note_loss(IXS_EVICTED, ixs_cap_of(table - tables));
+	for (n = clamp(largest->nr_rows - second, 1U, table->nr_rows - table->max_rows); n; n--) {
+		drop(list_first_entry(&largest->rows, struct ixs_row, link));
+		ixs_add(&ixs_table_stats.evicted, 1);
+		cond_resched();
+	}
+}
+
+/*
+ * Ends a collection. Only now is it known whose rows have retired, so until now
+ * a table may have been over its cap.
+ */
+void ixs_tables_trim(void)
+{
+	struct table *table;
+
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++) {
+		while (table->nr_rows > table->max_rows && table->nr_retired)
+			evict_some(table);
+		table->nr_ending = 0;
+	}
+}
+
+/* For a row that has lost its last user, and is likely to retire in this collection. */
+void ixs_row_ending(struct ixs_row *row)
+{
+	tables[row->kind].nr_ending++;
+}
+
+/* Returns NULL if the rows in use leave its account no room, or memory is short. */
+struct ixs_row *ixs_row_create(enum ixstat_kind kind, const struct ixs_identity *key)
+{
+	struct table *table = &tables[kind];
+	struct ixs_row *row = NULL;
+	bool allowed;
+
+	lockdep_assert_held(&ixs_table_lock);
+	allowed = ixs_quota_allows(&table->in_use, key->account, table->max_rows + table->nr_ending);
+	if (allowed)
+		row = append(kind, key);
+	if (!row && kind != IXSTAT_KIND_TASK)
+		ixs_note_loss(IXS_OVERFLOWED, allowed ? IXSTAT_LIMIT_MEMORY : ixs_cap_of(kind));
+	table->nr_rows += !!row;
+	ixs_quota_charge(&table->in_use, key->account, !!row);
+	return row;
+}
+
+/* A row that tasks share, made and monitored if it is new. Returns NULL if there is no room. */
+struct ixs_row *ixs_row_get(enum ixstat_kind kind, const struct ixs_identity *key)
+{
+	struct ixs_row *row = find(key);
+
+	if (row)
+		return row;
+	row = ixs_row_create(kind, key);
+	if (!row) {
+		ixs_add(&ixs_table_stats.overflowed, 1);
+		return NULL;
+	}
+	ixs_row_monitor(row);
+	ixs_row_touch(row);
+	return row;
+}
+
+static struct ixs_retired_list *list_of(struct table *table, unsigned int account)
+{
+	struct ixs_retired_list *list = find_list(table, account);
+
+	if (list)
+		return list;
+	list = kzalloc(sizeof(*list), IXS_GFP);
+	if (list) {
+		list->account = account;
+		INIT_LIST_HEAD(&list->rows);
+		hash_add(table->retired, &list->hash, account);
+	}
+	return list;
+}
+
+/* For a row that nothing points at any more. It may be gone on return. */
+void ixs_row_retire(struct ixs_row *row)
+{
+	struct table *table = &tables[row->kind];
+	struct ixs_retired_list *list = list_of(table, row->identity.account);
+
+	lockdep_assert_held(&ixs_table_lock);
+	list_del_init(&row->link);
+	if (!list) {
+		drop(row);
+		ixs_note_loss(IXS_EVICTED, IXSTAT_LIMIT_MEMORY);
+		ixs_add(&ixs_table_stats.evicted, 1);
+		return;
+	}
+	row->retired = true;
+	WRITE_ONCE(row->retired_ns, ixs_table_stats.now_ns);
+	list_add_tail(&row->link, &list->rows);
+	list->nr_rows++;
+	table->nr_retired++;
+	ixs_quota_charge(&table->in_use, row->identity.account, -1);
+}
+
+static void expire_list(struct table *table, struct ixs_retired_list *list)
+{
+	unsigned int left;
+
+	/* The list is freed with its last row, so do not walk it. */
+	for (left = list->nr_rows; left; left--) {
+		struct ixs_row *oldest = list_first_entry(&list->rows, struct ixs_row, link);
+
+		if (ixs_table_stats.now_ns - oldest->retired_ns < table->keep_ns)
+			break;
+		drop(oldest);
+		ixs_add(&ixs_table_stats.expired, 1);
+		cond_resched();
+	}
+}
+
+void ixs_cursor_set_active(struct ixs_cursor *cursor, bool active)
+{
+	raw_spin_lock(&cursor_lock);
+	if (cursor->active)
+		list_del(&cursor->link);
+	if (active)
+		list_add_tail(&cursor->link, &cursors);
+	cursor->active = active;
+	cursor->advanced = jiffies;
+	raw_spin_unlock(&cursor_lock);
+}
+
+/* Counts that move between rows under a reader would be seen twice, or not at all. */
+static bool postpone(void)
+{
+	static unsigned int times;
+	bool reading;
+
+	raw_spin_lock(&cursor_lock);
+	reading = !list_empty(&cursors) &&
+		  jiffies - list_last_entry(&cursors, struct ixs_cursor, link)->advanced < MAX_PAUSE;
+	raw_spin_unlock(&cursor_lock);
+	if (reading && times++ < MAX_POSTPONEMENTS)
+		return true;
+	times = 0;
+	return false;
+}
+
+void ixs_tables_expire(void)
+{
+	struct table *table, *end = tables + (postpone() ? IXSTAT_KIND_CGROUP : IXSTAT_NR_KINDS);
+	struct hlist_node *next;
+	struct ixs_retired_list *list;
+	unsigned int bucket;
+
+	lockdep_assert_held(&ixs_table_lock);
+	for (table = tables; table < end; table++)
+		hash_for_each_safe(table->retired, bucket, next, list, hash)
+			expire_list(table, list);
+}
+
+unsigned int ixs_tables_retired(void)
+{
+	unsigned int retired = 0;
+	struct table *table;
+
+	lockdep_assert_held(&ixs_table_lock);
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++)
+		retired += table->nr_retired;
+	return retired;
+}
+
+static void set_limits(enum ixstat_kind kind, unsigned int max_rows, u64 keep_secs)
+{
+	tables[kind].max_rows = max_rows;
+	tables[kind].keep_ns = keep_secs * NSEC_PER_SEC;
+}
+
+/* On failure too, the caller frees the tables. */
+int ixs_tables_init(void)
+{
+	enum ixstat_kind kind;
+	unsigned int cpu;
+
+	set_limits(IXSTAT_KIND_TASK, ixs_params.max_tasks, ixs_params.keep_process_secs);
+	set_limits(IXSTAT_KIND_PROCESS, ixs_params.max_processes, ixs_params.keep_process_secs);
+	set_limits(IXSTAT_KIND_CGROUP, ixs_params.max_cgroups, ixs_params.keep_cgroup_secs);
+	set_limits(IXSTAT_KIND_MOUNT, ixs_params.max_mounts, ixs_params.keep_cgroup_secs);
+
+	row_cache = KMEM_CACHE(ixs_row, 0);
+	if (!row_cache)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		struct ixs_row *row = append(IXSTAT_KIND_CPU, &root);
+
+		if (!row)
+			return -ENOMEM;
+		row->cpu = cpu;
+	}
+	for (kind = IXSTAT_KIND_CGROUP; kind <= IXSTAT_KIND_MOUNT; kind++)
+		if (!try_remainder(kind, &root, false) || !try_remainder(kind, &root, true))
+			return -ENOMEM;
+	return 0;
+}
+
+/* After the workqueue, which has freed the dropped rows. */
+void ixs_tables_free(void)
+{
+	struct ixs_row *row, *next;
+	struct table *table;
+
+	for (table = tables; table < tables + IXSTAT_NR_KINDS; table++)
+		rbtree_postorder_for_each_entry_safe(row, next, &table->rows, node) {
+			ixs_row_unlink(row);
+			free_row(row);
+			cond_resched();
+		}
+	kmem_cache_destroy(row_cache);
+}
