@@ -19,6 +19,7 @@ BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(mount)
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(zlib)
+BuildRequires:  uthash-devel
 # Loaded at run time, so rpmbuild cannot see it.
 Requires:       libmicrohttpd.so.12()(64bit)
 Recommends:     %{name}-dkms = %{version}-%{release}

@@ -5,7 +5,7 @@ LIBRARIES := libnl-genl-3.0 json-c inih mount libseccomp ncursesw libzstd zlib
 LOADED := libmicrohttpd
 USER_FLAGS = -Iuser $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(LOADED)))
 USER_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -ldl -pthread
-USER_SOURCES := $(wildcard user/*.c user/*/*.c)
+USER_SOURCES := $(sort $(shell find user -name "*.c"))
 USER_OBJECTS := $(USER_SOURCES:%.c=build/%.o)
 
 build/user/%.o: user/%.c
@@ -13,7 +13,7 @@ build/user/%.o: user/%.c
 	$(COMPILE) $(USER_FLAGS) -MMD -MP -c -o $@ $<
 
 # The assembler embeds these, so the compiler does not list them.
-build/user/report/page.o build/sanitized/user/report/page.o: $(addprefix user/report/page.,html css js)
+build/user/cmd/report/page.o build/sanitized/user/cmd/report/page.o: $(addprefix user/cmd/report/page.,html css js)
 
 ixstat: $(USER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)

@@ -4,17 +4,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check.h"
-#include "diff/diff.h"
-#include "epilog.h"
-#include "record/record.h"
-#include "replay/replay.h"
-#include "report/report.h"
-#include "run/run.h"
-#include "serve/serve.h"
-#include "stream.h"
-#include "text.h"
-#include "top/top.h"
+#include "cmd/check.h"
+#include "cmd/diff/diff.h"
+#include "cmd/epilog.h"
+#include "cmd/record.h"
+#include "cmd/replay/replay.h"
+#include "cmd/report/report.h"
+#include "cmd/run/run.h"
+#include "cmd/serve/serve.h"
+#include "cmd/top/top.h"
+#include "cmd/view.h"
+#include "lib/text.h"
 
 /* Each gets the arguments from its own name on, and returns the exit status. */
 static const struct {

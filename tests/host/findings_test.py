@@ -50,7 +50,7 @@ class Findings(unittest.TestCase):
 
     def test_the_manual_and_help_have_each_rule_in_order(self):
         rules = re.findall(r'X\(\w+, \w+, "(\S+)", \w+, \w+, (\d+), ([\d.]+),',
-                           (tap.TOP / "user/findings/rules.h").read_text())
+                           (tap.TOP / "user/analysis/findings/rules.h").read_text())
         manual = (tap.TOP / "Documentation/findings.md").read_text()
         self.assertEqual(re.findall(r"(?m)^\| `(\S+)` \|.*\| (\d+) \| ([\d.]+)% \|$", manual), rules)
         listed = ixstat("check", "--help").stdout.partition("Findings:\n")[2].splitlines()

@@ -21,7 +21,8 @@ lint:
 
 lint-scripts:
 	shellcheck -x $(SCRIPTS)
-	pyflakes3 tests
+	pyflakes3 tests tests/lint/layers
+	tests/lint/layers
 	! grep -rnE 'LINUX_VERSION|KERNEL_VERSION' kmod --include='*.[ch]'
 	! grep -L 'SPDX-License-Identifier: GPL-2.0-only' $(SOURCES) $(SCRIPTS) | grep .
 

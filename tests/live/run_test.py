@@ -422,7 +422,7 @@ class Strace(Run):
         self.compare("gcc -c a.c", 15)
 
     def test_tar(self):
-        self.compare(f"tar --numeric-owner -C {tap.TOP} -cf t.tar user/run; tar --numeric-owner -xf t.tar", 30)
+        self.compare(f"tar --numeric-owner -C {tap.TOP} -cf t.tar user/cmd/run; tar --numeric-owner -xf t.tar", 30)
 
     def test_git(self):
         self.compare("git init -q --template=; git add a.c; git write-tree", 10)

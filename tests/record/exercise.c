@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "../viewer/scene.h"
+#include "analysis/findings/findings.h"
+#include "cmd/run/events.h"
+#include "cmd/run/outcome.h"
 #include "exercise.h"
-#include "findings/findings.h"
 #include "record/player.h"
 #include "record/run_reader.h"
-#include "record/run_rows.h"
-#include "run/events.h"
-#include "run/outcome.h"
+#include "source/run_rows.h"
 
 static FILE *nowhere(void)
 {

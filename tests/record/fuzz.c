@@ -9,10 +9,10 @@
 
 #include "../viewer/scene.h"
 #include "exercise.h"
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "record/fields.h"
 #include "record/reader.h"
-#include "text.h"
 
 #define MAX_GROWTH	256
 

@@ -16,8 +16,8 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "clock.h"
-#include "findings/node.h"
+#include "lib/clock.h"
+#include "model/node.h"
 #include "world.h"
 
 #define WRAP(type, name, ...)	type __wrap_##name(__VA_ARGS__); type __wrap_##name(__VA_ARGS__)

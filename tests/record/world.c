@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "world.h"
 
 #define KEEP_TICKS	25

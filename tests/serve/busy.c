@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "lib/clock.h"
 #include "node.h"
 
 static uint32_t nr_forks;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "node.h"
 
 #define MEASURED	(BIT(IXSTAT_INTR) - 1)

@@ -17,4 +17,4 @@ $(VIEWER_TESTS): build/%: build/sanitized/%.o $(VIEWER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS)
 
--include $(wildcard build/sanitized/*/*.d build/sanitized/*/*/*.d)
+-include $(shell find build/sanitized -name "*.d" 2>/dev/null)

@@ -4,11 +4,11 @@
 #include <fcntl.h>
 
 #include "harness.h"
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/when.h"
 #include "record/mend.h"
 #include "record/reader.h"
 #include "record/sample.h"
-#include "record/when.h"
 #include "scene.h"
 
 #define NR_FRAMES	6

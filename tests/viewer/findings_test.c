@@ -4,13 +4,13 @@
 #include <json.h>
 #include <sys/param.h>
 
-#include "config.h"
-#include "findings/findings.h"
+#include "analysis/findings/findings.h"
+#include "cli/config.h"
 #include "harness.h"
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "scene.h"
 #include "story.h"
-#include "text.h"
 
 #define CALL_NS		950
 #define NFS		2

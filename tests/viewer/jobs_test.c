@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs: their names, a site's patterns, and the views that sum cgroups. */
-#include "config.h"
+#include "cli/config.h"
 #include "harness.h"
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "model/jobs.h"
 #include "scene.h"
-#include "text.h"
 
 #define ID	"0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 

@@ -5,12 +5,12 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "cmd/run/steering.h"
 #include "harness.h"
-#include "leads/inference.h"
-#include "leads/steering.h"
 #include "profile/profile.h"
-#include "ranks/shape.h"
 #include "record/fields.h"
+#include "trace/leads/inference.h"
+#include "trace/shape.h"
 
 #define RANKS		12
 #define STEPS		40

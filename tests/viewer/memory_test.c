@@ -3,10 +3,10 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
+#include "cmd/run/memory.h"
 #include "harness.h"
-#include "intern.h"
 #include "ixstat_trace.h"
-#include "run/memory.h"
+#include "lib/intern.h"
 #include "scene.h"
 
 FIXTURE(tree) {

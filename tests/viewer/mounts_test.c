@@ -3,9 +3,9 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "config.h"
+#include "cli/config.h"
 #include "harness.h"
-#include "intern.h"
+#include "lib/intern.h"
 #include "scene.h"
 #include "source/mounts.h"
 

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 
 #include "harness.h"
-#include "intern.h"
-#include "run/words.h"
+#include "lib/intern.h"
+#include "profile/words.h"
 #include "scene.h"
 #include "story.h"
 

@@ -4,14 +4,14 @@
 #include <fcntl.h>
 #include <json.h>
 
+#include "analysis/runs.h"
+#include "cmd/run/events.h"
+#include "cmd/run/outcome.h"
 #include "harness.h"
-#include "intern.h"
-#include "report/runs.h"
-#include "run/events.h"
-#include "run/outcome.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "scene.h"
 #include "story.h"
-#include "text.h"
 
 #define HOSTILE	"a\n\x1b[2J\"\\\xff\xe2\x80\xae"
 

@@ -3,8 +3,8 @@
 #include <json.h>
 
 #include "harness.h"
+#include "lib/text.h"
 #include "scene.h"
-#include "text.h"
 
 FIXTURE(output) {
 	struct ledger ledger;

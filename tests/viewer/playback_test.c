@@ -2,13 +2,13 @@
 /* Recordings with nonsense behind their checksums, and moving through one in top. */
 #include "../record/exercise.h"
 #include "../record/world.h"
+#include "cmd/top/pen.h"
+#include "cmd/top/screen.h"
+#include "cmd/top/terminal.h"
 #include "harness.h"
+#include "lib/text.h"
 #include "record/sampler.h"
 #include "scene.h"
-#include "text.h"
-#include "top/pen.h"
-#include "top/screen.h"
-#include "top/terminal.h"
 
 #define EPOCH_NS	(1798761600 * NS_PER_SECOND)
 #define RUN_SAMPLE	"tests/record/samples/v1-run.ixs"

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "harness.h"
-#include "intern.h"
+#include "lib/intern.h"
 #include "scene.h"
 #include "story.h"
 

@@ -5,11 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "record/fields.h"
 #include "record/reader.h"
 #include "scene.h"
-#include "text.h"
 
 struct row cpu_row(uint32_t cpu, uint64_t csw)
 {

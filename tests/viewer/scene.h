@@ -3,7 +3,7 @@
 #ifndef IXSTAT_SCENE_H
 #define IXSTAT_SCENE_H
 
-#include "options.h"
+#include "cli/options.h"
 #include "record/writer.h"
 
 /* The counters that these rows have: csw to other_io. */

@@ -4,14 +4,14 @@
 #include <json.h>
 
 #include "../serve/node.h"
-#include "config.h"
+#include "cli/config.h"
+#include "cmd/serve/access.h"
+#include "cmd/serve/exporter.h"
 #include "harness.h"
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "model/jobs.h"
 #include "scene.h"
-#include "serve/access.h"
-#include "serve/exporter.h"
-#include "text.h"
 
 #define JOB(number)	"/slurm/uid_4401/job_" #number
 #define OWNER(number)	"jobid=\"slurm:" #number "\",user=\"4401\""

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ixstat top on made-up snapshots, drawing into a terminal that is nowhere. */
+#include "cmd/top/pen.h"
+#include "cmd/top/screen.h"
+#include "cmd/top/terminal.h"
 #include "harness.h"
+#include "lib/text.h"
 #include "scene.h"
-#include "text.h"
-#include "top/pen.h"
-#include "top/screen.h"
-#include "top/terminal.h"
 
 static struct options options;
 static struct screen screen;

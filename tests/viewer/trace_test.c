@@ -3,8 +3,8 @@
 #include <sys/sysmacros.h>
 
 #include "harness.h"
+#include "lib/util.h"
 #include "trace/decoder.h"
-#include "util.h"
 
 #define ZERO_NS		5000
 

@@ -3,8 +3,8 @@
 #ifndef IXSTAT_COLUMNS_H
 #define IXSTAT_COLUMNS_H
 
+#include "lib/util.h"
 #include "model/row.h"
-#include "util.h"
 
 enum column_type {
 	COLUMN_ID,

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/util.h"
 #include "model/jobs.h"
-#include "util.h"
 
 #define END	"(/|$)"
 #define DIGEST	"([0-9a-f]{12})[0-9a-f]*"

@@ -3,7 +3,7 @@
 #ifndef IXSTAT_JOBS_H
 #define IXSTAT_JOBS_H
 
-#include "util.h"
+#include "lib/util.h"
 
 /*
  * Adds to @patterns that a path that matches @pattern is the job "@system:" and what

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "ixstat.h"
+#include "lib/util.h"
 #include "model/losses.h"
-#include "util.h"
 
 const char *explain_limits(uint32_t limits)
 {

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/util.h"
 #include "model/machine.h"
-#include "util.h"
 
 #define FIRST_X32_CALL	512
 #define X32_BIT		0x40000000

@@ -3,9 +3,9 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/util.h"
 #include "model/moment.h"
-#include "util.h"
 
 #define SECONDS_PER_DAY	86400
 

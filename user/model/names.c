@@ -3,7 +3,7 @@
 #include <search.h>
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "model/jobs.h"
 #include "model/machine.h"
 #include "model/names.h"

@@ -3,8 +3,8 @@
 #ifndef IXSTAT_NAMES_H
 #define IXSTAT_NAMES_H
 
+#include "lib/util.h"
 #include "model/row.h"
-#include "util.h"
 
 /* It keeps its name after it is unmounted. */
 struct filesystem {

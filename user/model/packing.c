@@ -5,8 +5,8 @@
  */
 #include <endian.h>
 
+#include "lib/util.h"
 #include "model/packing.h"
-#include "util.h"
 
 #define WORD		sizeof(uint64_t)
 #define MAX_SKIP	15

@@ -7,8 +7,8 @@
 #ifndef IXSTAT_UNSEEN_H
 #define IXSTAT_UNSEEN_H
 
+#include "lib/util.h"
 #include "model/row.h"
-#include "util.h"
 
 /* The rows that are made for those counts have serials from here up, which JSON can hold. */
 #define UNSEEN_SERIAL	BIT(52)

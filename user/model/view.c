@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "model/view.h"
-#include "text.h"
 
 #define IO	"reads,small_reads,writes,small_writes"
 #define TIMES	"usr_ns,sys_ns,lat_ns,lck_ns,io_ns,minf,mjf,icsw,herds,herd_size"

@@ -3,8 +3,8 @@
 #ifndef IXSTAT_CELL_H
 #define IXSTAT_CELL_H
 
+#include "lib/text.h"
 #include "model/report.h"
-#include "text.h"
 
 #define MAX_TEXT_WIDTH	512
 #define CELL_SIZE	(ESCAPED_SIZE(MAX_TEXT_WIDTH) + 8)

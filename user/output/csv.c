@@ -2,8 +2,8 @@
 /* One heading line, then a line for each row of each report, with exact counts. */
 #include <string.h>
 
+#include "lib/text.h"
 #include "output/output.h"
-#include "text.h"
 
 static void put_field(FILE *file, const char *text)
 {

@@ -2,9 +2,9 @@
 #include <json.h>
 #include <string.h>
 
+#include "lib/text.h"
+#include "lib/util.h"
 #include "output/jsonl.h"
-#include "text.h"
-#include "util.h"
 
 static void put(struct jsonl *json, const char *text)
 {

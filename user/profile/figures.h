@@ -3,8 +3,8 @@
 #ifndef IXSTAT_FIGURES_H
 #define IXSTAT_FIGURES_H
 
+#include "lib/util.h"
 #include "model/row.h"
-#include "util.h"
 
 /* X(ID, key): each call is of one kind. Keys mean what they do as counters. */
 #define CALL_KINDS(X)								\

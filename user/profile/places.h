@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
+#include "lib/util.h"
 #include "profile/room.h"
-#include "util.h"
 
 struct place {
 	const char *name;	/* "" for the root directory */

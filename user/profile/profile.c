@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "profile/counting.h"
 #include "profile/family.h"
 #include "profile/naming.h"

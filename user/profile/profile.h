@@ -9,10 +9,10 @@
 
 #include <errno.h>
 
-#include "findings/contention.h"
+#include "lib/util.h"
+#include "profile/contention.h"
 #include "profile/figures.h"
 #include "trace/event.h"
-#include "util.h"
 
 #define PROFILE_MAX_USES	(1 << 20)
 #define PROFILE_USES_LIMIT	(1 << 25)	/* the most that can be asked for */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/util.h"
 #include "record/fields.h"
-#include "util.h"
 
 #define KEY_IS_TEXT	1
 

@@ -7,7 +7,7 @@
 #ifndef IXSTAT_RECORD_FIELDS_H
 #define IXSTAT_RECORD_FIELDS_H
 
-#include "buffer.h"
+#include "lib/buffer.h"
 #include "trace/cursor.h"
 
 #define MAX_FIELD_TEXT	4096

@@ -2,9 +2,9 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
 #include "record/player.h"
-#include "text.h"
 
 /* It stays open, as a recorder may rotate the names. */
 struct part {

@@ -7,12 +7,12 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
+#include "lib/util.h"
 #include "record/mend.h"
 #include "record/reader.h"
 #include "record/writer.h"
-#include "text.h"
-#include "util.h"
 
 /* Mending and searching take time, which a hostile file must not have without end. */
 #define MAX_FAULTS	1000

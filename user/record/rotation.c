@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "intern.h"
+#include "lib/intern.h"
+#include "lib/text.h"
+#include "lib/util.h"
 #include "record/reader.h"
 #include "record/rotation.h"
 #include "record/writer.h"
-#include "text.h"
-#include "util.h"
 
 static const char *name_of(const char *path, unsigned int age)
 {

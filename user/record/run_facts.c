@@ -2,7 +2,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "model/names.h"
 #include "profile/profile.h"
 #include "record/run_facts.h"

@@ -4,7 +4,7 @@
 #define IXSTAT_RECORD_RUN_FACTS_H
 
 #include "model/moment.h"
-#include "ranks/launch.h"
+#include "profile/launch.h"
 #include "record/site.h"
 
 /* They are written at the start, and again at the end. */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "intern.h"
-#include "leads/inference.h"
+#include "lib/intern.h"
+#include "lib/progress.h"
+#include "lib/text.h"
 #include "model/machine.h"
-#include "progress.h"
 #include "record/run_reader.h"
-#include "text.h"
 #include "trace/filter.h"
+#include "trace/leads/inference.h"
 
 /* Far more than any exec takes. */
 #define MAX_WORDS	(1 << 21)

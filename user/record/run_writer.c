@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "clock.h"
+#include "lib/clock.h"
 #include "record/run_writer.h"
 #include "record/writer.h"
 

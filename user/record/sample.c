@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ixstat_trace.h"
+#include "lib/util.h"
 #include "record/sample.h"
-#include "util.h"
 
 #define FIRST_COUNTER	IXSTAT_A_CSW
 

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "config.h"
-#include "findings/findings.h"
-#include "intern.h"
+#include "analysis/findings/findings.h"
+#include "cli/config.h"
+#include "lib/intern.h"
 #include "model/machine.h"
 #include "record/site.h"
 #include "release.h"

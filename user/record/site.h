@@ -3,7 +3,7 @@
 #ifndef IXSTAT_RECORD_SITE_H
 #define IXSTAT_RECORD_SITE_H
 
-#include "findings/node.h"
+#include "model/node.h"
 #include "record/fields.h"
 
 struct site {

@@ -10,10 +10,10 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "clock.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/util.h"
 #include "record/writer.h"
-#include "text.h"
-#include "util.h"
 
 #define COMPRESSION_LEVEL	1
 /* Under a second, so that samples a second apart are all synced. */
@@ -84,7 +84,7 @@ static int append(struct writer *writer, const void *data, size_t size)
 	return 0;
 }
 
-static void fail(struct writer *writer, int error)
+static void note_failure(struct writer *writer, int error)
 {
 	warnx("cannot write %s: %s; the recording ends here", quoted_path(writer->path),
 	      strerror(error));
@@ -115,7 +115,7 @@ void writer_begin(struct writer *writer, int fd, const char *path, enum recordin
 	header.header_crc = htole32(header_crc(&header, sizeof(header)));
 	error = append(writer, &header, sizeof(header));
 	if (error)
-		fail(writer, error);
+		note_failure(writer, error);
 }
 
 int create_private(const char *path, bool replace)
@@ -194,7 +194,7 @@ bool writer_add(struct writer *writer, enum frame_type type, uint64_t time_ns, c
 	error = size > MAX_FRAME_SIZE ? EMSGSIZE : append_frame(writer, type, data, size);
 	if (!error)
 		return true;
-	fail(writer, error);
+	note_failure(writer, error);
 	if (ftruncate(writer->fd, writer->size))
 		warn("cannot remove its last, torn frame");
 	return false;
@@ -205,7 +205,7 @@ bool writer_close(struct writer *writer)
 	writer_add(writer, FRAME_END, 0, "", 0);
 	/* NFS may keep news of a full disk until now. */
 	if (close(writer->fd) && !writer->failed)
-		fail(writer, errno);
+		note_failure(writer, errno);
 	ZSTD_freeCCtx(writer->zstd);
 	return !writer->failed;
 }

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "source/decode.h"
 
 #define COUNTER_SIZE	(NLA_HDRLEN + (int)sizeof(uint64_t))

@@ -7,7 +7,7 @@
 #include <search.h>
 #include <string.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "source/decode.h"
 #include "source/module.h"
 #include "source/mounts.h"

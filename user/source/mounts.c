@@ -10,7 +10,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "source/module.h"
 #include "source/mounts.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "progress.h"
-#include "record/run_rows.h"
+#include "lib/progress.h"
+#include "lib/text.h"
 #include "source/playback.h"
-#include "text.h"
+#include "source/run_rows.h"
 
 static void take_when(void *target, const char *option, const char *value)
 {

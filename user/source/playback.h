@@ -3,9 +3,9 @@
 #ifndef IXSTAT_PLAYBACK_H
 #define IXSTAT_PLAYBACK_H
 
-#include "cli.h"
+#include "cli/cli.h"
+#include "lib/when.h"
 #include "record/player.h"
-#include "record/when.h"
 
 /* What -f, --from and --to say. All zeros means the module. */
 struct origin {

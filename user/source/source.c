@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "clock.h"
+#include "lib/clock.h"
 #include "source/source.h"
 
 /* On a node that is never still, the search for unseen rows ends after this many looks. */

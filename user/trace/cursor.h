@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "util.h"
+#include "lib/util.h"
 
 struct cursor {
 	const uint8_t *at, *end;

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-#include "intern.h"
+#include "lib/intern.h"
 #include "trace/decoder.h"
 #include "trace/merge.h"
 

@@ -3,8 +3,8 @@
 #ifndef IXSTAT_TRACE_FILTER_H
 #define IXSTAT_TRACE_FILTER_H
 
+#include "lib/util.h"
 #include "trace/event.h"
-#include "util.h"
 
 struct trace_filter {
 	struct trace_sink sink, *next;

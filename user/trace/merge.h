@@ -3,8 +3,8 @@
 #ifndef IXSTAT_MERGE_H
 #define IXSTAT_MERGE_H
 
+#include "lib/util.h"
 #include "trace/batch.h"
-#include "util.h"
 
 struct merge {
 	struct trace_sink *sink;

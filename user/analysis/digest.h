@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What some recordings come to, as one job. Each is folded in and let go. Texts are hostile. */
+#ifndef IXSTAT_REPORT_DIGEST_H
+#define IXSTAT_REPORT_DIGEST_H
+
+#include "analysis/findings/findings.h"
+#include "analysis/findings/gaps.h"
+#include "analysis/ranks/ranks.h"
+#include "analysis/timeline.h"
+#include "model/moment.h"
+
+/* X(ID, key): the counters that a file has too. */
+#define FILE_MEASURES(X)			\
+	X(READS, reads)				\
+	X(WRITES, writes)			\
+	X(READ_BYTES, read_bytes)		\
+	X(WRITE_BYTES, write_bytes)		\
+	X(SMALL_READS, small_reads)		\
+	X(SMALL_WRITES, small_writes)		\
+	X(OPENS, opens)				\
+	X(STATS, stats)				\
+	X(MISSES, misses)			\
+	X(SEEKS, seeks)				\
+	X(SYNCS, syncs)				\
+	X(READDIRS, readdirs)			\
+	X(CHANGES, changes)			\
+	X(MMAPS, mmaps)
+
+#define ENUM_MEASURE(id, key)	MEASURE_##id,
+
+enum measure {
+	FILE_MEASURES(ENUM_MEASURE)
+	NR_FILE_MEASURES,
+	MEASURE_CALL_NS = NR_FILE_MEASURES,	/* in file calls */
+	MEASURE_CPU_NS,
+	MEASURE_LAT_NS,
+	MEASURE_INFERRED,	/* calls, from a lead's */
+	NR_MEASURES
+};
+
+extern const char *const measure_keys[NR_MEASURES];
+
+/* When a node's job made its file calls. */
+struct activity {
+	const char *job;
+	uint64_t calls;
+	uint64_t drawn;		/* how much of the ledger's rise is among them */
+	struct timeline timeline;
+};
+
+/* A job, a mount, a file or a process. */
+struct digest_row {
+	const char *name;
+	const char *detail;	/* interned, or NULL */
+	size_t branch;		/* of a job: its number in the tree, or 0 */
+	struct activity *activity;	/* of a job; may be NULL */
+	uint64_t of[NR_MEASURES];
+	char text[];
+};
+
+/* Rows by name. Past its limit, new names count as OTHER. */
+struct table {
+	struct list rows;
+	size_t limit;
+	bool overflowed;
+	void *index;
+};
+
+/* A row of the tree: a process, or what holds some. */
+struct branch {
+	size_t parent;		/* its number, from 1; 0 for a root */
+	uint32_t pid, threads;
+	uint64_t began_ns, ended_ns;	/* by the wall clock; 0 if unknown */
+	char *command;		/* may be NULL */
+	struct digest_row *row;
+};
+
+/* Busy time, summed over threads. */
+struct split {
+	uint64_t good_io_ns, bad_io_ns, waiting_ns, computing_ns;
+};
+
+struct digest {
+	bool of_nodes;
+	size_t recordings, expected;
+	const char *title;	/* of the first: its command, or its host */
+	const char *kernel;	/* of the first; may be NULL */
+	struct moment moment;	/* when the earliest began */
+	bool many_hosts;
+	uint64_t elapsed_ns;	/* of the longest */
+	uint64_t small_bytes;
+
+	struct counts total;
+	struct split split;
+	struct list findings;	/* one for each code and job */
+	struct table jobs, mounts, files;
+	struct ranks ranks;
+	struct list branches;
+	size_t max_branches, branches_left_out;
+	struct timeline timelines[NR_SERIES];	/* once finished, all have the same buckets */
+	struct list activities;			/* once finished, the busiest first */
+
+	/* What is too low, since something was lost. Once finished, the notes tell of the gaps. */
+	struct gaps gaps;
+	bool files_are_short;
+	struct list notes;
+	size_t notes_left_out;
+
+	void *finding_index;
+};
+
+struct digest *digest_new(size_t recordings, size_t max_rows, size_t max_branches);
+void digest_finish(struct digest *digest);
+void digest_free(struct digest *digest);
+
+/* The one with that code and job, or NULL. */
+const struct finding *digest_finding_like(const struct digest *digest, const struct finding *like);
+
+/* The rest is for those who fold recordings in. */
+void digest_begin(struct digest *digest, const char *title, const struct moment *moment,
+		  const char *kernel);
+void digest_note(struct digest *digest, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/*
+ * Adds to the total, the split and the findings, whose list it empties. @call_ns is the
+ * time that these counts spent in file calls.
+ */
+void digest_add(struct digest *digest, const struct counts *counts, uint64_t call_ns,
+		struct list *findings);
+
+struct digest_row *digest_mount(struct digest *digest, const char *mount, const char *fstype,
+				bool shared);
+
+/* NULL if the tree is full. */
+struct branch *digest_add_branch(struct digest *digest, const char *name, const char *detail);
+
+/* The number of the branch that holds a job's processes, or 0 if the tree is full. */
+size_t digest_branch_of(struct digest *digest, struct digest_row *job);
+
+/* NULL if there is none. */
+struct digest_row *table_find(const struct table *table, const char *name);
+
+/* Makes it if need be. It keeps a detail only while all agree on it. */
+struct digest_row *table_row(struct table *table, const char *name, const char *detail);
+
+void row_add_counts(struct digest_row *row, const struct counts *counts, uint64_t call_ns);
+void row_add_figures(struct digest_row *row, const struct figures *figures);
+
+#endif

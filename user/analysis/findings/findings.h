@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a run or a job wasted, and how to fix it. Judging reads nothing but its arguments. */
+#ifndef IXSTAT_FINDINGS_H
+#define IXSTAT_FINDINGS_H
+
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "model/ledger.h"
+#include "model/node.h"
+#include "model/selection.h"
+#include "output/jsonl.h"
+#include "profile/profile.h"
+
+/* Of --fail-on. Shells, timeout, xargs and Python use others. */
+#define EXIT_FINDINGS	121
+
+/* The root cgroup's name as a job. What runs there has nothing in common. */
+#define NO_JOB		"/"
+
+/* The process of ixstat run that reads a command's trace. */
+#define READER_COMM	"ixstat-reader"
+
+/* The rows that findings_of_jobs() reads. */
+#define FINDINGS_KINDS	(BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS) | \
+			 BIT(IXSTAT_KIND_CGROUP) | BIT(IXSTAT_KIND_MOUNT))
+
+/* Its texts are hostile. They are NULL, and its pid 0, where nothing is known. */
+struct finding {
+	const char *code;
+	const char *job;
+	bool traced;		/* its times come from timed calls, not from counters */
+	uint64_t lost_ns, saving_ns;
+	uint64_t busy_ns;	/* what the loss is a share of */
+	bool overlapping;	/* that is well over the time by the clock */
+	uint64_t count, bytes;
+	char *evidence, *advice;
+
+	/* How many are to blame, and the worst. */
+	uint64_t processes, files;
+	uint32_t pid;
+	const char *comm, *path, *mount;
+	const char *variable, *directory;	/* of a search path: the one to put first */
+};
+
+/* These add to a list of struct finding, and sort it: the most time lost comes first. */
+void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node);
+
+/* From the ledger's rise over @interval_ns, which is 0 for totals. Returns how many jobs rose. */
+size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
+			const struct selection *filter, uint64_t interval_ns, const struct node *node);
+
+void findings_free(struct list *findings);
+
+/* Prints nothing if there are none. */
+void findings_print(FILE *file, const struct list *findings);
+
+void findings_put(struct jsonl *json, const char *key, const struct list *findings);
+
+/* For --help. */
+void findings_print_codes(void);
+
+/* --fail-on. The group's settings are a uint64_t: the codes for gate_status(), 0 at first. */
+extern const struct cli_option findings_options[];
+
+/* Takes a line of the [findings] section. Returns NULL, or what is wrong with it. */
+const char *findings_set(const char *name, const char *value);
+
+/* All that were taken, as lines of name=value; or NULL. */
+const char *findings_settings(void);
+
+#endif

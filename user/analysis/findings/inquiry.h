@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One run or one job, as the rules see it. */
+#ifndef IXSTAT_INQUIRY_H
+#define IXSTAT_INQUIRY_H
+
+#include "analysis/findings/findings.h"
+#include "profile/contention.h"
+
+#define BUSY_COUNTERS	(BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) | \
+			 BIT(IXSTAT_IO_NS))
+
+/* Sets of kinds of call. */
+#define KIND(id)	(1U << CALL_##id)
+#define TRANSFERS	(KIND(READ) | KIND(WRITE))
+#define ALL_KINDS	((1U << NR_CALL_KINDS) - 1)
+
+/* A process, or all of a job's that have no row. */
+struct actor {
+	uint32_t pid;		/* 0 for many */
+	const char *comm;
+	const struct counts *counts;
+	struct contention contention;
+
+	uint64_t blamed;	/* a bit for each finding that it has a part in */
+	double lost_ns;		/* under the rule in hand */
+};
+
+/* What all processes did to a file. */
+struct history {
+	uint64_t read_bytes, deletes, syncs;
+	const struct use *first_reader;
+};
+
+/* An actor's calls on one file or, with no trace, on all; or a job's on one mount. */
+struct suspect {
+	struct actor *actor;
+	const struct figures *figures;	/* NULL: the suspect is the actor itself */
+	const struct use *use;		/* NULL with no trace */
+	struct history history;
+	const char *mount;
+	bool shared;
+	unsigned int explained;		/* kinds of call that a finding has accounted for */
+};
+
+/* What the reader of a trace did to the job that it shared its CPUs with. */
+struct reader_effect {
+	double waiting_ns;	/* of the job's waiting for a CPU */
+	double share;		/* the same, as a share of it */
+};
+
+struct inquiry {
+	const struct node *node;
+	const char *job;
+	bool traced;
+	uint64_t busy_ns;	/* 0: actors have nothing in common, so each stands alone */
+	uint64_t elapsed_ns;	/* 0 if unknown */
+	struct reader_effect reader;
+	struct list actors;
+	struct list suspects;	/* those of one file are neighbours */
+	struct list selves;	/* the suspects that are the actors themselves */
+	struct list mounts;	/* a job's rows, which name the mount where no file does */
+	struct searches *searches;	/* NULL with no trace */
+};
+
+/* What a rule holds against a suspect. */
+struct waste {
+	uint64_t count, bytes;
+	double excused;		/* how much of the count does not go towards the threshold */
+	uint64_t occasions;	/* what the count is set against: opens, writes, herds */
+	double lost_ns, saving_ns;
+	unsigned int kinds;	/* the calls that it accounts for */
+};
+
+/* The inquiry owns what these return. */
+struct actor *inquiry_add_actor(struct inquiry *inquiry, uint32_t pid, const char *comm,
+				const struct counts *counts);
+struct suspect *inquiry_add_calls(struct inquiry *inquiry, struct actor *actor,
+				  const struct figures *figures);
+
+/* Applies every rule, adds to @findings, and frees what the inquiry owns. */
+void inquiry_conclude(struct inquiry *inquiry, struct list *findings);
+
+/* From the counts of a job, which leave out its reader, and the reader's time on a CPU. */
+struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns);
+
+void findings_sort(struct list *findings);
+
+/* What calls that took this long inside the kernel cost the program. */
+double untraced_ns(const struct inquiry *inquiry, uint64_t calls, uint64_t took_ns);
+
+/* These leave out the kinds that are explained. */
+uint64_t calls_of(const struct suspect *suspect, unsigned int kinds);
+double cost_of(const struct inquiry *inquiry, const struct suspect *suspect, unsigned int kinds);
+
+/* How much of their time in the kernel @calls of those in @counts took, if all are alike. */
+double kernel_share_ns(const struct counts *counts, uint64_t calls);
+
+static inline uint64_t bytes_of(const struct suspect *suspect, enum call_kind way)
+{
+	return figures_moved(suspect->figures, way)->bytes;
+}
+
+static inline uint64_t less(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+static inline uint64_t whole_ns(double ns)
+{
+	return ns < 0x1p64 ? (uint64_t)ns : UINT64_MAX;
+}
+
+/* 0 if there is nothing to divide by. */
+static inline double ratio(double a, double b)
+{
+	return b > 0 ? a / b : 0;
+}
+
+#endif

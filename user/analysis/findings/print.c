@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Findings as text and as JSON. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/findings/rules.h"
+#include "lib/intern.h"
+#include "lib/text.h"
+#include "profile/words.h"
+
+#define WIDTH		80
+#define INDENT		"    "
+
+const char *size_text(double bytes)
+{
+	const char *prefix = "KMGTPE";
+
+	if (bytes < 9999.5)
+		return intern_printf("%.0f byte%s", bytes, bytes > 0.5 && bytes < 1.5 ? "" : "s");
+	for (bytes /= 1024; bytes >= 999.5 && prefix[1]; prefix++)
+		bytes /= 1024;
+	return intern_printf("%.*f %ciB", bytes < 9.95, bytes, *prefix);
+}
+
+/* Breaks lines at spaces. A longer word, such as a path, stays whole. */
+static void print_paragraph(FILE *file, const char *label, const char *text)
+{
+	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text)))), *rest = escaped;
+	int margin = fprintf(file, INDENT "%-6s", label), column = margin;
+
+	escape(escaped, text, TEXT_TERMINAL, SIZE_MAX);
+	while (rest) {
+		const char *word = strsep(&rest, " ");
+
+		if (column > margin && column + 1 + strlen(word) > WIDTH)
+			column = fprintf(file, "\n%*s", margin, "") - 1;
+		column += fprintf(file, "%s%s", column > margin ? " " : "", word);
+	}
+	putc('\n', file);
+	free(escaped);
+}
+
+static void print_culprits(FILE *file, const struct finding *finding)
+{
+	char *who = NULL, *where = NULL;
+
+	if (finding->job && strcmp(finding->job, NO_JOB) != 0)
+		say(&who, "job %s%s", finding->job, finding->comm ? ", " : "");
+	else if (finding->job && !finding->comm)
+		say(&who, "processes of no job that have ended");
+	if (finding->comm)
+		say(&who, "%s (pid %u)", finding->comm, finding->pid);
+	if (finding->processes > 1)
+		say(&who, ", the worst of %" PRIu64 " processes", finding->processes);
+	if (finding->path)
+		say(&where, "%s", finding->path);
+	if (finding->path && finding->files > 1)
+		say(&where, ", the worst of %" PRIu64 " files", finding->files);
+	if (finding->mount)
+		say(&where, "%smount %s", where ? ", on " : "", finding->mount);
+	if (who)
+		print_paragraph(file, "who", who);
+	if (where)
+		print_paragraph(file, "where", where);
+	free(who);
+	free(where);
+}
+
+void findings_print(FILE *file, const struct list *findings)
+{
+	const struct finding *finding;
+	bool overlapping = false;
+	const char *gap = "";
+
+	list_for_each(finding, findings) {
+		fprintf(file, "%s%s: %s%s lost, %.0f%% of busy time; a fix would win about %s\n", gap,
+			finding->code, finding->traced ? "" : "about ",
+			time_words(finding->lost_ns).text,
+			100 * ratio((double)finding->lost_ns, (double)finding->busy_ns),
+			time_words(finding->saving_ns).text);
+		print_culprits(file, finding);
+		print_paragraph(file, "what", finding->evidence);
+		print_paragraph(file, "fix", finding->advice);
+		overlapping |= finding->overlapping;
+		gap = "\n";
+	}
+	if (overlapping)
+		fputs("\nTimes are summed over threads that ran side by side; the clock would gain less.\n",
+		      file);
+}
+
+static void put_finding(struct jsonl *json, const struct finding *finding)
+{
+	jsonl_open(json, NULL, '{');
+	jsonl_text(json, "code", finding->code);
+	jsonl_text(json, "job", finding->job);
+	jsonl_number(json, "lost_ns", finding->lost_ns);
+	jsonl_number(json, "saving_ns", finding->saving_ns);
+	jsonl_number(json, "busy_ns", finding->busy_ns);
+	jsonl_bool(json, "traced", finding->traced);
+	jsonl_number(json, "count", finding->count);
+	jsonl_known(json, "bytes", finding->bytes, finding->bytes);
+	jsonl_known(json, "processes", finding->processes, finding->processes);
+	jsonl_known(json, "pid", finding->pid, finding->pid);
+	jsonl_text(json, "comm", finding->comm);
+	jsonl_known(json, "files", finding->files, finding->files);
+	jsonl_text(json, "path", finding->path);
+	jsonl_text(json, "mount", finding->mount);
+	jsonl_text(json, "variable", finding->variable);
+	jsonl_text(json, "directory", finding->directory);
+	jsonl_text(json, "evidence", finding->evidence);
+	jsonl_text(json, "advice", finding->advice);
+	jsonl_close(json, '}');
+}
+
+void findings_put(struct jsonl *json, const char *key, const struct list *findings)
+{
+	const struct finding *finding;
+
+	jsonl_open(json, key, '[');
+	list_for_each(finding, findings)
+		put_finding(json, finding);
+	jsonl_close(json, ']');
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A rule weighs each suspect, and explains the sum if that passes its thresholds. */
+#ifndef IXSTAT_RULES_H
+#define IXSTAT_RULES_H
+
+#include "analysis/findings/inquiry.h"
+#include "lib/text.h"
+
+/*
+ * X(ID, name, code, subject, counter, least count, least share in %, description).
+ * Calls that one accounts for are closed to those below it, so that a cause is
+ * reported once. With no trace, the mount with most of the counter is named.
+ */
+#define RULES(X)									\
+	X(PATH_TRAWL, path_trawl, "path-trawl", CALLS, MISSES, 500, 0.5,			\
+	  "fruitless look-ups along a search path, such as $PATH")			\
+	X(SYNC_HEAVY, sync_heavy, "sync-heavy", CALLS, SYNCS, 50, 5,			\
+	  "a sync for each small write")						\
+	X(REOPEN, reopen, "reopen", CALLS, OPENS, 500, 5,				\
+	  "many opens for the work done")						\
+	X(RANDOM_IO, random_io, "random-io", CALLS, SEEKS, 1000, 10,			\
+	  "small reads or writes at scattered offsets")					\
+	X(REREAD, reread, "reread", CALLS, READS, 1000, 10,				\
+	  "the same bytes, read again and again")					\
+	X(SMALL_WRITES, small_writes, "small-writes", CALLS, SMALL_WRITES, 1000, 1,	\
+	  "many tiny writes to one file")						\
+	X(SMALL_READS, small_reads, "small-reads", CALLS, SMALL_READS, 1000, 1,		\
+	  "many tiny reads of one file")						\
+	X(SHARED_TEMP, shared_temp, "shared-temp", CALLS, CHANGES, 50, 10,		\
+	  "scratch files on a shared file system")					\
+	X(METADATA_STORM, metadata_storm, "metadata-storm", MOUNT, STATS, 2000, 20,	\
+	  "stats, listings, creates and deletes that hurt a server")			\
+	X(THUNDERING_HERD, thundering_herd, "thundering-herd", ACTOR, HERDS, 1000, 2,	\
+	  "many threads woken to find no work")						\
+	X(LOCK_CONTENTION, lock_contention, "lock-contention", ACTOR, LCK_NS, 100, 20,	\
+	  "threads that sleep for one another on futexes")				\
+	X(XCAL_STORM, xcal_storm, "xcal-storm", ACTOR, XCAL, 1000, 5,			\
+	  "shootdowns that interrupt other CPUs")					\
+	X(OVERSUBSCRIBED, oversubscribed, "oversubscribed", ACTOR, LAT_NS, 100, 40,	\
+	  "waiting for a CPU")								\
+	X(SYSCALL_TAX, syscall_tax, "syscall-tax", ACTOR, SYSCL, 10000, 15,		\
+	  "time spent just entering and leaving the kernel")
+
+#define ENUM_RULE(id, ...)	RULE_##id,
+
+enum rule_id {
+	RULES(ENUM_RULE)
+	NR_RULES
+};
+
+/* Sets of rules. */
+#define ALL_RULES	(BIT(NR_RULES) - 1)
+#define FILE_RULES	(BIT(RULE_THUNDERING_HERD) - 1)
+#define ANY_CODE	BIT(NR_RULES)	/* --fail-on any */
+
+/* With a trace, a mount's calls come file by file. */
+enum subject { SUBJECT_CALLS, SUBJECT_MOUNT, SUBJECT_ACTOR };
+
+struct rule {
+	const char *code, *about;
+	enum subject subject;
+	enum ixstat_counter counter;	/* if it is not measured, the rule is silent */
+	bool (*weigh)(const struct inquiry *inquiry, const struct suspect *suspect,
+		      struct waste *waste);
+	void (*explain)(const struct inquiry *inquiry, const struct waste *sum,
+			struct finding *finding);
+
+	/* The site's settings. */
+	uint64_t least_count, least_rate;
+	double least_share;
+	bool off;
+};
+
+extern struct rule rules[NR_RULES];
+
+const struct rule *rule_of(const struct finding *finding);
+
+/* The set of their rules. */
+uint64_t findings_codes(const struct list *findings);
+
+#define DECLARE_RULE(id, name, ...)							\
+	bool weigh_##name(const struct inquiry *inquiry, const struct suspect *suspect,	\
+			  struct waste *waste);						\
+	void explain_##name(const struct inquiry *inquiry, const struct waste *sum,	\
+			    struct finding *finding);
+
+RULES(DECLARE_RULE)
+
+/* As people read it. Interned. */
+const char *size_text(double bytes);
+
+/* The search paths of a traced run, for weigh_path_trawl(). */
+struct searches *searches_new(const struct profile *profile, const struct node *node);
+void searches_free(struct searches *searches);
+
+#endif

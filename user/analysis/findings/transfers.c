@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Rules for how data is read and written. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "analysis/findings/rules.h"
+
+/* A fix must be able to do with a quarter of the calls. */
+#define LEAST_EXCESS		4
+/* A call that takes this many times the usual has waited for something. */
+#define STALL			4
+/* Above these sizes, the data costs more than the call does. */
+#define SMALL_SYNC_BYTES	(64 << 10)
+#define SMALL_JUMP_BYTES	(16 << 10)
+/* Jumps within less than this stay inside one buffer. */
+#define LEAST_SCATTER_BYTES	(64 << 10)
+/* Sound programs take two passes, and sound builds read each header many times. */
+#define LEAST_PASSES		3
+#define LEAST_SHARED_PASSES	8
+#define LEAST_SHARED_BYTES	(256 << 10)
+
+static const char *per_call(const struct waste *sum)
+{
+	return size_text((double)sum->bytes / (double)sum->count);
+}
+
+/*
+ * What @bytes cost in large calls. Pages must still be copied, and a write does
+ * for each page about what it did for each small call.
+ */
+static double bulk_ns(const struct inquiry *inquiry, enum call_kind way, double bytes,
+		      double small_call_ns)
+{
+	const struct node *node = inquiry->node;
+
+	return bytes / NODE_PAGE *
+	       (way == CALL_READ ? node->page_read_ns : node->page_write_ns + small_call_ns);
+}
+
+/* Merging calls wins at least their way into the kernel. */
+static double merged_saving_ns(const struct inquiry *inquiry, const struct waste *waste,
+			       double remaining_ns)
+{
+	return MAX(waste->lost_ns - remaining_ns, (double)waste->count * inquiry->node->syscall_ns);
+}
+
+/*
+ * How much of @part_ns must have been in calls that were far slower than @usual_ns.
+ * They waited for the data or for a CPU, as a fixed program would too.
+ */
+static double slower_ns(const struct figures *figures, uint64_t part_ns, double usual_ns)
+{
+	double all_ns = (double)figures_ns(figures), rest_ns = all_ns - (double)part_ns;
+	double slow = 0, all = 0;	/* at least, going by the bins' lower edges */
+
+	for (unsigned int i = 0; i < figures->times.length; i++) {
+		double edge_ns = (double)bin_lower_edge((int)(figures->times.first + i));
+
+		all += edge_ns * (double)figures->times.counts[i];
+		slow += edge_ns < STALL * usual_ns ? 0 : edge_ns * (double)figures->times.counts[i];
+	}
+	return slow <= rest_ns ? 0 : MAX(ratio(slow, all) * all_ns - rest_ns, 0);
+}
+
+static double stalled_ns(const struct figures *figures, uint64_t part_ns)
+{
+	return slower_ns(figures, part_ns, (double)figures_quantile_ns(figures, 0.5));
+}
+
+static bool weigh_small(const struct inquiry *inquiry, const struct suspect *suspect,
+			enum call_kind way, struct waste *waste)
+{
+	const struct transfers *moved = figures_moved(suspect->figures, way);
+	uint64_t calls = calls_of(suspect, BIT(way));
+	/* No buffer outlasts a close or a jump, or saves a call that is large already. */
+	uint64_t needed = MAX(MAX(figures_of(suspect->figures, CALL_OPEN).calls, moved->leaps),
+			      less(calls, moved->small));
+	double cost_ns, waited_ns, call_ns;
+
+	needed = MAX(MAX(needed, 1), moved->small_bytes / MAX(inquiry->node->small_bytes, 1));
+	if (!calls || moved->small / LEAST_EXCESS < needed)
+		return false;
+	cost_ns = untraced_ns(inquiry, moved->small, moved->small_ns);
+	waited_ns = stalled_ns(suspect->figures, moved->small_ns);
+	call_ns = (cost_ns - waited_ns) / (double)moved->small;
+
+	waste->count = moved->small;
+	waste->bytes = moved->small_bytes;
+	waste->kinds = BIT(way) | KIND(SEEK);
+	waste->lost_ns = cost_ns + cost_of(inquiry, suspect, KIND(SEEK));
+	waste->saving_ns = merged_saving_ns(inquiry, waste, waited_ns +
+					    bulk_ns(inquiry, way, (double)waste->bytes, call_ns));
+	return true;
+}
+
+bool weigh_small_writes(const struct inquiry *inquiry, const struct suspect *suspect,
+			struct waste *waste)
+{
+	return weigh_small(inquiry, suspect, CALL_WRITE, waste);
+}
+
+void explain_small_writes(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+			  struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " writes of %s on average.", sum->count, per_call(sum));
+	say(&finding->advice, "Gather them in a buffer of 64 KiB or more: fwrite() after setvbuf(), "
+	    "with no flush for each record. Look for std::endl, flush=True, python -u, and logs "
+	    "on stderr, which has no buffer.");
+}
+
+bool weigh_small_reads(const struct inquiry *inquiry, const struct suspect *suspect,
+		       struct waste *waste)
+{
+	return weigh_small(inquiry, suspect, CALL_READ, waste);
+}
+
+void explain_small_reads(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+			 struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " reads of %s on average.", sum->count, per_call(sum));
+	say(&finding->advice, "Read 64 KiB or more at a time and take records from that buffer, as "
+	    "fread() and getline() do, or map the file. In a shell, replace a loop of 'read' with awk.");
+}
+
+bool weigh_sync_heavy(const struct inquiry *inquiry, const struct suspect *suspect,
+		      struct waste *waste)
+{
+	uint64_t writes = calls_of(suspect, KIND(WRITE));
+
+	waste->count = suspect->use && suspect->use->synchronous ? writes : 0;
+	waste->count = MAX(waste->count, calls_of(suspect, KIND(SYNC)));
+	waste->bytes = bytes_of(suspect, CALL_WRITE);
+	if (waste->bytes / SMALL_SYNC_BYTES >= waste->count)
+		return false;
+	/* Many writes to a sync are a fault of their own. */
+	waste->kinds = KIND(SYNC) | (writes / LEAST_EXCESS <= waste->count ? KIND(WRITE) : 0);
+	waste->lost_ns = cost_of(inquiry, suspect, waste->kinds);
+	waste->saving_ns = waste->lost_ns - bulk_ns(inquiry, CALL_WRITE, (double)waste->bytes, 0);
+	return true;
+}
+
+void explain_sync_heavy(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+			struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " syncs, one for every %s written.", sum->count,
+	    per_call(sum));
+	say(&finding->advice, "Write a batch of records and sync once, where it must be durable; "
+	    "in a database, use one transaction for many rows. Drop O_SYNC and O_DSYNC. For many "
+	    "files, call syncfs() once at the end.");
+}
+
+/* Pages that were not in memory would still be fetched, at about the cost of writing them. */
+static double fetch_ns(const struct inquiry *inquiry, const struct figures *figures, double bytes)
+{
+	double call_bytes = (double)figures_moved(figures, CALL_READ)->bytes /
+			    (double)figures_of(figures, CALL_READ).calls;
+	double cached_ns = inquiry->node->syscall_ns +
+			   bulk_ns(inquiry, CALL_READ, MAX(call_bytes, NODE_PAGE), 0);
+
+	return MIN(slower_ns(figures, figures_of(figures, CALL_READ).ns, cached_ns),
+		   bulk_ns(inquiry, CALL_WRITE, bytes, 0));
+}
+
+static void add_scatter(const struct inquiry *inquiry, const struct suspect *suspect,
+			enum call_kind way, struct waste *waste)
+{
+	const struct transfers *moved = figures_moved(suspect->figures, way);
+	uint64_t calls = calls_of(suspect, BIT(way)), span = less(moved->high, moved->low);
+	double pages_bytes = MAX((double)moved->leap_bytes, (double)moved->leaps * NODE_PAGE);
+	double cost_ns = cost_of(inquiry, suspect, BIT(way));
+
+	if (!calls || moved->leaps < MAX(calls / 2, LEAST_EXCESS) || span < LEAST_SCATTER_BYTES ||
+	    moved->bytes / calls > SMALL_JUMP_BYTES)
+		return;
+	waste->count += calls;
+	waste->occasions += way == CALL_WRITE ? calls : 0;
+	waste->bytes += moved->bytes;
+	waste->kinds |= BIT(way) | KIND(SEEK);
+	waste->lost_ns += cost_ns;
+	/* In order, each page that was touched would be moved once. */
+	pages_bytes = MIN(pages_bytes, (double)span);
+	waste->saving_ns -= bulk_ns(inquiry, way, pages_bytes, 0);
+	if (way == CALL_READ)
+		waste->saving_ns -= fetch_ns(inquiry, suspect->figures, pages_bytes);
+}
+
+bool weigh_random_io(const struct inquiry *inquiry, const struct suspect *suspect,
+		     struct waste *waste)
+{
+	add_scatter(inquiry, suspect, CALL_READ, waste);
+	add_scatter(inquiry, suspect, CALL_WRITE, waste);
+	waste->lost_ns += cost_of(inquiry, suspect, KIND(SEEK));
+	waste->saving_ns = merged_saving_ns(inquiry, waste, -waste->saving_ns);
+	return true;
+}
+
+void explain_random_io(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+		       struct finding *finding)
+{
+	const char *calls = sum->occasions == sum->count ? "writes" :
+			    sum->occasions ? "reads and writes" : "reads";
+
+	say(&finding->evidence, "%" PRIu64 " %s of %s on average, at scattered offsets.", sum->count,
+	    calls, per_call(sum));
+	say(&finding->advice, "Sort the accesses by offset and move large blocks, or load the file "
+	    "into memory once and work there. If it is too large, store together what is used together.");
+}
+
+/* By this process alone. What it wrote in between was worth reading. */
+static bool reads_again(const struct suspect *suspect, const struct transfers *moved)
+{
+	double fresh = (double)less(moved->high, moved->low) + (double)bytes_of(suspect, CALL_WRITE);
+	double passes = ratio((double)moved->bytes, fresh);
+
+	/* If a pass takes more small calls than there are passes, a buffer wins more. */
+	return passes >= LEAST_PASSES && ((double)moved->small / passes <= passes ||
+					  moved->bytes / MAX(moved->small, 1) > NODE_PAGE / LEAST_EXCESS);
+}
+
+static bool reads_after_others(const struct suspect *suspect, const struct transfers *moved)
+{
+	const struct file *file = suspect->use->file;
+
+	return file->size >= LEAST_SHARED_BYTES && file->copies <= 1 &&
+	       moved->bytes >= file->size / 2 && suspect->use != suspect->history.first_reader &&
+	       suspect->history.read_bytes / LEAST_SHARED_PASSES >= file->size;
+}
+
+bool weigh_reread(const struct inquiry *inquiry, const struct suspect *suspect, struct waste *waste)
+{
+	const struct transfers *moved = figures_moved(suspect->figures, CALL_READ);
+	uint64_t calls = calls_of(suspect, KIND(READ));
+
+	if (!suspect->use || !calls || use_is_many(suspect->use))
+		return false;
+	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK);
+	if (suspect->use->file->copies <= 1 && reads_again(suspect, moved)) {
+		calls = moved->again;
+		waste->bytes = moved->again_bytes;
+		/* In scattered reading, some of these were the first of their pages. */
+		waste->lost_ns = untraced_ns(inquiry, calls, moved->again_ns) -
+				 stalled_ns(suspect->figures, moved->again_ns);
+	} else if (reads_after_others(suspect, moved)) {
+		waste->bytes = moved->bytes;
+		waste->lost_ns = cost_of(inquiry, suspect, KIND(READ));
+	} else {
+		return false;
+	}
+	waste->count = MAX(calls, waste->bytes / NODE_PAGE);
+	waste->occasions = calls;
+	waste->lost_ns += cost_of(inquiry, suspect, waste->kinds);
+	waste->saving_ns = waste->lost_ns;
+	waste->kinds |= KIND(READ);
+	return true;
+}
+
+void explain_reread(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+		    struct finding *finding)
+{
+	say(&finding->evidence, "%" PRIu64 " reads fetched %s that had been read before.",
+	    sum->occasions, size_text((double)sum->bytes));
+	say(&finding->advice, "Read it once and keep it in memory, or map it. If each of many "
+	    "processes reads it, let one process do all their work, or read it before they fork.");
+}

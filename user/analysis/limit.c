@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/limit.h"
+#include "cli/cli.h"
+#include "lib/text.h"
+#include "lib/when.h"
+
+#define BLANKS		" \t"
+#define LETTERS		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define WORD_SIZE	64
+#define MAX_AMOUNT	(1ULL << 53)
+
+struct parser {
+	struct limit *limit;
+	const char *at;
+	char problem[200];
+};
+
+static const char *skip_blanks(struct parser *parser)
+{
+	parser->at += strspn(parser->at, BLANKS);
+	return parser->at;
+}
+
+static bool expected(struct parser *parser, const char *what)
+{
+	if (*skip_blanks(parser))
+		snprintf(parser->problem, sizeof(parser->problem), "expected %s, not '%s'", what,
+			 quoted(parser->at));
+	else
+		snprintf(parser->problem, sizeof(parser->problem), "expected %s at the end", what);
+	return false;
+}
+
+/* Steps over the next word if it is among @choices, which end in spaces. */
+static bool take(struct parser *parser, const char *choices)
+{
+	size_t length = strspn(skip_blanks(parser), LETTERS);
+
+	for (; *choices; choices = strchr(choices, ' ') + 1) {
+		if (length && !strncasecmp(parser->at, choices, length) && choices[length] == ' ') {
+			parser->at += length;
+			return true;
+		}
+	}
+	return false;
+}
+
+static uint64_t take_multiplier(struct parser *parser)
+{
+	static const struct {
+		const char *words;
+		uint64_t factor;
+	} units[] = {
+		{ "k kb ", 1000 }, { "m mb ", 1000000 }, { "g gb ", 1000000000 },
+		{ "kib ", BIT(10) }, { "mib ", BIT(20) }, { "gib ", BIT(30) },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (take(parser, units[i].words))
+			return units[i].factor;
+	return 1;
+}
+
+/* Such as 1000, 1,000, 1k or 64 KiB. No fractions, since to some 1.000 is a thousand. */
+static bool take_amount(struct parser *parser, uint64_t *amount)
+{
+	const char *start = skip_blanks(parser), *at = start;
+	bool fine = take_number(&at, MAX_AMOUNT, amount);
+	bool may_group = at - start <= 3 && *start != '0';
+	uint64_t factor;
+
+	while (fine && may_group && *at && strchr(", _'", *at) && strspn(at + 1, "0123456789") == 3) {
+		*amount = *amount * 1000 + strtoul(at + 1, NULL, 10);
+		fine = *amount <= MAX_AMOUNT;
+		at += 4;
+	}
+	parser->at = at;
+	factor = take_multiplier(parser);
+	if (fine && !(*at && strchr(".,", *at)) && *amount <= MAX_AMOUNT / factor) {
+		*amount *= factor;
+		return true;
+	}
+	parser->at = start;
+	return expected(parser, "a whole number, such as 1500, 1,500, 2k or 64 MiB");
+}
+
+/* Adds the next word to @key. */
+static bool extend_key(struct parser *parser, char *key)
+{
+	int length = (int)strspn(skip_blanks(parser), LETTERS);
+	size_t used = strlen(key);
+
+	snprintf(key + used, WORD_SIZE - used, "%s%.*s", used ? "_" : "", length, parser->at);
+	parser->at += length;
+	return length;
+}
+
+/* A key may be written as two words: "small writes". */
+static bool take_counter(struct parser *parser)
+{
+	const char *start = parser->at, *end = start;
+	char key[WORD_SIZE] = "";
+
+	for (int words = 0; words < 2 && extend_key(parser, key); words++) {
+		const struct column *column = column_find(key);
+
+		if (column && column->type == COLUMN_COUNTER && (column->scope & IXSTAT_ON_TASK) &&
+		    !strcasecmp(key, column->key)) {
+			parser->limit->counter = column;
+			end = parser->at;
+		}
+	}
+	parser->at = end;
+	return parser->limit->counter ||
+	       expected(parser, "a counter of jobs, such as stats, small_writes or metadata_calls");
+}
+
+/* The bin that starts at the size. */
+static bool take_edge(struct parser *parser, int *bin)
+{
+	const char *start = parser->at;
+	uint64_t size;
+
+	if (!take_amount(parser, &size))
+		return false;
+	take(parser, "b byte bytes ");
+	for (*bin = 1; *bin < IXSTAT_SIZE_BINS; ++*bin)
+		if (bin_lower_edge(*bin) == size)
+			return true;
+	parser->at = start;
+	return expected(parser, "a size that is a power of two, from 1 byte to 1 GiB");
+}
+
+static bool take_least_size(struct parser *parser)
+{
+	if (!take_edge(parser, &parser->limit->first_bin))
+		return false;
+	take(parser, "to ");
+	return true;
+}
+
+static bool take_end_size(struct parser *parser)
+{
+	return take_edge(parser, &parser->limit->end_bin);
+}
+
+static bool take_second(struct parser *parser)
+{
+	return take(parser, "s sec second ") || expected(parser, "'second'");
+}
+
+static bool take_duration(struct parser *parser)
+{
+	static const char *const units[] = {
+		"s sec secs second seconds ", "m min mins minute minutes ", "h hour hours ",
+	};
+	const char *start = skip_blanks(parser);
+	int length = (int)strspn(start, "0123456789.");
+	char text[WORD_SIZE];
+
+	parser->at += length;
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (!take(parser, units[i]))
+			continue;
+		if (snprintf(text, sizeof(text), "%.*s%c", length, start, *units[i]) < WORD_SIZE &&
+		    parse_duration(text, &parser->limit->duration_ns))
+			return true;
+		break;
+	}
+	parser->at = start;
+	return expected(parser, "a time, such as 20 s, 1.5 min or 1 h");
+}
+
+/* Names parted by commas. */
+static bool take_list(struct parser *parser, struct list *names, const char *what)
+{
+	do {
+		size_t length = strcspn(skip_blanks(parser), BLANKS ","), kept = length;
+
+		if (!length)
+			return expected(parser, what);
+		while (kept > 1 && parser->at[kept - 1] == '/')
+			kept--;
+		list_add(names, must(strndup(parser->at, kept)));
+		parser->at += length;
+	} while (*skip_blanks(parser) == ',' && parser->at++);
+	return true;
+}
+
+static bool take_mounts(struct parser *parser)
+{
+	struct list *mounts = &parser->limit->scope.mounts;
+	char *mount;
+
+	if (!take_list(parser, mounts, "a mount"))
+		return false;
+	/* Types and 'shared' are words. Only paths and sources have a case. */
+	list_for_each(mount, mounts)
+		for (char *at = mount; *at && !strpbrk(mount, "/:*?"); at++)
+			*at = (char)tolower((unsigned char)*at);
+	return true;
+}
+
+static bool take_jobs(struct parser *parser)
+{
+	take(parser, "job jobs ");
+	return take_list(parser, &parser->limit->scope.jobs, "a job");
+}
+
+/* What may follow the counter, in any order. Only the first is needed. */
+static const struct clause {
+	const char *words;
+	bool (*take)(struct parser *parser);
+} clauses[] = {
+	{ "a per each ", take_second },
+	{ "from ", take_least_size },
+	{ "under ", take_end_size },
+	{ "on ", take_mounts },
+	{ "by ", take_jobs },
+	{ "for ", take_duration },
+};
+
+static bool take_clause(struct parser *parser, uint64_t *taken)
+{
+	if (*parser->at == '/' && !(*taken & BIT(0))) {
+		parser->at++;
+		*taken |= BIT(0);
+		return take_second(parser);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(clauses); i++) {
+		if (!(*taken & BIT(i)) && take(parser, clauses[i].words)) {
+			*taken |= BIT(i);
+			return clauses[i].take(parser);
+		}
+	}
+	return expected(parser, "one each of 'a second', 'from', 'under', 'on', 'by' and 'for'");
+}
+
+static bool take_rule(struct parser *parser)
+{
+	uint64_t taken = 0;
+
+	if (!take(parser, "over above "))
+		return expected(parser, "a rule like 'over 500 stats a second on /home for 20 s'");
+	if (!take_amount(parser, &parser->limit->rate) || !take_counter(parser))
+		return false;
+	while (*skip_blanks(parser))
+		if (!take_clause(parser, &taken))
+			return false;
+	return (taken & BIT(0)) || expected(parser, "'a second'");
+}
+
+/* Returns NULL, or why its parts do not go together. */
+static const char *complete(struct limit *limit)
+{
+	uint64_t counters = limit->counter->counters;
+
+	if (limit->scope.mounts.length && !(limit->counter->scope & IXSTAT_ON_MOUNT))
+		return "only file calls and bytes are counted by mount, so leave out 'on'";
+	if (!limit->first_bin && !limit->end_bin)
+		return NULL;
+	if (counters != BIT(IXSTAT_READS) && counters != BIT(IXSTAT_WRITES))
+		return "only reads and writes have sizes";
+	/* As with small reads, one that meets the end of a file has no size. */
+	limit->first_bin = limit->first_bin ?: 1;
+	limit->end_bin = limit->end_bin ?: IXSTAT_SIZE_BINS;
+	return limit->first_bin < limit->end_bin ? NULL : "no size is in that range";
+}
+
+static void describe_list(char **text, const char *word, const struct list *names)
+{
+	for (size_t i = 0; i < names->length; i++)
+		say(text, "%s%s", i ? "," : word, (const char *)names->items[i]);
+}
+
+static void describe(struct limit *limit)
+{
+	char **text = &limit->text;
+
+	say(text, "over %" PRIu64 " %s", limit->rate, limit->counter->key);
+	if (limit->first_bin)
+		say(text, " from %" PRIu64, bin_lower_edge(limit->first_bin));
+	if (limit->first_bin && limit->end_bin < IXSTAT_SIZE_BINS)
+		say(text, " to under %" PRIu64, bin_lower_edge(limit->end_bin));
+	say(text, "%s a second", limit->first_bin ? " bytes" : "");
+	describe_list(text, " on ", &limit->scope.mounts);
+	describe_list(text, " by ", &limit->scope.jobs);
+	if (limit->duration_ns)
+		say(text, " for %.12g s", (double)limit->duration_ns / NS_PER_SECOND);
+}
+
+const char *limits_add(struct list *limits, const char *name, const char *rule)
+{
+	static struct parser parser;
+	const char *problem;
+	struct limit *limit;
+
+	list_for_each(limit, limits)
+		if (!strcmp(limit->name, name))
+			return "an earlier limit has this name";
+	if (limits->length == MAX_LIMITS)
+		return "there can be 256 limits at most";
+
+	limit = must(calloc(1, sizeof(*limit)));
+	parser = (struct parser){ .limit = limit, .at = rule };
+	problem = take_rule(&parser) ? complete(limit) : parser.problem;
+	if (problem) {
+		selection_free(&limit->scope);
+		free(limit);
+		return problem;
+	}
+	limit->name = must(strdup(name));
+	describe(limit);
+	list_add(limits, limit);
+	return NULL;
+}
+
+void limits_free(struct list *limits)
+{
+	struct limit *limit;
+
+	list_for_each(limit, limits) {
+		free(limit->name);
+		free(limit->text);
+		selection_free(&limit->scope);
+	}
+	list_free(limits);
+}
+
+uint64_t limit_count(const struct limit *limit, const struct counts *counts)
+{
+	int way = limit->counter->counters == BIT(IXSTAT_READS) ? READ_SIZES : WRITE_SIZES;
+	uint64_t count = 0;
+
+	if (!limit->first_bin)
+		return counts_sum(counts, limit->counter->counters);
+	for (int bin = limit->first_bin; bin < limit->end_bin; bin++)
+		count += counts->sizes[way][bin];
+	return count;
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "analysis/findings/inquiry.h"
+#include "analysis/nodes.h"
+#include "model/report.h"
+#include "source/source.h"
+
+/*
+ * Findings judge all that has risen at once, until this many rows have come. Each draw
+ * visits them all, and they take memory until the ledger is settled.
+ */
+#define MAX_NEW_ROWS	16384
+/* Jobs after so many are in the timelines only as part of the node. */
+#define MAX_ACTIVITIES	10000
+#define FILE_WORK	(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_MISSES))
+
+/* The rows of one view. */
+struct grouping {
+	struct selection selection;
+	struct report report;
+};
+
+struct folding {
+	struct digest *digest;
+	struct source source;
+	struct grouping processes;
+	uint64_t time_ns;	/* of the sample that is in the ledger */
+
+	struct gaps gaps;
+
+	uint64_t drawn_ns;
+	uint64_t drawn[NR_SERIES];	/* how much of the rises is in the timeline */
+};
+
+static void grouping_init(struct grouping *grouping, const char *view)
+{
+	*grouping = (struct grouping){
+		.selection = { .view = view_find(view), .counters = BIT(IXSTAT_LAT_NS) | BIT(IXSTAT_IO_NS) },
+		.report = { .selection = &grouping->selection, .period = PERIOD_AVERAGE },
+	};
+}
+
+static const struct list *group(struct grouping *grouping, const char *view, const struct ledger *ledger)
+{
+	grouping_init(grouping, view);
+	report_add(&grouping->report, ledger);
+	return &grouping->report.rows;
+}
+
+static void sum_amounts(const struct list *jobs, uint64_t amounts[NR_SERIES])
+{
+	static const uint64_t counters[NR_SERIES] = {
+		[SERIES_READS] = BIT(IXSTAT_READS),
+		[SERIES_WRITES] = BIT(IXSTAT_WRITES),
+		[SERIES_METADATA] = FILE_CALLS & ~FILE_WORK,
+		[SERIES_MISSES] = BIT(IXSTAT_MISSES),
+		[SERIES_READ_BYTES] = BIT(IXSTAT_READ_BYTES),
+		[SERIES_WRITE_BYTES] = BIT(IXSTAT_WRITE_BYTES),
+		[SERIES_CPU_NS] = BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS),
+		[SERIES_LAT_NS] = BIT(IXSTAT_LAT_NS),
+		[SERIES_IO_NS] = BIT(IXSTAT_IO_NS),
+	};
+	const struct row *job;
+
+	memset(amounts, 0, NR_SERIES * sizeof(*amounts));
+	list_for_each(job, jobs)
+		for (int series = 0; series < NR_SERIES; series++)
+			amounts[series] += counts_sum(&job->counts, counters[series]);
+}
+
+void node_amounts(const struct ledger *ledger, uint64_t amounts[NR_SERIES])
+{
+	struct grouping grouping;
+
+	sum_amounts(group(&grouping, "job", ledger), amounts);
+	report_free(&grouping.report);
+}
+
+/* Draws what has been added to a rise since it was last drawn, and returns that. */
+static uint64_t draw_rise(const struct folding *folding, struct timeline *timeline, uint64_t *drawn,
+			  uint64_t rise)
+{
+	uint64_t more = less(rise, *drawn);
+
+	timeline_add(timeline, folding->drawn_ns, folding->time_ns, (double)more);
+	*drawn += more;
+	return more;
+}
+
+static void draw_job(const struct folding *folding, const char *name, uint64_t calls)
+{
+	struct digest *digest = folding->digest;
+	struct digest_row *job = table_row(&digest->jobs, name, NULL);
+
+	if (!job->activity) {
+		if (digest->jobs.overflowed || digest->activities.length == MAX_ACTIVITIES)
+			return;
+		job->activity = must(calloc(1, sizeof(*job->activity)));
+		job->activity->job = job->name;
+		list_add(&digest->activities, job->activity);
+	}
+	job->activity->calls += draw_rise(folding, &job->activity->timeline, &job->activity->drawn, calls);
+}
+
+static void draw(struct folding *folding)
+{
+	struct grouping grouping;
+	const struct list *jobs = group(&grouping, "job", &folding->source.ledger);
+	uint64_t amounts[NR_SERIES];
+	const struct row *job;
+
+	sum_amounts(jobs, amounts);
+	for (int series = 0; series < NR_SERIES; series++)
+		draw_rise(folding, &folding->digest->timelines[series], &folding->drawn[series],
+			  amounts[series]);
+	list_for_each(job, jobs)
+		if (counts_sum(&job->counts, FILE_CALLS))
+			draw_job(folding, job->label.job, counts_sum(&job->counts, FILE_CALLS));
+	report_free(&grouping.report);
+	folding->drawn_ns = folding->time_ns;
+}
+
+/* As the findings reckon it. An open has its close. */
+static uint64_t estimate_call_ns(const struct counts *counts)
+{
+	uint64_t calls = counts_sum(counts, FILE_CALLS) + counts->of[IXSTAT_OPENS];
+
+	return counts->of[IXSTAT_IO_NS] + whole_ns(kernel_share_ns(counts, calls));
+}
+
+static uint64_t interval_ns(const struct source *source)
+{
+	const struct meta *meta = &source->ledger.meta;
+
+	return less(meta->time_ns, source->start_ns ?: meta->load_ns);
+}
+
+static void add_jobs(struct folding *folding)
+{
+	const struct site *site = &folding->source.playback->player.state.head.site;
+	const struct ledger *ledger = &folding->source.ledger;
+	struct digest *digest = folding->digest;
+	struct grouping grouping;
+	const struct list *jobs = group(&grouping, "job", ledger);
+	struct list findings = {};
+	struct counts total = {};
+	const struct row *job;
+	uint64_t call_ns = 0;
+
+	list_for_each(job, jobs) {
+		uint64_t ns = estimate_call_ns(&job->counts);
+
+		row_add_counts(table_row(&digest->jobs, job->label.job, NULL), &job->counts, ns);
+		counts_add(&total, &job->counts);
+		call_ns += ns;
+	}
+	report_free(&grouping.report);
+	digest->small_bytes = ledger->meta.small_bytes;
+	findings_of_jobs(&findings, ledger, &(struct selection){},
+			 interval_ns(&folding->source), &site->node);
+	gaps_of_jobs(&folding->gaps, ledger, &(struct selection){}, false);
+	digest_add(digest, &total, call_ns, &findings);
+}
+
+static void add_mounts(struct digest *digest, const struct ledger *ledger)
+{
+	struct grouping grouping;
+	const struct list *mounts = group(&grouping, "mount", ledger);
+	const struct row *row;
+
+	list_for_each(row, mounts)
+		row_add_counts(digest_mount(digest, row->label.mount, row->label.fstype, row->label.shared),
+			       &row->counts, 0);
+	report_free(&grouping.report);
+}
+
+/* Takes all that has risen. The ledger is to be settled or emptied next. */
+static void take_rises(struct folding *folding)
+{
+	const struct ledger *ledger = &folding->source.ledger;
+	struct activity *activity;
+
+	draw(folding);
+	add_jobs(folding);
+	add_mounts(folding->digest, ledger);
+	report_add(&folding->processes.report, ledger);
+	memset(folding->drawn, 0, sizeof(folding->drawn));
+	list_for_each(activity, &folding->digest->activities)
+		activity->drawn = 0;
+}
+
+static void take_last_rises(struct ledger *ledger)
+{
+	struct folding *folding = container_of(ledger, struct folding, source.ledger);
+
+	take_rises(folding);
+	folding->source.start_ns = 0;
+}
+
+static void add_processes(struct digest *digest, struct report *processes)
+{
+	const struct row *row;
+
+	report_sort(processes);
+	list_for_each(row, &processes->rows) {
+		size_t parent = digest_branch_of(digest, table_row(&digest->jobs, row->label.job, NULL));
+		struct branch *branch = digest_add_branch(digest, row->label.comm, NULL);
+
+		if (!branch)
+			continue;
+		branch->parent = parent;
+		branch->pid = row->label.pid == NO_ID ? 0 : row->label.pid;
+		row_add_counts(branch->row, &row->counts, estimate_call_ns(&row->counts));
+	}
+	report_free(processes);
+}
+
+static void play(struct folding *folding)
+{
+	struct playback *playback = folding->source.playback;
+	struct ledger *ledger = &folding->source.ledger;
+	size_t old_rows = ledger->accounts.length;
+
+	ledger_settle(ledger);
+	ledger->on_reload = take_last_rises;
+	while (playback_step(playback, ledger)) {
+		folding->time_ns = playback->player.time_ns;
+		if (ledger->accounts.length > old_rows + MAX_NEW_ROWS) {
+			take_rises(folding);
+			folding->source.start_ns = ledger->meta.time_ns;
+			ledger_settle(ledger);
+			old_rows = ledger->accounts.length;
+		} else if ((folding->time_ns - folding->drawn_ns) >> folding->digest->timelines->shift) {
+			draw(folding);
+		}
+	}
+	if (!playback->clock_ns)
+		playback_explain_emptiness(playback);
+	take_rises(folding);
+}
+
+void digest_add_node(struct digest *digest, const struct origin *origin)
+{
+	struct folding folding = { .digest = digest, .source.module.kinds = FINDINGS_KINDS };
+	struct source *source = &folding.source;
+	const struct player *player;
+
+	source_open(source, origin);
+	player = &source->playback->player;
+	digest->of_nodes = true;
+	digest_begin(digest, source->moment.host, &source->moment, player->state.head.site.kernel);
+	grouping_init(&folding.processes, "process");
+	folding.time_ns = player->time_ns;
+	folding.drawn_ns = player->time_ns;
+	play(&folding);
+
+	add_processes(digest, &folding.processes.report);
+	digest->elapsed_ns = max_u64(digest->elapsed_ns, source->playback->clock_ns);
+	gaps_of_source(&folding.gaps, source);
+	gaps_merge(&digest->gaps, &folding.gaps, origin->path);
+	gaps_free(&folding.gaps);
+	if (player->warning && !player->lossy)
+		digest_note(digest, "%s.", player->warning);
+	ledger_free(&source->ledger);
+	source_close(source);
+}

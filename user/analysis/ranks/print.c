@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Groups of ranks as text and as JSON. Documentation/ranks.md defines the keys. */
+
+#include "analysis/findings/inquiry.h"
+#include "analysis/ranks/ranks.h"
+#include "lib/text.h"
+#include "profile/words.h"
+
+#define RANKS_WIDTH	32
+#define HOST_WIDTH	24
+
+static const char *const time_keys[NR_RANK_TIMES] = { "file_ns", "cpu_ns", "elapsed_ns" };
+static const char *const oddness_words[] = { [RANK_OUTLIER] = "outlier", [RANK_STRAGGLER] = "straggler" };
+
+static uint32_t number_at(const struct list *ranks, size_t index)
+{
+	return ((const struct rank *)ranks->items[index])->number;
+}
+
+/* As in "0-3,7". To be freed. */
+static char *numbers_text(const struct list *ranks)
+{
+	size_t size;
+	char *text;
+	FILE *file = must(open_memstream(&text, &size));
+
+	for (size_t first = 0, end = 0; first < ranks->length; first = end) {
+		do
+			end++;
+		while (end < ranks->length && number_at(ranks, end) - number_at(ranks, end - 1) <= 1);
+		fprintf(file, "%s%u", first ? "," : "", number_at(ranks, first));
+		if (number_at(ranks, end - 1) != number_at(ranks, first))
+			fprintf(file, "-%u", number_at(ranks, end - 1));
+	}
+	return must(fclose(file) ? NULL : text);
+}
+
+static uint64_t mean_of(const struct rank_group *group, enum trait trait)
+{
+	return whole_ns(group->mean.total[trait] + 0.5);
+}
+
+static void print_group(FILE *file, const struct rank_group *group)
+{
+	static const enum trait order[] = {
+		TRAIT_READS, TRAIT_READ_BYTES, TRAIT_WRITES, TRAIT_WRITE_BYTES, TRAIT_OTHER_CALLS,
+	};
+	char *numbers = numbers_text(&group->members);
+
+	fprintf(file, "%5s %5u %5s", count_words(group->members.length).text, group->lead->number,
+		time_words(group->median_ns[RANK_FILE_NS]).text);
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		fprintf(file, " %5s", count_words(mean_of(group, order[i])).text);
+	fputs("  ", file);
+	print_name(file, numbers, RANKS_WIDTH - 1);
+	putc('\n', file);
+	free(numbers);
+}
+
+static void print_odd(FILE *file, const struct rank *rank)
+{
+	fprintf(file, "%s: rank %u, pid %u on ", oddness_words[rank->oddness], rank->number, rank->pid);
+	print_name(file, rank->host, HOST_WIDTH);
+	fputs("\n    ", file);
+	print_name(file, rank->why, SIZE_MAX);
+	putc('\n', file);
+}
+
+static void print_heading(FILE *file, const struct ranks *ranks)
+{
+	fprintf(file, "\n%s in %s%s.\n", plural_words(ranks->all.length, "rank", "ranks").text,
+		plural_words(ranks->groups.length, "group", "groups").text,
+		ranks->irregular ? " or more: the job is irregular, so none is called an outlier" : "");
+	if (ranks->missing)
+		fprintf(file, "Note: %s no recording here.\n",
+			plural_words(ranks->missing, "rank has", "ranks have").text);
+	if (ranks->repeated)
+		fprintf(file, "Note: %s the number of another. Are these several jobs?\n",
+			plural_words(ranks->repeated, "rank has", "ranks have").text);
+	fputs(" size  lead  time reads rbyte write wbyte other  RANKS\n", file);
+}
+
+void ranks_print(FILE *file, const struct ranks *ranks, uint64_t top)
+{
+	if (ranks->all.length < 2)
+		return;
+	print_heading(file, ranks);
+	for (size_t i = 0; i < min_u64(ranks->groups.length, top); i++)
+		print_group(file, ranks->groups.items[i]);
+	if (ranks->groups.length > top)
+		fprintf(file, "and %s\n", plural_words(ranks->groups.length - top, "more group", "more groups").text);
+	if (ranks->odd.length)
+		putc('\n', file);
+	for (size_t i = 0; i < min_u64(ranks->odd.length, top); i++)
+		print_odd(file, ranks->odd.items[i]);
+	if (ranks->odd.length > top)
+		fprintf(file, "and %s\n", plural_words(ranks->odd.length - top, "more odd rank", "more odd ranks").text);
+}
+
+static void put_rank(struct jsonl *json, const char *key, const struct rank *rank)
+{
+	jsonl_open(json, key, '{');
+	jsonl_number(json, "rank", rank->number);
+	jsonl_text(json, "host", rank->host);
+	jsonl_number(json, "pid", rank->pid);
+	jsonl_text(json, "recording", rank->recording);
+	if (rank->oddness) {
+		jsonl_text(json, "kind", oddness_words[rank->oddness]);
+		jsonl_text(json, "why", rank->why);
+	}
+	jsonl_close(json, '}');
+}
+
+static void put_group(struct jsonl *json, const struct rank_group *group)
+{
+	char *numbers = numbers_text(&group->members);
+
+	jsonl_open(json, NULL, '{');
+	jsonl_number(json, "size", group->members.length);
+	jsonl_text(json, "ranks", numbers);
+	put_rank(json, "lead", group->lead);
+	for (enum trait trait = 0; trait < NR_TRAITS; trait++)
+		jsonl_number(json, trait_keys[trait], mean_of(group, trait));
+	for (enum rank_time time = 0; time < NR_RANK_TIMES; time++)
+		jsonl_number(json, time_keys[time], group->median_ns[time]);
+	jsonl_close(json, '}');
+	free(numbers);
+}
+
+void ranks_put(struct jsonl *json, const char *key, const struct ranks *ranks)
+{
+	const struct rank_group *group;
+	const struct rank *rank;
+
+	if (ranks->all.length < 2) {
+		jsonl_null(json, key);
+		return;
+	}
+	jsonl_open(json, key, '{');
+	jsonl_number(json, "count", ranks->all.length);
+	jsonl_number(json, "missing", ranks->missing);
+	jsonl_number(json, "repeated", ranks->repeated);
+	jsonl_bool(json, "irregular", ranks->irregular);
+	jsonl_open(json, "groups", '[');
+	list_for_each(group, &ranks->groups)
+		put_group(json, group);
+	jsonl_close(json, ']');
+	jsonl_open(json, "odd", '[');
+	list_for_each(rank, &ranks->odd)
+		put_rank(json, NULL, rank);
+	jsonl_close(json, ']');
+	jsonl_close(json, '}');
+}

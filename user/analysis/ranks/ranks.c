@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the ranks in a profile, and groups them. */
+#include <string.h>
+
+#include "analysis/ranks/ranks.h"
+
+/* A process, and the rank that it is a part of. */
+struct part {
+	const struct process *process;
+	uint32_t number;
+};
+
+struct parts {
+	struct part *items;
+	size_t length;
+	bool numbered;
+};
+
+static void add_part(struct parts *parts, const struct process *process, uint32_t number)
+{
+	parts->items[parts->length++] = (struct part){ process, number };
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+
+	return compare_numbers(a->number, b->number) ?: compare_numbers(a->process->id, b->process->id);
+}
+
+/* The launcher's own processes have no rank, or one from the scheduler above it. */
+static bool part_by_launcher(struct parts *parts, const struct profile *profile)
+{
+	const struct process *process;
+	uint32_t weight = 1;
+
+	list_for_each(process, &profile->processes) {
+		struct launch launch = launch_of_process(process);
+
+		if (launch.weight > weight) {
+			weight = launch.weight;
+			parts->length = 0;
+		}
+		if (launch.weight == weight)
+			add_part(parts, process, launch.rank);
+	}
+	qsort(parts->items, parts->length, sizeof(*parts->items), compare_parts);
+	parts->numbered = parts->length;
+	return parts->length && parts->items[0].number != parts->items[parts->length - 1].number;
+}
+
+/* With no launcher, they are the processes that start no others. */
+static bool part_by_process(struct parts *parts, const struct profile *profile)
+{
+	const struct process *process;
+
+	*parts = (struct parts){ .items = parts->items };
+	list_for_each(process, &profile->processes)
+		if (process->pid && !process->children.length)
+			add_part(parts, process, parts->length);
+	return parts->length > 1;
+}
+
+static void find_parts(struct parts *parts, const struct run_facts *facts, const struct profile *profile)
+{
+	struct launch whole = facts->launch;
+	const struct process *process;
+
+	if (part_by_launcher(parts, profile))
+		return;
+	if (parts->length)
+		whole = launch_of_process(parts->items[0].process);
+	if (facts->leads && part_by_process(parts, profile))
+		return;
+	*parts = (struct parts){ .items = parts->items, .numbered = whole.weight };
+	list_for_each(process, &profile->processes)
+		add_part(parts, process, whole.rank);
+}
+
+static struct rank_group *find_alike(const struct list *groups, const struct signature *signature)
+{
+	struct rank_group *group;
+
+	list_for_each(group, groups)
+		if (signatures_alike(&group->mean, signature))
+			return group;
+	return NULL;
+}
+
+static struct rank_group *group_for(struct ranks *ranks, const struct signature *signature,
+				    const struct samples *samples)
+{
+	struct rank_group *group = find_alike(&ranks->groups, signature);
+
+	if (group || ranks->groups.length == MAX_RANK_GROUPS)
+		return group;
+	group = must(calloc(1, sizeof(*group)));
+	for (int i = 0; i < SIGNATURE_BUCKETS; i++)
+		group->shapes[i] = samples->of[i] ? signature_shape(samples->of[i]) : NULL;
+	list_add(&ranks->groups, group);
+	return group;
+}
+
+static void join(struct rank_group *group, struct rank *rank)
+{
+	rank->group = group;
+	list_add(&group->members, rank);
+}
+
+static void measure(struct ranks *ranks, struct rank *rank, const struct part *parts, size_t count)
+{
+	uint64_t began_ns = UINT64_MAX, ended_ns = 0, asleep_ns = 0;
+	struct signature signature = {};
+	struct samples samples = {};
+	struct rank_group *group;
+	const struct use *use;
+
+	for (const struct part *part = parts; part < parts + count; part++) {
+		const struct counts *counts = &part->process->counts;
+
+		began_ns = min_u64(began_ns, part->process->began_ns);
+		ended_ns = max_u64(ended_ns, part->process->ended_ns);
+		asleep_ns += counts->of[IXSTAT_IO_NS];
+		rank->ns[RANK_CPU_NS] += counts->of[IXSTAT_USR_NS] + counts->of[IXSTAT_SYS_NS];
+		list_for_each(use, &part->process->uses) {
+			signature_add(&signature, &samples, use);
+			rank->ns[RANK_FILE_NS] += figures_ns(&use->figures);
+			rank->inferred += use->figures.inferred;
+		}
+	}
+	/* Inferred calls take as long as their lead's, but the counter is the rank's own. */
+	rank->ns[RANK_FILE_NS] = max_u64(rank->ns[RANK_FILE_NS], asleep_ns);
+	rank->ns[RANK_ELAPSED_NS] = max_u64(ended_ns, began_ns) - began_ns;
+
+	group = group_for(ranks, &signature, &samples);
+	if (group) {
+		join(group, rank);
+		signature_blend(&group->mean, &signature, 1 / (double)group->members.length);
+	}
+}
+
+void ranks_add(struct ranks *ranks, const char *recording, const struct run_facts *facts,
+	       const struct profile *profile)
+{
+	struct parts parts = { .items = must(calloc(profile->processes.length + 1, sizeof(struct part))) };
+
+	find_parts(&parts, facts, profile);
+	ranks->expected = max_u64(ranks->expected, facts->launch.nr_ranks);
+	for (size_t first = 0, end = 0; first < parts.length; first = end) {
+		struct rank *rank = must(malloc(sizeof(*rank)));
+
+		*rank = (struct rank){
+			.numbered = parts.numbered,
+			.number = parts.numbered ? parts.items[first].number : ranks->all.length,
+			.pid = parts.items[first].process->pid,
+			.host = facts->moment.host,
+			.recording = recording,
+		};
+		while (end < parts.length && parts.items[end].number == parts.items[first].number)
+			end++;
+		measure(ranks, rank, parts.items + first, end - first);
+		list_add(&ranks->all, rank);
+	}
+	free(parts.items);
+}
+
+static void free_group(struct rank_group *group)
+{
+	for (int i = 0; i < SIGNATURE_BUCKETS; i++)
+		free(group->shapes[i]);
+	free(group->members.items);
+	free(group);
+}
+
+static void absorb(struct rank_group *group, struct rank_group *late)
+{
+	struct rank *rank;
+
+	list_for_each(rank, &late->members)
+		join(group, rank);
+	signature_blend(&group->mean, &late->mean, (double)late->members.length / (double)group->members.length);
+	free_group(late);
+}
+
+/* Two ranks from the far ends of one group may have come first, and each begun its own. */
+static void merge_groups(struct ranks *ranks)
+{
+	struct rank_group *group;
+	struct list kept = {};
+
+	list_for_each(group, &ranks->groups) {
+		struct rank_group *earlier = find_alike(&kept, &group->mean);
+
+		if (earlier)
+			absorb(earlier, group);
+		else
+			list_add(&kept, group);
+	}
+	free(ranks->groups.items);
+	ranks->groups = kept;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct rank *a = *(struct rank *const *)left, *b = *(struct rank *const *)right;
+
+	return compare_numbers(a->number, b->number) ?: strcmp(a->recording ?: "", b->recording ?: "");
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct rank_group *a = *(struct rank_group *const *)left, *b = *(struct rank_group *const *)right;
+
+	return compare_numbers(b->members.length, a->members.length) ?:
+	       compare_ranks(a->members.items, b->members.items);
+}
+
+static void count_numbers(struct ranks *ranks)
+{
+	uint64_t next = 0, distinct = 0;
+	const struct rank *rank;
+
+	list_for_each(rank, &ranks->all) {
+		if (!rank->numbered)
+			continue;
+		ranks->repeated += rank->number < next;
+		distinct += rank->number >= next;
+		next = rank->number + 1ULL;
+	}
+	ranks->missing = max_u64(next, distinct ? ranks->expected : 0) - distinct;
+}
+
+void ranks_finish(struct ranks *ranks)
+{
+	struct rank_group *group;
+
+	merge_groups(ranks);
+	list_sort(&ranks->all, compare_ranks);
+	list_for_each(group, &ranks->groups)
+		list_sort(&group->members, compare_ranks);
+	list_sort(&ranks->groups, compare_groups);
+	count_numbers(ranks);
+	ranks_find_odd(ranks);
+}
+
+void ranks_free(struct ranks *ranks)
+{
+	struct rank_group *group;
+	struct rank *rank;
+
+	list_for_each(group, &ranks->groups)
+		free_group(group);
+	list_for_each(rank, &ranks->odd)
+		free(rank->why);
+	free(ranks->groups.items);
+	free(ranks->odd.items);
+	list_free(&ranks->all);
+}

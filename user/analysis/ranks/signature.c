@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <string.h>
+
+#include "analysis/ranks/signature.h"
+#include "trace/shape.h"
+
+/* Two are alike if, in each trait, they differ by no more than the sum of these. */
+#define SHARE_OF_TRAIT	0.2
+#define SHARE_OF_ALL	0.01	/* of all calls, or of all bytes */
+#define SLACK_CALLS	32
+#define SLACK_BYTES	65536
+
+const char *const trait_keys[NR_TRAITS] = { "reads", "writes", "other_calls", "read_bytes", "write_bytes" };
+
+/* A temporary file's name is random, so only its directory tells anything. */
+static size_t telling_length(const struct file *file)
+{
+	const char *slash = file->created && file->state == FILE_DELETED ? strrchr(file->path, '/') : NULL;
+
+	return slash ? (size_t)(slash + 1 - file->path) : strlen(file->path);
+}
+
+char *signature_shape(const struct use *use)
+{
+	return shape_text(use->file->path, telling_length(use->file));
+}
+
+void signature_add(struct signature *signature, struct samples *samples, const struct use *use)
+{
+	unsigned int bucket = shape_hash(use->file->path, telling_length(use->file)) % SIGNATURE_BUCKETS;
+	const struct figures *figures = &use->figures;
+	uint64_t calls = figures_calls(figures);
+	const uint64_t amounts[NR_TRAITS] = {
+		figures_of(figures, CALL_READ).calls,
+		figures_of(figures, CALL_WRITE).calls,
+		calls - figures_of(figures, CALL_READ).calls - figures_of(figures, CALL_WRITE).calls,
+		figures_moved(figures, CALL_READ)->bytes,
+		figures_moved(figures, CALL_WRITE)->bytes,
+	};
+
+	for (int trait = 0; trait < NR_TRAITS; trait++) {
+		signature->total[trait] += (double)amounts[trait];
+		signature->of[trait][bucket] += (double)amounts[trait];
+	}
+	if (!samples->of[bucket] || calls > figures_calls(&samples->of[bucket]->figures))
+		samples->of[bucket] = use;
+}
+
+void signature_blend(struct signature *mean, const struct signature *other, double weight)
+{
+	for (int trait = 0; trait < NR_TRAITS; trait++) {
+		mean->total[trait] += weight * (other->total[trait] - mean->total[trait]);
+		for (int i = 0; i < SIGNATURE_BUCKETS; i++)
+			mean->of[trait][i] += weight * (other->of[trait][i] - mean->of[trait][i]);
+	}
+}
+
+static double larger_total(const struct signature *a, const struct signature *b, int trait)
+{
+	return a->total[trait] > b->total[trait] ? a->total[trait] : b->total[trait];
+}
+
+/* As a multiple of what is allowed. */
+static double distance(const struct signature *a, const struct signature *b, enum trait trait)
+{
+	bool of_bytes = trait >= TRAIT_READ_BYTES;
+	double allowed = SHARE_OF_TRAIT * larger_total(a, b, trait) + (of_bytes ? SLACK_BYTES : SLACK_CALLS);
+	double apart = 0;
+
+	for (int other = 0; other < NR_TRAITS; other++)
+		if ((other >= TRAIT_READ_BYTES) == of_bytes)
+			allowed += SHARE_OF_ALL * larger_total(a, b, other);
+	for (int i = 0; i < SIGNATURE_BUCKETS; i++)
+		apart += fabs(a->of[trait][i] - b->of[trait][i]);
+	return apart / allowed;
+}
+
+bool signatures_alike(const struct signature *a, const struct signature *b)
+{
+	for (enum trait trait = 0; trait < NR_TRAITS; trait++)
+		if (distance(a, b, trait) > 1)
+			return false;
+	return true;
+}
+
+struct contrast signatures_contrast(const struct signature *a, const struct signature *b)
+{
+	struct contrast most = {};
+	const double *left, *right;
+
+	for (enum trait trait = 1; trait < NR_TRAITS; trait++)
+		if (distance(a, b, trait) > distance(a, b, most.trait))
+			most.trait = trait;
+	left = a->of[most.trait];
+	right = b->of[most.trait];
+	for (unsigned int i = 1; i < SIGNATURE_BUCKETS; i++)
+		if (fabs(left[i] - right[i]) > fabs(left[most.bucket] - right[most.bucket]))
+			most.bucket = i;
+	return most;
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <argz.h>
+#include <string.h>
+
+#include "analysis/runs.h"
+#include "cli/inputs.h"
+#include "lib/intern.h"
+#include "profile/words.h"
+
+#define MAX_COMMAND	400
+#define ELLIPSIS	"..."
+
+enum series series_of(const struct trace_call *call)
+{
+	enum call_kind kind = kind_of_op[call->op];
+
+	if (kind == NR_CALL_KINDS)
+		return NR_SERIES;
+	if (call->result < 0)
+		return is_miss(call) ? SERIES_MISSES : SERIES_METADATA;
+	if (kind == CALL_READ)
+		return SERIES_READS;
+	return kind == CALL_WRITE ? SERIES_WRITES : SERIES_METADATA;
+}
+
+static void draw(struct trace_sink *sink, enum series series, uint64_t from_ns, uint64_t to_ns,
+		 double amount)
+{
+	const struct traced *traced = container_of(sink, struct traced, drawer.sink);
+	const struct run_facts *facts = &traced->run.facts;
+
+	timeline_add(&traced->timelines[series], wall_time(facts, from_ns), wall_time(facts, to_ns), amount);
+}
+
+static void draw_call(struct trace_sink *sink, const struct trace_call *call)
+{
+	enum series series = series_of(call);
+
+	if (series != NR_SERIES) {
+		draw(sink, series, call->began_ns, call->ended_ns, (double)call->count);
+		draw(sink, SERIES_CALL_NS, call->began_ns, call->ended_ns, (double)call->took_ns);
+	}
+	if (series == SERIES_READS || series == SERIES_WRITES)
+		draw(sink, series == SERIES_READS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES,
+		     call->began_ns, call->ended_ns, (double)call->count * (double)call->result);
+	pass_call(sink, call);
+}
+
+static void draw_life(struct trace_sink *sink, struct trace_thread *thread)
+{
+	if (thread->ended_ns > thread->began_ns)
+		draw(sink, SERIES_ALIVE_NS, thread->began_ns, thread->ended_ns,
+		     (double)(thread->ended_ns - thread->began_ns));
+	pass_end(sink, thread);
+}
+
+static struct trace_sink *put_before(struct trace_filter *filter, struct trace_sink *sink)
+{
+	if (!filter)
+		return sink;
+	filter->next = sink;
+	return &filter->sink;
+}
+
+void traced_read(struct traced *traced, const char *path, struct timeline *timelines,
+		 struct trace_filter *onlooker)
+{
+	struct trace_sink *sink;
+
+	*traced = (struct traced){ .drawer.sink = { pass_begin, draw_call, draw_life }, .timelines = timelines };
+	run_reader_open(&traced->run, path);
+	traced->profile = run_reader_new_profile(&traced->run);
+	sink = put_before(timelines ? &traced->drawer : NULL, &traced->profile->sink);
+	run_reader_play(&traced->run, put_before(onlooker, sink), traced->profile);
+}
+
+uint64_t traced_whole_ns(const struct traced *traced)
+{
+	const struct trace_status *status = &traced->run.status;
+
+	if (status->complete && !status->lost_calls && !status->lost_records && !status->missed)
+		return UINT64_MAX;
+	return status->whole_ns;
+}
+
+void traced_free(struct traced *traced)
+{
+	profile_free(traced->profile);
+	run_reader_close(&traced->run);
+}
+
+/* Texts that each end in a NUL, as one line of moderate length. To be freed. */
+static char *command_line(const char *texts, size_t size)
+{
+	char *line = must(calloc(1, min_u64(size, MAX_COMMAND) + sizeof(ELLIPSIS)));
+	size_t length = min_u64(size - (size && !texts[size - 1]), MAX_COMMAND);
+
+	for (size_t i = 0; i < length; i++)
+		line[i] = (char)(texts[i] ?: ' ');
+	if (length + 1 < size)
+		strcpy(line + length, ELLIPSIS);
+	return line;
+}
+
+/* To be freed. */
+static char *title_of(const struct run_facts *facts)
+{
+	char *texts, *title;
+	size_t size;
+
+	if (!facts->command)
+		return must(strdup(facts->job ? intern_printf("job %s", facts->job) :
+						intern_printf("process %u", facts->pid)));
+	if (argz_create(facts->command, &texts, &size))
+		must(NULL);
+	title = command_line(texts, size);
+	free(texts);
+	return title;
+}
+
+static const char *ending_of(const struct run_facts *facts)
+{
+	if (!facts->ended)
+		return "unfinished";
+	return facts->command ? intern(status_words(facts->status).text) : "attached";
+}
+
+static void note_losses(struct digest *digest, const struct traced *traced)
+{
+	const struct trace_status *status = &traced->run.status;
+	const char *path = traced->run.file.path;
+	struct gaps gaps = {};
+
+	gaps_of_run(&gaps, traced->profile, traced->run.facts.command);
+	gaps_merge(&digest->gaps, &gaps, path);
+	if (traced->run.facts.leads && !status->inferred)
+		digest_note(digest, "%s: no two processes kept repeating the same calls, so --leads traced them all.",
+			    path);
+	digest->files_are_short |= traced_whole_ns(traced) != UINT64_MAX || gaps.in_totals ||
+				   traced->profile->folded_calls || traced->profile->overflowed_calls;
+	gaps_free(&gaps);
+}
+
+static void add_files(struct digest *digest, const struct profile *profile, const struct renamer *renamer)
+{
+	const struct file *file;
+
+	list_for_each(file, &profile->files) {
+		char *renamed = renamer ? renamer->rename(renamer, file->path) : NULL;
+		bool gone = file->state == FILE_DELETED || file->state == FILE_MISSING;
+		const struct volume *volume = file->volume;
+		struct figures figures = file_figures(file);
+
+		row_add_figures(table_row(&digest->files, renamed ?: file->path,
+					  gone ? state_words[file->state] : NULL), &figures);
+		row_add_figures(digest_mount(digest, volume->mount, volume->mount ? volume->fstype : "",
+					     volume->mount && volume->shared), &figures);
+		figures_free(&figures);
+		free(renamed);
+	}
+}
+
+static const char *fate_of(const struct process *process)
+{
+	if (process->ending != IXSTAT_ENDED_EXIT)
+		return ending_words[process->ending];
+	return process->status ? intern(status_words(process->status).text) : NULL;
+}
+
+static void add_process(struct digest *digest, const struct run_facts *facts,
+			const struct process *process, size_t parent)
+{
+	struct branch *branch = digest_add_branch(digest, process->comm, fate_of(process));
+	const struct texts *arguments = process->arguments;
+	struct figures figures;
+
+	if (!branch)
+		return;
+	branch->parent = parent;
+	branch->pid = process->pid;
+	branch->threads = process->threads;
+	branch->began_ns = wall_time(facts, process->began_ns);
+	branch->ended_ns = wall_time(facts, process->ended_ns);
+	if (arguments && !(process->parent && arguments == process->parent->arguments))
+		branch->command = command_line(arguments->bytes, arguments->size);
+	figures = process_figures(process);
+	row_add_counts(branch->row, &process->counts, figures_ns(&figures));
+	branch->row->of[MEASURE_INFERRED] = figures.inferred;
+	figures_free(&figures);
+}
+
+/* Processes are added in the order of their ids, until the tree is full. */
+static void add_processes(struct digest *digest, const struct traced *traced, size_t root)
+{
+	size_t first = digest->branches.length + 1;
+	const struct process *process;
+
+	list_for_each(process, &traced->profile->processes) {
+		size_t parent = process->parent ? first + process->parent->id : root;
+
+		add_process(digest, &traced->run.facts, process, parent <= digest->max_branches ? parent : root);
+	}
+}
+
+/* With no total, the threads that ended are a lower bound, and so are the calls that were seen. */
+static struct counts total_of(const struct profile *profile)
+{
+	struct counts total = profile->status.total, seen = {};
+	const struct process *process;
+
+	if (total.measured)
+		return total;
+	list_for_each(process, &profile->processes)
+		counts_add(&total, &process->counts);
+	counts_add_figures(&seen, &profile->figures);
+	total.measured |= seen.measured;
+	for (int i = 0; i < NR_SLOTS; i++)
+		total.slots[i] = max_u64(total.slots[i], seen.slots[i]);
+	return total;
+}
+
+void digest_add_run(struct digest *digest, const struct traced *traced, const struct renamer *renamer)
+{
+	const struct run_facts *facts = &traced->run.facts;
+	const struct profile *profile = traced->profile;
+	uint64_t call_ns = figures_ns(&profile->figures);
+	struct counts total = total_of(profile);
+	bool alone = digest->expected == 1;
+	char *title = title_of(facts);
+	struct list findings = {};
+	struct digest_row *job;
+
+	digest_begin(digest, title, &facts->moment, facts->site.kernel);
+	free(title);
+	digest->elapsed_ns = max_u64(digest->elapsed_ns, facts->elapsed_ns);
+	digest->small_bytes = profile->small_bytes;
+	note_losses(digest, traced);
+
+	findings_of_run(&findings, profile, &facts->site.node);
+	digest_add(digest, &total, call_ns, &findings);
+	job = table_row(&digest->jobs, traced->run.file.path,
+			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host, ending_of(facts)));
+	row_add_counts(job, &total, call_ns);
+	job->of[MEASURE_INFERRED] += profile->status.inferred;
+	if (digest->files.limit)
+		add_files(digest, profile, renamer);
+	add_processes(digest, traced, alone ? 0 : digest_branch_of(digest, job));
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <errno.h>
+#include <ini.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "analysis/findings/findings.h"
+#include "analysis/limit.h"
+#include "cli/config.h"
+#include "lib/text.h"
+#include "lib/util.h"
+#include "model/jobs.h"
+#include "model/sharing.h"
+
+#define BLANKS	" \t\r\n"
+
+struct config {
+	FILE *file;
+	char path[ESCAPED_SIZE(PATH_MAX + 1)];	/* fit for messages */
+	int line;
+	bool told_of_section;
+	struct list patterns, mount_rules;
+	struct list *limits;	/* NULL: they are not wanted, so their mistakes do not matter */
+	char mistake[256];	/* the first, which ends the reading */
+};
+
+static __attribute__((format(printf, 2, 3)))
+void *refuse(struct config *config, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(config->mistake, sizeof(config->mistake), format, arguments);
+	va_end(arguments);
+	return NULL;
+}
+
+/* inih knows only ';' after a value. */
+static char *strip_comment(char *line)
+{
+	for (char *at = line; *at; at++)
+		if ((*at == '#' || *at == ';') && (at == line || isblank((unsigned char)at[-1])))
+			*at = '\0';
+	return line;
+}
+
+/*
+ * inih would take an indented line as more of the last value, and the end of a
+ * long one as a line of its own.
+ */
+static char *read_line(char *out, int room, void *context)
+{
+	struct config *config = context;
+	char line[4096] = "", *text;
+	size_t length = 0;
+	int byte = 0;
+
+	if (*config->mistake)
+		return NULL;
+	config->line++;
+	while (byte != '\n' && length < sizeof(line) - 1 && (byte = getc(config->file)) != EOF) {
+		if (!byte)
+			return refuse(config, "this is not UTF-8 text");
+		line[length++] = (char)byte;
+	}
+	if (!length || ferror(config->file))
+		return NULL;
+	text = line + strcspn(line, "\r");
+	if (text[strspn(text, BLANKS)])
+		return refuse(config, "lines must end in LF or CRLF, not in CR alone");
+	/* Text pasted from a web page may have no-break spaces. */
+	while ((text = strstr(line, "\xc2\xa0")))
+		memset(text, ' ', 2);
+	text = line + (strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3);
+	text = strip_comment(text + strspn(text, BLANKS));
+	if (length == sizeof(line) - 1 || snprintf(out, room, "%s", text) >= room)
+		return refuse(config, "the line is longer than %d bytes", room - 3);
+	if (*out == '[')
+		config->told_of_section = false;
+	return out;
+}
+
+static char *unquoted(const char *value)
+{
+	size_t length = strlen(value);
+
+	if (length > 1 && strchr("\"'", *value) && value[length - 1] == *value)
+		return must(strndup(value + 1, length - 2));
+	return must(strdup(value));
+}
+
+/* Runs @add with the name in lower case, if it is fit for one. */
+static void take_named(struct config *config, struct list *list, const char *name, const char *value,
+		       const char *(*add)(struct list *list, const char *name, const char *value))
+{
+	char *word = must(strdup(name));
+	const char *problem;
+
+	for (char *at = word; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	if (!*word || word[strspn(word, "abcdefghijklmnopqrstuvwxyz0123456789_-.")]) {
+		refuse(config, "a name must be one word, not '%s'", quoted(name));
+	} else {
+		problem = add(list, word, value);
+		if (problem)
+			refuse(config, "%.40s: %s", word, problem);
+	}
+	free(word);
+}
+
+static void take_job(struct config *config, const char *name, const char *value)
+{
+	take_named(config, &config->patterns, name, value, jobs_add_pattern);
+}
+
+static void take_limit(struct config *config, const char *name, const char *value)
+{
+	if (config->limits)
+		take_named(config, config->limits, name, value, limits_add);
+}
+
+static void take_mounts(struct config *config, const char *name, const char *value)
+{
+	take_named(config, &config->mount_rules, name, value, sharing_add_rules);
+}
+
+static void take_threshold(struct config *config, const char *name, const char *value)
+{
+	const char *problem = findings_set(name, value);
+
+	if (problem)
+		refuse(config, "'%s' %s", quoted(name), problem);
+}
+
+static const struct section {
+	const char *name;
+	void (*take)(struct config *config, const char *name, const char *value);
+} sections[] = {
+	{ "findings", take_threshold },
+	{ "jobs", take_job },
+	{ "limits", take_limit },
+	{ "mounts", take_mounts },
+};
+
+static const struct section *find_section(const char *name)
+{
+	name += strspn(name, BLANKS);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		size_t length = strlen(sections[i].name);
+
+		if (!strncasecmp(name, sections[i].name, length) &&
+		    !name[length + strspn(name + length, BLANKS)])
+			return &sections[i];
+	}
+	return NULL;
+}
+
+static int take_setting(void *context, const char *heading, const char *name, const char *value)
+{
+	const struct section *section = find_section(heading);
+	struct config *config = context;
+	char *text = unquoted(value);
+
+	if (section)
+		section->take(config, name, text);
+	else if (!*heading)
+		refuse(config, "'%s' is in no section; put [jobs], [mounts], [findings] or [limits] above it",
+		       quoted(name));
+	/* One file may serve nodes with newer releases, so this is no error. */
+	else if (!config->told_of_section)
+		warnx("%s:%d: ignoring the unknown section [%s]", config->path, config->line,
+		      quoted(heading));
+	config->told_of_section = !section;
+	free(text);
+	return true;
+}
+
+static char *read_file(struct config *config)
+{
+	int bad_line = ini_parse_stream(read_line, config, take_setting, config);
+	char *message = NULL;
+
+	if (ferror(config->file))
+		say(&message, "%s: %s", config->path, strerror(errno));
+	else if (bad_line)
+		say(&message, "%s:%d: expected [section] or name = value", config->path, bad_line);
+	else if (*config->mistake)
+		say(&message, "%s:%d: %s", config->path, config->line, config->mistake);
+	fclose(config->file);
+	return message;
+}
+
+const char *config_load_limits(const char *path, struct list *limits)
+{
+	struct config config = { .limits = limits };
+	static char *message;
+
+	free(message);
+	message = NULL;
+	escape(config.path, path ?: CONFIG_PATH, TEXT_TERMINAL, PATH_MAX);
+	config.file = fopen(path ?: CONFIG_PATH, "re");
+	if (config.file)
+		message = read_file(&config);
+	else if (path || errno != ENOENT)
+		say(&message, "%s: %s", config.path, strerror(errno));
+
+	if (!message) {
+		jobs_use_patterns(&config.patterns);
+		sharing_use_rules(&config.mount_rules);
+	} else if (limits) {
+		limits_free(limits);
+	}
+	list_free(&config.mount_rules);
+	jobs_free_patterns(&config.patterns);
+	return message;
+}
+
+void config_load(const char *path)
+{
+	const char *mistake = config_load_limits(path, NULL);
+
+	if (mistake)
+		errx(EXIT_FAILURE, "%s", mistake);
+}

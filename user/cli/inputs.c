@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/stat.h>
+
+#include "analysis/nodes.h"
+#include "analysis/runs.h"
+#include "cli/inputs.h"
+#include "lib/progress.h"
+#include "lib/text.h"
+#include "source/source.h"
+
+#define ROWS_PER_BRANCH	4
+
+static bool is_of_node(const char *path)
+{
+	struct reader reader;
+	const char *problem;
+	struct stat status;
+
+	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		return true;
+	problem = reader_open(&reader, path);
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
+	reader_close(&reader);
+	return reader.kind == RECORDING_OF_NODE;
+}
+
+void inputs_check(struct inputs *inputs, char *const *paths, size_t count)
+{
+	*inputs = (struct inputs){ paths, count, .of_nodes = is_of_node(paths[0]) };
+	for (size_t i = 1; i < count; i++) {
+		progress_show("checking", i, count);
+		if (is_of_node(paths[i]) != inputs->of_nodes)
+			errx(EXIT_FAILURE, "%s is %s recording, unlike the first; give one kind only",
+			     quoted_path(paths[i]), inputs->of_nodes ? "a traced run's" : "a node's");
+	}
+}
+
+struct outset inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window)
+{
+	struct origin origin = { inputs->paths[index], .from = window->from, .to = window->to };
+	struct source source = {};
+	struct run_reader run;
+	struct outset outset;
+
+	if (!inputs->of_nodes) {
+		run_reader_open(&run, origin.path);
+		run_reader_close(&run);
+		return (struct outset){ run.facts.moment, run.facts.site, run.facts.launch };
+	}
+	source_open(&source, &origin);
+	outset = (struct outset){ .moment = source.moment, .site = source.playback->player.state.head.site };
+	ledger_free(&source.ledger);
+	source_close(&source);
+	return outset;
+}
+
+void inputs_adopt_thresholds(const struct inputs *inputs, const char *config)
+{
+	struct outset outset = inputs_peek(inputs, 0, &(struct origin){});
+
+	site_adopt(&outset.site, config);
+}
+
+const char *inputs_take(struct inputs *inputs, size_t index)
+{
+	progress_enter_part(inputs->taken++, inputs->count);
+	return inputs->paths[index];
+}
+
+struct digest *inputs_digest(struct inputs *inputs, const struct origin *window, size_t max_rows)
+{
+	struct digest *digest = digest_new(inputs->count, max_rows, max_rows / ROWS_PER_BRANCH);
+	struct origin origin = *window;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct traced traced;
+
+		origin.path = inputs_take(inputs, i);
+		if (inputs->of_nodes) {
+			digest_add_node(digest, &origin);
+			continue;
+		}
+		traced_read(&traced, origin.path, max_rows ? digest->timelines : NULL, NULL);
+		digest_add_run(digest, &traced, NULL);
+		ranks_add(&digest->ranks, origin.path, &traced.run.facts, traced.profile);
+		traced_free(&traced);
+	}
+	digest_finish(digest);
+	progress_clear();
+	return digest;
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <pwd.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/config.h"
+#include "cli/help.h"
+#include "cli/options.h"
+#include "lib/intern.h"
+#include "lib/text.h"
+#include "release.h"
+
+#define MAX_ID	(NO_ID - 1)
+
+/* What cannot be judged until the view is known. */
+struct pending {
+	struct options options;
+	struct list column_lists;
+	const char *sort, *config, *default_view;
+	/* The option as the user knows it, if one was given that needs such rows. */
+	const char *cpu_filter, *pid_filter, *owner_filter;
+};
+
+static bool parse_range(const char *text, struct range *range)
+{
+	uint64_t first, last;
+
+	if (!take_number(&text, MAX_ID, &first))
+		return false;
+	last = first;
+	if (*text == '-') {
+		text++;
+		if (!take_number(&text, MAX_ID, &last))
+			return false;
+	}
+	*range = (struct range){ .first = first, .last = last };
+	return !*text && first <= last;
+}
+
+static bool parse_user(const char *text, struct range *range)
+{
+	if (!parse_range(text, range))
+		*range = (struct range){ .user = intern(text) };
+	return true;
+}
+
+/* A recording has its own names, so this waits until the source is known. */
+static void look_up_users(const struct list *ranges)
+{
+	struct range *range;
+
+	list_for_each(range, ranges) {
+		const struct passwd *account = range->user ? getpwnam(range->user) : NULL;
+
+		if (range->user && !account)
+			usage_error("no user is called '%s'", quoted(range->user));
+		if (account)
+			*range = (struct range){ .first = account->pw_uid, .last = account->pw_uid };
+	}
+}
+
+static void parse_ids(struct list *ranges, int letter, const char *list)
+{
+	char *copy = must(strdup(list)), *rest = copy;
+
+	while (rest && strcmp(list, "ALL") != 0) {
+		struct range *range = must(malloc(sizeof(*range)));
+
+		list_add(ranges, range);
+		if (!(letter == 'u' ? parse_user : parse_range)(strsep(&rest, ","), range))
+			usage_error("-%c takes ALL or a list such as 1,2,4-7, not '%s'", letter,
+				    quoted(list));
+	}
+	free(copy);
+}
+
+void take_names(void *names, const char *option, const char *list)
+{
+	char *copy = must(strdup(list)), *rest = copy;
+
+	while (rest) {
+		char *name = strsep(&rest, ",");
+
+		if (!*name)
+			usage_error("%s takes a list of names, not '%s'", option, quoted(list));
+		/* The shell's completion adds a slash to a mount point. */
+		for (size_t end = strlen(name) - 1; end && name[end] == '/'; end--)
+			name[end] = '\0';
+		list_add(names, must(strdup(name)));
+	}
+	free(copy);
+}
+
+static void set_format(struct options *options, const struct format *format)
+{
+	if (options->format != &table_format && options->format != format)
+		usage_error("choose one of --json and --csv");
+	options->format = format;
+}
+
+static void take_view(void *target, const char *option, const char *value)
+{
+	const struct view **view = target;
+
+	*view = view_find(value);
+	if (!*view)
+		usage_error("no view is called '%s'; --help lists what %s takes", quoted(value),
+			    option);
+}
+
+static void take_cpus(void *target, const char *option UNUSED, const char *value)
+{
+	struct pending *pending = target;
+
+	parse_ids(&pending->options.selection.cpus, 'P', value);
+	pending->cpu_filter = "-P";
+}
+
+static void take_pids(void *target, const char *option UNUSED, const char *value)
+{
+	struct pending *pending = target;
+
+	parse_ids(&pending->options.selection.pids, 'p', value);
+	pending->pid_filter = "-p";
+}
+
+static void take_users(void *target, const char *option UNUSED, const char *value)
+{
+	struct pending *pending = target;
+
+	parse_ids(&pending->options.selection.uids, 'u', value);
+	pending->owner_filter = "-u";
+}
+
+static void take_jobs(void *target, const char *option, const char *value)
+{
+	struct pending *pending = target;
+
+	take_names(&pending->options.selection.jobs, option, value);
+	pending->owner_filter = option;
+}
+
+static void take_pattern(void *target, const char *option UNUSED, const char *value)
+{
+	regex_t **comm = target;
+	char reason[64];
+	int error;
+
+	if (*comm)
+		usage_error("-C can be given once; use 'one|other'");
+	*comm = must(malloc(sizeof(**comm)));
+	error = regcomp(*comm, value, REG_EXTENDED | REG_NOSUB);
+	if (error) {
+		regerror(error, *comm, reason, sizeof(reason));
+		usage_error("-C '%s': %s", quoted(value), reason);
+	}
+}
+
+static void take_json(void *target, const char *option UNUSED, const char *value UNUSED)
+{
+	set_format(target, &json_format);
+}
+
+static void take_csv(void *target, const char *option UNUSED, const char *value UNUSED)
+{
+	set_format(target, &csv_format);
+}
+
+static void print_version(void *target UNUSED, const char *option UNUSED, const char *value UNUSED)
+{
+	printf("ixstat %s, interface version %d\n", IXSTAT_RELEASE, IXSTAT_VERSION);
+	exit(EXIT_SUCCESS);
+}
+
+#define IN(field)	offsetof(struct pending, field)
+
+static const struct cli_option row_options[] = {
+	{ "--by", 0, "VIEW", take_view, IN(options.selection.view),
+	  "cpu (the default), task, process, command or syscall;\n"
+	  "or any of job, user, cgroup and mount, as in job,mount" },
+	{ "--cpu", 'P', "LIST", take_cpus, 0, "only these CPUs, such as 0,2,4-7" },
+	{ "--pid", 'p', "LIST", take_pids, 0, "only these processes; implies --by process" },
+	{ "--user", 'u', "LIST", take_users, 0, "only these users, by name or number; likewise" },
+	{ "--command", 'C', "REGEX", take_pattern, IN(options.selection.comm),
+	  "only names that match; likewise" },
+	{ "--job", 0, "LIST", take_jobs, 0,
+	  "only these jobs, such as 211,slurm:212,'pod:*'; likewise" },
+	{ "--mount", 0, "LIST", take_names, IN(options.selection.mounts),
+	  "only these mount points or types, or those that are\n"
+	  "'shared'; implies --by job,mount" },
+	{ "--all", 'a', NULL, cli_flag, IN(options.selection.idle_too), "idle rows too" },
+	{ "--sort", 0, "COLUMN", cli_text, IN(sort),
+	  "largest count first (the default is busiest first)" },
+	{ "--top", 0, "N", cli_positive, IN(options.selection.top), "only the first N rows" },
+	{}
+};
+
+static const struct cli_option output_options[] = {
+	{ "--columns", 'o', "LIST", cli_texts, IN(column_lists), "these columns, by key or heading" },
+	{ "--wide", 'w', NULL, cli_flag, IN(options.wide),
+	  "where the time goes; for mounts, bytes and rarer calls" },
+	{ "--sizes", 0, NULL, cli_flag, IN(options.sizes),
+	  "draw the sizes of reads and writes under each row" },
+	{ "--json", 0, NULL, take_json, IN(options),
+	  "an object a line, with exact counts for the interval" },
+	{ "--csv", 0, NULL, take_csv, IN(options), "the same as CSV" },
+	{ "--config", 0, "FILE", cli_text, IN(config),
+	  "read job patterns from here, not " CONFIG_PATH },
+	{ "--version", 'V', NULL, print_version, 0,
+	  "the release, and the module interface that it needs" },
+	{}
+};
+
+static const char *implied_view(const struct options *options, const struct pending *pending)
+{
+	if (options->selection.mounts.length)
+		return "job,mount";
+	if (pending->pid_filter || options->selection.comm || pending->owner_filter || options->sizes)
+		return "process";
+	return pending->cpu_filter ? "cpu" : pending->default_view;
+}
+
+static void require(const struct view *view, const char *option, bool applies)
+{
+	if (option && !applies)
+		usage_error("%s does not apply to --by %s", option, view->name);
+}
+
+static void choose_view(struct options *options, const struct pending *pending)
+{
+	struct selection *selection = &options->selection;
+	const struct view *view = selection->view ?: view_find(implied_view(options, pending));
+	bool cpus = view->kind == IXSTAT_KIND_CPU, calls = view->kind == IXSTAT_KIND_SYSCALL;
+	bool tasks = kind_is_task(view->kind), owned = kind_is_owned(view->kind);
+
+	options->view_is_default = !selection->view && cpus && !pending->cpu_filter &&
+				   !pending->column_lists.length && options->format != &csv_format;
+	require(view, pending->cpu_filter, cpus);
+	require(view, pending->pid_filter, tasks || calls);
+	require(view, selection->comm ? "-C" : NULL, tasks);
+	require(view, pending->owner_filter, owned);
+	require(view, options->sizes ? "--sizes" : NULL, owned);
+	if (calls && selection->pids.length && !selection_only_pid(selection))
+		usage_error("--by syscall watches the tree under one process; give -p one pid");
+
+	selection->view = selection->mounts.length ? view_on_mounts(view) : view;
+	if (!selection->view)
+		usage_error("--mount does not apply to --by %s; try --by job,mount", view->name);
+}
+
+static void choose_columns(struct options *options, const struct pending *pending)
+{
+	const struct view *view = options->selection.view;
+	const char *names;
+
+	list_for_each(names, &pending->column_lists)
+		view_choose(view, names, &options->columns);
+	if (!options->columns.length && options->format->for_programs)
+		view_choose_all(view, &options->columns);
+	if (!options->columns.length)
+		view_choose(view, options->wide ? view->wide : view->table, &options->columns);
+}
+
+static void choose_sort(struct options *options, const struct pending *pending)
+{
+	struct selection *selection = &options->selection;
+	const char *name = pending->sort ?: (options->wide ? selection->view->wide_sort : NULL);
+	struct list sort = {};
+
+	if (!name)
+		return;
+	view_choose(selection->view, name, &sort);
+	selection->sort = sort.items[0];
+	if (sort.length > 1 || selection->sort->type == COLUMN_SIZES)
+		usage_error("--sort takes one column, and not a histogram");
+	free(sort.items);
+}
+
+static void parse_operands(struct options *options, char **operands)
+{
+	if (*operands && isalpha((unsigned char)**operands))
+		usage_error("unknown command '%s'; see --help", quoted(*operands));
+	parse_schedule(operands, &options->interval_ns, &options->count);
+}
+
+void options_parse_for(struct options *options, int argc, char **argv, const char *default_view)
+{
+	struct pending pending = { .options.format = &table_format, .default_view = default_view };
+	const struct cli_group groups[] = {
+		{ "Rows", row_options, &pending },
+		{ "Recordings", origin_options, &pending.options.origin },
+		{ "Output", output_options, &pending },
+		{}
+	};
+	const struct cli cli = { views_usage, views_notes, print_columns, groups, false };
+	int first = cli_parse(&cli, argc, argv);
+
+	*options = pending.options;
+	parse_operands(options, argv + first);
+	options->origin.by_intervals = options->interval_ns;
+	if (!origin_is_given(&options->origin))
+		look_up_users(&options->selection.uids);
+	choose_view(options, &pending);
+	choose_columns(options, &pending);
+	choose_sort(options, &pending);
+	selection_use(&options->selection, &options->columns);
+	free(pending.column_lists.items);
+	if (!options->origin.path)
+		config_load(pending.config);
+	else if (pending.config)
+		usage_error("--config does not apply to a recording, whose jobs have their names");
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	options_parse_for(options, argc, argv, "cpu");
+}
+
+void options_free(struct options *options)
+{
+	selection_free(&options->selection);
+	free(options->columns.items);
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/findings/findings.h"
+#include "analysis/findings/gaps.h"
+#include "cli/config.h"
+#include "cli/inputs.h"
+#include "cli/options.h"
+#include "cmd/check.h"
+#include "lib/clock.h"
+#include "lib/progress.h"
+#include "lib/text.h"
+#include "output/jsonl.h"
+#include "source/source.h"
+
+#define WHOLE_WINDOW_NS	(UINT64_MAX / 4)
+#define GROUPS_SHOWN	8
+
+struct check {
+	struct origin origin;
+	struct inputs runs;	/* if it judges traced runs */
+	struct selection filter;
+	const char *config;
+	uint64_t fail_on, interval_ns;
+	bool json;
+
+	struct source source;
+	struct list findings;
+	struct gaps gaps;
+	struct ranks ranks;
+	uint64_t elapsed_ns;	/* that have been judged */
+	size_t jobs;
+	bool of_totals;
+};
+
+static const char usage[] =
+	"Usage: ixstat check [options] [seconds]\n"
+	"       ixstat check [options] -f RUN...\n"
+	"\n"
+	"Says what each job on the node wastes and how to fix it, worst first. It watches\n"
+	"for that many seconds or, with none, judges the totals since the module was\n"
+	"loaded. An ordinary user's check covers only their own processes. With -f it\n"
+	"judges a recording: from --from on, if that is given. Several traced runs count\n"
+	"as the ranks of one job.\n";
+
+static const char notes[] =
+	"It reads the counters, which name no files and time no calls. For those, and for\n"
+	"random-io, reread and shared-temp, trace the job: ixstat run --job JOB.\n"
+	"\n"
+	"Examples:\n"
+	"  ixstat check 10                          who wastes this node now?\n"
+	"  ixstat check --job 211 --fail-on any     has this job wasted anything so far?\n"
+	"  ixstat check -f run.*.ixs                what did these ranks waste?\n"
+	"\n"
+	"Exit status: 0 fine; 1 failed, or saw too little for --fail-on to judge; 2 bad\n"
+	"usage; 121 a finding that --fail-on names.\n";
+
+#define IN(member)	offsetof(struct check, member)
+
+static const struct cli_option check_options[] = {
+	{ "--job", 0, "LIST", take_names, IN(filter.jobs),
+	  "only these jobs, such as 211,slurm:212,'pod:*'" },
+	{ "--json", 0, NULL, cli_flag, IN(json), "one object, on one line" },
+	{ "--config", 0, "FILE", cli_text, IN(config),
+	  "read thresholds and job patterns from here, not\n" CONFIG_PATH },
+	{}
+};
+
+/* The first is the value of -f, and the shell has made operands of the others. */
+static void take_runs(struct check *check, char **operands, size_t count)
+{
+	uint64_t seconds;
+	const char *rest = *operands;
+
+	if ((rest && take_number(&rest, UINT64_MAX, &seconds) && access(*operands, F_OK)) ||
+	    check->filter.jobs.length || origin_has_window(&check->origin))
+		usage_error("a traced run is judged as a whole, with no seconds, --from, --to or --job");
+	operands[-1] = (char *)check->origin.path;
+	inputs_check(&check->runs, operands - 1, count + 1);
+}
+
+static void parse(struct check *check, int argc, char **argv)
+{
+	const struct cli_group groups[] = {
+		{ "Options", check_options, check },
+		{ NULL, findings_options, &check->fail_on },
+		{ "Recordings", origin_options, &check->origin },
+		{}
+	};
+	const struct cli cli = { usage, notes, findings_print_codes, groups, false };
+	char **operands = argv + cli_parse(&cli, argc, argv);
+
+	if (origin_is_run(&check->origin)) {
+		take_runs(check, operands, argv + argc - operands);
+		return;
+	}
+	if (*operands && recording_kind_of(*operands) == RECORDING_OF_RUN)
+		usage_error("put -f before the recordings; see --help");
+	parse_schedule(operands, &check->interval_ns, NULL);
+	check->of_totals = !check->interval_ns && !check->origin.from.kind;
+	if (!check->origin.path)
+		config_load(check->config);
+}
+
+/* What has risen in the ledger. */
+static void judge(struct check *check)
+{
+	struct source *source = &check->source;
+	const struct meta *meta = &source->ledger.meta;
+	uint64_t interval_ns = check->of_totals ? 0 : source_interval_ns(source);
+	struct site site = source_site(source);
+
+	gaps_of_jobs(&check->gaps, &source->ledger, &check->filter, check->of_totals);
+	if (check->of_totals || interval_ns)
+		check->jobs += findings_of_jobs(&check->findings, &source->ledger, &check->filter,
+						interval_ns, &site.node);
+	check->elapsed_ns += check->of_totals ? meta->time_ns - meta->load_ns : interval_ns;
+	source->start_ns = meta->time_ns;
+}
+
+static void judge_last_load(struct ledger *ledger)
+{
+	judge(container_of(ledger, struct check, source.ledger));
+}
+
+/* Ctrl-C cuts it short. */
+static void watch_module(struct check *check)
+{
+	struct source *source = &check->source;
+
+	if (check->interval_ns && !source_next(source, check->interval_ns))
+		source_read(source);
+	if (source->absent)
+		module_explain_absence();
+}
+
+static void play_recording(struct check *check)
+{
+	struct source *source = &check->source;
+	struct site site = source_site(source);
+
+	site_adopt(&site, check->config);
+	source->ledger.on_reload = judge_last_load;
+	if (!check->of_totals && !source_next(source, check->interval_ns ?: WHOLE_WINDOW_NS) &&
+	    !was_interrupted())
+		playback_explain_emptiness(source->playback);
+	progress_clear();
+}
+
+static void judge_node(struct check *check)
+{
+	check->source.module.kinds = FINDINGS_KINDS;
+	check->source.totals_only = check->of_totals;
+	catch_interrupts();
+	source_open(&check->source, &check->origin);
+	(check->source.playback ? play_recording : watch_module)(check);
+	judge(check);
+	gaps_of_source(&check->gaps, &check->source);
+	if (check->source.playback && was_interrupted())
+		gaps_add(&check->gaps, "the rest of the recording was not read");
+	if (!check->jobs && check->filter.jobs.length)
+		gaps_add(&check->gaps, "no job that --job names did anything; 'ixstat --by job' lists them");
+}
+
+static void judge_runs(struct check *check)
+{
+	struct digest *digest;
+
+	inputs_adopt_thresholds(&check->runs, check->config);
+	digest = inputs_digest(&check->runs, &check->origin, 0);
+	gaps_merge(&check->gaps, &digest->gaps, NULL);
+	check->findings = digest->findings;
+	check->ranks = digest->ranks;
+	check->elapsed_ns = digest->elapsed_ns;
+	check->source.moment = digest->moment;
+	check->source.moment.wall_ns += check->elapsed_ns;
+	digest->findings = (struct list){};
+	digest->ranks = (struct ranks){};
+	digest_free(digest);
+}
+
+static void print_json(const struct check *check)
+{
+	struct jsonl json = { .file = stdout };
+
+	jsonl_begin_report(&json, &check->source.moment, check->elapsed_ns);
+	findings_put(&json, "findings", &check->findings);
+	gaps_put(&json, &check->gaps, &check->findings);
+	if (check->runs.count)
+		ranks_put(&json, "ranks", &check->ranks);
+	jsonl_end(&json);
+}
+
+/* In a line that may be pasted into a shell, a name must not be able to run anything. */
+static bool is_one_word(const char *job)
+{
+	return !job[strspn(job, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:/@-")];
+}
+
+static void suggest_trace(const struct finding *worst)
+{
+	fputs("\nFor the files, and measured times: ", stdout);
+	if (strcmp(worst->job, NO_JOB) != 0)
+		printf("ixstat run --job %s\n", is_one_word(worst->job) ? worst->job : "JOB");
+	else if (worst->pid)
+		printf("ixstat run -p %u\n", worst->pid);
+	else
+		puts("ixstat run -- COMMAND");
+}
+
+static void print_text(const struct check *check)
+{
+	size_t count = check->findings.length;
+	char number[NUMBER_SIZE] = "No", elapsed[NUMBER_SIZE];
+
+	if (count)
+		format_number(number, count);
+	format_duration(elapsed, check->elapsed_ns);
+	printf(check->of_totals ? "%s finding%s%s in the %s since the module was loaded.\n" :
+				  "%s finding%s%s in %s.\n",
+	       number, count == 1 ? "" : "s", gaps_qualifier(&check->gaps), elapsed);
+	if (count)
+		putchar('\n');
+	findings_print(stdout, &check->findings);
+	ranks_print(stdout, &check->ranks, GROUPS_SHOWN);
+	if (count && !check->runs.count)
+		suggest_trace(check->findings.items[0]);
+}
+
+int check_main(int argc, char **argv)
+{
+	struct check check = {};
+	int status;
+
+	parse(&check, argc, argv);
+	signal(SIGPIPE, SIG_IGN);
+	(check.runs.count ? judge_runs : judge_node)(&check);
+	(check.json ? print_json : print_text)(&check);
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
+		err(EXIT_FAILURE, "cannot write");
+	status = gate_status(&check.findings, &check.gaps, check.fail_on);
+	/* A gate that cannot judge has given the reasons already. */
+	if (status != EXIT_FAILURE)
+		gaps_print(stderr, &check.gaps, "ixstat: ");
+	gaps_free(&check.gaps);
+	findings_free(&check.findings);
+	ranks_free(&check.ranks);
+	selection_free(&check.filter);
+	source_close(&check.source);
+	return status;
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <string.h>
+
+#include "cmd/diff/changes.h"
+
+#define BYTE_MEASURES	(BIT(MEASURE_READ_BYTES) | BIT(MEASURE_WRITE_BYTES))
+#define SMALL_MEASURES	(BIT(MEASURE_SMALL_READS) | BIT(MEASURE_SMALL_WRITES))
+
+/* A smaller rise is noise, whatever share it is. */
+static const uint64_t least_rise[] = {
+	[IXSTAT_UNIT_EVENTS] = 100,
+	[IXSTAT_UNIT_BYTES] = 1 << 20,
+	[IXSTAT_UNIT_NS] = NS_PER_SECOND / 10,
+};
+
+/* A count that is short is still a lower bound. */
+static bool surely_differ(uint64_t before, uint64_t after, const bool *is_short)
+{
+	return before != after && !is_short[before < after ? BEFORE : AFTER];
+}
+
+/* Recordings of nodes differ in length by chance, so their rates are compared. */
+static double scale_of(const struct changes *changes, unsigned int counter)
+{
+	if (!changes->of[BEFORE]->of_nodes || counter == ELAPSED)
+		return 1;
+	return (double)changes->of[BEFORE]->elapsed_ns / (double)changes->of[AFTER]->elapsed_ns;
+}
+
+static void add_counter(struct changes *changes, const struct gate *gate, unsigned int counter,
+			const char *key, enum ixstat_unit unit)
+{
+	struct counter_change *change = must(malloc(sizeof(*change)));
+	bool is_short[NR_SIDES];
+	double before, rise;
+
+	*change = (struct counter_change){ key, unit, .steady = STEADY_COUNTERS & BIT(counter) };
+	for_each_side(side) {
+		const struct digest *digest = changes->of[side];
+
+		change->of[side] = counter == ELAPSED ? digest->elapsed_ns : digest->total.of[counter];
+		is_short[side] = digest->gaps.in_totals;
+	}
+	before = (double)change->of[BEFORE];
+	rise = (double)change->of[AFTER] * scale_of(changes, counter) - before;
+	change->share = rise ? rise / before : 0;
+	change->differs = surely_differ(change->of[BEFORE], change->of[AFTER], is_short);
+	change->notable = fabs(rise) >= (double)least_rise[unit] && fabs(change->share) >= 0.5;
+	change->trips = gate->set && ((gate->counters ?: STEADY_COUNTERS) & BIT(counter)) &&
+			!is_short[BEFORE] && rise >= (double)(gate->least ?: least_rise[unit]) &&
+			rise * 100 > gate->percent * before;
+	changes->tripped |= change->trips;
+	changes->same_counts &= !(change->steady && change->differs);
+	list_add(&changes->counters, change);
+}
+
+static void find_counters(struct changes *changes, const struct gate *gate)
+{
+	uint64_t measured = changes->of[BEFORE]->total.measured & changes->of[AFTER]->total.measured;
+
+	add_counter(changes, gate, ELAPSED, ELAPSED_KEY, IXSTAT_UNIT_NS);
+	for (const struct column *column = columns; column < columns + nr_columns; column++)
+		if (column->type == COLUMN_COUNTER && !column->derived && (measured & column->counters))
+			add_counter(changes, gate, __builtin_ctzll(column->counters), column->key,
+				    column->unit);
+}
+
+static void add_row(struct list *found, const struct changes *changes, struct row_change change)
+{
+	const bool is_short[] = { changes->of[BEFORE]->files_are_short, changes->of[AFTER]->files_are_short };
+
+	for (int i = 0; i < NR_FILE_MEASURES; i++) {
+		uint64_t before = row_value(change.of[BEFORE], i), after = row_value(change.of[AFTER], i);
+		uint64_t distance = max_u64(before, after) - min_u64(before, after);
+
+		if (!surely_differ(before, after, is_short))
+			continue;
+		change.measures |= BIT(i);
+		if (BIT(i) & BYTE_MEASURES)
+			change.bytes += distance;
+		else if (!(BIT(i) & SMALL_MEASURES))
+			change.calls += distance;
+	}
+	if (change.measures)
+		list_add(found, memdup(&change, sizeof(change)));
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row_change *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_numbers(b->calls, a->calls) ?: compare_numbers(b->bytes, a->bytes) ?:
+	       strcmp(a->name, b->name);
+}
+
+static void find_rows(struct changes *changes, int which, const struct table *before,
+		      const struct table *after)
+{
+	struct list *found = &changes->rows[which];
+	const struct digest_row *row;
+
+	list_for_each(row, &before->rows)
+		add_row(found, changes,
+			(struct row_change){ row->name, .of = { row, table_find(after, row->name) } });
+	list_for_each(row, &after->rows)
+		if (!table_find(before, row->name))
+			add_row(found, changes, (struct row_change){ row->name, .of[AFTER] = row });
+	list_sort(found, compare_rows);
+	/* Where a run's directory is mounted may differ, with no change in the program. */
+	changes->same_counts &= !found->length || which == CHANGED_MOUNTS;
+}
+
+static void find_findings(struct changes *changes, enum side side)
+{
+	const struct digest *other = changes->of[!side];
+	struct finding *finding;
+
+	list_for_each(finding, &changes->of[side]->findings)
+		if (!digest_finding_like(other, finding) &&
+		    !(finding->traced ? other->files_are_short : other->gaps.in_totals))
+			list_add(&changes->only_in[side], finding);
+}
+
+void changes_find(struct changes *changes, const struct gate *gate)
+{
+	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
+
+	changes->same_counts = true;
+	find_counters(changes, gate);
+	if (before->of_nodes)
+		find_rows(changes, CHANGED_JOBS, &before->jobs, &after->jobs);
+	else
+		find_rows(changes, CHANGED_FILES, &before->files, &after->files);
+	find_rows(changes, CHANGED_MOUNTS, &before->mounts, &after->mounts);
+	for_each_side(side)
+		find_findings(changes, side);
+}
+
+void changes_free(struct changes *changes)
+{
+	divergence_free(&changes->order.first);
+	list_free(&changes->counters);
+	for (int i = 0; i < NR_CHANGED_TABLES; i++)
+		list_free(&changes->rows[i]);
+	for_each_side(side) {
+		free(changes->only_in[side].items);
+		digest_free(changes->of[side]);
+	}
+}

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "analysis/findings/rules.h"
+#include "analysis/nodes.h"
+#include "analysis/runs.h"
+#include "cli/inputs.h"
+#include "cmd/diff/changes.h"
+#include "cmd/diff/diff.h"
+#include "lib/progress.h"
+#include "lib/text.h"
+
+#define DEFAULT_TOP	10
+#define NO_PARTNER	SIZE_MAX
+
+struct settings {
+	struct inputs inputs;	/* those of A, and then those of B */
+	size_t first_after;
+	struct gate gate;
+	uint64_t fail_on, top;
+	const char *config;
+	bool json, exact;
+};
+
+/* Indexes of inputs, or NO_PARTNER. */
+struct pair {
+	size_t of[NR_SIDES];
+};
+
+static const char usage[] =
+	"Usage: ixstat diff [options] A B\n"
+	"       ixstat diff [options] A... -- B...\n"
+	"\n"
+	"Shows what changed from recording A to recording B: counters, files and\n"
+	"findings. Of two traced runs it matches threads by their place in the tree, and\n"
+	"names the first file call that differs in kind or in order. Several recordings\n"
+	"on a side count as one job, and are paired by rank, or else as they are given.\n";
+
+static const char notes[] =
+	"Here --fail-on looks only at the findings that B has gained.\n"
+	"\n"
+	"Examples:\n"
+	"  ixstat diff good.ixs bad.ixs                    where do they part?\n"
+	"  ixstat diff --fail-over 10% main.ixs new.ixs    a gate for a CI pipeline\n"
+	"  ixstat diff old/*.ixs -- new/*.ixs              two jobs, rank by rank\n"
+	"\n"
+	"Exit status: 0 fine, even if they differ; 1 failed, or a gate saw too little to\n"
+	"judge; 2 bad usage; 121 what --fail-over or --fail-on names.\n";
+
+/* The sign is needed, since 0.5 could mean half. */
+static void take_percent(void *target, const char *option, const char *value)
+{
+	size_t length = strspn(value, "0123456789.");
+	struct gate *gate = target;
+	char *rest;
+
+	gate->set = true;
+	gate->percent = strtod(value, &rest);
+	if (!length || rest != value + length || strcmp(rest, "%") != 0)
+		usage_error("%s takes a percentage such as 10%% or 0.5%%, not '%s'", option, quoted(value));
+}
+
+static void take_counters(void *target, const char *option, const char *list)
+{
+	char *copy = must(strdup(list)), *rest = copy;
+	uint64_t *counters = target;
+
+	while (rest) {
+		const char *name = strsep(&rest, ",");
+		const struct column *column = column_find(name);
+
+		if (!strcmp(name, ELAPSED_KEY))
+			*counters |= BIT(ELAPSED);
+		else if (column && column->type == COLUMN_COUNTER && (column->scope & IXSTAT_ON_TASK))
+			*counters |= column->counters;
+		else
+			usage_error("%s: a run has no counter '%s'; 'ixstat --help' lists them", option,
+				    quoted(name));
+	}
+	free(copy);
+}
+
+#define IN(member)	offsetof(struct settings, member)
+
+static const struct cli_option diff_options[] = {
+	{ "--exact", 0, NULL, cli_flag, IN(exact), "compare the offsets, sizes and flags of calls too" },
+	{ "--top", 0, "N", cli_positive, IN(top), "list this many files, not 10" },
+	{ "--json", 0, NULL, cli_flag, IN(json), "one object, with every file that differs" },
+	{ "--config", 0, "FILE", cli_text, IN(config),
+	  "thresholds to go over the recorded ones" },
+	{}
+};
+
+static const struct cli_option gate_options[] = {
+	{ "--fail-over", 0, "PERCENT", take_percent, 0,
+	  "exit with 121 if a count of file calls or their bytes\n"
+	  "rose by more than this, such as 10%" },
+	{ "--counters", 0, "LIST", take_counters, offsetof(struct gate, counters),
+	  "judge these instead, such as elapsed_ns,csw,opens" },
+	{ "--least", 0, "N", cli_positive, offsetof(struct gate, least),
+	  "the least rise that counts, in each counter's unit;\n"
+	  "by default 100 events, 1 MiB or 0.1 s" },
+	{}
+};
+
+static int find_separator(int argc, char **argv)
+{
+	int index = 1;
+
+	while (index < argc && strcmp(argv[index], "--") != 0)
+		index++;
+	return index;
+}
+
+/* getopt would drop the "--" that parts the sides, so it sees only what comes before. */
+static void parse(struct settings *settings, int argc, char **argv)
+{
+	const struct cli_group groups[] = {
+		{ "Gates", gate_options, &settings->gate },
+		{ NULL, findings_options, &settings->fail_on },
+		{ "Options", diff_options, settings },
+		{}
+	};
+	int separator = find_separator(argc, argv), behind = argc - separator - (separator < argc);
+	int first = cli_parse(&(struct cli){ usage, notes, .groups = groups }, separator, argv);
+	int ahead = separator - first;
+
+	if (!(ahead && behind) && ahead + behind != 2)
+		usage_error("name two recordings, or two lists with -- between them; see --help");
+	if (!settings->gate.set && (settings->gate.counters || settings->gate.least))
+		usage_error("--counters and --least are for --fail-over");
+	memmove(argv + separator, argv + argc - behind, behind * sizeof(*argv));
+	inputs_check(&settings->inputs, argv + first, ahead + behind);
+	inputs_adopt_thresholds(&settings->inputs, settings->config);
+	settings->first_after = ahead && behind ? ahead : 1;
+}
+
+static size_t count_of(const struct settings *settings, enum side side)
+{
+	return side == BEFORE ? settings->first_after : settings->inputs.count - settings->first_after;
+}
+
+struct candidate {
+	uint64_t place;		/* its rank, or where it stands on its side */
+	size_t index;
+};
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return compare_numbers(a->place, b->place) ?: compare_numbers(a->index, b->index);
+}
+
+/* Hosts come first in the usual names of recordings, and two jobs seldom get the same ones. */
+static bool place_by_rank(struct candidate *all, const struct inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct launch launch = inputs_peek(inputs, i, &(struct origin){}).launch;
+
+		if (!launch.weight)
+			return false;
+		all[i] = (struct candidate){ launch.rank, i };
+	}
+	return true;
+}
+
+static struct list find_pairs(const struct settings *settings)
+{
+	size_t count = settings->inputs.count, first_after = settings->first_after;
+	struct candidate *all = must(calloc(count, sizeof(*all)));
+	struct list pairs = {};
+
+	if (count == NR_SIDES || !place_by_rank(all, &settings->inputs))
+		for (size_t i = 0; i < count; i++)
+			all[i] = (struct candidate){ i < first_after ? i : i - first_after, i };
+	qsort(all, first_after, sizeof(*all), compare_candidates);
+	qsort(all + first_after, count - first_after, sizeof(*all), compare_candidates);
+	for (size_t a = 0, b = first_after; a < first_after || b < count;) {
+		int order = compare_numbers(a < first_after ? all[a].place : UINT64_MAX,
+					    b < count ? all[b].place : UINT64_MAX);
+		struct pair *pair = must(malloc(sizeof(*pair)));
+
+		pair->of[BEFORE] = order <= 0 ? all[a++].index : NO_PARTNER;
+		pair->of[AFTER] = order >= 0 ? all[b++].index : NO_PARTNER;
+		list_add(&pairs, pair);
+	}
+	free(all);
+	return pairs;
+}
+
+static const char *take_input(struct settings *settings, enum side side, const struct pair *pair)
+{
+	return pair->of[side] == NO_PARTNER ? NULL : inputs_take(&settings->inputs, pair->of[side]);
+}
+
+static void add_order(struct changes *changes, struct order order, const char *const *names)
+{
+	struct order *sum = &changes->order;
+
+	if (order.differing && !sum->differing) {
+		sum->first = order.first;
+		memcpy(changes->order_names, names, sizeof(changes->order_names));
+	} else {
+		divergence_free(&order.first);
+	}
+	sum->threads += order.threads;
+	sum->calls += order.calls;
+	sum->differing += order.differing;
+	sum->unsure += order.unsure;
+}
+
+/* It sees the paths of both runs before either is folded in. */
+struct pairing {
+	struct renamer renamer;
+	struct paths paths;
+};
+
+static char *rename_to_pattern(const struct renamer *renamer, const char *path)
+{
+	return paths_pattern(&container_of(renamer, struct pairing, renamer)->paths, path);
+}
+
+/* A recording with no partner is compared with an empty one. */
+static void add_runs(struct changes *changes, struct settings *settings, const struct pair *pair)
+{
+	struct pairing pairing = { .renamer = { rename_to_pattern } };
+	struct transcript transcripts[NR_SIDES];
+	struct traced runs[NR_SIDES];
+	const char *names[NR_SIDES];
+
+	for_each_side(side) {
+		transcript_init(&transcripts[side], &pairing.paths, side, settings->exact);
+		names[side] = take_input(settings, side, pair);
+		if (names[side])
+			traced_read(&runs[side], names[side], NULL, &transcripts[side].filter);
+		transcripts[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
+	}
+	add_order(changes, order_compare(transcripts), names);
+	for_each_side(side) {
+		transcript_free(&transcripts[side]);
+		if (names[side]) {
+			digest_add_run(changes->of[side], &runs[side], &pairing.renamer);
+			traced_free(&runs[side]);
+		}
+	}
+	paths_free(&pairing.paths);
+}
+
+static void add_nodes(struct changes *changes, struct settings *settings, const struct pair *pair)
+{
+	for_each_side(side) {
+		const struct origin origin = { .path = take_input(settings, side, pair) };
+
+		if (origin.path)
+			digest_add_node(changes->of[side], &origin);
+	}
+}
+
+static void read_all(struct changes *changes, struct settings *settings)
+{
+	struct list pairs = find_pairs(settings);
+	const struct pair *pair;
+
+	for_each_side(side) {
+		changes->of[side] = digest_new(count_of(settings, side), SIZE_MAX, 0);
+		changes->names[side] = settings->inputs.paths[side == BEFORE ? 0 : settings->first_after];
+	}
+	list_for_each(pair, &pairs)
+		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, pair);
+	list_free(&pairs);
+	for_each_side(side)
+		digest_finish(changes->of[side]);
+	progress_clear();
+}
+
+/* B may hide a finding that A lacks, and A one that B seems to have gained. */
+static int judge_findings(const struct changes *changes, uint64_t codes)
+{
+	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
+	const struct finding *finding;
+	struct gaps gaps = {};
+	int status;
+
+	gaps_merge(&gaps, &after->gaps, NULL);
+	if (!before->of_nodes)
+		gaps.undecided &= ~findings_codes(&before->findings);
+	list_for_each(finding, &after->findings) {
+		if (digest_finding_like(before, finding))
+			continue;
+		gaps_merge(&gaps, &(struct gaps){ .reasons = before->gaps.reasons,
+						  .undecided = BIT(rule_of(finding) - rules) }, NULL);
+	}
+	status = gate_status(&changes->only_in[AFTER], &gaps, codes);
+	gaps_free(&gaps);
+	return status;
+}
+
+/* A gate that cannot see must not pass. */
+static int verdict(const struct changes *changes, const struct settings *settings)
+{
+	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
+	uint64_t measured = (before->total.measured & after->total.measured) | BIT(ELAPSED);
+	int status = changes->tripped ? EXIT_FINDINGS : judge_findings(changes, settings->fail_on);
+
+	if (status)
+		return status;
+	if (settings->gate.set && (before->gaps.in_totals || after->gaps.in_totals))
+		warnx("--fail-over cannot judge, since a recording lacks some of its totals");
+	else if (settings->gate.counters & ~measured)
+		warnx("--fail-over cannot judge, since one of --counters was not measured");
+	else
+		return EXIT_SUCCESS;
+	return EXIT_FAILURE;
+}
+
+int diff_main(int argc, char **argv)
+{
+	struct settings settings = { .top = DEFAULT_TOP };
+	struct changes changes = {};
+	int status;
+
+	parse(&settings, argc, argv);
+	changes.exact = settings.exact;
+	read_all(&changes, &settings);
+	changes_find(&changes, &settings.gate);
+
+	signal(SIGPIPE, SIG_IGN);
+	if (settings.json)
+		changes_print_json(stdout, &changes);
+	else
+		changes_print_text(stdout, &changes, &settings.gate, settings.top);
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
+		err(EXIT_FAILURE, "cannot write");
+	status = verdict(&changes, &settings);
+	changes_free(&changes);
+	return status;
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The changes as one line of JSON. */
+#include "cmd/diff/changes.h"
+#include "output/jsonl.h"
+#include "profile/words.h"
+
+static const char *const side_keys[] = { "a", "b" };
+
+static void put_side(struct jsonl *json, const struct changes *changes, enum side side)
+{
+	const struct digest *digest = changes->of[side];
+	char time[MOMENT_SIZE];
+	const char *note;
+
+	format_timestamp(time, &digest->moment);
+	jsonl_open(json, side_keys[side], '{');
+	jsonl_text(json, "file", changes->names[side]);
+	jsonl_number(json, "recordings", digest->recordings);
+	jsonl_text(json, "host", digest->moment.host);
+	jsonl_text(json, "time", time);
+	jsonl_open(json, "notes", '[');
+	list_for_each(note, &digest->notes)
+		jsonl_text(json, NULL, note);
+	jsonl_close(json, ']');
+	jsonl_close(json, '}');
+}
+
+static void put_deed(struct jsonl *json, const char *key, const struct deed *deed, bool with_argument)
+{
+	if (!deed->present) {
+		jsonl_null(json, key);
+		return;
+	}
+	jsonl_open(json, key, '{');
+	jsonl_text(json, "op", op_words[deed->op]);
+	jsonl_text(json, "path", deed->name);
+	jsonl_text(json, "other", deed->other);
+	jsonl_text(json, "error", deed->result < 0 ? error_words(deed->result).text : NULL);
+	if (with_argument)
+		jsonl_number(json, "argument", deed->argument);
+	if (deed->result > 0)
+		jsonl_signed(json, "result", deed->result);
+	jsonl_close(json, '}');
+}
+
+static void put_divergence(struct jsonl *json, const struct changes *changes)
+{
+	const struct divergence *first = &changes->order.first;
+
+	jsonl_open(json, "first", '{');
+	jsonl_text(json, "place", first->place);
+	jsonl_number(json, "agreed", first->agreed);
+	jsonl_bool(json, "raced", first->raced);
+	put_deed(json, "last", &first->last, changes->exact);
+	for_each_side(side) {
+		if (!first->of[side].exists) {
+			jsonl_null(json, side_keys[side]);
+			continue;
+		}
+		jsonl_open(json, side_keys[side], '{');
+		jsonl_text(json, "file", changes->order_names[side]);
+		jsonl_number(json, "pid", first->of[side].pid);
+		jsonl_number(json, "tid", first->of[side].tid);
+		jsonl_text(json, "comm", first->of[side].comm);
+		jsonl_number(json, "time_ns", first->of[side].ns);
+		put_deed(json, "call", &first->of[side].deed, changes->exact || first->raced);
+		jsonl_close(json, '}');
+	}
+	jsonl_close(json, '}');
+}
+
+static void put_order(struct jsonl *json, const struct changes *changes)
+{
+	const struct order *order = &changes->order;
+
+	if (changes->of[BEFORE]->of_nodes) {
+		jsonl_null(json, "order");
+		return;
+	}
+	jsonl_open(json, "order", '{');
+	jsonl_number(json, "threads", order->threads);
+	jsonl_number(json, "agreed", order->calls);
+	jsonl_number(json, "differing", order->differing);
+	jsonl_number(json, "unsure", order->unsure);
+	if (order->differing)
+		put_divergence(json, changes);
+	else
+		jsonl_null(json, "first");
+	jsonl_close(json, '}');
+}
+
+static void put_pair(struct jsonl *json, const char *key, uint64_t before, uint64_t after)
+{
+	jsonl_open(json, key, '[');
+	jsonl_number(json, NULL, before);
+	jsonl_number(json, NULL, after);
+	jsonl_close(json, ']');
+}
+
+static void put_counters(struct jsonl *json, const struct changes *changes)
+{
+	const struct counter_change *change;
+
+	jsonl_open(json, "counters", '{');
+	list_for_each(change, &changes->counters)
+		put_pair(json, change->key, change->of[BEFORE], change->of[AFTER]);
+	jsonl_close(json, '}');
+	jsonl_open(json, "over", '[');
+	list_for_each(change, &changes->counters)
+		if (change->trips)
+			jsonl_text(json, NULL, change->key);
+	jsonl_close(json, ']');
+}
+
+static void put_rows(struct jsonl *json, const char *key, const char *name_key, const struct list *rows)
+{
+	const struct row_change *change;
+
+	jsonl_open(json, key, '[');
+	list_for_each(change, rows) {
+		jsonl_open(json, NULL, '{');
+		jsonl_text(json, name_key, change->name);
+		if (!change->of[BEFORE] || !change->of[AFTER])
+			jsonl_text(json, "only_in", side_keys[!change->of[BEFORE]]);
+		for (int i = 0; i < NR_FILE_MEASURES; i++)
+			if (change->measures & BIT(i))
+				put_pair(json, measure_keys[i], row_value(change->of[BEFORE], i),
+					 row_value(change->of[AFTER], i));
+		jsonl_close(json, '}');
+	}
+	jsonl_close(json, ']');
+}
+
+void changes_print_json(FILE *file, const struct changes *changes)
+{
+	struct jsonl json = { .file = file };
+
+	jsonl_open(&json, NULL, '{');
+	for_each_side(side)
+		put_side(&json, changes, side);
+	jsonl_bool(&json, "same", changes->same_counts && !changes->order.differing);
+	put_order(&json, changes);
+	put_counters(&json, changes);
+	findings_put(&json, "gained", &changes->only_in[AFTER]);
+	findings_put(&json, "lost", &changes->only_in[BEFORE]);
+	put_rows(&json, "files", "path", &changes->rows[CHANGED_FILES]);
+	put_rows(&json, "jobs", "job", &changes->rows[CHANGED_JOBS]);
+	put_rows(&json, "mounts", "mount", &changes->rows[CHANGED_MOUNTS]);
+	jsonl_end(&json);
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The changes, for people. */
+#include <math.h>
+#include <string.h>
+
+#include "cmd/diff/changes.h"
+#include "lib/text.h"
+#include "profile/words.h"
+
+#define WIDTH		80
+#define MAX_PATH_WIDTH	200
+
+/* Of the counters that depend on timing, these always show. */
+static const char *const main_times[] = { ELAPSED_KEY, "usr_ns", "sys_ns", "lat_ns", "io_ns" };
+
+static char letter(enum side side)
+{
+	return side == BEFORE ? 'A' : 'B';
+}
+
+static void print_side(FILE *file, const struct changes *changes, enum side side)
+{
+	const struct digest *digest = changes->of[side];
+	char date[MOMENT_SIZE];
+	const char *note;
+
+	format_date(date, &digest->moment);
+	fprintf(file, "%c: ", letter(side));
+	print_path(file, changes->names[side], WIDTH / 2);
+	if (digest->recordings > 1)
+		fprintf(file, " and %zu more", digest->recordings - 1);
+	fprintf(file, ", %s, ", date);
+	print_name(file, digest->title, WIDTH / 2);
+	putc('\n', file);
+	list_for_each(note, &digest->notes) {
+		fputs("   ", file);
+		print_name(file, note, SIZE_MAX);
+		putc('\n', file);
+	}
+}
+
+static void print_deed(FILE *file, const struct deed *deed, bool with_argument)
+{
+	fprintf(file, "%s ", op_words[deed->op]);
+	print_path(file, deed->name ?: NO_NAME, MAX_PATH_WIDTH);
+	if (deed->other && strcmp(deed->other, deed->name ?: "") != 0) {
+		fputs(" -> ", file);
+		print_path(file, deed->other, MAX_PATH_WIDTH);
+	}
+	if (deed->op == IXSTAT_OP_OPEN)
+		print_open_flags(file, deed->argument);
+	else if (with_argument && (deed->argument || deed->result > 0 || deed->op == IXSTAT_OP_WRITE))
+		fprintf(file, " at %ju", (uintmax_t)deed->argument);
+	if (deed->result < 0)
+		fprintf(file, " = %s", error_words(deed->result).text);
+	else if (deed->result)
+		fprintf(file, " = %jd", (intmax_t)deed->result);
+	putc('\n', file);
+}
+
+static void print_culprit(FILE *file, const struct changes *changes, enum side side)
+{
+	const struct divergence *first = &changes->order.first;
+
+	fprintf(file, "  in %c:  ", letter(side));
+	if (!first->of[side].exists) {
+		fputs("there is no such thread\n", file);
+		return;
+	}
+	if (first->of[side].deed.present)
+		print_deed(file, &first->of[side].deed, changes->exact || first->raced);
+	else
+		fputs("it exits\n", file);
+	fputs("         by ", file);
+	print_name(file, first->of[side].comm, SIZE_MAX);
+	fprintf(file, " (pid %u", first->of[side].pid);
+	if (first->of[side].tid != first->of[side].pid)
+		fprintf(file, ", thread %u", first->of[side].tid);
+	fprintf(file, "), %.6f s into ", (double)first->of[side].ns / NS_PER_SECOND);
+	print_path(file, changes->of[side]->recordings > 1 ? changes->order_names[side] : "the run",
+		   MAX_PATH_WIDTH);
+	putc('\n', file);
+}
+
+static void print_order(FILE *file, const struct changes *changes)
+{
+	const struct order *order = &changes->order;
+
+	if (order->differing) {
+		fprintf(file, "\nFile calls differ in %s of %s. The first to differ is at place ",
+			count_words(order->differing).text,
+			plural_words(order->threads, "thread", "threads").text);
+		print_name(file, order->first.place, WIDTH);
+		fprintf(file, "\nin the process tree, in its call number %ju:\n",
+			(uintmax_t)order->first.agreed + 1);
+		if (order->first.last.present) {
+			fputs("  after: ", file);
+			print_deed(file, &order->first.last, changes->exact);
+		}
+		for_each_side(side)
+			print_culprit(file, changes, side);
+		if (order->first.raced)
+			fputs("Several threads write to that file, and they came in another order.\n", file);
+	} else {
+		fprintf(file, "\nFile calls agree in kind and order: %s in %s.\n",
+			plural_words(order->calls, "call", "calls").text,
+			plural_words(order->threads, "thread", "threads").text);
+	}
+	if (order->unsure)
+		fprintf(file, "%s could be compared only in part, since a trace lacks the rest.\n",
+			plural_words(order->unsure, "thread", "threads").text);
+}
+
+static struct words value_words(uint64_t value, enum ixstat_unit unit)
+{
+	struct words words;
+
+	if (unit == IXSTAT_UNIT_NS)
+		return time_words(value);
+	format_number(words.text, value);
+	return words;
+}
+
+static struct words share_words(double share)
+{
+	struct words words = { "new" };
+
+	if (share >= 9 && isfinite(share))
+		snprintf(words.text, sizeof(words.text), "%.0fx", share + 1);
+	else if (share && fabs(share) < 0.0005)
+		snprintf(words.text, sizeof(words.text), "%c<0.1%%", share < 0 ? '-' : '+');
+	else if (isfinite(share))
+		snprintf(words.text, sizeof(words.text), "%+.1f%%", 100 * share);
+	return words;
+}
+
+/* A timing's change shows when it is both large and more than noise. */
+static bool is_shown(const struct counter_change *change)
+{
+	if (change->trips || change->steady || !change->differs)
+		return change->trips || change->differs;
+	for (size_t i = 0; i < ARRAY_SIZE(main_times); i++)
+		if (!strcmp(change->key, main_times[i]))
+			return true;
+	return change->notable;
+}
+
+static void print_counters(FILE *file, const struct changes *changes, const struct gate *gate,
+			   bool steady)
+{
+	const struct counter_change *change;
+	bool headed = false;
+
+	list_for_each(change, &changes->counters) {
+		if (change->steady != steady || !is_shown(change))
+			continue;
+		if (!headed)
+			fprintf(file, "\n%-22s %14s %14s %9s\n", steady ? "Counters" : "Depending on timing",
+				"A", "B", changes->of[BEFORE]->of_nodes ? "rate" : "change");
+		headed = true;
+		fprintf(file, "  %-20s %14s %14s %9s", change->key,
+			value_words(change->of[BEFORE], change->unit).text,
+			value_words(change->of[AFTER], change->unit).text, share_words(change->share).text);
+		if (change->trips)
+			fprintf(file, "  over %g%%", gate->percent);
+		putc('\n', file);
+	}
+}
+
+static void print_row(FILE *file, const struct row_change *change)
+{
+	size_t column = WIDTH;
+
+	fprintf(file, "  %c ", !change->of[BEFORE] ? '+' : !change->of[AFTER] ? '-' : ' ');
+	print_path(file, change->name, MAX_PATH_WIDTH);
+	for (int i = 0; i < NR_FILE_MEASURES; i++) {
+		char text[WIDTH];
+		int length;
+
+		if (!(change->measures & BIT(i)))
+			continue;
+		length = snprintf(text, sizeof(text), "  %s %ju -> %ju", measure_keys[i],
+				  (uintmax_t)row_value(change->of[BEFORE], i),
+				  (uintmax_t)row_value(change->of[AFTER], i));
+		if (column + length > WIDTH)
+			column = fprintf(file, "\n      ") - 1;
+		column += fprintf(file, "%s", text);
+	}
+	putc('\n', file);
+}
+
+static void print_rows(FILE *file, const char *title, const struct list *rows, uint64_t top)
+{
+	if (rows->length)
+		fprintf(file, "\n%s that differ (+ only in B, - only in A):\n", title);
+	for (size_t i = 0; i < min_u64(rows->length, top); i++)
+		print_row(file, rows->items[i]);
+	if (rows->length > top)
+		fprintf(file, "    and %zu more; see --top\n", (size_t)(rows->length - top));
+}
+
+static void print_finding_name(FILE *file, const struct finding *finding)
+{
+	fprintf(file, "  %s%s", finding->code, finding->job ? " in job " : "");
+	print_name(file, finding->job ?: "", WIDTH);
+}
+
+static void print_findings(FILE *file, const struct changes *changes)
+{
+	const struct finding *finding, *before;
+	const char *heading = "\nFindings in both:\n";
+
+	if (changes->only_in[AFTER].length)
+		fputs("\nFindings gained:\n", file);
+	findings_print(file, &changes->only_in[AFTER]);
+	if (changes->only_in[BEFORE].length)
+		fputs("\nFindings lost:\n", file);
+	list_for_each(finding, &changes->only_in[BEFORE]) {
+		print_finding_name(file, finding);
+		fprintf(file, ", which cost A %s\n", time_words(finding->lost_ns).text);
+	}
+	list_for_each(finding, &changes->of[AFTER]->findings) {
+		before = digest_finding_like(changes->of[BEFORE], finding);
+		if (!before)
+			continue;
+		fputs(heading, file);
+		heading = "";
+		print_finding_name(file, finding);
+		fprintf(file, ", which cost A %s and B %s\n", time_words(before->lost_ns).text,
+			time_words(finding->lost_ns).text);
+	}
+}
+
+void changes_print_text(FILE *file, const struct changes *changes, const struct gate *gate, uint64_t top)
+{
+	for_each_side(side)
+		print_side(file, changes, side);
+	if (!changes->of[BEFORE]->of_nodes)
+		print_order(file, changes);
+	if (changes->same_counts)
+		fputs(changes->order.differing ? "Every count of file calls and bytes is the same.\n" :
+						 "No difference in file counts.\n", file);
+	print_findings(file, changes);
+	print_counters(file, changes, gate, true);
+	print_counters(file, changes, gate, false);
+	print_rows(file, "Files", &changes->rows[CHANGED_FILES], top);
+	print_rows(file, "Jobs", &changes->rows[CHANGED_JOBS], top);
+	/* One mount would only repeat the counters. */
+	if (changes->rows[CHANGED_MOUNTS].length > 1)
+		print_rows(file, "Mounts", &changes->rows[CHANGED_MOUNTS], top);
+}

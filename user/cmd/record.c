@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/config.h"
+#include "cmd/record.h"
+#include "lib/clock.h"
+#include "lib/intern.h"
+#include "lib/log.h"
+#include "lib/progress.h"
+#include "lib/text.h"
+#include "record/rotation.h"
+#include "record/sampler.h"
+#include "source/source.h"
+
+#define DEFAULT_KEPT	9
+
+struct settings {
+	const char *path, *config;
+	uint64_t interval_ns, count;
+	uint64_t max_size, max_age_ns, keep;	/* all 0 without rotation */
+	bool force, syscalls;
+};
+
+struct recorder {
+	struct settings settings;
+	struct source source;
+	struct sampler sampler;
+	struct writer writer;
+	struct site site;
+	struct sample_head head;
+	uint64_t opened_ns;
+};
+
+static void take_size(void *target, const char *option, const char *value)
+{
+	static const char prefixes[] = "KMGT";
+	const char *rest = value, *prefix;
+	uint64_t *size = target;
+	bool is_number = take_number(&rest, UINT64_MAX, size);
+	int shift;
+
+	prefix = *rest ? strchr(prefixes, toupper((unsigned char)*rest)) : NULL;
+	shift = prefix ? 10 * (int)(prefix - prefixes + 1) : 0;
+	if (!is_number || !*size || rest[!!prefix] || *size > UINT64_MAX >> shift)
+		usage_error("%s takes a size such as 500K, 64M or 1G, not '%s'", option, quoted(value));
+	*size <<= shift;
+}
+
+static void take_age(void *target, const char *option, const char *value)
+{
+	uint64_t *ns = target;
+
+	if (!parse_duration(value, ns) || !*ns)
+		usage_error("%s takes a time such as 90s, 30m, 6h or 1d, not '%s'", option,
+			    quoted(value));
+}
+
+#define IN(field)	offsetof(struct settings, field)
+
+static const struct cli_option record_options[] = {
+	{ "--force", 0, NULL, cli_flag, IN(force), "replace FILE if it exists" },
+	{ "--syscalls", 0, NULL, cli_flag, IN(syscalls),
+	  "keep calls by name too, for --by syscall; this slows\n"
+	  "every system call on the node a little" },
+	{ "--rotate-size", 0, "SIZE", take_size, IN(max_size),
+	  "begin a new FILE once it has this size, such as 64M" },
+	{ "--rotate-age", 0, "AGE", take_age, IN(max_age_ns), "or this age, such as 6h" },
+	{ "--keep", 0, "N", cli_positive, IN(keep),
+	  "the old ones to keep, as FILE.1 to FILE.N (default 9)" },
+	{ "--config", 0, "FILE", cli_text, IN(config),
+	  "read job patterns and thresholds from here, not\n" CONFIG_PATH },
+	{}
+};
+
+static const char usage[] =
+	"Usage: ixstat record [options] FILE [interval [count]]\n"
+	"\n"
+	"Keeps every counter that you may see in FILE, each second unless an interval is\n"
+	"given, until Ctrl-C. The views, top and check read it with -f, on any machine.\n";
+
+static const char notes[] =
+	"With any of --rotate-size, --rotate-age and --keep, a recording that is there\n"
+	"already is rotated too. -f takes the directory, and plays all of them as one.\n"
+	"\n"
+	"Examples:\n"
+	"  ixstat record night.ixs 10                      a sample every 10 s\n"
+	"  ixstat -f night.ixs --by job 60                 each job, minute by minute\n"
+	"  ixstat -f night.ixs --by command --from 02:00 --to 02:15\n"
+	"  ixstat top -f night.ixs --from 02:00            step through it with [ and ]\n"
+	"\n"
+	"Exit status: 0 fine, 1 failed, 2 bad usage.\n";
+
+static void parse(struct settings *settings, int argc, char **argv)
+{
+	const struct cli_group groups[] = { { "Options", record_options, settings }, {} };
+	const struct cli cli = { .usage = usage, .notes = notes, .groups = groups };
+	char **operands = argv + cli_parse(&cli, argc, argv);
+
+	if (!*operands || !**operands || !strcmp(*operands, "-"))
+		usage_error("record needs the name of a file; see 'ixstat record --help'");
+	settings->path = *operands++;
+	settings->interval_ns = NS_PER_SECOND;
+	parse_schedule(operands, &settings->interval_ns, &settings->count);
+	if (!settings->keep && (settings->max_size || settings->max_age_ns))
+		settings->keep = DEFAULT_KEPT;
+	if (settings->keep > MAX_KEPT)
+		usage_error("--keep can be %d at most", MAX_KEPT);
+	if (settings->keep && settings->force)
+		usage_error("--force does not go with rotation, which keeps the old file");
+	config_load(settings->config);
+}
+
+static void take_sample(struct recorder *recorder)
+{
+	struct source *source = &recorder->source;
+
+	/* Totals would count a dropped cgroup twice: in its row, and in the remainder. */
+	if (!source->absent && ledger_lingers(&source->ledger))
+		source_read_whole(source);
+	recorder->head = (struct sample_head){
+		.meta = source->ledger.meta,
+		.moment = source->moment,
+		.site = recorder->site,
+		.clock_ns = monotonic_ns(),
+		.interval_ns = recorder->settings.interval_ns,
+		.kinds = source->module.kinds,
+		.absent = source->absent,
+	};
+}
+
+static void write_sample(struct recorder *recorder)
+{
+	if (!sampler_write(&recorder->sampler, &recorder->writer, &recorder->head,
+			   &recorder->source.ledger))
+		exit(EXIT_FAILURE);
+	/* After a key sample, the sampler holds no name that the ledger does not. */
+	if (recorder->sampler.since_key == 1) {
+		ledger_prune(&recorder->source.ledger);
+		intern_sweep();
+	}
+}
+
+/* It begins with the latest sample, so that no interval lies between two files. */
+static void open_file(struct recorder *recorder)
+{
+	const struct settings *settings = &recorder->settings;
+
+	if (settings->keep)
+		rotate(settings->path, settings->keep);
+	writer_create(&recorder->writer, settings->path, RECORDING_OF_NODE,
+		      WRITER_DURABLE | (settings->force ? WRITER_REPLACE : 0));
+	recorder->opened_ns = recorder->head.clock_ns;
+	sampler_restart(&recorder->sampler);
+	write_sample(recorder);
+}
+
+static void close_file(struct recorder *recorder)
+{
+	if (!writer_close(&recorder->writer))
+		exit(EXIT_FAILURE);
+}
+
+static bool is_full(const struct recorder *recorder)
+{
+	const struct settings *settings = &recorder->settings;
+	uint64_t age_ns = recorder->head.clock_ns - recorder->opened_ns;
+
+	return (settings->max_size && recorder->writer.size >= settings->max_size) ||
+	       (settings->max_age_ns && age_ns + settings->interval_ns / 2 >= settings->max_age_ns);
+}
+
+static void record(struct recorder *recorder)
+{
+	const struct settings *settings = &recorder->settings;
+
+	for (uint64_t done = 1;; done++) {
+		bool interrupted = !source_next(&recorder->source, settings->interval_ns);
+
+		if (interrupted)
+			source_read(&recorder->source);
+		take_sample(recorder);
+		write_sample(recorder);
+		if (interrupted || done == settings->count)
+			return;
+		if (is_full(recorder)) {
+			close_file(recorder);
+			open_file(recorder);
+		}
+		if (settings->count)
+			progress_show("recording", done, settings->count);
+	}
+}
+
+int record_main(int argc, char **argv)
+{
+	static struct recorder recorder;
+	const struct settings *settings = &recorder.settings;
+
+	parse(&recorder.settings, argc, argv);
+	recorder.source.module.kinds = STANDING_KINDS |
+				       (settings->syscalls ? BIT(IXSTAT_KIND_SYSCALL) : 0);
+	log_take_stderr();
+	catch_interrupts();
+	/* No stream can hold up the recorder, so it always gets to close its file. */
+	signal(SIGALRM, SIG_IGN);
+	site_measure(&recorder.site);
+	source_open(&recorder.source, &(struct origin){});
+	take_sample(&recorder);
+	open_file(&recorder);
+	if (!settings->count && isatty(STDERR_FILENO))
+		warnx("recording to %s until Ctrl-C", quoted_path(settings->path));
+	record(&recorder);
+	close_file(&recorder);
+	sampler_free(&recorder.sampler);
+	source_close(&recorder.source);
+	return EXIT_SUCCESS;
+}

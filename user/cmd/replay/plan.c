@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cmd/replay/plan.h"
+#include "cmd/run/memory.h"
+#include "profile/words.h"
+
+/* Search trees and lists take up to as much again. */
+#define SHARE_OF_MEMORY	4
+
+/* Shared memory, because a fork would copy the page tables of any other. */
+void plan_init(struct plan *plan, bool chroots)
+{
+	size_t size = memory_limit() / SHARE_OF_MEMORY;
+	void *memory;
+
+	while ((memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) == MAP_FAILED && size)
+		size /= 4;
+	*plan = (struct plan){ .chroots = chroots, .memory = memory, .memory_size = size };
+}
+
+void plan_free(struct plan *plan)
+{
+	free(plan->inputs.items);
+	free(plan->inherited.items);
+	munmap(plan->memory, plan->memory_size);
+}
+
+void *plan_alloc(struct plan *plan, size_t size)
+{
+	size = (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
+	if (size > plan->memory_size - plan->memory_used)
+		errx(EXIT_FAILURE, "the plan of this run needs over %sB, all the memory that it may take",
+		     count_words(plan->memory_size).text);
+	plan->memory_used += size;
+	return plan->memory + plan->memory_used - size;
+}
+
+char *plan_text(struct plan *plan, const char *text, size_t length)
+{
+	return memcpy(plan_alloc(plan, length + 1), text, length);
+}
+
+void plan_push(struct plan *plan, struct link **list, void *item)
+{
+	struct link *link = plan_alloc(plan, sizeof(*link));
+
+	*link = (struct link){ item, *list };
+	*list = link;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cmd/replay/confine.h"
+#include "cmd/replay/supervise.h"
+#include "cmd/replay/workers.h"
+#include "lib/clock.h"
+#include "lib/progress.h"
+
+#define WATCH_MS	100
+
+static struct board *board;
+
+static void on_interrupt(int signal UNUSED)
+{
+	board_stop(board, "interrupted", 0);
+}
+
+/* Every worker inherits this. */
+static void catch_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART }, before;
+	sigset_t none;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (signals[i] == SIGTERM || (!sigaction(signals[i], NULL, &before) &&
+					      before.sa_handler != SIG_IGN))
+			sigaction(signals[i], &action, NULL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void set_soft_limit(int resource, uint64_t most)
+{
+	struct rlimit limit;
+
+	getrlimit(resource, &limit);
+	limit.rlim_cur = min_u64(most, limit.rlim_max);
+	setrlimit(resource, &limit);
+}
+
+static _Noreturn void launch(const struct plan *plan, int root, bool fast, pid_t supervisor)
+{
+	if (!confine(root, plan->chroots)) {
+		board_stop(board, "cannot enter the directory", errno);
+		_exit(EXIT_FAILURE);
+	}
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (getppid() != supervisor)
+		_exit(EXIT_FAILURE);
+	set_soft_limit(RLIMIT_NOFILE, UINT64_MAX);
+	set_soft_limit(RLIMIT_FSIZE, plan->largest_file + BLOCK);
+	workers_launch(plan, board, 0, fast);
+}
+
+static void show_progress(const struct plan *plan, uint64_t began_ns, bool fast)
+{
+	if (fast)
+		progress_show("replaying", __atomic_load_n(&board->calls_done, __ATOMIC_RELAXED),
+			      plan->calls);
+	else
+		progress_show("replaying", monotonic_ns() - began_ns, plan->ended_ns - plan->began_ns);
+}
+
+/* The plan counts on deletions that may fail, and others use the disk too. */
+static void watch(const struct plan *plan, const struct scratch *scratch, pid_t launcher, bool fast)
+{
+	struct pollfd exited = { (int)syscall(SYS_pidfd_open, launcher, 0), .events = POLLIN };
+	uint64_t began_ns = monotonic_ns();
+	int status = 0;
+
+	while (poll(&exited, 1, WATCH_MS), !waitpid(launcher, &status, WNOHANG)) {
+		if (scratch_is_nearly_full(scratch))
+			board_stop(board, "the file system is nearly full", 0);
+		show_progress(plan, began_ns, fast);
+	}
+	if (status)
+		board_stop(board, "one of its processes was killed", 0);
+	progress_clear();
+}
+
+const struct board *supervise(const struct plan *plan, const struct scratch *scratch, bool fast)
+{
+	pid_t supervisor = getpid(), launcher;
+
+	board = mmap(NULL, sizeof(*board) + plan->nr_workers * sizeof(struct lane),
+		     PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (board == MAP_FAILED)
+		err(EXIT_FAILURE, "cannot get memory");
+	catch_signals();
+	launcher = fork();
+	if (launcher < 0)
+		err(EXIT_FAILURE, "cannot start a process");
+	if (!launcher)
+		launch(plan, scratch->root, fast, supervisor);
+	watch(plan, scratch, launcher, fast);
+	errno = board->error;
+	if (board->problem)
+		(errno ? err : errx)(EXIT_FAILURE, "the replay stopped: %s", board->problem);
+	return board;
+}

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "analysis/findings/rules.h"
+#include "cmd/report/page.h"
+#include "lib/progress.h"
+#include "output/jsonl.h"
+#include "release.h"
+
+/* page.css has a colour for each. */
+#define JOBS_DRAWN	6
+#define JOBS_PER_FINDING	20
+
+/* The assembler runs at the top of the tree. user/build.mk lists these files too. */
+#define EMBED(symbol, path) \
+	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection")
+
+EMBED(page_html, "user/cmd/report/page.html");
+EMBED(page_css, "user/cmd/report/page.css");
+EMBED(page_js, "user/cmd/report/page.js");
+
+static void put_row(struct jsonl *json, const struct digest_row *row)
+{
+	int length = NR_MEASURES;
+
+	jsonl_text(json, NULL, row->name);
+	jsonl_text(json, NULL, row->detail ?: "");
+	while (length && !row->of[length - 1])
+		length--;
+	for (int i = 0; i < length; i++)
+		jsonl_number(json, NULL, row->of[i]);
+}
+
+/* A row is a name, a detail and the measures, less any zeros at their end. */
+static void put_table(struct jsonl *json, const char *key, const struct table *table)
+{
+	const struct digest_row *row;
+	uint64_t done = 0;
+
+	jsonl_open(json, key, '{');
+	jsonl_bool(json, "overflowed", table->overflowed);
+	jsonl_open(json, "rows", '[');
+	list_for_each(row, &table->rows) {
+		progress_show("writing", done++, table->rows.length);
+		jsonl_open(json, NULL, '[');
+		put_row(json, row);
+		jsonl_close(json, ']');
+	}
+	jsonl_close(json, ']');
+	jsonl_close(json, '}');
+}
+
+/* Times count from the timeline's start, since JavaScript's numbers have only 53 bits. */
+static void put_branch(struct jsonl *json, const struct branch *branch, uint64_t zero_ns)
+{
+	jsonl_open(json, NULL, '{');
+	jsonl_number(json, "parent", branch->parent);
+	if (branch->pid)
+		jsonl_number(json, "pid", branch->pid);
+	if (branch->threads > 1)
+		jsonl_number(json, "threads", branch->threads);
+	if (branch->command)
+		jsonl_text(json, "command", branch->command);
+	if (branch->ended_ns) {
+		jsonl_number(json, "began", max_u64(branch->began_ns, zero_ns) - zero_ns);
+		jsonl_number(json, "ended", max_u64(branch->ended_ns, zero_ns) - zero_ns);
+	}
+	jsonl_open(json, "row", '[');
+	put_row(json, branch->row);
+	jsonl_close(json, ']');
+	jsonl_close(json, '}');
+}
+
+static void put_tree(struct jsonl *json, const struct digest *digest)
+{
+	const struct branch *branch;
+
+	jsonl_open(json, "tree", '[');
+	list_for_each(branch, &digest->branches)
+		put_branch(json, branch, digest->timelines->first_ns);
+	jsonl_close(json, ']');
+	jsonl_number(json, "left_out_of_tree", digest->branches_left_out);
+}
+
+static void put_buckets(struct jsonl *json, const char *key, const struct timeline *timeline)
+{
+	jsonl_open(json, key, '[');
+	for (unsigned int i = 0; i < timeline_length(timeline); i++)
+		fprintf(json->file, "%s%.9g", i ? "," : "", timeline_get(timeline, i));
+	jsonl_close(json, ']');
+}
+
+static void put_timelines(struct jsonl *json, const struct digest *digest)
+{
+	const struct timeline *timeline = digest->timelines;
+
+	jsonl_open(json, "timeline", '{');
+	jsonl_number(json, "start_ms", timeline->first_ns / (NS_PER_SECOND / 1000));
+	jsonl_number(json, "span_ns", timeline->last_ns - timeline->first_ns);
+	jsonl_number(json, "bucket_ns", BIT(timeline->shift));
+	jsonl_number(json, "lead_ns", timeline->first_ns % BIT(timeline->shift));
+	for (int series = 0; series < NR_SERIES; series++)
+		put_buckets(json, series_keys[series], &digest->timelines[series]);
+	jsonl_open(json, "jobs", '[');
+	for (size_t i = 0; i < min_u64(digest->activities.length, JOBS_DRAWN); i++) {
+		const struct activity *activity = digest->activities.items[i];
+
+		jsonl_open(json, NULL, '{');
+		jsonl_text(json, "name", activity->job);
+		put_buckets(json, "calls", &activity->timeline);
+		jsonl_close(json, '}');
+	}
+	jsonl_close(json, ']');
+	jsonl_close(json, '}');
+}
+
+static void put_numbers(struct jsonl *json, const char *key, const uint64_t *numbers, size_t count)
+{
+	jsonl_open(json, key, '[');
+	for (size_t i = 0; i < count; i++)
+		jsonl_number(json, NULL, numbers[i]);
+	jsonl_close(json, ']');
+}
+
+static void put_totals(struct jsonl *json, const struct digest *digest)
+{
+	const struct counts *total = &digest->total;
+
+	jsonl_open(json, "counters", '[');
+	for (size_t i = 0; i < nr_columns; i++) {
+		const struct column *column = &columns[i];
+
+		if (column->type != COLUMN_COUNTER || column->derived ||
+		    !(column->scope & IXSTAT_ON_TASK) || !(total->measured & column->counters))
+			continue;
+		jsonl_open(json, NULL, '[');
+		jsonl_text(json, NULL, column->key);
+		jsonl_text(json, NULL, column->description);
+		jsonl_number(json, NULL, counts_sum(total, column->counters));
+		jsonl_close(json, ']');
+	}
+	jsonl_close(json, ']');
+	put_numbers(json, "read_sizes", total->sizes[READ_SIZES], IXSTAT_SIZE_BINS);
+	put_numbers(json, "write_sizes", total->sizes[WRITE_SIZES], IXSTAT_SIZE_BINS);
+	jsonl_open(json, "split", '{');
+	jsonl_number(json, "good_io_ns", digest->split.good_io_ns);
+	jsonl_number(json, "bad_io_ns", digest->split.bad_io_ns);
+	jsonl_number(json, "waiting_ns", digest->split.waiting_ns);
+	jsonl_number(json, "computing_ns", digest->split.computing_ns);
+	jsonl_close(json, '}');
+}
+
+static void put_heading(struct jsonl *json, const struct digest *digest)
+{
+	const char *note;
+
+	jsonl_text(json, "release", IXSTAT_RELEASE);
+	jsonl_bool(json, "of_nodes", digest->of_nodes);
+	jsonl_number(json, "recordings", digest->recordings);
+	jsonl_text(json, "title", digest->title);
+	jsonl_text(json, "host", digest->moment.host);
+	jsonl_text(json, "kernel", digest->kernel);
+	jsonl_bool(json, "many_hosts", digest->many_hosts);
+	jsonl_number(json, "start_ms", digest->moment.wall_ns / (NS_PER_SECOND / 1000));
+	jsonl_signed(json, "utc_offset", digest->moment.utc_offset);
+	jsonl_number(json, "elapsed_ns", digest->elapsed_ns);
+	jsonl_number(json, "small_bytes", digest->small_bytes);
+	jsonl_bool(json, "has_gaps", digest->gaps.reasons.length);
+	jsonl_open(json, "notes", '[');
+	list_for_each(note, &digest->notes)
+		jsonl_text(json, NULL, note);
+	jsonl_close(json, ']');
+	jsonl_open(json, "measures", '[');
+	for (int i = 0; i < NR_MEASURES; i++)
+		jsonl_text(json, NULL, measure_keys[i]);
+	jsonl_close(json, ']');
+}
+
+/* A day may have one finding in thousands of jobs. The worst are listed, and all are summed. */
+static void put_finding(struct jsonl *json, const struct rule *rule, const struct list *findings)
+{
+	uint64_t jobs = 0, lost_ns = 0;
+	struct finding *finding;
+	struct list worst = {};
+
+	list_for_each(finding, findings) {
+		if (strcmp(finding->code, rule->code) != 0)
+			continue;
+		lost_ns += finding->lost_ns;
+		if (jobs++ < JOBS_PER_FINDING)
+			list_add(&worst, finding);
+	}
+	if (!jobs)
+		return;
+	jsonl_open(json, NULL, '{');
+	jsonl_text(json, "about", rule->about);
+	jsonl_number(json, "jobs", jobs);
+	jsonl_number(json, "lost_ns", lost_ns);
+	findings_put(json, "worst", &worst);
+	jsonl_close(json, '}');
+	free(worst.items);
+}
+
+static void put_findings(struct jsonl *json, const struct digest *digest)
+{
+	jsonl_open(json, "findings", '[');
+	for (int i = 0; i < NR_RULES; i++)
+		put_finding(json, &rules[i], &digest->findings);
+	jsonl_close(json, ']');
+}
+
+/* With no '<' in it, nothing can end the script element or start a comment. */
+static ssize_t write_inert(void *file, const char *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (data[i] == '<')
+			fputs("\\u003c", file);
+		else
+			putc_unlocked(data[i], file);
+	}
+	return (ssize_t)size;
+}
+
+static void put_data(FILE *file, const struct digest *digest)
+{
+	struct jsonl json = {
+		.file = must(fopencookie(file, "w", (cookie_io_functions_t){ .write = write_inert })),
+	};
+
+	jsonl_open(&json, NULL, '{');
+	put_heading(&json, digest);
+	put_findings(&json, digest);
+	put_totals(&json, digest);
+	ranks_put(&json, "ranks", &digest->ranks);
+	put_timelines(&json, digest);
+	put_tree(&json, digest);
+	put_table(&json, "jobs", &digest->jobs);
+	put_table(&json, "mounts", &digest->mounts);
+	put_table(&json, "files", &digest->files);
+	jsonl_close(&json, '}');
+	fclose(json.file);
+}
+
+/* Copies the template up to @mark, and returns what follows it. */
+static const char *copy_until(FILE *file, const char *template, const char *mark)
+{
+	const char *end = strstr(template, mark);
+
+	fwrite(template, 1, end - template, file);
+	return end + strlen(mark);
+}
+
+void page_write(FILE *file, const struct digest *digest)
+{
+	const char *rest = copy_until(file, page_html, "@page.css@");
+
+	fputs(page_css, file);
+	rest = copy_until(file, rest, "@data@");
+	put_data(file, digest);
+	rest = copy_until(file, rest, "@page.js@");
+	fputs(page_js, file);
+	fputs(rest, file);
+}

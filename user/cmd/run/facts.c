@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "cmd/run/facts.h"
+#include "lib/intern.h"
+#include "source/module.h"
+#include "source/mounts.h"
+
+#define MAX_PROC_BYTES	(128 << 10)
+
+static struct label label_of(const struct profile *profile, size_t index)
+{
+	const struct volume *volume = profile->volumes.items[index];
+	uint32_t number = dev_number(volume->dev);
+
+	return (struct label){
+		.kind = IXSTAT_KIND_MOUNT,
+		.serial = dev_serial(volume->dev) ?: (uint64_t)index << 32,
+		.dev = intern_printf("%u:%u", major(number), minor(number)),
+		.fstype = volume->fstype,
+		.layers = volume->layers,
+		.mounted = true,
+	};
+}
+
+static void describe_volumes(const struct facts *facts, struct profile *profile)
+{
+	size_t first = facts->volumes;
+	struct module module = {};
+	struct names names = {};
+	struct label label;
+
+	for (size_t i = first; i < profile->volumes.length; i++) {
+		label = label_of(profile, i);
+		names_learn(&names, &label);
+	}
+	mounts_find(&names, "/proc", &module);
+	module_close(&module);
+	for (size_t i = first; i < profile->volumes.length; i++) {
+		struct volume volume = *(struct volume *)profile->volumes.items[i];
+
+		label = label_of(profile, i);
+		names_fill(&names, &label);
+		volume.fstype = label.fstype ?: "";
+		volume.mount = label.mount[0] == '/' ? label.mount : NULL;
+		volume.shared = label.shared;
+		profile_describe_volume(profile, &volume);
+		run_writer_volume(facts->writer, &volume);
+	}
+	names_free(&names);
+}
+
+/* Empty if it has gone, or is not ours to read. */
+static struct texts *read_texts(uint32_t pid, const char *name)
+{
+	struct texts *texts = must(malloc(sizeof(*texts) + MAX_PROC_BYTES + 1));
+	char path[64];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
+	file = fopen(path, "re");
+	texts->size = file ? fread(texts->bytes, 1, MAX_PROC_BYTES, file) : 0;
+	if (texts->size && texts->bytes[texts->size - 1])
+		texts->bytes[texts->size++] = '\0';
+	if (file)
+		fclose(file);
+	return texts;
+}
+
+static bool is_told(const char *variable)
+{
+	static const char *const endings[] = { IXSTAT_VARIABLE_ENDINGS };
+	const char *equals = strchr(variable, '=');
+
+	for (size_t i = 0; equals && i < ARRAY_SIZE(endings); i++) {
+		size_t size = strlen(endings[i]);
+
+		if ((size_t)(equals - variable) >= size && !strncmp(equals - size, endings[i], size))
+			return true;
+	}
+	return false;
+}
+
+/* As the module does. */
+static void drop_secrets(struct texts *variables)
+{
+	size_t kept = 0, size;
+
+	for (size_t at = 0; at < variables->size; at += size) {
+		const char *variable = variables->bytes + at;
+
+		size = strlen(variable) + 1;
+		if (is_told(variable)) {
+			memmove(variables->bytes + kept, variable, size);
+			kept += size;
+		}
+	}
+	variables->size = kept;
+}
+
+static void describe_process(const struct facts *facts, struct profile *profile, uint32_t pid)
+{
+	struct texts *arguments = read_texts(pid, "cmdline"), *variables = read_texts(pid, "environ");
+
+	drop_secrets(variables);
+	profile_describe_process(profile, pid, arguments, variables);
+	run_writer_process(facts->writer, pid, arguments, variables);
+	free(arguments);
+	free(variables);
+}
+
+void facts_gather(struct facts *facts, struct profile *profile)
+{
+	/* The first stands for the unknown. */
+	facts->volumes = facts->volumes ?: 1;
+	if (facts->volumes < profile->volumes.length)
+		describe_volumes(facts, profile);
+	facts->volumes = profile->volumes.length;
+
+	while (facts->attached && facts->processes < profile->processes.length) {
+		const struct process *process = profile->processes.items[facts->processes++];
+
+		if (process->found_running)
+			describe_process(facts, profile, process->pid);
+	}
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A run as one JSON object on one line. Documentation/run.md defines its keys. */
+#include <sys/wait.h>
+
+#include "analysis/findings/findings.h"
+#include "cmd/run/outcome.h"
+#include "lib/text.h"
+#include "model/columns.h"
+#include "output/jsonl.h"
+#include "profile/words.h"
+
+static void put_bins(struct jsonl *json, const char *key, const struct bins *bins)
+{
+	jsonl_bins(json, key, bins->counts, bins->first, bins->length);
+}
+
+/* A thread's record leaves out its zeros, so only the total knows what is measured. */
+static void put_counts(struct jsonl *json, const struct counts *counts, uint64_t measured)
+{
+	struct row row = { .counts = *counts };
+
+	row.counts.measured = measured;
+	for (const struct column *column = columns; column < columns + nr_columns; column++)
+		if ((column->scope & IXSTAT_ON_TASK) && !column->derived)
+			jsonl_column(json, column, &row);
+}
+
+static void put_count(struct jsonl *json, const char *key, uint64_t count, bool zeros)
+{
+	if (count || zeros)
+		jsonl_number(json, key, count);
+}
+
+static void put_transfers(struct jsonl *json, const struct figures *figures, enum call_kind way,
+			  bool zeros)
+{
+	static const struct {
+		const char *bytes, *small, *random, *sizes;
+	} keys[] = {
+		[CALL_READ] = { "read_bytes", "small_reads", "random_reads", "read_sizes" },
+		[CALL_WRITE] = { "write_bytes", "small_writes", "random_writes", "write_sizes" },
+	};
+	const struct transfers *moved = figures_moved(figures, way);
+
+	put_count(json, keys[way].bytes, moved->bytes, zeros);
+	put_count(json, keys[way].small, moved->small, zeros);
+	put_count(json, keys[way].random, moved->leaps, zeros);
+	if (moved->sizes.length || zeros)
+		put_bins(json, keys[way].sizes, &moved->sizes);
+}
+
+static void put_figures(struct jsonl *json, const struct figures *figures, bool zeros)
+{
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
+		put_count(json, call_keys[kind], figures_of(figures, kind).calls, zeros);
+	put_count(json, "creates", figures->creates, zeros);
+	put_count(json, "deletes", figures->deletes, zeros);
+	put_count(json, "inferred", figures->inferred, false);
+	put_transfers(json, figures, CALL_READ, zeros);
+	put_transfers(json, figures, CALL_WRITE, zeros);
+
+	jsonl_number(json, "time_ns", figures_ns(figures));
+	jsonl_number(json, "longest_ns", figures->longest_ns);
+	jsonl_open(json, "time_ns_of", '{');
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
+		put_count(json, call_keys[kind], figures_of(figures, kind).ns, false);
+	jsonl_close(json, '}');
+	put_bins(json, "times", &figures->times);
+}
+
+static void put_file(struct jsonl *json, const struct file *file)
+{
+	struct figures figures = file_figures(file);
+
+	jsonl_open(json, NULL, '{');
+	jsonl_text(json, "path", file->path);
+	jsonl_text(json, "state", state_words[file->state]);
+	jsonl_text(json, "mount", file->volume->mount);
+	jsonl_text(json, "fstype", *file->volume->fstype ? file->volume->fstype : NULL);
+	jsonl_bool(json, "shared", file->volume->shared);
+	jsonl_number(json, "copies", file->copies);
+	put_figures(json, &figures, true);
+	figures_free(&figures);
+
+	jsonl_open(json, "processes", '[');
+	for (const struct use *use = file->uses; use; use = use->next) {
+		jsonl_open(json, NULL, '{');
+		jsonl_number(json, "id", use->process->id);
+		jsonl_number(json, "pid", use->process->pid);
+		put_figures(json, &use->figures, false);
+		jsonl_close(json, '}');
+	}
+	jsonl_close(json, ']');
+	jsonl_close(json, '}');
+}
+
+static void put_status(struct jsonl *json, bool known, int status)
+{
+	jsonl_known(json, "exit_code", known && WIFEXITED(status), WEXITSTATUS(status));
+	jsonl_known(json, "signal", known && WIFSIGNALED(status), WTERMSIG(status));
+}
+
+static void put_process(struct jsonl *json, const struct profile *profile,
+			const struct process *process)
+{
+	const struct texts *arguments = process->arguments;
+
+	jsonl_open(json, NULL, '{');
+	jsonl_number(json, "id", process->id);
+	jsonl_known(json, "parent", process->parent, process->parent ? process->parent->id : 0);
+	jsonl_number(json, "pid", process->pid);
+	jsonl_number(json, "ppid", process->ppid);
+	jsonl_text(json, "comm", process->comm);
+	if (arguments)
+		jsonl_texts(json, "arguments", arguments->bytes, arguments->size);
+	else
+		jsonl_null(json, "arguments");
+	jsonl_text(json, "state", process->pid ? ending_words[process->ending] : "other");
+	put_status(json, process->pid && process->ending == IXSTAT_ENDED_EXIT, process->status);
+	jsonl_number(json, "threads", process->threads);
+	put_count(json, "lead", process->lead_pid, false);
+	jsonl_number(json, "began_ns", max_u64(process->began_ns, profile->began_ns) - profile->began_ns);
+	jsonl_number(json, "elapsed_ns", max_u64(process->ended_ns, process->began_ns) - process->began_ns);
+	put_counts(json, &process->counts, profile->status.total.measured);
+	jsonl_close(json, '}');
+}
+
+static void put_dependencies(struct jsonl *json, const struct profile *profile)
+{
+	struct list needed = profile_dependencies(profile);
+	const struct file *file;
+
+	jsonl_open(json, "dependencies", '[');
+	list_for_each(file, &needed) {
+		jsonl_open(json, NULL, '{');
+		jsonl_text(json, "path", file->path);
+		jsonl_text(json, "role", role_words[file->role]);
+		jsonl_close(json, '}');
+	}
+	jsonl_close(json, ']');
+	free(needed.items);
+}
+
+static void put_losses(struct jsonl *json, const struct profile *profile)
+{
+	jsonl_open(json, "losses", '{');
+	jsonl_bool(json, "cut_short", !profile->status.complete);
+	jsonl_number(json, "calls", profile->status.lost_calls);
+	jsonl_number(json, "records", profile->status.lost_records);
+	jsonl_number(json, "threads", profile->status.missed);
+	jsonl_number(json, "folded", profile->folded_calls);
+	jsonl_number(json, "overflowed", profile->overflowed_calls);
+	jsonl_number(json, "hidden", profile_hidden(profile));
+	jsonl_number(json, "left_running", profile_ended_by(profile, IXSTAT_ENDED_STOP));
+	jsonl_close(json, '}');
+}
+
+static void put_leading(struct jsonl *json, const struct outcome *outcome)
+{
+	jsonl_open(json, "leads", '{');
+	jsonl_number(json, "inferred", outcome->profile->status.inferred);
+	jsonl_number(json, "unplaced", outcome->profile->status.unplaced);
+	jsonl_close(json, '}');
+	ranks_put(json, "ranks", &outcome->ranks);
+}
+
+static void put_subject(struct jsonl *json, const struct outcome *outcome)
+{
+	if (outcome->command) {
+		jsonl_open(json, "command", '[');
+		for (char *const *word = outcome->command; *word; word++)
+			jsonl_text(json, NULL, *word);
+		jsonl_close(json, ']');
+	} else if (outcome->job) {
+		jsonl_text(json, "job", outcome->job);
+	} else {
+		jsonl_number(json, "pid", outcome->pid);
+	}
+	put_status(json, outcome->command && !outcome->unfinished, outcome->status);
+	jsonl_number(json, "elapsed_ns", outcome->elapsed_ns);
+	jsonl_known(json, "reader_ns", outcome->profile->reader_ns, outcome->profile->reader_ns);
+}
+
+void outcome_print_json(FILE *stream, const struct outcome *outcome)
+{
+	const struct profile *profile = outcome->profile;
+	struct jsonl json = { .file = stream };
+	const struct process *process;
+	const struct file *file;
+
+	jsonl_open(&json, NULL, '{');
+	put_subject(&json, outcome);
+	jsonl_open(&json, "total", '{');
+	put_counts(&json, &profile->status.total, profile->status.total.measured);
+	jsonl_close(&json, '}');
+	findings_put(&json, "findings", &outcome->findings);
+	gaps_put(&json, &outcome->gaps, &outcome->findings);
+	put_losses(&json, profile);
+	if (outcome->leads)
+		put_leading(&json, outcome);
+
+	jsonl_open(&json, "files", '[');
+	list_for_each(file, &profile->files)
+		put_file(&json, file);
+	jsonl_close(&json, ']');
+	jsonl_open(&json, "processes", '[');
+	list_for_each(process, &profile->processes)
+		put_process(&json, profile, process);
+	jsonl_close(&json, ']');
+	put_dependencies(&json, profile);
+	jsonl_end(&json);
+}

@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analysis/findings/findings.h"
+#include "cmd/run/child.h"
+#include "cmd/run/events.h"
+#include "cmd/run/facts.h"
+#include "cmd/run/memory.h"
+#include "cmd/run/run.h"
+#include "cmd/run/settings.h"
+#include "cmd/run/steering.h"
+#include "cmd/run/supervisor.h"
+#include "cmd/run/target.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "record/run_reader.h"
+#include "trace/leads/inference.h"
+
+#define MIN_WIDTH	80
+
+struct run {
+	struct run_settings settings;
+	FILE *output;
+	struct relay relay;
+	struct child child;
+	int supervisor;		/* a socket to it while the command runs, or -1 */
+	struct target target;
+	struct tracer tracer;
+	struct trace_decoder *decoder;
+	struct inference *inference;	/* NULL without --leads */
+	struct event_printer printer;
+	struct profile *profile;
+	struct facts facts;
+	struct run_facts told;	/* all that the report needs beside the profile */
+	struct outcome outcome;
+	bool busy;	/* the last read was large, so the next must not wait */
+	bool over, damaged;
+};
+
+/* Not truncated yet: a run that cannot start leaves the last report alone. */
+static FILE *open_output(const char *path, int otherwise)
+{
+	static char buffer[65536];
+	int fd = path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666) :
+			fcntl(otherwise, F_DUPFD_CLOEXEC, 0);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+
+	if (!file)
+		err(EXIT_FAILURE, "cannot write to %s", path ? quoted_path(path) : "its output");
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	return file;
+}
+
+/* It may be the command's own output too, as /dev/stdout is. */
+static void empty_output(const struct run *run)
+{
+	int fd = fileno(run->output);
+	struct stat status;
+
+	if (!run->settings.output || fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return;
+	if (ftruncate(fd, 0) || fcntl(fd, F_SETFL, O_APPEND))
+		err(EXIT_FAILURE, "cannot write to %s", quoted_path(run->settings.output));
+}
+
+static size_t width_of(FILE *file)
+{
+	struct winsize size;
+
+	return ioctl(fileno(file), TIOCGWINSZ, &size) ? MIN_WIDTH : max_u64(size.ws_col, MIN_WIDTH);
+}
+
+static void find_subject(struct run *run)
+{
+	const struct run_settings *settings = &run->settings;
+
+	run->target.fd = -1;
+	if (settings->command)
+		child_find(&run->child, settings->command);
+	else if (settings->job)
+		target_find_job(&run->target, settings->job);
+	else
+		target_find_process(&run->target, settings->pid);
+	run->facts.attached = !settings->command;
+	run->told.command = settings->command;
+	run->told.job = run->target.job;
+	run->told.pid = settings->pid;
+}
+
+static struct trace_sink *first_sink(struct run *run)
+{
+	if (!run->settings.events)
+		return &run->profile->sink;
+	event_printer_init(&run->printer, &run->profile->sink, run->output, run->settings.json);
+	return &run->printer.sink;
+}
+
+/* The ranks of a job on one node share its limit. */
+static struct memory_plan plan_memory(const struct run_settings *settings)
+{
+	uint32_t ranks = launch_most_neighbours(&settings->launch), asked = settings->buffer_mib << 20;
+	struct memory_plan plan = memory_plan(memory_limit() / ranks, asked ?: tracer_share(ranks),
+					      settings->leads);
+
+	if (plan.buffer_bytes < asked)
+		warnx("the memory limit leaves room for a buffer of only %u KiB", plan.buffer_bytes >> 10);
+	return plan;
+}
+
+static void open_trace(struct run *run)
+{
+	const struct run_settings *settings = &run->settings;
+	const struct memory_plan plan = plan_memory(settings);
+	const struct ixstat_trace_request request = {
+		.buffer_bytes = plan.buffer_bytes,
+		.flags = settings->events ? IXSTAT_TRACE_UNFOLDED : 0,
+		.pid = run->target.pid,
+		.cgroup_depth = run->target.cgroup_depth,
+	};
+
+	site_measure(&run->told.site);
+	node_measure_tracer(&run->told.site.node);
+	run->told.max_uses = settings->max_rows;
+	run->told.max_bytes = plan.row_bytes;
+	run->told.tape_bytes = plan.tape_bytes;
+	run->told.launch = settings->launch;
+	run->told.leads = settings->leads;
+	run->told.unfolded = settings->events;
+	tracer_open(&run->tracer, &request);
+	run->profile = profile_new(run->told.site.node.small_bytes, settings->max_rows, plan.row_bytes);
+	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads);
+	inference_limit(run->inference, plan.tape_bytes);
+	trace_decoder_forget_names(run->decoder, ixstat_name_window(run->tracer.capacity));
+	if (settings->record || settings->leads)
+		run_facts_begin(&run->told);
+	if (settings->record)
+		run->facts.writer = run_writer_new(settings->record, settings->force, &run->told);
+	run_writer_limit(run->facts.writer, plan.frame_bytes);
+}
+
+static void read_trace(struct run *run)
+{
+	size_t size = run->over ? 0 : tracer_read(&run->tracer);
+
+	run_writer_trace(run->facts.writer, run->tracer.records, size);
+	run->over = !size;
+	run->busy = size > run->tracer.capacity / 4;
+	if (!run->damaged && !trace_decode(run->decoder, run->tracer.records, size)) {
+		warnx("the trace is damaged; the report covers only its start");
+		run->damaged = true;
+	}
+	if (run->inference)
+		steer(inference_cast(run->inference), &run->tracer);
+	facts_gather(&run->facts, run->profile);
+	if (run->settings.events)
+		fflush(run->output);
+}
+
+/* Returns false if a signal has asked for an end. */
+static bool wait_and_read(struct run *run)
+{
+	struct pollfd events[] = {
+		{ .fd = run->relay.fd, .events = POLLIN },
+		{ .fd = run->target.fd, .events = POLLIN },
+		{ .fd = run->supervisor, .events = POLLIN },
+	};
+	bool supervised = run->supervisor >= 0;
+	bool end = poll(events, ARRAY_SIZE(events), run->busy ? 0 : supervised ? -1 : TRACER_POLL_MS) > 0 &&
+		   events[0].revents &&
+		   relay_pass(&run->relay, run->child.exited || supervised ? 0 : run->child.pid);
+
+	read_trace(run);
+	return !end;
+}
+
+/* A signal is the command's to obey or not. */
+static void follow_command(struct run *run)
+{
+	child_start(&run->child, &run->tracer, &run->relay);
+	run->supervisor = supervisor_start(&run->child, &run->tracer, &run->relay, run->settings.fail_on);
+	memory_offer_self();
+	while (run->supervisor < 0 ? !child_has_exited(&run->child) :
+				     !supervisor_saw_exit(run->supervisor, &run->child))
+		wait_and_read(run);
+	if (run->supervisor >= 0)
+		close(run->supervisor);
+	run->supervisor = -1;
+	run->told.status = run->child.status;
+}
+
+/* Returns whether it ended by itself. */
+static bool follow_target(struct run *run, uint64_t start_ns)
+{
+	uint64_t duration_ns = run->settings.duration_ns;
+
+	memory_offer_self();
+	if (!duration_ns && isatty(STDERR_FILENO))
+		warnx("following it until it ends, or Ctrl-C");
+	while (!target_has_ended(&run->target)) {
+		if (!wait_and_read(run) || run->over || ferror(run->output))
+			return false;
+		if (duration_ns && monotonic_ns() - start_ns >= duration_ns)
+			return false;
+	}
+	return true;
+}
+
+static void linger(struct run *run)
+{
+	uint64_t deadline_ns = monotonic_ns() + run->settings.linger_ns;
+
+	read_trace(run);
+	while (run->busy || (!run->over && trace_decoder_status(run->decoder)->live))
+		if (monotonic_ns() >= deadline_ns || !wait_and_read(run))
+			break;
+}
+
+static uint64_t own_cpu_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static void follow(struct run *run)
+{
+	/* A command's reader is a new process, whose time starts at 0. */
+	uint64_t start_ns = monotonic_ns(), start_cpu_ns = run->settings.command ? 0 : own_cpu_ns();
+	struct trace_status status;
+	bool ended = true;
+
+	run->supervisor = -1;
+	if (run->settings.command)
+		follow_command(run);
+	else
+		ended = follow_target(run, start_ns);
+	run->told.elapsed_ns = monotonic_ns() - start_ns;
+	run->told.ended = true;
+	if (ended)
+		linger(run);
+	run->told.reader_ns = own_cpu_ns() - start_cpu_ns;
+	run->profile->reader_ns = run->told.reader_ns;
+	tracer_stop(&run->tracer);
+	while (!run->over)
+		read_trace(run);
+	tracer_close(&run->tracer);
+	status = *trace_decoder_status(run->decoder);
+	trace_decoder_finish(run->decoder);
+	inference_finish(run->inference, &status);
+	facts_gather(&run->facts, run->profile);
+	profile_finish(run->profile, &status);
+}
+
+static void find_ranks(struct run *run)
+{
+	ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, &run->told, run->profile);
+	ranks_finish(&run->outcome.ranks);
+}
+
+/* Returns false if it could not be written. */
+static bool write_report(struct run *run)
+{
+	const struct run_facts *told = &run->told;
+
+	run->outcome = (struct outcome){
+		.profile = run->profile,
+		.command = told->command,
+		.job = told->job,
+		.pid = told->pid,
+		.leads = told->leads,
+		.unfinished = !told->ended,
+		.status = told->status,
+		.elapsed_ns = told->elapsed_ns,
+	};
+	if (told->leads)
+		find_ranks(run);
+	findings_of_run(&run->outcome.findings, run->profile, &told->site.node);
+	gaps_of_run(&run->outcome.gaps, run->profile, told->command);
+	run->settings.style.width = width_of(run->output);
+	if (run->settings.json)
+		outcome_print_json(run->output, &run->outcome);
+	else if (!run->settings.quiet)
+		outcome_print_text(run->output, &run->outcome, &run->settings.style);
+	if ((!ferror(run->output) && !fclose(run->output)) || errno == EPIPE)
+		return true;
+	warn("cannot write the report");
+	return false;
+}
+
+static int verdict(const struct run *run)
+{
+	return gate_status(&run->outcome.findings, &run->outcome.gaps, run->settings.fail_on);
+}
+
+static int report_again(struct run *run)
+{
+	static struct run_reader reader;
+
+	run_reader_open(&reader, run->settings.file);
+	if (run->settings.output && recording_kind_of(run->settings.output))
+		errx(EXIT_FAILURE, "will not write the report over a recording");
+	site_adopt(&reader.facts.site, run->settings.config);
+	run->output = open_output(run->settings.output, STDOUT_FILENO);
+	empty_output(run);
+	run->profile = run_reader_new_profile(&reader);
+	reader.shows_progress = !run->settings.events;
+	run_reader_play(&reader, first_sink(run), run->profile);
+	run->told = reader.facts;
+	return write_report(run) ? verdict(run) : EXIT_FAILURE;
+}
+
+/* The profile is left to exit, which frees it far faster. */
+int run_main(int argc, char **argv)
+{
+	static struct run run;
+	bool written;
+
+	run_settings_parse(&run.settings, argc, argv);
+	if (run.settings.file)
+		return report_again(&run);
+	find_subject(&run);
+	run.output = open_output(run.settings.output, STDERR_FILENO);
+	open_trace(&run);
+	empty_output(&run);
+	relay_open(&run.relay, run.settings.command);
+	follow(&run);
+	relay_close(&run.relay);
+
+	written = run_writer_finish(run.facts.writer, &run.told);
+	written &= write_report(&run);
+	if (run.outcome.status)
+		exit_as(run.outcome.status);
+	return written ? verdict(&run) : EXIT_FAILURE;
+}

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "cmd/serve/metrics.h"
+#include "cmd/serve/page.h"
+#include "model/report.h"
+
+#define KERNEL	"(kernel)"
+
+/* Every job touches a few of these, and a series for each would be most of them all. */
+static bool stores_nothing(const char *type)
+{
+	static const char *const types[] = {
+		"proc", "sysfs", "cgroup2", "cgroup", "devpts", "pipefs", "sockfs", "anon_inodefs",
+		"pidfs", "nsfs", "aio", "autofs", "debugfs", "tracefs", "securityfs", "selinuxfs",
+		"configfs", "efivarfs", "bpf", "mqueue",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (*type == *types[i] && !strcmp(type, types[i]))
+			return true;
+	return false;
+}
+
+/* Prometheus has its own use for a label called job. NULL stands for all others. */
+static void label_owner(struct labels *labels, const struct label *whose)
+{
+	labels_add(labels, "jobid", whose ? whose->job : OTHER);
+	labels_add(labels, "user", whose ? user_of(whose) : OTHER);
+}
+
+static const char *mount_label(const struct label *whose)
+{
+	if (whose->fstype && stores_nothing(whose->fstype))
+		return KERNEL;
+	return whose->source ?: whose->mount ?: "";
+}
+
+static void label_mount(struct labels *labels, const struct label *whose)
+{
+	const char *mount = whose ? mount_label(whose) : OTHER;
+
+	labels_add(labels, "mount", mount);
+	labels_add(labels, "fstype", whose && whose->fstype && strcmp(mount, KERNEL) != 0 ?
+				     whose->fstype : "");
+	labels_add(labels, "shared", whose && whose->shared ? "true" : "false");
+}
+
+static struct series *use(struct counter_table *table, const struct label *owner,
+			  const struct label *mount, uint32_t uid, enum series_rank rank)
+{
+	struct labels labels;
+
+	labels.length = 0;
+	label_owner(&labels, owner);
+	if (table->counters & FILE_CALLS)
+		label_mount(&labels, mount);
+	return series_use(&table->series, &labels, (struct claim){ uid, owner, rank });
+}
+
+/* Any user can mount thousands of these, and none of them loads a site's servers. */
+static bool is_private(const struct label *whose)
+{
+	if (whose->shared || !whose->fstype || stores_nothing(whose->fstype))
+		return false;
+	return whose->mntns || *whose->mount != '/' || !strncmp(whose->fstype, "fuse", strlen("fuse"));
+}
+
+/* Past the cap, a shared file system still keeps its name, so its sum over the nodes is right. */
+static struct series *series_of(struct counter_table *table, const struct selection *filter,
+				const struct label *whose)
+{
+	const struct selection jobs = { .jobs = filter->jobs }, mounts = { .mounts = filter->mounts };
+	bool has_job = selection_takes(&jobs, whose);
+	bool has_mount = whose->kind == IXSTAT_KIND_MOUNT && selection_takes(&mounts, whose);
+	enum series_rank rank = has_mount && is_private(whose) ? SERIES_PRIVATE : SERIES_ORDINARY;
+	struct series *series = NULL;
+
+	if (has_job)
+		series = use(table, whose, has_mount ? whose : NULL, whose->uid, rank);
+	if (!series && has_mount && (whose->shared || !has_job))
+		series = use(table, NULL, whose, whose->uid, whose->shared ? SERIES_FAVOURED : rank);
+	if (!series && has_mount && has_job)
+		series = use(table, whose, NULL, whose->uid, SERIES_ORDINARY);
+	return series ?: table->other;
+}
+
+struct taking {
+	struct counter_table *table;
+	const struct selection *filter;
+	bool counting;
+};
+
+static void take_row(void *context, const struct row *row)
+{
+	const struct taking *taking = context;
+	struct counter_table *table = taking->table;
+	struct series *series = series_of(table, taking->filter, &row->label);
+
+	table->measured = row->counts.measured;
+	for (size_t i = 0; taking->counting && i < table->columns.length; i++) {
+		const struct column *column = table->columns.items[i];
+
+		series->of[i] += counts_sum(&row->counts, column->counters);
+	}
+}
+
+/* With idle rows too, the report has all that live or have risen. The rest have finished. */
+static void take_view(struct counter_table *table, const struct selection *filter,
+		      const struct ledger *ledger, bool counting)
+{
+	struct selection selection = {
+		.view = view_find(table->view),
+		.idle_too = true,
+		.counters = table->counters,
+	};
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL };
+	struct series *series;
+
+	list_for_each(series, &table->series.all)
+		series->users = series == table->other;
+	report_visit(&report, ledger, take_row, &(struct taking){ table, filter, counting });
+}
+
+/*
+ * Once the module has dropped rows, a job's total may be below what an earlier exporter
+ * last showed. Prometheus would take that for a reset, and count all of it again.
+ */
+static bool totals_are_whole(const struct ledger *ledger)
+{
+	const struct account *account;
+
+	list_for_each(account, &ledger->risen) {
+		struct label label = account_label(account);
+
+		if (is_remainder(&label) && label.exited)
+			return false;
+	}
+	return true;
+}
+
+static void take_meta(struct metrics *metrics, const struct meta *meta)
+{
+	struct meta *latest = &metrics->latest;
+
+	if (latest->time_ns && latest->load_id != meta->load_id) {
+		metrics->reloads++;
+		*latest = (struct meta){};
+	}
+	metrics->untracked += meta->untracked - latest->untracked;
+	metrics->overflowed += meta->overflowed - latest->overflowed;
+	metrics->evicted += meta->evicted - latest->evicted;
+	*latest = *meta;
+}
+
+void metrics_take(struct metrics *metrics, const struct ledger *ledger)
+{
+	bool counting = metrics->latest.time_ns || totals_are_whole(ledger);
+
+	take_meta(metrics, &ledger->meta);
+	take_view(&metrics->by_job, &metrics->filter, ledger, counting);
+	take_view(&metrics->by_mount, &metrics->filter, ledger, counting);
+}
+
+static struct series *use_breach(struct metrics *metrics, const char *limit,
+				 const struct label *whose, const char *comm)
+{
+	struct labels labels = {};
+
+	labels_add(&labels, "limit", limit);
+	label_owner(&labels, whose);
+	labels_add(&labels, "mount", whose ? mount_label(whose) : OTHER);
+	labels_add(&labels, "comm", comm);
+	return series_use(&metrics->breaches, &labels,
+			  whose ? (struct claim){ whose->uid, true, SERIES_FAVOURED } :
+				  (struct claim){ NO_ID, false, SERIES_VITAL });
+}
+
+struct series *metrics_breach(struct metrics *metrics, const char *limit, const struct label *whose,
+			      const char *comm)
+{
+	struct series *series = use_breach(metrics, limit, whose, comm) ?:
+				use_breach(metrics, OTHER, NULL, OTHER);
+
+	series->of[0]++;
+	return series;
+}
+
+/* PromQL can add, but this sum is in nearly every query. */
+static bool is_metric(const struct column *column)
+{
+	return column->type == COLUMN_COUNTER && (!column->derived || column->counters == METADATA_CALLS);
+}
+
+static void init_table(struct metrics *metrics, struct counter_table *table, const char *view,
+		       unsigned int scope)
+{
+	table->view = view;
+	for (const struct column *column = columns; column < columns + nr_columns; column++) {
+		if (is_metric(column) && (column->scope & (IXSTAT_ON_TASK | IXSTAT_ON_MOUNT)) == scope) {
+			list_add(&table->columns, (void *)column);
+			table->counters |= column->counters;
+		}
+	}
+	table->series.room = &metrics->room;
+	table->series.nr_metrics = table->columns.length;
+	table->other = use(table, NULL, NULL, NO_ID, SERIES_VITAL);
+}
+
+void metrics_init(struct metrics *metrics)
+{
+	metrics->start_ns = moment_now().wall_ns;
+	metrics->breaches = (struct series_table){ &metrics->room, .nr_metrics = NR_BREACH_METRICS };
+	/* The breaches that find no room get their series only when there is one. */
+	metrics->room.used = NR_OWN_METRICS + NR_BREACH_METRICS;
+	init_table(metrics, &metrics->by_job, "job,user", IXSTAT_ON_TASK);
+	init_table(metrics, &metrics->by_mount, "job,user,mount", IXSTAT_ON_TASK | IXSTAT_ON_MOUNT);
+}
+
+void metrics_free(struct metrics *metrics)
+{
+	series_free(&metrics->by_job.series);
+	series_free(&metrics->by_mount.series);
+	series_free(&metrics->breaches);
+	series_room_free(&metrics->room);
+	free(metrics->by_job.columns.items);
+	free(metrics->by_mount.columns.items);
+	selection_free(&metrics->filter);
+}

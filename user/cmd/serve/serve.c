@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/config.h"
+#include "cli/options.h"
+#include "cmd/serve/exporter.h"
+#include "cmd/serve/http.h"
+#include "cmd/serve/serve.h"
+#include "cmd/serve/textfile.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+
+#define DEFAULT_ADDRESS	"127.0.0.1:9478"
+#define NS_PER_MS	1000000
+
+struct server {
+	const char *address, *textfile, *config;
+	uint64_t interval_ns, count;
+	bool check_only;
+	struct access access;
+
+	struct exporter exporter;
+	struct http *http;	/* NULL if there is only the file */
+	int signals;
+	uint64_t written, next_write_ns;
+	int write_error;	/* of the last attempt */
+	struct log *log;	/* of breaches */
+	bool log_is_failing;
+};
+
+static const char usage[] =
+	"Usage: ixstat serve [options] [interval [count]]\n"
+	"\n"
+	"Gives Prometheus the counters by job, user and mount, at /metrics or in a file\n"
+	"that is replaced at each interval (15 s). It also holds jobs to the [limits] in\n"
+	CONFIG_PATH ", and prints a line of JSON for each breach and for its end.\n"
+	"SIGHUP makes it read them again. Without CAP_PERFMON it sees only its own user.\n"
+	"On this node, root and system accounts get all series, and other users their own.\n";
+
+static const char notes[] =
+	"A limit looks like this; ixstat(1) has the rest:\n"
+	"  storm = over 1,000 metadata calls a second on /scratch for 20 s\n"
+	"\n"
+	"Examples:\n"
+	"  ixstat serve --listen 0.0.0.0:9478 --allow 192.0.2.10\n"
+	"  ixstat serve --job 'slurm:*' --mount shared   far fewer series\n"
+	"  ixstat serve --textfile /var/lib/prometheus/node-exporter/ixstat.prom\n"
+	"\n"
+	"Exit status: 0 fine, 1 failed, 2 bad usage.\n";
+
+#define IN(member)	offsetof(struct server, member)
+#define METRICS(member)	IN(exporter.metrics.member)
+
+static const struct cli_option serve_options[] = {
+	{ "--listen", 0, "ADDRESS:PORT", cli_text, IN(address), "in place of " DEFAULT_ADDRESS },
+	{ "--allow", 0, "LIST", access_take_networks, IN(access),
+	  "give all series to other hosts with these addresses,\nsuch as 192.0.2.10,10.1.0.0/16, or to 'any'" },
+	{ "--allow-user", 0, "LIST", access_take_users, IN(access), "likewise to these users of this node" },
+	{ "--token-file", 0, "FILE", cli_text, IN(access.token_file),
+	  "likewise to whoever sends the bearer token in here" },
+	{ "--textfile", 0, "FILE", cli_text, IN(textfile),
+	  "write this for node_exporter, and listen only if\n--listen is given too" },
+	{ "--job", 0, "LIST", take_names, METRICS(filter.jobs),
+	  "name only these jobs, and sum the rest as " OTHER },
+	{ "--mount", 0, "LIST", take_names, METRICS(filter.mounts),
+	  "likewise these mounts, or those that are 'shared'" },
+	{ "--max-series", 0, "N", cli_positive, METRICS(room.cap),
+	  "sum further jobs as " OTHER " (default 50000)" },
+	{ "--linger", 0, "SECONDS", cli_seconds, METRICS(linger_ns),
+	  "how long a finished job stays, from the first scrape\nof its last counts (default 300)" },
+	{ "--config", 0, "FILE", cli_text, IN(config),
+	  "read limits and job patterns from here, not\n" CONFIG_PATH },
+	{ "--check", 0, NULL, cli_flag, IN(check_only), "print the limits as they are understood, and exit" },
+	{}
+};
+
+static void parse(struct server *server, int argc, char **argv)
+{
+	const struct cli_group groups[] = { { "Options", serve_options, server }, {} };
+	const struct cli cli = { .usage = usage, .notes = notes, .groups = groups };
+	struct metrics *metrics = &server->exporter.metrics;
+	char **operands;
+
+	server->interval_ns = 15 * NS_PER_SECOND;
+	metrics->room.cap = 50000;
+	metrics->linger_ns = 300 * NS_PER_SECOND;
+	operands = argv + cli_parse(&cli, argc, argv);
+	if (*operands && !server->textfile)
+		usage_error("an interval goes with --textfile; a scrape always gets fresh counts");
+	parse_schedule(operands, &server->interval_ns, &server->count);
+	if (metrics->room.cap < MIN_SERIES)
+		usage_error("--max-series must be at least %d; one job takes about 100", MIN_SERIES);
+	if (!server->textfile && !server->address)
+		server->address = DEFAULT_ADDRESS;
+	if (!server->address && (access_admits_hosts(&server->access) || server->access.uids.length))
+		usage_error("--allow, --allow-user and --token-file go with --listen");
+}
+
+static void print_limits(const struct list *limits)
+{
+	const struct limit *limit;
+
+	list_for_each(limit, limits) {
+		printf("%s = ", limit->name);
+		print_name(stdout, limit->text, SIZE_MAX);
+		putchar('\n');
+	}
+}
+
+static void reload(struct server *server)
+{
+	struct list limits = {};
+	const char *mistake = config_load_limits(server->config, &limits);
+
+	server->exporter.metrics.config_refused = mistake;
+	if (mistake) {
+		warnx("%s; the old settings stay", mistake);
+		return;
+	}
+	warnx("read the settings again; limits in force: %zu", limits.length);
+	warden_adopt(&server->exporter.warden, &limits, "reloaded");
+}
+
+static struct buffer make_page(void *context, uint32_t uid)
+{
+	struct server *server = context;
+
+	server->exporter.metrics.log = log_status(server->log);
+	return exporter_page(&server->exporter, uid, monotonic_ns());
+}
+
+/* Breaches name every user's jobs, and a shell makes a file that all can read. */
+static void open_log(struct server *server)
+{
+	struct stat status;
+
+	if (!fstat(STDOUT_FILENO, &status) && S_ISREG(status.st_mode) && (status.st_mode & S_IROTH))
+		fchmod(STDOUT_FILENO, status.st_mode & ~S_IRWXO);
+	server->log = log_open(STDOUT_FILENO);
+	server->exporter.warden.log = log_file(server->log);
+}
+
+static const char *explain_log(const struct log_status *status)
+{
+	return status->error ? strerror(status->error) : "nothing reads it";
+}
+
+/* Says when the log of breaches begins to fail, and when it has caught up. */
+static void watch_log(struct server *server)
+{
+	struct log_status status = log_status(server->log);
+	bool full = status.waiting && stream_is_full(STDOUT_FILENO);
+
+	if (!server->log_is_failing && (status.error || full)) {
+		warnx("cannot write breaches to standard output: %s; they wait in memory",
+		      explain_log(&status));
+		server->log_is_failing = true;
+	} else if (server->log_is_failing && !status.waiting) {
+		warnx("the log of breaches has caught up; lines dropped so far: %ju",
+		      (uintmax_t)status.dropped);
+		server->log_is_failing = false;
+	}
+}
+
+/* Returns whether every line has been written. */
+static bool close_log(struct server *server)
+{
+	struct log_status status = log_drain(server->log);
+
+	if (status.waiting || status.dropped)
+		warnx("%ju lines of the log of breaches were lost: %s",
+		      (uintmax_t)(status.waiting + status.dropped), explain_log(&status));
+	return !status.waiting && !status.dropped;
+}
+
+/* At first a failure is a mistake. Later it may be a full disk, which passes. */
+static void write_file(struct server *server)
+{
+	struct buffer page = make_page(server, EVERYONE);
+	int error = textfile_write(server->textfile, &page);
+
+	free(page.data);
+	if (error && error != server->write_error)
+		warnx("cannot write %s: %s", quoted_path(server->textfile), strerror(error));
+	if (error && !server->written)
+		exit(EXIT_FAILURE);
+	server->write_error = error;
+	server->written++;
+	server->next_write_ns = next_deadline(server->next_write_ns, server->interval_ns);
+}
+
+static int catch_signals(void)
+{
+	sigset_t signals;
+	int fd;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (fd < 0)
+		err(EXIT_FAILURE, "cannot catch signals");
+	return fd;
+}
+
+/* Serves clients, for no longer than until @wake_ns. Returns a signal that came, or 0. */
+static unsigned int attend(struct server *server, uint64_t wake_ns)
+{
+	struct pollfd files[] = {
+		{ .fd = server->signals, .events = POLLIN },
+		{ .fd = server->http ? http_fd(server->http) : -1, .events = POLLIN },
+	};
+	uint64_t now_ns = monotonic_ns();
+	uint64_t ms = wake_ns > now_ns ? (wake_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS : 0;
+	struct signalfd_siginfo came;
+
+	poll(files, ARRAY_SIZE(files), (int)(server->http ? min_u64(ms, http_patience_ms(server->http)) : ms));
+	if (files[0].revents && read(server->signals, &came, sizeof(came)) == sizeof(came))
+		return came.ssi_signo;
+	if (server->http)
+		http_run(server->http);
+	return 0;
+}
+
+static void serve(struct server *server)
+{
+	unsigned int signal = 0;
+
+	while (signal != SIGINT && signal != SIGTERM) {
+		uint64_t wake_ns;
+
+		if (signal == SIGHUP)
+			reload(server);
+		watch_log(server);
+		wake_ns = exporter_run(&server->exporter, monotonic_ns());
+		if (server->textfile && monotonic_ns() >= server->next_write_ns) {
+			/* The last page comes once the breaches have ended. */
+			if (server->written + 1 == server->count)
+				return;
+			write_file(server);
+		}
+		signal = attend(server, server->textfile ? min_u64(wake_ns, server->next_write_ns) : wake_ns);
+	}
+}
+
+int serve_main(int argc, char **argv)
+{
+	static struct server server;
+	struct exporter *exporter = &server.exporter;
+	struct list limits = {};
+	const char *mistake;
+	bool logged;
+
+	parse(&server, argc, argv);
+	mistake = config_load_limits(server.config, &limits);
+	if (mistake)
+		errx(EXIT_FAILURE, "%s", mistake);
+	access_load(&server.access);
+	if (server.check_only) {
+		print_limits(&limits);
+		limits_free(&limits);
+		return EXIT_SUCCESS;
+	}
+
+	server.signals = catch_signals();
+	log_take_stderr();
+	open_log(&server);
+	if (server.address)
+		server.http = http_open(server.address, &server.access, make_page, &server);
+	exporter_start(exporter, monotonic_ns());
+	warden_adopt(&exporter->warden, &limits, NULL);
+	serve(&server);
+
+	warden_stop(&exporter->warden);
+	logged = close_log(&server);
+	if (server.textfile)
+		write_file(&server);
+	if (server.http)
+		http_close(server.http);
+	exporter_free(exporter);
+	access_free(&server.access);
+	return server.write_error || !logged ? EXIT_FAILURE : EXIT_SUCCESS;
+}

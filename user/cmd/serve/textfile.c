@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/serve/textfile.h"
+#include "lib/text.h"
+#include "lib/util.h"
+
+/* The collector runs as another user, and gets in by the group of its directory. */
+static mode_t share_with_group(int fd, const char *path)
+{
+	char *copy = must(strdup(path));
+	struct stat directory, file;
+	bool shared = !stat(dirname(copy), &directory) && !fstat(fd, &file) &&
+		      (file.st_gid == directory.st_gid || !fchown(fd, (uid_t)-1, directory.st_gid));
+
+	free(copy);
+	return shared ? 0640 : 0600;
+}
+
+/* No sync: after a crash the counts are void anyway. */
+static int fill(int fd, const char *path, const struct buffer *page)
+{
+	FILE *file = must(fdopen(fd, "w"));
+	int error = fchmod(fd, share_with_group(fd, path)) ||
+		    fwrite(page->data, 1, page->size, file) < page->size ? errno : 0;
+
+	return fclose(file) && !error ? errno : error;
+}
+
+int textfile_write(const char *path, const struct buffer *page)
+{
+	char *draft = NULL;
+	int fd, error;
+
+	/* The collector reads only what ends in .prom. */
+	say(&draft, "%s.XXXXXX", path);
+	fd = mkostemp(draft, O_CLOEXEC);
+	error = fd < 0 ? errno : fill(fd, path, page);
+	if (!error && rename(draft, path))
+		error = errno;
+	if (error && fd >= 0)
+		unlink(draft);
+	free(draft);
+	return error;
+}

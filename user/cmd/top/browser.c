@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "cmd/top/browser.h"
+#include "lib/intern.h"
+#include "lib/text.h"
+
+static const struct column *default_sort(const struct browser *browser)
+{
+	const char *name = browser->level->view->wide_sort;
+
+	return browser->wide && name ? column_find(name) : NULL;
+}
+
+void browser_open(struct browser *browser, const struct options *options, struct feed *feed)
+{
+	*browser = (struct browser){
+		.options = options,
+		.feed = feed,
+		.levels[0] = { .view = options->selection.view, .sort = options->selection.sort },
+		.level = browser->levels,
+		.wide = options->wide,
+		.idle_too = options->selection.idle_too,
+		.stale = true,
+	};
+	if (browser->level->sort == default_sort(browser))
+		browser->level->sort = NULL;
+}
+
+static bool is_under_process(const struct browser *browser)
+{
+	return browser_is_inside(browser) && view_has(browser->level[-1].view, column_find("pid"));
+}
+
+/* Labels come first, since a narrow screen loses the end. A call's name leads its numbers. */
+static int rank_of(const struct view *view, const struct column *column)
+{
+	if (column->scope)
+		return 2;
+	return view->kind == IXSTAT_KIND_SYSCALL && column->type == COLUMN_ID;
+}
+
+static void choose_columns(struct browser *browser)
+{
+	const struct options *options = browser->options;
+	const struct level *level = browser->level;
+	const struct column *column;
+	struct list wanted = {};
+	bool has_sort = false;
+
+	if (level->view == options->selection.view && browser->wide == options->wide)
+		list_for_each(column, &options->columns)
+			list_add(&wanted, (void *)column);
+	else
+		view_choose(level->view, browser->wide ? level->view->wide : level->view->table,
+			    &wanted);
+	list_for_each(column, &wanted)
+		has_sort |= column == level->sort;
+	if (level->sort && !has_sort)
+		list_add(&wanted, (void *)level->sort);
+
+	browser->columns.length = 0;
+	for (int rank = 0; rank <= 2; rank++)
+		list_for_each(column, &wanted)
+			if (rank_of(level->view, column) == rank)
+				list_add(&browser->columns, (void *)column);
+	free(wanted.items);
+}
+
+static struct list filter_if(struct browser *browser, bool applies, struct list filter)
+{
+	if (filter.length)
+		*(applies ? &browser->filters_apply : &browser->filters_lapse) = true;
+	return applies ? filter : (struct list){};
+}
+
+/* Each filter of the command line holds in the views that know what it asks about. */
+static void choose_selection(struct browser *browser)
+{
+	const struct selection *given = &browser->options->selection;
+	const struct level *level = browser->level;
+	struct selection *selection = &browser->selection;
+	enum ixstat_kind kind = level->view->kind;
+	bool tasks = kind_is_task(kind), owned = kind_is_owned(kind);
+	bool tree = kind == IXSTAT_KIND_SYSCALL && selection_only_pid(given);
+
+	browser->filters_apply = given->comm && tasks;
+	browser->filters_lapse = given->comm && !tasks;
+	*selection = (struct selection){
+		.view = level->view,
+		.comm = tasks ? given->comm : NULL,
+		.idle_too = browser->idle_too,
+		.sort = level->sort ?: default_sort(browser),
+	};
+	selection->cpus = filter_if(browser, kind == IXSTAT_KIND_CPU, given->cpus);
+	selection->pids = filter_if(browser, tasks || tree, given->pids);
+	selection->uids = filter_if(browser, owned, given->uids);
+	selection->jobs = filter_if(browser, owned, given->jobs);
+	selection->mounts = filter_if(browser, kind == IXSTAT_KIND_MOUNT, given->mounts);
+	selection_use(selection, &browser->columns);
+
+	if (is_under_process(browser)) {
+		browser->parent_pid.first = level[-1].chosen.label.pid;
+		browser->parent_pid.last = level[-1].chosen.label.pid;
+		browser->parent_pids = &browser->parent_pid;
+		selection->pids = (struct list){ .items = &browser->parent_pids, .length = 1 };
+		/* A thread need not be named as its process is. */
+		selection->comm = NULL;
+	}
+}
+
+/* The columns in which a row agrees with the row that it is a part of. */
+static void choose_ties(const struct browser *browser, struct list *ties)
+{
+	if (!browser_is_inside(browser) || is_under_process(browser))
+		return;
+	for (const struct column *const *key = browser->level[-1].view->keys; *key; key++)
+		if (view_has(browser->level->view, *key))
+			list_add(ties, (void *)*key);
+}
+
+static bool is_part(const struct browser *browser, const struct list *ties, const struct row *row)
+{
+	const struct column *column;
+
+	list_for_each(column, ties)
+		if (column_compare(column, &browser->level[-1].chosen, row))
+			return false;
+	return true;
+}
+
+static bool passes_filter(const struct browser *browser, const struct row *row)
+{
+	const char *filter = browser->level->filter;
+	const struct column *column;
+	char number[NUMBER_SIZE];
+
+	if (!*filter)
+		return true;
+	list_for_each(column, &browser->columns) {
+		struct value value;
+
+		if (column->scope)
+			break;
+		value = column_value(column, row);
+		if (!value.present || column->yes_or_no)
+			continue;
+		if (column->type == COLUMN_ID)
+			format_number(number, value.number);
+		if (strcasestr(column->type == COLUMN_ID ? number : value.text, filter))
+			return true;
+	}
+	return false;
+}
+
+/* Returns the length of @rows if it is not among them. */
+static size_t find_chosen(const struct level *level, const struct list *rows)
+{
+	size_t i = 0;
+
+	while (i < rows->length && view_compare(level->view, rows->items[i], &level->chosen))
+		i++;
+	return i;
+}
+
+/* A chosen row that would drop out stays in its place, or the next key would act on another. */
+static void keep_chosen(struct browser *browser)
+{
+	struct list *rows = &browser->rows, *all = &browser->report.rows;
+	struct level *level = browser->level;
+	size_t i = find_chosen(level, rows);
+
+	if (i < rows->length) {
+		level->cursor = i;
+		return;
+	}
+	if (level->cursor > rows->length)
+		level->cursor = rows->length;
+	browser->resting.label = level->chosen.label;
+	browser->resting.counts.measured = level->chosen.counts.measured;
+	i = find_chosen(level, all);
+	list_add(rows, NULL);
+	memmove(rows->items + level->cursor + 1, rows->items + level->cursor,
+		(rows->length - level->cursor - 1) * sizeof(void *));
+	rows->items[level->cursor] = i < all->length ? all->items[i] : &browser->resting;
+}
+
+static void choose_rows(struct browser *browser)
+{
+	size_t limit = browser->options->selection.top ?: SIZE_MAX;
+	const struct ledger *ledger = &browser->feed->source.ledger;
+	struct list ties = {};
+	struct row *row;
+
+	browser->report.selection = &browser->selection;
+	browser->report.period = PERIOD_INTERVAL;
+	browser->report.interval_ns = ledger->meta.time_ns - ledger->settled_ns;
+	report_add(&browser->report, ledger);
+	report_sort(&browser->report);
+
+	choose_ties(browser, &ties);
+	list_for_each(row, &browser->report.rows)
+		if (browser->rows.length < limit && is_part(browser, &ties, row) &&
+		    passes_filter(browser, row))
+			list_add(&browser->rows, row);
+	free(ties.items);
+	if (browser->level->following) {
+		keep_chosen(browser);
+		browser_move(browser, 0);
+	} else {
+		browser->level->cursor = 0;
+	}
+}
+
+void browser_update(struct browser *browser)
+{
+	struct feed *feed = browser->feed;
+	bool calls = browser->level->view->kind == IXSTAT_KIND_SYSCALL;
+
+	if (!browser->stale)
+		return;
+	browser->stale = false;
+	/* Each load gives out the same serial numbers to other tasks. */
+	for (size_t i = 0; i < MAX_LEVELS && browser->reloads != feed->source.ledger.reloads; i++)
+		browser->levels[i].following = false;
+	browser->reloads = feed->source.ledger.reloads;
+	browser->rows.length = 0;
+	report_free(&browser->report);
+	choose_columns(browser);
+	choose_selection(browser);
+	feed_watch(feed, calls, selection_only_pid(&browser->selection));
+	if (feed->ready && !(calls && (feed->watch_is_new || !feed->source.module.watching)))
+		choose_rows(browser);
+}
+
+const struct row *browser_selected(const struct browser *browser)
+{
+	return browser->rows.length ? browser->rows.items[browser->level->cursor] : NULL;
+}
+
+void browser_move(struct browser *browser, long rows)
+{
+	long last = (long)browser->rows.length - 1, to = (long)browser->level->cursor + rows;
+	struct level *level = browser->level;
+
+	if (last < 0)
+		return;
+	level->cursor = to < 0 ? 0 : to > last ? last : to;
+	level->chosen = *browser_selected(browser);
+	level->following = true;
+}
+
+static void start_level(struct browser *browser, struct level *level, const struct view *view)
+{
+	const struct column *sort = browser->level->sort;
+
+	/* Only a view of what has a mount can honour --mount. */
+	if (browser->options->selection.mounts.length)
+		view = view_on_mounts(view) ?: view;
+	*level = (struct level){ .view = view, .sort = sort && view_has(view, sort) ? sort : NULL };
+	browser->level = level;
+	browser->stale = true;
+}
+
+void browser_switch(struct browser *browser, const struct view *view)
+{
+	start_level(browser, browser->levels, view);
+}
+
+void browser_sort(struct browser *browser, int step)
+{
+	size_t length = browser->columns.length, at = 0;
+	struct level *level = browser->level;
+
+	while (at < length && browser->columns.items[at] != level->sort)
+		at++;
+	do {
+		at = (at + length + 1 + step) % (length + 1);
+		level->sort = at < length ? browser->columns.items[at] : NULL;
+	} while (level->sort && level->sort->type == COLUMN_SIZES);
+	level->following = false;
+	browser->stale = true;
+}
+
+static bool has(const struct browser *browser, const char *key)
+{
+	return view_has(browser->level->view, column_find(key));
+}
+
+const struct view *browser_parts(const struct browser *browser)
+{
+	const struct view *view = browser->level->view;
+
+	if (view == view_find("mount"))
+		return view_find("job,mount");
+	if (view == view_find("process"))
+		return view_find("task");
+	return has(browser, "pid") || has(browser, "cpu") || has(browser, "syscall") ?
+		NULL : view_find("process");
+}
+
+const struct view *browser_mounts(const struct browser *browser)
+{
+	if (has(browser, "mount"))
+		return NULL;
+	return view_find(intern_printf("%s,mount", browser->level->view->name));
+}
+
+const struct view *browser_calls(const struct browser *browser)
+{
+	return browser->level->view == view_find("process") ? view_find("syscall") : NULL;
+}
+
+void browser_enter(struct browser *browser, const struct view *view)
+{
+	if (!browser_selected(browser) || browser->level == &browser->levels[MAX_LEVELS - 1])
+		return;
+	browser_move(browser, 0);
+	start_level(browser, browser->level + 1, view);
+}
+
+void browser_leave(struct browser *browser)
+{
+	if (browser_is_inside(browser))
+		browser->level--;
+	else
+		browser->level->following = false;
+	browser->stale = true;
+}
+
+void browser_close(struct browser *browser)
+{
+	report_free(&browser->report);
+	free(browser->columns.items);
+	free(browser->rows.items);
+}

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* All that surrounds the table: title, tabs, histograms, status line and help. */
+#include <string.h>
+
+#include "cmd/top/pen.h"
+#include "cmd/top/screen.h"
+#include "cmd/top/terminal.h"
+#include "lib/intern.h"
+#include "model/losses.h"
+#include "output/cell.h"
+#include "output/histogram.h"
+
+#define MAX_CRUMB_WIDTH	24
+#define KEY_WIDTH	18
+
+/* As the screen gets lower, these go one by one. */
+#define LINES_FOR_SIZES		12
+#define LINES_FOR_TABS		10
+#define LINES_FOR_HELP		8
+#define LINES_FOR_STATUS	5
+#define LINES_FOR_TITLE		4
+
+static void put_at_right(int y, enum style style, const char *text)
+{
+	struct pen pen = { y, COLS - (int)strlen(text) };
+
+	if (pen.x >= 0)
+		pen_put(&pen, style, text);
+}
+
+/* Such as "slurm:7 /home", or "logger 812". */
+static void put_identity(struct pen *pen, enum style style, const struct browser *browser,
+			 const struct view *view, const struct row *row, int max_width)
+{
+	static const char *const names[] = { "job", "user", "path", "mount", "syscall", "cpu" };
+	bool task = view_has(view, column_find("comm")), first = true;
+	char text[CELL_SIZE];
+
+	if (task) {
+		pen_put_name(pen, style, row->label.comm, max_width);
+		if (view_has(view, column_find("pid")))
+			pen_printf(pen, style, " %u",
+				   view->kind == IXSTAT_KIND_TASK ? row->label.tid : row->label.pid);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const struct column *column = column_find(names[i]);
+
+		if (!view_has(view, column))
+			continue;
+		cell_format(text, &browser->report, column, row, max_width);
+		pen_put(pen, style, first ? "" : " ");
+		pen_put(pen, style, text);
+		first = false;
+	}
+}
+
+static void draw_title(const struct screen *screen, int y)
+{
+	const struct browser *browser = &screen->browser;
+	const struct source *source = &browser->feed->source;
+	const struct column *sort = browser->selection.sort;
+	struct pen pen = { y, 0 };
+	char clock[MOMENT_SIZE];
+
+	(source->playback ? format_date : format_clock)(clock, &source->moment);
+	pen_put(&pen, STYLE_STRONG, clock);
+	pen_printf(&pen, STYLE_PLAIN, "  per second%s",
+		   columns_have_time(&browser->columns) ? ", times in %" : "");
+	if (sort) {
+		pen_printf(&pen, STYLE_PLAIN, ", sorted by %s", sort->heading);
+		pen_printf(&pen, STYLE_FAINT, " (%s)", sort->description);
+	} else if (browser->level->view->kind != IXSTAT_KIND_CPU) {
+		pen_put(&pen, STYLE_PLAIN, ", busiest first");
+	}
+	if (browser->feed->at_end)
+		put_at_right(y, STYLE_ALERT, " END ");
+	else if (screen->paused)
+		put_at_right(y, STYLE_ALERT, " PAUSED ");
+}
+
+static void draw_tabs(const struct screen *screen, int y)
+{
+	int current = current_tab(screen);
+	struct pen pen = { y, 0 };
+
+	for (int tab = 0; tab < NR_TABS; tab++) {
+		if (tab == current) {
+			pen_printf(&pen, STYLE_SORTED, "[%d:%s]", tab + 1, tabs[tab]);
+			continue;
+		}
+		pen_printf(&pen, STYLE_KEY, "%s%d", tab && tab == current + 1 ? "" : " ", tab + 1);
+		pen_printf(&pen, STYLE_PLAIN, ":%s", tabs[tab]);
+	}
+}
+
+/* The row that each level was opened from. Only the last limits the rows. */
+static void draw_path(const struct browser *browser, int y)
+{
+	struct pen pen = { y, 0 };
+
+	for (const struct level *level = browser->levels; level < browser->level; level++) {
+		pen_printf(&pen, STYLE_PLAIN, "%s ", level->view->name);
+		put_identity(&pen, STYLE_STRONG, browser, level->view, &level->chosen,
+			     MAX_CRUMB_WIDTH);
+		pen_put(&pen, STYLE_PLAIN, " > ");
+	}
+	pen_printf(&pen, STYLE_SORTED, "[%s]", browser->level->view->name);
+	if (browser_is_inside(browser) && browser->level[-1].view->kind == IXSTAT_KIND_MOUNT &&
+	    browser->level->view->kind != IXSTAT_KIND_MOUNT)
+		pen_put(&pen, STYLE_PLAIN, " on all mounts");
+}
+
+static const char *why_empty(const struct screen *screen)
+{
+	const struct browser *browser = &screen->browser;
+	const struct feed *feed = browser->feed;
+
+	if (feed->source.absent)
+		return "The module was unloaded; waiting for it.";
+	if (feed->source.module.refusal)
+		return feed->source.module.refusal;
+	if (!feed->ready && feed->source.playback)
+		return "No interval ends here. Press ] for the next.";
+	if (!feed->ready || feed->watch_is_new)
+		return screen->paused ? "Nothing was measured before the pause." : "Measuring...";
+	if (browser->idle_too)
+		return "No row matches.";
+	return "No active row matches. Press a for idle rows too.";
+}
+
+static void draw_sizes(const struct browser *browser, int y, int height)
+{
+	const struct row *row = browser_selected(browser);
+	const struct column *sizes = column_find("read_sizes");
+	struct histogram histogram;
+	char text[HISTOGRAM_LINE_SIZE];
+	struct pen pen = { y, 0 };
+	size_t room = height - 1;
+
+	pen_put(&pen, STYLE_HEADING, "File reads and writes by size");
+	if (row) {
+		pen_put(&pen, STYLE_HEADING, ": ");
+		put_identity(&pen, STYLE_HEADING, browser, browser->level->view, row, COLS / 2);
+	}
+	pen_fill(&pen, STYLE_HEADING, COLS);
+	if (!row)
+		return;
+	pen = (struct pen){ y + 1, 0 };
+	if (!view_has(browser->level->view, sizes) || !column_value(sizes, row).present) {
+		pen_put(&pen, STYLE_FAINT, "Not measured for these rows.");
+		return;
+	}
+	histogram_init(&histogram, &browser->report, row, COLS);
+	if (!histogram.lines)
+		pen_put(&pen, STYLE_FAINT, "None in this interval.");
+	for (size_t line = 0; line < histogram.lines && line < room; line++) {
+		pen = (struct pen){ y + 1 + (int)line, 0 };
+		histogram_line(text, &histogram, line);
+		if (line + 1 == room && histogram.lines > room)
+			pen_printf(&pen, STYLE_FAINT, "and %zu larger sizes", histogram.lines - line);
+		else
+			pen_put(&pen, STYLE_PLAIN, text);
+	}
+}
+
+/* A third of the room at least, so that it seldom jumps; more if the row needs it. */
+static int height_for_sizes(const struct browser *browser, int room)
+{
+	const struct row *row = browser_selected(browser);
+	struct histogram histogram = {};
+	int height;
+
+	if (row)
+		histogram_init(&histogram, &browser->report, row, COLS);
+	height = (int)histogram.lines + 1;
+	if (height < room / 3 + 1)
+		height = room / 3 + 1;
+	return height < room - 3 ? height : room - 3;
+}
+
+/* What the row's columns have no room for. */
+static void put_details(struct pen *pen, const struct browser *browser, const struct row *row)
+{
+	static const char *const names[] = { "user", "job" };
+	const struct view *view = browser->level->view;
+	char text[CELL_SIZE];
+
+	if (view->kind == IXSTAT_KIND_CPU)
+		pen_put(pen, STYLE_PLAIN, "CPU ");
+	put_identity(pen, STYLE_PLAIN, browser, view, row, COLS * 2 / 3);
+	if (!view_has(view, column_find("pid")))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		cell_format(text, &browser->report, column_find(names[i]), row, MAX_CRUMB_WIDTH);
+		pen_printf(pen, STYLE_FAINT, "  %s ", names[i]);
+		pen_put(pen, STYLE_PLAIN, text);
+	}
+	if (row->label.exited)
+		pen_put(pen, STYLE_STRONG, "  exited");
+}
+
+static const char *warning(const struct screen *screen)
+{
+	const struct browser *browser = &screen->browser;
+	const struct meta *meta = &browser->feed->source.ledger.meta;
+	enum ixstat_kind kind = browser->level->view->kind;
+
+	if (screen->hint || browser->feed->news)
+		return screen->hint ?: browser->feed->news;
+	if (browser->filters_lapse)
+		return "Not every filter that you gave applies to this view.";
+	if (!kind_is_owned(kind))
+		return NULL;
+	if (meta->untracked && kind == IXSTAT_KIND_TASK)
+		return intern_printf("Some tasks got no row; %s.", explain_limits(meta->untracked_by));
+	if (meta->overflowed)
+		return intern_printf("Rows are missing; %s.", explain_limits(meta->overflowed_by));
+	return ledger_blind_spot(&browser->feed->source.ledger);
+}
+
+static void draw_status(const struct screen *screen, int y, int hidden_columns)
+{
+	const struct browser *browser = &screen->browser;
+	const struct row *row = browser_selected(browser);
+	const struct level *level = browser->level;
+	struct pen pen = { y, 0 };
+	char place[96];
+	int length;
+
+	if (screen->typing || *level->filter) {
+		pen_put(&pen, STYLE_KEY, "/");
+		pen_put_name(&pen, STYLE_STRONG, level->filter, COLS);
+		pen_put(&pen, STYLE_STRONG, screen->typing ? "_  " : "  ");
+	}
+	if (warning(screen))
+		pen_put(&pen, STYLE_ALERT, warning(screen));
+	else if (row)
+		put_details(&pen, browser, row);
+
+	length = sprintf(place, "  %s%s%zu/%zu", browser->filters_apply ? "filtered  " : "",
+			 browser->idle_too ? "all  " : "", row ? level->cursor + 1 : 0,
+			 browser->rows.length);
+	if (hidden_columns)
+		length += sprintf(place + length, "  +%d col", hidden_columns);
+	if (pen.x + length <= COLS)
+		put_at_right(y, STYLE_FAINT, place);
+}
+
+/* @hints are pairs of a key and its meaning, as in "q quit|? keys". */
+static void draw_hints(int y, const char *hints)
+{
+	struct pen pen = { y, 0 };
+
+	while (*hints) {
+		int key = (int)strcspn(hints, " "), whole = (int)strcspn(hints, "|");
+
+		if (pen.x + whole > COLS)
+			return;
+		pen_printf(&pen, STYLE_KEY, "%.*s", key, hints);
+		pen_printf(&pen, STYLE_PLAIN, "%.*s  ", whole - key, hints + key);
+		hints += whole + !!hints[whole];
+	}
+}
+
+static const char *hints_for(const struct screen *screen)
+{
+	if (screen->typing)
+		return "Enter keep the filter|Esc clear it|Up/Down select";
+	if (screen->browser.feed->source.playback)
+		return "? keys|q quit|[] step|{} minute|() hour|p play|Tab view|Enter open|<> sort";
+	if (browser_is_inside(&screen->browser))
+		return "? keys|q quit|Esc back|Enter open|<> sort|/ find|h sizes|w wide|p pause";
+	return "? keys|q quit|Tab view|Enter open|<> sort|/ find|h sizes|w wide|p pause";
+}
+
+static void draw_key_list(void)
+{
+	struct pen pen = {};
+
+	pen_put(&pen, STYLE_HEADING, "Keys of ixstat top; any key goes back");
+	pen_fill(&pen, STYLE_HEADING, COLS);
+	for (size_t i = 0; i < nr_bindings; i++) {
+		pen = (struct pen){ pen.y + 1, 1 };
+		pen_put(&pen, STYLE_KEY, bindings[i].name);
+		pen.x = KEY_WIDTH;
+		pen_put(&pen, STYLE_PLAIN, bindings[i].description);
+	}
+	pen = (struct pen){ pen.y + 1 + (LINES > (int)nr_bindings + 4), 1 };
+	pen_put(&pen, STYLE_PLAIN, "~ heads the trend: a bar for each interval, scaled to the row's peak.");
+	pen = (struct pen){ pen.y + 1, 1 };
+	pen_put(&pen, STYLE_PLAIN, "+2 col: two columns do not fit. Sorting by one brings it in.");
+	pen = (struct pen){ pen.y + 1, 1 };
+	pen_put(&pen, STYLE_PLAIN, "ixstat --help defines the columns.");
+}
+
+static void draw_frame(struct screen *screen)
+{
+	const struct browser *browser = &screen->browser;
+	int lines = LINES, top = 0, bottom = lines, status = -1, hidden_columns;
+
+	if (lines >= LINES_FOR_TITLE)
+		draw_title(screen, top++);
+	if (lines >= LINES_FOR_TABS && !browser_is_inside(browser) && current_tab(screen) >= 0)
+		draw_tabs(screen, top++);
+	else if (lines >= LINES_FOR_TABS)
+		draw_path(browser, top++);
+	if (lines >= LINES_FOR_HELP)
+		draw_hints(--bottom, hints_for(screen));
+	if (lines >= LINES_FOR_STATUS)
+		status = --bottom;
+	if (lines >= LINES_FOR_SIZES && screen->sizes) {
+		int height = height_for_sizes(browser, bottom - top);
+
+		bottom -= height;
+		draw_sizes(browser, bottom, height);
+	}
+
+	hidden_columns = grid_draw(screen, top, bottom - top);
+	if (!browser->rows.length)
+		pen_put(&(struct pen){ top + (bottom - top > 1), 0 }, STYLE_PLAIN, why_empty(screen));
+	if (status >= 0)
+		draw_status(screen, status, hidden_columns);
+}
+
+void screen_draw(struct screen *screen)
+{
+	browser_update(&screen->browser);
+	erase();
+	if (screen->helping)
+		draw_key_list();
+	else
+		draw_frame(screen);
+	refresh();
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "cmd/top/terminal.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/util.h"
+
+/* Long enough for an arrow key's bytes to arrive together, short enough not to feel. */
+#define ESCAPE_DELAY_MS	50
+
+/* Blocked but for terminal_wait(), since they need curses, which no handler may call. */
+static const int deferred_signals[] = { SIGTSTP, SIGCONT, SIGWINCH };
+static const int harmless_signals[] = { SIGCHLD, SIGURG, SIGTTIN, SIGTTOU };
+static volatile sig_atomic_t arrived[NSIG];
+static sigset_t waiting_mask;
+
+/* What on_fatal() needs, set before it can run. */
+static volatile sig_atomic_t taken;
+static struct termios shell_modes;
+static char farewell[256];
+static int real_stderr = -1;
+
+static void show_held_errors(void)
+{
+	char text[512];
+	ssize_t length;
+
+	if (real_stderr < 0)
+		return;
+	lseek(STDERR_FILENO, 0, SEEK_SET);
+	do {
+		length = read(STDERR_FILENO, text, sizeof(text));
+	} while (length > 0 && write(real_stderr, text, length) == length);
+	dup2(real_stderr, STDERR_FILENO);
+	real_stderr = -1;
+}
+
+/* A message written now would vanish with the screen that it was written on. */
+static void hold_errors(void)
+{
+	int holder = isatty(STDERR_FILENO) ? memfd_create("stderr", MFD_CLOEXEC) : -1;
+
+	if (holder < 0)
+		return;
+	real_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (real_stderr >= 0)
+		dup2(holder, STDERR_FILENO);
+	close(holder);
+}
+
+/* In the background the terminal is another's, and touching it would stop us. */
+static bool in_background(void)
+{
+	pid_t owner = tcgetpgrp(STDOUT_FILENO);
+
+	return owner > 0 && owner != getpgrp();
+}
+
+static void on_fatal(int number)
+{
+	if (taken && !in_background()) {
+		tcsetattr(STDOUT_FILENO, TCSANOW, &shell_modes);
+		taken = write(STDOUT_FILENO, farewell, strlen(farewell)) < 0;
+	}
+	show_held_errors();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void on_deferred(int number)
+{
+	arrived[number] = 1;
+}
+
+static bool is_among(int number, const int *numbers, size_t length)
+{
+	while (length--)
+		if (numbers[length] == number)
+			return true;
+	return false;
+}
+
+/* Comes before curses starts, which then leaves these signals alone. */
+static void catch_signals(void)
+{
+	/* A stack that has overflowed has no room for a handler. */
+	static char spare[65536];
+	struct sigaction action = { .sa_flags = SA_ONSTACK }, before;
+	sigset_t deferred;
+
+	sigaltstack(&(stack_t){ .ss_sp = spare, .ss_size = sizeof(spare) }, NULL);
+	sigfillset(&action.sa_mask);
+	sigemptyset(&deferred);
+	for (int number = 1; number < NSIG; number++) {
+		if (is_among(number, harmless_signals, ARRAY_SIZE(harmless_signals)) ||
+		    sigaction(number, NULL, &before) || before.sa_handler != SIG_DFL)
+			continue;
+		action.sa_handler = on_fatal;
+		if (is_among(number, deferred_signals, ARRAY_SIZE(deferred_signals))) {
+			action.sa_handler = on_deferred;
+			sigaddset(&deferred, number);
+		}
+		sigaction(number, &action, NULL);
+	}
+	sigprocmask(SIG_BLOCK, &deferred, &waiting_mask);
+}
+
+/* What endwin() would send, less the delays such as $<2> that only curses can act on. */
+static void compose_farewell(void)
+{
+	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "nel", "rmcup" };
+	size_t length = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++) {
+		for (const char *at = tigetstr(capabilities[i]); at && *at; at++) {
+			if (at[0] == '$' && at[1] == '<' && strchr(at, '>'))
+				at = strchr(at, '>');
+			else if (length < sizeof(farewell) - 1)
+				farewell[length++] = *at;
+		}
+	}
+}
+
+static void give_back(void)
+{
+	if (taken && !in_background())
+		endwin();
+	taken = false;
+}
+
+static void on_exit_program(void)
+{
+	give_back();
+	show_held_errors();
+}
+
+static void follow_size(void)
+{
+	struct winsize size;
+
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, true);
+}
+
+void terminal_require(void)
+{
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		errx(EXIT_FAILURE, "top needs a terminal; for a pipe or a file, use 'ixstat 1'");
+}
+
+void terminal_open(void)
+{
+	/* In the background this stops us, until the shell has put its own modes away. */
+	tcdrain(STDOUT_FILENO);
+	tcgetattr(STDOUT_FILENO, &shell_modes);
+	catch_signals();
+	if (!newterm(NULL, stdout, stdin))
+		errx(EXIT_FAILURE, "TERM='%s' is no known terminal; try TERM=xterm",
+		     quoted(getenv("TERM") ?: ""));
+	compose_farewell();
+	taken = true;
+	atexit(on_exit_program);
+	hold_errors();
+	if (!tigetstr("cup"))
+		errx(EXIT_FAILURE, "TERM='%s' cannot move its cursor; use 'ixstat 1'",
+		     quoted(termname()));
+
+	cbreak();
+	noecho();
+	nonl();
+	curs_set(0);
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+}
+
+static void suspend(void)
+{
+	struct sigaction stop = { .sa_handler = SIG_DFL }, ours;
+	sigset_t mask;
+
+	give_back();
+	sigaction(SIGTSTP, &stop, &ours);
+	raise(SIGTSTP);
+	sigprocmask(SIG_SETMASK, &waiting_mask, &mask);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	sigaction(SIGTSTP, &ours, NULL);
+}
+
+/* The next refresh does the rest. */
+static void take_again(void)
+{
+	reset_prog_mode();
+	taken = true;
+	follow_size();
+}
+
+static bool has_arrived(int number)
+{
+	bool result = arrived[number];
+
+	arrived[number] = 0;
+	return result;
+}
+
+bool terminal_wait(uint64_t deadline_ns)
+{
+	uint64_t now = monotonic_ns(), left = deadline_ns > now ? deadline_ns - now : 0;
+	struct timespec span = { (time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND) };
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+
+	ppoll(&input, 1, deadline_ns == NEVER ? NULL : &span, &waiting_mask);
+	/* Where SIGHUP is ignored, or does not reach us. */
+	if (input.revents & ~POLLIN)
+		errx(EXIT_FAILURE, "the terminal has gone");
+	if (has_arrived(SIGTSTP))
+		suspend();
+	if (has_arrived(SIGCONT) || !taken) {
+		take_again();
+		return true;
+	}
+	if (has_arrived(SIGWINCH)) {
+		follow_size();
+		return true;
+	}
+	return input.revents;
+}
+
+int terminal_key(void)
+{
+	wint_t key;
+	int kind = get_wch(&key);
+
+	if (kind == ERR)
+		return 0;
+	return kind == KEY_CODE_YES ? -(int)key : (int)key;
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/top/pen.h"
+#include "cmd/top/screen.h"
+#include "cmd/top/terminal.h"
+#include "cmd/top/top.h"
+#include "lib/clock.h"
+#include "lib/intern.h"
+#include "lib/progress.h"
+
+/* Only a whole snapshot shows which rows the module has dropped. */
+static void forget_old_names(const struct browser *browser, struct feed *feed)
+{
+	if (feed->source.playback || !feed->source.ledger.unswept)
+		return;
+	ledger_prune(&feed->source.ledger);
+	history_mark(&feed->history);
+	report_mark(&browser->report);
+	label_mark(&browser->resting.label);
+	for (int level = 0; level < MAX_LEVELS; level++)
+		label_mark(&browser->levels[level].chosen.label);
+	intern_sweep();
+}
+
+static void run(struct screen *screen, struct feed *feed)
+{
+	while (!screen->done) {
+		bool changed = false;
+
+		screen_draw(screen);
+		while (!changed) {
+			changed = terminal_wait(screen->paused ? NEVER : feed_due_ns(feed));
+			for (int key; !screen->done && (key = terminal_key());)
+				screen_press(screen, key);
+			browser_update(&screen->browser);
+			if (!screen->paused && monotonic_ns() >= feed_due_ns(feed) &&
+			    feed_read(feed, &screen->browser.selection)) {
+				screen->browser.stale = true;
+				changed = true;
+				forget_old_names(&screen->browser, feed);
+			}
+		}
+	}
+}
+
+int top_main(int argc, char **argv)
+{
+	struct screen screen = {};
+	struct options options;
+	struct feed feed;
+
+	options_parse_for(&options, argc, argv, "process");
+	if (options.format != &table_format)
+		usage_error("top has no --json or --csv; leave out 'top'");
+	if (options.count)
+		usage_error("top takes an interval, but no count");
+	terminal_require();
+
+	progress_forbid();
+	feed_open(&feed, &options.origin, options.interval_ns);
+	browser_open(&screen.browser, &options, &feed);
+	screen.sizes = options.sizes;
+	if (feed.source.playback) {
+		browser_update(&screen.browser);
+		feed_read(&feed, &screen.browser.selection);
+		screen.browser.stale = true;
+		screen.paused = true;
+	}
+	terminal_open();
+	pen_init();
+	run(&screen, &feed);
+
+	browser_close(&screen.browser);
+	feed_close(&feed);
+	options_free(&options);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/log.h"
+#include "lib/util.h"
+
+#define GRACE_SECONDS	1
+
+static const int stop_signals[] = { SIGINT, SIGTERM };
+static volatile sig_atomic_t interrupted;
+static struct pollfd awaited = { .fd = -1, .events = POLLIN };
+
+/* After Ctrl-C a pager may still want the rest, but SIGTERM must end us. */
+static void on_interrupt(int signal)
+{
+	interrupted = 1;
+	if (signal == SIGTERM)
+		alarm(GRACE_SECONDS);
+}
+
+/* A write to a pipe that nobody reads would never end. */
+static void on_grace_over(int signal UNUSED)
+{
+	int error = errno;
+
+	if (stream_is_full(STDOUT_FILENO) || stream_is_full(STDERR_FILENO))
+		raise(SIGTERM);
+	alarm(GRACE_SECONDS);
+	errno = error;
+}
+
+/* Writes restart, so that the report being printed comes out whole. */
+void catch_interrupts(void)
+{
+	struct sigaction action = {
+		.sa_handler = on_interrupt,
+		.sa_flags = SA_RESTART | SA_RESETHAND,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaction(stop_signals[i], &action, NULL);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_grace_over, .sa_flags = SA_RESTART }, NULL);
+}
+
+void catch_exit_of(uint32_t pid)
+{
+	awaited.fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (awaited.fd < 0 && errno == ESRCH)
+		interrupted = 1;
+	else if (awaited.fd < 0)
+		warn("cannot wait for process %u to exit", pid);
+}
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+uint64_t deadline_after(uint64_t now_ns, uint64_t deadline_ns, uint64_t interval_ns)
+{
+	return (deadline_ns + interval_ns / 2 < now_ns ? now_ns : deadline_ns) + interval_ns;
+}
+
+uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns)
+{
+	return deadline_after(monotonic_ns(), deadline_ns, interval_ns);
+}
+
+bool was_interrupted(void)
+{
+	return interrupted;
+}
+
+bool sleep_until(uint64_t deadline_ns)
+{
+	sigset_t stops, before;
+	uint64_t now;
+
+	/* Blocked but for the sleep, none can come between the test and it. */
+	sigemptyset(&stops);
+	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
+		sigaddset(&stops, stop_signals[i]);
+	sigprocmask(SIG_BLOCK, &stops, &before);
+	while (!interrupted && (now = monotonic_ns()) < deadline_ns) {
+		struct timespec left = {
+			.tv_sec = (time_t)((deadline_ns - now) / NS_PER_SECOND),
+			.tv_nsec = (long)((deadline_ns - now) % NS_PER_SECOND),
+		};
+
+		if (ppoll(&awaited, 1, &left, &before) > 0)
+			interrupted = 1;
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return !interrupted;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/auxv.h>
+
+#include "lib/map.h"
+#include "lib/util.h"
+
+#define uthash_malloc(size)	must(malloc(size))
+#include <uthash.h>
+
+/* The key follows the value. */
+struct map_entry {
+	UT_hash_handle hh;
+	uint64_t value[];
+};
+
+/* Users choose names and ids, so they must not be able to tell which of them collide. */
+static unsigned int hash_of(const uint8_t *key, size_t size)
+{
+	static uint64_t secret;
+	uint64_t hash, word;
+
+	if (unlikely(!secret))
+		memcpy(&secret, (void *)getauxval(AT_RANDOM) + sizeof(secret), sizeof(secret));
+	for (hash = secret; size; size -= min_u64(size, sizeof(word)), key += sizeof(word)) {
+		unsigned __int128 product;
+
+		word = 0;
+		if (size >= sizeof(word))
+			memcpy(&word, key, sizeof(word));
+		else
+			for (size_t i = 0; i < size; i++)
+				word = word << 8 | key[i];
+		product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
+		hash = product ^ product >> 64;
+	}
+	return hash ^ hash >> 32;
+}
+
+static struct map_entry *entry_of(const void *value)
+{
+	return container_of(value, struct map_entry, value);
+}
+
+void *map_find_bytes(const struct map *map, const void *key, size_t key_size,
+		     size_t value_size UNUSED)
+{
+	unsigned int hash = hash_of(key, key_size);
+	struct map_entry *entry;
+
+	HASH_FIND_BYHASHVALUE(hh, map->entries, key, key_size, hash, entry);
+	return entry ? entry->value : NULL;
+}
+
+void *map_at_bytes(struct map *map, const void *key, size_t key_size, size_t value_size)
+{
+	size_t words = (value_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+	unsigned int hash = hash_of(key, key_size);
+	struct map_entry *entry;
+
+	HASH_FIND_BYHASHVALUE(hh, map->entries, key, key_size, hash, entry);
+	if (entry)
+		return entry->value;
+	entry = must(calloc(1, sizeof(*entry) + words * sizeof(uint64_t) + key_size));
+	key = memcpy(entry->value + words, key, key_size);
+	HASH_ADD_KEYPTR_BYHASHVALUE(hh, map->entries, key, key_size, hash, entry);
+	return entry->value;
+}
+
+const void *map_key_bytes(const void *value)
+{
+	return entry_of(value)->hh.key;
+}
+
+void *map_next(const struct map *map, const void *value)
+{
+	struct map_entry *next = value ? entry_of(value)->hh.next : map->entries;
+
+	return next ? next->value : NULL;
+}
+
+size_t map_count_entries(const struct map *map)
+{
+	return HASH_COUNT(map->entries);
+}
+
+void map_remove_entry(struct map *map, void *value)
+{
+	struct map_entry *entry;
+
+	if (!value)
+		return;
+	entry = entry_of(value);
+	HASH_DELETE(hh, map->entries, entry);
+	free(entry);
+}
+
+void map_free_entries(struct map *map)
+{
+	struct map_entry *entry = map->entries, *next;
+
+	HASH_CLEAR(hh, map->entries);
+	for (; entry; entry = next) {
+		next = entry->hh.next;
+		free(entry);
+	}
+}

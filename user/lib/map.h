@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A typed hash map, on uthash. It owns its values, which never move, and lists them in
+ * the order that they were added. All zeros is an empty map.
+ *
+ *	MAP(uint32_t, struct process) by_pid = {};
+ *
+ *	map_at(&by_pid, 812)->exited = true;
+ *
+ * A key of type const char * is a text, which the map copies. Any other key is compared
+ * by its bytes, so a struct must have no padding.
+ */
+#ifndef IXSTAT_MAP_H
+#define IXSTAT_MAP_H
+
+#include <stddef.h>
+#include <string.h>
+
+struct map {
+	struct map_entry *entries;
+};
+
+/* The two pointers are never used. They only carry the types. */
+#define MAP(key_type, value_type)		\
+	union {					\
+		struct map base;		\
+		typeof(key_type) *key;		\
+		typeof(value_type) *value;	\
+	}
+
+/* Returns the value, or NULL. */
+#define map_find(map, wanted)	MAP_CALL(map_find_bytes, map, wanted)
+
+/* Returns the value, which is all zeros if it is new. */
+#define map_at(map, wanted)	MAP_CALL(map_at_bytes, map, wanted)
+
+#define map_count(map)		map_count_entries(&(map)->base)
+
+/* Takes a value that is in the map, or NULL. */
+#define map_remove(map, item)	map_remove_entry(&(map)->base, MAP_VALUE(map, item))
+
+#define map_free(map)		map_free_entries(&(map)->base)
+
+/* The key of a value that is in the map. */
+#define map_key(map, item)								\
+	_Generic(*(map)->key,								\
+		 const char * : (const char *)map_key_bytes(MAP_VALUE(map, item)),	\
+		 default : *(typeof((map)->key))map_key_bytes(MAP_VALUE(map, item)))
+
+/* The loop may remove @item, but must add nothing. */
+#define map_for_each(item, map)								\
+	for (void *next_##item = map_next(&(map)->base, NULL);				\
+	     ((item) = (typeof((map)->value))next_##item) &&				\
+	     (next_##item = map_next(&(map)->base, item), 1);)
+
+/* The rest is for the macros above. */
+#define MAP_VALUE(map, item)	(1 ? (item) : (map)->value)
+
+#define MAP_CALL(function, map, wanted) ({						\
+	typeof(*(map)->key) key_ = (wanted);						\
+	const char *text_ = _Generic(key_, const char * : key_, default : "");		\
+											\
+	(typeof((map)->value))function(&(map)->base,					\
+		_Generic(key_, const char * : text_, default : &key_),			\
+		_Generic(key_, const char * : strlen(text_) + 1, default : sizeof(key_)), \
+		sizeof(*(map)->value));							\
+})
+
+void *map_find_bytes(const struct map *map, const void *key, size_t key_size, size_t value_size);
+void *map_at_bytes(struct map *map, const void *key, size_t key_size, size_t value_size);
+const void *map_key_bytes(const void *value);
+void *map_next(const struct map *map, const void *value);
+size_t map_count_entries(const struct map *map);
+void map_remove_entry(struct map *map, void *value);
+void map_free_entries(struct map *map);
+
+#endif

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "lib/text.h"
+#include "lib/util.h"
+#include "model/row.h"
+
+static bool terminal_is_utf8;
+
+void text_init(void)
+{
+	terminal_is_utf8 = setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8");
+	setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+bool text_is_utf8(void)
+{
+	return terminal_is_utf8;
+}
+
+/* The length of the character at @text if it may stand as it is, else 0. */
+static size_t fit_character(const char *text, enum text_use use, size_t *width)
+{
+	unsigned char byte = *text;
+	mbstate_t state = {};
+	wchar_t character;
+	size_t length;
+
+	*width = 1;
+	if (byte < ' ')
+		return use == TEXT_JSON;
+	if (byte <= '~')
+		return byte != '\\' || use != TEXT_TERMINAL;
+	if (use == TEXT_TERMINAL && !terminal_is_utf8)
+		return 0;
+
+	length = mbrtowc(&character, text, strnlen(text, 4), &state);
+	/* What takes no room, such as a change of direction, can disguise its neighbours. */
+	if (length > 4 || wcwidth(character) < (use == TEXT_TERMINAL))
+		return 0;
+	*width = wcwidth(character);
+	return length;
+}
+
+static bool is_plain(char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '\\';
+}
+
+size_t escape(char *out, const char *text, enum text_use use, size_t max_width)
+{
+	size_t total = 0, cut_total = 0;
+	char *cut = out;
+
+	/* Most names are plain and short. */
+	while (total < max_width && is_plain(text[total])) {
+		out[total] = text[total];
+		total++;
+	}
+	if (!text[total]) {
+		out[total] = '\0';
+		return total;
+	}
+
+	total = 0;
+	while (*text) {
+		size_t width, length = fit_character(text, use, &width);
+
+		if (length) {
+			out = mempcpy(out, text, length);
+			text += length;
+		} else {
+			width = sprintf(out, "\\x%02x", (unsigned char)*text++);
+			out += width;
+		}
+		total += width;
+		if (total < max_width) {
+			cut = out;
+			cut_total = total;
+		} else if (total > max_width) {
+			memcpy(cut, "+", 2);
+			return cut_total + 1;
+		}
+	}
+	*out = '\0';
+	return total;
+}
+
+/* Steps over one character, and returns its width once escaped. */
+static size_t skip_character(const char **text)
+{
+	size_t width, length = fit_character(*text, TEXT_TERMINAL, &width);
+
+	*text += length ?: 1;
+	return length ? width : strlen("\\xHH");
+}
+
+size_t escape_tail(char *out, const char *text, size_t max_width)
+{
+	size_t width = 0;
+
+	for (const char *at = text; *at;)
+		width += skip_character(&at);
+	if (width <= max_width)
+		return escape(out, text, TEXT_TERMINAL, max_width);
+	while (*text && width >= max_width)
+		width -= skip_character(&text);
+	*out = '+';
+	return 1 + escape(out + 1, text, TEXT_TERMINAL, max_width);
+}
+
+const char *quoted(const char *text)
+{
+	enum { MAX_WIDTH = 40 };
+	static char buffer[ESCAPED_SIZE(MAX_WIDTH + 1)];
+
+	escape(buffer, text, TEXT_TERMINAL, MAX_WIDTH);
+	return buffer;
+}
+
+const char *quoted_path(const char *path)
+{
+	enum { MAX_WIDTH = 200 };
+	static char buffer[ESCAPED_SIZE(MAX_WIDTH + 1)];
+	int error = errno;	/* for err() */
+
+	escape_tail(buffer, path, MAX_WIDTH);
+	errno = error;
+	return buffer;
+}
+
+void say(char **text, const char *format, ...)
+{
+	char *more, *before = *text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&more, format, arguments) < 0 ||
+	    asprintf(text, "%s%s", before ?: "", more) < 0)
+		errx(EXIT_FAILURE, "out of memory");
+	va_end(arguments);
+	free(before);
+	free(more);
+}
+
+/* printf() would take most of the time that a table does. */
+size_t format_number(char *out, uint64_t number)
+{
+	size_t length = 1;
+
+	for (uint64_t rest = number; rest >= 10; rest /= 10)
+		length++;
+	out[length] = '\0';
+	for (size_t i = length; i--; number /= 10)
+		out[i] = (char)('0' + number % 10);
+	return length;
+}
+
+/* With one decimal. */
+static size_t format_tenths(char *out, double number)
+{
+	unsigned int tenths = (unsigned int)(number * 10 + 0.5);
+	size_t length = format_number(out, tenths / 10);
+
+	out[length] = '.';
+	return length + 1 + format_number(out + length + 1, tenths % 10);
+}
+
+size_t format_count(char *out, uint64_t count)
+{
+	const char *prefix = "kMGTPE";
+	double scaled = (double)count / 1000;
+
+	if (count < 100000)
+		return format_number(out, count);
+	for (; scaled >= 999.5; prefix++)
+		scaled /= 1000;
+	return sprintf(out, "%.*f%c", (scaled < 99.95) + (scaled < 9.995), scaled, *prefix);
+}
+
+size_t format_rate(char *out, uint64_t count, uint64_t interval_ns)
+{
+	double rate = (double)count * NS_PER_SECOND / (double)interval_ns;
+
+	if (count && rate < 0.95)
+		return sprintf(out, rate < 0.05 ? "<0.1" : "%.1f", rate);
+	rate += 0.5;
+	return format_count(out, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX);
+}
+
+size_t format_duration(char *out, uint64_t ns)
+{
+	static const struct {
+		const char *name;
+		double ns, limit;
+	} units[] = {
+		{ "us", 1e3, 999.5 }, { "ms", 1e6, 999.5 }, { "s", 1e9, 999.5 },
+		{ "min", 60e9, 99.5 }, { "h", 3600e9, 999.5 }, { "d", 86400e9, 999.5 },
+		{ "y", 365 * 86400e9, 999.5 },
+	}, *unit;
+	double scaled;
+	size_t length;
+
+	if (ns < 1000)
+		return ns ? (size_t)sprintf(out, "%uns", (unsigned int)ns) : format_number(out, 0);
+	for (unit = units; (scaled = (double)ns / unit->ns) >= unit->limit;)
+		unit++;
+	length = scaled < 9.95 ? format_tenths(out, scaled) :
+				 format_number(out, (uint64_t)(scaled + 0.5));
+	return stpcpy(out + length, unit->name) - out;
+}
+
+size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns)
+{
+	double percent = (double)ns * 100 / (double)interval_ns;
+
+	if (ns && percent < 9.95)
+		return percent < 0.05 ? (size_t)sprintf(out, "<.1") : format_tenths(out, percent);
+	percent += 0.5;
+	return format_count(out, percent < 0x1p64 ? (uint64_t)percent : UINT64_MAX);
+}
+
+size_t format_sizes(char *out, const uint64_t *bins)
+{
+	char *at = out;
+
+	*at = '\0';
+	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
+		if (!bins[bin])
+			continue;
+		if (at != out)
+			*at++ = ',';
+		at += format_number(at, bin_lower_edge(bin));
+		*at++ = ':';
+		at += format_number(at, bins[bin]);
+	}
+	return at - out;
+}
+
+static void print_escaped(FILE *file, const char *text, size_t max_width, bool keeps_tail)
+{
+	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text)) + 1));
+
+	if (keeps_tail)
+		escape_tail(escaped, text, max_width);
+	else
+		escape(escaped, text, TEXT_TERMINAL, max_width);
+	fputs(escaped, file);
+	free(escaped);
+}
+
+void print_name(FILE *file, const char *name, size_t max_width)
+{
+	print_escaped(file, name, max_width, false);
+}
+
+void print_path(FILE *file, const char *path, size_t max_width)
+{
+	print_escaped(file, path, max_width, true);
+}

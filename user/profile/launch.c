@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "lib/intern.h"
+#include "model/moment.h"
+#include "profile/launch.h"
+#include "profile/profile.h"
+
+/* A node may run more ranks than it has CPUs. */
+#define USUAL_NEIGHBOURS	128
+
+/* The weightiest last. The trace has each rank's variable: see IXSTAT_VARIABLE_ENDINGS. */
+static const struct {
+	const char *rank, *nr_ranks;
+} launchers[] = {
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+	{ "PMIX_RANK", "SLURM_STEP_NUM_TASKS" },
+	{ "PMI_RANK", "PMI_SIZE" },
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+};
+
+static bool read_number(const struct process *process, const char *name, uint32_t *number)
+{
+	const char *text = process ? process_variable(process, name) : getenv(name);
+	uint64_t value;
+
+	if (!text || !take_number(&text, INT32_MAX, &value) || *text)
+		return false;
+	*number = value;
+	return true;
+}
+
+struct launch launch_of_process(const struct process *process)
+{
+	struct launch launch = { .weight = ARRAY_SIZE(launchers) };
+
+	while (launch.weight && !read_number(process, launchers[launch.weight - 1].rank, &launch.rank))
+		launch.weight--;
+	if (launch.weight)
+		read_number(process, launchers[launch.weight - 1].nr_ranks, &launch.nr_ranks);
+	return launch;
+}
+
+struct launch launch_of_self(void)
+{
+	return launch_of_process(NULL);
+}
+
+bool launch_pattern_has_rank(const char *pattern)
+{
+	for (; (pattern = strchr(pattern, '%')) && pattern[1]; pattern += 2)
+		if (pattern[1] == 'r')
+			return true;
+	return false;
+}
+
+/* A slash in it would lead elsewhere. */
+static void put_host(FILE *file)
+{
+	for (const char *at = moment_now().host; *at; at++)
+		putc(*at == '/' ? '_' : *at, file);
+}
+
+const char *launch_expand(const struct launch *launch, const char *pattern)
+{
+	const char *interned;
+	size_t size;
+	char *text;
+	FILE *file;
+
+	if (!launch->weight && launch_pattern_has_rank(pattern))
+		usage_error("%%r needs a rank, but no launcher has set SLURM_PROCID, PMI_RANK, PMIX_RANK or "
+			    "OMPI_COMM_WORLD_RANK; put srun or mpirun before ixstat");
+	file = must(open_memstream(&text, &size));
+	for (const char *at = pattern; *at; at++) {
+		if (*at != '%' || !at[1] || !strchr("hr%", at[1]))
+			putc(*at, file);
+		else if (*++at == 'h')
+			put_host(file);
+		else if (*at == 'r')
+			fprintf(file, "%u", launch->rank);
+		else
+			putc('%', file);
+	}
+	interned = intern(must(fclose(file) ? NULL : text));
+	free(text);
+	return interned;
+}
+
+/* A batch script has rank 0 and no step, and is alone. Only PMIx keeps a job's size to itself. */
+uint32_t launch_most_neighbours(const struct launch *launch)
+{
+	uint64_t most = max_u64(sysconf(_SC_NPROCESSORS_CONF), USUAL_NEIGHBOURS);
+
+	if (launch->nr_ranks)
+		return min_u64(launch->nr_ranks, most);
+	return launch->weight > 1 || launch->rank ? most : 1;
+}

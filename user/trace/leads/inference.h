@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Stands between a decoder and its sink, and fills the gaps of muted threads with inferred
+ * calls. It goes by the stream alone, so a recording yields just what the run did.
+ */
+#ifndef IXSTAT_LEADS_INFERENCE_H
+#define IXSTAT_LEADS_INFERENCE_H
+
+#include "trace/decoder.h"
+#include "trace/leads/cast.h"
+
+struct inference;
+
+/* Returns a decoder for @sink. Sets *@inference, to NULL unless the trace may have @gaps. */
+struct trace_decoder *inference_start(struct inference **inference, struct trace_sink *sink, bool gaps);
+
+/* Lowers the bytes that the threads' tapes may take, unless @tape_bytes is 0. Takes NULL. */
+void inference_limit(struct inference *inference, uint64_t tape_bytes);
+
+struct cast *inference_cast(struct inference *inference);
+
+/* After the decoder has finished. Hands on what is left, completes @status and frees it. Takes NULL. */
+void inference_finish(struct inference *inference, struct trace_status *status);
+
+#endif
