@@ -46,6 +46,13 @@ static inline struct file *get_file_active(struct file **slot)
 #define IXS_DEVNODE_CONST
 #endif
 
+/* A cgroup's directory never moves to another parent, and holds the one that it has. */
+#ifdef HAVE_KERNFS_PARENT_RCU
+#define ixs_cgroup_parent(node)		rcu_dereference_protected((node)->__parent, true)
+#else
+#define ixs_cgroup_parent(node)		((node)->parent)
+#endif
+
 #ifndef HAVE_SK_ERROR_REPORT
 #define sk_error_report(sk)		((sk)->sk_error_report(sk))
 #endif

@@ -15,6 +15,7 @@
 #include "rows/collect.h"
 #include "rows/cpustat.h"
 #include "rows/merge.h"
+#include "rows/steps.h"
 
 #define CPUSTAT_TICKS	64
 
@@ -53,7 +54,7 @@ static bool is_removed(const struct ixs_identity *identity)
 {
 	if (identity->of_mount && identity->filesystem && !READ_ONCE(identity->filesystem->sb))
 		return true;
-	return atomic_read(&identity->cgroup->active) < 0;	/* kernfs has deactivated it */
+	return ixs_cgroup_is_removed(identity->cgroup);
 }
 
 static bool notice_endings(void)

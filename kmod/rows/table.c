@@ -7,6 +7,7 @@
 #include "lib/quota.h"
 #include "lib/reserve.h"
 #include "lib/worker.h"
+#include "rows/steps.h"
 #include "rows/table.h"
 
 #define MAX_REMAINDERS		16384
@@ -399,6 +400,13 @@ static struct ixs_retired_list *list_of(struct table *table, unsigned int accoun
 	return list;
 }
 
+static void begin_keeping(struct ixs_row *row, struct ixs_retired_list *list)
+{
+	row->kept_for_job = row->identity.cgroup && ixs_is_step_of_running_job(row->identity.cgroup);
+	WRITE_ONCE(row->retired_ns, ixs_table_stats.now_ns);
+	list_move_tail(&row->link, &list->rows);
+}
+
 /* For a row that nothing points at any more. It may be gone on return. */
 void ixs_row_retire(struct ixs_row *row)
 {
@@ -414,8 +422,7 @@ void ixs_row_retire(struct ixs_row *row)
 		return;
 	}
 	row->retired = true;
-	WRITE_ONCE(row->retired_ns, ixs_table_stats.now_ns);
-	list_add_tail(&row->link, &list->rows);
+	begin_keeping(row, list);
 	list->nr_rows++;
 	table->nr_retired++;
 	ixs_quota_charge(&table->in_use, row->identity.account, -1);
@@ -431,8 +438,12 @@ static void expire_list(struct table *table, struct ixs_retired_list *list)
 
 		if (ixs_table_stats.now_ns - oldest->retired_ns < table->keep_ns)
 			break;
-		drop(oldest);
-		ixs_add(&ixs_table_stats.expired, 1);
+		if (oldest->kept_for_job) {
+			begin_keeping(oldest, list);
+		} else {
+			drop(oldest);
+			ixs_add(&ixs_table_stats.expired, 1);
+		}
 		cond_resched();
 	}
 }

@@ -33,6 +33,7 @@ struct ixs_row {
 	u8 wait;		/* task: the counter that it is adding to */
 	bool is_leader;		/* task: its tid is its pid, as after an exec from any thread */
 	bool retired;
+	bool kept_for_job;	/* retired: its job was running, so it is kept for another period */
 	u32 switches_seen;		/* task */
 	u32 waiting[IXS_NR_WAITS];
 

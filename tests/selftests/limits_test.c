@@ -173,6 +173,27 @@ TEST_F(limits, removed_cgroups_expire)
 	EXPECT_TRUE(cgroups_add_up(rows));
 }
 
+TEST_F(limits, the_steps_of_a_running_job_do_not_expire)
+{
+	module_load("keep_cgroup_secs=1");
+	must(mkdir(cgroup_directory("job_7"), 0755));
+	must(mkdir(cgroup_directory("job_7/step_0"), 0755));
+	run_writer(ALICE, "job_7/step_0/task_0", 100);
+	cgroup_remove("job_7/step_0/task_0");
+	cgroup_remove("job_7/step_0");
+	/* Each of these takes a whole period to expire. */
+	for (int i = 0; i < 3; i++) {
+		run_writer(ALICE, "other", 1);
+		cgroup_remove("other");
+		await(!cgroup(snapshot(), "other").count);
+	}
+	EXPECT_EQ(100, sum(cgroup(snapshot(), "job_7/step_0/task_0"), WRITES));
+
+	cgroup_remove("job_7");
+	await(!cgroup(snapshot(), "job_7/step_0/task_0").count);
+	EXPECT_EQ(103, sum(where(remainder_of(snapshot(), ALICE), EXITED, 1), WRITES));
+}
+
 /* The rows expire between two dumps, and not in a collection of the reader's. */
 TEST_F(limits, expiry_is_a_change_of_the_remainder)
 {
