@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
-#include "counts.h"
+#include "lib/counts.h"
 
 static int sink;
 
