@@ -3,8 +3,10 @@
 KERNELS ?= 6.12 7.3
 MATRIX := 5.10 6.1 6.1-arm64 6.12 6.12-rt 7.3
 
+export PYTHONDONTWRITEBYTECODE = 1
+
 # $(call kbuild,KERNEL,DIRECTORY)
-kbuild = kernel=$$(tests/setup/kernel $1) && \
+kbuild = kernel=$$(tests/tools/setup/kernel $1) && \
 	$(MAKE) -s -C "$$kernel/build" M='$(CURDIR)/$2' KCFLAGS=-Werror \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules
 
@@ -22,19 +24,19 @@ build/%/ixstat.ko: FORCE
 # The kernel's test harness, checkpatch and netlink schemas.
 build/linux:
 	@mkdir -p build
-	@tools=$$(tests/setup/kernel-tools) && ln -sfn "$$tools" $@
+	@tools=$$(tests/tools/setup/kernel-tools) && ln -sfn "$$tools" $@
 
-include $(wildcard tests/*/build.mk)
+include $(patsubst %,tests/%/build.mk,lib unit host kernel live system torture bench tools)
 
 test:
-	@tests/setup/packages build guest test
+	@tests/tools/setup/packages build guest test
 	@$(PARALLEL) ixstat $(KERNELS:%=build/%/ixstat.ko) test-programs
-	@tests/run host $(if $(filter 6.12,$(KERNELS)),live) $(KERNELS)
+	@tests/tools/run host $(if $(filter 6.12,$(KERNELS)),live) $(KERNELS)
 
 test-matrix:
-	@tests/setup/packages build guest test matrix
+	@tests/tools/setup/packages build guest test matrix
 	@$(PARALLEL) ixstat $(MATRIX:%=build/%/ixstat.ko) test-programs selftests-arm64
-	@tests/run $(MATRIX) 6.12-tuned 6.1-live
+	@tests/tools/run $(MATRIX) 6.12-tuned 6.1-live
 
 test-programs: $(TEST_PROGRAMS)
 

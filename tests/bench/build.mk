@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-BENCH_PROGRAMS := $(addprefix build/tests/bench/,ops crowd ebpf parallel)
+BENCH_PROGRAMS := $(addprefix build/tests/bench/,ops crowd ebpf parallel tenants)
 BENCH_OBJECTS := $(addprefix build/tests/bench/,pool.bpf.o storage.bpf.o)
 
 $(BENCH_PROGRAMS): build/%: %.c
@@ -16,10 +16,60 @@ $(BENCH_OBJECTS): $(addprefix tests/bench/,ebpf.bpf.c calls.h ebpf.h kernel.h) i
 	clang -target bpf -mcpu=v3 -O2 -g -Wall -Iinclude $(BPF_FLAGS) \
 		-idirafter /usr/include/$$($(CC) -print-multiarch) -c -o $@ $<
 
-bench:
-	@tests/setup/packages build guest bench
-	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(BENCH_PROGRAMS) $(BENCH_OBJECTS)
-	@tests/guest/run -k 6.12 -i -a norandmaps -t 1800 tests/bench/bench.py $(ONLY)
-	@$(if $(ONLY),,tests/guest/run -k 6.12 -i -c 8 -a norandmaps -t 900 tests/bench/parallel.py)
+build/tests/bench/pool: tests/bench/pool.cc
+	@mkdir -p $(@D)
+	$(CXX) -std=c++20 -O2 -Wall -Wextra -pthread -o $@ $<
 
-.PHONY: bench
+# A guest in which a nanosecond is one instruction.
+COUNTING_GUEST := tests/tools/guest/run -i -a norandmaps
+SEED ?= 1
+
+bench: $(if $(ONLY),,bench-record bench-serve)
+	@tests/tools/setup/packages build guest bench
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(BENCH_PROGRAMS) $(BENCH_OBJECTS)
+	@$(COUNTING_GUEST) -t 1800 tests/bench/bench.py $(ONLY)
+	@$(if $(ONLY),,$(COUNTING_GUEST) -c 8 -t 900 tests/bench/parallel.py)
+
+bench-findings:
+	@tests/tools/setup/packages build guest test
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/servers $(WORKLOADS)/pairs
+	@tests/tools/guest/run -i -a pti=off -t 3600 SEED=$(SEED) tests/bench/findings.py $(ONLY)
+	@tests/tools/guest/run -i -a pti=on -t 1800 SEED=$(SEED) tests/bench/findings.py syscall-tax
+	@tests/tools/guest/run -c 3 -t 600 tests/bench/findings.py xcal-storm
+
+bench-programs:
+	@tests/tools/setup/packages build guest test bench programs
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/servers \
+		$(addprefix build/tests/bench/,pool ebpf pool.bpf.o)
+	@$(COUNTING_GUEST) -t 3600 tests/bench/real_programs.py $(ONLY)
+
+bench-ranks:
+	@tests/tools/setup/packages build guest bench
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(WORKLOADS)/spmd
+	@tests/bench/merging.py
+	@$(COUNTING_GUEST) -M 4G -t 3600 tests/bench/leads.py
+
+bench-record:
+	@tests/tools/setup/packages build guest bench
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(FAKE)/node/ixstat build/tests/bench/crowd
+	@$(COUNTING_GUEST) -t 900 tests/bench/record.py
+	@tests/bench/record.py
+
+bench-replay:
+	@tests/tools/setup/packages build guest test
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/servers $(FAKE)/wrap
+	@$(COUNTING_GUEST) -t 1800 tests/bench/replay.py $(ONLY)
+
+bench-serve:
+	@tests/tools/setup/packages build guest bench
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/bench/tenants
+	@$(COUNTING_GUEST) -t 900 tests/bench/serve.py
+
+bench-sweep:
+	@tests/tools/setup/packages build guest test bench
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/bench/crowd $(FAKE)/node/ixstat $(FAKE)/wrap
+	@$(COUNTING_GUEST) -M 4G -t 1800 tests/bench/sweep_threads.py
+	@tests/bench/sweep_recordings.py
+	@tests/bench/sweep_replays.py
+
+.PHONY: bench $(addprefix bench-,findings programs ranks record replay serve sweep)

@@ -5,15 +5,12 @@
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import product  # noqa: E402
-import tap  # noqa: E402
-from waiting import PATIENCE  # noqa: E402
+from lib import product, tap
+from lib.waiting import PATIENCE
 
 # Stands in for bash-completion's hand-over to another command's completion.
 CALL = """. "$0"

@@ -7,20 +7,18 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 import tempfile
 import unittest
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from serve.scraping import Exporter  # noqa: E402
-from waiting import PATIENCE, eventually  # noqa: E402
+from lib import tap
+from lib.scraping import Exporter
+from lib.waiting import PATIENCE, eventually
 
-IXSTAT = tap.TOP / "build/tests/serve/ixstat"
+IXSTAT = tap.TOP / "build/tests/fake/busy/ixstat"
 # Its module is unloaded and loaded again, which makes two notices.
-RELOADING = tap.TOP / "build/tests/record/ixstat"
+RELOADING = tap.TOP / "build/tests/fake/node/ixstat"
 MIB = 1024
 
 
@@ -71,7 +69,7 @@ class Streams(Case):
 
     def test_no_command_succeeds_with_its_output_lost(self):
         run(RELOADING, "record", self.file, 1, 3, check=True)
-        trace = tap.TOP / "tests/record/samples/v1-run.ixs"
+        trace = tap.TOP / "tests/lib/samples/v1-run.ixs"
         full = self.enterContext(open("/dev/full", "w"))
         for arguments in ("", "--help", "--version", "top --help", "check", f"run -f {trace}",
                           f"serve --check --config {self.config}", f"diff {self.file} {self.file}",

@@ -6,14 +6,11 @@ import json
 import os
 import random
 import string
-import sys
 import tempfile
 import unittest
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from fiction import Run, ixstat, record_node  # noqa: E402
+from lib import tap
+from lib.fiction import Run, ixstat, record_node
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)

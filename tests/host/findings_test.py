@@ -3,14 +3,11 @@
 """Mistakes in --fail-on and in thresholds, and the manual against the table of rules."""
 
 import re
-import sys
 import tempfile
 import unittest
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from fiction import ixstat  # noqa: E402
+from lib import tap
+from lib.fiction import ixstat
 
 MISTAKES = {
     "check --fail-on small-write": "no finding is called 'small-write'",

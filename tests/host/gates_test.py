@@ -4,15 +4,13 @@
 
 import json
 import os
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from fiction import Run, ixstat, record_node  # noqa: E402
-from pages import page_data  # noqa: E402
+from lib import tap
+from lib.fiction import Run, ixstat, record_node
+from lib.pages import page_data
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)

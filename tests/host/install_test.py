@@ -1,17 +1,14 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""make install and uninstall, less the module, which tests/packages covers."""
+"""make install and uninstall, less the module, which tests/system/packages covers."""
 
 import re
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import product  # noqa: E402
-import tap  # noqa: E402
+from lib import product, tap
 
 PROGRAM_FILES = {
     "bin/ixstat",

@@ -5,13 +5,11 @@
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
+from lib import tap
 
 
 def needed_options():
@@ -21,7 +19,7 @@ def needed_options():
 
 
 def build_without(options):
-    kernel = subprocess.check_output([tap.TOP / "tests/setup/kernel", "6.12"], text=True).strip()
+    kernel = subprocess.check_output([tap.TOP / "tests/tools/setup/kernel", "6.12"], text=True).strip()
     with tempfile.TemporaryDirectory() as directory:
         shutil.copy(tap.TOP / "Kbuild", directory)
         shutil.copytree(tap.TOP / "kmod", f"{directory}/kmod",

@@ -5,13 +5,9 @@
 import functools
 import re
 import subprocess
-import sys
 import unittest
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import product  # noqa: E402
-import tap  # noqa: E402
+from lib import product, tap
 
 
 @functools.cache

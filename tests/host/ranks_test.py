@@ -5,17 +5,14 @@
 import json
 import os
 import random
-import sys
 import tempfile
 import unittest
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from fiction import TICK, Run, ixstat  # noqa: E402
-from pages import page_data  # noqa: E402
-from ranks.crowd import odd_ranks, rank_run, record_job  # noqa: E402
-from ranks.groups import members  # noqa: E402
+from lib import tap
+from lib.crowd import odd_ranks, rank_run, record_job
+from lib.fiction import TICK, Run, ixstat
+from lib.groups import members
+from lib.pages import page_data
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """
 ixstat record, and -f. The recorder and the live viewer run on the made-up node of
-tests/record. The reader is the real program, with no module, in another time zone.
+tests/lib/fake. The reader is the real program, with no module, in another time zone.
 """
 
 import collections
@@ -16,17 +16,15 @@ import re
 import resource
 import struct
 import subprocess
-import sys
 import tempfile
 import unittest
 import zlib
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from waiting import PATIENCE, eventually, read_terminal  # noqa: E402
+from lib import tap
+from lib.waiting import PATIENCE, eventually, read_terminal
 
-SAMPLES = tap.TOP / "tests/record/samples"
+SAMPLES = tap.TOP / "tests/lib/samples"
 VIEWS = "cpu task process command job user cgroup mount job,mount user,mount syscall".split()
 # Summer time begins 90 seconds after the made-up node's first load.
 ZONE = "IST-5:30IDT,J1/5:31:30,J300"
@@ -42,7 +40,7 @@ def execute(program, arguments, environment, **options):
 
 
 def on_node(arguments, preexec_fn=None, **scene):
-    return execute(tap.TOP / "build/tests/record/ixstat", arguments,
+    return execute(tap.TOP / "build/tests/fake/node/ixstat", arguments,
                    {"TZ": ZONE, **{key: str(value) for key, value in scene.items()}},
                    preexec_fn=preexec_fn)
 
@@ -445,7 +443,7 @@ class Usage(Case):
         self.assertEqual(on_node("record f 1 4").stderr, "")
         pid, terminal = pty.fork()
         if not pid:
-            os.execl(tap.TOP / "build/tests/record/ixstat", "ixstat", "record", "g", "1", "4")
+            os.execl(tap.TOP / "build/tests/fake/node/ixstat", "ixstat", "record", "g", "1", "4")
         shown = read_terminal(terminal)
         os.waitpid(pid, 0)
         self.assertRegex(shown, rb"recording \[#{15} {5}\]  75%\r +\r$")

@@ -15,19 +15,16 @@ import shutil
 import signal
 import stat
 import subprocess
-import sys
 import tempfile
 import termios
 import unittest
 import zlib
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from replay import wander  # noqa: E402
-from replay.forge import TICKS_A_SECOND, Trace  # noqa: E402
-from trace_format import CREATED, OPS, TEXT, VARIANTS  # noqa: E402
-from waiting import PATIENCE, eventually  # noqa: E402
+from lib import tap, wander
+from lib.forge import TICKS_A_SECOND, Trace
+from lib.trace_format import CREATED, OPS, TEXT, VARIANTS
+from lib.waiting import PATIENCE, eventually
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 WAYS = "", "--no-chroot"
@@ -37,7 +34,7 @@ MISS = -errno.ENOENT
 PROGRAMS = tempfile.TemporaryDirectory()
 os.chmod(PROGRAMS.name, 0o755)
 PLAIN = shutil.copy(tap.TOP / "ixstat", PROGRAMS.name)
-SANITIZED = shutil.copy(tap.TOP / "build/tests/replay/ixstat", f"{PROGRAMS.name}/sanitized")
+SANITIZED = shutil.copy(tap.TOP / "build/sanitized/ixstat", f"{PROGRAMS.name}/sanitized")
 
 
 def give_away(*paths):

@@ -12,19 +12,17 @@ import resource
 import select
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 import unittest
 from decimal import Decimal
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from browser import Browser  # noqa: E402
-from fiction import TICK, Run, ixstat, record_node  # noqa: E402
-from pages import page_data  # noqa: E402
-from waiting import read_terminal  # noqa: E402
+from lib import tap
+from lib.browser import Browser
+from lib.fiction import TICK, Run, ixstat, record_node
+from lib.pages import page_data
+from lib.waiting import read_terminal
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)

@@ -3,14 +3,12 @@
 """ixstat run, up to where it would need the module."""
 
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from waiting import PATIENCE  # noqa: E402
+from lib import tap
+from lib.waiting import PATIENCE
 
 MISTAKES = {
     "": "needs a command",

@@ -9,19 +9,17 @@ import select
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 import unittest
 from contextlib import ExitStack
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from serve.scraping import TOOLS, Exporter, request, samples, total  # noqa: E402
-from waiting import PATIENCE, eventually  # noqa: E402
+from lib import tap
+from lib.scraping import TOOLS, Exporter, request, samples, total
+from lib.waiting import PATIENCE, eventually
 
-IXSTAT = tap.TOP / "build/tests/serve/ixstat"
+IXSTAT = tap.TOP / "build/tests/fake/busy/ixstat"
 SHIPPED = tap.TOP / "packaging/prometheus"
 STORM = "storm = over 1,000 metadata calls a second on /scratch\n"
 GET = b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -218,7 +216,7 @@ class Limits(Case):
 
 class Shipped(Case):
     def test_rules(self):
-        self.assert_passes(TOOLS / "promtool", "test", "rules", tap.TOP / "tests/serve/rules.yml")
+        self.assert_passes(TOOLS / "promtool", "test", "rules", tap.TOP / "tests/host/rules.yml")
 
     def test_the_dashboard_and_rules_ask_only_for_what_there_is(self):
         self.config.write_text(f"[limits]\n{STORM}")

@@ -4,17 +4,15 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
+from lib import tap
 
 
 def guest(command, *options):
-    return subprocess.run([tap.TOP / "tests/guest/run", "-c", "1", *options, command],
+    return subprocess.run([tap.TOP / "tests/tools/guest/run", "-c", "1", *options, command],
                           capture_output=True, text=True, errors="replace")
 
 
@@ -47,7 +45,7 @@ class Packages(unittest.TestCase):
         with tempfile.TemporaryDirectory() as directory:
             Path(directory, "os-release").write_text('ID=fedora\nVERSION_ID="42"\n')
             os.symlink("/bin/grep", f"{directory}/grep")
-            result = subprocess.run([tap.TOP / "tests/setup/packages", "guest"], text=True,
+            result = subprocess.run([tap.TOP / "tests/tools/setup/packages", "guest"], text=True,
                                     env={"PATH": directory, "OS_RELEASE": f"{directory}/os-release"},
                                     capture_output=True)
         self.assertEqual(result.returncode, 1)

@@ -3,16 +3,13 @@
 """Holds the netlink spec and the manual against the header, as a compiler reads it."""
 
 import subprocess
-import sys
 import tempfile
 import unittest
-from pathlib import Path
 
 import jsonschema
 import yaml
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
+from lib import tap
 
 SPEC = yaml.safe_load((tap.TOP / "Documentation/netlink/ixstat.yaml").read_text())
 ATTRIBUTES = SPEC["attribute-sets"][0]["attributes"]

@@ -4,14 +4,11 @@
 
 import random
 import subprocess
-import sys
 import tempfile
 import unittest
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import tap  # noqa: E402
-from waiting import PATIENCE  # noqa: E402
+from lib import tap
+from lib.waiting import PATIENCE
 
 MISTAKES = {
     "--bogus": "'--bogus'",

@@ -5,12 +5,9 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import servers  # noqa: E402
-import tap  # noqa: E402
-from live import IXSTAT, PATIENCE, Case, ixstat, load  # noqa: E402
+from lib import servers, tap
+from lib.live import IXSTAT, PATIENCE, Case, ixstat, load
 
 # It has pids, three kinds of temporary name, a pipeline, and calls that fold.
 SCRIPT = """

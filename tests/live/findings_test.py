@@ -5,16 +5,12 @@
 import json
 import signal
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parent.parent / part) for part in ("", "findings")]
-import cgroups  # noqa: E402
-import servers  # noqa: E402
-import tap  # noqa: E402
-from live import PATIENCE, Case, ixstat, load, unload  # noqa: E402
-from trials import LOCAL, SHARED, codes, findings, pair, prepare  # noqa: E402
+from lib import cgroups, servers, tap
+from lib.live import PATIENCE, Case, ixstat, load, unload
+from lib.trials import LOCAL, SHARED, codes, findings, pair, prepare
 
 SOUND = {"remote-wakeups": (1500, 2), "lockstep": (10, 4)}
 # The counters show neither offsets, nor whether calls are on the same path.

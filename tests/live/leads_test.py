@@ -3,15 +3,11 @@
 """ixstat run --leads against a full trace of the same job."""
 
 import json
-import sys
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import servers  # noqa: E402
-import tap  # noqa: E402
-from live import Case, ixstat, load  # noqa: E402
-from ranks.groups import members  # noqa: E402
-from ranks.jobs import behaviours, trace, worst_error  # noqa: E402
+from lib import servers, tap
+from lib.groups import members
+from lib.jobs import behaviours, trace, worst_error
+from lib.live import Case, ixstat, load
 
 RANKS, STEPS = 16, 24
 EXACT = "reads", "writes", "read_bytes", "write_bytes", "opens", "small_writes"

@@ -7,20 +7,16 @@ import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import cgroups  # noqa: E402
-import servers  # noqa: E402
-import tap  # noqa: E402
-from hammer import expected, hammer  # noqa: E402
-from live import GUEST, IXSTAT, Case, ixstat, load, rows  # noqa: E402
-from serve.scraping import Exporter, total  # noqa: E402
-from servers import run  # noqa: E402
-from waiting import eventually  # noqa: E402
+from lib import cgroups, servers, tap
+from lib.live import GUEST, IXSTAT, Case, ixstat, load, rows
+from lib.scraping import Exporter, total
+from lib.servers import run
+from lib.waiting import eventually
+from lib.workloads.hammer import expected, hammer
 
-HAMMER = tap.TOP / "tests/live/hammer.py"
+HAMMER = tap.TOP / "tests/lib/workloads/hammer.py"
 TOUCHES = Path("/sys/module/twinfs/parameters/touches")
 LIBC = ctypes.CDLL(None, use_errno=True)
 MS_BIND, MS_MOVE, MNT_DETACH = 0x1000, 0x2000, 2
@@ -221,7 +217,7 @@ class Others(Mounts):
         self.assertLess(kib_after(range(2, 6)) - before, 1024)
 
 
-run("insmod", tap.TOP / f"build/tests/live/{GUEST}/twinfs.ko")
+run("insmod", tap.TOP / f"build/modules-{GUEST}/twinfs.ko")
 run("modprobe", "overlay")
 try:
     tap.main()

@@ -4,19 +4,16 @@
 
 import json
 import subprocess
-import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import servers  # noqa: E402
-import tap  # noqa: E402
-from hammer import expected, hammer  # noqa: E402
-from live import PATIENCE, Case, load, rows  # noqa: E402
-from servers import run, wait_until  # noqa: E402
+from lib import servers, tap
+from lib.live import PATIENCE, Case, load, rows
+from lib.servers import run, wait_until
+from lib.workloads.hammer import expected, hammer
 
-HAMMER = tap.TOP / "tests/live/hammer.py"
+HAMMER = tap.TOP / "tests/lib/workloads/hammer.py"
 
 
 def shared_rows():

@@ -5,17 +5,13 @@
 import json
 import re
 import subprocess
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import cgroups  # noqa: E402
-import servers  # noqa: E402
-import tap  # noqa: E402
-from live import PATIENCE, Case, load, rows  # noqa: E402
-from servers import run, wait_until  # noqa: E402
-from straces import CALLS, counters_from, size_bin  # noqa: E402
+from lib import cgroups, servers, tap
+from lib.live import PATIENCE, Case, load, rows
+from lib.servers import run, wait_until
+from lib.straces import CALLS, counters_from, size_bin
 
 
 class Fio(Case):

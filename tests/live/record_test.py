@@ -8,14 +8,10 @@ import os
 import signal
 import struct
 import subprocess
-import sys
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import servers  # noqa: E402
-import tap  # noqa: E402
-from live import IXSTAT, PATIENCE, Case, ixstat, load, rows, unload  # noqa: E402
-from servers import wait_until  # noqa: E402
+from lib import servers, tap
+from lib.live import IXSTAT, PATIENCE, Case, ixstat, load, rows, unload
+from lib.servers import wait_until
 
 EXT4_IOC_SHUTDOWN, WITHOUT_FLUSHING_THE_LOG = 0x8004587d, 2
 

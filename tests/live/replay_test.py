@@ -5,15 +5,10 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import live  # noqa: E402
-import servers  # noqa: E402
-import tap  # noqa: E402
-from replay.reports import counts, workers  # noqa: E402
+from lib import live, servers, tap
+from lib.reports import counts, workers
 
 NOBODY: dict[str, Any] = {"user": 65534, "group": 65534, "extra_groups": []}
 

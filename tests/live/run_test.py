@@ -14,13 +14,10 @@ from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import cgroups  # noqa: E402
-import servers  # noqa: E402
-import tap  # noqa: E402
-from live import IXSTAT, PATIENCE, Case, load, unload  # noqa: E402
-from servers import wait_until  # noqa: E402
-from straces import COUNTER_OF, WAY_OF, traced_calls  # noqa: E402
+from lib import cgroups, servers, tap
+from lib.live import IXSTAT, PATIENCE, Case, load, unload
+from lib.servers import wait_until
+from lib.straces import COUNTER_OF, WAY_OF, traced_calls
 
 USER = {"user": 1000, "group": 1000, "extra_groups": []}
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

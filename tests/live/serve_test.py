@@ -8,18 +8,14 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import cgroups  # noqa: E402
-import servers  # noqa: E402
-import tap  # noqa: E402
-from hammer import expected  # noqa: E402
-from live import IXSTAT, PATIENCE, Case, ixstat, load, unload  # noqa: E402
-from serve.scraping import Exporter, request, samples, total  # noqa: E402
-from waiting import eventually  # noqa: E402
+from lib import cgroups, servers, tap
+from lib.live import IXSTAT, PATIENCE, Case, ixstat, load, unload
+from lib.scraping import Exporter, request, samples, total
+from lib.waiting import eventually
+from lib.workloads.hammer import expected
 
 OWNER, STRANGER = 4401, 4402
 
@@ -56,7 +52,7 @@ class Serve(Job):
                          mount=self.data)
 
         load()
-        hammer = shutil.copy(tap.TOP / "tests/live/hammer.py", servers.directory(self.stack))
+        hammer = shutil.copy(tap.TOP / "tests/lib/workloads/hammer.py", servers.directory(self.stack))
         self.start_in_job(hammer, self.data, 20, 300).wait()
         eventually(lambda: counted("changes") == 40)
         self.assertEqual({key: counted(key) for key in expected(20, 300)}, expected(20, 300))

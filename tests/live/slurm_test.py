@@ -5,18 +5,12 @@
 import fcntl
 import os
 import shutil
-import sys
 from contextlib import ExitStack
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import cgroups  # noqa: E402
-import servers  # noqa: E402
-import slurm  # noqa: E402
-import tap  # noqa: E402
-from hammer import expected  # noqa: E402
-from live import Case, load, rows  # noqa: E402
-from servers import run, wait_until  # noqa: E402
+from lib import cgroups, servers, slurm, tap
+from lib.live import Case, load, rows
+from lib.servers import run, wait_until
+from lib.workloads.hammer import expected
 
 
 class Jobs(Case):
@@ -30,7 +24,7 @@ class Jobs(Case):
 
     def check_two_jobs(self):
         local, self.done = servers.tmpfs(self.stack), servers.tmpfs(self.stack)
-        hammer = shutil.copy(tap.TOP / "tests/live/hammer.py", self.home)
+        hammer = shutil.copy(tap.TOP / "tests/lib/workloads/hammer.py", self.home)
         gate = self.stack.enter_context(open(self.home / "gate", "w"))
         fcntl.flock(gate, fcntl.LOCK_EX)
         load()

@@ -6,17 +6,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import tempfile
 import termios
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import cgroups  # noqa: E402
-import live  # noqa: E402
-import tap  # noqa: E402
-from live import GUEST, IXSTAT, load, unload  # noqa: E402
-from waiting import eventually  # noqa: E402
+from lib import cgroups, live, tap
+from lib.live import GUEST, IXSTAT, load, unload
+from lib.waiting import eventually
 
 VIEWS = "cpu job user mount process task command cgroup syscall".split()
 BARS = "▁▂▃▄▅▆▇█"
@@ -97,7 +93,7 @@ class Case(live.Case):
         self.assertEqual(int(self.see(r"status (\d+)\.\n\$\n*\Z")[1]), status)
 
     def culprit(self, name, job=None):
-        process = self.enterContext(subprocess.Popen([tap.TOP / "build/tests/demo/culprit", name]))
+        process = self.enterContext(subprocess.Popen([tap.TOP / "build/tests/workloads/culprit", name]))
         self.addCleanup(process.kill)
         if job:
             step = self.jobs / f"job_{job}/step_0"
@@ -277,7 +273,7 @@ class Terminal(Case):
     def test_an_error_can_be_read_afterwards(self):
         self.top()
         unload()
-        subprocess.run(["insmod", f"{tap.TOP}/build/tests/live/{GUEST}/stranger.ko", "version=2"],
+        subprocess.run(["insmod", f"{tap.TOP}/build/modules-{GUEST}/stranger.ko", "version=2"],
                        check=True)
         self.addCleanup(subprocess.run, ["rmmod", "stranger"])
         self.see("^ixstat: module too new")

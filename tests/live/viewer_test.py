@@ -18,13 +18,12 @@ import time
 import traceback
 import unittest
 from datetime import datetime
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-import live  # noqa: E402
-import tap  # noqa: E402
-from live import GUEST, IXSTAT, ixstat, load, rows, unload  # noqa: E402
-from waiting import PATIENCE, eventually  # noqa: E402
+from lib import live, tap
+from lib.live import GUEST, IXSTAT, ixstat, load, rows, unload
+from lib.waiting import PATIENCE, eventually
 
 USER = 4321
 FUTEX, FUTEX_WAIT_PRIVATE, FUTEX_WAKE_PRIVATE = 202, 128, 129
@@ -137,7 +136,7 @@ class Unusable(Case):
     def test_another_version(self):
         self.addCleanup(unload, "stranger")
         for version, message in (0, "module too old"), (2, "module too new"):
-            subprocess.run(["insmod", f"{tap.TOP}/build/tests/live/{GUEST}/stranger.ko",
+            subprocess.run(["insmod", f"{tap.TOP}/build/modules-{GUEST}/stranger.ko",
                             f"version={version}"], check=True)
             self.assert_fails(ixstat(""), message)
             unload("stranger")
@@ -503,7 +502,7 @@ class Times(Case):
 
 class Manual(Case):
     def test_the_demo_names_each_culprit(self):
-        shown = subprocess.check_output(["tests/demo/show"], cwd=tap.TOP, text=True, timeout=5 * PATIENCE)
+        shown = subprocess.check_output(["tests/tools/demo"], cwd=tap.TOP, text=True, timeout=5 * PATIENCE)
         leaders = re.findall(r"Average:.*\n.*COMMAND\n.* (\S+)\n", shown)
         self.assertEqual(leaders, ["logger", "herd", "shootdown"])
 
@@ -515,11 +514,13 @@ class Manual(Case):
                          r"\Apid=\d+ comm=writer small_writes=20000\n\Z")
 
     def test_the_kernels_own_client_can_use_the_spec(self):
-        sys.path.insert(0, f"{tap.TOP}/build/linux/tools/net/ynl")
-        from lib import YnlFamily
+        # Its package is named lib, as ours is, so it is loaded under another name.
+        spec = spec_from_file_location("ynl", tap.TOP / "build/linux/tools/net/ynl/lib/__init__.py")
+        ynl = sys.modules["ynl"] = module_from_spec(spec)
+        spec.loader.exec_module(ynl)
         load()
         pid = in_child(b"writer", lambda: write_bytes(7))
-        family = YnlFamily(f"{tap.TOP}/Documentation/netlink/ixstat.yaml", schema="")
+        family = ynl.YnlFamily(f"{tap.TOP}/Documentation/netlink/ixstat.yaml", schema="")
         self.addCleanup(family.sock.close)
         meta, row = family.dump("row-get", {"kinds": ["process"], "pid": pid})
         self.assertEqual((meta["kind"], meta["version"]), ("meta", 1))

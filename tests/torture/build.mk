@@ -8,25 +8,20 @@ $(TORTURES:=.o): SELFTEST_FLAGS += -Wno-missing-prototypes
 
 $(TORTURES:=.o) $(TORTURE_LIB): build/%.o: %.c | build/linux
 	@mkdir -p $(@D)
-	$(COMPILE) $(SELFTEST_FLAGS) -Itests/torture -Itests/selftests -MMD -MP -c -o $@ $<
+	$(COMPILE) $(SELFTEST_FLAGS) -Itests/torture -Itests/kernel -MMD -MP -c -o $@ $<
 
 $(TORTURES): %: %.o $(TORTURE_LIB) $(SELFTEST_LIB) | $(COPIERS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(SELFTEST_LIBS)
 
-build/torture-%/canary.ko: tests/torture/kmod/Kbuild $(wildcard tests/torture/kmod/*.c)
-	@mkdir -p $(@D)
-	@ln -sf $(^:%='$(CURDIR)'/%) $(@D)
-	+@$(call kbuild,$*,$(@D))
-
 test-debug:
-	@tests/setup/packages build guest test
-	@for name in $(DEBUG_KERNELS); do tests/setup/debug-kernel $$name >/dev/null || exit; done
-	@$(PARALLEL) $(DEBUG_KERNELS:%=build/%/ixstat.ko) $(DEBUG_KERNELS:%=build/torture-%/canary.ko) \
+	@tests/tools/setup/packages build guest test
+	@for name in $(DEBUG_KERNELS); do tests/tools/setup/debug-kernel $$name >/dev/null || exit; done
+	@$(PARALLEL) $(DEBUG_KERNELS:%=build/%/ixstat.ko) $(DEBUG_KERNELS:%=build/modules-%/modules.order) \
 		$(TORTURES) $(SELFTESTS)
 	@tests/torture/run canaries kasan parallel kcsan selftests faults reload
 
 test-scale:
-	@tests/setup/packages build guest test
+	@tests/tools/setup/packages build guest test
 	@$(PARALLEL) build/6.12/ixstat.ko $(TORTURES)
 	@tests/torture/run isolation scale cpus
 

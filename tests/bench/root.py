@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A root directory in memory. The guest's own asks the host at every open, at a cost that varies."""
+
+import os
+import re
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+from lib import servers
+
+MOUNTS = ("proc", "sys", "dev", "run")
+LOADER = "/lib64/ld-linux-x86-64.so.2"
+
+
+def bring(path: Path, root: Path) -> None:
+    """Copies it there, with every link and directory on the way to it."""
+    for step in *reversed(path.parents), path:
+        source = step.parent.resolve() / step.name
+        copy = root / source.relative_to("/")
+        if os.path.lexists(copy) or not source.exists():
+            continue
+        if source.is_symlink():
+            copy.symlink_to(source.readlink())
+            bring(source.parent / source.readlink(), root)
+        elif source.is_dir():
+            copy.mkdir()
+        elif source.is_file():
+            shutil.copy2(source, copy)
+
+
+class Root:
+    def __init__(self, stack: ExitStack) -> None:
+        self.path = servers.tmpfs(stack)
+        for name in MOUNTS:
+            (self.path / name).mkdir()
+            servers.run("mount", "--rbind", f"/{name}", self.path / name)
+        bring(Path(LOADER), self.path)
+
+    def add_from(self, trace: str) -> None:
+        """All that a log of strace -y names."""
+        for path in set(re.findall(r'["<](/[^">]*)[">]', trace)):
+            if path.split("/")[1] not in MOUNTS:
+                bring(Path(path), self.path)

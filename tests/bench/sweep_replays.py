@@ -1,0 +1,63 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""The CPU time and memory of replaying made-up recordings, on tmpfs. It needs no module."""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from lib import tap
+from lib.forge import Trace
+
+BATCH = 1000
+
+
+def files(trace: Trace, count: int) -> None:
+    for i in range(count):
+        file = trace.open(f"/data/{i // 1000}/file{i}", 5 + i, size=100)
+        trace.fold([trace.encode_call("read", file, 0, 100), trace.encode_call("close", file, 3)], 0)
+
+
+def writes_in_order(trace: Trace, count: int) -> None:
+    file = trace.open("/log", 5)
+    trace.fold([trace.encode_call("write", file, at, 1) for at in (0, 1)], count - 2)
+
+
+def random_reads(trace: Trace, count: int) -> None:
+    choose, file = random.Random(1), trace.open("/table", 5, size=1 << 24)
+    batch = [trace.encode_call("pread", file, choose.randrange(1 << 23), 8) for _ in range(BATCH)]
+    for _ in range(count // BATCH):
+        trace.fold(batch, 0)
+
+
+def processes(trace: Trace, count: int) -> None:
+    """Each with a thousand reads, so that a fork has a large plan to copy."""
+    for _ in range(count):
+        random_reads(trace, BATCH)
+        trace.end(trace.begin())
+
+
+def measure(make: Callable[[Trace, int], None], count: int) -> None:
+    trace = Trace()
+    make(trace, count)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
+        # A child's peak would start from that of this process.
+        result = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", tap.TOP / "ixstat", "replay", "--fast",
+                                 "--json", trace.save(Path(top, "run.ixs")), "--dir", Path(top, "scratch")],
+                                capture_output=True, text=True, check=True)
+    summary, (user, system, kibibytes) = json.loads(result.stdout), map(float, result.stderr.split())
+    if summary["differed"]:
+        sys.exit(f"results differed: {summary['differences']}")
+    print(f"{count:>11,} {make.__name__.replace('_', ' '):16}{summary['calls']:12,}{user:8.2f}{system:8.2f}"
+          f"{kibibytes / 1024:8,.0f}", flush=True)
+
+
+print(f"\n{'replay --fast':28}{'calls':>12}{'user s':>8}{'sys s':>8}{'MiB':>8}")
+for make, counts in ((files, (10, 10**4, 10**5)), (writes_in_order, (10**7,)),
+                     (random_reads, (10**6, 10**7)), (processes, (100, 1000))):
+    for count in counts if make.__name__ in (sys.argv[1:] or [make.__name__]) else ():
+        measure(make, count)

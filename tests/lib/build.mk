@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+WORKLOADS := build/tests/workloads
+FAKE := build/tests/fake
+TEST_PROGRAMS += $(addprefix $(WORKLOADS)/,culprit pairs spmd) \
+	$(addprefix $(FAKE)/,node/ixstat busy/ixstat wrap)
+
+$(WORKLOADS)/culprit: tests/lib/workloads/culprit.c
+$(WORKLOADS)/spmd $(WORKLOADS)/spmd-mpi: tests/lib/workloads/spmd.c
+$(WORKLOADS)/spmd-mpi: CC = mpicc.mpich -DWITH_MPI
+
+# It is static, so that the dynamic loader's calls do not hide its own.
+$(WORKLOADS)/pairs: WORKLOAD_FLAGS := -static
+$(WORKLOADS)/pairs: $(wildcard tests/lib/workloads/pairs/*.[ch])
+
+$(addprefix $(WORKLOADS)/,culprit pairs spmd spmd-mpi):
+	@mkdir -p $(@D)
+	$(COMPILE) $(WORKLOAD_FLAGS) -pthread -o $@ $(filter %.c,$^)
+
+# The whole program, with some of its functions replaced.
+$(FAKE)/node/ixstat: WRAPPED := module_read node_measure sleep_until clock_gettime uname \
+	getpwuid getpwnam fdatasync
+$(FAKE)/node/ixstat: $(addprefix tests/lib/fake/,pretend.c world.c world.h) $(USER_OBJECTS)
+$(FAKE)/busy/ixstat: WRAPPED := module_read
+$(FAKE)/busy/ixstat: $(addprefix tests/lib/fake/,busy.c node.c node.h) $(USER_OBJECTS)
+$(FAKE)/wrap: tests/lib/fake/wrap.c $(filter-out %/main.o,$(USER_OBJECTS))
+
+$(addprefix $(FAKE)/,node/ixstat busy/ixstat wrap):
+	@mkdir -p $(@D)
+	$(COMPILE) $(USER_FLAGS) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(filter-out %.h,$^) $(USER_LIBS)
+
+# The test modules for one kernel.
+build/modules-%/modules.order: $(wildcard tests/lib/modules/*)
+	@mkdir -p $(@D) && find $(@D) -xtype l -delete
+	@ln -sf $(^:%='$(CURDIR)'/%) $(@D)
+	+@$(call kbuild,$*,$(@D))
+	@touch $@
+
+build/servers build/prometheus:
+	@mkdir -p build
+	@unpacked=$$(tests/tools/setup/$(@F)) && ln -sfn "$$unpacked" $@

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the pairs, and other commands, under ixstat run."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from lib import live, tap
+
+# On a tmpfs, since the guest's root is slow to start a program from.
+PAIRS = shutil.copy(tap.TOP / "build/tests/workloads/pairs", tempfile.gettempdir())
+
+# A count and a size that are just enough.
+LOCAL = {
+    "small-writes": (10000, 1),
+    "small-reads": (3000, 16),
+    "reopen": (1000, 32),
+    "path-trawl": (8, 150),
+    "metadata-storm": (1000, 4),
+    "sync-heavy": (1000, 64),
+    "random-io": (3000, 256),
+    "reread": (40, 1 << 18),
+    "thundering-herd": (100, 16),
+    "lock-contention": (200, 6),
+    "oversubscribed": (300, 4),
+    "xcal-storm": (800, 2),
+    "syscall-tax": (100000, 0),
+}
+SHARED = {"shared-temp": (20, 8192), "metadata-storm": (2000, 4)}
+
+
+def pair(name: str, half: str, count: int, size: int) -> list[str]:
+    return [PAIRS, name, half, str(count), str(size)]
+
+
+def prepare(parent: Path, name: str, count: int, size: int) -> Path:
+    """Returns a new directory with the pair's input."""
+    directory = Path(tempfile.mkdtemp(dir=parent))
+    subprocess.run(pair(name, "prepare", count, size), cwd=directory, check=True)
+    return directory
+
+
+def findings(command: list[str], directory: Path, *arguments: object,
+             **options: Any) -> list[dict[str, Any]]:
+    with tempfile.NamedTemporaryFile("r") as report:
+        subprocess.run([live.IXSTAT, "run", "--json", "--output", report.name, *map(str, arguments),
+                        "--", *command], cwd=directory, check=True, **options)
+        return json.load(report)["findings"]
+
+
+def codes(found: list[dict[str, Any]]) -> list[str]:
+    return [finding["code"] for finding in found]

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "fake/scene.h"
+#include "analysis/findings/findings.h"
+#include "cmd/run/events.h"
+#include "cmd/run/outcome.h"
+#include "exercise.h"
+#include "record/player.h"
+#include "record/run_reader.h"
+#include "source/run_rows.h"
+
+static FILE *nowhere(void)
+{
+	static FILE *file;
+
+	if (!file)
+		file = must(fopen("/dev/null", "w"));
+	return file;
+}
+
+static void check_ledger(const struct ledger *ledger, const struct site *site, uint64_t interval_ns)
+{
+	struct list findings = {};
+
+	site_adopt(site, NULL);
+	findings_of_jobs(&findings, ledger, &(struct selection){}, interval_ns, &site->node);
+	findings_print(nowhere(), &findings);
+	findings_put(&(struct jsonl){ .file = nowhere() }, NULL, &findings);
+	findings_free(&findings);
+}
+
+static bool exercise_node(const char *path, unsigned int way)
+{
+	static const char *const views[] = {
+		"--by task --json -o user,job,comm,read_sizes", "--by job,mount --sizes", "--by cpu -w",
+		"--by syscall", "--by cgroup --csv", "--by process -w -u 0", "--by user -a",
+	};
+	struct ledger ledger = {};
+	struct player player;
+	bool sound = !player_open(&player, path);
+
+	if (sound && player_go(&player, way % 3 ? 0 : UINT64_MAX, &ledger)) {
+		const struct sample_head *head = &player.state.head;
+
+		if (way % 2)
+			ledger_settle(&ledger);
+		while (player_step(&player, UINT64_MAX, &ledger))
+			;
+		printed(&ledger, way % 2 ? PERIOD_INTERVAL : PERIOD_SINCE_LOAD,
+			views[way % ARRAY_SIZE(views)]);
+		check_ledger(&ledger, &head->site, way % 2 ? head->interval_ns : 0);
+	}
+	sound &= !player.warning;
+	player_close(&player);
+	ledger_free(&ledger);
+	return sound;
+}
+
+static void report_run(const struct run_facts *facts, const struct profile *profile, bool json)
+{
+	struct outcome outcome = {
+		.profile = profile,
+		.command = facts->command,
+		.job = facts->job,
+		.pid = facts->pid,
+		.unfinished = !facts->ended,
+		.status = facts->status,
+		.elapsed_ns = facts->elapsed_ns,
+	};
+
+	site_adopt(&facts->site, NULL);
+	findings_of_run(&outcome.findings, profile, &facts->site.node);
+	gaps_of_run(&outcome.gaps, profile, facts->command);
+	if (json)
+		outcome_print_json(nowhere(), &outcome);
+	else
+		outcome_print_text(nowhere(), &outcome, &(struct outcome_style){ 50, true, 80 });
+	findings_free(&outcome.findings);
+	gaps_free(&outcome.gaps);
+}
+
+static bool exercise_run(const char *path, unsigned int way)
+{
+	struct event_printer printer;
+	struct profile *profile;
+	struct run_reader run;
+
+	if (run_reader_try(&run, path))
+		return false;
+	profile = run_reader_new_profile(&run);
+	event_printer_init(&printer, &profile->sink, nowhere(), way % 2);
+	run.shows_progress = false;
+	run_reader_play(&run, way % 3 ? &profile->sink : &printer.sink, profile);
+	report_run(&run.facts, profile, way % 2);
+	profile_free(profile);
+	run_reader_close(&run);
+	if (way % 5 == 0) {
+		path = (way % 4 ? run_as_node : run_in_steps)(path, FINDINGS_KINDS);
+		exercise_node(path, way);
+		forget_file(path);
+	}
+	return !run.file.lossy;
+}
+
+bool exercise_recording(const char *path, unsigned int way)
+{
+	return (recording_kind_of(path) == RECORDING_OF_RUN ? exercise_run : exercise_node)(path, way);
+}
