@@ -7,6 +7,8 @@
 #define uthash_malloc(size)	must(malloc(size))
 #include <uthash.h>
 
+#define MULTIPLIER	0x9e3779b97f4a7c15
+
 /* The key follows the value. */
 struct map_entry {
 	UT_hash_handle hh;
@@ -14,14 +16,15 @@ struct map_entry {
 };
 
 /* Users choose names and ids, so they must not be able to tell which of them collide. */
-static unsigned int hash_of(const uint8_t *key, size_t size)
+unsigned int map_hash(uint64_t seed, const void *bytes, size_t size)
 {
 	static uint64_t secret;
+	const uint8_t *key = bytes;
 	uint64_t hash, word;
 
 	if (unlikely(!secret))
 		memcpy(&secret, (void *)getauxval(AT_RANDOM) + sizeof(secret), sizeof(secret));
-	for (hash = secret; size; size -= min_u64(size, sizeof(word)), key += sizeof(word)) {
+	for (hash = secret + seed * MULTIPLIER; size; size -= min_u64(size, sizeof(word)), key += sizeof(word)) {
 		unsigned __int128 product;
 
 		word = 0;
@@ -30,7 +33,7 @@ static unsigned int hash_of(const uint8_t *key, size_t size)
 		else
 			for (size_t i = 0; i < size; i++)
 				word = word << 8 | key[i];
-		product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
+		product = (unsigned __int128)(hash ^ word) * MULTIPLIER;
 		hash = product ^ product >> 64;
 	}
 	return hash ^ hash >> 32;
@@ -44,7 +47,7 @@ static struct map_entry *entry_of(const void *value)
 void *map_find_bytes(const struct map *map, const void *key, size_t key_size,
 		     size_t value_size UNUSED)
 {
-	unsigned int hash = hash_of(key, key_size);
+	unsigned int hash = map_hash(0, key, key_size);
 	struct map_entry *entry;
 
 	HASH_FIND_BYHASHVALUE(hh, map->entries, key, key_size, hash, entry);
@@ -54,7 +57,7 @@ void *map_find_bytes(const struct map *map, const void *key, size_t key_size,
 void *map_at_bytes(struct map *map, const void *key, size_t key_size, size_t value_size)
 {
 	size_t words = (value_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
-	unsigned int hash = hash_of(key, key_size);
+	unsigned int hash = map_hash(0, key, key_size);
 	struct map_entry *entry;
 
 	HASH_FIND_BYHASHVALUE(hh, map->entries, key, key_size, hash, entry);

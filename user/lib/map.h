@@ -14,6 +14,7 @@
 #define IXSTAT_MAP_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 struct map {
@@ -52,6 +53,9 @@ struct map {
 	for (void *next_##item = map_next(&(map)->base, NULL);				\
 	     ((item) = (typeof((map)->value))next_##item) &&				\
 	     (next_##item = map_next(&(map)->base, item), 1);)
+
+/* The hash function of the map, for a table that needs another layout. */
+unsigned int map_hash(uint64_t seed, const void *bytes, size_t size);
 
 /* The rest is for the macros above. */
 #define MAP_VALUE(map, item)	(1 ? (item) : (map)->value)

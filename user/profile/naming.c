@@ -93,7 +93,7 @@ static struct file *bury(struct naming *naming, struct file *file)
 
 	leave_place(naming, file);
 	files_renew_handle(&naming->files, file);
-	file->path = place_path(file->place);
+	file->path = path_text(&file->place->path);
 	file->state = FILE_DELETED;
 	file->place = NULL;
 	earlier = *(struct file **)must(tsearch(file, &naming->absent, compare_absent));
@@ -277,11 +277,6 @@ static void note_alias(struct naming *naming, struct place *typed, struct place 
 	}
 }
 
-static bool same_name(const struct place *a, const struct place *b)
-{
-	return a->length == b->length && !memcmp(a->name, b->name, a->length);
-}
-
 struct file *naming_opened(struct naming *naming, struct trace_name *path, struct trace_name *name,
 			   bool created)
 {
@@ -299,8 +294,9 @@ struct file *naming_opened(struct naming *naming, struct trace_name *path, struc
 		return file;
 
 	/* If the last step was no link, the directories are the same too. */
-	if (typed && same_name(typed, file->place) && (created || place_reads_as(typed, file->place)))
-		note_alias(naming, typed->parent, file->place->parent);
+	if (typed && path_same_name(&typed->path, &file->place->path) &&
+	    (created || place_reads_as(typed, file->place)))
+		note_alias(naming, typed->path.parent, file->place->path.parent);
 	note_alias(naming, typed, file->place);
 	return remember(naming, path, file);
 }
@@ -349,7 +345,8 @@ void naming_rename(struct naming *naming, struct file *file, const struct trace_
 	if (!source || !target || source == target)
 		return;
 	if (exchange) {
-		places_exchange(&naming->places, source, target);
+		path_exchange(&naming->places.tree, &source->path, &target->path);
+		naming->places.epoch++;
 		return;
 	}
 	if (target->file && has_arrived(file, target->file)) {
@@ -360,8 +357,9 @@ void naming_rename(struct naming *naming, struct file *file, const struct trace_
 	}
 	if (target->file)
 		bury(naming, target->file);
-	if (source->children) {
-		places_move(&naming->places, source, target);
+	if (source->path.nr_children) {
+		path_move(&naming->places.tree, &source->path, &target->path);
+		naming->places.epoch++;
 		return;
 	}
 	forget_kind(naming, source);
@@ -409,7 +407,7 @@ void naming_finish(struct naming *naming)
 
 	list_for_each(file, &naming->files.slots)
 		if (file->place)
-			file->path = place_path(file->place);
+			file->path = path_text(&file->place->path);
 	absorb_misses(naming, FILE_PRESENT);
 	absorb_misses(naming, FILE_DELETED);
 	files_finish(&naming->files);
@@ -419,6 +417,6 @@ void naming_free(struct naming *naming)
 {
 	tdestroy(naming->inodes, keep);
 	tdestroy(naming->absent, keep);
-	places_free(&naming->places);
+	path_tree_free(&naming->places.tree);
 	files_free(&naming->files);
 }

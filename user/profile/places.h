@@ -1,26 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The paths that a run has met, as a tree, so that a directory is renamed in one step. */
+/* The paths that a run has used, with the file that each one names and where its links lead. */
 #ifndef IXSTAT_PLACES_H
 #define IXSTAT_PLACES_H
 
-#include <stdbool.h>
-
-#include "lib/util.h"
+#include "lib/path_tree.h"
 #include "profile/room.h"
 
 struct place {
-	const char *name;	/* "" for the root directory */
-	size_t length;
-	struct place *parent;
-	void *children;
+	struct path path;
 	struct file *file;	/* the one that is here now */
 	struct place *same_as;	/* where this path was seen to lead, through some symbolic link */
 	bool real;		/* is known to be no symbolic link */
-	char first_name[];
 };
 
-/* Most paths are in the directory of the one before. */
-struct shortcut {
+/* The directory of the last path that was looked up. The next one is usually in it too. */
+struct last_directory {
 	struct place *place;
 	uint64_t epoch;
 	size_t length;
@@ -29,16 +23,15 @@ struct shortcut {
 
 struct places {
 	uint64_t epoch;		/* rises whenever some path may lead elsewhere */
-	struct shortcut typed, real;
-	void *roots;
-	struct list all;
+	struct last_directory typed, real;
+	struct path_tree tree;
 	size_t limit;
 	struct room *room;
 };
 
 /*
- * These make the place if need be, and return NULL if there is no room. A real path
- * is one that the kernel gave; a typed one may hold links, of which the last is not followed.
+ * These add the place if it is new, and return NULL if there is no room. A real path is one
+ * that the kernel gave. A typed one may hold links, and a link at its end is not followed.
  */
 struct place *places_real(struct places *places, const char *path);
 struct place *places_typed(struct places *places, const char *path);
@@ -50,13 +43,5 @@ static inline struct place *place_followed(struct place *place)
 
 /* Whether @typed would be @real, if no ".." in it followed a link. */
 bool place_reads_as(const struct place *typed, const struct place *real);
-
-/* With all below it. What was at @to keeps its path, but can no longer be found. */
-void places_move(struct places *places, struct place *from, struct place *to);
-void places_exchange(struct places *places, struct place *a, struct place *b);
-
-/* To be freed. */
-char *place_path(const struct place *place);
-void places_free(struct places *places);
 
 #endif

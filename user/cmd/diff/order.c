@@ -74,7 +74,7 @@ static bool acts_resemble(const struct paths *paths, const struct act *a, const 
 static bool have_raced(const struct paths *paths, const struct act *a, const struct act *b)
 {
 	return a->op == IXSTAT_OP_WRITE && a->argument != b->argument && !a->blurred && !b->blurred &&
-	       paths_are_contested(a->name, b->name) && acts_resemble(paths, a, b);
+	       paths_have_same_writers(a->name, b->name) && acts_resemble(paths, a, b);
 }
 
 static bool acts_match(const struct transcript *transcripts, struct act a, struct act b)
@@ -212,8 +212,8 @@ static struct deed deed_of(const struct act *act)
 	return (struct deed){
 		.present = act->count,
 		.op = act->op,
-		.name = act->name ? path_text(act->name) : NULL,
-		.other = act->other ? path_text(act->other) : NULL,
+		.name = act->name ? path_text(&act->name->path) : NULL,
+		.other = act->other ? path_text(&act->other->path) : NULL,
 		.argument = act->argument,
 		.result = act->result,
 	};

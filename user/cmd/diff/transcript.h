@@ -8,7 +8,7 @@
 
 /* As a trace_call, less what is not compared. */
 struct act {
-	struct path *name, *other;
+	struct diff_path *name, *other;
 	uint64_t argument, step, count;
 	int64_t result;
 	uint64_t first_ns, last_ns;	/* when the first began, and the last returned */
