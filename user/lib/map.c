@@ -15,27 +15,39 @@ struct map_entry {
 	uint64_t value[];
 };
 
+static uint64_t mix(uint64_t word)
+{
+	unsigned __int128 product = (unsigned __int128)word * MULTIPLIER;
+
+	return product ^ product >> 64;
+}
+
+/* Reads up to eight bytes with no loop. Some are read twice, so the size must be hashed too. */
+static uint64_t last_word(const uint8_t *key, size_t size)
+{
+	uint32_t first, last;
+
+	if (size < sizeof(first))
+		return size ? key[0] << 16 | key[size / 2] << 8 | key[size - 1] : 0;
+	memcpy(&first, key, sizeof(first));
+	memcpy(&last, key + size - sizeof(last), sizeof(last));
+	return (uint64_t)last << 32 | first;
+}
+
 /* Users choose names and ids, so they must not be able to tell which of them collide. */
-unsigned int map_hash(uint64_t seed, const void *bytes, size_t size)
+unsigned int map_hash(uint64_t seed, const void *key, size_t size)
 {
 	static uint64_t secret;
-	const uint8_t *key = bytes;
 	uint64_t hash, word;
 
 	if (unlikely(!secret))
 		memcpy(&secret, (void *)getauxval(AT_RANDOM) + sizeof(secret), sizeof(secret));
-	for (hash = secret + seed * MULTIPLIER; size; size -= min_u64(size, sizeof(word)), key += sizeof(word)) {
-		unsigned __int128 product;
-
-		word = 0;
-		if (size >= sizeof(word))
-			memcpy(&word, key, sizeof(word));
-		else
-			for (size_t i = 0; i < size; i++)
-				word = word << 8 | key[i];
-		product = (unsigned __int128)(hash ^ word) * MULTIPLIER;
-		hash = product ^ product >> 64;
+	hash = mix(secret + seed) + size * secret;
+	for (; size > sizeof(word); size -= sizeof(word), key += sizeof(word)) {
+		memcpy(&word, key, sizeof(word));
+		hash = mix(hash ^ word);
 	}
+	hash = mix(hash ^ last_word(key, size));
 	return hash ^ hash >> 32;
 }
 

@@ -55,7 +55,7 @@ struct map {
 	     (next_##item = map_next(&(map)->base, item), 1);)
 
 /* The hash function of the map, for a table that needs another layout. */
-unsigned int map_hash(uint64_t seed, const void *bytes, size_t size);
+unsigned int map_hash(uint64_t seed, const void *key, size_t size);
 
 /* The rest is for the macros above. */
 #define MAP_VALUE(map, item)	(1 ? (item) : (map)->value)

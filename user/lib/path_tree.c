@@ -13,8 +13,8 @@
 #define MAX_TEXT	(2 * PATH_MAX)
 
 /* Returns the pointer to that path, or the NULL that ends its bucket. */
-static struct path **slot_of(const struct path_tree *tree, const void *parent, const char *name,
-			     size_t length)
+static ALWAYS_INLINE struct path **slot_of(const struct path_tree *tree, const void *parent,
+					   const char *name, size_t length)
 {
 	unsigned int hash = map_hash((uintptr_t)parent, name, length);
 	struct path **slot = &tree->buckets[hash & (tree->nr_buckets - 1)];

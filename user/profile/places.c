@@ -109,9 +109,12 @@ bool place_reads_as(const struct place *typed, const struct place *real)
 
 char *path_clean(char *path)
 {
-	char *out = path;
+	char *out = strchr(path, '\0');
 
-	for (const char *at = path; *at; at++) {
+	/* Nearly every path is clean but for its end, and a search is quicker than the loop. */
+	if (strstr(path, "//") || strstr(path, "/."))
+		out = path;
+	for (const char *at = out; *at; at++) {
 		bool after_slash = out > path && out[-1] == '/';
 
 		if (!after_slash || (*at != '/' && (*at != '.' || (at[1] && at[1] != '/'))))
