@@ -273,9 +273,9 @@ class Terminal(Case):
     def test_an_error_can_be_read_afterwards(self):
         self.top()
         unload()
-        subprocess.run(["insmod", f"{tap.TOP}/build/modules-{GUEST}/stranger.ko", "version=2"],
+        subprocess.run(["insmod", f"{tap.TOP}/build/modules-{GUEST}/other_version.ko", "version=2"],
                        check=True)
-        self.addCleanup(subprocess.run, ["rmmod", "stranger"])
+        self.addCleanup(subprocess.run, ["rmmod", "other_version"])
         self.see("^ixstat: module too new")
         self.assert_given_back(1)
 

@@ -134,12 +134,12 @@ class Unusable(Case):
         self.assert_fails(ixstat("", user=USER), "not permitted.*unprivileged=0")
 
     def test_another_version(self):
-        self.addCleanup(unload, "stranger")
+        self.addCleanup(unload, "other_version")
         for version, message in (0, "module too old"), (2, "module too new"):
-            subprocess.run(["insmod", f"{tap.TOP}/build/modules-{GUEST}/stranger.ko",
+            subprocess.run(["insmod", f"{tap.TOP}/build/modules-{GUEST}/other_version.ko",
                             f"version={version}"], check=True)
             self.assert_fails(ixstat(""), message)
-            unload("stranger")
+            unload("other_version")
 
     def test_a_full_disk(self):
         load()

@@ -1,26 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Allocations that fail, by the hand of kmod/saboteur.c. */
+/* Allocations that fail, because the test module fail_alloc makes them. */
 #include "torture.h"
 
-#define SABOTEUR(name)	"/sys/module/saboteur/parameters/" name
+#define FAIL_ALLOC(name)	"/sys/module/fail_alloc/parameters/" name
 
 FIXTURE(faults) {};
 
 FIXTURE_SETUP(faults)
 {
 	guest_begin_test(NULL);
-	must(syscall(SYS_finit_module, guest_open_built("torture-kasan/saboteur.ko"), "", 0));
+	must(syscall(SYS_finit_module, guest_open_built("modules-kasan/fail_alloc.ko"), "", 0));
 }
 
 FIXTURE_TEARDOWN_PARENT(faults)
 {
-	syscall(SYS_delete_module, "saboteur", 0);
+	syscall(SYS_delete_module, "fail_alloc", 0);
 	guest_restore();
 }
 
 static long failures(void)
 {
-	return read_number(SABOTEUR("failures"), "");
+	return read_number(FAIL_ALLOC("failures"), "");
 }
 
 /* Each load fails at every place where none before it did, until there are no more. */
@@ -35,10 +35,10 @@ TEST_F(faults, each_allocation_of_a_load)
 		int err;
 
 		before = failures();
-		write_file(SABOTEUR("loader"), text("%d", getpid()));
-		write_file(SABOTEUR("new_places"), "1000");
+		write_file(FAIL_ALLOC("loader"), text("%d", getpid()));
+		write_file(FAIL_ALLOC("new_places"), "1000");
 		err = module_try_load("");
-		write_file(SABOTEUR("new_places"), "0");
+		write_file(FAIL_ALLOC("new_places"), "0");
 		if (err) {
 			ASSERT_LT(before, failures());
 			ASSERT_EQ(-1, access(DEVICE, F_OK));
@@ -59,20 +59,20 @@ static void endure(struct __test_metadata *_metadata, const char *parameters)
 	static const char *const periods[] = { "0", "7", "2", "1" };
 
 	module_load(parameters);
-	write_file(SABOTEUR("new_places"), "1000");
+	write_file(FAIL_ALLOC("new_places"), "1000");
 	storm_add_everything();
 	for (size_t i = 0; i < ARRAY_SIZE(periods); i++) {
 		long before = failures();
 
-		write_file(SABOTEUR("period"), periods[i]);
+		write_file(FAIL_ALLOC("period"), periods[i]);
 		storm_await(scaled(4));
 		EXPECT_LT(before, failures());
 	}
 	storm_stop();
 	TH_LOG("%ld allocations failed, in %ld places", failures(),
-	       1000 - read_number(SABOTEUR("new_places"), ""));
-	write_file(SABOTEUR("new_places"), "0");
-	write_file(SABOTEUR("period"), "0");
+	       1000 - read_number(FAIL_ALLOC("new_places"), ""));
+	write_file(FAIL_ALLOC("new_places"), "0");
+	write_file(FAIL_ALLOC("period"), "0");
 	EXPECT_TRUE(storm_adds_up());
 }
 
@@ -103,7 +103,7 @@ static void many_threads(long round __always_unused)
 static void run_dry(void)
 {
 	module_load("");
-	write_file(SABOTEUR("period"), "1");
+	write_file(FAIL_ALLOC("period"), "1");
 	storm_add(many_threads);
 	storm_await(25);
 	storm_stop();
@@ -114,7 +114,7 @@ TEST_F(faults, the_reserve_runs_dry_and_recovers)
 	pid_t pid;
 
 	run_dry();
-	write_file(SABOTEUR("period"), "0");
+	write_file(FAIL_ALLOC("period"), "0");
 	EXPECT_TRUE(storm_adds_up());
 	EXPECT_LT(0, meta(dump(client_open(), .kinds = KIND_BIT(META)), UNTRACKED));
 	pid = start_crowd("job", 1, 1);
@@ -138,7 +138,7 @@ TEST_F(faults, one_user_cannot_drain_the_reserve_for_another)
 		finish(pid);
 	}
 	await_halt(alices);
-	write_file(SABOTEUR("period"), "1");
+	write_file(FAIL_ALLOC("period"), "1");
 	in_child(bobs) {
 		become(BOB);
 		for (int i = 0; i < 3000; i++)
@@ -146,7 +146,7 @@ TEST_F(faults, one_user_cannot_drain_the_reserve_for_another)
 	}
 	finish(bobs);
 	finish(alices);
-	write_file(SABOTEUR("period"), "0");
+	write_file(FAIL_ALLOC("period"), "0");
 	EXPECT_IO(tasks(dump(client_open(), .pid = *child), *child), SMALL_WRITES(7));
 }
 

@@ -6,7 +6,8 @@ HARNESS_FLAGS := -iquote tests/lib -isystem build/linux/tools/testing/selftests 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tests/unit/*_test.c))
 UNIT_OBJECTS := $(patsubst %.c,build/sanitized/%.o,\
-	$(filter-out user/main.c,$(USER_SOURCES)) tests/lib/fake/scene.c tests/lib/fake/story.c)
+	$(filter-out user/main.c,$(USER_SOURCES)) tests/unit/helpers.c \
+	tests/lib/fake/snapshot.c tests/lib/fake/trace.c)
 TEST_PROGRAMS += $(UNIT_TESTS)
 
 build/sanitized/%.o: %.c | build/linux
@@ -25,8 +26,8 @@ build/tests/unit/serve_test: USER_LIBS += -Wl,--wrap=module_read
 
 # The same code under libFuzzer. The inputs that it finds stay in build/fuzz for the next run.
 FUZZ_SECONDS ?= 120
-FUZZ_SOURCES := $(filter-out user/main.c,$(USER_SOURCES)) tests/lib/fake/scene.c \
-	tests/unit/exercise.c tests/unit/fuzz.c
+FUZZ_SOURCES := $(filter-out user/main.c,$(USER_SOURCES)) tests/lib/fake/snapshot.c \
+	tests/unit/helpers.c tests/unit/exercise.c tests/unit/fuzz.c
 FUZZ_FLAGS := -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 build/fuzz/%: CC = clang

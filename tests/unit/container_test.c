@@ -9,7 +9,6 @@
 #include "record/mend.h"
 #include "record/reader.h"
 #include "record/sample.h"
-#include "fake/scene.h"
 
 #define NR_FRAMES	6
 

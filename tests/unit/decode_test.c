@@ -2,8 +2,8 @@
 /* Netlink messages, whole, newer and damaged. */
 #include <netlink/genl/genl.h>
 
+#include "fake/snapshot.h"
 #include "harness.h"
-#include "fake/scene.h"
 #include "source/decode.h"
 
 FIXTURE(decode) {

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "fake/scene.h"
 #include "analysis/findings/findings.h"
 #include "cmd/run/events.h"
 #include "cmd/run/outcome.h"
 #include "exercise.h"
+#include "fake/snapshot.h"
+#include "helpers.h"
 #include "record/player.h"
 #include "record/run_reader.h"
 #include "source/run_rows.h"

@@ -6,11 +6,11 @@
 
 #include "analysis/findings/findings.h"
 #include "cli/config.h"
+#include "fake/snapshot.h"
+#include "fake/trace.h"
 #include "harness.h"
 #include "lib/intern.h"
 #include "lib/text.h"
-#include "fake/scene.h"
-#include "fake/story.h"
 
 #define CALL_NS		950
 #define NFS		2
@@ -32,8 +32,8 @@ static void begin_process(uint64_t cpu_ns)
 	uint32_t pid = thread ? thread->pid + 1 : 101;
 
 	if (!thread)
-		profile = story_start(PROFILE_MAX_USES);
-	thread = story_thread(story_first(), pid, pid, "app");
+		profile = fake_trace_start(PROFILE_MAX_USES);
+	thread = fake_thread(first_thread(), pid, pid, "app");
 	thread->counts = (struct counts){ .measured = UINT64_MAX, .of[IXSTAT_USR_NS] = cpu_ns };
 }
 
@@ -50,7 +50,7 @@ static void happen(struct trace_call call)
 	call.took_ns = call.count * (call.longest_ns ?: CALL_NS);
 	thread->counts.of[IXSTAT_SYSCL] += call.count;
 	thread->counts.of[IXSTAT_WRITES] += call.op == IXSTAT_OP_WRITE ? call.count : 0;
-	story_call(call);
+	fake_call(call);
 }
 
 #define HAPPEN(id, ...)	happen((struct trace_call){ .op = IXSTAT_OP_##id, __VA_ARGS__ })
@@ -83,7 +83,7 @@ static const char *codes(void)
 static const char *judge_run(void)
 {
 	profile_describe_volume(profile, &(struct volume){ NFS, "nfs4", "/nfs", true, NULL });
-	findings_of_run(&findings, story_finish(), &node);
+	findings_of_run(&findings, fake_trace_finish(), &node);
 	thread = NULL;
 	return codes();
 }

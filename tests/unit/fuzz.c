@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fake/scene.h"
 #include "exercise.h"
+#include "helpers.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "record/fields.h"

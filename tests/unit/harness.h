@@ -5,6 +5,8 @@
 
 #include <kselftest_harness.h>
 
+#include "helpers.h"
+
 /* Only for a hang: sanitized code on a busy machine is slow. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT	600

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs: their names, a site's patterns, and the views that sum cgroups. */
 #include "cli/config.h"
+#include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "model/jobs.h"
-#include "fake/scene.h"
 
 #define ID	"0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 

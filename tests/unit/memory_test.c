@@ -7,7 +7,7 @@
 #include "harness.h"
 #include "ixstat_trace.h"
 #include "lib/intern.h"
-#include "fake/scene.h"
+#include "lib/util.h"
 
 FIXTURE(tree) {
 	char *top;

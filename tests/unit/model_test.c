@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Differences, selection and grouping. */
+#include "fake/snapshot.h"
 #include "harness.h"
 #include "model/packing.h"
-#include "fake/scene.h"
 
 FIXTURE(model) {
 	struct ledger ledger;

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "cli/config.h"
+#include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/intern.h"
-#include "fake/scene.h"
 #include "source/mounts.h"
 
 static const char own_mounts[] =

@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "fake/trace.h"
 #include "harness.h"
 #include "lib/intern.h"
 #include "profile/words.h"
-#include "fake/scene.h"
-#include "fake/story.h"
 
 #define CREATED	IXSTAT_OPEN_CREATED
 
@@ -22,7 +21,7 @@ static int compare_paths(const void *left, const void *right)
 /* Each file, its state unless it is present, and its calls. */
 static const char *files(void)
 {
-	struct profile *profile = story_finish();
+	struct profile *profile = fake_trace_finish();
 	const struct file *file;
 	const char *text = "";
 
@@ -39,7 +38,7 @@ FIXTURE(naming) {
 
 FIXTURE_SETUP(naming)
 {
-	story_start(PROFILE_MAX_USES);
+	fake_trace_start(PROFILE_MAX_USES);
 }
 
 FIXTURE_TEARDOWN(naming)
@@ -48,156 +47,156 @@ FIXTURE_TEARDOWN(naming)
 
 TEST_F(naming, a_path_is_one_however_it_is_typed)
 {
-	TELL(STAT, .name = path_name("/a/./b//f"));
-	story_open("/a/b/f", 1, 0);
-	TELL(STAT, .name = path_name("//a/b/../b/f"));
-	TELL(STAT, .name = path_name("/a/b/."));
-	TELL(STAT, .name = path_name("/../"));
+	CALL(STAT, .name = path_name("/a/./b//f"));
+	fake_open("/a/b/f", 1, 0);
+	CALL(STAT, .name = path_name("//a/b/../b/f"));
+	CALL(STAT, .name = path_name("/a/b/."));
+	CALL(STAT, .name = path_name("/../"));
 	EXPECT_STREQ("/=1 /a/b=1 /a/b/f=3", files());
 }
 
 TEST_F(naming, dots_after_what_may_be_a_link_are_kept)
 {
-	story_open("/f", 1, 0);
-	TELL(STAT, .name = path_name("/link/../f"));
+	fake_open("/f", 1, 0);
+	CALL(STAT, .name = path_name("/link/../f"));
 	EXPECT_STREQ("/f=1 /link/../f=1", files());
 }
 
 TEST_F(naming, a_link_that_was_opened_is_its_file)
 {
-	TELL(STAT, .name = path_name("/link"));
-	TELL(OPEN, .name = path_name("/link"), .other = file_name("/data/f", 1));
-	TELL(STAT, .name = path_name("/link"));
+	CALL(STAT, .name = path_name("/link"));
+	CALL(OPEN, .name = path_name("/link"), .other = file_name("/data/f", 1));
+	CALL(STAT, .name = path_name("/link"));
 	EXPECT_STREQ("/data/f=3", files());
 }
 
 TEST_F(naming, deleting_a_link_leaves_its_file)
 {
-	TELL(OPEN, .name = path_name("/work/f"), .other = file_name("/data/f", 1));
-	TELL(UNLINK, .name = path_name("/work/f"));
-	story_open("/work/f", 2, CREATED);
-	TELL(STAT, .name = path_name("/work/f"));
+	CALL(OPEN, .name = path_name("/work/f"), .other = file_name("/data/f", 1));
+	CALL(UNLINK, .name = path_name("/work/f"));
+	fake_open("/work/f", 2, CREATED);
+	CALL(STAT, .name = path_name("/work/f"));
 	EXPECT_STREQ("/data/f=1 /work/f=2 /work/f:deleted=1", files());
 }
 
 TEST_F(naming, a_link_may_be_pointed_elsewhere)
 {
-	TELL(OPEN, .name = path_name("/link"), .other = file_name("/one", 1));
-	TELL(OPEN, .name = path_name("/link"), .other = file_name("/two", 2));
-	TELL(STAT, .name = path_name("/link"));
+	CALL(OPEN, .name = path_name("/link"), .other = file_name("/one", 1));
+	CALL(OPEN, .name = path_name("/link"), .other = file_name("/two", 2));
+	CALL(STAT, .name = path_name("/link"));
 	EXPECT_STREQ("/one=1 /two=2", files());
 }
 
 TEST_F(naming, a_rename_works_through_a_linked_directory)
 {
-	TELL(OPEN, .name = path_name("/home/new"), .other = file_name("/nfs/home/new", 1),
+	CALL(OPEN, .name = path_name("/home/new"), .other = file_name("/nfs/home/new", 1),
 	     .argument = CREATED);
-	TELL(RENAME, .name = path_name("/home/new"), .other = path_name("/home/done"));
+	CALL(RENAME, .name = path_name("/home/new"), .other = path_name("/home/done"));
 	EXPECT_STREQ("/nfs/home/done=2", files());
 }
 
 TEST_F(naming, a_closed_file_follows_its_directory_and_a_miss_does_not)
 {
-	story_open("/old/sub/f", 1, CREATED);
-	TELL(STAT, .name = path_name("/old/absent"), .result = -ENOENT);
-	TELL(RENAME, .name = path_name("/old"), .other = path_name("/new"));
-	TELL(STAT, .name = path_name("/new/sub/f"));
+	fake_open("/old/sub/f", 1, CREATED);
+	CALL(STAT, .name = path_name("/old/absent"), .result = -ENOENT);
+	CALL(RENAME, .name = path_name("/old"), .other = path_name("/new"));
+	CALL(STAT, .name = path_name("/new/sub/f"));
 	EXPECT_STREQ("/new=1 /new/sub/f=2 /old/absent:missing=1", files());
 }
 
 TEST_F(naming, an_open_file_follows_a_strangers_rename_and_delete)
 {
-	TELL(WRITE, .name = file_name("/a", 1), .result = 1);
-	TELL(WRITE, .name = file_name("/b", 1), .result = 1);
-	TELL(WRITE, .name = deleted_name("/b", 1), .result = 1);
+	CALL(WRITE, .name = file_name("/a", 1), .result = 1);
+	CALL(WRITE, .name = file_name("/b", 1), .result = 1);
+	CALL(WRITE, .name = deleted_name("/b", 1), .result = 1);
 	EXPECT_STREQ("/b:deleted=3", files());
 }
 
 TEST_F(naming, an_open_file_may_be_renamed_and_deleted_between_calls)
 {
-	TELL(WRITE, .name = file_name("/a", 1), .result = 1);
-	TELL(WRITE, .name = deleted_name("/b", 1), .result = 1);
+	CALL(WRITE, .name = file_name("/a", 1), .result = 1);
+	CALL(WRITE, .name = deleted_name("/b", 1), .result = 1);
 	EXPECT_STREQ("/b:deleted=2", files());
 }
 
 TEST_F(naming, a_call_may_overtake_a_rename_or_an_unlink)
 {
-	story_open("/a", 1, 0);
-	TELL(WRITE, .name = file_name("/b", 1), .result = 1);
-	TELL(RENAME, .name = path_name("/a"), .other = path_name("/b"));
-	story_open("/c", 1, 0);
-	TELL(RENAME, .name = path_name("/b"), .other = path_name("/c"));
-	TELL(WRITE, .name = deleted_name("/c", 1), .result = 1);
-	TELL(UNLINK, .name = path_name("/c"));
+	fake_open("/a", 1, 0);
+	CALL(WRITE, .name = file_name("/b", 1), .result = 1);
+	CALL(RENAME, .name = path_name("/a"), .other = path_name("/b"));
+	fake_open("/c", 1, 0);
+	CALL(RENAME, .name = path_name("/b"), .other = path_name("/c"));
+	CALL(WRITE, .name = deleted_name("/c", 1), .result = 1);
+	CALL(UNLINK, .name = path_name("/c"));
 	ASSERT_STREQ("/c:deleted=7", files());
-	EXPECT_EQ(1, story_file("/c", FILE_DELETED)->copies);
+	EXPECT_EQ(1, file_in_profile("/c", FILE_DELETED)->copies);
 }
 
 TEST_F(naming, nfs_does_not_rename_what_was_deleted)
 {
-	story_open("/ours", 1, 0);
-	story_open("/theirs", 2, 0);
-	TELL(UNLINK, .name = path_name("/ours"));
-	TELL(CLOSE, .name = deleted_name("/.nfs0001", 1));
-	TELL(CLOSE, .name = deleted_name("/.nfs0002", 2));
+	fake_open("/ours", 1, 0);
+	fake_open("/theirs", 2, 0);
+	CALL(UNLINK, .name = path_name("/ours"));
+	CALL(CLOSE, .name = deleted_name("/.nfs0001", 1));
+	CALL(CLOSE, .name = deleted_name("/.nfs0002", 2));
 	EXPECT_STREQ("/ours:deleted=3 /theirs:deleted=2", files());
 }
 
 TEST_F(naming, a_rotated_log_is_two_files)
 {
-	TELL(WRITE, .name = story_open("/log", 1, 0), .result = 1);
-	TELL(RENAME, .name = path_name("/log"), .other = path_name("/log.1"));
-	story_open("/log", 2, CREATED);
+	CALL(WRITE, .name = fake_open("/log", 1, 0), .result = 1);
+	CALL(RENAME, .name = path_name("/log"), .other = path_name("/log.1"));
+	fake_open("/log", 2, CREATED);
 	EXPECT_STREQ("/log=1 /log.1=3", files());
 }
 
 TEST_F(naming, an_exchange_swaps_names)
 {
-	story_open("/a", 1, 0);
-	story_open("/b", 2, 0);
-	TELL(RENAME, .name = path_name("/a"), .other = path_name("/b"), .argument = RENAME_EXCHANGE);
+	fake_open("/a", 1, 0);
+	fake_open("/b", 2, 0);
+	CALL(RENAME, .name = path_name("/a"), .other = path_name("/b"), .argument = RENAME_EXCHANGE);
 	EXPECT_STREQ("/a=1 /b=2", files());
 }
 
 TEST_F(naming, link_and_unlink_is_a_rename)
 {
-	story_open("/tmp_obj", 1, CREATED);
-	TELL(LINK, .name = path_name("/tmp_obj"), .other = path_name("/object"));
-	TELL(UNLINK, .name = path_name("/tmp_obj"));
-	TELL(CLOSE, .name = deleted_name("/tmp_obj", 1));
+	fake_open("/tmp_obj", 1, CREATED);
+	CALL(LINK, .name = path_name("/tmp_obj"), .other = path_name("/object"));
+	CALL(UNLINK, .name = path_name("/tmp_obj"));
+	CALL(CLOSE, .name = deleted_name("/tmp_obj", 1));
 	EXPECT_STREQ("/object=4", files());
 }
 
 TEST_F(naming, an_inode_used_again_is_a_stranger)
 {
-	story_open("/a", 1, 0);
-	story_open("/b", 1, 0);
-	TELL(UNLINK, .name = path_name("/b"));
-	story_open("/b", 1, CREATED);
+	fake_open("/a", 1, 0);
+	fake_open("/b", 1, 0);
+	CALL(UNLINK, .name = path_name("/b"));
+	fake_open("/b", 1, CREATED);
 	EXPECT_STREQ("/a=1 /b=1 /b:deleted=2", files());
 }
 
 TEST_F(naming, misses_stay_with_the_path)
 {
-	TELL(STAT, .name = path_name("/f"), .result = -ENOENT);
-	story_open("/f", 1, CREATED);
-	TELL(OPEN, .name = path_name("/./g"), .result = -ENOENT);
-	story_open("/g", 2, CREATED);
-	TELL(RENAME, .name = path_name("/g"), .other = path_name("/h"));
-	TELL(SYNC);
+	CALL(STAT, .name = path_name("/f"), .result = -ENOENT);
+	fake_open("/f", 1, CREATED);
+	CALL(OPEN, .name = path_name("/./g"), .result = -ENOENT);
+	fake_open("/g", 2, CREATED);
+	CALL(RENAME, .name = path_name("/g"), .other = path_name("/h"));
+	CALL(SYNC);
 	EXPECT_STREQ("(no name):other=1 /f=2 /g:missing=1 /h=2", files());
 }
 
 TEST(a_lock_file_takes_one_row_however_often_it_comes_and_goes)
 {
-	story_start(4);
+	fake_trace_start(4);
 	for (int i = 1; i <= 1000; i++) {
-		story_open("/lock", i, CREATED);
-		TELL(UNLINK, .name = path_name("/lock"));
-		TELL(CLOSE, .name = deleted_name("/lock", i));
+		fake_open("/lock", i, CREATED);
+		CALL(UNLINK, .name = path_name("/lock"));
+		CALL(CLOSE, .name = deleted_name("/lock", i));
 	}
 	ASSERT_STREQ("/lock:deleted=3000", files());
-	EXPECT_EQ(1000, story_file("/lock", FILE_DELETED)->copies);
+	EXPECT_EQ(1000, file_in_profile("/lock", FILE_DELETED)->copies);
 }
 
 TEST(paths_are_cleaned_but_for_their_parents)
@@ -246,7 +245,7 @@ static void disk_open(int handle, int directory, int name)
 		*entry = inode;
 	}
 	disk.handles[handle] = *entry;
-	story_open(path_of(directory, name), *entry, created ? CREATED : 0);
+	fake_open(path_of(directory, name), *entry, created ? CREATED : 0);
 }
 
 static void disk_write(int number, int64_t bytes)
@@ -255,7 +254,7 @@ static void disk_write(int number, int64_t bytes)
 	const char *path = path_of(inode->directory, inode->name);
 
 	*(inode->linked ? &inode->bytes : &disk.deleted_bytes[inode->directory][inode->name]) += bytes;
-	TELL(WRITE, .name = (inode->linked ? file_name : deleted_name)(path, number), .result = bytes);
+	CALL(WRITE, .name = (inode->linked ? file_name : deleted_name)(path, number), .result = bytes);
 }
 
 static void disk_drop(int directory, int name)
@@ -285,7 +284,7 @@ static void disk_move_directory(int from, int to)
 			return;
 	for (int name = 0; name < NAMES; name++)
 		disk_move(from, name, to, name);
-	TELL(RENAME, .name = path_name(intern_printf("/d%d", from)),
+	CALL(RENAME, .name = path_name(intern_printf("/d%d", from)),
 	     .other = path_name(intern_printf("/d%d", to)));
 }
 
@@ -309,21 +308,21 @@ static void disk_step(void)
 	} else if (act == 4 && directory != to_directory) {
 		disk_move_directory(directory, to_directory);
 	} else if (!disk.entries[directory][name]) {
-		TELL(STAT, .name = path, .result = -ENOENT);
+		CALL(STAT, .name = path, .result = -ENOENT);
 	} else if (act == 5) {
 		disk_drop(directory, name);
-		TELL(UNLINK, .name = path);
+		CALL(UNLINK, .name = path);
 	} else if (act == 6) {
 		disk_move(directory, name, to_directory, to_name);
-		TELL(RENAME, .name = path, .other = path_name(path_of(to_directory, to_name)));
+		CALL(RENAME, .name = path, .other = path_name(path_of(to_directory, to_name)));
 	} else {
-		TELL(STAT, .name = path);
+		CALL(STAT, .name = path);
 	}
 }
 
 static uint64_t written_to(const char *path, enum file_state state)
 {
-	const struct file *file = story_file(path, state);
+	const struct file *file = file_in_profile(path, state);
 
 	return file ? figures_moved(&file->uses->figures, CALL_WRITE)->bytes : 0;
 }
@@ -331,11 +330,11 @@ static uint64_t written_to(const char *path, enum file_state state)
 TEST(bytes_end_under_the_names_that_a_file_system_gives_them)
 {
 	for (int round = 0; round < 200; round++) {
-		story_start(PROFILE_MAX_USES);
+		fake_trace_start(PROFILE_MAX_USES);
 		disk = (struct disk){};
 		for (int step = 0; step < 300; step++)
 			disk_step();
-		story_finish();
+		fake_trace_finish();
 		for (int i = 0; i < DIRECTORIES * NAMES; i++) {
 			int directory = i / NAMES, name = i % NAMES;
 
@@ -373,7 +372,7 @@ TEST(nonsense_loses_no_call)
 	for (int round = 0; round < 300; round++) {
 		uint64_t calls = 0;
 
-		story_start(round % 2 ? PROFILE_MAX_USES : 1 + pick(20));
+		fake_trace_start(round % 2 ? PROFILE_MAX_USES : 1 + pick(20));
 		for (int step = 0; step < 400; step++) {
 			struct trace_call call = {
 				.op = pick(IXSTAT_NR_OPS), .name = any_name(), .other = any_name(),
@@ -383,10 +382,10 @@ TEST(nonsense_loses_no_call)
 			};
 
 			if (!pick(40))
-				story_thread(story_first(), 100 + pick(3), 100 + pick(3), "any");
+				fake_thread(first_thread(), 100 + pick(3), 100 + pick(3), "any");
 			calls += call.op < IXSTAT_OP_ARGUMENTS ? call.count : 0;
-			story_call(call);
+			fake_call(call);
 		}
-		ASSERT_EQ(calls, figures_calls(&story_finish()->figures));
+		ASSERT_EQ(calls, figures_calls(&fake_trace_finish()->figures));
 	}
 }

@@ -7,11 +7,10 @@
 #include "analysis/runs.h"
 #include "cmd/run/events.h"
 #include "cmd/run/outcome.h"
+#include "fake/trace.h"
 #include "harness.h"
 #include "lib/intern.h"
 #include "lib/text.h"
-#include "fake/scene.h"
-#include "fake/story.h"
 
 #define HOSTILE	"a\n\x1b[2J\"\\\xff\xe2\x80\xae"
 
@@ -64,23 +63,23 @@ static struct profile *tell_of_build(void)
 {
 	struct counts *counts;
 
-	story_start(PROFILE_MAX_USES);
-	counts = &story_first()->counts;
+	fake_trace_start(PROFILE_MAX_USES);
+	counts = &first_thread()->counts;
 	*counts = (struct counts){
 		.measured = ~BIT(IXSTAT_LCK_NS),
 		.of = { [IXSTAT_SYSCL] = 2100, [IXSTAT_WRITES] = 2000, [IXSTAT_SMALL_WRITES] = 2000,
 			[IXSTAT_WRITE_BYTES] = 2000, [IXSTAT_READS] = 20, [IXSTAT_READ_BYTES] = 81920,
 			[IXSTAT_OPENS] = 2, [IXSTAT_MISSES] = 3, [IXSTAT_USR_NS] = 1200000000 },
 	};
-	TELL(WRITE, .name = story_open("/work/log", 1, O_WRONLY), .result = 1, .step = 1, .count = 2000);
+	CALL(WRITE, .name = fake_open("/work/log", 1, O_WRONLY), .result = 1, .step = 1, .count = 2000);
 	for (int i = 0; i < 2; i++) {
-		story_thread(story_first(), 200 + i, 200 + i, "cc");
-		TELL(OPEN, .name = path_name(intern_printf("/include/%d.h", i)), .result = -ENOENT);
+		fake_thread(first_thread(), 200 + i, 200 + i, "cc");
+		CALL(OPEN, .name = path_name(intern_printf("/include/%d.h", i)), .result = -ENOENT);
 	}
-	TELL(PREAD, .name = story_open("/work/table", 2, 0), .result = 4096, .step = 9000, .count = 20);
-	TELL(STAT, .name = path_name("/etc/absent"), .result = -ENOENT);
-	story_end(story_thread(story_first(), 300, 300, "daemon"), IXSTAT_ENDED_STOP, 0);
-	return story_finish();
+	CALL(PREAD, .name = fake_open("/work/table", 2, 0), .result = 4096, .step = 9000, .count = 20);
+	CALL(STAT, .name = path_name("/etc/absent"), .result = -ENOENT);
+	fake_exit(fake_thread(first_thread(), 300, 300, "daemon"), IXSTAT_ENDED_STOP, 0);
+	return fake_trace_finish();
 }
 
 TEST(the_text_report)
@@ -142,14 +141,14 @@ TEST(the_json_report)
 static void tell_of_hostile_names(const char *padding)
 {
 	const char *path = intern_printf("/%s" HOSTILE, padding);
-	struct trace_thread *thread = story_first();
+	struct trace_thread *thread = first_thread();
 
 	for (int depth = 1; depth < 30; depth++)
-		thread = story_thread(thread, 4000000 + depth, 4000000 + depth, HOSTILE);
-	TELL(ARGUMENTS, .name = text_name(path, strlen(path)));
-	TELL(WRITE, .name = deleted_name(path, 1), .result = INT32_MAX, .count = BIT(32));
-	TELL(STAT, .name = path_name(intern_printf("%s/x", path)), .result = -ENOENT);
-	story_end(thread, IXSTAT_ENDED_EXIT, SIGSEGV);
+		thread = fake_thread(thread, 4000000 + depth, 4000000 + depth, HOSTILE);
+	CALL(ARGUMENTS, .name = text_name(path, strlen(path)));
+	CALL(WRITE, .name = deleted_name(path, 1), .result = INT32_MAX, .count = BIT(32));
+	CALL(STAT, .name = path_name(intern_printf("%s/x", path)), .result = -ENOENT);
+	fake_exit(thread, IXSTAT_ENDED_EXIT, SIGSEGV);
 }
 
 /* 0 if any byte is not plain. */
@@ -169,10 +168,10 @@ static size_t widest_line(const char *lines)
 TEST(hostile_names_stay_text_and_fit)
 {
 	const struct outcome_style style = { .top = 100, .sizes = true, .width = 80 };
-	struct profile *profile = story_start(PROFILE_MAX_USES);
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
 
 	tell_of_hostile_names(intern_printf("%0200d", 0));
-	story_finish();
+	fake_trace_finish();
 	profile->status.lost_calls = profile->status.lost_records = UINT64_MAX;
 	profile->status.missed = profile->overflowed_calls = profile->folded_calls = UINT64_MAX;
 	EXPECT_EQ(80, widest_line(report(profile, &style)));
@@ -182,25 +181,25 @@ TEST(hostile_names_stay_text_and_fit)
 
 static const char *events(bool json, void (*tell)(const char *path), const char *path)
 {
-	struct profile *profile = story_start(PROFILE_MAX_USES);
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
 	struct event_printer printer;
 	FILE *file = capture();
 
 	event_printer_init(&printer, &profile->sink, file, json);
-	story_tell_to(&printer.sink);
+	fake_redirect(&printer.sink);
 	tell(path);
-	story_finish();
+	fake_trace_finish();
 	fclose(file);
 	return text;
 }
 
 static void tell_of_calls(const char *path)
 {
-	TELL(OPEN, .name = path_name("/link"), .other = file_name(path, 1), .result = 3,
+	CALL(OPEN, .name = path_name("/link"), .other = file_name(path, 1), .result = 3,
 	     .argument = O_WRONLY | O_APPEND);
-	TELL(WRITE, .name = deleted_name(path, 1), .argument = 10, .result = 5);
-	TELL(STAT, .name = path_name(path), .result = -ENOENT);
-	TELL(ARGUMENTS, .name = text_name("ls\0-l", 6));
+	CALL(WRITE, .name = deleted_name(path, 1), .argument = 10, .result = 5);
+	CALL(STAT, .name = path_name(path), .result = -ENOENT);
+	CALL(ARGUMENTS, .name = text_name("ls\0-l", 6));
 }
 
 TEST(events_are_a_line_each)

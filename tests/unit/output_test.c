@@ -2,9 +2,9 @@
 /* The three formats, and the text and numbers in them. */
 #include <json.h>
 
+#include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/text.h"
-#include "fake/scene.h"
 
 FIXTURE(output) {
 	struct ledger ledger;

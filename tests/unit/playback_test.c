@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recordings with nonsense behind their checksums, and moving through one in top. */
-#include "exercise.h"
-#include "fake/world.h"
 #include "cmd/top/pen.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
+#include "exercise.h"
+#include "fake/snapshot.h"
+#include "fake/world.h"
 #include "harness.h"
 #include "lib/text.h"
 #include "record/sampler.h"
-#include "fake/scene.h"
 
 #define EPOCH_NS	(1798761600 * NS_PER_SECOND)
 #define RUN_SAMPLE	"tests/lib/samples/v1-run.ixs"

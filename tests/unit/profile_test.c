@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "fake/trace.h"
 #include "harness.h"
 #include "lib/intern.h"
-#include "fake/scene.h"
-#include "fake/story.h"
 
 static const struct transfers *reads_of(const char *path)
 {
-	return figures_moved(&story_file(path, FILE_PRESENT)->uses->figures, CALL_READ);
+	return figures_moved(&file_in_profile(path, FILE_PRESENT)->uses->figures, CALL_READ);
 }
 
 static struct process *process_at(const struct profile *profile, size_t index)
@@ -25,11 +24,11 @@ TEST(sizes_and_order_are_counted)
 	};
 	const struct transfers *moved;
 
-	story_start(PROFILE_MAX_USES);
+	fake_trace_start(PROFILE_MAX_USES);
 	for (size_t i = 0; i < ARRAY_SIZE(reads); i++)
-		TELL(PREAD, .name = file_name("/f", 1), .argument = reads[i][0], .result = reads[i][1]);
-	TELL(READ, .name = file_name("/f", 1), .result = -EIO);
-	EXPECT_EQ(1, figures_of(&story_finish()->figures, CALL_FAILURE).calls);
+		CALL(PREAD, .name = file_name("/f", 1), .argument = reads[i][0], .result = reads[i][1]);
+	CALL(READ, .name = file_name("/f", 1), .result = -EIO);
+	EXPECT_EQ(1, figures_of(&fake_trace_finish()->figures, CALL_FAILURE).calls);
 	moved = reads_of("/f");
 	EXPECT_EQ(8212, moved->bytes);
 	EXPECT_EQ(4, moved->small);
@@ -47,48 +46,48 @@ TEST(threads_that_each_read_their_part_in_order_jump_once)
 {
 	struct trace_thread *threads[2];
 
-	story_start(PROFILE_MAX_USES);
-	threads[0] = story_first();
-	threads[1] = story_thread(threads[0], 100, 101, "worker");
+	fake_trace_start(PROFILE_MAX_USES);
+	threads[0] = first_thread();
+	threads[1] = fake_thread(threads[0], 100, 101, "worker");
 	for (int i = 0; i < 100; i++)
-		TELL(PREAD, .thread = threads[i % 2], .name = file_name("/f", 1),
+		CALL(PREAD, .thread = threads[i % 2], .name = file_name("/f", 1),
 		     .argument = i % 2 * 1000000 + i / 2 * 10, .result = 10);
-	story_finish();
+	fake_trace_finish();
 	EXPECT_EQ(1, reads_of("/f")->leaps);
 }
 
 TEST(other_files_in_between_make_no_call_random)
 {
-	story_start(PROFILE_MAX_USES);
-	TELL(PREAD, .name = file_name("/f", 1), .result = 10);
-	TELL(PWRITE, .name = file_name("/f", 1), .argument = 50000, .result = 10);
+	fake_trace_start(PROFILE_MAX_USES);
+	CALL(PREAD, .name = file_name("/f", 1), .result = 10);
+	CALL(PWRITE, .name = file_name("/f", 1), .argument = 50000, .result = 10);
 	for (int i = 2; i < 100; i++)
-		TELL(PREAD, .name = file_name(intern_printf("/%d", i), i), .result = 10);
-	TELL(PREAD, .name = file_name("/f", 1), .argument = 50010, .result = 10);
-	story_finish();
+		CALL(PREAD, .name = file_name(intern_printf("/%d", i), i), .result = 10);
+	CALL(PREAD, .name = file_name("/f", 1), .argument = 50010, .result = 10);
+	fake_trace_finish();
 	EXPECT_EQ(0, reads_of("/f")->leaps);
 }
 
 TEST(one_place_written_again_and_again_is_not_random)
 {
-	story_start(PROFILE_MAX_USES);
+	fake_trace_start(PROFILE_MAX_USES);
 	for (int64_t size = 8; size <= 1 << 20; size *= 8) {
 		struct trace_name *file = file_name(intern_printf("/%ld", size), size);
 
 		for (int count = 1; count < 4; count++)
-			TELL(PWRITE, .name = file, .argument = 1 << 30, .result = size, .count = count);
+			CALL(PWRITE, .name = file, .argument = 1 << 30, .result = size, .count = count);
 	}
-	EXPECT_EQ(0, figures_moved(&story_finish()->figures, CALL_WRITE)->leaps);
+	EXPECT_EQ(0, figures_moved(&fake_trace_finish()->figures, CALL_WRITE)->leaps);
 }
 
 TEST(to_learn_that_a_path_is_no_link_is_no_failure)
 {
 	const struct figures *figures;
 
-	story_start(PROFILE_MAX_USES);
-	TELL(LOOKUP, .name = path_name("/usr"), .result = -EINVAL, .count = 3);
-	TELL(LOOKUP, .name = path_name("/root/a"), .result = -EACCES);
-	figures = &story_finish()->figures;
+	fake_trace_start(PROFILE_MAX_USES);
+	CALL(LOOKUP, .name = path_name("/usr"), .result = -EINVAL, .count = 3);
+	CALL(LOOKUP, .name = path_name("/root/a"), .result = -EACCES);
+	figures = &fake_trace_finish()->figures;
 	EXPECT_EQ(3, figures_of(figures, CALL_LOOKUP).calls);
 	EXPECT_EQ(1, figures_of(figures, CALL_FAILURE).calls);
 }
@@ -98,20 +97,20 @@ TEST(folded_calls_count_as_they_would_one_by_one)
 	for (int round = 0; round < 300; round++) {
 		const struct transfers *folded, *single;
 
-		story_start(PROFILE_MAX_USES);
+		fake_trace_start(PROFILE_MAX_USES);
 		for (int run = 0; run < 6; run++) {
 			uint64_t count = 1 + any_number() % 20, start = 1000000 + any_number() % 50000;
 			int64_t size = (int64_t)(any_number() % 9000);
 			int64_t step = any_number() % 3 ? (int64_t)(any_number() % 9000) : size;
 
 			step *= any_number() % 3 ? 1 : -1;
-			TELL(READ, .name = file_name("/folded", 1), .argument = start, .result = size,
+			CALL(READ, .name = file_name("/folded", 1), .argument = start, .result = size,
 			     .step = step, .count = count);
 			for (uint64_t i = 0; i < count; i++)
-				TELL(READ, .name = file_name("/single", 2), .argument = start + i * step,
+				CALL(READ, .name = file_name("/single", 2), .argument = start + i * step,
 				     .result = size);
 		}
-		story_finish();
+		fake_trace_finish();
 		folded = reads_of("/folded");
 		single = reads_of("/single");
 		ASSERT_EQ(0, memcmp(folded, single, offsetof(struct transfers, sizes)));
@@ -124,10 +123,10 @@ TEST(a_fold_keeps_its_longest_time)
 {
 	const struct figures *figures;
 
-	story_start(PROFILE_MAX_USES);
-	TELL(WRITE, .name = file_name("/f", 1), .result = 1, .step = 1, .count = 1000000000001,
+	fake_trace_start(PROFILE_MAX_USES);
+	CALL(WRITE, .name = file_name("/f", 1), .result = 1, .step = 1, .count = 1000000000001,
 	     .took_ns = 100000000000000 + 5000000, .longest_ns = 5000000);
-	figures = &story_finish()->figures;
+	figures = &fake_trace_finish()->figures;
 	EXPECT_EQ(1000000000000, bins_get(&figures->times, bin_of(100)));
 	EXPECT_EQ(128, figures_quantile_ns(figures, 0.99));
 	EXPECT_EQ(5000000, figures_quantile_ns(figures, 1));
@@ -136,21 +135,21 @@ TEST(a_fold_keeps_its_longest_time)
 TEST(a_process_is_its_threads_and_a_pid_may_be_used_again)
 {
 	struct trace_thread *child, *worker;
-	struct profile *profile = story_start(PROFILE_MAX_USES);
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
 
-	TELL(VARIABLE, .name = text_name("PATH=/bin", 9));
-	child = story_thread(story_first(), 200, 200, "sh");
-	worker = story_thread(child, 200, 201, "worker");
+	CALL(VARIABLE, .name = text_name("PATH=/bin", 9));
+	child = fake_thread(first_thread(), 200, 200, "sh");
+	worker = fake_thread(child, 200, 201, "worker");
 	strcpy(child->comm, "solver");
 	child->counts.of[IXSTAT_CSW] = 3;
 	worker->counts.of[IXSTAT_CSW] = 4;
-	story_end(child, IXSTAT_ENDED_EXIT, 0);
-	story_end(worker, IXSTAT_ENDED_EXIT, 7 << 8);
-	story_thread(story_first(), 200, 200, "sh");
-	TELL(EXEC, .name = path_name("/bin/env"), .other = file_name("/bin/env", 1));
-	TELL(ARGUMENTS, .name = text_name("env\0\0-i", 7));
-	TELL(VARIABLE, .name = text_name("MANPATH=/man", 12));
-	story_finish();
+	fake_exit(child, IXSTAT_ENDED_EXIT, 0);
+	fake_exit(worker, IXSTAT_ENDED_EXIT, 7 << 8);
+	fake_thread(first_thread(), 200, 200, "sh");
+	CALL(EXEC, .name = path_name("/bin/env"), .other = file_name("/bin/env", 1));
+	CALL(ARGUMENTS, .name = text_name("env\0\0-i", 7));
+	CALL(VARIABLE, .name = text_name("MANPATH=/man", 12));
+	fake_trace_finish();
 
 	ASSERT_EQ(3, profile->processes.length);
 	EXPECT_EQ(2, process_at(profile, 0)->children.length);
@@ -166,44 +165,44 @@ TEST(a_process_is_its_threads_and_a_pid_may_be_used_again)
 
 TEST(a_hidden_process_may_come_back)
 {
-	struct profile *profile = story_start(PROFILE_MAX_USES);
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
 
-	story_end(story_thread(story_first(), 200, 200, "sh"), IXSTAT_ENDED_HIDDEN, 0);
-	story_end(story_thread(story_first(), 300, 300, "sh"), IXSTAT_ENDED_HIDDEN, 0);
-	story_thread(story_first(), 300, 300, "dropped");
-	story_finish();
+	fake_exit(fake_thread(first_thread(), 200, 200, "sh"), IXSTAT_ENDED_HIDDEN, 0);
+	fake_exit(fake_thread(first_thread(), 300, 300, "sh"), IXSTAT_ENDED_HIDDEN, 0);
+	fake_thread(first_thread(), 300, 300, "dropped");
+	fake_trace_finish();
 	EXPECT_EQ(3, profile->processes.length);
 	EXPECT_EQ(1, profile_ended_by(profile, IXSTAT_ENDED_HIDDEN));
 }
 
 TEST(a_child_may_be_found_before_its_parent)
 {
-	struct profile *profile = story_start(PROFILE_MAX_USES);
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
 
-	story_thread(NULL, 99, 99, "parent");
-	story_finish();
+	fake_thread(NULL, 99, 99, "parent");
+	fake_trace_finish();
 	EXPECT_EQ(process_at(profile, 1), process_at(profile, 0)->parent);
 	EXPECT_EQ(NULL, process_at(profile, 1)->parent);
 }
 
 TEST(dependencies_are_what_was_read_or_run_and_not_made)
 {
-	struct profile *profile = story_start(PROFILE_MAX_USES);
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
 	const struct file *file;
 	const char *text = "";
 	struct list needed;
 
-	TELL(EXEC, .name = path_name("/script"), .other = file_name("/bin/sh", 1));
-	TELL(MMAP, .name = story_open("/libc.so.6", 2, 0), .result = 4096);
-	TELL(MMAP, .name = story_open("/ld.so.cache", 3, 0), .result = 4096);
-	TELL(READ, .name = story_open("/edited", 4, O_RDWR), .result = 1);
-	story_open("/edited", 4, O_WRONLY | O_TRUNC);
-	TELL(READ, .name = story_open("/emptied", 5, O_RDWR | O_TRUNC));
-	TELL(READ, .name = story_open("/made", 6, IXSTAT_OPEN_CREATED));
-	TELL(EXEC, .name = path_name("/made"), .other = file_name("/made", 6));
-	TELL(WRITE, .name = story_open("/log", 7, O_WRONLY), .result = 1);
-	TELL(STAT, .name = path_name("/looked-at"));
-	story_finish();
+	CALL(EXEC, .name = path_name("/script"), .other = file_name("/bin/sh", 1));
+	CALL(MMAP, .name = fake_open("/libc.so.6", 2, 0), .result = 4096);
+	CALL(MMAP, .name = fake_open("/ld.so.cache", 3, 0), .result = 4096);
+	CALL(READ, .name = fake_open("/edited", 4, O_RDWR), .result = 1);
+	fake_open("/edited", 4, O_WRONLY | O_TRUNC);
+	CALL(READ, .name = fake_open("/emptied", 5, O_RDWR | O_TRUNC));
+	CALL(READ, .name = fake_open("/made", 6, IXSTAT_OPEN_CREATED));
+	CALL(EXEC, .name = path_name("/made"), .other = file_name("/made", 6));
+	CALL(WRITE, .name = fake_open("/log", 7, O_WRONLY), .result = 1);
+	CALL(STAT, .name = path_name("/looked-at"));
+	fake_trace_finish();
 
 	needed = profile_dependencies(profile);
 	list_for_each(file, &needed)
@@ -214,17 +213,17 @@ TEST(dependencies_are_what_was_read_or_run_and_not_made)
 
 TEST(past_the_cap_files_fold_and_known_files_stay_exact)
 {
-	struct profile *profile = story_start(16);
+	struct profile *profile = fake_trace_start(16);
 
 	for (int i = 1; i <= 1000; i++) {
-		TELL(WRITE, .name = file_name("/log", 5000), .result = 1);
-		TELL(WRITE, .name = file_name(intern_printf("/f%d", i), i), .result = 1);
-		story_thread(story_first(), 100 + i, 100 + i, "child");
+		CALL(WRITE, .name = file_name("/log", 5000), .result = 1);
+		CALL(WRITE, .name = file_name(intern_printf("/f%d", i), i), .result = 1);
+		fake_thread(first_thread(), 100 + i, 100 + i, "child");
 	}
-	story_finish();
+	fake_trace_finish();
 	EXPECT_EQ(2000, figures_of(&profile->figures, CALL_WRITE).calls);
-	EXPECT_EQ(1000, story_file("/log", FILE_PRESENT)->calls);
-	EXPECT_EQ(988, story_file("/*", FILE_FOLDED)->calls);
+	EXPECT_EQ(1000, file_in_profile("/log", FILE_PRESENT)->calls);
+	EXPECT_EQ(988, file_in_profile("/*", FILE_FOLDED)->calls);
 	EXPECT_EQ(988, profile->folded_calls);
 	EXPECT_EQ(14, profile->files.length);
 	ASSERT_EQ(4, profile->processes.length);
@@ -244,12 +243,12 @@ static uint64_t calls_below(const struct profile *profile, const char *directory
 
 TEST(many_directories_fold_into_their_parent)
 {
-	struct profile *profile = story_start_within(PROFILE_MAX_USES, 1 << 20);
+	struct profile *profile = fake_trace_start_within(PROFILE_MAX_USES, 1 << 20);
 
 	for (int i = 1; i <= 6000; i++)
-		TELL(STAT, .name = path_name(intern_printf("/data/set/%d/x", i)), .result = -ENOENT);
-	story_finish();
-	EXPECT_NE(NULL, story_file("/data/set/*", FILE_FOLDED));
+		CALL(STAT, .name = path_name(intern_printf("/data/set/%d/x", i)), .result = -ENOENT);
+	fake_trace_finish();
+	EXPECT_NE(NULL, file_in_profile("/data/set/*", FILE_FOLDED));
 	EXPECT_EQ(6000, calls_below(profile, "/data/set/"));
 	EXPECT_EQ(0, profile->overflowed_calls);
 }
@@ -258,10 +257,10 @@ TEST(offsets_in_folded_files_are_not_compared)
 {
 	const struct transfers *moved;
 
-	story_start(2);
+	fake_trace_start(2);
 	for (int i = 1; i <= 100; i++)
-		TELL(PREAD, .name = file_name(intern_printf("/d/%d", i), i), .argument = i % 2 * 100000, .result = 10);
-	moved = figures_moved(&story_finish()->figures, CALL_READ);
+		CALL(PREAD, .name = file_name(intern_printf("/d/%d", i), i), .argument = i % 2 * 100000, .result = 10);
+	moved = figures_moved(&fake_trace_finish()->figures, CALL_READ);
 	EXPECT_EQ(1000, moved->bytes);
 	EXPECT_EQ(0, moved->leaps + moved->again);
 }
@@ -274,7 +273,7 @@ TEST(any_run_keeps_to_its_bytes_and_its_totals)
 	static struct trace_name *paths[NAMES], *files[NAMES];
 
 	for (int round = 0; round < 4; round++) {
-		struct profile *profile = story_start_within(PROFILE_MAX_USES, MAX_BYTES);
+		struct profile *profile = fake_trace_start_within(PROFILE_MAX_USES, MAX_BYTES);
 		uint64_t misses = 0, bytes = 0, directories = 1 + any_number() % 500;
 		struct trace_thread *threads[8];
 		size_t before;
@@ -286,7 +285,7 @@ TEST(any_run_keeps_to_its_bytes_and_its_totals)
 			files[i] = file_name(path, i + 1);
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-			threads[i] = story_thread(story_first(), 200 + i, 200 + i, "app");
+			threads[i] = fake_thread(first_thread(), 200 + i, 200 + i, "app");
 		before = __sanitizer_get_current_allocated_bytes();
 		for (int i = 0; i < 5 * NAMES; i++) {
 			struct trace_thread *thread = threads[any_number() % ARRAY_SIZE(threads)];
@@ -294,15 +293,15 @@ TEST(any_run_keeps_to_its_bytes_and_its_totals)
 			size_t at = any_number() % NAMES;
 
 			if (size % 3)
-				TELL(WRITE, .thread = thread, .name = files[at], .result = size);
+				CALL(WRITE, .thread = thread, .name = files[at], .result = size);
 			else if (size % 5)
-				TELL(STAT, .thread = thread, .name = paths[at], .result = -ENOENT);
+				CALL(STAT, .thread = thread, .name = paths[at], .result = -ENOENT);
 			else
-				TELL(UNLINK, .thread = thread, .name = paths[at]);
+				CALL(UNLINK, .thread = thread, .name = paths[at]);
 			bytes += size % 3 ? size : 0;
 			misses += !(size % 3) && size % 5;
 		}
-		story_finish();
+		fake_trace_finish();
 		EXPECT_GE(MAX_BYTES, __sanitizer_get_current_allocated_bytes() - before);
 		EXPECT_LT(0, profile->folded_calls);
 		EXPECT_EQ(5 * NAMES, figures_calls(&profile->figures));

@@ -3,15 +3,15 @@
 #include <arpa/inet.h>
 #include <json.h>
 
-#include "fake/node.h"
 #include "cli/config.h"
+#include "cli/options.h"
 #include "cmd/serve/access.h"
 #include "cmd/serve/exporter.h"
+#include "fake/node.h"
 #include "harness.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "model/jobs.h"
-#include "fake/scene.h"
 
 #define JOB(number)	"/slurm/uid_4401/job_" #number
 #define OWNER(number)	"jobid=\"slurm:" #number "\",user=\"4401\""

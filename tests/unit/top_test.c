@@ -3,9 +3,9 @@
 #include "cmd/top/pen.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
+#include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/text.h"
-#include "fake/scene.h"
 
 static struct options options;
 static struct screen screen;

@@ -9,18 +9,18 @@ static struct genl_family family = {
 };
 module_param_named(version, family.version, uint, 0);
 
-static int __init stranger_init(void)
+static int __init other_version_init(void)
 {
 	return genl_register_family(&family);
 }
 
-static void __exit stranger_exit(void)
+static void __exit other_version_exit(void)
 {
 	genl_unregister_family(&family);
 }
 
-module_init(stranger_init);
-module_exit(stranger_exit);
+module_init(other_version_init);
+module_exit(other_version_exit);
 
 MODULE_DESCRIPTION("A test's stand-in for another version of ixstat");
 MODULE_LICENSE("GPL");

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Made-up snapshots, and what the viewer prints for them. */
-#ifndef IXSTAT_SCENE_H
-#define IXSTAT_SCENE_H
+/* Fake snapshots, and what the viewer prints for them. */
+#ifndef IXSTAT_FAKE_SNAPSHOT_H
+#define IXSTAT_FAKE_SNAPSHOT_H
 
 #include "cli/options.h"
-#include "record/writer.h"
 
 /* The counters that these rows have: csw to other_io. */
 #define MEASURED	(BIT(IXSTAT_OPENS) - 1)
@@ -27,22 +26,5 @@ const char *rows_of(const char *csv);
 
 #define EXPECT_ROWS(expected, arguments) \
 	EXPECT_STREQ(expected, rows_of(printed(&self->ledger, PERIOD_INTERVAL, "--csv " arguments)))
-
-/* A file with this text, until the test ends. */
-const char *file_of(const char *text);
-void forget_file(const char *path);
-
-/* The second closes it, and returns a path that serves as file_of()'s does. */
-void begin_recording(struct writer *writer, enum recording_kind kind);
-const char *end_recording(struct writer *writer);
-
-/* A copy with a few changes inside its frames, and checksums that hold. */
-const char *mutated(const char *recording, bool spare_first_frame);
-
-/* What the sanitizers and the harness have to say still comes through. */
-void discard_warnings(void);
-
-/* The same sequence on every run, with every magnitude about as likely. */
-uint64_t any_number(void);
 
 #endif

@@ -148,7 +148,7 @@ static void unregister_first(unsigned int n)
 		unregister_kprobe(&allocators[n].probe);
 }
 
-static int __init saboteur_init(void)
+static int __init fail_alloc_init(void)
 {
 	unsigned int i;
 
@@ -166,15 +166,15 @@ static int __init saboteur_init(void)
 	return register_module_notifier(&notifier);
 }
 
-static void __exit saboteur_exit(void)
+static void __exit fail_alloc_exit(void)
 {
 	unregister_first(ARRAY_SIZE(allocators));
 	unregister_module_notifier(&notifier);
 	synchronize_rcu_tasks();	/* a task may still be in return_enomem() or its like */
 }
 
-module_init(saboteur_init);
-module_exit(saboteur_exit);
+module_init(fail_alloc_init);
+module_exit(fail_alloc_exit);
 
 MODULE_DESCRIPTION("Fails ixstat's allocations");
 MODULE_LICENSE("GPL");

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "story.h"
+#include "trace.h"
 
 #define CALL_NS	1000
 
@@ -13,63 +13,63 @@ static struct {
 	struct list threads;
 	void *names;
 	struct trace_status status;
-} story;
+} trace;
 
-struct profile *story_start(uint64_t max_uses)
+struct profile *fake_trace_start(uint64_t max_uses)
 {
-	return story_start_within(max_uses, 0);
+	return fake_trace_start_within(max_uses, 0);
 }
 
-struct profile *story_start_within(uint64_t max_uses, uint64_t max_bytes)
+struct profile *fake_trace_start_within(uint64_t max_uses, uint64_t max_bytes)
 {
-	if (story.profile)
-		profile_free(story.profile);
-	list_free(&story.threads);
-	tdestroy(story.names, free);
-	story.names = NULL;
-	story.profile = profile_new(4096, max_uses, max_bytes);
-	story.sink = &story.profile->sink;
-	story.status = (struct trace_status){ .time_ns = NS_PER_SECOND, .complete = true };
-	story_thread(NULL, 100, 100, "sh");
-	return story.profile;
+	if (trace.profile)
+		profile_free(trace.profile);
+	list_free(&trace.threads);
+	tdestroy(trace.names, free);
+	trace.names = NULL;
+	trace.profile = profile_new(4096, max_uses, max_bytes);
+	trace.sink = &trace.profile->sink;
+	trace.status = (struct trace_status){ .time_ns = NS_PER_SECOND, .complete = true };
+	fake_thread(NULL, 100, 100, "sh");
+	return trace.profile;
 }
 
-void story_tell_to(struct trace_sink *sink)
+void fake_redirect(struct trace_sink *sink)
 {
-	story.sink = sink;
+	trace.sink = sink;
 }
 
-struct trace_thread *story_thread(const struct trace_thread *creator, uint32_t pid, uint32_t tid,
+struct trace_thread *fake_thread(const struct trace_thread *creator, uint32_t pid, uint32_t tid,
 				  const char *comm)
 {
 	struct trace_thread *thread = must(malloc(sizeof(*thread)));
 
-	list_add(&story.threads, thread);
+	list_add(&trace.threads, thread);
 	*thread = (struct trace_thread){
-		.id = story.threads.length,
+		.id = trace.threads.length,
 		.creator = creator ? creator->id : 0,
 		.pid = pid,
 		.tid = tid,
 		.ppid = !creator ? pid - 1 : pid == tid ? creator->pid : creator->ppid,
-		.began_ns = story.status.time_ns,
+		.began_ns = trace.status.time_ns,
 	};
 	strncpy(thread->comm, comm, COMM_SIZE - 1);
-	story.sink->begin(story.sink, thread);
+	trace.sink->begin(trace.sink, thread);
 	return thread;
 }
 
-struct trace_thread *story_first(void)
+struct trace_thread *first_thread(void)
 {
-	return story.threads.items[0];
+	return trace.threads.items[0];
 }
 
-void story_end(struct trace_thread *thread, enum ixstat_ending ending, int status)
+void fake_exit(struct trace_thread *thread, enum ixstat_ending ending, int status)
 {
-	thread->ended_ns = story.status.time_ns;
+	thread->ended_ns = trace.status.time_ns;
 	thread->ending = ending;
 	thread->status = status;
-	counts_add(&story.status.total, &thread->counts);
-	story.sink->end(story.sink, thread);
+	counts_add(&trace.status.total, &thread->counts);
+	trace.sink->end(trace.sink, thread);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -85,10 +85,10 @@ static struct trace_name *any_name(enum ixstat_name_kind kind, const char *text,
 {
 	struct trace_name *name = must(calloc(1, sizeof(*name) + length + 1)), *known;
 
-	*name = (struct trace_name){ kind, STORY_DEV, "ext4", inode, .mode = inode ? S_IFREG : 0,
+	*name = (struct trace_name){ kind, FAKE_DEV, "ext4", inode, .mode = inode ? S_IFREG : 0,
 				     .length = length };
 	memcpy(name->text, text, length);
-	known = *(struct trace_name **)must(tsearch(name, &story.names, compare_names));
+	known = *(struct trace_name **)must(tsearch(name, &trace.names, compare_names));
 	if (known != name)
 		free(name);
 	return known;
@@ -114,42 +114,42 @@ struct trace_name *text_name(const char *text, size_t length)
 	return any_name(IXSTAT_NAME_TEXT, text, length, 0);
 }
 
-void story_call(struct trace_call call)
+void fake_call(struct trace_call call)
 {
-	call.thread = call.thread ?: story.threads.items[story.threads.length - 1];
+	call.thread = call.thread ?: trace.threads.items[trace.threads.length - 1];
 	call.count = call.count ?: 1;
 	call.took_ns = call.took_ns ?: call.count * CALL_NS;
 	call.longest_ns = call.longest_ns ?: call.took_ns / call.count;
-	call.began_ns = story.status.time_ns;
+	call.began_ns = trace.status.time_ns;
 	call.ended_ns = call.began_ns + call.took_ns;
-	story.status.time_ns = call.ended_ns;
-	story.sink->call(story.sink, &call);
+	trace.status.time_ns = call.ended_ns;
+	trace.sink->call(trace.sink, &call);
 }
 
-struct trace_name *story_open(const char *text, uint64_t inode, uint64_t flags)
+struct trace_name *fake_open(const char *text, uint64_t inode, uint64_t flags)
 {
 	struct trace_name *name = file_name(text, inode);
 
-	TELL(OPEN, .name = path_name(text), .other = name, .argument = flags, .result = 3);
+	CALL(OPEN, .name = path_name(text), .other = name, .argument = flags, .result = 3);
 	return name;
 }
 
-struct profile *story_finish(void)
+struct profile *fake_trace_finish(void)
 {
 	struct trace_thread *thread;
 
-	list_for_each(thread, &story.threads)
+	list_for_each(thread, &trace.threads)
 		if (!thread->ended_ns)
-			story_end(thread, IXSTAT_ENDED_EXIT, 0);
-	profile_finish(story.profile, &story.status);
-	return story.profile;
+			fake_exit(thread, IXSTAT_ENDED_EXIT, 0);
+	profile_finish(trace.profile, &trace.status);
+	return trace.profile;
 }
 
-const struct file *story_file(const char *path, enum file_state state)
+const struct file *file_in_profile(const char *path, enum file_state state)
 {
 	const struct file *file, *found = NULL;
 
-	list_for_each(file, &story.profile->files) {
+	list_for_each(file, &trace.profile->files) {
 		if (file->state != state || strcmp(file->path, path) != 0)
 			continue;
 		if (found)
