@@ -21,10 +21,10 @@ static FILE *nowhere(void)
 
 static void check_ledger(const struct ledger *ledger, const struct site *site, uint64_t interval_ns)
 {
+	struct thresholds thresholds = thresholds_parse(site->thresholds);
 	struct list findings = {};
 
-	site_adopt(site, NULL);
-	findings_of_jobs(&findings, ledger, &(struct selection){}, interval_ns, &site->node);
+	findings_of_jobs(&findings, ledger, &(struct selection){}, interval_ns, &site->node, &thresholds);
 	findings_print(nowhere(), &findings);
 	findings_put(&(struct jsonl){ .file = nowhere() }, NULL, &findings);
 	findings_free(&findings);
@@ -59,6 +59,7 @@ static bool exercise_node(const char *path, unsigned int way)
 
 static void report_run(const struct run_facts *facts, const struct profile *profile, bool json)
 {
+	struct thresholds thresholds = thresholds_parse(facts->site.thresholds);
 	struct outcome outcome = {
 		.profile = profile,
 		.command = facts->command,
@@ -69,9 +70,8 @@ static void report_run(const struct run_facts *facts, const struct profile *prof
 		.elapsed_ns = facts->elapsed_ns,
 	};
 
-	site_adopt(&facts->site, NULL);
-	findings_of_run(&outcome.findings, profile, &facts->site.node);
-	gaps_of_run(&outcome.gaps, profile, facts->command);
+	findings_of_run(&outcome.findings, profile, &facts->site.node, &thresholds);
+	gaps_of_run(&outcome.gaps, profile, facts->command, &thresholds);
 	if (json)
 		outcome_print_json(nowhere(), &outcome);
 	else

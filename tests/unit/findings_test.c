@@ -26,6 +26,15 @@ static struct trace_thread *thread;
 static struct profile *profile;
 static struct list findings;
 static struct ledger ledger;
+static const char *settings;
+
+static const struct thresholds *thresholds(void)
+{
+	static struct thresholds parsed;
+
+	parsed = thresholds_parse(settings);
+	return &parsed;
+}
 
 static void begin_process(uint64_t cpu_ns)
 {
@@ -83,7 +92,7 @@ static const char *codes(void)
 static const char *judge_run(void)
 {
 	profile_describe_volume(profile, &(struct volume){ NFS, "nfs4", "/nfs", true, NULL });
-	findings_of_run(&findings, fake_trace_finish(), &node);
+	findings_of_run(&findings, fake_trace_finish(), &node, thresholds());
 	thread = NULL;
 	return codes();
 }
@@ -392,7 +401,9 @@ TEST(thresholds_are_settings)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		config_load(file_of(intern_printf("[findings]\r\n%s\r\n", cases[i].setting)));
+		const char *path = file_of(intern_printf("[findings]\r\n%s\r\n", cases[i].setting));
+
+		settings = config_load_over(settings, path).lines;
 		begin_process(10 * MS);
 		write_records("/log", 0, 50, 1);
 		EXPECT_RUN(cases[i].codes);
@@ -420,7 +431,7 @@ static const char *judge_job(struct counts counts, int threads)
 	put_row(&ledger, job);
 	put_row(&ledger, process);
 	findings_free(&findings);
-	findings_of_jobs(&findings, &ledger, &(struct selection){}, NS_PER_SECOND, &node);
+	findings_of_jobs(&findings, &ledger, &(struct selection){}, NS_PER_SECOND, &node, thresholds());
 	return codes();
 }
 
@@ -472,7 +483,7 @@ TEST(a_mount_is_named_only_if_it_must_have_had_a_part)
 		put_row(&ledger, mount_row(1, 1, "0:52", "tmpfs", 5000));
 		put_row(&ledger, mount_row(1, 2, "8:1", "ext4", elsewhere));
 		findings_free(&findings);
-		findings_of_jobs(&findings, &ledger, &(struct selection){}, NS_PER_SECOND, &node);
+		findings_of_jobs(&findings, &ledger, &(struct selection){}, NS_PER_SECOND, &node, thresholds());
 		ASSERT_STREQ("reopen", codes());
 		EXPECT_EQ(elsewhere < 1000, WORST->mount != NULL);
 	}

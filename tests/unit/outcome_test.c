@@ -33,7 +33,7 @@ static const char *report(const struct profile *profile, const struct outcome_st
 	};
 	FILE *file = capture();
 
-	gaps_of_run(&outcome.gaps, profile, true);
+	gaps_of_run(&outcome.gaps, profile, true, &(struct thresholds){});
 	if (style)
 		outcome_print_text(file, &outcome, style);
 	else

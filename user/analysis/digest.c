@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/digest.h"
-#include "analysis/findings/rules.h"
+#include "analysis/findings/inquiry.h"
 #include "lib/intern.h"
 
 #define MAX_NOTES	12
@@ -150,9 +150,9 @@ static void add_split(struct split *split, const struct counts *counts, uint64_t
 	const struct finding *finding;
 
 	list_for_each(finding, findings) {
-		if (rule_of(finding)->subject != SUBJECT_ACTOR)
+		if (rules[finding->rule].subject != SUBJECT_ACTOR)
 			bad_ns += finding->lost_ns;
-		else if (rule_of(finding)->counter == IXSTAT_LCK_NS)
+		else if (rules[finding->rule].counter == IXSTAT_LCK_NS)
 			split->waiting_ns += finding->lost_ns;
 	}
 	split->bad_io_ns += min_u64(bad_ns, io_ns);
@@ -249,10 +249,12 @@ void digest_begin(struct digest *digest, const char *title, const struct moment 
 		digest->moment = *moment;
 }
 
-struct digest *digest_new(size_t recordings, size_t max_rows, size_t max_branches)
+struct digest *digest_new(const struct thresholds *thresholds, size_t recordings, size_t max_rows,
+			  size_t max_branches)
 {
 	struct digest *digest = must(calloc(1, sizeof(*digest)));
 
+	digest->thresholds = thresholds;
 	digest->expected = recordings;
 	digest->max_branches = max_branches;
 	digest->jobs.limit = max_rows;

@@ -81,6 +81,7 @@ struct split {
 };
 
 struct digest {
+	const struct thresholds *thresholds;
 	bool of_nodes;
 	size_t recordings, expected;
 	const char *title;	/* of the first: its command, or its host */
@@ -109,7 +110,8 @@ struct digest {
 	void *finding_index;
 };
 
-struct digest *digest_new(size_t recordings, size_t max_rows, size_t max_branches);
+struct digest *digest_new(const struct thresholds *thresholds, size_t recordings, size_t max_rows,
+			  size_t max_branches);
 void digest_finish(struct digest *digest);
 void digest_free(struct digest *digest);
 

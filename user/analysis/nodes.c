@@ -158,8 +158,8 @@ static void add_jobs(struct folding *folding)
 	report_free(&grouping.report);
 	digest->small_bytes = ledger->meta.small_bytes;
 	findings_of_jobs(&findings, ledger, &(struct selection){},
-			 interval_ns(&folding->source), &site->node);
-	gaps_of_jobs(&folding->gaps, ledger, &(struct selection){}, false);
+			 interval_ns(&folding->source), &site->node, digest->thresholds);
+	gaps_of_jobs(&folding->gaps, ledger, &(struct selection){}, false, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
 }
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "analysis/runs.h"
-#include "cli/inputs.h"
 #include "lib/intern.h"
 #include "profile/words.h"
 
@@ -131,7 +130,7 @@ static void note_losses(struct digest *digest, const struct traced *traced)
 	const char *path = traced->run.file.path;
 	struct gaps gaps = {};
 
-	gaps_of_run(&gaps, traced->profile, traced->run.facts.command);
+	gaps_of_run(&gaps, traced->profile, traced->run.facts.command, digest->thresholds);
 	gaps_merge(&digest->gaps, &gaps, path);
 	if (traced->run.facts.leads && !status->inferred)
 		digest_note(digest, "%s: no two processes kept repeating the same calls, so --leads traced them all.",
@@ -236,7 +235,7 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	digest->small_bytes = profile->small_bytes;
 	note_losses(digest, traced);
 
-	findings_of_run(&findings, profile, &facts->site.node);
+	findings_of_run(&findings, profile, &facts->site.node, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
 	job = table_row(&digest->jobs, traced->run.file.path,
 			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host, ending_of(facts)));

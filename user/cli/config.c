@@ -5,10 +5,11 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "analysis/findings/findings.h"
 #include "analysis/limit.h"
 #include "cli/config.h"
+#include "lib/intern.h"
 #include "lib/text.h"
 #include "lib/util.h"
 #include "model/jobs.h"
@@ -21,6 +22,7 @@ struct config {
 	char path[ESCAPED_SIZE(PATH_MAX + 1)];	/* fit for messages */
 	int line;
 	bool told_of_section;
+	char **thresholds;	/* gains a line of name=value for each; NULL if they are not wanted */
 	struct list patterns, mount_rules;
 	struct list *limits;	/* NULL: they are not wanted, so their mistakes do not matter */
 	char mistake[256];	/* the first, which ends the reading */
@@ -128,10 +130,12 @@ static void take_mounts(struct config *config, const char *name, const char *val
 
 static void take_threshold(struct config *config, const char *name, const char *value)
 {
-	const char *problem = findings_set(name, value);
+	const char *problem = thresholds_set(&(struct thresholds){}, name, value);
 
 	if (problem)
 		refuse(config, "'%s' %s", quoted(name), problem);
+	else if (config->thresholds)
+		say(config->thresholds, "%s=%s\n", name, value);
 }
 
 static const struct section {
@@ -192,9 +196,9 @@ static char *read_file(struct config *config)
 	return message;
 }
 
-const char *config_load_limits(const char *path, struct list *limits)
+static const char *load(const char *path, struct list *limits, char **thresholds)
 {
-	struct config config = { .limits = limits };
+	struct config config = { .limits = limits, .thresholds = thresholds };
 	static char *message;
 
 	free(message);
@@ -217,10 +221,26 @@ const char *config_load_limits(const char *path, struct list *limits)
 	return message;
 }
 
-void config_load(const char *path)
+const char *config_load_limits(const char *path, struct list *limits)
 {
-	const char *mistake = config_load_limits(path, NULL);
+	return load(path, limits, NULL);
+}
 
+struct thresholds config_load_over(const char *recorded, const char *path)
+{
+	char *lines = must(strdup(recorded ?: ""));
+	const char *mistake = path ? load(path, NULL, &lines) : NULL;
+	struct thresholds thresholds = thresholds_parse(*lines ? intern(lines) : NULL);
+
+	free(lines);
 	if (mistake)
 		errx(EXIT_FAILURE, "%s", mistake);
+	return thresholds;
+}
+
+struct thresholds config_load(const char *path)
+{
+	bool absent = !path && access(CONFIG_PATH, F_OK) && errno == ENOENT;
+
+	return config_load_over(NULL, absent ? NULL : path ?: CONFIG_PATH);
 }

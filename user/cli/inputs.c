@@ -3,6 +3,7 @@
 
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
+#include "cli/config.h"
 #include "cli/inputs.h"
 #include "lib/progress.h"
 #include "lib/text.h"
@@ -55,11 +56,11 @@ struct outset inputs_peek(const struct inputs *inputs, size_t index, const struc
 	return outset;
 }
 
-void inputs_adopt_thresholds(const struct inputs *inputs, const char *config)
+void inputs_adopt_thresholds(struct inputs *inputs, const char *config)
 {
 	struct outset outset = inputs_peek(inputs, 0, &(struct origin){});
 
-	site_adopt(&outset.site, config);
+	inputs->thresholds = config_load_over(outset.site.thresholds, config);
 }
 
 const char *inputs_take(struct inputs *inputs, size_t index)
@@ -70,7 +71,8 @@ const char *inputs_take(struct inputs *inputs, size_t index)
 
 struct digest *inputs_digest(struct inputs *inputs, const struct origin *window, size_t max_rows)
 {
-	struct digest *digest = digest_new(inputs->count, max_rows, max_rows / ROWS_PER_BRANCH);
+	struct digest *digest = digest_new(&inputs->thresholds, inputs->count, max_rows,
+					   max_rows / ROWS_PER_BRANCH);
 	struct origin origin = *window;
 
 	for (size_t i = 0; i < inputs->count; i++) {

@@ -11,6 +11,7 @@ struct inputs {
 	char *const *paths;
 	size_t count, taken;
 	bool of_nodes;
+	struct thresholds thresholds;
 };
 
 /* Exits, before any long work, unless all are recordings of one kind. */
@@ -26,7 +27,7 @@ struct outset {
 struct outset inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window);
 
 /* All are to be judged alike: by the thresholds of the first, and over them by @config. */
-void inputs_adopt_thresholds(const struct inputs *inputs, const char *config);
+void inputs_adopt_thresholds(struct inputs *inputs, const char *config);
 
 /* Its path, once. Shows the progress through them all. */
 const char *inputs_take(struct inputs *inputs, size_t index);

@@ -7,6 +7,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/gaps.h"
 #include "cli/config.h"
+#include "cli/fail_on.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "cmd/check.h"
@@ -27,6 +28,7 @@ struct check {
 	uint64_t fail_on, interval_ns;
 	bool json;
 
+	struct thresholds thresholds;
 	struct source source;
 	struct list findings;
 	struct gaps gaps;
@@ -86,11 +88,11 @@ static void parse(struct check *check, int argc, char **argv)
 {
 	const struct cli_group groups[] = {
 		{ "Options", check_options, check },
-		{ NULL, findings_options, &check->fail_on },
+		{ NULL, fail_on_options, &check->fail_on },
 		{ "Recordings", origin_options, &check->origin },
 		{}
 	};
-	const struct cli cli = { usage, notes, findings_print_codes, groups, false };
+	const struct cli cli = { usage, notes, fail_on_print_codes, groups, false };
 	char **operands = argv + cli_parse(&cli, argc, argv);
 
 	if (origin_is_run(&check->origin)) {
@@ -102,7 +104,7 @@ static void parse(struct check *check, int argc, char **argv)
 	parse_schedule(operands, &check->interval_ns, NULL);
 	check->of_totals = !check->interval_ns && !check->origin.from.kind;
 	if (!check->origin.path)
-		config_load(check->config);
+		check->thresholds = config_load(check->config);
 }
 
 /* What has risen in the ledger. */
@@ -113,10 +115,10 @@ static void judge(struct check *check)
 	uint64_t interval_ns = check->of_totals ? 0 : source_interval_ns(source);
 	struct site site = source_site(source);
 
-	gaps_of_jobs(&check->gaps, &source->ledger, &check->filter, check->of_totals);
+	gaps_of_jobs(&check->gaps, &source->ledger, &check->filter, check->of_totals, &check->thresholds);
 	if (check->of_totals || interval_ns)
 		check->jobs += findings_of_jobs(&check->findings, &source->ledger, &check->filter,
-						interval_ns, &site.node);
+						interval_ns, &site.node, &check->thresholds);
 	check->elapsed_ns += check->of_totals ? meta->time_ns - meta->load_ns : interval_ns;
 	source->start_ns = meta->time_ns;
 }
@@ -140,9 +142,8 @@ static void watch_module(struct check *check)
 static void play_recording(struct check *check)
 {
 	struct source *source = &check->source;
-	struct site site = source_site(source);
 
-	site_adopt(&site, check->config);
+	check->thresholds = config_load_over(source_site(source).thresholds, check->config);
 	source->ledger.on_reload = judge_last_load;
 	if (!check->of_totals && !source_next(source, check->interval_ns ?: WHOLE_WINDOW_NS) &&
 	    !was_interrupted())

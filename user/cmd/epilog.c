@@ -30,6 +30,7 @@ struct epilog {
 	const char *directory, *config;
 	uint32_t job_id, uid;
 	struct selection filter;
+	struct thresholds thresholds;
 	struct source source;
 
 	char *summary;
@@ -118,11 +119,11 @@ static void print_findings(struct epilog *epilog, FILE *file)
 	struct node node;
 
 	node_measure(&node);
-	findings_of_jobs(&findings, &epilog->source.ledger, &epilog->filter, 0, &node);
+	findings_of_jobs(&findings, &epilog->source.ledger, &epilog->filter, 0, &node, &epilog->thresholds);
 	worst = findings;
 	worst.length = min_u64(worst.length, MAX_FINDINGS);
 	epilog->has_findings = worst.length;
-	gaps_of_jobs(&gaps, &epilog->source.ledger, &epilog->filter, true);
+	gaps_of_jobs(&gaps, &epilog->source.ledger, &epilog->filter, true, &epilog->thresholds);
 	putc('\n', file);
 	gaps_print(file, &gaps, "Note: ");
 	if (!worst.length)
@@ -235,7 +236,7 @@ int epilog_main(int argc, char **argv)
 	const char *home;
 
 	parse(&epilog, argc, argv);
-	config_load(epilog.config);
+	epilog.thresholds = config_load(epilog.config);
 	epilog.source.module.kinds = FINDINGS_KINDS;
 	source_open(&epilog.source, &(struct origin){});
 	source_close(&epilog.source);

@@ -110,7 +110,6 @@ static void parse(struct settings *settings, int argc, char **argv)
 		usage_error("--keep can be %d at most", MAX_KEPT);
 	if (settings->keep && settings->force)
 		usage_error("--force does not go with rotation, which keeps the old file");
-	config_load(settings->config);
 }
 
 static void take_sample(struct recorder *recorder)
@@ -200,6 +199,7 @@ int record_main(int argc, char **argv)
 	const struct settings *settings = &recorder.settings;
 
 	parse(&recorder.settings, argc, argv);
+	recorder.site.thresholds = config_load(settings->config).lines;
 	recorder.source.module.kinds = STANDING_KINDS |
 				       (settings->syscalls ? BIT(IXSTAT_KIND_SYSCALL) : 0);
 	log_take_stderr();

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
 #include <sys/utsname.h>
 
-#include "analysis/findings/findings.h"
-#include "cli/config.h"
 #include "lib/intern.h"
 #include "model/machine.h"
 #include "record/site.h"
@@ -32,24 +29,7 @@ void site_measure(struct site *site)
 	struct utsname system;
 
 	node_measure(&site->node);
-	site->thresholds = findings_settings();
 	site->machine = this_machine();
 	site->kernel = uname(&system) ? NULL : intern(system.release);
 	site->release = IXSTAT_RELEASE;
-}
-
-/* A line that is refused may be for a finding of a newer release. */
-void site_adopt(const struct site *site, const char *config)
-{
-	char *copy = must(strdup(site->thresholds ?: "")), *rest = copy;
-
-	while (rest) {
-		char *value = strsep(&rest, "\n"), *name = strsep(&value, "=");
-
-		if (value)
-			findings_set(name, value);
-	}
-	free(copy);
-	if (config)
-		config_load(config);
 }

@@ -15,10 +15,7 @@ struct site {
 
 extern const struct field site_fields[];
 
-/* This node's, once its configuration has been loaded. See node_measure(). */
+/* Fills in all but the thresholds, for this node. See node_measure(). */
 void site_measure(struct site *site);
-
-/* Findings go by its thresholds from now on, and over them by the file @config, unless NULL. */
-void site_adopt(const struct site *site, const char *config);
 
 #endif

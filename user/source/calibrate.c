@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "analysis/findings/inquiry.h"
 #include "ixstat.h"
+#include "lib/arith.h"
 #include "lib/clock.h"
 #include "lib/util.h"
 #include "source/tracer.h"

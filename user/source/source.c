@@ -149,7 +149,7 @@ static const struct sample_head *head_of(const struct source *source)
 
 struct site source_site(const struct source *source)
 {
-	struct site site;
+	struct site site = {};
 
 	if (source->playback)
 		site = head_of(source)->site;

@@ -192,7 +192,8 @@ static void judge_job(struct job *job, struct tables *tables, struct list *findi
 }
 
 size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
-			const struct selection *filter, uint64_t interval_ns, const struct node *node)
+			const struct selection *filter, uint64_t interval_ns, const struct node *node,
+			const struct thresholds *thresholds)
 {
 	struct tables tables;
 	const struct row *row;
@@ -203,7 +204,10 @@ size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
 	table_fill(&tables.tasks, "task", ledger, filter);
 	table_fill(&tables.mounts, "job,mount", ledger, filter);
 	list_for_each(row, &tables.jobs.report.rows) {
-		struct job job = { .inquiry = { .node = node, .elapsed_ns = interval_ns }, .row = row };
+		struct job job = {
+			.inquiry = { .node = node, .thresholds = thresholds, .elapsed_ns = interval_ns },
+			.row = row,
+		};
 
 		judge_job(&job, &tables, findings);
 	}

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "cli/cli.h"
+#include "analysis/findings/rules.h"
 #include "model/ledger.h"
 #include "model/node.h"
 #include "model/selection.h"
@@ -27,6 +27,7 @@
 
 /* Its texts are hostile. They are NULL, and its pid 0, where nothing is known. */
 struct finding {
+	enum rule_id rule;
 	const char *code;
 	const char *job;
 	bool traced;		/* its times come from timed calls, not from counters */
@@ -44,11 +45,13 @@ struct finding {
 };
 
 /* These add to a list of struct finding, and sort it: the most time lost comes first. */
-void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node);
+void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node,
+		     const struct thresholds *thresholds);
 
 /* From the ledger's rise over @interval_ns, which is 0 for totals. Returns how many jobs rose. */
 size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
-			const struct selection *filter, uint64_t interval_ns, const struct node *node);
+			const struct selection *filter, uint64_t interval_ns, const struct node *node,
+			const struct thresholds *thresholds);
 
 void findings_free(struct list *findings);
 
@@ -57,16 +60,7 @@ void findings_print(FILE *file, const struct list *findings);
 
 void findings_put(struct jsonl *json, const char *key, const struct list *findings);
 
-/* For --help. */
-void findings_print_codes(void);
-
-/* --fail-on. The group's settings are a uint64_t: the codes for gate_status(), 0 at first. */
-extern const struct cli_option findings_options[];
-
-/* Takes a line of the [findings] section. Returns NULL, or what is wrong with it. */
-const char *findings_set(const char *name, const char *value);
-
-/* All that were taken, as lines of name=value; or NULL. */
-const char *findings_settings(void);
+/* Returns the set of their rules. */
+uint64_t findings_codes(const struct list *findings);
 
 #endif

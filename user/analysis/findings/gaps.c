@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/findings/gaps.h"
-#include "analysis/findings/rules.h"
+#include "analysis/findings/inquiry.h"
 #include "lib/intern.h"
 #include "model/losses.h"
 #include "profile/words.h"
@@ -33,7 +33,8 @@ static const uint64_t bounds[NR_RULES] = {
 };
 
 /* The rules whose count these could reach, with as many @uncounted calls, such as readlink. */
-static uint64_t within_reach(const struct counts *counts, uint64_t uncounted)
+static uint64_t within_reach(const struct thresholds *thresholds, const struct counts *counts,
+			     uint64_t uncounted)
 {
 	uint64_t reached = 0;
 
@@ -44,7 +45,7 @@ static uint64_t within_reach(const struct counts *counts, uint64_t uncounted)
 			most += counts->of[IXSTAT_READ_BYTES] / NODE_PAGE;
 		if (i == RULE_SHARED_TEMP || i == RULE_METADATA_STORM)
 			most += uncounted;
-		if (most && most >= rules[i].least_count)
+		if (most && most >= thresholds->of[i].count)
 			reached |= BIT(i);
 	}
 	/* A scratch file is one that was deleted. */
@@ -88,7 +89,7 @@ void gaps_add(struct gaps *gaps, const char *reason)
 static void add_unmeasured(struct gaps *gaps, uint64_t measured, uint64_t candidates)
 {
 	for (int i = 0; measured && i < NR_RULES; i++)
-		if (candidates & BIT(i) && !rules[i].off && !(measured & BIT(rules[i].counter)))
+		if (candidates & ~gaps->off & BIT(i) && !(measured & BIT(rules[i].counter)))
 			add(gaps, BIT(i), intern_printf("the module did not measure what %s needs", rules[i].code));
 }
 
@@ -110,7 +111,7 @@ static struct figures placed_calls(const struct profile *profile)
 }
 
 /* The totals decide a rule if they fall short of its count, or if all its calls were placed. */
-static uint64_t undecided_by_totals(const struct profile *profile)
+static uint64_t undecided_by_totals(const struct profile *profile, const struct thresholds *thresholds)
 {
 	const struct counts *total = &profile->status.total;
 	struct counts seen = {}, placed = {};
@@ -131,19 +132,21 @@ static uint64_t undecided_by_totals(const struct profile *profile)
 	/* The open that was lost may have had O_SYNC. */
 	if (touched & RULE(REOPEN))
 		touched |= RULE(SYNC_HEAVY);
-	return touched & FILE_RULES & within_reach(total, uncounted);
+	return touched & FILE_RULES & within_reach(thresholds, total, uncounted);
 }
 
 /* The totals hold these, but the rows do not. */
-static void add_lost_detail(struct gaps *gaps, const struct profile *profile)
+static void add_lost_detail(struct gaps *gaps, const struct profile *profile,
+			    const struct thresholds *thresholds)
 {
 	const struct trace_status *status = &profile->status;
 	const struct process *last = profile->processes.length ?
 				     profile->processes.items[profile->processes.length - 1] : NULL;
-	uint64_t reach = within_reach(&status->total, status->total.of[IXSTAT_SYSCL]), undecided = 0;
+	uint64_t reach = within_reach(thresholds, &status->total, status->total.of[IXSTAT_SYSCL]);
+	uint64_t undecided = 0;
 
 	if (status->lost_calls || status->unplaced || profile->folded_calls || profile->overflowed_calls)
-		undecided = undecided_by_totals(profile);
+		undecided = undecided_by_totals(profile, thresholds);
 	add_some(gaps, undecided, status->lost_calls, "call", "calls",
 		 "lost to a full buffer, but not from totals; see --buffer");
 	add_some(gaps, reach, status->lost_records, "record", "records",
@@ -158,14 +161,16 @@ static void add_lost_detail(struct gaps *gaps, const struct profile *profile)
 		 "counted under " OTHER ", with no process of their own");
 }
 
-void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command)
+void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
+		 const struct thresholds *thresholds)
 {
 	const struct trace_status *status = &profile->status;
 	uint64_t running = command && status->complete ? profile_ended_by(profile, IXSTAT_ENDED_STOP) : 0;
 
+	gaps->off = thresholds->off;
 	if (!status->complete)
 		gaps_add(gaps, "the trace was cut short, so it has no totals");
-	add_lost_detail(gaps, profile);
+	add_lost_detail(gaps, profile, thresholds);
 	gaps->in_totals |= add_some(gaps, ALL_RULES, status->missed, "thread", "threads",
 				    "not counted, for want of room; see the module's max_tasks");
 	gaps->in_totals |= add_some(gaps, FILE_RULES, status->total.of[IXSTAT_UNMEASURED], "request",
@@ -244,7 +249,8 @@ static const char *no_row(const char *what, uint32_t limits)
 	return intern_printf("some %s got no row; %s", what, explain_limits(limits));
 }
 
-static void add_coverage(struct gaps *gaps, const struct coverage *coverage, const struct meta *meta)
+static void add_coverage(struct gaps *gaps, const struct coverage *coverage, const struct meta *meta,
+			 const struct thresholds *thresholds)
 {
 	uint64_t woken = less(coverage->jobs.of[IXSTAT_FUTEX_WOKEN], coverage->threads.of[IXSTAT_FUTEX_WOKEN]);
 	uint64_t reach, activity = COUNTER(SYSCL) | COUNTER(CSW);
@@ -252,7 +258,7 @@ static void add_coverage(struct gaps *gaps, const struct coverage *coverage, con
 
 	counts_add(&all, &coverage->no_job);
 	counts_add(&all, &coverage->dropped);
-	reach = within_reach(&all, 0) & ~TRACE_RULES;
+	reach = within_reach(thresholds, &all, 0) & ~TRACE_RULES;
 	/* Such a task counts its events in its job, but not its times. */
 	if (meta->untracked && counts_sum(&coverage->jobs, activity) > counts_sum(&coverage->threads, activity))
 		add(gaps, reach | RULE(OVERSUBSCRIBED) | RULE(LOCK_CONTENTION), no_row("tasks", meta->untracked_by));
@@ -263,16 +269,17 @@ static void add_coverage(struct gaps *gaps, const struct coverage *coverage, con
 	if (counts_sum(&coverage->no_mount, METADATA_CALLS))
 		add(gaps, reach & RULE(METADATA_STORM),
 		    meta->overflowed ? no_row("mounts", meta->overflowed_by) : UNSEEN_NOTICE);
-	if (woken && woken >= rules[RULE_LOCK_CONTENTION].least_count)
+	if (woken && woken >= thresholds->of[RULE_LOCK_CONTENTION].count)
 		add(gaps, RULE(LOCK_CONTENTION), "threads that used futexes have no row any more");
 }
 
 void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct selection *filter,
-		  bool totals)
+		  bool totals, const struct thresholds *thresholds)
 {
 	struct coverage coverage = {};
 	uint64_t measured;
 
+	gaps->off = thresholds->off;
 	gaps->untraced = true;
 	cover_jobs(&coverage, ledger, filter);
 	cover_remainders(&coverage, ledger, filter, totals);
@@ -284,7 +291,7 @@ void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct s
 		add_unmeasured(gaps, measured, ALL_RULES & ~TRACE_RULES);
 	gaps->in_totals |= add_some(gaps, FILE_RULES & ~TRACE_RULES, coverage.jobs.of[IXSTAT_UNMEASURED],
 				    "request", "requests", "to io_uring not seen; that takes Linux 6.1");
-	add_coverage(gaps, &coverage, &ledger->meta);
+	add_coverage(gaps, &coverage, &ledger->meta, thresholds);
 }
 
 void gaps_of_source(struct gaps *gaps, const struct source *source)
@@ -300,6 +307,7 @@ void gaps_merge(struct gaps *gaps, const struct gaps *more, const char *source)
 	const char *reason;
 
 	gaps->undecided |= more->undecided;
+	gaps->off |= more->off;
 	gaps->in_totals |= more->in_totals;
 	gaps->untraced |= more->untraced;
 	list_for_each(reason, &more->reasons)
@@ -328,18 +336,9 @@ const char *gaps_qualifier(const struct gaps *gaps)
 	return gaps->reasons.length ? " in what ixstat could see" : "";
 }
 
-static uint64_t rules_on(void)
-{
-	uint64_t on = 0;
-
-	for (int i = 0; i < NR_RULES; i++)
-		on |= rules[i].off ? 0 : BIT(i);
-	return on;
-}
-
 void gaps_put(struct jsonl *json, const struct gaps *gaps, const struct list *findings)
 {
-	uint64_t undecided = gaps->undecided & rules_on() & ~findings_codes(findings);
+	uint64_t undecided = gaps->undecided & ~gaps->off & ~findings_codes(findings);
 	const char *reason;
 
 	jsonl_open(json, "gaps", '[');
@@ -356,7 +355,7 @@ void gaps_put(struct jsonl *json, const struct gaps *gaps, const struct list *fi
 /* Without a trace, "any" means any that counters can show. */
 int gate_status(const struct list *findings, const struct gaps *gaps, uint64_t codes)
 {
-	uint64_t wanted = (codes & ANY_CODE ? ALL_RULES : codes) & rules_on();
+	uint64_t wanted = (codes & ANY_CODE ? ALL_RULES : codes) & ~gaps->off;
 	uint64_t need_trace = gaps->untraced ? codes & wanted & TRACE_RULES : 0;
 	uint64_t undecided = (wanted & gaps->undecided) | need_trace;
 	char *names = NULL;
@@ -368,7 +367,7 @@ int gate_status(const struct list *findings, const struct gaps *gaps, uint64_t c
 	for (int i = 0; i < NR_RULES; i++)
 		if (undecided & BIT(i))
 			say(&names, "%s%s", names ? ", " : "", rules[i].code);
-	warnx("--fail-on cannot rule out %s, since:", undecided == rules_on() ? "any finding" : names);
+	warnx("--fail-on cannot rule out %s, since:", undecided == (ALL_RULES & ~gaps->off) ? "any finding" : names);
 	free(names);
 	gaps_print(stderr, gaps, "  ");
 	if (need_trace)

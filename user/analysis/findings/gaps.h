@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "analysis/findings/rules.h"
 #include "model/ledger.h"
 #include "model/selection.h"
 #include "output/jsonl.h"
@@ -14,16 +15,18 @@
 struct gaps {
 	struct list reasons;	/* interned phrases, none twice */
 	uint64_t undecided;	/* rules that the missing part could have made fire */
+	uint64_t off;		/* rules that the site has turned off */
 	bool in_totals;		/* even the totals are too low */
 	bool untraced;		/* there were only counters, so some rules never applied */
 };
 
 /* Processes that are left running are a gap only if the run was of a @command. */
-void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command);
+void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
+		 const struct thresholds *thresholds);
 
 /* For what findings_of_jobs() judged: an interval, or the @totals since the load. */
 void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct selection *filter,
-		  bool totals);
+		  bool totals, const struct thresholds *thresholds);
 
 /* For the times that a source has passed over. */
 struct source;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/findings/rules.h"
+#include "analysis/findings/inquiry.h"
 #include "lib/intern.h"
 
 struct actor *inquiry_add_actor(struct inquiry *inquiry, uint32_t pid, const char *comm,
@@ -140,10 +140,11 @@ static double busy_ns(const struct inquiry *inquiry, const struct rule *rule, do
 static bool passes(const struct inquiry *inquiry, const struct rule *rule, const struct waste *sum)
 {
 	double seconds = (double)inquiry->elapsed_ns / NS_PER_SECOND;
+	const struct threshold *least = &inquiry->thresholds->of[rule - rules];
 
-	return sum->count && (double)sum->count - sum->excused >= (double)rule->least_count &&
-	       (double)sum->count >= (double)rule->least_rate * seconds &&
-	       sum->lost_ns >= rule->least_share * busy_ns(inquiry, rule, sum->lost_ns);
+	return sum->count && (double)sum->count - sum->excused >= (double)least->count &&
+	       (double)sum->count >= (double)least->rate * seconds &&
+	       sum->lost_ns >= least->share * busy_ns(inquiry, rule, sum->lost_ns);
 }
 
 static void blame_actors(const struct inquiry *inquiry, const struct rule *rule,
@@ -234,6 +235,7 @@ static struct finding *apply(const struct inquiry *inquiry, const struct rule *r
 		return NULL;
 	finding = must(malloc(sizeof(*finding)));
 	*finding = (struct finding){
+		.rule = rule - rules,
 		.code = rule->code,
 		.job = inquiry->job,
 		.traced = inquiry->traced && rule->subject != SUBJECT_ACTOR,
@@ -264,7 +266,7 @@ void inquiry_conclude(struct inquiry *inquiry, struct list *findings)
 		struct finding *finding = apply(inquiry, &rules[i]);
 
 		/* One that is off still accounts for its calls, or they would return as another. */
-		if (finding && rules[i].off)
+		if (finding && inquiry->thresholds->off & BIT(i))
 			finding_free(finding);
 		else if (finding)
 			list_add(findings, finding);

@@ -4,6 +4,8 @@
 #define IXSTAT_INQUIRY_H
 
 #include "analysis/findings/findings.h"
+#include "lib/arith.h"
+#include "lib/text.h"
 #include "profile/contention.h"
 
 #define BUSY_COUNTERS	(BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) | \
@@ -50,6 +52,7 @@ struct reader_effect {
 
 struct inquiry {
 	const struct node *node;
+	const struct thresholds *thresholds;
 	const char *job;
 	bool traced;
 	uint64_t busy_ns;	/* 0: actors have nothing in common, so each stands alone */
@@ -100,20 +103,19 @@ static inline uint64_t bytes_of(const struct suspect *suspect, enum call_kind wa
 	return figures_moved(suspect->figures, way)->bytes;
 }
 
-static inline uint64_t less(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
+#define DECLARE_RULE(id, name, ...)							\
+	bool weigh_##name(const struct inquiry *inquiry, const struct suspect *suspect,	\
+			  struct waste *waste);						\
+	void explain_##name(const struct inquiry *inquiry, const struct waste *sum,	\
+			    struct finding *finding);
 
-static inline uint64_t whole_ns(double ns)
-{
-	return ns < 0x1p64 ? (uint64_t)ns : UINT64_MAX;
-}
+RULES(DECLARE_RULE)
 
-/* 0 if there is nothing to divide by. */
-static inline double ratio(double a, double b)
-{
-	return b > 0 ? a / b : 0;
-}
+/* As people read it. Interned. */
+const char *size_text(double bytes);
+
+/* The search paths of a traced run, for weigh_path_trawl(). */
+struct searches *searches_new(const struct profile *profile, const struct node *node);
+void searches_free(struct searches *searches);
 
 #endif

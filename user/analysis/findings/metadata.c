@@ -5,6 +5,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "analysis/findings/inquiry.h"
+
 #include "analysis/findings/rules.h"
 
 #define LEAST_OPENS		4

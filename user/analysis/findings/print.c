@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/findings/rules.h"
+#include "analysis/findings/inquiry.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "profile/words.h"

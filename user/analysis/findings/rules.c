@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The table of rules, and how users name them: in settings, and in --fail-on. */
 #include <string.h>
+
+#include "analysis/findings/inquiry.h"
+#include "cli/cli.h"
 
 #include "analysis/findings/rules.h"
 #include "lib/text.h"
@@ -8,14 +10,15 @@
 /* Calls a second. Fewer hurt no server, for however long they go on. */
 #define STORM_RATE	100
 
-#define DEFINE_RULE(id, name, code, subject, counter, count, share, about)		\
-	{ code, about, SUBJECT_##subject, IXSTAT_##counter, weigh_##name, explain_##name, \
-	  count, RULE_##id == RULE_METADATA_STORM ? STORM_RATE : 0, (share) / 100.0, false },
+#define DEFINE_RULE(id, name, code, subject, counter, count, share, about) \
+	{ code, about, SUBJECT_##subject, IXSTAT_##counter, weigh_##name, explain_##name },
 
-struct rule rules[NR_RULES] = { RULES(DEFINE_RULE) };
-static char *settings;
+#define DEFAULT_THRESHOLD(id, name, code, subject, counter, count, share, about) \
+	{ count, RULE_##id == RULE_METADATA_STORM ? STORM_RATE : 0, (share) / 100.0 },
 
-static struct rule *find_rule(const char *code, size_t length)
+const struct rule rules[NR_RULES] = { RULES(DEFINE_RULE) };
+
+const struct rule *rule_find(const char *code, size_t length)
 {
 	for (int i = 0; i < NR_RULES; i++)
 		if (!strncasecmp(code, rules[i].code, length) && !rules[i].code[length])
@@ -23,50 +26,13 @@ static struct rule *find_rule(const char *code, size_t length)
 	return NULL;
 }
 
-const struct rule *rule_of(const struct finding *finding)
-{
-	return find_rule(finding->code, strlen(finding->code));
-}
-
-void findings_print_codes(void)
-{
-	puts("\nFindings:");
-	for (int i = 0; i < NR_RULES; i++)
-		printf("  %-17s%s\n", rules[i].code, rules[i].about);
-}
-
-static void take_codes(void *target, const char *option, const char *list)
-{
-	char *copy = must(strdup(list)), *rest = copy;
-	uint64_t *codes = target;
-
-	while (rest) {
-		const char *code = strsep(&rest, ",");
-		const struct rule *rule = find_rule(code, strlen(code));
-
-		if (!rule && strcasecmp(code, "any") != 0)
-			usage_error("%s: no finding is called '%s'; 'ixstat check --help' lists them",
-				    option, quoted(code));
-		*codes |= rule ? BIT(rule - rules) : ANY_CODE;
-	}
-	free(copy);
-}
-
-const struct cli_option findings_options[] = {
-	{ "--fail-on", 0, "LIST", take_codes, 0,
-	  "exit with 121 on these findings, such as\n"
-	  "small-writes,reopen; or on any. Exit with 1 if too\n"
-	  "little was seen to rule them out" },
-	{}
-};
-
 uint64_t findings_codes(const struct list *findings)
 {
 	const struct finding *finding;
 	uint64_t codes = 0;
 
 	list_for_each(finding, findings)
-		codes |= BIT(rule_of(finding) - rules);
+		codes |= BIT(finding->rule);
 	return codes;
 }
 
@@ -90,35 +56,44 @@ static const char *set_share(double *share, const char *value)
 	return NULL;
 }
 
-static const char *set(const char *name, const char *value)
+const char *thresholds_set(struct thresholds *thresholds, const char *name, const char *value)
 {
 	const char *setting = strchrnul(name, '.');
-	struct rule *rule = find_rule(name, setting - name);
+	const struct rule *rule = rule_find(name, setting - name);
+	struct threshold *threshold;
 
 	if (!rule)
 		return "names no finding; 'ixstat check --help' lists them";
+	threshold = &thresholds->of[rule - rules];
 	if (!strcasecmp(setting, ".count"))
-		return set_number(&rule->least_count, value);
+		return set_number(&threshold->count, value);
 	if (!strcasecmp(setting, ".rate"))
-		return set_number(&rule->least_rate, value);
+		return set_number(&threshold->rate, value);
 	if (!strcasecmp(setting, ".share"))
-		return set_share(&rule->least_share, value);
+		return set_share(&threshold->share, value);
 	if (*setting)
 		return "is no setting; a finding has .count, .share and .rate";
-	rule->off = !strcasecmp(value, "off");
-	return rule->off || !strcasecmp(value, "on") ? NULL : "takes on or off";
+	if (!strcasecmp(value, "off"))
+		thresholds->off |= BIT(rule - rules);
+	else if (!strcasecmp(value, "on"))
+		thresholds->off &= ~BIT(rule - rules);
+	else
+		return "takes on or off";
+	return NULL;
 }
 
-const char *findings_set(const char *name, const char *value)
+/* A line that is refused is ignored, since it may be for a finding of a newer release. */
+struct thresholds thresholds_parse(const char *lines)
 {
-	const char *problem = set(name, value);
+	struct thresholds thresholds = { .of = { RULES(DEFAULT_THRESHOLD) }, .lines = lines };
+	char *copy = must(strdup(lines ?: "")), *rest = copy;
 
-	if (!problem)
-		say(&settings, "%s=%s\n", name, value);
-	return problem;
-}
+	while (rest) {
+		char *value = strsep(&rest, "\n"), *name = strsep(&value, "=");
 
-const char *findings_settings(void)
-{
-	return settings;
+		if (value)
+			thresholds_set(&thresholds, name, value);
+	}
+	free(copy);
+	return thresholds;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A rule weighs each suspect, and explains the sum if that passes its thresholds. */
+/* The table of rules, and the thresholds that a site may change. */
 #ifndef IXSTAT_RULES_H
 #define IXSTAT_RULES_H
 
-#include "analysis/findings/inquiry.h"
-#include "lib/text.h"
+#include "ixstat.h"
+#include "lib/util.h"
 
 /*
  * X(ID, name, code, subject, counter, least count, least share in %, description).
@@ -56,6 +56,11 @@ enum rule_id {
 /* With a trace, a mount's calls come file by file. */
 enum subject { SUBJECT_CALLS, SUBJECT_MOUNT, SUBJECT_ACTOR };
 
+struct finding;
+struct inquiry;
+struct suspect;
+struct waste;
+
 struct rule {
 	const char *code, *about;
 	enum subject subject;
@@ -64,33 +69,30 @@ struct rule {
 		      struct waste *waste);
 	void (*explain)(const struct inquiry *inquiry, const struct waste *sum,
 			struct finding *finding);
-
-	/* The site's settings. */
-	uint64_t least_count, least_rate;
-	double least_share;
-	bool off;
 };
 
-extern struct rule rules[NR_RULES];
+extern const struct rule rules[NR_RULES];
 
-const struct rule *rule_of(const struct finding *finding);
+/* Ignores letter case. Returns NULL if no rule has this code. */
+const struct rule *rule_find(const char *code, size_t length);
 
-/* The set of their rules. */
-uint64_t findings_codes(const struct list *findings);
+/* A finding is reported only if it reaches all three. */
+struct threshold {
+	uint64_t count;
+	uint64_t rate;		/* the count for each second */
+	double share;		/* of busy time */
+};
 
-#define DECLARE_RULE(id, name, ...)							\
-	bool weigh_##name(const struct inquiry *inquiry, const struct suspect *suspect,	\
-			  struct waste *waste);						\
-	void explain_##name(const struct inquiry *inquiry, const struct waste *sum,	\
-			    struct finding *finding);
+struct thresholds {
+	struct threshold of[NR_RULES];
+	uint64_t off;		/* the set of rules that report nothing */
+	const char *lines;	/* what they were parsed from */
+};
 
-RULES(DECLARE_RULE)
+/* Returns the defaults, changed by @lines of name=value, which may be NULL. */
+struct thresholds thresholds_parse(const char *lines);
 
-/* As people read it. Interned. */
-const char *size_text(double bytes);
-
-/* The search paths of a traced run, for weigh_path_trawl(). */
-struct searches *searches_new(const struct profile *profile, const struct node *node);
-void searches_free(struct searches *searches);
+/* Applies one line of the [findings] section. Returns NULL, or what is wrong with it. */
+const char *thresholds_set(struct thresholds *thresholds, const char *name, const char *value);
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/findings/rules.h"
+#include "analysis/findings/inquiry.h"
 #include "profile/words.h"
 
 #define LEAST_HERD		3
@@ -156,7 +156,7 @@ bool weigh_syscall_tax(const struct inquiry *inquiry, const struct suspect *susp
 					      BIT(IXSTAT_OTHER_IO));
 	waste->lost_ns = (double)waste->count * inquiry->node->syscall_ns;
 	waste->saving_ns = waste->lost_ns;
-	return waste->lost_ns >= rules[RULE_SYSCALL_TAX].least_share *
+	return waste->lost_ns >= inquiry->thresholds->of[RULE_SYSCALL_TAX].share *
 				 (double)counts_sum(counts, BUSY_COUNTERS);
 }
 

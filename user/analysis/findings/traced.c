@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The inquiry into a traced run. */
+#include "analysis/findings/inquiry.h"
 #include "analysis/findings/rules.h"
 
 static struct history history_of(const struct file *file)
@@ -33,10 +34,12 @@ static void add_file(struct inquiry *inquiry, struct actor **actor_of, const str
 	}
 }
 
-void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node)
+void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node,
+		     const struct thresholds *thresholds)
 {
 	struct inquiry inquiry = {
 		.node = node,
+		.thresholds = thresholds,
 		.traced = true,
 		.busy_ns = counts_sum(&profile->status.total, BUSY_COUNTERS),
 		.elapsed_ns = less(profile->ended_ns, profile->began_ns),

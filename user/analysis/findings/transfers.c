@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "analysis/findings/inquiry.h"
+
 #include "analysis/findings/rules.h"
 
 /* A fix must be able to do with a quarter of the calls. */

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "analysis/findings/rules.h"
+#include "analysis/findings/inquiry.h"
 #include "lib/intern.h"
 
 /* A stock $PATH makes up to five for each command. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which ranks are outliers or stragglers, and which one stands for each group. */
-#include "analysis/findings/inquiry.h"
 #include "analysis/ranks/ranks.h"
+#include "lib/arith.h"
 #include "lib/text.h"
 #include "profile/words.h"
 

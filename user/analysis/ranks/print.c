@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Groups of ranks as text and as JSON. Documentation/ranks.md defines the keys. */
 
-#include "analysis/findings/inquiry.h"
 #include "analysis/ranks/ranks.h"
+#include "lib/arith.h"
 #include "lib/text.h"
 #include "profile/words.h"
 

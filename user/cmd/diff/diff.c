@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <string.h>
 
-#include "analysis/findings/rules.h"
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
+#include "cli/fail_on.h"
 #include "cli/inputs.h"
 #include "cmd/diff/changes.h"
 #include "cmd/diff/diff.h"
@@ -119,7 +119,7 @@ static void parse(struct settings *settings, int argc, char **argv)
 {
 	const struct cli_group groups[] = {
 		{ "Gates", gate_options, &settings->gate },
-		{ NULL, findings_options, &settings->fail_on },
+		{ NULL, fail_on_options, &settings->fail_on },
 		{ "Options", diff_options, settings },
 		{}
 	};
@@ -265,7 +265,7 @@ static void read_all(struct changes *changes, struct settings *settings)
 	const struct pair *pair;
 
 	for_each_side(side) {
-		changes->of[side] = digest_new(count_of(settings, side), SIZE_MAX, 0);
+		changes->of[side] = digest_new(&settings->inputs.thresholds, count_of(settings, side), SIZE_MAX, 0);
 		changes->names[side] = settings->inputs.paths[side == BEFORE ? 0 : settings->first_after];
 	}
 	list_for_each(pair, &pairs)
@@ -291,7 +291,7 @@ static int judge_findings(const struct changes *changes, uint64_t codes)
 		if (digest_finding_like(before, finding))
 			continue;
 		gaps_merge(&gaps, &(struct gaps){ .reasons = before->gaps.reasons,
-						  .undecided = BIT(rule_of(finding) - rules) }, NULL);
+						  .undecided = BIT(finding->rule) }, NULL);
 	}
 	status = gate_status(&changes->only_in[AFTER], &gaps, codes);
 	gaps_free(&gaps);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/findings/findings.h"
+#include "cli/config.h"
 #include "cmd/run/child.h"
 #include "cmd/run/events.h"
 #include "cmd/run/facts.h"
@@ -125,6 +126,7 @@ static void open_trace(struct run *run)
 	};
 
 	site_measure(&run->told.site);
+	run->told.site.thresholds = settings->thresholds.lines;
 	node_measure_tracer(&run->told.site.node);
 	run->told.max_uses = settings->max_rows;
 	run->told.max_bytes = plan.row_bytes;
@@ -281,8 +283,8 @@ static bool write_report(struct run *run)
 	};
 	if (told->leads)
 		find_ranks(run);
-	findings_of_run(&run->outcome.findings, run->profile, &told->site.node);
-	gaps_of_run(&run->outcome.gaps, run->profile, told->command);
+	findings_of_run(&run->outcome.findings, run->profile, &told->site.node, &run->settings.thresholds);
+	gaps_of_run(&run->outcome.gaps, run->profile, told->command, &run->settings.thresholds);
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)
 		outcome_print_json(run->output, &run->outcome);
@@ -306,7 +308,7 @@ static int report_again(struct run *run)
 	run_reader_open(&reader, run->settings.file);
 	if (run->settings.output && recording_kind_of(run->settings.output))
 		errx(EXIT_FAILURE, "will not write the report over a recording");
-	site_adopt(&reader.facts.site, run->settings.config);
+	run->settings.thresholds = config_load_over(reader.facts.site.thresholds, run->settings.config);
 	run->output = open_output(run->settings.output, STDOUT_FILENO);
 	empty_output(run);
 	run->profile = run_reader_new_profile(&reader);

@@ -2,6 +2,7 @@
 #include "analysis/findings/findings.h"
 #include "cli/cli.h"
 #include "cli/config.h"
+#include "cli/fail_on.h"
 #include "cmd/run/settings.h"
 
 #define MIB		(1 << 20)
@@ -119,10 +120,10 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 		{ "Following", following, settings },
 		{ "Recordings", recording, settings },
 		{ "Report", reporting, settings },
-		{ NULL, findings_options, &settings->fail_on },
+		{ NULL, fail_on_options, &settings->fail_on },
 		{}
 	};
-	const struct cli cli = { usage, notes, findings_print_codes, groups, true };
+	const struct cli cli = { usage, notes, fail_on_print_codes, groups, true };
 	int first;
 
 	*settings = (struct run_settings){
@@ -138,5 +139,5 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 	check(settings);
 	name_files(settings);
 	if (!settings->file)
-		config_load(settings->config);
+		settings->thresholds = config_load(settings->config);
 }

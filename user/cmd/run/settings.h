@@ -21,6 +21,7 @@ struct run_settings {
 	const char *output, *config, *record;
 	bool json, events, all, force, leads;
 	bool quiet;	/* one of many ranks, whose report nobody has asked for */
+	struct thresholds thresholds;
 	struct launch launch;
 	struct outcome_style style;
 };
