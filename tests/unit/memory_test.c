@@ -3,7 +3,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "cmd/run/memory.h"
+#include "source/memory.h"
 #include "harness.h"
 #include "ixstat_trace.h"
 #include "lib/intern.h"

@@ -14,6 +14,7 @@
 #include "lib/arith.h"
 #include "lib/clock.h"
 #include "lib/util.h"
+#include "model/node.h"
 #include "source/tracer.h"
 #include "trace/decoder.h"
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cmd/replay/plan.h"
-#include "cmd/run/memory.h"
 #include "profile/words.h"
+#include "source/memory.h"
 
 /* Search trees and lists take up to as much again. */
 #define SHARE_OF_MEMORY	4

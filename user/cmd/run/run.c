@@ -12,7 +12,6 @@
 #include "cmd/run/child.h"
 #include "cmd/run/events.h"
 #include "cmd/run/facts.h"
-#include "cmd/run/memory.h"
 #include "cmd/run/run.h"
 #include "cmd/run/settings.h"
 #include "cmd/run/steering.h"
@@ -21,6 +20,7 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "record/run_reader.h"
+#include "source/memory.h"
 #include "trace/leads/inference.h"
 
 #define MIN_WIDTH	80

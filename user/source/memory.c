@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cmd/run/memory.h"
 #include "ixstat_trace.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "lib/util.h"
 #include "model/node.h"
+#include "source/memory.h"
 
 #define SHARE_OF_LIMIT	8
 /*

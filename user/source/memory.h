@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* How much memory ixstat run may take, since it shares its limits with the job. */
-#ifndef IXSTAT_RUN_MEMORY_H
-#define IXSTAT_RUN_MEMORY_H
+#ifndef IXSTAT_MEMORY_H
+#define IXSTAT_MEMORY_H
 
 #include <stdbool.h>
 #include <stdint.h>
