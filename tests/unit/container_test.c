@@ -5,7 +5,7 @@
 
 #include "harness.h"
 #include "lib/intern.h"
-#include "lib/when.h"
+#include "lib/parse.h"
 #include "record/mend.h"
 #include "record/reader.h"
 #include "record/sample.h"
@@ -301,12 +301,12 @@ TEST(times_as_people_type_them)
 	struct when when;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		ASSERT_TRUE(parse_when(cases[i].text, &when))
+		ASSERT_TRUE(parse_when("--from", cases[i].text, &when))
 			TH_LOG("%s", cases[i].text);
 		EXPECT_EQ(cases[i].seconds * NS_PER_SECOND,
 			  when_resolve(&when, (JAN_1 + 21 * HOUR) * NS_PER_SECOND,
 				       (JAN_1 + 49 * HOUR) * NS_PER_SECOND, HOUR));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++)
-		EXPECT_STREQ("refused", parse_when(mistakes[i], &when) ? mistakes[i] : "refused");
+		EXPECT_STREQ("refused", parse_when("--from", mistakes[i], &when) ? mistakes[i] : "refused");
 }

@@ -5,14 +5,12 @@
 #include <string.h>
 
 #include "analysis/limit.h"
-#include "cli/cli.h"
+#include "lib/parse.h"
 #include "lib/text.h"
-#include "lib/when.h"
 
 #define BLANKS		" \t"
 #define LETTERS		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define WORD_SIZE	64
-#define MAX_AMOUNT	(1ULL << 53)
 
 struct parser {
 	struct limit *limit;
@@ -50,43 +48,11 @@ static bool take(struct parser *parser, const char *choices)
 	return false;
 }
 
-static uint64_t take_multiplier(struct parser *parser)
+static bool take_quantity(struct parser *parser, uint64_t *amount)
 {
-	static const struct {
-		const char *words;
-		uint64_t factor;
-	} units[] = {
-		{ "k kb ", 1000 }, { "m mb ", 1000000 }, { "g gb ", 1000000000 },
-		{ "kib ", BIT(10) }, { "mib ", BIT(20) }, { "gib ", BIT(30) },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (take(parser, units[i].words))
-			return units[i].factor;
-	return 1;
-}
-
-/* Such as 1000, 1,000, 1k or 64 KiB. No fractions, since to some 1.000 is a thousand. */
-static bool take_amount(struct parser *parser, uint64_t *amount)
-{
-	const char *start = skip_blanks(parser), *at = start;
-	bool fine = take_number(&at, MAX_AMOUNT, amount);
-	bool may_group = at - start <= 3 && *start != '0';
-	uint64_t factor;
-
-	while (fine && may_group && *at && strchr(", _'", *at) && strspn(at + 1, "0123456789") == 3) {
-		*amount = *amount * 1000 + strtoul(at + 1, NULL, 10);
-		fine = *amount <= MAX_AMOUNT;
-		at += 4;
-	}
-	parser->at = at;
-	factor = take_multiplier(parser);
-	if (fine && !(*at && strchr(".,", *at)) && *amount <= MAX_AMOUNT / factor) {
-		*amount *= factor;
-		return true;
-	}
-	parser->at = start;
-	return expected(parser, "a whole number, such as 1500, 1,500, 2k or 64 MiB");
+	skip_blanks(parser);
+	return take_amount(&parser->at, amount) ||
+	       expected(parser, "a whole number, such as 1500, 1,500, 2k or 64 MiB");
 }
 
 /* Adds the next word to @key. */
@@ -123,12 +89,11 @@ static bool take_counter(struct parser *parser)
 /* The bin that starts at the size. */
 static bool take_edge(struct parser *parser, int *bin)
 {
-	const char *start = parser->at;
+	const char *start = skip_blanks(parser);
 	uint64_t size;
 
-	if (!take_amount(parser, &size))
-		return false;
-	take(parser, "b byte bytes ");
+	if (!take_size(&parser->at, 1, &size))
+		size = 0;
 	for (*bin = 1; *bin < IXSTAT_SIZE_BINS; ++*bin)
 		if (bin_lower_edge(*bin) == size)
 			return true;
@@ -154,24 +119,12 @@ static bool take_second(struct parser *parser)
 	return take(parser, "s sec second ") || expected(parser, "'second'");
 }
 
-static bool take_duration(struct parser *parser)
+static bool take_time(struct parser *parser)
 {
-	static const char *const units[] = {
-		"s sec secs second seconds ", "m min mins minute minutes ", "h hour hours ",
-	};
 	const char *start = skip_blanks(parser);
-	int length = (int)strspn(start, "0123456789.");
-	char text[WORD_SIZE];
 
-	parser->at += length;
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (!take(parser, units[i]))
-			continue;
-		if (snprintf(text, sizeof(text), "%.*s%c", length, start, *units[i]) < WORD_SIZE &&
-		    parse_duration(text, &parser->limit->duration_ns))
-			return true;
-		break;
-	}
+	if (take_duration(&parser->at, &parser->limit->duration_ns) && *parser->at != ',')
+		return true;
 	parser->at = start;
 	return expected(parser, "a time, such as 20 s, 1.5 min or 1 h");
 }
@@ -222,7 +175,7 @@ static const struct clause {
 	{ "under ", take_end_size },
 	{ "on ", take_mounts },
 	{ "by ", take_jobs },
-	{ "for ", take_duration },
+	{ "for ", take_time },
 };
 
 static bool take_clause(struct parser *parser, uint64_t *taken)
@@ -247,7 +200,7 @@ static bool take_rule(struct parser *parser)
 
 	if (!take(parser, "over above "))
 		return expected(parser, "a rule like 'over 500 stats a second on /home for 20 s'");
-	if (!take_amount(parser, &parser->limit->rate) || !take_counter(parser))
+	if (!take_quantity(parser, &parser->limit->rate) || !take_counter(parser))
 		return false;
 	while (*skip_blanks(parser))
 		if (!take_clause(parser, &taken))

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/cli.h"
+#include "lib/parse.h"
 #include "lib/text.h"
 #include "lib/util.h"
 
-#define MIN_INTERVAL	0.01
-#define MAX_SECONDS	1e6
+#define MIN_PERIOD_NS	(NS_PER_SECOND / 100)
 #define MAX_OPTIONS	64
 #define FIRST_LONG_CODE	256
 #define HELP_COLUMN	24
@@ -26,35 +24,10 @@ struct parser {
 
 static const struct cli_option help_option = { "--help", 'h', .help = "this text" };
 
-bool take_number(const char **text, uint64_t max, uint64_t *number)
+void or_exit(bool fine)
 {
-	if (!isdigit((unsigned char)**text))
-		return false;
-	errno = 0;
-	*number = strtoull(*text, (char **)text, 10);
-	return !errno && *number <= max;
-}
-
-static uint64_t parse_positive(const char *what, const char *text)
-{
-	const char *rest = text;
-	uint64_t number;
-
-	if (!take_number(&rest, INT64_MAX, &number) || *rest || !number)
-		usage_error("%s must be a whole number above 0, not '%s'", what, quoted(text));
-	return number;
-}
-
-uint64_t parse_seconds(const char *what, const char *text, double least)
-{
-	char *rest;
-	double seconds = strtod(text, &rest);
-
-	if (!*text || text[strspn(text, "0123456789.")] || *rest || seconds < least ||
-	    seconds > MAX_SECONDS)
-		usage_error("%s must be from %g to %.0f seconds, not '%s'", what, least,
-			    MAX_SECONDS, quoted(text));
-	return (uint64_t)(seconds * NS_PER_SECOND + 0.5);
+	if (!fine)
+		errx(error_status(), "%s", error_message());
 }
 
 void refuse_operands(char *const *operands)
@@ -66,9 +39,9 @@ void refuse_operands(char *const *operands)
 void parse_schedule(char *const *operands, uint64_t *interval_ns, uint64_t *count)
 {
 	if (*operands)
-		*interval_ns = parse_seconds("the interval", *operands++, MIN_INTERVAL);
+		cli_period(interval_ns, "the interval", *operands++);
 	if (*operands && count)
-		*count = parse_positive("the count", *operands++);
+		cli_positive(count, "the count", *operands++);
 	refuse_operands(operands);
 }
 
@@ -89,12 +62,22 @@ void cli_texts(void *target, const char *option UNUSED, const char *value)
 
 void cli_positive(void *target, const char *option, const char *value)
 {
-	*(uint64_t *)target = parse_positive(option, value);
+	or_exit(parse_number(option, value, 1, INT64_MAX, target));
 }
 
 void cli_seconds(void *target, const char *option, const char *value)
 {
-	*(uint64_t *)target = parse_seconds(option, value, 0);
+	or_exit(parse_duration(option, value, 0, target));
+}
+
+void cli_period(void *target, const char *option, const char *value)
+{
+	or_exit(parse_duration(option, value, MIN_PERIOD_NS, target));
+}
+
+void cli_size(void *target, const char *option, const char *value)
+{
+	or_exit(parse_size(option, value, 1, target));
 }
 
 static void print_option(const struct cli_option *option)

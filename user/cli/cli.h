@@ -43,12 +43,11 @@ void cli_text(void *target, const char *option, const char *value);	/* const cha
 void cli_texts(void *target, const char *option, const char *value);	/* struct list */
 void cli_positive(void *target, const char *option, const char *value);	/* uint64_t */
 void cli_seconds(void *target, const char *option, const char *value);	/* uint64_t, in ns */
+void cli_period(void *target, const char *option, const char *value);	/* likewise, from 0.01 s */
+void cli_size(void *target, const char *option, const char *value);	/* uint64_t, in bytes */
 
-/* Reads digits at *@text, and moves it past them. */
-bool take_number(const char **text, uint64_t max, uint64_t *number);
-
-/* In ns. Exits on bad usage, and says that @what is at fault. */
-uint64_t parse_seconds(const char *what, const char *text, double least);
+/* Unless @fine, prints the message of lib/error.h and exits with its status. */
+void or_exit(bool fine);
 
 /* For the last operands, "[interval [count]]". What is left out stays; @count may be NULL. */
 void parse_schedule(char *const *operands, uint64_t *interval_ns, uint64_t *count);

@@ -8,6 +8,7 @@
 #include "cli/help.h"
 #include "cli/options.h"
 #include "lib/intern.h"
+#include "lib/parse.h"
 #include "lib/text.h"
 #include "release.h"
 

@@ -12,6 +12,7 @@
 #include "cli/options.h"
 #include "cmd/check.h"
 #include "lib/clock.h"
+#include "lib/parse.h"
 #include "lib/progress.h"
 #include "lib/text.h"
 #include "output/jsonl.h"

@@ -16,6 +16,7 @@
 #include "cli/config.h"
 #include "cmd/epilog.h"
 #include "lib/intern.h"
+#include "lib/parse.h"
 #include "lib/text.h"
 #include "output/output.h"
 #include "source/source.h"
@@ -64,7 +65,7 @@ static uint32_t number_in(const char *variable)
 	const char *text = getenv(variable) ?: "";
 	uint64_t number;
 
-	if (!take_number(&text, NO_ID - 1, &number) || *text)
+	if (!is_number(text, NO_ID - 1, &number))
 		usage_error("%s must be a number, as it is in Slurm's epilog", variable);
 	return number;
 }

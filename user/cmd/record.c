@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,30 +33,6 @@ struct recorder {
 	uint64_t opened_ns;
 };
 
-static void take_size(void *target, const char *option, const char *value)
-{
-	static const char prefixes[] = "KMGT";
-	const char *rest = value, *prefix;
-	uint64_t *size = target;
-	bool is_number = take_number(&rest, UINT64_MAX, size);
-	int shift;
-
-	prefix = *rest ? strchr(prefixes, toupper((unsigned char)*rest)) : NULL;
-	shift = prefix ? 10 * (int)(prefix - prefixes + 1) : 0;
-	if (!is_number || !*size || rest[!!prefix] || *size > UINT64_MAX >> shift)
-		usage_error("%s takes a size such as 500K, 64M or 1G, not '%s'", option, quoted(value));
-	*size <<= shift;
-}
-
-static void take_age(void *target, const char *option, const char *value)
-{
-	uint64_t *ns = target;
-
-	if (!parse_duration(value, ns) || !*ns)
-		usage_error("%s takes a time such as 90s, 30m, 6h or 1d, not '%s'", option,
-			    quoted(value));
-}
-
 #define IN(field)	offsetof(struct settings, field)
 
 static const struct cli_option record_options[] = {
@@ -65,9 +40,9 @@ static const struct cli_option record_options[] = {
 	{ "--syscalls", 0, NULL, cli_flag, IN(syscalls),
 	  "keep calls by name too, for --by syscall; this slows\n"
 	  "every system call on the node a little" },
-	{ "--rotate-size", 0, "SIZE", take_size, IN(max_size),
-	  "begin a new FILE once it has this size, such as 64M" },
-	{ "--rotate-age", 0, "AGE", take_age, IN(max_age_ns), "or this age, such as 6h" },
+	{ "--rotate-size", 0, "SIZE", cli_size, IN(max_size),
+	  "begin a new FILE once it has this size, such as 64MiB" },
+	{ "--rotate-age", 0, "TIME", cli_period, IN(max_age_ns), "or this age, such as 6h" },
 	{ "--keep", 0, "N", cli_positive, IN(keep),
 	  "the old ones to keep, as FILE.1 to FILE.N (default 9)" },
 	{ "--config", 0, "FILE", cli_text, IN(config),

@@ -70,6 +70,24 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+/* Subtracts, but stops at 0. */
+static inline uint64_t less(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+/* Converts without overflow. */
+static inline uint64_t whole_ns(double ns)
+{
+	return ns < 0x1p64 ? (uint64_t)ns : UINT64_MAX;
+}
+
+/* 0 if there is nothing to divide by. */
+static inline double ratio(double a, double b)
+{
+	return b > 0 ? a / b : 0;
+}
+
 /* For tdestroy(), on a tree that does not own its entries. */
 static inline void keep(void *entry UNUSED)
 {

@@ -6,6 +6,56 @@
 
 /* A name that is cut shorter says nothing. */
 #define MIN_CUT_WIDTH	8
+#define MAX_COLUMNS	16
+
+static bool is_name(enum layout_kind kind)
+{
+	return kind == LAYOUT_NAME || kind == LAYOUT_PATH;
+}
+
+/* @taken is the width of the rest of the line. The result leaves room for a letter and a '+'. */
+static size_t room_for_name(const struct layout *layout, const struct layout_column *column,
+			    size_t taken)
+{
+	return min_u64(max_u64(less(layout->line_width ?: SIZE_MAX, taken), 2), column->width ?: SIZE_MAX);
+}
+
+void layout_cells(const struct layout *layout, const char *const *cells, bool ends_line)
+{
+	const struct layout_column *column = layout->columns;
+	size_t used = 0, spaces = 0;	/* the spaces are written only if text follows them */
+
+	for (; column->heading && *cells; column++, cells++) {
+		size_t length = strlen(*cells);
+		size_t padding = is_name(column->kind) ? 0 : less(column->width, length);
+
+		spaces += column != layout->columns && column->kind != LAYOUT_MARK &&
+			  column->kind != LAYOUT_NOTE;
+		if (column->kind == LAYOUT_NUMBER)
+			spaces += padding;
+		for (; spaces && (length || !ends_line); spaces--, used++)
+			putc_unlocked(' ', layout->file);
+		if (is_name(column->kind))
+			(column->kind == LAYOUT_PATH ? print_path : print_name)(layout->file, *cells,
+				room_for_name(layout, column, used + strlen(cells[1] ?: "")));
+		else
+			fputs_unlocked(*cells, layout->file);
+		used += length;
+		if (column->kind != LAYOUT_NUMBER)
+			spaces += padding;
+	}
+	if (ends_line)
+		putc_unlocked('\n', layout->file);
+}
+
+void layout_headings(const struct layout *layout)
+{
+	const char *cells[MAX_COLUMNS + 1] = {};
+
+	for (size_t i = 0; i < MAX_COLUMNS && layout->columns[i].heading; i++)
+		cells[i] = layout->columns[i].heading;
+	layout_cells(layout, cells, true);
+}
 
 static size_t widest(const struct report *report, const struct column *column,
 		     const struct list *rows)

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "lib/intern.h"
+#include "lib/parse.h"
 #include "model/moment.h"
 #include "profile/launch.h"
 #include "profile/profile.h"
@@ -27,7 +27,7 @@ static bool read_number(const struct process *process, const char *name, uint32_
 	const char *text = process ? process_variable(process, name) : getenv(name);
 	uint64_t value;
 
-	if (!text || !take_number(&text, INT32_MAX, &value) || *text)
+	if (!is_number(text, INT32_MAX, &value))
 		return false;
 	*number = value;
 	return true;

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "ixstat.h"
-#include "lib/arith.h"
 #include "lib/clock.h"
 #include "lib/util.h"
 #include "model/node.h"

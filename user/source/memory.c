@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "ixstat_trace.h"
 #include "lib/intern.h"
+#include "lib/parse.h"
 #include "lib/text.h"
 #include "lib/util.h"
 #include "model/node.h"

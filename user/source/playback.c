@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "lib/parse.h"
 #include "lib/progress.h"
 #include "lib/text.h"
 #include "source/playback.h"
@@ -6,9 +7,7 @@
 
 static void take_when(void *target, const char *option, const char *value)
 {
-	if (!parse_when(value, target))
-		usage_error("%s takes a time such as 14:30, '2027-01-31 14:30:05', +90s or -2h, not '%s'",
-			    option, quoted(value));
+	or_exit(parse_when(option, value, target));
 }
 
 const struct cli_option origin_options[] = {

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "lib/parse.h"
 #include "source/module.h"
 #include "source/tracer.h"
 

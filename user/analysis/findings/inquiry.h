@@ -4,8 +4,8 @@
 #define IXSTAT_INQUIRY_H
 
 #include "analysis/findings/findings.h"
-#include "lib/arith.h"
 #include "lib/text.h"
+#include "lib/util.h"
 #include "profile/contention.h"
 
 #define BUSY_COUNTERS	(BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) | \

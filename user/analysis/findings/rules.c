@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 
 #include "analysis/findings/rules.h"
+#include "lib/parse.h"
 #include "lib/text.h"
 
 /* Calls a second. Fewer hurt no server, for however long they go on. */
@@ -38,21 +39,16 @@ uint64_t findings_codes(const struct list *findings)
 
 static const char *set_number(uint64_t *number, const char *value)
 {
-	if (!take_number(&value, INT64_MAX, number) || *value)
-		return "takes a whole number, in digits alone";
-	return NULL;
+	return is_number(value, INT64_MAX, number) ? NULL : "takes a whole number, in digits alone";
 }
 
-/* The sign is needed, since 0.5 could mean half. */
 static const char *set_share(double *share, const char *value)
 {
-	size_t length = strspn(value, "0123456789.");
-	char *rest;
+	double percent;
 
-	*share = strtod(value, &rest) / 100;
-	if (!length || rest != value + length || strcmp(rest + strspn(rest, " "), "%") != 0 ||
-	    *share > 1)
+	if (!parse_percent("a share", value, &percent) || percent > 100)
 		return "takes a percentage up to 100%, such as 5% or 0.5%";
+	*share = percent / 100;
 	return NULL;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which ranks are outliers or stragglers, and which one stands for each group. */
 #include "analysis/ranks/ranks.h"
-#include "lib/arith.h"
 #include "lib/text.h"
+#include "lib/util.h"
 #include "profile/words.h"
 
 /* Among fewer, there is no telling what is usual. */

@@ -2,8 +2,8 @@
 /* Groups of ranks as text and as JSON. Documentation/ranks.md defines the keys. */
 
 #include "analysis/ranks/ranks.h"
-#include "lib/arith.h"
 #include "lib/text.h"
+#include "lib/util.h"
 #include "profile/words.h"
 
 #define RANKS_WIDTH	32

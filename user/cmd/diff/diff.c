@@ -9,6 +9,7 @@
 #include "cli/inputs.h"
 #include "cmd/diff/changes.h"
 #include "cmd/diff/diff.h"
+#include "lib/parse.h"
 #include "lib/progress.h"
 #include "lib/text.h"
 
@@ -49,17 +50,26 @@ static const char notes[] =
 	"Exit status: 0 fine, even if they differ; 1 failed, or a gate saw too little to\n"
 	"judge; 2 bad usage; 121 what --fail-over or --fail-on names.\n";
 
-/* The sign is needed, since 0.5 could mean half. */
 static void take_percent(void *target, const char *option, const char *value)
 {
-	size_t length = strspn(value, "0123456789.");
 	struct gate *gate = target;
-	char *rest;
 
 	gate->set = true;
-	gate->percent = strtod(value, &rest);
-	if (!length || rest != value + length || strcmp(rest, "%") != 0)
-		usage_error("%s takes a percentage such as 10%% or 0.5%%, not '%s'", option, quoted(value));
+	or_exit(parse_percent(option, value, &gate->percent));
+}
+
+/* A count, a size or a time. Here 5M is five million, and 5m is five minutes. */
+static void take_least(void *target, const char *option, const char *value)
+{
+	const char *rest = value;
+	uint64_t *least = target;
+
+	if (take_duration(&rest, least) && !*rest && *least && !strchr("0123456789.M", rest[-1]))
+		return;
+	rest = value;
+	if (!take_amount(&rest, least) || *rest || !*least)
+		usage_error("%s takes an amount above 0, such as 500, 4MiB or 20ms, not '%s'", option,
+			    quoted(value));
 }
 
 static void take_counters(void *target, const char *option, const char *list)
@@ -99,7 +109,7 @@ static const struct cli_option gate_options[] = {
 	  "rose by more than this, such as 10%" },
 	{ "--counters", 0, "LIST", take_counters, offsetof(struct gate, counters),
 	  "judge these instead, such as elapsed_ns,csw,opens" },
-	{ "--least", 0, "N", cli_positive, offsetof(struct gate, least),
+	{ "--least", 0, "AMOUNT", take_least, offsetof(struct gate, least),
 	  "the least rise that counts, in each counter's unit;\n"
 	  "by default 100 events, 1 MiB or 0.1 s" },
 	{}

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cmd/diff/paths.h"
+#include "lib/parse.h"
 
 #define DIGITS		"0123456789"
 #define BOTH_SIDES	(BIT(BEFORE) | BIT(AFTER))

@@ -4,6 +4,7 @@
 #include "cli/config.h"
 #include "cli/fail_on.h"
 #include "cmd/run/settings.h"
+#include "lib/parse.h"
 
 #define MIB		(1 << 20)
 #define DEFAULT_LINGER	(3 * NS_PER_SECOND)
@@ -33,9 +34,16 @@ static const char notes[] =
 	"1 if ixstat failed, 2 on bad usage. If the command succeeded, 121 on a finding\n"
 	"that --fail-on names, and 1 if ixstat saw too little to rule one out.\n";
 
-static void take_duration(void *target, const char *option, const char *value)
+/* A number alone is in MiB. */
+static void take_buffer(void *target, const char *option, const char *value)
 {
-	*(uint64_t *)target = parse_seconds(option, value, 0.01);
+	uint64_t bytes;
+
+	or_exit(parse_size(option, value, MIB, &bytes));
+	if (bytes & (bytes - 1) || bytes < MIB || bytes > IXSTAT_TRACE_MAX_BUFFER)
+		usage_error("%s must be a power of two from 1 MiB up to %d MiB, such as 16MiB", option,
+			    IXSTAT_TRACE_MAX_BUFFER / MIB);
+	*(uint64_t *)target = bytes / MIB;
 }
 
 #define IN(field)	offsetof(struct run_settings, field)
@@ -44,15 +52,15 @@ static const struct cli_option following[] = {
 	{ "--pid", 'p', "PID", cli_positive, IN(pid),
 	  "a running process, with its descendants, until it exits" },
 	{ "--job", 0, "JOB", cli_text, IN(job), "a running job, such as 211 or slurm:211, until it ends" },
-	{ "--duration", 0, "SECS", take_duration, IN(duration_ns),
+	{ "--duration", 0, "TIME", cli_period, IN(duration_ns),
 	  "with those, stop after this long, as Ctrl-C would" },
-	{ "--linger", 0, "SECS", cli_seconds, IN(linger_ns),
-	  "wait this long for descendants that outlive it (3)" },
+	{ "--linger", 0, "TIME", cli_seconds, IN(linger_ns),
+	  "wait this long for descendants that outlive it (3s)" },
 	{ "--leads", 0, NULL, cli_flag, IN(leads),
 	  "of processes that repeat the same calls, trace just one,\n"
 	  "and infer the reads and writes of the others" },
-	{ "--buffer", 0, "MIB", cli_positive, IN(buffer_mib),
-	  "room for calls not yet read; a power of two (8)" },
+	{ "--buffer", 0, "SIZE", take_buffer, IN(buffer_mib),
+	  "room for calls not yet read; a power of two (8MiB)" },
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
 	  "pairs of file and process to keep apart (1048576)" },
 	{}
@@ -83,7 +91,6 @@ static const struct cli_option reporting[] = {
 static void check(const struct run_settings *settings)
 {
 	int subjects = !!settings->command + !!settings->pid + !!settings->job + !!settings->file;
-	uint64_t mib = settings->buffer_mib;
 
 	if (!subjects)
 		usage_error("run needs a command, -p, --job or -f; see ixstat run --help");
@@ -97,8 +104,6 @@ static void check(const struct run_settings *settings)
 		usage_error("-p takes a pid, not %ju", (uintmax_t)settings->pid);
 	if (settings->command && settings->duration_ns)
 		usage_error("--duration goes with -p or --job; a command is followed to its end");
-	if (mib & (mib - 1) || mib > IXSTAT_TRACE_MAX_BUFFER / MIB)
-		usage_error("--buffer must be a power of two up to %d", IXSTAT_TRACE_MAX_BUFFER / MIB);
 	if (settings->max_rows > PROFILE_USES_LIMIT)
 		usage_error("--max-rows can be at most %d", PROFILE_USES_LIMIT);
 }

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "cmd/serve/access.h"
+#include "lib/parse.h"
 #include "lib/text.h"
 #include "source/module.h"
 
@@ -35,7 +35,7 @@ static bool parse_network(char *text, struct network *network)
 		return false;
 	}
 	bits = most;
-	if (rest && (!take_number(&rest, most, &bits) || *rest))
+	if (rest && !is_number(rest, most, &bits))
 		return false;
 	network->bits = 128 - most + bits;
 	return true;
@@ -68,7 +68,7 @@ void access_take_users(void *target, const char *option, const char *value)
 		const struct passwd *account = getpwnam(name);
 		uint64_t uid = account ? account->pw_uid : 0;
 
-		if (!account && (!take_number(&digits, NO_ID - 1, &uid) || *digits))
+		if (!account && !is_number(digits, NO_ID - 1, &uid))
 			usage_error("%s: there is no user '%s'", option, quoted(name));
 		list_add(&access->uids, memdup(&uid, sizeof(uid)));
 	}

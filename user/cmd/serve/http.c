@@ -8,6 +8,7 @@
 #include "cmd/serve/http.h"
 #include "cmd/serve/page.h"
 #include "lib/clock.h"
+#include "lib/parse.h"
 #include "lib/text.h"
 
 /* That are trusted, and as many again that are not. Those have a few for each user or host. */
@@ -265,7 +266,7 @@ static struct addrinfo *look_up(const char *address)
 	char *host;
 	int error;
 
-	if (!colon || colon == address || !take_number(&rest, UINT16_MAX, &port) || *rest ||
+	if (!colon || colon == address || !is_number(rest, UINT16_MAX, &port) ||
 	    (!bracketed && strchr(address, ':') != colon))
 		usage_error("--listen takes ADDRESS:PORT, such as 0.0.0.0:9478 or [::]:9478, not '%s'",
 			    quoted(address));

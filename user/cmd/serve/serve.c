@@ -72,7 +72,7 @@ static const struct cli_option serve_options[] = {
 	  "likewise these mounts, or those that are 'shared'" },
 	{ "--max-series", 0, "N", cli_positive, METRICS(room.cap),
 	  "sum further jobs as " OTHER " (default 50000)" },
-	{ "--linger", 0, "SECONDS", cli_seconds, METRICS(linger_ns),
+	{ "--linger", 0, "TIME", cli_seconds, METRICS(linger_ns),
 	  "how long a finished job stays, from the first scrape\nof its last counts (default 300)" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
 	  "read limits and job patterns from here, not\n" CONFIG_PATH },
