@@ -57,7 +57,7 @@ bench-record:
 
 bench-replay:
 	@tests/tools/setup/packages build guest test
-	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/servers $(FAKE)/wrap
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/servers
 	@$(COUNTING_GUEST) -t 1800 tests/bench/replay.py $(ONLY)
 
 bench-serve:
@@ -67,7 +67,7 @@ bench-serve:
 
 bench-sweep:
 	@tests/tools/setup/packages build guest test bench
-	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/bench/crowd $(FAKE)/node/ixstat $(FAKE)/wrap
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/bench/crowd $(FAKE)/node/ixstat
 	@$(COUNTING_GUEST) -M 4G -t 1800 tests/bench/sweep_threads.py
 	@tests/bench/sweep_recordings.py
 	@tests/bench/sweep_replays.py

@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lib.crowd import odd_ranks, record_job
-from lib.fiction import TOP
+from lib.fake.ranks import odd_ranks, record_job
 from lib.pages import page_data
+from lib.product import TOP
 
 COUNTS = 5832, 58320
 # Or their names would not fit on a command line.

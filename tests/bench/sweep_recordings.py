@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 from lib.browser import Browser
-from lib.fiction import TOP, Run, record_node
+from lib.fake.recording import Run, record_node
+from lib.product import TOP
 
 ON_BOTH = ["check -f FILE", "diff FILE FILE", "report --format trace -o- FILE",
            "report --force -o FILE.html FILE"]

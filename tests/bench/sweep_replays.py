@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lib import tap
-from lib.forge import Trace
+from lib.fake.recording import Trace
 
 BATCH = 1000
 

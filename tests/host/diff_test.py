@@ -10,7 +10,8 @@ import tempfile
 import unittest
 
 from lib import tap
-from lib.fiction import Run, ixstat, record_node
+from lib.fake.recording import Run, record_node
+from lib.product import ixstat
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)

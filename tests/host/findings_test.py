@@ -7,7 +7,7 @@ import tempfile
 import unittest
 
 from lib import tap
-from lib.fiction import ixstat
+from lib.product import ixstat
 
 MISTAKES = {
     "check --fail-on small-write": "no finding is called 'small-write'",

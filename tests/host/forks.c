@@ -7,8 +7,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
-#define WRAP(type, name, ...) \
-	type __real_##name(__VA_ARGS__); type __wrap_##name(__VA_ARGS__); type __wrap_##name(__VA_ARGS__)
+#include "wrap.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 

@@ -9,8 +9,9 @@ import unittest
 from pathlib import Path
 
 from lib import tap
-from lib.fiction import Run, ixstat, record_node
+from lib.fake.recording import Run, record_node
 from lib.pages import page_data
+from lib.product import ixstat
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)

@@ -9,10 +9,11 @@ import tempfile
 import unittest
 
 from lib import tap
-from lib.crowd import odd_ranks, rank_run, record_job
-from lib.fiction import TICK, Run, ixstat
+from lib.fake.ranks import odd_ranks, rank_run, record_job
+from lib.fake.recording import TICK, Run
 from lib.groups import members
 from lib.pages import page_data
+from lib.product import ixstat
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)

@@ -39,9 +39,9 @@ def execute(program, arguments, environment, **options):
                           encoding="utf-8", env={"LC_ALL": "C.UTF-8", **environment}, **options)
 
 
-def on_node(arguments, preexec_fn=None, **scene):
+def on_node(arguments, preexec_fn=None, **settings):
     return execute(tap.TOP / "build/tests/fake/node/ixstat", arguments,
-                   {"TZ": ZONE, **{key: str(value) for key, value in scene.items()}},
+                   {"TZ": ZONE, **{key: str(value) for key, value in settings.items()}},
                    preexec_fn=preexec_fn)
 
 
@@ -110,8 +110,8 @@ class Case(unittest.TestCase):
         os.chdir(self.enterContext(tempfile.TemporaryDirectory()))
         self.addCleanup(os.chdir, "/")
 
-    def record(self, arguments, **scene):
-        result = on_node(f"record {arguments}", **scene)
+    def record(self, arguments, **settings):
+        result = on_node(f"record {arguments}", **settings)
         self.assertEqual(result.returncode, 0, result.stderr)
 
     def assert_same(self, live, played):

@@ -21,9 +21,8 @@ import unittest
 import zlib
 from pathlib import Path
 
-from lib import tap, wander
-from lib.forge import TICKS_A_SECOND, Trace
-from lib.trace_format import CREATED, OPS, TEXT, VARIANTS
+from lib import random_calls, tap
+from lib.fake.recording import CREATED, OPS, TEXT, TICKS_A_SECOND, VARIANTS, Trace
 from lib.waiting import PATIENCE, eventually
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
@@ -154,10 +153,10 @@ class Calls(Case):
         for seed in range(int(os.environ.get("SEEDS", 12))):
             top = self.top / f"real{seed}"
             top.mkdir()
-            self.trace = wander.Wanderer(top, seed).wander(400)
+            self.trace = random_calls.Caller(top, seed).run(400)
             with self.subTest(seed=seed):
                 for _ in self.each_way():
-                    self.assertEqual(wander.sizes(self.root / top.relative_to("/")), wander.sizes(top))
+                    self.assertEqual(random_calls.sizes(self.root / top.relative_to("/")), random_calls.sizes(top))
 
     def test_a_shell_redirects_more_often_than_it_has_descriptors(self):
         for i in range(300):
@@ -191,7 +190,7 @@ class Calls(Case):
         for summary in self.each_way():
             self.assertEqual(self.calls(summary), {"open": 54, "close": 53, "read": 500, "write": 499,
                                                    "mkdir": 28, "rmdir": 27, "pwrite": 100})
-            self.assertEqual(wander.sizes(self.root), {Path("in"): 5000, Path("out"): 9001, Path("lock"): None})
+            self.assertEqual(random_calls.sizes(self.root), {Path("in"): 5000, Path("out"): 9001, Path("lock"): None})
 
     def test_a_fold_takes_no_memory(self):
         self.trace.fold([self.trace.encode_call("stat", "/x")] * 2, 1 << 30)

@@ -20,8 +20,9 @@ from pathlib import Path
 
 from lib import tap
 from lib.browser import Browser
-from lib.fiction import TICK, Run, ixstat, record_node
+from lib.fake.recording import TICK, Run, record_node
 from lib.pages import page_data
+from lib.product import ixstat
 from lib.waiting import read_terminal
 
 scratch = tempfile.TemporaryDirectory()

@@ -2,8 +2,7 @@
 
 WORKLOADS := build/tests/workloads
 FAKE := build/tests/fake
-TEST_PROGRAMS += $(addprefix $(WORKLOADS)/,culprit pairs spmd) \
-	$(addprefix $(FAKE)/,node/ixstat busy/ixstat wrap)
+TEST_PROGRAMS += $(addprefix $(WORKLOADS)/,culprit pairs spmd) $(FAKE)/node/ixstat $(FAKE)/busy/ixstat
 
 $(WORKLOADS)/culprit: tests/lib/workloads/culprit.c
 $(WORKLOADS)/spmd $(WORKLOADS)/spmd-mpi: tests/lib/workloads/spmd.c
@@ -17,17 +16,18 @@ $(addprefix $(WORKLOADS)/,culprit pairs spmd spmd-mpi):
 	@mkdir -p $(@D)
 	$(COMPILE) $(WORKLOAD_FLAGS) -pthread -o $@ $(filter %.c,$^)
 
-# The whole program, with some of its functions replaced.
+# The whole program, on the fake module.
 $(FAKE)/node/ixstat: WRAPPED := module_read node_measure sleep_until clock_gettime uname \
 	getpwuid getpwnam fdatasync
-$(FAKE)/node/ixstat: $(addprefix tests/lib/fake/,pretend.c world.c world.h) $(USER_OBJECTS)
+$(FAKE)/node/ixstat: $(addprefix tests/lib/fake/module/,host.c random.c)
 $(FAKE)/busy/ixstat: WRAPPED := module_read
-$(FAKE)/busy/ixstat: $(addprefix tests/lib/fake/,busy.c node.c node.h) $(USER_OBJECTS)
-$(FAKE)/wrap: tests/lib/fake/wrap.c $(filter-out %/main.o,$(USER_OBJECTS))
+$(FAKE)/busy/ixstat: $(addprefix tests/lib/fake/module/,busy.c jobs.c)
 
-$(addprefix $(FAKE)/,node/ixstat busy/ixstat wrap):
+$(FAKE)/node/ixstat $(FAKE)/busy/ixstat: $(addprefix tests/lib/,fake/module/rows.c fake/module.h wrap.h) \
+		$(USER_OBJECTS)
 	@mkdir -p $(@D)
-	$(COMPILE) $(USER_FLAGS) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(filter-out %.h,$^) $(USER_LIBS)
+	$(COMPILE) $(USER_FLAGS) -iquote tests/lib $(WRAPPED:%=-Wl,--wrap=%) -o $@ \
+		$(filter-out %.h,$^) $(USER_LIBS)
 
 # The test modules for one kernel.
 build/modules-%/modules.order: $(wildcard tests/lib/modules/*)

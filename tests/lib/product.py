@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the product has, read from its source and never from its help."""
+"""What the product has, read from its source and never from its help; and how to run it."""
 
 import os
 import re
 import subprocess
-from pathlib import Path
 
-TOP = Path(__file__).resolve().parent.parent.parent
+from lib.tap import TOP
 
 
 def found(pattern, *globs):
@@ -42,6 +41,11 @@ def parameters():
 
 def release():
     return found(r'IXSTAT_RELEASE\s+"(.+)"', "include/*.h").pop()
+
+
+def ixstat(*arguments, program="ixstat", **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": {"LC_ALL": "C.UTF-8"}, **options}
+    return subprocess.run([TOP / program, *arguments], timeout=600, encoding="utf-8", **options)
 
 
 def make(*arguments):

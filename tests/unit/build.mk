@@ -20,9 +20,11 @@ $(UNIT_TESTS): build/%: build/sanitized/%.o $(UNIT_OBJECTS)
 
 -include $(shell find build/sanitized -name "*.d" 2>/dev/null)
 
-build/tests/unit/playback_test: $(addprefix build/sanitized/tests/,lib/fake/world.o unit/exercise.o)
-build/tests/unit/serve_test: build/sanitized/tests/lib/fake/node.o
-build/tests/unit/serve_test: USER_LIBS += -Wl,--wrap=module_read
+build/tests/unit/playback_test: build/sanitized/tests/unit/exercise.o
+
+FAKE_MODULE_TESTS := $(addprefix build/tests/unit/,playback_test serve_test)
+$(FAKE_MODULE_TESTS): $(patsubst %,build/sanitized/tests/lib/fake/module/%.o,rows random jobs)
+$(FAKE_MODULE_TESTS): USER_LIBS += -Wl,--wrap=module_read
 
 # The same code under libFuzzer. The inputs that it finds stay in build/fuzz for the next run.
 FUZZ_SECONDS ?= 120

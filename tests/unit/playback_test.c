@@ -4,8 +4,8 @@
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
 #include "exercise.h"
+#include "fake/module.h"
 #include "fake/snapshot.h"
-#include "fake/world.h"
 #include "harness.h"
 #include "lib/text.h"
 #include "record/sampler.h"
@@ -26,7 +26,7 @@ static const char *record(uint64_t seconds, uint64_t gap)
 	struct writer writer;
 
 	begin_recording(&writer, RECORDING_OF_NODE);
-	world_load(NS_PER_SECOND / 2, 1, 3, true);
+	random_load(NS_PER_SECOND / 2, (struct random_workload){ .seed = 1, .threads = 3, .churn = true });
 	for (uint64_t second = 0; second <= seconds; second++) {
 		uint64_t ns = (second + (second > 10 ? gap : 0)) * NS_PER_SECOND + any_number() % 1000000;
 		struct sample_head head = {
@@ -36,8 +36,8 @@ static const char *record(uint64_t seconds, uint64_t gap)
 			.kinds = module.kinds,
 		};
 
-		world_tick(NS_PER_SECOND + ns);
-		world_read(&module, &ledger, NS_PER_SECOND + ns);
+		random_tick(NS_PER_SECOND + ns);
+		module_read(&module, &ledger);
 		head.meta = ledger.meta;
 		sampler_write(&sampler, &writer, &head, &ledger);
 		ledger_settle(&ledger);

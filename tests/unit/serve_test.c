@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The exporter's series and its watch over limits, on a made-up node with a made-up clock. */
+/* The exporter's series and its watch over limits, on the fake module with a fake clock. */
 #include <arpa/inet.h>
 #include <json.h>
 
@@ -7,7 +7,7 @@
 #include "cli/options.h"
 #include "cmd/serve/access.h"
 #include "cmd/serve/exporter.h"
-#include "fake/node.h"
+#include "fake/module.h"
 #include "harness.h"
 #include "lib/intern.h"
 #include "lib/text.h"
@@ -49,12 +49,12 @@ static void pass(unsigned int seconds)
 {
 	while (seconds--) {
 		now_ns += NS_PER_SECOND;
-		node.meta.time_ns += NS_PER_SECOND;
+		fake.meta.time_ns += NS_PER_SECOND;
 		exporter_run(&exporter, now_ns);
 	}
 }
 
-static void keep_doing(unsigned int seconds, struct job *job, enum place place,
+static void keep_doing(unsigned int seconds, struct fake_row *job, enum place place,
 		       const struct counts *work)
 {
 	while (seconds--) {
@@ -121,7 +121,7 @@ static const char *logged(const char *keys)
 }
 
 FIXTURE(serve) {
-	struct job *job;
+	struct fake_row *job;
 };
 
 FIXTURE_SETUP(serve)
@@ -131,7 +131,7 @@ FIXTURE_SETUP(serve)
 	now_ns = NS_PER_SECOND;
 	exporter.metrics.room.cap = 30000;
 	exporter.metrics.linger_ns = 300 * NS_PER_SECOND;
-	node_load();
+	jobs_load();
 	self->job = job_start(JOB(1) "/step_0", 4401);
 }
 
@@ -210,7 +210,7 @@ TEST_F(serve, a_finished_job_waits_for_its_scrape_and_is_counted_once)
 
 TEST_F(serve, an_idle_job_keeps_the_counts_of_steps_that_were_dropped)
 {
-	struct job *step = job_start(JOB(1) "/step_1", 4401);
+	struct fake_row *step = job_start(JOB(1) "/step_1", 4401);
 
 	start();
 	job_do(step, false, ON_SCRATCH, WORK(CSW, 5));
@@ -224,12 +224,12 @@ TEST_F(serve, an_idle_job_keeps_the_counts_of_steps_that_were_dropped)
 
 TEST_F(serve, starts_from_zero_once_totals_are_partial)
 {
-	struct job *step = job_start(JOB(1) "/step_1", 4401);
+	struct fake_row *step = job_start(JOB(1) "/step_1", 4401);
 
 	job_do(self->job, false, ON_SCRATCH, WORK(CSW, 1000));
 	job_do(step, false, ON_SCRATCH, WORK(CSW, 5));
 	job_end(step);
-	node.meta.time_ns += NODE_KEEP_NS;
+	fake.meta.time_ns += FAKE_KEEP_NS;
 	start();
 	job_do(self->job, false, ON_SCRATCH, WORK(CSW, 3));
 	scrape();
@@ -238,17 +238,17 @@ TEST_F(serve, starts_from_zero_once_totals_are_partial)
 
 TEST_F(serve, goes_on_while_the_module_comes_and_goes)
 {
-	node.absent = true;
+	fake.absent = true;
 	start();
 	scrape();
 	EXPECT_EQ(0, value("ixstat_up"));
 	for (uint64_t load = 1; load <= 3; load++) {
-		node_load();
-		node.meta.untracked = 2;
+		jobs_load();
+		fake.meta.untracked = 2;
 		job_do(job_start(JOB(1), 4401), false, ON_SCRATCH, WORK(STATS, 100));
 		scrape();
 		EXPECT_EQ(1, value("ixstat_up"));
-		node.absent = load > 1;
+		fake.absent = load > 1;
 		pass(1000);
 		scrape();
 		EXPECT_EQ(load == 1, value("ixstat_up"));
@@ -260,7 +260,7 @@ TEST_F(serve, goes_on_while_the_module_comes_and_goes)
 
 TEST_F(serve, a_user_gets_only_its_own_series_and_retires_none)
 {
-	struct job *other = job_start("/slurm/uid_4402/job_2", 4402);
+	struct fake_row *other = job_start("/slurm/uid_4402/job_2", 4402);
 
 	take_names(&exporter.metrics.filter.jobs, "", "slurm:*");
 	start();
@@ -299,7 +299,7 @@ static void hide_mounts(struct ledger *ledger, uint32_t kinds UNUSED, uint64_t s
 
 TEST_F(serve, private_mounts_take_little_room_and_their_counts_stay_with_the_job)
 {
-	node.put_more = hide_mounts;
+	fake.put_more = hide_mounts;
 	start();
 	start_jobs(4401, JOB(1) "/step_", 3500, ON_OWN);
 	scrape();
@@ -324,7 +324,7 @@ TEST_F(serve, no_user_uses_up_the_series)
 
 TEST_F(serve, a_job_that_came_and_went_during_a_stop_stays_with_its_owner)
 {
-	struct job *brief;
+	struct fake_row *brief;
 
 	job_do(self->job, false, ON_SCRATCH, WORK(OPENS, 1));
 	start();
@@ -337,7 +337,7 @@ TEST_F(serve, a_job_that_came_and_went_during_a_stop_stays_with_its_owner)
 			job_do(self->job, false, ON_SCRATCH, WORK(OPENS, 4));
 			job_end(self->job);
 		}
-		node.meta.time_ns += 2 * NODE_KEEP_NS;
+		fake.meta.time_ns += 2 * FAKE_KEEP_NS;
 		scrape();
 		EXPECT_EQ(7 * stops, value("ixstat_csw_total{jobid=\"(other)\",user=\"4402\"}"));
 		EXPECT_EQ(70 * stops, value("ixstat_opens_total{jobid=\"(other)\",user=\"4402\"" ELSEWHERE "}"));
@@ -395,7 +395,7 @@ static uint64_t rise_since(const char *before, const char *metric, const char *l
 
 static void run_short_job(unsigned int number)
 {
-	struct job *job;
+	struct fake_row *job;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/slurm/uid_1/job_%u", number);
@@ -468,7 +468,7 @@ TEST_F(serve, a_breach_is_told_once_and_so_is_its_end)
 
 TEST_F(serve, what_is_no_breach)
 {
-	struct job *second = job_start(JOB(2), 4401);
+	struct fake_row *second = job_start(JOB(2), 4401);
 
 	start();
 	set_limits(STORM "pods = over 1 stats a second by pod:*");
@@ -514,7 +514,7 @@ TEST_F(serve, a_reload_keeps_only_the_breaches_of_unchanged_limits)
 	set_limits("b = over 20 stats a second\nA = OVER 1k Stats per sec");
 	keep_doing(3, self->job, ON_HOME, WORK(STATS, 2000));
 	EXPECT_STREQ("end b reloaded;end c reloaded;breach b -;", logged("event limit reason"));
-	node.absent = true;
+	fake.absent = true;
 	pass(5);
 	EXPECT_STREQ("end a;end b;", logged("event limit"));
 }

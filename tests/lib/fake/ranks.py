@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Recordings of a made-up parallel job, one for each rank, with three odd ranks among them."""
+"""Recordings of a fake parallel job, one for each rank, with three odd ranks among them."""
 
 import os
 import random
 
-from lib.fiction import Run
+from lib.fake.recording import Run
 
 RANKS_A_NODE = 6
 

@@ -5,8 +5,7 @@ import os
 import random
 import stat
 
-from lib.forge import Trace
-from lib.trace_format import CREATED, DELETED, FILE
+from lib.fake.recording import CREATED, DELETED, FILE, Trace
 
 NAMES = "a", "b", "c"
 
@@ -18,7 +17,7 @@ def populate(top, choose):
             (top / first / second).write_bytes(bytes(choose.choice((0, 10, 5000))))
 
 
-class Wanderer:
+class Caller:
     """Its threads and processes take turns, and each keeps what it opened or inherited."""
 
     def __init__(self, top, seed):
@@ -93,8 +92,8 @@ class Wanderer:
             self.trace.end(self.by)
             del self.held[self.by]
 
-    def wander(self, steps):
-        moves = [self.spawn, self.spawn, self.end, *[self.open] * 6,
+    def run(self, steps):
+        choices = [self.spawn, self.spawn, self.end, *[self.open] * 6,
                  *[lambda op=op: self.on_file(op)
                    for op in "read read read write write write seek truncate close".split()],
                  *[lambda how=how: self.on_paths(*how) for how in (
@@ -103,14 +102,14 @@ class Wanderer:
                      ("link", os.link, 2))]]
         for _ in range(steps):
             self.by = self.choose.choice(list(self.held))
-            self.choose.choice(moves)()
+            self.choose.choice(choices)()
         self.look_at_all()
         for fd in self.pinned:
             os.close(fd)
         return self.trace
 
     def look_at_all(self):
-        """So that the trace tells of all that is left."""
+        """So that the trace names every file that is left."""
         for path in sorted(self.top.rglob("*")):
             fd = os.open(path, os.O_RDONLY)
             self.pinned.append(fd)

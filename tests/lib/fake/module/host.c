@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Linked into ixstat in place of the module, the clocks, the host and its users, so
- * that what it prints live can be set beside what it prints of a recording. Sleeping
- * takes no time. These variables, most in seconds since the first load, set the scene:
+ * Runs ixstat on the fake module's random workload, with a fake clock, host and users, so
+ * that what it prints live can be compared with what it prints from a recording. Sleeping
+ * takes no time. These variables set it up, and most are in seconds since the first load:
  *
  *   START    when the program starts         THREADS  that never exit (10)
  *   UNLOAD   the module goes for 3 seconds   CALM     if set, nothing is born or exits
@@ -16,11 +16,10 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "fake/module.h"
 #include "lib/clock.h"
 #include "model/node.h"
-#include "world.h"
-
-#define WRAP(type, name, ...)	type __wrap_##name(__VA_ARGS__); type __wrap_##name(__VA_ARGS__)
+#include "wrap.h"
 
 #define BOOT_NS		(500 * NS_PER_SECOND)
 #define DEFAULT_EPOCH	1798761600	/* 2027-01-01 00:00 UTC */
@@ -38,9 +37,12 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 
 static void load(void)
 {
-	world_blind_spot = getenv("BLIND") ?: "";
-	world_load(BOOT_NS + second * NS_PER_SECOND, setting("SEED", 0) + second,
-		   setting("THREADS", 10), !getenv("CALM"));
+	random_load(BOOT_NS + second * NS_PER_SECOND, (struct random_workload){
+		.seed = setting("SEED", 0) + second,
+		.threads = setting("THREADS", 10),
+		.churn = !getenv("CALM"),
+		.blind_spot = getenv("BLIND"),
+	});
 }
 
 static void pass_until(uint64_t until_ns)
@@ -48,7 +50,7 @@ static void pass_until(uint64_t until_ns)
 	while (second < until_ns / NS_PER_SECOND) {
 		if (++second == setting("UNLOAD", NEVER) + AWAY)
 			load();
-		world_tick(BOOT_NS + second * NS_PER_SECOND);
+		random_tick(BOOT_NS + second * NS_PER_SECOND);
 	}
 	elapsed_ns = until_ns;
 }
@@ -59,20 +61,17 @@ static void wake_in(uint64_t seconds)
 	pass_until(seconds * NS_PER_SECOND + NS_PER_SECOND / 4 + seconds * 7919 % 1000 * 1000);
 }
 
-static __attribute__((constructor)) void start(void)
+static void before_read(void)
 {
-	load();
-	wake_in(setting("START", 0));
+	fake.absent = second - setting("UNLOAD", NEVER) < AWAY;
+	fake.meta.time_ns = BOOT_NS + elapsed_ns;
 }
 
-WRAP(bool, module_read, struct module *module, struct ledger *ledger)
+static __attribute__((constructor)) void start(void)
 {
-	if (second - setting("UNLOAD", NEVER) < AWAY)
-		return false;
-	module->keep_ns = 60 * NS_PER_SECOND;
-	module->watching = module->kinds & BIT(IXSTAT_KIND_SYSCALL);
-	world_read(module, ledger, BOOT_NS + elapsed_ns);
-	return true;
+	fake.before_read = before_read;
+	load();
+	wake_in(setting("START", 0));
 }
 
 WRAP(void, node_measure, struct node *node)
@@ -110,7 +109,7 @@ WRAP(int, uname, struct utsname *node)
 	return 0;
 }
 
-/* The third user of the world has no name. */
+/* The third user has no name. */
 static struct passwd accounts[] = {
 	{ .pw_name = "admin", .pw_uid = 0 },
 	{ .pw_name = "ann", .pw_uid = 1000 },

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Linked into ixstat: $JOBS jobs, and some with odd names. The first makes a
+ * Runs ixstat on the fake module, with $JOBS jobs and some with odd names. The first makes a
  * million stats a second on /scratch, by the real clock. With $FORKS, that many short
  * processes are listed for as long as the file $FORKS_FILE exists.
  */
 #include <stdio.h>
 #include <unistd.h>
 
+#include "fake/module.h"
 #include "lib/clock.h"
-#include "node.h"
 
 static uint32_t nr_forks;
 static uint64_t forked_ns;
@@ -38,9 +38,9 @@ static void follow_forks(void)
 	bool listed = nr_forks && !access(getenv("FORKS_FILE") ?: "", F_OK);
 
 	if (listed && !forked_ns)
-		forked_ns = node.meta.time_ns + 1;
+		forked_ns = fake.meta.time_ns + 1;
 	if (!listed && forked_ns) {
-		node.meta.expired += 2 * (uint64_t)nr_forks;
+		fake.meta.expired += 2 * (uint64_t)nr_forks;
 		forked_ns = 0;
 	}
 }
@@ -50,10 +50,11 @@ static void work(void)
 	static uint64_t last_ns;
 	uint64_t now_ns = monotonic_ns(), passed_ns = last_ns ? now_ns - last_ns : 0;
 
-	node.meta.time_ns += passed_ns;
-	job_do(node.jobs.items[0], true, ON_SCRATCH, WORK(STATS, 1 + passed_ns / 1000));
+	fake.meta.time_ns += passed_ns;
+	job_do(fake.rows.items[0], true, ON_SCRATCH, WORK(STATS, 1 + passed_ns / 1000));
 	last_ns = now_ns;
 	follow_forks();
+	fake.meta.time_ns++;
 }
 
 static __attribute__((constructor)) void start(void)
@@ -64,7 +65,7 @@ static __attribute__((constructor)) void start(void)
 	};
 	char path[64];
 
-	node_load();
+	jobs_load();
 	for (int number = 1; number <= atoi(getenv("JOBS") ?: "1"); number++) {
 		snprintf(path, sizeof(path), "/slurm/uid_0/job_%d", number);
 		job_do(job_start(path, 0), false, ON_HOME, WORK(USR_NS, 1000000050));
@@ -72,6 +73,6 @@ static __attribute__((constructor)) void start(void)
 	for (size_t i = 0; i < ARRAY_SIZE(odd); i++)
 		job_do(job_start(odd[i], 0), false, ON_TMP, WORK(OPENS, 1));
 	nr_forks = atoi(getenv("FORKS") ?: "0");
-	node.before_read = work;
-	node.put_more = put_forks;
+	fake.before_read = work;
+	fake.put_more = put_forks;
 }
