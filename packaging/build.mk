@@ -20,8 +20,8 @@ MODULEDIR = /lib/modules/$(KERNEL_RELEASE)
 MANUAL = README.md $(wildcard Documentation/*.md Documentation/*.png Documentation/netlink/*)
 UNITS = $(notdir $(wildcard packaging/*.service))
 
-# $(call sources,PATHS): the files there, less what a build leaves among them.
-sources = $(sort $(shell find $1 -type f ! -name '*.o' ! -name '.*.cmd' ! -name '*.o.d' \
+# $(call sources,PATHS): the files and links there, less what a build leaves among them.
+sources = $(sort $(shell find $1 ! -type d ! -name '*.o' ! -name '.*.cmd' ! -name '*.o.d' \
 				 ! -name features.h ! -name '*.pyc'))
 
 # Ends a command, so that a $(foreach) makes a recipe line of each.
@@ -116,7 +116,7 @@ afresh = env -i PATH="$$PATH" HOME="$$HOME" SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOC
 
 dist:
 	@mkdir -p $(PACKAGES)
-	@tar -czf $(TARBALL) --transform='s,^,ixstat-$(RELEASE)/,' --mtime=@$(SOURCE_DATE_EPOCH) \
+	@tar -czf $(TARBALL) --transform='s,^,ixstat-$(RELEASE)/,S' --mtime=@$(SOURCE_DATE_EPOCH) \
 		--owner=0 --group=0 --numeric-owner --mode=u+w,go=u-w \
 		$(call sources,Kbuild LICENSE Makefile README.md Documentation include kmod packaging \
 			       tests user)
