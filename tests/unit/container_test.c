@@ -261,7 +261,7 @@ TEST(an_older_reader_follows_any_changes)
 		item_take(&cursor, NULL, NULL);
 		ASSERT_EQ(1U, item_next(&cursor));
 		item_take(&cursor, older_fields, &read);
-		ASSERT_EQ(0U, item_next(&cursor) + cursor.spoilt + read.extra);
+		ASSERT_EQ(0U, item_next(&cursor) + cursor.failed + read.extra);
 		ASSERT_TRUE(read.wide == now.wide && read.narrow == now.narrow && read.text == now.text);
 		ASSERT_STREQ(now.chars, read.chars);
 	}

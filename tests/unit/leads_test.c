@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "cmd/run/steering.h"
+#include "cmd/run/muting.h"
 #include "harness.h"
 #include "profile/profile.h"
 #include "record/fields.h"
@@ -38,7 +38,7 @@ static struct {
 	uint64_t now;
 } job;
 
-/* The steering's way to the module. */
+/* The muting's way to the module. */
 int ioctl(int fd UNUSED, unsigned long command, ...)
 {
 	const struct ixstat_mute_request *request;
@@ -262,7 +262,7 @@ static struct seen trace_job(bool with_leads)
 		buffer_add(&job.recorded, job.stream.data, job.stream.size);
 		job.stream.size = 0;
 		if (inference)
-			steer(inference_cast(inference), &(struct tracer){});
+			muting_update(inference_threads(inference), &(struct tracer){});
 	}
 	trace_decoder_finish(decoder);
 	inference_finish(inference, &seen.status);
@@ -370,15 +370,15 @@ TEST(a_period_is_what_trying_each_would_find)
 	for (int round = 0; round < 2000; round++) {
 		uint64_t length = random() % 40, least = 2 + random() % 10;
 		size_t room = SIZE_MAX;
-		struct tape tape = {};
+		struct call_history history = {};
 		uint8_t kinds[40];
 
 		for (uint64_t i = 0; i < length; i++) {
 			kinds[i] = i >= 5 && random() % 8 ? kinds[i - 1 - round % 5] : random() % 2;
-			tape_add(&tape, &(struct move){ .kind = kinds[i] }, &room);
+			call_history_add(&history, &(struct call_pattern){ .kind = kinds[i] }, &room);
 		}
-		ASSERT_EQ(period_by_trial(kinds, length, least), tape_find_period(&tape, least));
-		tape_free(&tape, &room);
+		ASSERT_EQ(period_by_trial(kinds, length, least), call_history_find_period(&history, least));
+		call_history_free(&history, &room);
 		ASSERT_EQ(SIZE_MAX, room);
 	}
 }

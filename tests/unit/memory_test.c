@@ -85,7 +85,7 @@ TEST(a_plan_fits_in_an_eighth)
 		struct memory_plan plan = memory_plan(limit, asked, round % 3);
 
 		ASSERT_GE(limit / 8, 10ULL * plan.buffer_bytes + 4ULL * plan.frame_bytes +
-				     2 * plan.tape_bytes + plan.row_bytes);
+				     2 * plan.history_bytes + plan.row_bytes);
 		ASSERT_LE(limit / 64, plan.row_bytes);
 		ASSERT_GE(asked, plan.buffer_bytes);
 		ASSERT_EQ(1, __builtin_popcount(plan.buffer_bytes));

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/digest.h"
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/context.h"
 #include "lib/intern.h"
 
 #define MAX_NOTES	12
@@ -150,7 +150,7 @@ static void add_split(struct split *split, const struct counts *counts, uint64_t
 	const struct finding *finding;
 
 	list_for_each(finding, findings) {
-		if (rules[finding->rule].subject != SUBJECT_ACTOR)
+		if (rules[finding->rule].subject != SUBJECT_PROCESS)
 			bad_ns += finding->lost_ns;
 		else if (rules[finding->rule].counter == IXSTAT_LCK_NS)
 			split->waiting_ns += finding->lost_ns;

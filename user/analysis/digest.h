@@ -44,7 +44,7 @@ extern const char *const measure_keys[NR_MEASURES];
 struct activity {
 	const char *job;
 	uint64_t calls;
-	uint64_t drawn;		/* how much of the ledger's rise is among them */
+	uint64_t plotted;		/* how much of the ledger's rise is among them */
 	struct timeline timeline;
 };
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/context.h"
 #include "analysis/nodes.h"
 #include "model/report.h"
 #include "source/source.h"
 
 /*
- * Findings judge all that has risen at once, until this many rows have come. Each draw
+ * Findings judge all that has risen at once, until this many rows have come. Each plot
  * visits them all, and they take memory until the ledger is settled.
  */
 #define MAX_NEW_ROWS	16384
@@ -21,7 +21,7 @@ struct grouping {
 	struct report report;
 };
 
-struct folding {
+struct node_input {
 	struct digest *digest;
 	struct source source;
 	struct grouping processes;
@@ -29,8 +29,8 @@ struct folding {
 
 	struct gaps gaps;
 
-	uint64_t drawn_ns;
-	uint64_t drawn[NR_SERIES];	/* how much of the rises is in the timeline */
+	uint64_t plotted_ns;
+	uint64_t plotted[NR_SERIES];	/* how much of the rises is in the timeline */
 };
 
 static void grouping_init(struct grouping *grouping, const char *view)
@@ -77,20 +77,20 @@ void node_amounts(const struct ledger *ledger, uint64_t amounts[NR_SERIES])
 	report_free(&grouping.report);
 }
 
-/* Draws what has been added to a rise since it was last drawn, and returns that. */
-static uint64_t draw_rise(const struct folding *folding, struct timeline *timeline, uint64_t *drawn,
+/* Plots what has been added to a rise since it was last plotted, and returns that. */
+static uint64_t plot_rise(const struct node_input *input, struct timeline *timeline, uint64_t *plotted,
 			  uint64_t rise)
 {
-	uint64_t more = less(rise, *drawn);
+	uint64_t more = less(rise, *plotted);
 
-	timeline_add(timeline, folding->drawn_ns, folding->time_ns, (double)more);
-	*drawn += more;
+	timeline_add(timeline, input->plotted_ns, input->time_ns, (double)more);
+	*plotted += more;
 	return more;
 }
 
-static void draw_job(const struct folding *folding, const char *name, uint64_t calls)
+static void plot_job(const struct node_input *input, const char *name, uint64_t calls)
 {
-	struct digest *digest = folding->digest;
+	struct digest *digest = input->digest;
 	struct digest_row *job = table_row(&digest->jobs, name, NULL);
 
 	if (!job->activity) {
@@ -100,25 +100,25 @@ static void draw_job(const struct folding *folding, const char *name, uint64_t c
 		job->activity->job = job->name;
 		list_add(&digest->activities, job->activity);
 	}
-	job->activity->calls += draw_rise(folding, &job->activity->timeline, &job->activity->drawn, calls);
+	job->activity->calls += plot_rise(input, &job->activity->timeline, &job->activity->plotted, calls);
 }
 
-static void draw(struct folding *folding)
+static void plot(struct node_input *input)
 {
 	struct grouping grouping;
-	const struct list *jobs = group(&grouping, "job", &folding->source.ledger);
+	const struct list *jobs = group(&grouping, "job", &input->source.ledger);
 	uint64_t amounts[NR_SERIES];
 	const struct row *job;
 
 	sum_amounts(jobs, amounts);
 	for (int series = 0; series < NR_SERIES; series++)
-		draw_rise(folding, &folding->digest->timelines[series], &folding->drawn[series],
+		plot_rise(input, &input->digest->timelines[series], &input->plotted[series],
 			  amounts[series]);
 	list_for_each(job, jobs)
 		if (counts_sum(&job->counts, FILE_CALLS))
-			draw_job(folding, job->label.job, counts_sum(&job->counts, FILE_CALLS));
+			plot_job(input, job->label.job, counts_sum(&job->counts, FILE_CALLS));
 	report_free(&grouping.report);
-	folding->drawn_ns = folding->time_ns;
+	input->plotted_ns = input->time_ns;
 }
 
 /* As the findings reckon it. An open has its close. */
@@ -136,11 +136,11 @@ static uint64_t interval_ns(const struct source *source)
 	return less(meta->time_ns, source->start_ns ?: meta->load_ns);
 }
 
-static void add_jobs(struct folding *folding)
+static void add_jobs(struct node_input *input)
 {
-	const struct site *site = &folding->source.playback->player.state.head.site;
-	const struct ledger *ledger = &folding->source.ledger;
-	struct digest *digest = folding->digest;
+	const struct site *site = &input->source.playback->player.state.head.site;
+	const struct ledger *ledger = &input->source.ledger;
+	struct digest *digest = input->digest;
 	struct grouping grouping;
 	const struct list *jobs = group(&grouping, "job", ledger);
 	struct list findings = {};
@@ -158,8 +158,8 @@ static void add_jobs(struct folding *folding)
 	report_free(&grouping.report);
 	digest->small_bytes = ledger->meta.small_bytes;
 	findings_of_jobs(&findings, ledger, &(struct selection){},
-			 interval_ns(&folding->source), &site->node, digest->thresholds);
-	gaps_of_jobs(&folding->gaps, ledger, &(struct selection){}, false, digest->thresholds);
+			 interval_ns(&input->source), &site->node, digest->thresholds);
+	gaps_of_jobs(&input->gaps, ledger, &(struct selection){}, false, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
 }
 
@@ -176,26 +176,26 @@ static void add_mounts(struct digest *digest, const struct ledger *ledger)
 }
 
 /* Takes all that has risen. The ledger is to be settled or emptied next. */
-static void take_rises(struct folding *folding)
+static void take_rises(struct node_input *input)
 {
-	const struct ledger *ledger = &folding->source.ledger;
+	const struct ledger *ledger = &input->source.ledger;
 	struct activity *activity;
 
-	draw(folding);
-	add_jobs(folding);
-	add_mounts(folding->digest, ledger);
-	report_add(&folding->processes.report, ledger);
-	memset(folding->drawn, 0, sizeof(folding->drawn));
-	list_for_each(activity, &folding->digest->activities)
-		activity->drawn = 0;
+	plot(input);
+	add_jobs(input);
+	add_mounts(input->digest, ledger);
+	report_add(&input->processes.report, ledger);
+	memset(input->plotted, 0, sizeof(input->plotted));
+	list_for_each(activity, &input->digest->activities)
+		activity->plotted = 0;
 }
 
 static void take_last_rises(struct ledger *ledger)
 {
-	struct folding *folding = container_of(ledger, struct folding, source.ledger);
+	struct node_input *input = container_of(ledger, struct node_input, source.ledger);
 
-	take_rises(folding);
-	folding->source.start_ns = 0;
+	take_rises(input);
+	input->source.start_ns = 0;
 }
 
 static void add_processes(struct digest *digest, struct report *processes)
@@ -216,50 +216,50 @@ static void add_processes(struct digest *digest, struct report *processes)
 	report_free(processes);
 }
 
-static void play(struct folding *folding)
+static void play(struct node_input *input)
 {
-	struct playback *playback = folding->source.playback;
-	struct ledger *ledger = &folding->source.ledger;
+	struct playback *playback = input->source.playback;
+	struct ledger *ledger = &input->source.ledger;
 	size_t old_rows = ledger->accounts.length;
 
 	ledger_settle(ledger);
 	ledger->on_reload = take_last_rises;
 	while (playback_step(playback, ledger)) {
-		folding->time_ns = playback->player.time_ns;
+		input->time_ns = playback->player.time_ns;
 		if (ledger->accounts.length > old_rows + MAX_NEW_ROWS) {
-			take_rises(folding);
-			folding->source.start_ns = ledger->meta.time_ns;
+			take_rises(input);
+			input->source.start_ns = ledger->meta.time_ns;
 			ledger_settle(ledger);
 			old_rows = ledger->accounts.length;
-		} else if ((folding->time_ns - folding->drawn_ns) >> folding->digest->timelines->shift) {
-			draw(folding);
+		} else if ((input->time_ns - input->plotted_ns) >> input->digest->timelines->shift) {
+			plot(input);
 		}
 	}
 	if (!playback->clock_ns)
 		playback_explain_emptiness(playback);
-	take_rises(folding);
+	take_rises(input);
 }
 
 void digest_add_node(struct digest *digest, const struct origin *origin)
 {
-	struct folding folding = { .digest = digest, .source.module.kinds = FINDINGS_KINDS };
-	struct source *source = &folding.source;
+	struct node_input input = { .digest = digest, .source.module.kinds = FINDINGS_KINDS };
+	struct source *source = &input.source;
 	const struct player *player;
 
 	source_open(source, origin);
 	player = &source->playback->player;
 	digest->of_nodes = true;
 	digest_begin(digest, source->moment.host, &source->moment, player->state.head.site.kernel);
-	grouping_init(&folding.processes, "process");
-	folding.time_ns = player->time_ns;
-	folding.drawn_ns = player->time_ns;
-	play(&folding);
+	grouping_init(&input.processes, "process");
+	input.time_ns = player->time_ns;
+	input.plotted_ns = player->time_ns;
+	play(&input);
 
-	add_processes(digest, &folding.processes.report);
+	add_processes(digest, &input.processes.report);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, source->playback->clock_ns);
-	gaps_of_source(&folding.gaps, source);
-	gaps_merge(&digest->gaps, &folding.gaps, origin->path);
-	gaps_free(&folding.gaps);
+	gaps_of_source(&input.gaps, source);
+	gaps_merge(&digest->gaps, &input.gaps, origin->path);
+	gaps_free(&input.gaps);
 	if (player->warning && !player->lossy)
 		digest_note(digest, "%s.", player->warning);
 	ledger_free(&source->ledger);

@@ -22,33 +22,33 @@ enum series series_of(const struct trace_call *call)
 	return kind == CALL_WRITE ? SERIES_WRITES : SERIES_METADATA;
 }
 
-static void draw(struct trace_sink *sink, enum series series, uint64_t from_ns, uint64_t to_ns,
+static void plot(struct trace_sink *sink, enum series series, uint64_t from_ns, uint64_t to_ns,
 		 double amount)
 {
-	const struct traced *traced = container_of(sink, struct traced, drawer.sink);
+	const struct traced *traced = container_of(sink, struct traced, plotter.sink);
 	const struct run_facts *facts = &traced->run.facts;
 
 	timeline_add(&traced->timelines[series], wall_time(facts, from_ns), wall_time(facts, to_ns), amount);
 }
 
-static void draw_call(struct trace_sink *sink, const struct trace_call *call)
+static void plot_call(struct trace_sink *sink, const struct trace_call *call)
 {
 	enum series series = series_of(call);
 
 	if (series != NR_SERIES) {
-		draw(sink, series, call->began_ns, call->ended_ns, (double)call->count);
-		draw(sink, SERIES_CALL_NS, call->began_ns, call->ended_ns, (double)call->took_ns);
+		plot(sink, series, call->began_ns, call->ended_ns, (double)call->count);
+		plot(sink, SERIES_CALL_NS, call->began_ns, call->ended_ns, (double)call->took_ns);
 	}
 	if (series == SERIES_READS || series == SERIES_WRITES)
-		draw(sink, series == SERIES_READS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES,
+		plot(sink, series == SERIES_READS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES,
 		     call->began_ns, call->ended_ns, (double)call->count * (double)call->result);
 	pass_call(sink, call);
 }
 
-static void draw_life(struct trace_sink *sink, struct trace_thread *thread)
+static void plot_life(struct trace_sink *sink, struct trace_thread *thread)
 {
 	if (thread->ended_ns > thread->began_ns)
-		draw(sink, SERIES_ALIVE_NS, thread->began_ns, thread->ended_ns,
+		plot(sink, SERIES_ALIVE_NS, thread->began_ns, thread->ended_ns,
 		     (double)(thread->ended_ns - thread->began_ns));
 	pass_end(sink, thread);
 }
@@ -62,15 +62,15 @@ static struct trace_sink *put_before(struct trace_filter *filter, struct trace_s
 }
 
 void traced_read(struct traced *traced, const char *path, struct timeline *timelines,
-		 struct trace_filter *onlooker)
+		 struct trace_filter *observer)
 {
 	struct trace_sink *sink;
 
-	*traced = (struct traced){ .drawer.sink = { pass_begin, draw_call, draw_life }, .timelines = timelines };
+	*traced = (struct traced){ .plotter.sink = { pass_begin, plot_call, plot_life }, .timelines = timelines };
 	run_reader_open(&traced->run, path);
 	traced->profile = run_reader_new_profile(&traced->run);
-	sink = put_before(timelines ? &traced->drawer : NULL, &traced->profile->sink);
-	run_reader_play(&traced->run, put_before(onlooker, sink), traced->profile);
+	sink = put_before(timelines ? &traced->plotter : NULL, &traced->profile->sink);
+	run_reader_play(&traced->run, put_before(observer, sink), traced->profile);
 }
 
 uint64_t traced_whole_ns(const struct traced *traced)
@@ -159,7 +159,7 @@ static void add_files(struct digest *digest, const struct profile *profile, cons
 	}
 }
 
-static const char *fate_of(const struct process *process)
+static const char *process_ending(const struct process *process)
 {
 	if (process->ending != IXSTAT_ENDED_EXIT)
 		return ending_words[process->ending];
@@ -169,7 +169,7 @@ static const char *fate_of(const struct process *process)
 static void add_process(struct digest *digest, const struct run_facts *facts,
 			const struct process *process, size_t parent)
 {
-	struct branch *branch = digest_add_branch(digest, process->comm, fate_of(process));
+	struct branch *branch = digest_add_branch(digest, process->comm, process_ending(process));
 	const struct texts *arguments = process->arguments;
 	struct figures figures;
 

@@ -11,7 +11,7 @@ struct traced {
 	struct run_reader run;
 	struct profile *profile;
 
-	struct trace_filter drawer;
+	struct trace_filter plotter;
 	struct timeline *timelines;
 };
 
@@ -21,11 +21,11 @@ struct renamer {
 };
 
 /*
- * Exits if it cannot be read. @timelines, one for each series, and @onlooker may be NULL.
+ * Exits if it cannot be read. @timelines, one for each series, and @observer may be NULL.
  * The latter must pass every event on, and leave their memos alone.
  */
 void traced_read(struct traced *traced, const char *path, struct timeline *timelines,
-		 struct trace_filter *onlooker);
+		 struct trace_filter *observer);
 
 /* Until when nothing was lost. UINT64_MAX if nothing was at all. */
 uint64_t traced_whole_ns(const struct traced *traced);

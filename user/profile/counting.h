@@ -6,7 +6,7 @@
 #include "profile/figures.h"
 #include "trace/event.h"
 
-#define LEAP_BYTES	4096
+#define NEAR_BYTES	4096
 
 void figures_time_folded(struct figures *figures, const struct trace_call *call);
 
@@ -33,9 +33,9 @@ static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind 
 }
 
 /* It neither starts near the end of the last one, nor covers the same place again. */
-static inline bool is_leap(uint64_t last_end, uint64_t offset, uint64_t size)
+static inline bool is_random(uint64_t last_end, uint64_t offset, uint64_t size)
 {
-	return offset - last_end + LEAP_BYTES > 2 * LEAP_BYTES && offset + size != last_end;
+	return offset - last_end + NEAR_BYTES > 2 * NEAR_BYTES && offset + size != last_end;
 }
 
 static inline unsigned int bin_of_size(uint64_t size)
@@ -55,20 +55,20 @@ static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, u
 	bins_add(&moved->sizes, bin_of_size(size), count);
 }
 
-static ALWAYS_INLINE void count_leaps(struct transfers *moved, uint64_t count, uint64_t size,
-				      uint64_t ns)
+static ALWAYS_INLINE void count_random(struct transfers *moved, uint64_t count, uint64_t size,
+				       uint64_t ns)
 {
-	moved->leaps += count;
-	moved->leap_bytes += count * size;
-	moved->leap_ns += ns;
+	moved->random += count;
+	moved->random_bytes += count * size;
+	moved->random_ns += ns;
 }
 
-static ALWAYS_INLINE void count_again(struct transfers *moved, uint64_t count, uint64_t size,
-				      uint64_t ns)
+static ALWAYS_INLINE void count_reread(struct transfers *moved, uint64_t count, uint64_t size,
+				       uint64_t ns)
 {
-	moved->again += count;
-	moved->again_bytes += count * size;
-	moved->again_ns += ns;
+	moved->reread += count;
+	moved->reread_bytes += count * size;
+	moved->reread_ns += ns;
 }
 
 /* A call may go on from its process's last, or from its own thread's. */
@@ -77,14 +77,14 @@ static ALWAYS_INLINE void count_position(struct transfers *moved, uint64_t offse
 {
 	uint64_t end = offset + size;
 
-	if (is_leap(moved->next, offset, size) && is_leap(*thread_end, offset, size))
-		count_leaps(moved, 1, size, ns);
+	if (is_random(moved->next, offset, size) && is_random(*thread_end, offset, size))
+		count_random(moved, 1, size, ns);
 	moved->next = end;
 	*thread_end = end;
 	if (!size)
 		return;
 	if (likely(offset >= moved->low) && end <= moved->high) {
-		count_again(moved, 1, size, ns);
+		count_reread(moved, 1, size, ns);
 	} else {
 		moved->low = min_u64(moved->low, offset);
 		moved->high = max_u64(moved->high, end);

@@ -45,8 +45,8 @@ struct bins {
 struct transfers {
 	uint64_t bytes;
 	uint64_t small, small_bytes, small_ns;	/* of those below the profile's small_bytes */
-	uint64_t leaps, leap_bytes, leap_ns;	/* the random ones; see is_leap() */
-	uint64_t again, again_bytes, again_ns;	/* lay between low and high as they were */
+	uint64_t random, random_bytes, random_ns;	/* the random ones; see is_random() */
+	uint64_t reread, reread_bytes, reread_ns;	/* lay between low and high as they were */
 	uint64_t low, high;			/* all bytes lie between these offsets */
 	uint64_t next;				/* where the last one ended */
 	struct bins sizes;

@@ -109,7 +109,7 @@ struct file *files_fold(struct files *files, const struct trace_name *name)
 	return file ?: files->other;
 }
 
-static struct file *add_stand_in(struct files *files, const char *name)
+static struct file *add_placeholder(struct files *files, const char *name)
 {
 	struct file *file = add_file(files, files_volume(files, 0, ""), 0);
 
@@ -121,8 +121,8 @@ static struct file *add_stand_in(struct files *files, const char *name)
 void files_init(struct files *files, struct profile *profile, uint64_t max_uses, uint64_t max_bytes)
 {
 	*files = (struct files){ .profile = profile, .room = { .max_bytes = max_bytes, .max_uses = max_uses } };
-	files->other = add_stand_in(files, OTHER);
-	files->nameless = add_stand_in(files, NO_NAME);
+	files->other = add_placeholder(files, OTHER);
+	files->nameless = add_placeholder(files, NO_NAME);
 }
 
 static int compare_users(const void *left, const void *right)
@@ -260,12 +260,12 @@ static void forget_offsets(struct figures *figures)
 
 		if (!moved)
 			continue;
-		moved->leaps = 0;
-		moved->leap_bytes = 0;
-		moved->leap_ns = 0;
-		moved->again = 0;
-		moved->again_bytes = 0;
-		moved->again_ns = 0;
+		moved->random = 0;
+		moved->random_bytes = 0;
+		moved->random_ns = 0;
+		moved->reread = 0;
+		moved->reread_bytes = 0;
+		moved->reread_ns = 0;
 	}
 }
 

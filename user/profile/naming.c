@@ -87,7 +87,7 @@ static void leave_place(struct naming *naming, struct file *file)
  * The deleted files of one path become one, or a lock file would fill the profile.
  * That one answers to the inode of the latest, which may still be open.
  */
-static struct file *bury(struct naming *naming, struct file *file)
+static struct file *mark_deleted(struct naming *naming, struct file *file)
 {
 	struct file *earlier;
 
@@ -120,7 +120,7 @@ static void put(struct naming *naming, struct file *file, struct place *place)
 	if (before && !before->identified)
 		files_merge(&naming->files, file, before);
 	else if (before && before->volume == file->volume)
-		bury(naming, before);
+		mark_deleted(naming, before);
 	if (file->place)
 		leave_place(naming, file);
 	file->former_place = file->place;
@@ -173,7 +173,7 @@ static struct file *find_deleted(struct naming *naming, const struct trace_name 
 			file = place->file;
 		leave_place(naming, file);
 		file->place = place ?: file->place;
-		return bury(naming, file);
+		return mark_deleted(naming, file);
 	}
 	file = absent_file(naming, FILE_DELETED, name);
 	if (file) {
@@ -326,7 +326,7 @@ void naming_delete(struct naming *naming, struct file *file)
 	    (!file->link->file || !file->link->file->identified))
 		put(naming, file, file->link);
 	else
-		bury(naming, file);
+		mark_deleted(naming, file);
 }
 
 /* Another thread's call can see the new name, and return before the rename does. */
@@ -356,7 +356,7 @@ void naming_rename(struct naming *naming, struct file *file, const struct trace_
 		return;
 	}
 	if (target->file)
-		bury(naming, target->file);
+		mark_deleted(naming, target->file);
 	if (source->path.nr_children) {
 		path_move(&naming->places.tree, &source->path, &target->path);
 		naming->places.epoch++;

@@ -7,8 +7,8 @@
 
 #include "lib/intern.h"
 #include "profile/counting.h"
-#include "profile/family.h"
 #include "profile/naming.h"
+#include "profile/processes.h"
 
 #define USES_PER_PROCESS	8
 /* Processes get one part in so many of the bytes. */
@@ -18,7 +18,7 @@
 struct builder {
 	struct profile profile;	/* first, as is its sink */
 	struct naming naming;
-	struct family family;
+	struct process_table processes;
 };
 
 /* A thread's way to its use of a file, with no search. */
@@ -56,7 +56,7 @@ static NOINLINE void recall_use(struct builder *builder, struct recent *recent, 
 				const struct trace_call *call)
 {
 	struct task *task = call->thread->memo;
-	struct use *use = files_use(&builder->naming.files, file, task->process, &builder->family.many);
+	struct use *use = files_use(&builder->naming.files, file, task->process, &builder->processes.many);
 
 	use->first_ns = min_u64(use->first_ns, call->began_ns);
 	*recent = (struct recent){ file->handle, file, use, use->end };
@@ -97,8 +97,8 @@ static NOINLINE struct transfers *first_transfer(struct use *use, enum call_kind
 	return moved;
 }
 
-static struct use *charge(struct builder *builder, struct file *file, enum call_kind kind,
-			  const struct trace_call *call)
+static struct use *count_on_file(struct builder *builder, struct file *file, enum call_kind kind,
+				 const struct trace_call *call)
 {
 	struct use *use = recent_use(builder, file, call)->use;
 
@@ -108,10 +108,10 @@ static struct use *charge(struct builder *builder, struct file *file, enum call_
 	return use;
 }
 
-static struct use *charge_name(struct builder *builder, enum call_kind kind,
-			       const struct trace_call *call)
+static struct use *count_on_name(struct builder *builder, enum call_kind kind,
+				 const struct trace_call *call)
 {
-	return charge(builder, naming_find(&builder->naming, call->name), kind, call);
+	return count_on_file(builder, naming_find(&builder->naming, call->name), kind, call);
 }
 
 static void note_created(struct use *use, const struct trace_call *call)
@@ -160,7 +160,7 @@ static void on_exec(struct builder *builder, const struct trace_call *call)
 		file = naming_find(naming, call->name);
 		depend_on(file, ROLE_PROGRAM);
 	}
-	charge(builder, file, CALL_EXEC, call);
+	count_on_file(builder, file, CALL_EXEC, call);
 }
 
 static void on_text(struct builder *builder, const struct trace_call *call)
@@ -170,14 +170,14 @@ static void on_text(struct builder *builder, const struct trace_call *call)
 								       &process->variables;
 
 	if (call->name && process->pid)
-		*texts = family_texts(&builder->family, *texts, call->name->text, call->name->length);
+		*texts = processes_texts(&builder->processes, *texts, call->name->text, call->name->length);
 }
 
 static void on_entry_change(struct builder *builder, const struct trace_call *call)
 {
 	struct naming *naming = &builder->naming;
 	struct file *file = naming_entry(naming, call->name);
-	struct use *use = charge(builder, file, CALL_CHANGE, call);
+	struct use *use = count_on_file(builder, file, CALL_CHANGE, call);
 	bool deletes = call->op == IXSTAT_OP_UNLINK || call->op == IXSTAT_OP_RMDIR;
 
 	if (call->op == IXSTAT_OP_MKDIR || call->op == IXSTAT_OP_SYMLINK)
@@ -195,11 +195,11 @@ static void on_entry_change(struct builder *builder, const struct trace_call *ca
 static void on_failure(struct builder *builder, const struct trace_call *call)
 {
 	if (is_miss(call))
-		charge(builder, naming_missed(&builder->naming, call->name), CALL_MISS, call);
+		count_on_file(builder, naming_missed(&builder->naming, call->name), CALL_MISS, call);
 	else if (call->result == -EINVAL && call->op == IXSTAT_OP_LOOKUP)
-		charge_name(builder, CALL_LOOKUP, call);	/* readlink's way to say "no link" */
+		count_on_name(builder, CALL_LOOKUP, call);	/* readlink's way to say "no link" */
 	else
-		charge_name(builder, CALL_FAILURE, call);
+		count_on_name(builder, CALL_FAILURE, call);
 }
 
 static void on_transfer(struct builder *builder, enum call_kind way, const struct trace_call *call)
@@ -231,9 +231,9 @@ static NOINLINE void on_any_call(struct builder *builder, const struct trace_cal
 	else if (op_changes_entry(call->op))
 		on_entry_change(builder, call);
 	else if (kind == CALL_MMAP)
-		depend_on(charge_name(builder, kind, call)->file, ROLE_INPUT);
+		depend_on(count_on_name(builder, kind, call)->file, ROLE_INPUT);
 	else
-		charge_name(builder, kind, call);
+		count_on_name(builder, kind, call);
 }
 
 /* An open file's name remembers its handle, which picks the thread's entry at once. */
@@ -278,7 +278,7 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 	struct builder *builder = (struct builder *)sink;
 	struct task *task = must(calloc(1, sizeof(*task)));
 
-	task->process = family_begin(&builder->family, thread);
+	task->process = processes_begin(&builder->processes, thread);
 	task->names_process = thread->tid == thread->pid;
 	thread->memo = task;
 	if (!builder->profile.began_ns || thread->began_ns < builder->profile.began_ns)
@@ -291,7 +291,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 	struct task *task = thread->memo;
 
 	task->process->lead_pid = thread->lead_pid ?: task->process->lead_pid;
-	family_end(task->process, thread, task->names_process);
+	processes_end(task->process, thread, task->names_process);
 	profile->ended_ns = max_u64(profile->ended_ns, thread->ended_ns);
 	free(task);
 }
@@ -306,21 +306,21 @@ struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses, uint64_t ma
 	profile->sink = (struct trace_sink){ on_begin, on_call, on_end };
 	profile->small_bytes = small_bytes;
 	naming_init(&builder->naming, profile, max_uses, max_bytes - max_bytes / PROCESS_SHARE);
-	family_init(&builder->family, &profile->processes, max_uses / USES_PER_PROCESS + 1,
-		    max_bytes / PROCESS_SHARE);
+	processes_init(&builder->processes, &profile->processes, max_uses / USES_PER_PROCESS + 1,
+		       max_bytes / PROCESS_SHARE);
 	return profile;
 }
 
 void profile_describe_process(struct profile *profile, uint32_t pid, const struct texts *arguments,
 			      const struct texts *variables)
 {
-	struct family *family = &((struct builder *)profile)->family;
-	struct process *process = family_find(family, pid);
+	struct process_table *processes = &((struct builder *)profile)->processes;
+	struct process *process = processes_find(processes, pid);
 
 	if (process && arguments && !process->arguments)
-		process->arguments = family_texts(family, NULL, arguments->bytes, arguments->size);
+		process->arguments = processes_texts(processes, NULL, arguments->bytes, arguments->size);
 	if (process && variables && !process->variables)
-		process->variables = family_texts(family, NULL, variables->bytes, variables->size);
+		process->variables = processes_texts(processes, NULL, variables->bytes, variables->size);
 }
 
 void profile_describe_volume(struct profile *profile, const struct volume *facts)
@@ -343,7 +343,7 @@ static void count_overflow(struct builder *builder)
 	list_for_each(file, &builder->profile.files)
 		builder->profile.folded_calls += file->state == FILE_FOLDED ? file->calls : 0;
 	builder->profile.overflowed_calls = other->calls;
-	list_for_each(use, &builder->family.many.uses)
+	list_for_each(use, &builder->processes.many.uses)
 		if (use->file != other)
 			builder->profile.overflowed_calls += figures_calls(&use->figures);
 }
@@ -355,7 +355,7 @@ void profile_finish(struct profile *profile, const struct trace_status *status)
 	profile->status = *status;
 	profile->ended_ns = max_u64(profile->ended_ns, profile->began_ns);
 	naming_finish(&builder->naming);
-	family_finish(&builder->family);
+	processes_finish(&builder->processes);
 	count_overflow(builder);
 }
 
@@ -365,6 +365,6 @@ void profile_free(struct profile *profile)
 
 	figures_free(&profile->figures);
 	naming_free(&builder->naming);
-	family_free(&builder->family);
+	processes_free(&builder->processes);
 	free(builder);
 }

@@ -110,7 +110,7 @@ uint64_t item_next(struct cursor *cursor)
 		return 0;
 	type = cursor_number(cursor);
 	if (!type)
-		cursor_spoil(cursor);
+		cursor_fail(cursor);
 	return type;
 }
 
@@ -161,6 +161,6 @@ void item_take(struct cursor *cursor, const struct field *fields, void *object)
 			field++;
 		if (!take_value(cursor, key & KEY_IS_TEXT,
 				field->tag && field->tag == tag ? field : NULL, object))
-			cursor_spoil(cursor);
+			cursor_fail(cursor);
 	}
 }

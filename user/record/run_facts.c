@@ -41,7 +41,7 @@ const struct field run_fields[] = {
 	RUN(16, NUMBER, launch.nr_ranks),
 	RUN(17, FLAG, leads),
 	RUN(18, NUMBER, max_bytes),
-	RUN(19, NUMBER, tape_bytes),
+	RUN(19, NUMBER, history_bytes),
 	RUN(20, NUMBER, reader_ns),
 	{}
 };

@@ -14,7 +14,7 @@ struct run_facts {
 	const char *user, *directory;	/* of ixstat itself; may be NULL */
 	struct site site;
 	uint64_t max_uses, max_bytes;	/* for profile_new() */
-	uint64_t tape_bytes;	/* for inference_limit() */
+	uint64_t history_bytes;	/* for inference_limit() */
 	bool unfolded;		/* each call was timed on its own */
 	bool leads;		/* threads may have been muted, so the trace has gaps to fill */
 	struct launch launch;	/* of ixstat itself */

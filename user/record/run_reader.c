@@ -20,7 +20,7 @@ static void take_word(struct cursor *cursor, struct list *words)
 	item_take(cursor, word_fields, &item);
 	list_add(words, must(strndup(item.word.data, item.word.size)));
 	if (words->length > MAX_WORDS)
-		cursor_spoil(cursor);
+		cursor_fail(cursor);
 }
 
 static void take_facts(struct run_reader *run, const struct frame *frame)
@@ -39,7 +39,7 @@ static void take_facts(struct run_reader *run, const struct frame *frame)
 		else
 			item_take(&cursor, NULL, NULL);
 	}
-	if (cursor.spoilt || !facts.moment.host || !facts.max_uses ||
+	if (cursor.failed || !facts.moment.host || !facts.max_uses ||
 	    facts.max_uses > PROFILE_USES_LIMIT) {
 		reader_reject(&run->file, frame);
 		list_free(&words);
@@ -96,8 +96,8 @@ static void take_volume(struct run_reader *run, struct cursor *cursor, struct pr
 
 	item_take(cursor, volume_fields, &volume);
 	if (run->volumes.length == MAX_VOLUMES)
-		cursor_spoil(cursor);
-	if (cursor->spoilt)
+		cursor_fail(cursor);
+	if (cursor->failed)
 		return;
 	list_add(&run->volumes, memdup(&volume, sizeof(volume)));
 	if (profile)
@@ -122,7 +122,7 @@ static void take_process(struct cursor *cursor, struct profile *profile)
 	struct process_item item = {};
 
 	item_take(cursor, process_fields, &item);
-	if (!profile || cursor->spoilt)
+	if (!profile || cursor->failed)
 		return;
 	arguments = new_texts(&item.arguments);
 	variables = new_texts(&item.variables);
@@ -143,7 +143,7 @@ static void take_notes(struct run_reader *run, const struct frame *frame, struct
 		else
 			item_take(&cursor, NULL, NULL);
 	}
-	if (cursor.spoilt)
+	if (cursor.failed)
 		reader_reject(&run->file, frame);
 }
 
@@ -201,7 +201,7 @@ void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct pro
 	struct inference *inference;
 	struct trace_decoder *decoder = inference_start(&inference, first, run->facts.leads);
 
-	inference_limit(inference, run->facts.tape_bytes);
+	inference_limit(inference, run->facts.history_bytes);
 	list_free(&run->volumes);
 	reader_rewind(&run->file);
 	play_frames(run, decoder, profile);

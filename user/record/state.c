@@ -36,7 +36,7 @@ static void take_row(struct state *state, struct cursor *cursor, uint64_t number
 	uint64_t measured;
 
 	if (!recorded || recorded->changed) {
-		cursor_spoil(cursor);
+		cursor_fail(cursor);
 		return;
 	}
 	measured = recorded->measured;
@@ -64,7 +64,7 @@ static bool take_items(struct state *state, struct cursor *cursor, struct sample
 		else
 			item_take(cursor, NULL, NULL);
 	}
-	return !cursor->spoilt && head->meta.time_ns && head->moment.host && head->interval_ns;
+	return !cursor->failed && head->meta.time_ns && head->moment.host && head->interval_ns;
 }
 
 bool state_apply(struct state *state, const struct frame *frame)

@@ -130,9 +130,9 @@ struct memory_plan memory_plan(uint64_t limit, uint32_t buffer_bytes, bool leads
 	plan.frame_bytes = plan.buffer_bytes / 8;
 	bytes -= min_u64(bytes, (uint64_t)BUFFER_COST * plan.buffer_bytes);
 	bytes = max_u64(bytes, LEAST_ROW_BYTES);
-	/* The loops that are found on tapes take as much again. */
-	plan.tape_bytes = leads ? bytes / 4 : 0;
-	plan.row_bytes = bytes - 2 * plan.tape_bytes;
+	/* The loops that are found on call histories take as much again. */
+	plan.history_bytes = leads ? bytes / 4 : 0;
+	plan.row_bytes = bytes - 2 * plan.history_bytes;
 	return plan;
 }
 

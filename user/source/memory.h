@@ -9,7 +9,7 @@
 struct memory_plan {
 	uint32_t buffer_bytes;	/* a power of two */
 	uint32_t frame_bytes;	/* of a recording */
-	uint64_t tape_bytes;	/* for --leads */
+	uint64_t history_bytes;	/* for --leads */
 	uint64_t row_bytes;
 };
 

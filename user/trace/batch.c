@@ -47,7 +47,7 @@ void batch_unpack_fold(struct batch *batch)
 	}
 	if (count < 2 || first == NO_OP ||
 	    (first != second && batch_guess(batch, first) == batch_guess(batch, second)))
-		cursor_spoil(cursor);
+		cursor_fail(cursor);
 
 	batch->time_ns += span_ns;
 	if (first == second) {

@@ -65,7 +65,7 @@ static ALWAYS_INLINE bool batch_next(struct batch *batch)
 	if (unlikely(batch->is_fold)) {
 		batch->cursor.at = at;
 		batch_unpack_fold(batch);
-		return !batch->cursor.spoilt;
+		return !batch->cursor.failed;
 	}
 	guess = &batch->guesses[op % IXSTAT_NR_GUESSES];
 	call->op = op;
@@ -80,7 +80,7 @@ static ALWAYS_INLINE bool batch_next(struct batch *batch)
 	batch->recent[0] = batch->recent[1];
 	batch->recent[1] = op;
 	batch->cursor.at = at;
-	return likely(at <= batch->cursor.end) || cursor_spoil(&batch->cursor);
+	return likely(at <= batch->cursor.end) || cursor_fail(&batch->cursor);
 }
 
 static inline const struct ixstat_guess *batch_guess(const struct batch *batch, enum ixstat_op op)

@@ -10,13 +10,13 @@
 
 struct cursor {
 	const uint8_t *at, *end;
-	bool spoilt;
+	bool failed;
 };
 
-static inline uint64_t cursor_spoil(struct cursor *cursor)
+static inline uint64_t cursor_fail(struct cursor *cursor)
 {
 	cursor->at = cursor->end;
-	cursor->spoilt = true;
+	cursor->failed = true;
 	return 0;
 }
 
@@ -46,7 +46,7 @@ static NOINLINE UNUSED uint64_t cursor_last_number(struct cursor *cursor)
 	uint64_t value = unpack_number(&at);
 
 	if ((size_t)(at - padded) > left)
-		return cursor_spoil(cursor);
+		return cursor_fail(cursor);
 	cursor->at += at - padded;
 	return value;
 }
@@ -62,7 +62,7 @@ static inline uint64_t cursor_at_most(struct cursor *cursor, uint64_t most)
 {
 	uint64_t value = cursor_number(cursor);
 
-	return value <= most ? value : cursor_spoil(cursor);
+	return value <= most ? value : cursor_fail(cursor);
 }
 
 /* The text does not end in a NUL. */
@@ -71,7 +71,7 @@ const char *cursor_text(struct cursor *cursor, size_t *length)
 {
 	*length = cursor_number(cursor);
 	if (*length > (size_t)(cursor->end - cursor->at))
-		*length = cursor_spoil(cursor);
+		*length = cursor_fail(cursor);
 	cursor->at += *length;
 	return (const char *)cursor->at - *length;
 }

@@ -7,8 +7,8 @@
 #include "trace/decoder.h"
 #include "trace/merge.h"
 
-/* Past this, events are handed over without waiting for a mark to put them in order. */
-#define MAX_HELD_BYTES	(2UL * IXSTAT_TRACE_MAX_BUFFER)
+/* Past this, events are delivered without waiting for a mark to put them in order. */
+#define MAX_QUEUED_BYTES	(2UL * IXSTAT_TRACE_MAX_BUFFER)
 #define MAX_FSTYPE	32
 #define NAMES_SIZE	((IXSTAT_MAX_NAME + 1) * sizeof(void *))
 /* Their pointers fill whole pages, of any size that Linux has. */
@@ -78,7 +78,7 @@ static void read_word(struct cursor *cursor, char *word, size_t size)
 	if (length < size)
 		memcpy(word, text, length);
 	else
-		cursor_spoil(cursor);
+		cursor_fail(cursor);
 }
 
 static void decode_mark(struct trace_decoder *decoder, struct cursor *cursor)
@@ -137,8 +137,8 @@ static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
 	if (cursor->at < cursor->end)
 		fields.layers = read_layers(cursor);
 	if (!id || (fields.kind != IXSTAT_NAME_TEXT && memchr(text, '\0', fields.length)))
-		cursor_spoil(cursor);
-	if (cursor->spoilt)
+		cursor_fail(cursor);
+	if (cursor->failed)
 		return;
 
 	fields.fstype = intern(fstype);
@@ -157,10 +157,10 @@ static struct trace_thread *find_thread(struct trace_decoder *decoder, struct cu
 {
 	struct trace_thread *thread = NULL;
 
-	if (id && !cursor->spoilt)
+	if (id && !cursor->failed)
 		thread = merge_thread(&decoder->merge, id, time_ns);
 	if (!thread)
-		cursor_spoil(cursor);
+		cursor_fail(cursor);
 	return thread;
 }
 
@@ -193,7 +193,7 @@ static void decode_gap(struct merge *merge, struct trace_thread *thread, struct 
 	gap.lead = cursor_at_most(cursor, UINT32_MAX);
 	for (int i = 0; i < IXSTAT_NR_GAP_SUMS; i++)
 		gap.sums[i] = cursor_at_most(cursor, i <= IXSTAT_GAP_SEEKS ? UINT32_MAX : INT64_MAX);
-	if (!cursor->spoilt && merge->take_gap)
+	if (!cursor->failed && merge->take_gap)
 		merge_gap(merge, &gap);
 }
 
@@ -214,7 +214,7 @@ static void decode_of_thread(struct trace_decoder *decoder, enum ixstat_record t
 		thread->ended_ns = time_ns;
 		decode_end(&decoder->merge, thread, cursor);
 	} else if (thread->pid) {
-		cursor_spoil(cursor);
+		cursor_fail(cursor);
 	} else {
 		decode_begin(thread, cursor);
 	}
@@ -252,10 +252,10 @@ static void decode_counts(struct trace_decoder *decoder, struct cursor *cursor)
 
 		add_count(counts, key, cursor_number(cursor));
 	}
-	decoder->status.complete |= !id && !cursor->spoilt;
+	decoder->status.complete |= !id && !cursor->failed;
 }
 
-/* Records and last fields from a newer module are passed over. */
+/* Records and last fields from a newer module are skipped. */
 static void decode_record(struct trace_decoder *decoder, enum ixstat_record type,
 			  struct cursor *cursor)
 {
@@ -290,8 +290,8 @@ bool trace_decode(struct trace_decoder *decoder, const uint8_t *records, size_t 
 			return false;
 		cursor.end = records + length;
 		decode_record(decoder, records[0], &cursor);
-		merge->damaged |= cursor.spoilt;
-		if (merge->held_bytes > MAX_HELD_BYTES)
+		merge->damaged |= cursor.failed;
+		if (merge->queued_bytes > MAX_QUEUED_BYTES)
 			merge_until(merge, UINT64_MAX);
 		records += length;
 		size -= length;

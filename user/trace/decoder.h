@@ -9,7 +9,7 @@ struct trace_decoder;
 
 struct trace_decoder *trace_decoder_new(struct trace_sink *sink);
 
-/* Without this, the gaps of muted threads are passed over. */
+/* Without this, the gaps of muted threads are skipped. */
 void trace_decoder_send_gaps(struct trace_decoder *decoder, trace_gap_taker *take);
 
 /* Without this it keeps each name until its number is used again. See ixstat_name_window(). */
@@ -20,7 +20,7 @@ bool trace_decode(struct trace_decoder *decoder, const uint8_t *records, size_t 
 
 const struct trace_status *trace_decoder_status(const struct trace_decoder *decoder);
 
-/* Hands over what it still holds, ends the threads that are left, and frees itself. */
+/* Delivers what it still holds, ends the threads that are left, and frees itself. */
 void trace_decoder_finish(struct trace_decoder *decoder);
 
 #endif

@@ -100,13 +100,13 @@ static inline bool op_changes_entry(enum ixstat_op op)
 }
 
 struct trace_status {
-	uint64_t time_ns;	/* all that returned before this has been handed over */
+	uint64_t time_ns;	/* all that returned before this has been delivered */
 	uint64_t whole_ns;	/* and nothing that returned before this was lost */
 	uint64_t lost_calls;
 	uint64_t lost_records;	/* beginnings, ends and counts of threads */
 	uint64_t missed;	/* threads that the module had no room for; the total lacks them */
 	uint64_t live;		/* threads followed now */
-	uint64_t inferred;	/* calls in gaps, once they have all been handed over */
+	uint64_t inferred;	/* calls in gaps, once they have all been delivered */
 	uint64_t unplaced;	/* those of them whose file is unknown */
 	bool complete;		/* the trace has ended, and the total is set */
 	struct counts total;

@@ -10,10 +10,10 @@ struct merge {
 	struct trace_sink *sink;
 	trace_gap_taker *take_gap;
 	struct trace_name **names;	/* by number; the caller's */
-	size_t held_bytes;
+	size_t queued_bytes;
 	bool damaged;
 
-	void *strands;
+	void *queues;
 	struct list heap;	/* those that have an event, the earliest first */
 };
 
@@ -27,10 +27,10 @@ void merge_gap(struct merge *merge, const struct trace_gap *gap);
 /* The thread's ended_ns is set. It gets @comm then, unless that is empty. */
 void merge_end(struct merge *merge, struct trace_thread *thread, const char *comm);
 
-/* Hands over the events up to this time. */
+/* Delivers the events up to this time. */
 void merge_until(struct merge *merge, uint64_t time_ns);
 
-/* Hands over the rest, and ends each thread that is left at @time_ns. */
+/* Delivers the rest, and ends each thread that is left at @time_ns. */
 void merge_finish(struct merge *merge, uint64_t time_ns);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/findings/context.h"
 #include "analysis/findings/gaps.h"
-#include "analysis/findings/inquiry.h"
 #include "lib/intern.h"
 #include "model/losses.h"
 #include "profile/words.h"
@@ -11,7 +11,7 @@
 
 #define RULE(id)	BIT(RULE_##id)
 #define COUNTER(id)	BIT(IXSTAT_##id)
-#define ACTOR_RULES	(ALL_RULES & ~FILE_RULES)
+#define PROCESS_RULES	(ALL_RULES & ~FILE_RULES)
 #define TRACE_RULES	(RULE(RANDOM_IO) | RULE(REREAD) | RULE(SHARED_TEMP))
 
 /* The counters that hold all of a rule's count, or more. */
@@ -157,7 +157,7 @@ static void add_lost_detail(struct gaps *gaps, const struct profile *profile,
 		 "folded into directories (DIR/*), for want of room");
 	add_some(gaps, undecided, profile->overflowed_calls, "call", "calls",
 		 "counted under " OTHER ", for want of room");
-	add_some(gaps, reach & ACTOR_RULES, last && !last->pid ? last->threads : 0, "thread", "threads",
+	add_some(gaps, reach & PROCESS_RULES, last && !last->pid ? last->threads : 0, "thread", "threads",
 		 "counted under " OTHER ", with no process of their own");
 }
 
@@ -179,7 +179,7 @@ void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
 				    "hidden: execute-only, undumpable, set-id or not yours");
 	gaps->in_totals |= add_some(gaps, ALL_RULES, running, "process", "processes",
 				    "left running; see --linger");
-	add_unmeasured(gaps, status->total.measured, ACTOR_RULES);
+	add_unmeasured(gaps, status->total.measured, PROCESS_RULES);
 }
 
 /* What the chosen jobs did, and what of it is in rows that the rules cannot use. */

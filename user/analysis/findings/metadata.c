@@ -5,16 +5,15 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "analysis/findings/inquiry.h"
-
+#include "analysis/findings/context.h"
 #include "analysis/findings/rules.h"
 
 #define LEAST_OPENS		4
 /* An open that leads to more than this has earned its keep. */
-#define WORTHY_BYTES		(16 << 10)
-#define WORTHY_CALLS		8
+#define ENOUGH_BYTES		(16 << 10)
+#define ENOUGH_CALLS		8
 /* With no trace, only this little tells reopening from reading many small files. */
-#define PALTRY_BYTES		512
+#define TINY_BYTES		512
 #define LEAST_REPEATS		16
 /* Calls that are needed, as git's are, hurt a server only in greater numbers. */
 #define NEEDED_WEIGHT		0.2
@@ -24,9 +23,9 @@
 #define METADATA	(KIND(OPEN) | KIND(STAT) | KIND(MISS) | KIND(READDIR) | KIND(CHANGE) | \
 			 KIND(LOOKUP))
 
-static uint64_t bytes_moved(const struct suspect *suspect)
+static uint64_t bytes_moved(const struct candidate *candidate)
 {
-	return bytes_of(suspect, CALL_READ) + bytes_of(suspect, CALL_WRITE);
+	return bytes_of(candidate, CALL_READ) + bytes_of(candidate, CALL_WRITE);
 }
 
 /* What is under /proc and /sys can be had in no other way. */
@@ -41,34 +40,34 @@ static bool stores_data(const struct file *file)
 }
 
 /* What walks a tree lists directories, what unpacks one changes it, and a loader maps. */
-static bool seems_to_reopen(const struct suspect *suspect, uint64_t opens)
+static bool seems_to_reopen(const struct candidate *candidate, uint64_t opens)
 {
-	uint64_t others = counts_sum(suspect->actor->counts,
+	uint64_t others = counts_sum(candidate->process->counts,
 				     BIT(IXSTAT_READDIRS) | BIT(IXSTAT_CHANGES) | BIT(IXSTAT_MMAPS));
 
-	return bytes_moved(suspect) / opens < PALTRY_BYTES && others < opens / WORTHY_CALLS &&
-	       suspect->actor->counts->of[IXSTAT_OTHER_IO] < opens / 2;
+	return bytes_moved(candidate) / opens < TINY_BYTES && others < opens / ENOUGH_CALLS &&
+	       candidate->process->counts->of[IXSTAT_OTHER_IO] < opens / 2;
 }
 
-bool weigh_reopen(const struct inquiry *inquiry, const struct suspect *suspect, struct waste *waste)
+bool measure_reopen(const struct context *context, const struct candidate *candidate, struct waste *waste)
 {
-	const struct file *file = suspect->use ? suspect->use->file : NULL;
-	uint64_t opens = calls_of(suspect, KIND(OPEN)), needed = file ? MAX(file->copies, 1) : 1;
+	const struct file *file = candidate->use ? candidate->use->file : NULL;
+	uint64_t opens = calls_of(candidate, KIND(OPEN)), needed = file ? MAX(file->copies, 1) : 1;
 
-	if (opens / LEAST_OPENS < needed || bytes_moved(suspect) / opens >= WORTHY_BYTES ||
-	    calls_of(suspect, TRANSFERS) / opens > WORTHY_CALLS ||
-	    !(file ? stores_data(file) && !use_is_many(suspect->use) : seems_to_reopen(suspect, opens)))
+	if (opens / LEAST_OPENS < needed || bytes_moved(candidate) / opens >= ENOUGH_BYTES ||
+	    calls_of(candidate, TRANSFERS) / opens > ENOUGH_CALLS ||
+	    !(file ? stores_data(file) && !use_is_many(candidate->use) : seems_to_reopen(candidate, opens)))
 		return false;
 	waste->count = opens;
-	waste->bytes = bytes_moved(suspect);
+	waste->bytes = bytes_moved(candidate);
 	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK) | KIND(FAILURE) | TRANSFERS;
-	waste->lost_ns = cost_of(inquiry, suspect, waste->kinds);
+	waste->lost_ns = cost_of(context, candidate, waste->kinds);
 	waste->saving_ns = waste->lost_ns * (1 - (double)needed / (double)opens) -
-			   (double)bytes_of(suspect, CALL_WRITE) / NODE_PAGE * inquiry->node->page_write_ns;
+			   (double)bytes_of(candidate, CALL_WRITE) / NODE_PAGE * context->node->page_write_ns;
 	return true;
 }
 
-void explain_reopen(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_reopen(const struct context *context UNUSED, const struct waste *sum,
 		    struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " opens, each to move %s on average.", sum->count,
@@ -78,42 +77,42 @@ void explain_reopen(const struct inquiry *inquiry UNUSED, const struct waste *su
 }
 
 /* In memory on this node, where no call costs much more than a new page does. */
-static double local_ns(const struct inquiry *inquiry, const struct suspect *suspect,
+static double local_ns(const struct context *context, const struct candidate *candidate,
 		       unsigned int kinds)
 {
-	const struct node *node = inquiry->node;
-	double read = calls_of(suspect, kinds & KIND(READ)) ? (double)bytes_of(suspect, CALL_READ) : 0;
-	double written = calls_of(suspect, kinds & KIND(WRITE)) ?
-			 (double)bytes_of(suspect, CALL_WRITE) : 0;
+	const struct node *node = context->node;
+	double read = calls_of(candidate, kinds & KIND(READ)) ? (double)bytes_of(candidate, CALL_READ) : 0;
+	double written = calls_of(candidate, kinds & KIND(WRITE)) ?
+			 (double)bytes_of(candidate, CALL_WRITE) : 0;
 
-	return ((double)calls_of(suspect, kinds) + written / NODE_PAGE) * node->page_write_ns +
+	return ((double)calls_of(candidate, kinds) + written / NODE_PAGE) * node->page_write_ns +
 	       read / NODE_PAGE * node->page_read_ns;
 }
 
 /* Not one that lives on under another name, nor one that was replaced, nor a journal. */
-static bool is_scratch(const struct suspect *suspect)
+static bool is_scratch(const struct candidate *candidate)
 {
-	const struct file *file = suspect->use->file;
+	const struct file *file = candidate->use->file;
 
 	return file->created && file->state == FILE_DELETED && !file->linked &&
-	       suspect->history.deletes && !suspect->history.syncs;
+	       candidate->totals.deletes && !candidate->totals.syncs;
 }
 
-bool weigh_shared_temp(const struct inquiry *inquiry, const struct suspect *suspect,
-		       struct waste *waste)
+bool measure_shared_temp(const struct context *context, const struct candidate *candidate,
+			 struct waste *waste)
 {
-	if (!suspect->use || !suspect->shared || !is_scratch(suspect) ||
-	    !S_ISREG(suspect->use->file->mode) || !suspect->use->file->size)
+	if (!candidate->use || !candidate->shared || !is_scratch(candidate) ||
+	    !S_ISREG(candidate->use->file->mode) || !candidate->use->file->size)
 		return false;
 	waste->kinds = ALL_KINDS;
-	waste->count = calls_of(suspect, ALL_KINDS);
-	waste->bytes = bytes_of(suspect, CALL_WRITE);
-	waste->lost_ns = cost_of(inquiry, suspect, ALL_KINDS);
-	waste->saving_ns = waste->lost_ns - local_ns(inquiry, suspect, ALL_KINDS);
+	waste->count = calls_of(candidate, ALL_KINDS);
+	waste->bytes = bytes_of(candidate, CALL_WRITE);
+	waste->lost_ns = cost_of(context, candidate, ALL_KINDS);
+	waste->saving_ns = waste->lost_ns - local_ns(context, candidate, ALL_KINDS);
 	return true;
 }
 
-void explain_shared_temp(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_shared_temp(const struct context *context UNUSED, const struct waste *sum,
 			 struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " calls wrote %s to files on a shared file system that "
@@ -123,47 +122,47 @@ void explain_shared_temp(const struct inquiry *inquiry UNUSED, const struct wast
 }
 
 /* How often it asked about the path, or listed it. An open file is often asked its size. */
-static uint64_t questions(const struct suspect *suspect)
+static uint64_t count_queries(const struct candidate *candidate)
 {
-	uint64_t opens = figures_of(suspect->figures, CALL_OPEN).calls;
+	uint64_t opens = figures_of(candidate->figures, CALL_OPEN).calls;
 
-	if (calls_of(suspect, KIND(READDIR)))
-		return calls_of(suspect, KIND(OPEN));
-	return less(calls_of(suspect, KIND(STAT) | KIND(MISS) | KIND(LOOKUP)), 2 * opens);
+	if (calls_of(candidate, KIND(READDIR)))
+		return calls_of(candidate, KIND(OPEN));
+	return less(calls_of(candidate, KIND(STAT) | KIND(MISS) | KIND(LOOKUP)), 2 * opens);
 }
 
 /* On a local file system only needless calls count: find and tar do no harm there. */
-bool weigh_metadata_storm(const struct inquiry *inquiry, const struct suspect *suspect,
-			  struct waste *waste)
+bool measure_metadata_storm(const struct context *context, const struct candidate *candidate,
+			    struct waste *waste)
 {
-	const struct use *use = suspect->use;
-	uint64_t asked = use && !use_is_many(use) ? questions(suspect) : 0;
+	const struct use *use = candidate->use;
+	uint64_t asked = use && !use_is_many(use) ? count_queries(candidate) : 0;
 
 	waste->kinds = METADATA | KIND(CLOSE);
-	waste->count = calls_of(suspect, METADATA);
-	waste->occasions = suspect->shared ? waste->count : 0;
-	waste->lost_ns = cost_of(inquiry, suspect, waste->kinds);
+	waste->count = calls_of(candidate, METADATA);
+	waste->basis = candidate->shared ? waste->count : 0;
+	waste->lost_ns = cost_of(context, candidate, waste->kinds);
 	if (asked >= LEAST_REPEATS) {
 		waste->saving_ns = waste->lost_ns * (1 - 1 / (double)asked);
-	} else if (use && is_scratch(suspect) && !use->file->size && !S_ISDIR(use->file->mode)) {
+	} else if (use && is_scratch(candidate) && !use->file->size && !S_ISDIR(use->file->mode)) {
 		waste->saving_ns = waste->lost_ns;
 	} else {
-		waste->saving_ns = waste->lost_ns - local_ns(inquiry, suspect, waste->kinds);
-		waste->excused = use ? (double)waste->count * (1 - NEEDED_WEIGHT) : 0;
-		return suspect->shared && bytes_moved(suspect) / BULK_BYTES < waste->count;
+		waste->saving_ns = waste->lost_ns - local_ns(context, candidate, waste->kinds);
+		waste->discounted = use ? (double)waste->count * (1 - NEEDED_WEIGHT) : 0;
+		return candidate->shared && bytes_moved(candidate) / BULK_BYTES < waste->count;
 	}
 	return true;
 }
 
-void explain_metadata_storm(const struct inquiry *inquiry, const struct waste *sum,
+void explain_metadata_storm(const struct context *context, const struct waste *sum,
 			    struct finding *finding)
 {
-	bool shared = sum->occasions > sum->count / 2;
+	bool shared = sum->basis > sum->count / 2;
 
 	say(&finding->evidence, "%" PRIu64 " stats, opens, listings, creates and deletes", sum->count);
-	if (inquiry->elapsed_ns)
+	if (context->elapsed_ns)
 		say(&finding->evidence, ", %.0f a second",
-		    (double)sum->count * NS_PER_SECOND / (double)inquiry->elapsed_ns);
+		    (double)sum->count * NS_PER_SECOND / (double)context->elapsed_ns);
 	say(&finding->evidence, shared ? ", on a file system whose server other nodes need too." :
 	    ", of the same paths or of empty files. On a shared file system they would hurt others.");
 	say(&finding->advice, "Ask once and keep the answer, poll less often, and hold state in "

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/context.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "profile/words.h"
@@ -40,7 +40,7 @@ static void print_paragraph(FILE *file, const char *label, const char *text)
 	free(escaped);
 }
 
-static void print_culprits(FILE *file, const struct finding *finding)
+static void print_origin(FILE *file, const struct finding *finding)
 {
 	char *who = NULL, *where = NULL;
 
@@ -78,7 +78,7 @@ void findings_print(FILE *file, const struct list *findings)
 			time_words(finding->lost_ns).text,
 			100 * ratio((double)finding->lost_ns, (double)finding->busy_ns),
 			time_words(finding->saving_ns).text);
-		print_culprits(file, finding);
+		print_origin(file, finding);
 		print_paragraph(file, "what", finding->evidence);
 		print_paragraph(file, "fix", finding->advice);
 		overlapping |= finding->overlapping;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "analysis/findings/inquiry.h"
-#include "cli/cli.h"
-
+#include "analysis/findings/context.h"
 #include "analysis/findings/rules.h"
+#include "cli/cli.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 
@@ -12,7 +11,7 @@
 #define STORM_RATE	100
 
 #define DEFINE_RULE(id, name, code, subject, counter, count, share, about) \
-	{ code, about, SUBJECT_##subject, IXSTAT_##counter, weigh_##name, explain_##name },
+	{ code, about, SUBJECT_##subject, IXSTAT_##counter, measure_##name, explain_##name },
 
 #define DEFAULT_THRESHOLD(id, name, code, subject, counter, count, share, about) \
 	{ count, RULE_##id == RULE_METADATA_STORM ? STORM_RATE : 0, (share) / 100.0 },

@@ -30,15 +30,15 @@
 	  "scratch files on a shared file system")					\
 	X(METADATA_STORM, metadata_storm, "metadata-storm", MOUNT, STATS, 2000, 20,	\
 	  "stats, listings, creates and deletes that hurt a server")			\
-	X(THUNDERING_HERD, thundering_herd, "thundering-herd", ACTOR, HERDS, 1000, 2,	\
+	X(THUNDERING_HERD, thundering_herd, "thundering-herd", PROCESS, HERDS, 1000, 2,	\
 	  "many threads woken to find no work")						\
-	X(LOCK_CONTENTION, lock_contention, "lock-contention", ACTOR, LCK_NS, 100, 20,	\
+	X(LOCK_CONTENTION, lock_contention, "lock-contention", PROCESS, LCK_NS, 100, 20,	\
 	  "threads that sleep for one another on futexes")				\
-	X(XCAL_STORM, xcal_storm, "xcal-storm", ACTOR, XCAL, 1000, 5,			\
+	X(XCAL_STORM, xcal_storm, "xcal-storm", PROCESS, XCAL, 1000, 5,			\
 	  "shootdowns that interrupt other CPUs")					\
-	X(OVERSUBSCRIBED, oversubscribed, "oversubscribed", ACTOR, LAT_NS, 100, 40,	\
+	X(OVERSUBSCRIBED, oversubscribed, "oversubscribed", PROCESS, LAT_NS, 100, 40,	\
 	  "waiting for a CPU")								\
-	X(SYSCALL_TAX, syscall_tax, "syscall-tax", ACTOR, SYSCL, 10000, 15,		\
+	X(SYSCALL_TAX, syscall_tax, "syscall-tax", PROCESS, SYSCL, 10000, 15,		\
 	  "time spent just entering and leaving the kernel")
 
 #define ENUM_RULE(id, ...)	RULE_##id,
@@ -54,20 +54,20 @@ enum rule_id {
 #define ANY_CODE	BIT(NR_RULES)	/* --fail-on any */
 
 /* With a trace, a mount's calls come file by file. */
-enum subject { SUBJECT_CALLS, SUBJECT_MOUNT, SUBJECT_ACTOR };
+enum subject { SUBJECT_CALLS, SUBJECT_MOUNT, SUBJECT_PROCESS };
 
 struct finding;
-struct inquiry;
-struct suspect;
+struct context;
+struct candidate;
 struct waste;
 
 struct rule {
 	const char *code, *about;
 	enum subject subject;
 	enum ixstat_counter counter;	/* if it is not measured, the rule is silent */
-	bool (*weigh)(const struct inquiry *inquiry, const struct suspect *suspect,
-		      struct waste *waste);
-	void (*explain)(const struct inquiry *inquiry, const struct waste *sum,
+	bool (*measure)(const struct context *context, const struct candidate *candidate,
+			struct waste *waste);
+	void (*explain)(const struct context *context, const struct waste *sum,
 			struct finding *finding);
 };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/context.h"
 #include "profile/words.h"
 
 #define LEAST_HERD		3
@@ -15,82 +15,82 @@
 #define FUTEX_RULES	(BIT(RULE_THUNDERING_HERD) | BIT(RULE_LOCK_CONTENTION))
 
 /* Waiting for a CPU that the job would have had without ixstat's reader. */
-static double own_waiting_ns(const struct inquiry *inquiry, const struct counts *counts)
+static double own_waiting_ns(const struct context *context, const struct counts *counts)
 {
-	return (double)counts->of[IXSTAT_LAT_NS] * (1 - inquiry->reader.share);
+	return (double)counts->of[IXSTAT_LAT_NS] * (1 - context->reader.share);
 }
 
 /* Threads that wake to real work, as at a barrier, fall short of the share. */
-bool weigh_thundering_herd(const struct inquiry *inquiry, const struct suspect *suspect,
-			   struct waste *waste)
+bool measure_thundering_herd(const struct context *context, const struct candidate *candidate,
+			     struct waste *waste)
 {
-	const struct counts *counts = suspect->actor->counts;
+	const struct counts *counts = candidate->process->counts;
 	const uint64_t *of = counts->of;
 	/* With those that then queue for the mutex, and are woken again. */
 	uint64_t futile = less(of[IXSTAT_FUTEX_WOKEN], of[IXSTAT_HERDS]);
-	double least_ns = (double)futile * inquiry->node->switch_ns;
+	double least_ns = (double)futile * context->node->switch_ns;
 	double cpu_ns = (double)of[IXSTAT_USR_NS] + (double)of[IXSTAT_SYS_NS];
 
 	if (of[IXSTAT_HERD_WOKEN] < LEAST_HERD * of[IXSTAT_HERDS] ||
 	    of[IXSTAT_HERD_WOKEN] < of[IXSTAT_FUTEX_WOKEN] / 4)
 		return false;
 	waste->count = of[IXSTAT_HERD_WOKEN];
-	waste->occasions = of[IXSTAT_HERDS];
+	waste->basis = of[IXSTAT_HERDS];
 	waste->lost_ns = MAX(least_ns, MIN(kernel_share_ns(counts, 2 * futile), COLD_SWITCH * least_ns));
 	/* They keep one another waiting for a CPU, too. */
-	waste->lost_ns *= 1 + ratio(own_waiting_ns(inquiry, counts), cpu_ns);
+	waste->lost_ns *= 1 + ratio(own_waiting_ns(context, counts), cpu_ns);
 	waste->saving_ns = waste->lost_ns;
 	return true;
 }
 
-void explain_thundering_herd(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_thundering_herd(const struct context *context UNUSED, const struct waste *sum,
 			     struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " threads were woken, %.0f at a time, to do little or nothing.",
-	    sum->count, ratio((double)sum->count, (double)sum->occasions));
+	    sum->count, ratio((double)sum->count, (double)sum->basis));
 	say(&finding->advice, "Wake one thread for each item: pthread_cond_signal() or notify_one(), "
 	    "not a broadcast. If all must wake, as at a barrier, give them more work each time.");
 }
 
-bool weigh_lock_contention(const struct inquiry *inquiry UNUSED, const struct suspect *suspect,
-			   struct waste *waste)
+bool measure_lock_contention(const struct context *context UNUSED, const struct candidate *candidate,
+			     struct waste *waste)
 {
-	const struct contention *contention = &suspect->actor->contention;
+	const struct contention *contention = &candidate->process->contention;
 
 	waste->count = contention->handoffs;
-	waste->occasions = contention->threads;
+	waste->basis = contention->threads;
 	waste->lost_ns = contention_ns(contention);
 	waste->saving_ns = waste->lost_ns;
 	/* A herd queues for its mutex. */
-	return !(suspect->actor->blamed & BIT(RULE_THUNDERING_HERD));
+	return !(candidate->process->reported & BIT(RULE_THUNDERING_HERD));
 }
 
-void explain_lock_contention(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_lock_contention(const struct context *context UNUSED, const struct waste *sum,
 			     struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " threads slept for one another %" PRIu64
 	    " times, for %s on average. The time is summed over them.",
-	    sum->occasions, sum->count,
+	    sum->basis, sum->count,
 	    time_words(whole_ns(sum->lost_ns / (double)sum->count)).text);
 	say(&finding->advice, "Do the slow work outside the lock, split the lock, or let each thread "
 	    "keep its own data and merge it at the end. Until then, fewer threads are as fast.");
 }
 
-bool weigh_xcal_storm(const struct inquiry *inquiry, const struct suspect *suspect,
-		      struct waste *waste)
+bool measure_xcal_storm(const struct context *context, const struct candidate *candidate,
+			struct waste *waste)
 {
-	const struct counts *counts = suspect->actor->counts;
+	const struct counts *counts = candidate->process->counts;
 
 	/* Each wake-up may have been one of them. */
 	waste->count = less(counts->of[IXSTAT_XCAL], counts->of[IXSTAT_WAKEUPS]);
 	/* The sender waits in the kernel for its targets, which lose about a switch each. */
 	waste->lost_ns = MAX(kernel_share_ns(counts, waste->count),
-			     (double)waste->count * inquiry->node->switch_ns);
+			     (double)waste->count * context->node->switch_ns);
 	waste->saving_ns = waste->lost_ns;
 	return true;
 }
 
-void explain_xcal_storm(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_xcal_storm(const struct context *context UNUSED, const struct waste *sum,
 			struct finding *finding)
 {
 	say(&finding->evidence, "Other CPUs were interrupted at least %" PRIu64
@@ -100,70 +100,70 @@ void explain_xcal_storm(const struct inquiry *inquiry UNUSED, const struct waste
 	    "is the caller, raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_.");
 }
 
-bool weigh_oversubscribed(const struct inquiry *inquiry, const struct suspect *suspect,
-			  struct waste *waste)
+bool measure_oversubscribed(const struct context *context, const struct candidate *candidate,
+			    struct waste *waste)
 {
-	const struct actor *actor = suspect->actor;
-	const uint64_t *of = actor->counts->of;
+	const struct process_summary *process = candidate->process;
+	const uint64_t *of = process->counts->of;
 	bool always_ready = of[IXSTAT_ICSW] >= of[IXSTAT_CSW] - of[IXSTAT_CSW] / 4;
 
 	/* Threads that wake one another also wait for a CPU, but briefly. */
-	if ((actor->blamed & FUTEX_RULES) ||
+	if ((process->reported & FUTEX_RULES) ||
 	    (!always_ready && of[IXSTAT_LAT_NS] / QUEUED_NS < of[IXSTAT_CSW]))
 		return false;
 	waste->count = of[IXSTAT_ICSW];
-	waste->occasions = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];
-	waste->lost_ns = own_waiting_ns(inquiry, actor->counts);
+	waste->basis = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];
+	waste->lost_ns = own_waiting_ns(context, process->counts);
 	waste->saving_ns = waste->lost_ns;
 	return true;
 }
 
-void explain_oversubscribed(const struct inquiry *inquiry, const struct waste *sum,
+void explain_oversubscribed(const struct context *context, const struct waste *sum,
 			    struct finding *finding)
 {
 	say(&finding->evidence, "Threads ran for %s, waited %s for a CPU, and were preempted %" PRIu64
-	    " times. The node has %u CPU%s.", time_words(sum->occasions).text,
-	    time_words(whole_ns(sum->lost_ns)).text, sum->count, inquiry->node->cpus,
-	    inquiry->node->cpus == 1 ? "" : "s");
+	    " times. The node has %u CPU%s.", time_words(sum->basis).text,
+	    time_words(whole_ns(sum->lost_ns)).text, sum->count, context->node->cpus,
+	    context->node->cpus == 1 ? "" : "s");
 	say(&finding->advice, "They could use %.1f times the CPUs that they get. Ask for more, or "
 	    "start fewer threads (OMP_NUM_THREADS, make -j), and check that no affinity, CPU quota "
-	    "or other job crowds them.", 1 + ratio(sum->lost_ns, (double)sum->occasions));
+	    "or other job crowds them.", 1 + ratio(sum->lost_ns, (double)sum->basis));
 }
 
-static uint64_t explained_calls(const struct actor *actor)
+static uint64_t explained_calls(const struct process_summary *process)
 {
-	const uint64_t *of = actor->counts->of;
+	const uint64_t *of = process->counts->of;
 	uint64_t calls = 0;
 
 	/* No counter has the closes, or the waits on a futex. */
-	if (actor->blamed & FILE_RULES)
-		calls += counts_sum(actor->counts, FILE_CALLS) + of[IXSTAT_OPENS];
-	if (actor->blamed & FUTEX_RULES)
+	if (process->reported & FILE_RULES)
+		calls += counts_sum(process->counts, FILE_CALLS) + of[IXSTAT_OPENS];
+	if (process->reported & FUTEX_RULES)
 		calls += 2 * of[IXSTAT_FUTEX_WAKES] + of[IXSTAT_FUTEX_WOKEN];
-	if (actor->blamed & BIT(RULE_XCAL_STORM))
+	if (process->reported & BIT(RULE_XCAL_STORM))
 		calls += of[IXSTAT_XCAL];
 	return calls;
 }
 
 /* Every program makes calls. One is to blame only if they are a large share of its own time. */
-bool weigh_syscall_tax(const struct inquiry *inquiry, const struct suspect *suspect,
-		       struct waste *waste)
+bool measure_syscall_tax(const struct context *context, const struct candidate *candidate,
+			 struct waste *waste)
 {
-	const struct counts *counts = suspect->actor->counts;
+	const struct counts *counts = candidate->process->counts;
 
-	waste->count = less(counts->of[IXSTAT_SYSCL], explained_calls(suspect->actor));
-	waste->occasions = counts_sum(counts, BIT(IXSTAT_PIPE_IO) | BIT(IXSTAT_NET_IO) |
+	waste->count = less(counts->of[IXSTAT_SYSCL], explained_calls(candidate->process));
+	waste->basis = counts_sum(counts, BIT(IXSTAT_PIPE_IO) | BIT(IXSTAT_NET_IO) |
 					      BIT(IXSTAT_OTHER_IO));
-	waste->lost_ns = (double)waste->count * inquiry->node->syscall_ns;
+	waste->lost_ns = (double)waste->count * context->node->syscall_ns;
 	waste->saving_ns = waste->lost_ns;
-	return waste->lost_ns >= inquiry->thresholds->of[RULE_SYSCALL_TAX].share *
+	return waste->lost_ns >= context->thresholds->of[RULE_SYSCALL_TAX].share *
 				 (double)counts_sum(counts, BUSY_COUNTERS);
 }
 
-void explain_syscall_tax(const struct inquiry *inquiry, const struct waste *sum,
+void explain_syscall_tax(const struct context *context, const struct waste *sum,
 			 struct finding *finding)
 {
-	const struct node *node = inquiry->node;
+	const struct node *node = context->node;
 
 	say(&finding->evidence, "%" PRIu64 " system calls took %u ns each just to enter and leave "
 	    "the kernel. ", sum->count, node->syscall_ns);
@@ -172,7 +172,7 @@ void explain_syscall_tax(const struct inquiry *inquiry, const struct waste *sum,
 		    (int)sizeof(node->mitigations), node->mitigations);
 	else
 		say(&finding->evidence, "No mitigation of Meltdown or Spectre is in force.");
-	if (sum->occasions > sum->count / 2)
+	if (sum->basis > sum->count / 2)
 		say(&finding->advice, "Most are reads and writes on pipes, sockets, terminals or "
 		    "devices: buffer them, or batch them with writev() or sendmmsg().");
 	else

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/findings/inquiry.h"
-
+#include "analysis/findings/context.h"
 #include "analysis/findings/rules.h"
 
 /* A fix must be able to do with a quarter of the calls. */
@@ -30,20 +29,20 @@ static const char *per_call(const struct waste *sum)
  * What @bytes cost in large calls. Pages must still be copied, and a write does
  * for each page about what it did for each small call.
  */
-static double bulk_ns(const struct inquiry *inquiry, enum call_kind way, double bytes,
+static double bulk_ns(const struct context *context, enum call_kind way, double bytes,
 		      double small_call_ns)
 {
-	const struct node *node = inquiry->node;
+	const struct node *node = context->node;
 
 	return bytes / NODE_PAGE *
 	       (way == CALL_READ ? node->page_read_ns : node->page_write_ns + small_call_ns);
 }
 
 /* Merging calls wins at least their way into the kernel. */
-static double merged_saving_ns(const struct inquiry *inquiry, const struct waste *waste,
+static double merged_saving_ns(const struct context *context, const struct waste *waste,
 			       double remaining_ns)
 {
-	return MAX(waste->lost_ns - remaining_ns, (double)waste->count * inquiry->node->syscall_ns);
+	return MAX(waste->lost_ns - remaining_ns, (double)waste->count * context->node->syscall_ns);
 }
 
 /*
@@ -69,39 +68,39 @@ static double stalled_ns(const struct figures *figures, uint64_t part_ns)
 	return slower_ns(figures, part_ns, (double)figures_quantile_ns(figures, 0.5));
 }
 
-static bool weigh_small(const struct inquiry *inquiry, const struct suspect *suspect,
-			enum call_kind way, struct waste *waste)
+static bool measure_small(const struct context *context, const struct candidate *candidate,
+			  enum call_kind way, struct waste *waste)
 {
-	const struct transfers *moved = figures_moved(suspect->figures, way);
-	uint64_t calls = calls_of(suspect, BIT(way));
+	const struct transfers *moved = figures_moved(candidate->figures, way);
+	uint64_t calls = calls_of(candidate, BIT(way));
 	/* No buffer outlasts a close or a jump, or saves a call that is large already. */
-	uint64_t needed = MAX(MAX(figures_of(suspect->figures, CALL_OPEN).calls, moved->leaps),
+	uint64_t needed = MAX(MAX(figures_of(candidate->figures, CALL_OPEN).calls, moved->random),
 			      less(calls, moved->small));
 	double cost_ns, waited_ns, call_ns;
 
-	needed = MAX(MAX(needed, 1), moved->small_bytes / MAX(inquiry->node->small_bytes, 1));
+	needed = MAX(MAX(needed, 1), moved->small_bytes / MAX(context->node->small_bytes, 1));
 	if (!calls || moved->small / LEAST_EXCESS < needed)
 		return false;
-	cost_ns = untraced_ns(inquiry, moved->small, moved->small_ns);
-	waited_ns = stalled_ns(suspect->figures, moved->small_ns);
+	cost_ns = untraced_ns(context, moved->small, moved->small_ns);
+	waited_ns = stalled_ns(candidate->figures, moved->small_ns);
 	call_ns = (cost_ns - waited_ns) / (double)moved->small;
 
 	waste->count = moved->small;
 	waste->bytes = moved->small_bytes;
 	waste->kinds = BIT(way) | KIND(SEEK);
-	waste->lost_ns = cost_ns + cost_of(inquiry, suspect, KIND(SEEK));
-	waste->saving_ns = merged_saving_ns(inquiry, waste, waited_ns +
-					    bulk_ns(inquiry, way, (double)waste->bytes, call_ns));
+	waste->lost_ns = cost_ns + cost_of(context, candidate, KIND(SEEK));
+	waste->saving_ns = merged_saving_ns(context, waste, waited_ns +
+					    bulk_ns(context, way, (double)waste->bytes, call_ns));
 	return true;
 }
 
-bool weigh_small_writes(const struct inquiry *inquiry, const struct suspect *suspect,
-			struct waste *waste)
+bool measure_small_writes(const struct context *context, const struct candidate *candidate,
+			  struct waste *waste)
 {
-	return weigh_small(inquiry, suspect, CALL_WRITE, waste);
+	return measure_small(context, candidate, CALL_WRITE, waste);
 }
 
-void explain_small_writes(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_small_writes(const struct context *context UNUSED, const struct waste *sum,
 			  struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " writes of %s on average.", sum->count, per_call(sum));
@@ -110,13 +109,13 @@ void explain_small_writes(const struct inquiry *inquiry UNUSED, const struct was
 	    "on stderr, which has no buffer.");
 }
 
-bool weigh_small_reads(const struct inquiry *inquiry, const struct suspect *suspect,
-		       struct waste *waste)
+bool measure_small_reads(const struct context *context, const struct candidate *candidate,
+			 struct waste *waste)
 {
-	return weigh_small(inquiry, suspect, CALL_READ, waste);
+	return measure_small(context, candidate, CALL_READ, waste);
 }
 
-void explain_small_reads(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_small_reads(const struct context *context UNUSED, const struct waste *sum,
 			 struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " reads of %s on average.", sum->count, per_call(sum));
@@ -124,24 +123,24 @@ void explain_small_reads(const struct inquiry *inquiry UNUSED, const struct wast
 	    "fread() and getline() do, or map the file. In a shell, replace a loop of 'read' with awk.");
 }
 
-bool weigh_sync_heavy(const struct inquiry *inquiry, const struct suspect *suspect,
-		      struct waste *waste)
+bool measure_sync_heavy(const struct context *context, const struct candidate *candidate,
+			struct waste *waste)
 {
-	uint64_t writes = calls_of(suspect, KIND(WRITE));
+	uint64_t writes = calls_of(candidate, KIND(WRITE));
 
-	waste->count = suspect->use && suspect->use->synchronous ? writes : 0;
-	waste->count = MAX(waste->count, calls_of(suspect, KIND(SYNC)));
-	waste->bytes = bytes_of(suspect, CALL_WRITE);
+	waste->count = candidate->use && candidate->use->synchronous ? writes : 0;
+	waste->count = MAX(waste->count, calls_of(candidate, KIND(SYNC)));
+	waste->bytes = bytes_of(candidate, CALL_WRITE);
 	if (waste->bytes / SMALL_SYNC_BYTES >= waste->count)
 		return false;
 	/* Many writes to a sync are a fault of their own. */
 	waste->kinds = KIND(SYNC) | (writes / LEAST_EXCESS <= waste->count ? KIND(WRITE) : 0);
-	waste->lost_ns = cost_of(inquiry, suspect, waste->kinds);
-	waste->saving_ns = waste->lost_ns - bulk_ns(inquiry, CALL_WRITE, (double)waste->bytes, 0);
+	waste->lost_ns = cost_of(context, candidate, waste->kinds);
+	waste->saving_ns = waste->lost_ns - bulk_ns(context, CALL_WRITE, (double)waste->bytes, 0);
 	return true;
 }
 
-void explain_sync_heavy(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_sync_heavy(const struct context *context UNUSED, const struct waste *sum,
 			struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " syncs, one for every %s written.", sum->count,
@@ -152,55 +151,55 @@ void explain_sync_heavy(const struct inquiry *inquiry UNUSED, const struct waste
 }
 
 /* Pages that were not in memory would still be fetched, at about the cost of writing them. */
-static double fetch_ns(const struct inquiry *inquiry, const struct figures *figures, double bytes)
+static double fetch_ns(const struct context *context, const struct figures *figures, double bytes)
 {
 	double call_bytes = (double)figures_moved(figures, CALL_READ)->bytes /
 			    (double)figures_of(figures, CALL_READ).calls;
-	double cached_ns = inquiry->node->syscall_ns +
-			   bulk_ns(inquiry, CALL_READ, MAX(call_bytes, NODE_PAGE), 0);
+	double cached_ns = context->node->syscall_ns +
+			   bulk_ns(context, CALL_READ, MAX(call_bytes, NODE_PAGE), 0);
 
 	return MIN(slower_ns(figures, figures_of(figures, CALL_READ).ns, cached_ns),
-		   bulk_ns(inquiry, CALL_WRITE, bytes, 0));
+		   bulk_ns(context, CALL_WRITE, bytes, 0));
 }
 
-static void add_scatter(const struct inquiry *inquiry, const struct suspect *suspect,
+static void add_scatter(const struct context *context, const struct candidate *candidate,
 			enum call_kind way, struct waste *waste)
 {
-	const struct transfers *moved = figures_moved(suspect->figures, way);
-	uint64_t calls = calls_of(suspect, BIT(way)), span = less(moved->high, moved->low);
-	double pages_bytes = MAX((double)moved->leap_bytes, (double)moved->leaps * NODE_PAGE);
-	double cost_ns = cost_of(inquiry, suspect, BIT(way));
+	const struct transfers *moved = figures_moved(candidate->figures, way);
+	uint64_t calls = calls_of(candidate, BIT(way)), span = less(moved->high, moved->low);
+	double pages_bytes = MAX((double)moved->random_bytes, (double)moved->random * NODE_PAGE);
+	double cost_ns = cost_of(context, candidate, BIT(way));
 
-	if (!calls || moved->leaps < MAX(calls / 2, LEAST_EXCESS) || span < LEAST_SCATTER_BYTES ||
+	if (!calls || moved->random < MAX(calls / 2, LEAST_EXCESS) || span < LEAST_SCATTER_BYTES ||
 	    moved->bytes / calls > SMALL_JUMP_BYTES)
 		return;
 	waste->count += calls;
-	waste->occasions += way == CALL_WRITE ? calls : 0;
+	waste->basis += way == CALL_WRITE ? calls : 0;
 	waste->bytes += moved->bytes;
 	waste->kinds |= BIT(way) | KIND(SEEK);
 	waste->lost_ns += cost_ns;
 	/* In order, each page that was touched would be moved once. */
 	pages_bytes = MIN(pages_bytes, (double)span);
-	waste->saving_ns -= bulk_ns(inquiry, way, pages_bytes, 0);
+	waste->saving_ns -= bulk_ns(context, way, pages_bytes, 0);
 	if (way == CALL_READ)
-		waste->saving_ns -= fetch_ns(inquiry, suspect->figures, pages_bytes);
+		waste->saving_ns -= fetch_ns(context, candidate->figures, pages_bytes);
 }
 
-bool weigh_random_io(const struct inquiry *inquiry, const struct suspect *suspect,
-		     struct waste *waste)
+bool measure_random_io(const struct context *context, const struct candidate *candidate,
+		       struct waste *waste)
 {
-	add_scatter(inquiry, suspect, CALL_READ, waste);
-	add_scatter(inquiry, suspect, CALL_WRITE, waste);
-	waste->lost_ns += cost_of(inquiry, suspect, KIND(SEEK));
-	waste->saving_ns = merged_saving_ns(inquiry, waste, -waste->saving_ns);
+	add_scatter(context, candidate, CALL_READ, waste);
+	add_scatter(context, candidate, CALL_WRITE, waste);
+	waste->lost_ns += cost_of(context, candidate, KIND(SEEK));
+	waste->saving_ns = merged_saving_ns(context, waste, -waste->saving_ns);
 	return true;
 }
 
-void explain_random_io(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_random_io(const struct context *context UNUSED, const struct waste *sum,
 		       struct finding *finding)
 {
-	const char *calls = sum->occasions == sum->count ? "writes" :
-			    sum->occasions ? "reads and writes" : "reads";
+	const char *calls = sum->basis == sum->count ? "writes" :
+			    sum->basis ? "reads and writes" : "reads";
 
 	say(&finding->evidence, "%" PRIu64 " %s of %s on average, at scattered offsets.", sum->count,
 	    calls, per_call(sum));
@@ -209,9 +208,9 @@ void explain_random_io(const struct inquiry *inquiry UNUSED, const struct waste 
 }
 
 /* By this process alone. What it wrote in between was worth reading. */
-static bool reads_again(const struct suspect *suspect, const struct transfers *moved)
+static bool reads_again(const struct candidate *candidate, const struct transfers *moved)
 {
-	double fresh = (double)less(moved->high, moved->low) + (double)bytes_of(suspect, CALL_WRITE);
+	double fresh = (double)less(moved->high, moved->low) + (double)bytes_of(candidate, CALL_WRITE);
 	double passes = ratio((double)moved->bytes, fresh);
 
 	/* If a pass takes more small calls than there are passes, a buffer wins more. */
@@ -219,48 +218,48 @@ static bool reads_again(const struct suspect *suspect, const struct transfers *m
 					  moved->bytes / MAX(moved->small, 1) > NODE_PAGE / LEAST_EXCESS);
 }
 
-static bool reads_after_others(const struct suspect *suspect, const struct transfers *moved)
+static bool reads_after_others(const struct candidate *candidate, const struct transfers *moved)
 {
-	const struct file *file = suspect->use->file;
+	const struct file *file = candidate->use->file;
 
 	return file->size >= LEAST_SHARED_BYTES && file->copies <= 1 &&
-	       moved->bytes >= file->size / 2 && suspect->use != suspect->history.first_reader &&
-	       suspect->history.read_bytes / LEAST_SHARED_PASSES >= file->size;
+	       moved->bytes >= file->size / 2 && candidate->use != candidate->totals.first_reader &&
+	       candidate->totals.read_bytes / LEAST_SHARED_PASSES >= file->size;
 }
 
-bool weigh_reread(const struct inquiry *inquiry, const struct suspect *suspect, struct waste *waste)
+bool measure_reread(const struct context *context, const struct candidate *candidate, struct waste *waste)
 {
-	const struct transfers *moved = figures_moved(suspect->figures, CALL_READ);
-	uint64_t calls = calls_of(suspect, KIND(READ));
+	const struct transfers *moved = figures_moved(candidate->figures, CALL_READ);
+	uint64_t calls = calls_of(candidate, KIND(READ));
 
-	if (!suspect->use || !calls || use_is_many(suspect->use))
+	if (!candidate->use || !calls || use_is_many(candidate->use))
 		return false;
 	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK);
-	if (suspect->use->file->copies <= 1 && reads_again(suspect, moved)) {
-		calls = moved->again;
-		waste->bytes = moved->again_bytes;
+	if (candidate->use->file->copies <= 1 && reads_again(candidate, moved)) {
+		calls = moved->reread;
+		waste->bytes = moved->reread_bytes;
 		/* In scattered reading, some of these were the first of their pages. */
-		waste->lost_ns = untraced_ns(inquiry, calls, moved->again_ns) -
-				 stalled_ns(suspect->figures, moved->again_ns);
-	} else if (reads_after_others(suspect, moved)) {
+		waste->lost_ns = untraced_ns(context, calls, moved->reread_ns) -
+				 stalled_ns(candidate->figures, moved->reread_ns);
+	} else if (reads_after_others(candidate, moved)) {
 		waste->bytes = moved->bytes;
-		waste->lost_ns = cost_of(inquiry, suspect, KIND(READ));
+		waste->lost_ns = cost_of(context, candidate, KIND(READ));
 	} else {
 		return false;
 	}
 	waste->count = MAX(calls, waste->bytes / NODE_PAGE);
-	waste->occasions = calls;
-	waste->lost_ns += cost_of(inquiry, suspect, waste->kinds);
+	waste->basis = calls;
+	waste->lost_ns += cost_of(context, candidate, waste->kinds);
 	waste->saving_ns = waste->lost_ns;
 	waste->kinds |= KIND(READ);
 	return true;
 }
 
-void explain_reread(const struct inquiry *inquiry UNUSED, const struct waste *sum,
+void explain_reread(const struct context *context UNUSED, const struct waste *sum,
 		    struct finding *finding)
 {
 	say(&finding->evidence, "%" PRIu64 " reads fetched %s that had been read before.",
-	    sum->occasions, size_text((double)sum->bytes));
+	    sum->basis, size_text((double)sum->bytes));
 	say(&finding->advice, "Read it once and keep it in memory, or map it. If each of many "
 	    "processes reads it, let one process do all their work, or read it before they fork.");
 }

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/context.h"
 #include "lib/intern.h"
 
 /* A stock $PATH makes up to five for each command. */
@@ -38,10 +38,10 @@ struct search {
 	const char *value;	/* interned */
 	enum variable variable;
 	struct list directories;
-	uint64_t probes, searches, barren;
+	uint64_t probes, searches, useless;
 	double probe_ns, saving_ns;
-	const struct directory *best;	/* NULL if it is best to drop those that are barren */
-	const struct directory *dearest;	/* of those */
+	const struct directory *best;	/* NULL if it is best to drop those that are useless */
+	const struct directory *costliest;	/* of those */
 };
 
 struct searches {
@@ -139,8 +139,8 @@ static struct directory *probed_by(const struct searches *searches, const struct
 
 static void note_use(struct searches *searches, const struct use *use, const struct node *node)
 {
-	const struct inquiry inquiry = { .node = node, .traced = true };
-	const struct suspect suspect = { .figures = &use->figures };
+	const struct context context = { .node = node, .traced = true };
+	const struct candidate candidate = { .figures = &use->figures };
 	struct directory *directory;
 	unsigned int kinds;
 	uint64_t probes;
@@ -149,14 +149,14 @@ static void note_use(struct searches *searches, const struct use *use, const str
 	if (S_ISREG(use->file->mode)) {
 		directory = find_directory(searches, MODULES, use->file->path, DEEPEST_PROBE, &depth);
 		if (directory)
-			directory->opened += calls_of(&suspect, KIND(OPEN));
+			directory->opened += calls_of(&candidate, KIND(OPEN));
 	}
 	directory = probed_by(searches, use, &kinds, &depth);
 	if (!directory)
 		return;
-	probes = calls_of(&suspect, kinds & (KIND(MISS) | KIND(STAT)));
+	probes = calls_of(&candidate, kinds & (KIND(MISS) | KIND(STAT)));
 	directory->probes += probes;
-	directory->probe_ns += cost_of(&inquiry, &suspect, kinds);
+	directory->probe_ns += cost_of(&context, &candidate, kinds);
 	directory->shared |= use->file->volume->shared;
 	directory->absent |= !depth && kinds == KIND(MISS);
 	/* Not what the loader tries in subdirectories, or its look at whether they exist. */
@@ -178,7 +178,7 @@ static uint64_t found_in(const struct directory *directory, uint64_t arrivals)
 /* Is it better to put one directory first, or to drop those where nothing was found? */
 static void choose_fix(struct search *search)
 {
-	double before_ns = 0, barren_ns = 0;
+	double before_ns = 0, useless_ns = 0;
 	const struct directory *directory;
 	uint64_t arrivals = 0;
 
@@ -190,18 +190,18 @@ static void choose_fix(struct search *search)
 			search->best = directory;
 		}
 		if (!found && directory->probes) {
-			if (!search->barren++ || directory->probe_ns > search->dearest->probe_ns)
-				search->dearest = directory;
-			barren_ns += directory->probe_ns;
+			if (!search->useless++ || directory->probe_ns > search->costliest->probe_ns)
+				search->costliest = directory;
+			useless_ns += directory->probe_ns;
 		}
 		if (!directory->absent)
 			arrivals = directory->passes;
 		before_ns += ratio(directory->probe_ns, (double)search->searches);
 	}
 	/* Python looks for its own modules too, which no directory of the variable has. */
-	if (search->saving_ns < barren_ns / 2)
+	if (search->saving_ns < useless_ns / 2)
 		search->best = NULL;
-	search->saving_ns = MAX(search->saving_ns, barren_ns);
+	search->saving_ns = MAX(search->saving_ns, useless_ns);
 }
 
 static bool is_trawled(struct search *search)
@@ -277,35 +277,35 @@ void searches_free(struct searches *searches)
 	free(searches);
 }
 
-bool weigh_path_trawl(const struct inquiry *inquiry, const struct suspect *suspect,
-		      struct waste *waste)
+bool measure_path_trawl(const struct context *context, const struct candidate *candidate,
+			struct waste *waste)
 {
 	double avoidable = 1;
 
 	waste->kinds = KIND(MISS);
-	if (suspect->use) {
+	if (candidate->use) {
 		int depth;
-		const struct directory *directory = probed_by(inquiry->searches, suspect->use,
+		const struct directory *directory = probed_by(context->searches, candidate->use,
 							      &waste->kinds, &depth);
 		const struct search *search;
 
 		if (!directory || !directory->trawled)
 			return false;
-		search = inquiry->searches->worst[directory->variable];
+		search = context->searches->worst[directory->variable];
 		avoidable = ratio(search->saving_ns, search->probe_ns);
-	} else if (calls_of(suspect, KIND(MISS)) / LEAST_MISSES_PER_SEARCH <
-		   MAX(calls_of(suspect, KIND(OPEN)), calls_of(suspect, KIND(STAT)))) {
+	} else if (calls_of(candidate, KIND(MISS)) / LEAST_MISSES_PER_SEARCH <
+		   MAX(calls_of(candidate, KIND(OPEN)), calls_of(candidate, KIND(STAT)))) {
 		return false;
 	}
-	waste->count = calls_of(suspect, waste->kinds & (KIND(MISS) | KIND(STAT)));
-	waste->lost_ns = cost_of(inquiry, suspect, waste->kinds);
+	waste->count = calls_of(candidate, waste->kinds & (KIND(MISS) | KIND(STAT)));
+	waste->lost_ns = cost_of(context, candidate, waste->kinds);
 	waste->saving_ns = waste->lost_ns * avoidable;
 	return true;
 }
 
 static const char *directory_to_move(const struct search *search)
 {
-	const struct directory *directory = search->best ?: search->dearest ?:
+	const struct directory *directory = search->best ?: search->costliest ?:
 					    search->directories.items[0];
 
 	return directory->path;
@@ -319,22 +319,22 @@ static void explain_search(const struct search *search, struct finding *finding)
 	    gap, search->probes, search->directories.length, variable);
 	if (search->best)
 		say(&finding->advice, "%sMove %s to the front of $%s", gap, directory_to_move(search), variable);
-	else if (search->barren > 1)
+	else if (search->useless > 1)
 		say(&finding->advice, "%sTake the %" PRIu64 " directories where nothing was found out of $%s, "
-		    "above all %s", gap, search->barren, variable, directory_to_move(search));
+		    "above all %s", gap, search->useless, variable, directory_to_move(search));
 	else
 		say(&finding->advice, "%sMove %s out of $%s", gap, directory_to_move(search), variable);
-	if (search->best && search->barren)
-		say(&finding->advice, ", and drop the %" PRIu64 " where nothing was found", search->barren);
+	if (search->best && search->useless)
+		say(&finding->advice, ", and drop the %" PRIu64 " where nothing was found", search->useless);
 	say(&finding->advice, search->best ? "." : ". Give each program only those that it needs.");
 }
 
-void explain_path_trawl(const struct inquiry *inquiry, const struct waste *sum,
+void explain_path_trawl(const struct context *context, const struct waste *sum,
 			struct finding *finding)
 {
 	double most_ns = -1;
 
-	if (!inquiry->searches) {
+	if (!context->searches) {
 		say(&finding->evidence, "%" PRIu64 " look-ups failed, and few found anything.", sum->count);
 		say(&finding->advice, "Shorten $PATH, $LD_LIBRARY_PATH or $PYTHONPATH, and put first the "
 		    "directory that has what is sought. A trace names both.");
@@ -344,7 +344,7 @@ void explain_path_trawl(const struct inquiry *inquiry, const struct waste *sum,
 	finding->path = NULL;
 	finding->files = 0;
 	for (int i = 0; i < NR_VARIABLES; i++) {
-		const struct search *search = inquiry->searches->worst[i];
+		const struct search *search = context->searches->worst[i];
 
 		if (!search || search->probe_ns < sum->lost_ns / 10)
 			continue;

@@ -35,15 +35,15 @@ static char *numbers_text(const struct list *ranks)
 	return must(fclose(file) ? NULL : text);
 }
 
-static uint64_t mean_of(const struct rank_group *group, enum trait trait)
+static uint64_t mean_of(const struct rank_group *group, enum metric metric)
 {
-	return whole_ns(group->mean.total[trait] + 0.5);
+	return whole_ns(group->mean.total[metric] + 0.5);
 }
 
 static void print_group(FILE *file, const struct rank_group *group)
 {
-	static const enum trait order[] = {
-		TRAIT_READS, TRAIT_READ_BYTES, TRAIT_WRITES, TRAIT_WRITE_BYTES, TRAIT_OTHER_CALLS,
+	static const enum metric order[] = {
+		METRIC_READS, METRIC_READ_BYTES, METRIC_WRITES, METRIC_WRITE_BYTES, METRIC_OTHER_CALLS,
 	};
 	char *numbers = numbers_text(&group->members);
 
@@ -119,8 +119,8 @@ static void put_group(struct jsonl *json, const struct rank_group *group)
 	jsonl_number(json, "size", group->members.length);
 	jsonl_text(json, "ranks", numbers);
 	put_rank(json, "lead", group->lead);
-	for (enum trait trait = 0; trait < NR_TRAITS; trait++)
-		jsonl_number(json, trait_keys[trait], mean_of(group, trait));
+	for (enum metric metric = 0; metric < NR_METRICS; metric++)
+		jsonl_number(json, metric_keys[metric], mean_of(group, metric));
 	for (enum rank_time time = 0; time < NR_RANK_TIMES; time++)
 		jsonl_number(json, time_keys[time], group->median_ns[time]);
 	jsonl_close(json, '}');

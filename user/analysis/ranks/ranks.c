@@ -5,31 +5,31 @@
 #include "analysis/ranks/ranks.h"
 
 /* A process, and the rank that it is a part of. */
-struct part {
+struct member {
 	const struct process *process;
 	uint32_t number;
 };
 
-struct parts {
-	struct part *items;
+struct members {
+	struct member *items;
 	size_t length;
 	bool numbered;
 };
 
-static void add_part(struct parts *parts, const struct process *process, uint32_t number)
+static void add_member(struct members *members, const struct process *process, uint32_t number)
 {
-	parts->items[parts->length++] = (struct part){ process, number };
+	members->items[members->length++] = (struct member){ process, number };
 }
 
-static int compare_parts(const void *left, const void *right)
+static int compare_members(const void *left, const void *right)
 {
-	const struct part *a = left, *b = right;
+	const struct member *a = left, *b = right;
 
 	return compare_numbers(a->number, b->number) ?: compare_numbers(a->process->id, b->process->id);
 }
 
 /* The launcher's own processes have no rank, or one from the scheduler above it. */
-static bool part_by_launcher(struct parts *parts, const struct profile *profile)
+static bool number_by_launcher(struct members *members, const struct profile *profile)
 {
 	const struct process *process;
 	uint32_t weight = 1;
@@ -39,42 +39,42 @@ static bool part_by_launcher(struct parts *parts, const struct profile *profile)
 
 		if (launch.weight > weight) {
 			weight = launch.weight;
-			parts->length = 0;
+			members->length = 0;
 		}
 		if (launch.weight == weight)
-			add_part(parts, process, launch.rank);
+			add_member(members, process, launch.rank);
 	}
-	qsort(parts->items, parts->length, sizeof(*parts->items), compare_parts);
-	parts->numbered = parts->length;
-	return parts->length && parts->items[0].number != parts->items[parts->length - 1].number;
+	qsort(members->items, members->length, sizeof(*members->items), compare_members);
+	members->numbered = members->length;
+	return members->length && members->items[0].number != members->items[members->length - 1].number;
 }
 
 /* With no launcher, they are the processes that start no others. */
-static bool part_by_process(struct parts *parts, const struct profile *profile)
+static bool number_by_process(struct members *members, const struct profile *profile)
 {
 	const struct process *process;
 
-	*parts = (struct parts){ .items = parts->items };
+	*members = (struct members){ .items = members->items };
 	list_for_each(process, &profile->processes)
 		if (process->pid && !process->children.length)
-			add_part(parts, process, parts->length);
-	return parts->length > 1;
+			add_member(members, process, members->length);
+	return members->length > 1;
 }
 
-static void find_parts(struct parts *parts, const struct run_facts *facts, const struct profile *profile)
+static void find_members(struct members *members, const struct run_facts *facts, const struct profile *profile)
 {
 	struct launch whole = facts->launch;
 	const struct process *process;
 
-	if (part_by_launcher(parts, profile))
+	if (number_by_launcher(members, profile))
 		return;
-	if (parts->length)
-		whole = launch_of_process(parts->items[0].process);
-	if (facts->leads && part_by_process(parts, profile))
+	if (members->length)
+		whole = launch_of_process(members->items[0].process);
+	if (facts->leads && number_by_process(members, profile))
 		return;
-	*parts = (struct parts){ .items = parts->items, .numbered = whole.weight };
+	*members = (struct members){ .items = members->items, .numbered = whole.weight };
 	list_for_each(process, &profile->processes)
-		add_part(parts, process, whole.rank);
+		add_member(members, process, whole.rank);
 }
 
 static struct rank_group *find_alike(const struct list *groups, const struct signature *signature)
@@ -107,7 +107,7 @@ static void join(struct rank_group *group, struct rank *rank)
 	list_add(&group->members, rank);
 }
 
-static void measure(struct ranks *ranks, struct rank *rank, const struct part *parts, size_t count)
+static void measure(struct ranks *ranks, struct rank *rank, const struct member *members, size_t count)
 {
 	uint64_t began_ns = UINT64_MAX, ended_ns = 0, asleep_ns = 0;
 	struct signature signature = {};
@@ -115,14 +115,14 @@ static void measure(struct ranks *ranks, struct rank *rank, const struct part *p
 	struct rank_group *group;
 	const struct use *use;
 
-	for (const struct part *part = parts; part < parts + count; part++) {
-		const struct counts *counts = &part->process->counts;
+	for (const struct member *member = members; member < members + count; member++) {
+		const struct counts *counts = &member->process->counts;
 
-		began_ns = min_u64(began_ns, part->process->began_ns);
-		ended_ns = max_u64(ended_ns, part->process->ended_ns);
+		began_ns = min_u64(began_ns, member->process->began_ns);
+		ended_ns = max_u64(ended_ns, member->process->ended_ns);
 		asleep_ns += counts->of[IXSTAT_IO_NS];
 		rank->ns[RANK_CPU_NS] += counts->of[IXSTAT_USR_NS] + counts->of[IXSTAT_SYS_NS];
-		list_for_each(use, &part->process->uses) {
+		list_for_each(use, &member->process->uses) {
 			signature_add(&signature, &samples, use);
 			rank->ns[RANK_FILE_NS] += figures_ns(&use->figures);
 			rank->inferred += use->figures.inferred;
@@ -142,26 +142,26 @@ static void measure(struct ranks *ranks, struct rank *rank, const struct part *p
 void ranks_add(struct ranks *ranks, const char *recording, const struct run_facts *facts,
 	       const struct profile *profile)
 {
-	struct parts parts = { .items = must(calloc(profile->processes.length + 1, sizeof(struct part))) };
+	struct members members = { .items = must(calloc(profile->processes.length + 1, sizeof(struct member))) };
 
-	find_parts(&parts, facts, profile);
+	find_members(&members, facts, profile);
 	ranks->expected = max_u64(ranks->expected, facts->launch.nr_ranks);
-	for (size_t first = 0, end = 0; first < parts.length; first = end) {
+	for (size_t first = 0, end = 0; first < members.length; first = end) {
 		struct rank *rank = must(malloc(sizeof(*rank)));
 
 		*rank = (struct rank){
-			.numbered = parts.numbered,
-			.number = parts.numbered ? parts.items[first].number : ranks->all.length,
-			.pid = parts.items[first].process->pid,
+			.numbered = members.numbered,
+			.number = members.numbered ? members.items[first].number : ranks->all.length,
+			.pid = members.items[first].process->pid,
 			.host = facts->moment.host,
 			.recording = recording,
 		};
-		while (end < parts.length && parts.items[end].number == parts.items[first].number)
+		while (end < members.length && members.items[end].number == members.items[first].number)
 			end++;
-		measure(ranks, rank, parts.items + first, end - first);
+		measure(ranks, rank, members.items + first, end - first);
 		list_add(&ranks->all, rank);
 	}
-	free(parts.items);
+	free(members.items);
 }
 
 static void free_group(struct rank_group *group)

@@ -5,16 +5,16 @@
 #include "analysis/ranks/signature.h"
 #include "trace/shape.h"
 
-/* Two are alike if, in each trait, they differ by no more than the sum of these. */
-#define SHARE_OF_TRAIT	0.2
+/* Two are alike if, in each metric, they differ by no more than the sum of these. */
+#define SHARE_OF_METRIC	0.2
 #define SHARE_OF_ALL	0.01	/* of all calls, or of all bytes */
 #define SLACK_CALLS	32
 #define SLACK_BYTES	65536
 
-const char *const trait_keys[NR_TRAITS] = { "reads", "writes", "other_calls", "read_bytes", "write_bytes" };
+const char *const metric_keys[NR_METRICS] = { "reads", "writes", "other_calls", "read_bytes", "write_bytes" };
 
 /* A temporary file's name is random, so only its directory tells anything. */
-static size_t telling_length(const struct file *file)
+static size_t stable_length(const struct file *file)
 {
 	const char *slash = file->created && file->state == FILE_DELETED ? strrchr(file->path, '/') : NULL;
 
@@ -23,15 +23,15 @@ static size_t telling_length(const struct file *file)
 
 char *signature_shape(const struct use *use)
 {
-	return shape_text(use->file->path, telling_length(use->file));
+	return shape_text(use->file->path, stable_length(use->file));
 }
 
 void signature_add(struct signature *signature, struct samples *samples, const struct use *use)
 {
-	unsigned int bucket = shape_hash(use->file->path, telling_length(use->file)) % SIGNATURE_BUCKETS;
+	unsigned int bucket = shape_hash(use->file->path, stable_length(use->file)) % SIGNATURE_BUCKETS;
 	const struct figures *figures = &use->figures;
 	uint64_t calls = figures_calls(figures);
-	const uint64_t amounts[NR_TRAITS] = {
+	const uint64_t amounts[NR_METRICS] = {
 		figures_of(figures, CALL_READ).calls,
 		figures_of(figures, CALL_WRITE).calls,
 		calls - figures_of(figures, CALL_READ).calls - figures_of(figures, CALL_WRITE).calls,
@@ -39,9 +39,9 @@ void signature_add(struct signature *signature, struct samples *samples, const s
 		figures_moved(figures, CALL_WRITE)->bytes,
 	};
 
-	for (int trait = 0; trait < NR_TRAITS; trait++) {
-		signature->total[trait] += (double)amounts[trait];
-		signature->of[trait][bucket] += (double)amounts[trait];
+	for (int metric = 0; metric < NR_METRICS; metric++) {
+		signature->total[metric] += (double)amounts[metric];
+		signature->of[metric][bucket] += (double)amounts[metric];
 	}
 	if (!samples->of[bucket] || calls > figures_calls(&samples->of[bucket]->figures))
 		samples->of[bucket] = use;
@@ -49,37 +49,37 @@ void signature_add(struct signature *signature, struct samples *samples, const s
 
 void signature_blend(struct signature *mean, const struct signature *other, double weight)
 {
-	for (int trait = 0; trait < NR_TRAITS; trait++) {
-		mean->total[trait] += weight * (other->total[trait] - mean->total[trait]);
+	for (int metric = 0; metric < NR_METRICS; metric++) {
+		mean->total[metric] += weight * (other->total[metric] - mean->total[metric]);
 		for (int i = 0; i < SIGNATURE_BUCKETS; i++)
-			mean->of[trait][i] += weight * (other->of[trait][i] - mean->of[trait][i]);
+			mean->of[metric][i] += weight * (other->of[metric][i] - mean->of[metric][i]);
 	}
 }
 
-static double larger_total(const struct signature *a, const struct signature *b, int trait)
+static double larger_total(const struct signature *a, const struct signature *b, int metric)
 {
-	return a->total[trait] > b->total[trait] ? a->total[trait] : b->total[trait];
+	return a->total[metric] > b->total[metric] ? a->total[metric] : b->total[metric];
 }
 
 /* As a multiple of what is allowed. */
-static double distance(const struct signature *a, const struct signature *b, enum trait trait)
+static double distance(const struct signature *a, const struct signature *b, enum metric metric)
 {
-	bool of_bytes = trait >= TRAIT_READ_BYTES;
-	double allowed = SHARE_OF_TRAIT * larger_total(a, b, trait) + (of_bytes ? SLACK_BYTES : SLACK_CALLS);
+	bool of_bytes = metric >= METRIC_READ_BYTES;
+	double allowed = SHARE_OF_METRIC * larger_total(a, b, metric) + (of_bytes ? SLACK_BYTES : SLACK_CALLS);
 	double apart = 0;
 
-	for (int other = 0; other < NR_TRAITS; other++)
-		if ((other >= TRAIT_READ_BYTES) == of_bytes)
+	for (int other = 0; other < NR_METRICS; other++)
+		if ((other >= METRIC_READ_BYTES) == of_bytes)
 			allowed += SHARE_OF_ALL * larger_total(a, b, other);
 	for (int i = 0; i < SIGNATURE_BUCKETS; i++)
-		apart += fabs(a->of[trait][i] - b->of[trait][i]);
+		apart += fabs(a->of[metric][i] - b->of[metric][i]);
 	return apart / allowed;
 }
 
 bool signatures_alike(const struct signature *a, const struct signature *b)
 {
-	for (enum trait trait = 0; trait < NR_TRAITS; trait++)
-		if (distance(a, b, trait) > 1)
+	for (enum metric metric = 0; metric < NR_METRICS; metric++)
+		if (distance(a, b, metric) > 1)
 			return false;
 	return true;
 }
@@ -89,11 +89,11 @@ struct contrast signatures_contrast(const struct signature *a, const struct sign
 	struct contrast most = {};
 	const double *left, *right;
 
-	for (enum trait trait = 1; trait < NR_TRAITS; trait++)
-		if (distance(a, b, trait) > distance(a, b, most.trait))
-			most.trait = trait;
-	left = a->of[most.trait];
-	right = b->of[most.trait];
+	for (enum metric metric = 1; metric < NR_METRICS; metric++)
+		if (distance(a, b, metric) > distance(a, b, most.metric))
+			most.metric = metric;
+	left = a->of[most.metric];
+	right = b->of[most.metric];
 	for (unsigned int i = 1; i < SIGNATURE_BUCKETS; i++)
 		if (fabs(left[i] - right[i]) > fabs(left[most.bucket] - right[most.bucket]))
 			most.bucket = i;

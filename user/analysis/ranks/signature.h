@@ -7,14 +7,14 @@
 
 #define SIGNATURE_BUCKETS	128
 
-enum trait { TRAIT_READS, TRAIT_WRITES, TRAIT_OTHER_CALLS, TRAIT_READ_BYTES, TRAIT_WRITE_BYTES, NR_TRAITS };
+enum metric { METRIC_READS, METRIC_WRITES, METRIC_OTHER_CALLS, METRIC_READ_BYTES, METRIC_WRITE_BYTES, NR_METRICS };
 
-extern const char *const trait_keys[NR_TRAITS];
+extern const char *const metric_keys[NR_METRICS];
 
 /* All zeros is an empty one. */
 struct signature {
-	double total[NR_TRAITS];
-	double of[NR_TRAITS][SIGNATURE_BUCKETS];	/* by the hash of a shape */
+	double total[NR_METRICS];
+	double of[NR_METRICS][SIGNATURE_BUCKETS];	/* by the hash of a shape */
 };
 
 /* For each bucket, its busiest use. They are valid as long as their profile. */
@@ -31,7 +31,7 @@ bool signatures_alike(const struct signature *a, const struct signature *b);
 
 /* Where two differ most. */
 struct contrast {
-	enum trait trait;
+	enum metric metric;
 	unsigned int bucket;
 };
 

@@ -17,7 +17,7 @@
 #define DEFAULT_PATH	"/usr/local/bin:/usr/bin:/bin"
 
 /* Why a child did not get as far as its command. */
-struct mishap {
+struct start_error {
 	int join_error, exec_error;
 };
 
@@ -79,22 +79,22 @@ void child_find(struct child *child, char *const *command)
 }
 
 static _Noreturn void become_command(const struct child *child, const struct tracer *tracer,
-				     const struct relay *relay, int complaints)
+				     const struct relay *relay, int error_pipe)
 {
-	struct mishap mishap = {};
+	struct start_error failure = {};
 
 	relay_undo(relay);
-	mishap.join_error = tracer_join(tracer);
-	if (!mishap.join_error) {
+	failure.join_error = tracer_join(tracer);
+	if (!failure.join_error) {
 		/* Unlike execv(), it hands a script with no #! to the shell. */
 		execvp(child->program, child->command);
-		mishap.exec_error = errno;
+		failure.exec_error = errno;
 	}
-	_exit(write(complaints, &mishap, sizeof(mishap)) > 0 ? EXIT_CANNOT_RUN : EXIT_FAILURE);
+	_exit(write(error_pipe, &failure, sizeof(failure)) > 0 ? EXIT_CANNOT_RUN : EXIT_FAILURE);
 }
 
 /* A pipe must end when the command closes it. All that is our own closes on exec. */
-static void let_go_of_inherited(void)
+static void close_inherited(void)
 {
 	DIR *descriptors = opendir("/proc/self/fd");
 	const struct dirent *entry;
@@ -113,29 +113,29 @@ static void let_go_of_inherited(void)
 
 void child_start(struct child *child, const struct tracer *tracer, const struct relay *relay)
 {
-	struct mishap mishap = {};
-	int complaints[2];
+	struct start_error failure = {};
+	int error_pipe[2];
 
-	if (pipe2(complaints, O_CLOEXEC))
+	if (pipe2(error_pipe, O_CLOEXEC))
 		err(EXIT_FAILURE, "cannot make a pipe");
 	child->pid = fork();
 	if (child->pid < 0)
 		err(EXIT_FAILURE, "cannot start %s", quoted_path(*child->command));
 	if (!child->pid)
-		become_command(child, tracer, relay, complaints[1]);
+		become_command(child, tracer, relay, error_pipe[1]);
 
-	close(complaints[1]);
-	if (read(complaints[0], &mishap, sizeof(mishap)) > 0)
+	close(error_pipe[1]);
+	if (read(error_pipe[0], &failure, sizeof(failure)) > 0)
 		waitpid(child->pid, NULL, 0);
-	close(complaints[0]);
-	if (mishap.join_error)
+	close(error_pipe[0]);
+	if (failure.join_error)
 		errx(EXIT_FAILURE, "cannot trace %s: %s", quoted_path(*child->command),
-		     mishap.join_error == EUSERS ? "too many traces follow it already" :
-						   strerror(mishap.join_error));
-	if (mishap.exec_error)
-		refuse_command(*child->command, mishap.exec_error);
+		     failure.join_error == EUSERS ? "too many traces follow it already" :
+						   strerror(failure.join_error));
+	if (failure.exec_error)
+		refuse_command(*child->command, failure.exec_error);
 	free(child->program);
-	let_go_of_inherited();
+	close_inherited();
 }
 
 bool child_has_exited(struct child *child)

@@ -44,7 +44,7 @@ static void put_transfers(struct jsonl *json, const struct figures *figures, enu
 
 	put_count(json, keys[way].bytes, moved->bytes, zeros);
 	put_count(json, keys[way].small, moved->small, zeros);
-	put_count(json, keys[way].random, moved->leaps, zeros);
+	put_count(json, keys[way].random, moved->random, zeros);
 	if (moved->sizes.length || zeros)
 		put_bins(json, keys[way].sizes, &moved->sizes);
 }

@@ -14,7 +14,7 @@
 #include "lib/util.h"
 
 /* A scheduler signals a job's processes one after another. */
-#define WITNESS_PATIENCE_NS	(50 * 1000 * 1000)
+#define WITNESS_WAIT_NS	(50 * 1000 * 1000)
 
 static bool asks_for_end(int number)
 {
@@ -33,9 +33,9 @@ static void fill_relayed(sigset_t *set)
 		sigdelset(set, own[i]);
 }
 
-static _Noreturn void testify(int socket)
+static _Noreturn void run_witness(int socket)
 {
-	const struct timespec patience = { .tv_nsec = WITNESS_PATIENCE_NS };
+	const struct timespec timeout = { .tv_nsec = WITNESS_WAIT_NS };
 	sigset_t set;
 	char byte;
 
@@ -48,7 +48,7 @@ static _Noreturn void testify(int socket)
 	while (read(0, &byte, 1) == 1) {
 		sigemptyset(&set);
 		sigaddset(&set, byte);
-		byte = (char)(sigtimedwait(&set, NULL, &patience) > 0);
+		byte = (char)(sigtimedwait(&set, NULL, &timeout) > 0);
 		if (write(0, &byte, 1) != 1)
 			break;
 	}
@@ -65,7 +65,7 @@ static void start_witness(struct relay *relay)
 	if (relay->witness_pid < 0)
 		err(EXIT_FAILURE, "cannot start a process");
 	if (!relay->witness_pid)
-		testify(ends[1]);
+		run_witness(ends[1]);
 	close(ends[1]);
 	relay->witness = ends[0];
 }

@@ -10,11 +10,11 @@
 #include "analysis/findings/findings.h"
 #include "cli/config.h"
 #include "cmd/run/child.h"
+#include "cmd/run/describe.h"
 #include "cmd/run/events.h"
-#include "cmd/run/facts.h"
+#include "cmd/run/muting.h"
 #include "cmd/run/run.h"
 #include "cmd/run/settings.h"
-#include "cmd/run/steering.h"
 #include "cmd/run/supervisor.h"
 #include "cmd/run/target.h"
 #include "lib/clock.h"
@@ -37,8 +37,8 @@ struct run {
 	struct inference *inference;	/* NULL without --leads */
 	struct event_printer printer;
 	struct profile *profile;
-	struct facts facts;
-	struct run_facts told;	/* all that the report needs beside the profile */
+	struct describer describer;
+	struct run_facts facts;	/* all that the report needs beside the profile */
 	struct outcome outcome;
 	bool busy;	/* the last read was large, so the next must not wait */
 	bool over, damaged;
@@ -88,10 +88,10 @@ static void find_subject(struct run *run)
 		target_find_job(&run->target, settings->job);
 	else
 		target_find_process(&run->target, settings->pid);
-	run->facts.attached = !settings->command;
-	run->told.command = settings->command;
-	run->told.job = run->target.job;
-	run->told.pid = settings->pid;
+	run->describer.attached = !settings->command;
+	run->facts.command = settings->command;
+	run->facts.job = run->target.job;
+	run->facts.pid = settings->pid;
 }
 
 static struct trace_sink *first_sink(struct run *run)
@@ -125,32 +125,32 @@ static void open_trace(struct run *run)
 		.cgroup_depth = run->target.cgroup_depth,
 	};
 
-	site_measure(&run->told.site);
-	run->told.site.thresholds = settings->thresholds.lines;
-	node_measure_tracer(&run->told.site.node);
-	run->told.max_uses = settings->max_rows;
-	run->told.max_bytes = plan.row_bytes;
-	run->told.tape_bytes = plan.tape_bytes;
-	run->told.launch = settings->launch;
-	run->told.leads = settings->leads;
-	run->told.unfolded = settings->events;
+	site_measure(&run->facts.site);
+	run->facts.site.thresholds = settings->thresholds.lines;
+	node_measure_tracer(&run->facts.site.node);
+	run->facts.max_uses = settings->max_rows;
+	run->facts.max_bytes = plan.row_bytes;
+	run->facts.history_bytes = plan.history_bytes;
+	run->facts.launch = settings->launch;
+	run->facts.leads = settings->leads;
+	run->facts.unfolded = settings->events;
 	tracer_open(&run->tracer, &request);
-	run->profile = profile_new(run->told.site.node.small_bytes, settings->max_rows, plan.row_bytes);
+	run->profile = profile_new(run->facts.site.node.small_bytes, settings->max_rows, plan.row_bytes);
 	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads);
-	inference_limit(run->inference, plan.tape_bytes);
+	inference_limit(run->inference, plan.history_bytes);
 	trace_decoder_forget_names(run->decoder, ixstat_name_window(run->tracer.capacity));
 	if (settings->record || settings->leads)
-		run_facts_begin(&run->told);
+		run_facts_begin(&run->facts);
 	if (settings->record)
-		run->facts.writer = run_writer_new(settings->record, settings->force, &run->told);
-	run_writer_limit(run->facts.writer, plan.frame_bytes);
+		run->describer.writer = run_writer_new(settings->record, settings->force, &run->facts);
+	run_writer_limit(run->describer.writer, plan.frame_bytes);
 }
 
 static void read_trace(struct run *run)
 {
 	size_t size = run->over ? 0 : tracer_read(&run->tracer);
 
-	run_writer_trace(run->facts.writer, run->tracer.records, size);
+	run_writer_trace(run->describer.writer, run->tracer.records, size);
 	run->over = !size;
 	run->busy = size > run->tracer.capacity / 4;
 	if (!run->damaged && !trace_decode(run->decoder, run->tracer.records, size)) {
@@ -158,8 +158,8 @@ static void read_trace(struct run *run)
 		run->damaged = true;
 	}
 	if (run->inference)
-		steer(inference_cast(run->inference), &run->tracer);
-	facts_gather(&run->facts, run->profile);
+		muting_update(inference_threads(run->inference), &run->tracer);
+	describe_new(&run->describer, run->profile);
 	if (run->settings.events)
 		fflush(run->output);
 }
@@ -193,7 +193,7 @@ static void follow_command(struct run *run)
 	if (run->supervisor >= 0)
 		close(run->supervisor);
 	run->supervisor = -1;
-	run->told.status = run->child.status;
+	run->facts.status = run->child.status;
 }
 
 /* Returns whether it ended by itself. */
@@ -243,12 +243,12 @@ static void follow(struct run *run)
 		follow_command(run);
 	else
 		ended = follow_target(run, start_ns);
-	run->told.elapsed_ns = monotonic_ns() - start_ns;
-	run->told.ended = true;
+	run->facts.elapsed_ns = monotonic_ns() - start_ns;
+	run->facts.ended = true;
 	if (ended)
 		linger(run);
-	run->told.reader_ns = own_cpu_ns() - start_cpu_ns;
-	run->profile->reader_ns = run->told.reader_ns;
+	run->facts.reader_ns = own_cpu_ns() - start_cpu_ns;
+	run->profile->reader_ns = run->facts.reader_ns;
 	tracer_stop(&run->tracer);
 	while (!run->over)
 		read_trace(run);
@@ -256,35 +256,35 @@ static void follow(struct run *run)
 	status = *trace_decoder_status(run->decoder);
 	trace_decoder_finish(run->decoder);
 	inference_finish(run->inference, &status);
-	facts_gather(&run->facts, run->profile);
+	describe_new(&run->describer, run->profile);
 	profile_finish(run->profile, &status);
 }
 
 static void find_ranks(struct run *run)
 {
-	ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, &run->told, run->profile);
+	ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, &run->facts, run->profile);
 	ranks_finish(&run->outcome.ranks);
 }
 
 /* Returns false if it could not be written. */
 static bool write_report(struct run *run)
 {
-	const struct run_facts *told = &run->told;
+	const struct run_facts *facts = &run->facts;
 
 	run->outcome = (struct outcome){
 		.profile = run->profile,
-		.command = told->command,
-		.job = told->job,
-		.pid = told->pid,
-		.leads = told->leads,
-		.unfinished = !told->ended,
-		.status = told->status,
-		.elapsed_ns = told->elapsed_ns,
+		.command = facts->command,
+		.job = facts->job,
+		.pid = facts->pid,
+		.leads = facts->leads,
+		.unfinished = !facts->ended,
+		.status = facts->status,
+		.elapsed_ns = facts->elapsed_ns,
 	};
-	if (told->leads)
+	if (facts->leads)
 		find_ranks(run);
-	findings_of_run(&run->outcome.findings, run->profile, &told->site.node, &run->settings.thresholds);
-	gaps_of_run(&run->outcome.gaps, run->profile, told->command, &run->settings.thresholds);
+	findings_of_run(&run->outcome.findings, run->profile, &facts->site.node, &run->settings.thresholds);
+	gaps_of_run(&run->outcome.gaps, run->profile, facts->command, &run->settings.thresholds);
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)
 		outcome_print_json(run->output, &run->outcome);
@@ -314,7 +314,7 @@ static int report_again(struct run *run)
 	run->profile = run_reader_new_profile(&reader);
 	reader.shows_progress = !run->settings.events;
 	run_reader_play(&reader, first_sink(run), run->profile);
-	run->told = reader.facts;
+	run->facts = reader.facts;
 	return write_report(run) ? verdict(run) : EXIT_FAILURE;
 }
 
@@ -335,7 +335,7 @@ int run_main(int argc, char **argv)
 	follow(&run);
 	relay_close(&run.relay);
 
-	written = run_writer_finish(run.facts.writer, &run.told);
+	written = run_writer_finish(run.describer.writer, &run.facts);
 	written &= write_report(&run);
 	if (run.outcome.status)
 		exit_as(run.outcome.status);

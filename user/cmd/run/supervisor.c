@@ -21,7 +21,7 @@ static void wait_for_signals(const struct relay *relay, pid_t receiver, int time
 		relay_pass(relay, receiver);
 }
 
-static bool tell(int socket, int message, int flags)
+static bool send_message(int socket, int message, int flags)
 {
 	return send(socket, &message, sizeof(message), MSG_NOSIGNAL | flags) > 0;
 }
@@ -38,20 +38,20 @@ static _Noreturn void supervise(struct child *child, struct relay *relay, int so
 				bool gate)
 {
 	int status = 0;
-	bool told;
+	bool sent;
 
 	while (!child_has_exited(child)) {
-		tell(socket, STILL_RUNNING, MSG_DONTWAIT);
+		send_message(socket, STILL_RUNNING, MSG_DONTWAIT);
 		wait_for_signals(relay, child->pid, TRACER_POLL_MS);
 	}
 	/* What has come by now was meant for the command. */
 	relay_pass(relay, 0);
-	told = tell(socket, child->status, 0);
+	sent = send_message(socket, child->status, 0);
 	while (!waitpid(reader, &status, WNOHANG))
 		wait_for_signals(relay, reader, -1);
 	relay_close(relay);
 
-	if (!told || was_killed(status, child->status)) {
+	if (!sent || was_killed(status, child->status)) {
 		warnx("there is no report: the reader of the trace ended early (%s)%s", status_words(status).text,
 		      WTERMSIG(status) == SIGKILL ? ", as it does first when memory runs out" : "");
 		status = W_EXITCODE(gate ? EXIT_FAILURE : EXIT_SUCCESS, 0);

@@ -3,7 +3,7 @@
 #include <argz.h>
 #include <string.h>
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/context.h"
 #include "cmd/run/misses.h"
 #include "cmd/run/outcome.h"
 #include "cmd/run/tree.h"
@@ -14,7 +14,7 @@
 #define NUMBERS_WIDTH	37
 #define DETAIL_INDENT	7
 #define NOTABLE_SHARE	0.05	/* of busy time */
-#define MIN_LEAPS	16	/* for a file to be marked as random */
+#define MIN_RANDOM	16	/* for a file to be marked as random */
 
 static void print_subject(FILE *file, const struct outcome *outcome, size_t width)
 {
@@ -109,7 +109,7 @@ static void print_transfers(FILE *file, const struct profile *profile, enum call
 	fprintf(file, " of %s: %s small, %s random",
 		plural_words(exact(&profile->status.total, bytes, moved->bytes), "byte", "bytes").text,
 		count_words(exact(&profile->status.total, small, moved->small)).text,
-		count_words(moved->leaps).text);
+		count_words(moved->random).text);
 }
 
 static void print_kind(FILE *file, const struct profile *profile, enum call_kind kind)
@@ -170,15 +170,15 @@ static void print_sizes(FILE *file, const struct figures *figures, size_t width)
 static struct words mark_words(const struct file *file, const struct figures *figures)
 {
 	uint64_t transfers = figures_of(figures, CALL_READ).calls + figures_of(figures, CALL_WRITE).calls;
-	uint64_t leaps = figures_moved(figures, CALL_READ)->leaps +
-			 figures_moved(figures, CALL_WRITE)->leaps;
+	uint64_t at_random = figures_moved(figures, CALL_READ)->random +
+			 figures_moved(figures, CALL_WRITE)->random;
 	struct words words = {};
 
 	if (file->state == FILE_DELETED && file->copies > 1)
 		sprintf(words.text, " (%.5s deleted)", count_words(file->copies).text);
 	else if (file->state == FILE_DELETED)
 		strcpy(words.text, " (deleted)");
-	else if (leaps >= MIN_LEAPS && leaps > transfers / 2)
+	else if (at_random >= MIN_RANDOM && at_random > transfers / 2)
 		strcpy(words.text, " (random)");
 	return words;
 }

@@ -65,7 +65,7 @@ static void add_member(struct branch *branch, const struct process *process)
 }
 
 /* Parents come before their children, in the queue and among the branches. */
-static void grow(struct list *branches, struct branch *trunk, const struct profile *profile)
+static void grow(struct list *branches, struct branch *root, const struct profile *profile)
 {
 	struct branch **branch_of = must(calloc(profile->processes.length + 1, sizeof(void *)));
 	struct process *process, *child;
@@ -77,7 +77,7 @@ static void grow(struct list *branches, struct branch *trunk, const struct profi
 	for (size_t next = 0; next < queue.length; next++) {
 		process = queue.items[next];
 		branch_of[process->id] =
-			branch_for(branches, process->parent ? branch_of[process->parent->id] : trunk,
+			branch_for(branches, process->parent ? branch_of[process->parent->id] : root,
 				   process);
 		add_member(branch_of[process->id], process);
 		list_for_each(child, &process->children)
@@ -94,7 +94,7 @@ static int compare_weights(const void *left, const void *right)
 	return compare_numbers(b->weight, a->weight) ?: compare_numbers(a->first->id, b->first->id);
 }
 
-static struct words fate_words(const struct branch *branch)
+static struct words ending_note(const struct branch *branch)
 {
 	const struct process *first = branch->first;
 
@@ -105,16 +105,16 @@ static struct words fate_words(const struct branch *branch)
 
 static void print_branch(FILE *file, const struct branch *branch, size_t width)
 {
-	struct words fate = fate_words(branch);
+	struct words ending = ending_note(branch);
 	int indent = 2 * (branch->depth - 1);
-	char note[2 * sizeof(fate.text) + 8] = "", *at = note;
+	char note[2 * sizeof(ending.text) + 8] = "", *at = note;
 
 	if (branch->processes > 1)
 		at += sprintf(at, " x%s", count_words(branch->processes).text);
 	else if (branch->first->pid)
 		at += sprintf(at, " %u", branch->first->pid);
-	if (*fate.text)
-		sprintf(at, " (%s)", fate.text);
+	if (*ending.text)
+		sprintf(at, " (%s)", ending.text);
 	fprintf(file, "%5s %5s %5s %5s %5s%c %*s", time_words(branch->cpu_ns).text,
 		time_words(branch->file_ns).text, count_words(branch->calls).text,
 		count_words(branch->read_bytes).text, count_words(branch->write_bytes).text,
@@ -124,11 +124,11 @@ static void print_branch(FILE *file, const struct branch *branch, size_t width)
 	fprintf(file, "%s\n", note);
 }
 
-static void print_branches(FILE *file, struct branch *trunk, size_t width)
+static void print_branches(FILE *file, struct branch *root, size_t width)
 {
 	struct list stack = {};
 
-	list_add(&stack, trunk);
+	list_add(&stack, root);
 	while (stack.length) {
 		struct branch *branch = stack.items[--stack.length];
 
@@ -145,11 +145,11 @@ static void print_branches(FILE *file, struct branch *trunk, size_t width)
 /* A branch outweighs each one below it, so the heaviest still form a tree. */
 void print_tree(FILE *file, const struct profile *profile, const struct outcome_style *style)
 {
-	struct branch trunk = {}, *branch;
+	struct branch root = {}, *branch;
 	struct list branches = {};
 	uint64_t left_out = 0, rank = 0;
 
-	grow(&branches, &trunk, profile);
+	grow(&branches, &root, profile);
 	list_sort(&branches, compare_weights);
 	list_for_each(branch, &branches) {
 		branch->shown = rank++ < style->top;
@@ -157,7 +157,7 @@ void print_tree(FILE *file, const struct profile *profile, const struct outcome_
 	}
 	if (branches.length)
 		fputs("\n  cpu files calls rbyte wbyte  PROCESS\n", file);
-	print_branches(file, &trunk, style->width);
+	print_branches(file, &root, style->width);
 	if (left_out)
 		fprintf(file, "%*sand %s more\n", NUMBERS_WIDTH, "", count_words(left_out).text);
 	list_free(&branches);

@@ -5,25 +5,25 @@
  */
 #include <string.h>
 
-#include "trace/leads/filling.h"
 #include "trace/leads/inference.h"
+#include "trace/leads/synthesize.h"
 
 #define MAX_WAIT_NS	(10 * NS_PER_SECOND)
 #define MAX_WAITING	(1 << 18)
 
-enum { OF_LEAD, OWN, NR_TAPES };
+enum { OF_LEAD, OWN, NR_HISTORIES };
 
 struct pending_gap {
 	struct trace_gap gap;
 	struct loop *loop;	/* held, if it explains the gap */
 	uint32_t at;
-	struct performer *lead;	/* held; may be NULL */
-	uint64_t ended[NR_TAPES], searched[NR_TAPES];	/* the tapes' ends when it came, and since */
+	struct tracked_thread *lead;	/* held; may be NULL */
+	uint64_t ended[NR_HISTORIES], searched[NR_HISTORIES];	/* the histories' ends when it came, and since */
 };
 
 struct event {
 	struct event *next;
-	struct performer *performer;
+	struct tracked_thread *thread;
 	enum { BEGINNING, CALL, GAP, END } type;
 	union {
 		struct trace_call call;	/* its names are held */
@@ -34,50 +34,50 @@ struct event {
 
 struct inference {
 	struct trace_sink sink;
-	struct filler filler;
-	struct cast cast;
+	struct synthesizer synthesizer;
+	struct thread_table threads;
 	struct event *first, *last;
 	size_t waiting;
 	uint64_t now_ns;
 };
 
-static const struct tape *tape_of(const struct event *event, int which)
+static const struct call_history *history_of(const struct event *event, int which)
 {
-	static const struct tape none;
+	static const struct call_history none;
 
 	if (which == OWN)
-		return &event->performer->tape;
-	return event->gap.lead ? &event->gap.lead->tape : &none;
+		return &event->thread->history;
+	return event->gap.lead ? &event->gap.lead->history : &none;
 }
 
-/* Waiting longer would cost too much, or the tapes would lose what later gaps need. */
+/* Waiting longer would cost too much, or the histories would lose what later gaps need. */
 static bool is_due(const struct inference *inference, const struct event *event)
 {
-	for (int i = 0; i < NR_TAPES; i++)
-		if (tape_of(event, i)->end - event->gap.ended[i] > TAPE_MOVES / 2)
+	for (int i = 0; i < NR_HISTORIES; i++)
+		if (history_of(event, i)->end - event->gap.ended[i] > HISTORY_CALLS / 2)
 			return true;
 	return inference->waiting > MAX_WAITING || inference->now_ns == UINT64_MAX ||
 	       inference->now_ns - event->gap.gap.ended_ns > MAX_WAIT_NS;
 }
 
-static bool search(struct event *event, uint64_t after, struct passage *found)
+static bool search(struct event *event, uint64_t after, struct match *found)
 {
 	struct pending_gap *pending = &event->gap;
 
-	for (int i = 0; i < NR_TAPES; i++) {
-		if (tape_search(tape_of(event, i), pending->searched[i], &pending->gap, after, found))
+	for (int i = 0; i < NR_HISTORIES; i++) {
+		if (call_history_search(history_of(event, i), pending->searched[i], &pending->gap, after, found))
 			return true;
-		pending->searched[i] = tape_of(event, i)->end;
+		pending->searched[i] = history_of(event, i)->end;
 	}
 	return false;
 }
 
-/* At the last, a passage will do whatever came before it. */
-static bool find_passage(struct event *event, bool due, struct passage *found)
+/* At the last, a match will do whatever came before it. */
+static bool find_match(struct event *event, bool due, struct match *found)
 {
-	if (search(event, event->performer->last_kind, found))
+	if (search(event, event->thread->last_kind, found))
 		return true;
-	if (!due || !event->performer->last_kind)
+	if (!due || !event->thread->last_kind)
 		return false;
 	memset(event->gap.searched, 0, sizeof(event->gap.searched));
 	return search(event, 0, found);
@@ -90,56 +90,56 @@ static bool fill(struct inference *inference, struct event *event)
 	uint64_t calls = ixstat_gap_calls(pending->gap.sums);
 	bool too_long = calls > IXSTAT_GAP_CALLS, due = too_long || is_due(inference, event);
 	const struct loop *loop = pending->loop;
-	struct move moves[IXSTAT_GAP_CALLS];
-	struct passage passage = {};
+	struct call_pattern patterns[IXSTAT_GAP_CALLS];
+	struct match match = {};
 
-	if (!loop && (too_long || !find_passage(event, due, &passage))) {
+	if (!loop && (too_long || !find_match(event, due, &match))) {
 		if (due)
-			fill_blindly(&inference->filler, event->performer, &pending->gap);
+			synthesize_evenly(&inference->synthesizer, event->thread, &pending->gap);
 		return due;
 	}
 	for (uint64_t i = 0; i < calls; i++)
-		moves[i] = loop ? loop->moves[(pending->at + i) % loop->length] :
-				  *tape_at(passage.tape, passage.at + i);
-	fill_from_moves(&inference->filler, event->performer, &pending->gap, moves);
+		patterns[i] = loop ? loop->patterns[(pending->at + i) % loop->length] :
+				  *call_history_at(match.history, match.at + i);
+	synthesize_from_patterns(&inference->synthesizer, event->thread, &pending->gap, patterns);
 	return true;
 }
 
-static void hand_on_call(struct inference *inference, struct performer *performer, struct trace_call *call)
+static void deliver_call(struct inference *inference, struct tracked_thread *thread, struct trace_call *call)
 {
-	struct move move = roles_learn(&performer->household->behind, call, call->count - 1);
+	struct call_pattern pattern = open_files_note_call(&thread->process->behind, call, call->count - 1);
 
-	performer->last_kind = move.kind;
-	call->thread = &performer->thread;
-	inference->filler.sink->call(inference->filler.sink, call);
+	thread->last_kind = pattern.kind;
+	call->thread = &thread->info;
+	inference->synthesizer.sink->call(inference->synthesizer.sink, call);
 	trace_name_release(call->name);
 	trace_name_release(call->other);
 }
 
 /* Returns false if it has to wait. */
-static bool hand_on(struct inference *inference, struct event *event)
+static bool deliver(struct inference *inference, struct event *event)
 {
-	struct performer *performer = event->performer;
-	struct trace_sink *sink = inference->filler.sink;
+	struct tracked_thread *thread = event->thread;
+	struct trace_sink *sink = inference->synthesizer.sink;
 
 	switch (event->type) {
 	case BEGINNING:
-		sink->begin(sink, &performer->thread);
+		sink->begin(sink, &thread->info);
 		break;
 	case CALL:
-		hand_on_call(inference, performer, &event->call);
+		deliver_call(inference, thread, &event->call);
 		break;
 	case GAP:
 		if (!fill(inference, event))
 			return false;
 		loop_release(event->gap.loop);
-		cast_release(&inference->cast, event->gap.lead);
+		threads_release(&inference->threads, event->gap.lead);
 		break;
 	case END:
-		memcpy(performer->thread.comm, event->comm, COMM_SIZE);
-		sink->end(sink, &performer->thread);
-		cast_leave_household(&inference->cast, performer);
-		cast_release(&inference->cast, performer);
+		memcpy(thread->info.comm, event->comm, COMM_SIZE);
+		sink->end(sink, &thread->info);
+		threads_leave_process(&inference->threads, thread);
+		threads_release(&inference->threads, thread);
 		break;
 	}
 	return true;
@@ -149,7 +149,7 @@ static void drain(struct inference *inference)
 {
 	struct event *event;
 
-	while ((event = inference->first) && hand_on(inference, event)) {
+	while ((event = inference->first) && deliver(inference, event)) {
 		inference->first = event->next;
 		inference->waiting--;
 		free(event);
@@ -161,7 +161,7 @@ static void take(struct inference *inference, struct event *event, uint64_t time
 	struct event *copy;
 
 	inference->now_ns = max_u64(inference->now_ns, time_ns);
-	if (!inference->first && hand_on(inference, event))
+	if (!inference->first && deliver(inference, event))
 		return;
 	copy = memdup(event, sizeof(*copy));
 	*(inference->first ? &inference->last->next : &inference->first) = copy;
@@ -170,53 +170,53 @@ static void take(struct inference *inference, struct event *event, uint64_t time
 	drain(inference);
 }
 
-static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
+static void on_begin(struct trace_sink *sink, struct trace_thread *info)
 {
 	struct inference *inference = container_of(sink, struct inference, sink);
-	struct event event = { .performer = cast_add(&inference->cast, thread), .type = BEGINNING };
+	struct event event = { .thread = threads_add(&inference->threads, info), .type = BEGINNING };
 
-	thread->memo = event.performer;
-	take(inference, &event, thread->began_ns);
+	info->memo = event.thread;
+	take(inference, &event, info->began_ns);
 }
 
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
 {
 	struct inference *inference = container_of(sink, struct inference, sink);
-	struct event event = { .performer = call->thread->memo, .type = CALL, .call = *call };
+	struct event event = { .thread = call->thread->memo, .type = CALL, .call = *call };
 
 	trace_name_hold(call->name);
 	trace_name_hold(call->other);
-	cast_note_call(&inference->cast, event.performer, call);
+	threads_note_call(&inference->threads, event.thread, call);
 	take(inference, &event, call->ended_ns);
 }
 
 static void on_gap(struct trace_sink *sink, const struct trace_gap *gap)
 {
 	struct inference *inference = container_of(sink, struct inference, sink);
-	struct event event = { .performer = gap->thread->memo, .type = GAP, .gap.gap = *gap };
+	struct event event = { .thread = gap->thread->memo, .type = GAP, .gap.gap = *gap };
 
 	if (!ixstat_gap_calls(gap->sums))
 		return;
-	event.gap.loop = cast_note_gap(&inference->cast, event.performer, gap, &event.gap.at);
-	event.gap.lead = performer_hold(event.performer->lead);
-	for (int i = 0; i < NR_TAPES; i++)
-		event.gap.ended[i] = tape_of(&event, i)->end;
+	event.gap.loop = threads_note_gap(&inference->threads, event.thread, gap, &event.gap.at);
+	event.gap.lead = thread_hold(event.thread->lead);
+	for (int i = 0; i < NR_HISTORIES; i++)
+		event.gap.ended[i] = history_of(&event, i)->end;
 	take(inference, &event, gap->ended_ns);
 }
 
-static void on_end(struct trace_sink *sink, struct trace_thread *thread)
+static void on_end(struct trace_sink *sink, struct trace_thread *info)
 {
 	struct inference *inference = container_of(sink, struct inference, sink);
-	struct event event = { .performer = thread->memo, .type = END };
-	struct trace_thread *copy = &event.performer->thread;
+	struct event event = { .thread = info->memo, .type = END };
+	struct trace_thread *copy = &event.thread->info;
 
-	copy->ended_ns = thread->ended_ns;
-	copy->ending = thread->ending;
-	copy->status = thread->status;
-	copy->counts = thread->counts;
-	memcpy(event.comm, thread->comm, COMM_SIZE);
-	cast_note_end(&inference->cast, event.performer);
-	take(inference, &event, thread->ended_ns);
+	copy->ended_ns = info->ended_ns;
+	copy->ending = info->ending;
+	copy->status = info->status;
+	copy->counts = info->counts;
+	memcpy(event.comm, info->comm, COMM_SIZE);
+	threads_note_end(&inference->threads, event.thread);
+	take(inference, &event, info->ended_ns);
 }
 
 struct trace_decoder *inference_start(struct inference **started, struct trace_sink *sink, bool gaps)
@@ -228,21 +228,21 @@ struct trace_decoder *inference_start(struct inference **started, struct trace_s
 	if (!inference)
 		return decoder;
 	inference->sink = (struct trace_sink){ on_begin, on_call, on_end };
-	inference->filler = (struct filler){ .cast = &inference->cast, .sink = sink };
-	cast_init(&inference->cast);
+	inference->synthesizer = (struct synthesizer){ .threads = &inference->threads, .sink = sink };
+	threads_init(&inference->threads);
 	trace_decoder_send_gaps(decoder, on_gap);
 	return decoder;
 }
 
-void inference_limit(struct inference *inference, uint64_t tape_bytes)
+void inference_limit(struct inference *inference, uint64_t history_bytes)
 {
-	if (inference && tape_bytes)
-		inference->cast.tape_room = min_u64(inference->cast.tape_room, tape_bytes);
+	if (inference && history_bytes)
+		inference->threads.history_room = min_u64(inference->threads.history_room, history_bytes);
 }
 
-struct cast *inference_cast(struct inference *inference)
+struct thread_table *inference_threads(struct inference *inference)
 {
-	return &inference->cast;
+	return &inference->threads;
 }
 
 void inference_finish(struct inference *inference, struct trace_status *status)
@@ -251,7 +251,7 @@ void inference_finish(struct inference *inference, struct trace_status *status)
 		return;
 	inference->now_ns = UINT64_MAX;
 	drain(inference);
-	status->inferred = inference->filler.inferred;
-	status->unplaced = inference->filler.unplaced;
+	status->inferred = inference->synthesizer.inferred;
+	status->unplaced = inference->synthesizer.unplaced;
 	free(inference);
 }

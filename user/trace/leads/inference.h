@@ -7,19 +7,19 @@
 #define IXSTAT_LEADS_INFERENCE_H
 
 #include "trace/decoder.h"
-#include "trace/leads/cast.h"
+#include "trace/leads/threads.h"
 
 struct inference;
 
 /* Returns a decoder for @sink. Sets *@inference, to NULL unless the trace may have @gaps. */
 struct trace_decoder *inference_start(struct inference **inference, struct trace_sink *sink, bool gaps);
 
-/* Lowers the bytes that the threads' tapes may take, unless @tape_bytes is 0. Takes NULL. */
-void inference_limit(struct inference *inference, uint64_t tape_bytes);
+/* Lowers the bytes that the threads' histories may take, unless @history_bytes is 0. Takes NULL. */
+void inference_limit(struct inference *inference, uint64_t history_bytes);
 
-struct cast *inference_cast(struct inference *inference);
+struct thread_table *inference_threads(struct inference *inference);
 
-/* After the decoder has finished. Hands on what is left, completes @status and frees it. Takes NULL. */
+/* After the decoder has finished. Delivers what is left, completes @status and frees it. Takes NULL. */
 void inference_finish(struct inference *inference, struct trace_status *status);
 
 #endif

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A call, less all that differs from rank to rank and from step to step. */
-#ifndef IXSTAT_LEADS_MOVE_H
-#define IXSTAT_LEADS_MOVE_H
+#ifndef IXSTAT_LEADS_CALL_PATTERN_H
+#define IXSTAT_LEADS_CALL_PATTERN_H
 
 #include "trace/event.h"
 
 /* Only a read, a write or a seek has more than its kind and op. */
-struct move {
+struct call_pattern {
 	uint64_t kind;		/* a hash of all but the jump */
 	int64_t jump;		/* from where the last call on its file ended */
-	uint32_t role;		/* of that file in its process */
+	uint32_t file_id;		/* of that file in its process */
 	uint32_t bytes;
 	enum ixstat_op op;
 };
 
 /* In place of a sum: a call that is told even by a muted thread. */
-#define ALWAYS_TOLD	IXSTAT_NR_GAP_SUMS
+#define ALWAYS_TRACED	IXSTAT_NR_GAP_SUMS
 
 /* The sum that counts such a call. */
 static inline unsigned int sum_of_op(enum ixstat_op op)
@@ -24,7 +24,7 @@ static inline unsigned int sum_of_op(enum ixstat_op op)
 		return IXSTAT_GAP_READS;
 	if (op == IXSTAT_OP_WRITE || op == IXSTAT_OP_PWRITE)
 		return IXSTAT_GAP_WRITES;
-	return op == IXSTAT_OP_SEEK ? IXSTAT_GAP_SEEKS : ALWAYS_TOLD;
+	return op == IXSTAT_OP_SEEK ? IXSTAT_GAP_SEEKS : ALWAYS_TRACED;
 }
 
 static inline unsigned int bytes_sum(unsigned int sum)
@@ -32,7 +32,7 @@ static inline unsigned int bytes_sum(unsigned int sum)
 	return sum == IXSTAT_GAP_READS ? IXSTAT_GAP_READ_BYTES : IXSTAT_GAP_WRITE_BYTES;
 }
 
-static inline bool moves_equal(const struct move *a, const struct move *b)
+static inline bool patterns_equal(const struct call_pattern *a, const struct call_pattern *b)
 {
 	return a->kind == b->kind && a->jump == b->jump;
 }

@@ -15,7 +15,7 @@
 #define SHARE_OF_ELAPSED	0.05
 #define LEAST_NS		(NS_PER_SECOND / 100)
 
-static const char *const trait_words[NR_TRAITS] = {
+static const char *const metric_words[NR_METRICS] = {
 	"reads", "writes", "other calls", "bytes read", "bytes written",
 };
 
@@ -26,7 +26,7 @@ static bool is_rare(const struct ranks *ranks, const struct rank_group *group)
 	return !group || group->members.length <= max_u64(ranks->all.length / RANKS_PER_OUTLIER, 1);
 }
 
-static void call_outlier(struct ranks *ranks, struct rank *rank)
+static void mark_outlier(struct ranks *ranks, struct rank *rank)
 {
 	const struct rank_group *own = rank->group, *usual = ranks->groups.items[0];
 	struct contrast where;
@@ -39,10 +39,10 @@ static void call_outlier(struct ranks *ranks, struct rank *rank)
 		return;
 	}
 	where = signatures_contrast(&own->mean, &usual->mean);
-	amount = own->mean.of[where.trait][where.bucket];
-	usual_amount = usual->mean.of[where.trait][where.bucket];
+	amount = own->mean.of[where.metric][where.bucket];
+	usual_amount = usual->mean.of[where.metric][where.bucket];
 	say(&rank->why, "%s %s on %s, where the largest group has %s",
-	    count_words(whole_ns(amount + 0.5)).text, trait_words[where.trait],
+	    count_words(whole_ns(amount + 0.5)).text, metric_words[where.metric],
 	    (amount > usual_amount ? own : usual)->shapes[where.bucket] ?: "various files",
 	    count_words(whole_ns(usual_amount + 0.5)).text);
 }
@@ -59,7 +59,7 @@ static void find_outliers(struct ranks *ranks)
 		return;
 	list_for_each(rank, &ranks->all)
 		if (is_rare(ranks, rank->group))
-			call_outlier(ranks, rank);
+			mark_outlier(ranks, rank);
 }
 
 static int compare_times(const void *a, const void *b)

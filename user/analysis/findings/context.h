@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* One run or one job, as the rules see it. */
-#ifndef IXSTAT_INQUIRY_H
-#define IXSTAT_INQUIRY_H
+#ifndef IXSTAT_CONTEXT_H
+#define IXSTAT_CONTEXT_H
 
 #include "analysis/findings/findings.h"
 #include "lib/text.h"
@@ -17,28 +17,28 @@
 #define ALL_KINDS	((1U << NR_CALL_KINDS) - 1)
 
 /* A process, or all of a job's that have no row. */
-struct actor {
+struct process_summary {
 	uint32_t pid;		/* 0 for many */
 	const char *comm;
 	const struct counts *counts;
 	struct contention contention;
 
-	uint64_t blamed;	/* a bit for each finding that it has a part in */
+	uint64_t reported;	/* a bit for each finding that it has a part in */
 	double lost_ns;		/* under the rule in hand */
 };
 
 /* What all processes did to a file. */
-struct history {
+struct file_totals {
 	uint64_t read_bytes, deletes, syncs;
 	const struct use *first_reader;
 };
 
-/* An actor's calls on one file or, with no trace, on all; or a job's on one mount. */
-struct suspect {
-	struct actor *actor;
-	const struct figures *figures;	/* NULL: the suspect is the actor itself */
+/* A process's calls on one file or, with no trace, on all; or a job's on one mount. */
+struct candidate {
+	struct process_summary *process;
+	const struct figures *figures;	/* NULL: the candidate is the process itself */
 	const struct use *use;		/* NULL with no trace */
-	struct history history;
+	struct file_totals totals;
 	const char *mount;
 	bool shared;
 	unsigned int explained;		/* kinds of call that a finding has accounted for */
@@ -50,38 +50,38 @@ struct reader_effect {
 	double share;		/* the same, as a share of it */
 };
 
-struct inquiry {
+struct context {
 	const struct node *node;
 	const struct thresholds *thresholds;
 	const char *job;
 	bool traced;
-	uint64_t busy_ns;	/* 0: actors have nothing in common, so each stands alone */
+	uint64_t busy_ns;	/* 0: processes have nothing in common, so each stands alone */
 	uint64_t elapsed_ns;	/* 0 if unknown */
 	struct reader_effect reader;
-	struct list actors;
-	struct list suspects;	/* those of one file are neighbours */
-	struct list selves;	/* the suspects that are the actors themselves */
+	struct list processes;
+	struct list candidates;	/* those of one file are neighbours */
+	struct list process_candidates;	/* the candidates that are the processes themselves */
 	struct list mounts;	/* a job's rows, which name the mount where no file does */
 	struct searches *searches;	/* NULL with no trace */
 };
 
-/* What a rule holds against a suspect. */
+/* What a rule holds against a candidate. */
 struct waste {
 	uint64_t count, bytes;
-	double excused;		/* how much of the count does not go towards the threshold */
-	uint64_t occasions;	/* what the count is set against: opens, writes, herds */
+	double discounted;		/* how much of the count does not go towards the threshold */
+	uint64_t basis;	/* what the count is set against: opens, writes, herds */
 	double lost_ns, saving_ns;
 	unsigned int kinds;	/* the calls that it accounts for */
 };
 
-/* The inquiry owns what these return. */
-struct actor *inquiry_add_actor(struct inquiry *inquiry, uint32_t pid, const char *comm,
-				const struct counts *counts);
-struct suspect *inquiry_add_calls(struct inquiry *inquiry, struct actor *actor,
-				  const struct figures *figures);
+/* The context owns what these return. */
+struct process_summary *context_add_process(struct context *context, uint32_t pid, const char *comm,
+					    const struct counts *counts);
+struct candidate *context_add_calls(struct context *context, struct process_summary *process,
+				    const struct figures *figures);
 
-/* Applies every rule, adds to @findings, and frees what the inquiry owns. */
-void inquiry_conclude(struct inquiry *inquiry, struct list *findings);
+/* Applies every rule, adds to @findings, and frees what the context owns. */
+void context_apply_rules(struct context *context, struct list *findings);
 
 /* From the counts of a job, which leave out its reader, and the reader's time on a CPU. */
 struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns);
@@ -89,24 +89,24 @@ struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns)
 void findings_sort(struct list *findings);
 
 /* What calls that took this long inside the kernel cost the program. */
-double untraced_ns(const struct inquiry *inquiry, uint64_t calls, uint64_t took_ns);
+double untraced_ns(const struct context *context, uint64_t calls, uint64_t took_ns);
 
 /* These leave out the kinds that are explained. */
-uint64_t calls_of(const struct suspect *suspect, unsigned int kinds);
-double cost_of(const struct inquiry *inquiry, const struct suspect *suspect, unsigned int kinds);
+uint64_t calls_of(const struct candidate *candidate, unsigned int kinds);
+double cost_of(const struct context *context, const struct candidate *candidate, unsigned int kinds);
 
 /* How much of their time in the kernel @calls of those in @counts took, if all are alike. */
 double kernel_share_ns(const struct counts *counts, uint64_t calls);
 
-static inline uint64_t bytes_of(const struct suspect *suspect, enum call_kind way)
+static inline uint64_t bytes_of(const struct candidate *candidate, enum call_kind way)
 {
-	return figures_moved(suspect->figures, way)->bytes;
+	return figures_moved(candidate->figures, way)->bytes;
 }
 
 #define DECLARE_RULE(id, name, ...)							\
-	bool weigh_##name(const struct inquiry *inquiry, const struct suspect *suspect,	\
-			  struct waste *waste);						\
-	void explain_##name(const struct inquiry *inquiry, const struct waste *sum,	\
+	bool measure_##name(const struct context *context, const struct candidate *candidate,	\
+			    struct waste *waste);						\
+	void explain_##name(const struct context *context, const struct waste *sum,	\
 			    struct finding *finding);
 
 RULES(DECLARE_RULE)
@@ -114,7 +114,7 @@ RULES(DECLARE_RULE)
 /* As people read it. Interned. */
 const char *size_text(double bytes);
 
-/* The search paths of a traced run, for weigh_path_trawl(). */
+/* The search paths of a traced run, for measure_path_trawl(). */
 struct searches *searches_new(const struct profile *profile, const struct node *node);
 void searches_free(struct searches *searches);
 

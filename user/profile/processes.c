@@ -3,7 +3,7 @@
 #include <search.h>
 #include <string.h>
 
-#include "profile/family.h"
+#include "profile/processes.h"
 
 #define TEXT_PER_PROCESS	512
 #define SPARE_TEXT		(1 << 20)
@@ -11,13 +11,13 @@
 #define PROCESS_BYTES		4096
 #define MAX_TEXTS_SIZE		(256 << 10)
 
-void family_init(struct family *family, struct list *processes, size_t limit, uint64_t max_bytes)
+void processes_init(struct process_table *processes, struct list *all, size_t limit, uint64_t max_bytes)
 {
 	size_t spare_text = min_u64(SPARE_TEXT, max_bytes / 4);
 
 	limit = min_u64(limit, (max_bytes - spare_text) / PROCESS_BYTES + 1);
-	*family = (struct family){
-		.processes = processes,
+	*processes = (struct process_table){
+		.all = all,
 		.many.comm = OTHER,
 		.limit = limit,
 		.text_room = limit * TEXT_PER_PROCESS + spare_text,
@@ -30,35 +30,35 @@ static int compare_pids(const void *a, const void *b)
 	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-struct process *family_find(const struct family *family, uint32_t pid)
+struct process *processes_find(const struct process_table *processes, uint32_t pid)
 {
-	struct process **slot = tfind(&pid, &family->latest, compare_pids);
+	struct process **slot = tfind(&pid, &processes->latest, compare_pids);
 
 	return slot ? *slot : NULL;
 }
 
-static struct process *add_process(struct family *family, const struct trace_thread *thread)
+static struct process *add_process(struct process_table *processes, const struct trace_thread *thread)
 {
 	struct process *process = must(calloc(1, sizeof(*process)));
 
-	process->id = family->processes->length;
+	process->id = processes->all->length;
 	process->found_running = !thread->creator;
 	process->pid = thread->pid;
 	process->ppid = thread->ppid;
 	process->began_ns = thread->began_ns;
 	memcpy(process->comm, thread->comm, COMM_SIZE - 1);
-	process->parent = family_find(family, thread->ppid);
+	process->parent = processes_find(processes, thread->ppid);
 	if (process->parent && thread->creator) {
 		process->arguments = process->parent->arguments;
 		process->variables = process->parent->variables;
 	}
-	list_add(family->processes, process);
-	*(struct process **)must(tsearch(process, &family->latest, compare_pids)) = process;
+	list_add(processes->all, process);
+	*(struct process **)must(tsearch(process, &processes->latest, compare_pids)) = process;
 	return process;
 }
 
 /* Whether the thread's pid is being used again. A process may come back from being hidden. */
-static bool is_stranger(const struct process *process, const struct trace_thread *thread)
+static bool is_reused_pid(const struct process *process, const struct trace_thread *thread)
 {
 	if (process->ending == IXSTAT_ENDED_HIDDEN && process->ppid == thread->ppid)
 		return false;
@@ -67,20 +67,20 @@ static bool is_stranger(const struct process *process, const struct trace_thread
 	return thread->creator && !process->live_threads;
 }
 
-struct process *family_begin(struct family *family, const struct trace_thread *thread)
+struct process *processes_begin(struct process_table *processes, const struct trace_thread *thread)
 {
-	struct process *process = family_find(family, thread->pid);
+	struct process *process = processes_find(processes, thread->pid);
 
-	if (!process || is_stranger(process, thread))
-		process = thread->pid && family->processes->length < family->limit ?
-			  add_process(family, thread) : &family->many;
+	if (!process || is_reused_pid(process, thread))
+		process = thread->pid && processes->all->length < processes->limit ?
+			  add_process(processes, thread) : &processes->many;
 	if (!process->threads++)
 		process->began_ns = thread->began_ns;
 	process->most_threads = max_u64(process->most_threads, ++process->live_threads);
 	return process;
 }
 
-void family_end(struct process *process, const struct trace_thread *thread, bool names_process)
+void processes_end(struct process *process, const struct trace_thread *thread, bool names_process)
 {
 	counts_add(&process->counts, &thread->counts);
 	contention_add(&process->contention, &thread->counts);
@@ -103,8 +103,8 @@ static int compare_texts(const void *left, const void *right)
 	return compare_numbers(a->size, b->size) ?: memcmp(a->bytes, b->bytes, a->size);
 }
 
-const struct texts *family_texts(struct family *family, const struct texts *before,
-				 const char *more, size_t size)
+const struct texts *processes_texts(struct process_table *processes, const struct texts *before,
+				    const char *more, size_t size)
 {
 	size_t start = before ? before->size : 0;
 	struct texts *texts, **slot;
@@ -117,13 +117,13 @@ const struct texts *family_texts(struct family *family, const struct texts *befo
 	*(char *)mempcpy(texts->bytes + start, more, size) = '\0';
 	texts->size = start + size + !!more[size - 1];
 
-	slot = tfind(texts, &family->texts, compare_texts);
-	if (slot || sizeof(*texts) + texts->size > family->text_room) {
+	slot = tfind(texts, &processes->texts, compare_texts);
+	if (slot || sizeof(*texts) + texts->size > processes->text_room) {
 		free(texts);
 		return slot ? *slot : NULL;
 	}
-	family->text_room -= sizeof(*texts) + texts->size;
-	return *(struct texts **)must(tsearch(texts, &family->texts, compare_texts));
+	processes->text_room -= sizeof(*texts) + texts->size;
+	return *(struct texts **)must(tsearch(texts, &processes->texts, compare_texts));
 }
 
 const char *process_variable(const struct process *process, const char *name)
@@ -188,15 +188,15 @@ static void adopt(struct process *parent, struct process *child)
 	child->variables = parent->variables;
 }
 
-void family_finish(struct family *family)
+void processes_finish(struct process_table *processes)
 {
 	struct process *process, *parent;
 
-	list_for_each(process, family->processes)
+	list_for_each(process, processes->all)
 		process->ancestor = process->parent;
-	list_for_each(process, family->processes) {
+	list_for_each(process, processes->all) {
 		/* Of those found running, a child may have been seen before its parent. */
-		parent = process->parent ? NULL : family_find(family, process->ppid);
+		parent = process->parent ? NULL : processes_find(processes, process->ppid);
 		if (parent && root_of(parent) != process) {
 			process->parent = parent;
 			process->ancestor = parent;
@@ -204,22 +204,22 @@ void family_finish(struct family *family)
 		if (process->parent)
 			adopt(process->parent, process);
 	}
-	family->many.id = family->processes->length;
-	if (family->many.threads || family->many.uses.length)
-		list_add(family->processes, &family->many);
+	processes->many.id = processes->all->length;
+	if (processes->many.threads || processes->many.uses.length)
+		list_add(processes->all, &processes->many);
 }
 
-void family_free(struct family *family)
+void processes_free(struct process_table *processes)
 {
 	struct process *process;
 
-	tdestroy(family->latest, keep);
-	tdestroy(family->texts, free);
-	list_for_each(process, family->processes) {
+	tdestroy(processes->latest, keep);
+	tdestroy(processes->texts, free);
+	list_for_each(process, processes->all) {
 		free(process->children.items);
 		free(process->uses.items);
-		if (process != &family->many)
+		if (process != &processes->many)
 			free(process);
 	}
-	free(family->processes->items);
+	free(processes->all->items);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "cmd/run/facts.h"
+#include "cmd/run/describe.h"
 #include "lib/intern.h"
 #include "source/module.h"
 #include "source/mounts.h"
@@ -25,9 +25,9 @@ static struct label label_of(const struct profile *profile, size_t index)
 	};
 }
 
-static void describe_volumes(const struct facts *facts, struct profile *profile)
+static void describe_volumes(const struct describer *describer, struct profile *profile)
 {
-	size_t first = facts->volumes;
+	size_t first = describer->volumes;
 	struct module module = {};
 	struct names names = {};
 	struct label label;
@@ -47,7 +47,7 @@ static void describe_volumes(const struct facts *facts, struct profile *profile)
 		volume.mount = label.mount[0] == '/' ? label.mount : NULL;
 		volume.shared = label.shared;
 		profile_describe_volume(profile, &volume);
-		run_writer_volume(facts->writer, &volume);
+		run_writer_volume(describer->writer, &volume);
 	}
 	names_free(&names);
 }
@@ -69,7 +69,7 @@ static struct texts *read_texts(uint32_t pid, const char *name)
 	return texts;
 }
 
-static bool is_told(const char *variable)
+static bool is_traced_variable(const char *variable)
 {
 	static const char *const endings[] = { IXSTAT_VARIABLE_ENDINGS };
 	const char *equals = strchr(variable, '=');
@@ -92,7 +92,7 @@ static void drop_secrets(struct texts *variables)
 		const char *variable = variables->bytes + at;
 
 		size = strlen(variable) + 1;
-		if (is_told(variable)) {
+		if (is_traced_variable(variable)) {
 			memmove(variables->bytes + kept, variable, size);
 			kept += size;
 		}
@@ -100,29 +100,29 @@ static void drop_secrets(struct texts *variables)
 	variables->size = kept;
 }
 
-static void describe_process(const struct facts *facts, struct profile *profile, uint32_t pid)
+static void describe_process(const struct describer *describer, struct profile *profile, uint32_t pid)
 {
 	struct texts *arguments = read_texts(pid, "cmdline"), *variables = read_texts(pid, "environ");
 
 	drop_secrets(variables);
 	profile_describe_process(profile, pid, arguments, variables);
-	run_writer_process(facts->writer, pid, arguments, variables);
+	run_writer_process(describer->writer, pid, arguments, variables);
 	free(arguments);
 	free(variables);
 }
 
-void facts_gather(struct facts *facts, struct profile *profile)
+void describe_new(struct describer *describer, struct profile *profile)
 {
 	/* The first stands for the unknown. */
-	facts->volumes = facts->volumes ?: 1;
-	if (facts->volumes < profile->volumes.length)
-		describe_volumes(facts, profile);
-	facts->volumes = profile->volumes.length;
+	describer->volumes = describer->volumes ?: 1;
+	if (describer->volumes < profile->volumes.length)
+		describe_volumes(describer, profile);
+	describer->volumes = profile->volumes.length;
 
-	while (facts->attached && facts->processes < profile->processes.length) {
-		const struct process *process = profile->processes.items[facts->processes++];
+	while (describer->attached && describer->processes < profile->processes.length) {
+		const struct process *process = profile->processes.items[describer->processes++];
 
 		if (process->found_running)
-			describe_process(facts, profile, process->pid);
+			describe_process(describer, profile, process->pid);
 	}
 }

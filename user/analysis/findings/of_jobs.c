@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The inquiry into each job, from the counters alone. They name no file, and time no call. */
+/* The context into each job, from the counters alone. They name no file, and time no call. */
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/context.h"
 #include "model/report.h"
 
 /* The rows of one view, by job and then by pid. */
-struct table {
+struct sorted_rows {
 	struct selection selection;
 	struct report report;
 	size_t next;
 };
 
-struct tables {
-	struct table jobs, processes, tasks, mounts;
+struct views {
+	struct sorted_rows jobs, processes, tasks, mounts;
 };
 
 struct estimate {
@@ -24,7 +24,7 @@ struct estimate {
 };
 
 struct job {
-	struct inquiry inquiry;
+	struct context context;
 	const struct row *row;
 	struct counts unlisted;	/* of processes whose rows have gone */
 	struct counts readers;	/* of the runs of ixstat in it */
@@ -39,27 +39,27 @@ static int compare_rows(const void *left, const void *right)
 	       compare_numbers(a->serial, b->serial);
 }
 
-static void table_fill(struct table *table, const char *view, const struct ledger *ledger,
-		       const struct selection *filter)
+static void rows_fill(struct sorted_rows *rows, const char *view, const struct ledger *ledger,
+		      const struct selection *filter)
 {
-	*table = (struct table){
+	*rows = (struct sorted_rows){
 		.selection = { .view = view_find(view), .jobs = filter->jobs, .uids = filter->uids },
-		.report = { .selection = &table->selection, .period = PERIOD_INTERVAL },
+		.report = { .selection = &rows->selection, .period = PERIOD_INTERVAL },
 	};
-	report_add(&table->report, ledger);
-	list_sort(&table->report.rows, compare_rows);
+	report_add(&rows->report, ledger);
+	list_sort(&rows->report.rows, compare_rows);
 }
 
 /* The next row of this job, if its pid is at most @pid. Jobs must be asked for in order. */
-static struct row *table_next(struct table *table, const char *job, uint32_t pid)
+static struct row *rows_next(struct sorted_rows *rows, const char *job, uint32_t pid)
 {
-	while (table->next < table->report.rows.length) {
-		struct row *row = table->report.rows.items[table->next];
+	while (rows->next < rows->report.rows.length) {
+		struct row *row = rows->report.rows.items[rows->next];
 		int order = strcmp(row->label.job, job);
 
 		if (order > 0 || (!order && row->label.pid > pid))
 			break;
-		table->next++;
+		rows->next++;
 		if (!order)
 			return row;
 	}
@@ -83,7 +83,7 @@ static struct transfers estimate_transfers(const uint64_t *bins, uint64_t bytes,
 
 /* Each call gets an even part of @payer's time in the kernel, and asleep on files. */
 static const struct figures *estimate(struct job *job, const struct counts *counts,
-				      const struct counts *payer)
+				      const struct counts *timed)
 {
 	static const enum ixstat_counter counters[] = {
 		[CALL_READ] = IXSTAT_READS, [CALL_WRITE] = IXSTAT_WRITES,
@@ -93,9 +93,9 @@ static const struct figures *estimate(struct job *job, const struct counts *coun
 		[CALL_READDIR] = IXSTAT_READDIRS, [CALL_CHANGE] = IXSTAT_CHANGES,
 	};
 	const uint64_t *of = counts->of;
-	uint64_t file_calls = counts_sum(payer, FILE_CALLS) + payer->of[IXSTAT_OPENS];
-	double call_ns = MAX(kernel_share_ns(payer, 1) - job->inquiry.node->syscall_ns, 0) +
-			 ratio((double)payer->of[IXSTAT_IO_NS], (double)file_calls);
+	uint64_t file_calls = counts_sum(timed, FILE_CALLS) + timed->of[IXSTAT_OPENS];
+	double call_ns = MAX(kernel_share_ns(timed, 1) - job->context.node->syscall_ns, 0) +
+			 ratio((double)timed->of[IXSTAT_IO_NS], (double)file_calls);
 	struct estimate *made = must(calloc(1, sizeof(*made)));
 
 	made->figures.others = made->others;
@@ -115,53 +115,53 @@ static const struct figures *estimate(struct job *job, const struct counts *coun
 	return &made->figures;
 }
 
-static struct actor *add_actor(struct job *job, uint32_t pid, const char *comm,
-			       const struct counts *counts)
+static struct process_summary *add_summary(struct job *job, uint32_t pid, const char *comm,
+					   const struct counts *counts)
 {
-	struct actor *actor = inquiry_add_actor(&job->inquiry, pid, comm, counts);
+	struct process_summary *process = context_add_process(&job->context, pid, comm, counts);
 
-	inquiry_add_calls(&job->inquiry, actor, estimate(job, counts, counts));
-	return actor;
+	context_add_calls(&job->context, process, estimate(job, counts, counts));
+	return process;
 }
 
-static void add_process(struct job *job, const struct row *process, struct table *tasks)
+static void add_process(struct job *job, const struct row *row, struct sorted_rows *tasks)
 {
-	const struct counts *counts = &process->counts;
+	const struct counts *counts = &row->counts;
 	const struct row *task;
-	struct actor *actor;
+	struct process_summary *process;
 
 	for (int i = 0; i < NR_SLOTS; i++)
 		job->unlisted.slots[i] = less(job->unlisted.slots[i], counts->slots[i]);
-	if (!strcmp(process->label.comm, READER_COMM)) {
+	if (!strcmp(row->label.comm, READER_COMM)) {
 		counts_add(&job->readers, counts);
 		return;
 	}
 	/* A kernel thread. */
 	if (!counts->of[IXSTAT_USR_NS] && !counts->of[IXSTAT_SYSCL])
 		return;
-	actor = add_actor(job, process->label.pid, process->label.comm, counts);
-	while ((task = table_next(tasks, job->row->label.job, process->label.pid)))
-		if (task->label.pid == process->label.pid)
-			contention_add(&actor->contention, &task->counts);
+	process = add_summary(job, row->label.pid, row->label.comm, counts);
+	while ((task = rows_next(tasks, job->row->label.job, row->label.pid)))
+		if (task->label.pid == row->label.pid)
+			contention_add(&process->contention, &task->counts);
 }
 
 /* A mount's calls are not counted by process, so they go to the one that made most anywhere. */
-static void add_mounts(struct job *job, struct table *mounts)
+static void add_mounts(struct job *job, struct sorted_rows *mounts)
 {
-	struct actor *actor, *busiest = job->inquiry.actors.items[0];
+	struct process_summary *process, *busiest = job->context.processes.items[0];
 	struct row *row;
 
-	list_for_each(actor, &job->inquiry.actors)
-		if (counts_sum(actor->counts, METADATA_CALLS) >
+	list_for_each(process, &job->context.processes)
+		if (counts_sum(process->counts, METADATA_CALLS) >
 		    counts_sum(busiest->counts, METADATA_CALLS))
-			busiest = actor;
-	while ((row = table_next(mounts, job->row->label.job, NO_ID))) {
+			busiest = process;
+	while ((row = rows_next(mounts, job->row->label.job, NO_ID))) {
 		const struct figures *figures = estimate(job, &row->counts, &job->row->counts);
-		struct suspect *suspect = inquiry_add_calls(&job->inquiry, busiest, figures);
+		struct candidate *candidate = context_add_calls(&job->context, busiest, figures);
 
-		suspect->mount = row->label.mount;
-		suspect->shared = row->label.shared;
-		list_add(&job->inquiry.mounts, row);
+		candidate->mount = row->label.mount;
+		candidate->shared = row->label.shared;
+		list_add(&job->context.mounts, row);
 	}
 }
 
@@ -171,23 +171,23 @@ static void discount_readers(struct job *job)
 
 	for (int i = 0; i < NR_SLOTS; i++)
 		own.slots[i] = less(own.slots[i], job->readers.slots[i]);
-	job->inquiry.reader = reader_effect(&own, job->readers.of[IXSTAT_USR_NS] + job->readers.of[IXSTAT_SYS_NS]);
-	if (strcmp(job->inquiry.job, NO_JOB) != 0)
-		job->inquiry.busy_ns = counts_sum(&own, BUSY_COUNTERS);
+	job->context.reader = reader_effect(&own, job->readers.of[IXSTAT_USR_NS] + job->readers.of[IXSTAT_SYS_NS]);
+	if (strcmp(job->context.job, NO_JOB) != 0)
+		job->context.busy_ns = counts_sum(&own, BUSY_COUNTERS);
 }
 
-static void judge_job(struct job *job, struct tables *tables, struct list *findings)
+static void judge_job(struct job *job, struct views *views, struct list *findings)
 {
-	const struct row *process;
+	const struct row *row;
 
-	job->inquiry.job = job->row->label.job;
+	job->context.job = job->row->label.job;
 	job->unlisted = job->row->counts;
-	while ((process = table_next(&tables->processes, job->inquiry.job, NO_ID)))
-		add_process(job, process, &tables->tasks);
+	while ((row = rows_next(&views->processes, job->context.job, NO_ID)))
+		add_process(job, row, &views->tasks);
 	discount_readers(job);
-	add_actor(job, 0, OTHER, &job->unlisted);
-	add_mounts(job, &tables->mounts);
-	inquiry_conclude(&job->inquiry, findings);
+	add_summary(job, 0, OTHER, &job->unlisted);
+	add_mounts(job, &views->mounts);
+	context_apply_rules(&job->context, findings);
 	list_free(&job->estimates);
 }
 
@@ -195,27 +195,27 @@ size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
 			const struct selection *filter, uint64_t interval_ns, const struct node *node,
 			const struct thresholds *thresholds)
 {
-	struct tables tables;
+	struct views views;
 	const struct row *row;
 	size_t jobs;
 
-	table_fill(&tables.jobs, "job", ledger, filter);
-	table_fill(&tables.processes, "process", ledger, filter);
-	table_fill(&tables.tasks, "task", ledger, filter);
-	table_fill(&tables.mounts, "job,mount", ledger, filter);
-	list_for_each(row, &tables.jobs.report.rows) {
+	rows_fill(&views.jobs, "job", ledger, filter);
+	rows_fill(&views.processes, "process", ledger, filter);
+	rows_fill(&views.tasks, "task", ledger, filter);
+	rows_fill(&views.mounts, "job,mount", ledger, filter);
+	list_for_each(row, &views.jobs.report.rows) {
 		struct job job = {
-			.inquiry = { .node = node, .thresholds = thresholds, .elapsed_ns = interval_ns },
+			.context = { .node = node, .thresholds = thresholds, .elapsed_ns = interval_ns },
 			.row = row,
 		};
 
-		judge_job(&job, &tables, findings);
+		judge_job(&job, &views, findings);
 	}
-	jobs = tables.jobs.report.rows.length;
-	report_free(&tables.jobs.report);
-	report_free(&tables.processes.report);
-	report_free(&tables.tasks.report);
-	report_free(&tables.mounts.report);
+	jobs = views.jobs.report.rows.length;
+	report_free(&views.jobs.report);
+	report_free(&views.processes.report);
+	report_free(&views.tasks.report);
+	report_free(&views.mounts.report);
 	findings_sort(findings);
 	return jobs;
 }

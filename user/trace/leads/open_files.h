@@ -3,15 +3,15 @@
  * A file's role is its shape, and its place among those of that shape which its process
  * has open. Ranks that behave alike use different files in the same roles.
  */
-#ifndef IXSTAT_LEADS_ROLES_H
-#define IXSTAT_LEADS_ROLES_H
+#ifndef IXSTAT_LEADS_OPEN_FILES_H
+#define IXSTAT_LEADS_OPEN_FILES_H
 
-#include "trace/leads/move.h"
+#include "trace/leads/call_pattern.h"
 
-#define MAX_ROLES	32
-#define NO_ROLE		0
+#define MAX_OPEN_FILES	32
+#define NO_FILE_ID		0
 
-struct role {
+struct open_file {
 	struct trace_name *name;	/* of the last file to have it; held */
 	uint32_t id;
 	bool open, may[2];		/* by IXSTAT_GAP_READS and IXSTAT_GAP_WRITES */
@@ -22,22 +22,22 @@ struct role {
 };
 
 /* Of one process. All zeros is an empty one. */
-struct roles {
-	struct role of[MAX_ROLES];	/* the last to be used first */
+struct open_files {
+	struct open_file of[MAX_OPEN_FILES];	/* the last to be used first */
 	unsigned int length;
 };
 
 /* Notes one of the calls that @call stands for. */
-struct move roles_learn(struct roles *roles, const struct trace_call *call, uint64_t index);
+struct call_pattern open_files_note_call(struct open_files *files, const struct trace_call *call, uint64_t index);
 
-void roles_note_gap(struct roles *roles);
+void open_files_note_gap(struct open_files *files);
 
 /* Sets the call's name and argument. It has no name if no file has that role. */
-void roles_enact(const struct roles *roles, const struct move *move, struct trace_call *call);
+void open_files_resolve(const struct open_files *files, const struct call_pattern *pattern, struct trace_call *call);
 
 /* The only open file on which such a call can have been made, or NULL. */
-const struct role *roles_only(const struct roles *roles, unsigned int sum);
+const struct open_file *open_files_only(const struct open_files *files, unsigned int sum);
 
-void roles_free(struct roles *roles);
+void open_files_free(struct open_files *files);
 
 #endif

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Applies the rules: sums what each holds against the candidates, and names the worst. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/findings/context.h"
+#include "lib/intern.h"
+
+struct process_summary *context_add_process(struct context *context, uint32_t pid, const char *comm,
+					    const struct counts *counts)
+{
+	struct process_summary *process = must(malloc(sizeof(*process)));
+
+	*process = (struct process_summary){ .pid = pid, .comm = comm, .counts = counts };
+	list_add(&context->processes, process);
+	list_add(&context->process_candidates, context_add_calls(context, process, NULL));
+	return process;
+}
+
+struct candidate *context_add_calls(struct context *context, struct process_summary *process,
+				    const struct figures *figures)
+{
+	struct candidate *candidate = must(malloc(sizeof(*candidate)));
+
+	*candidate = (struct candidate){ .process = process, .figures = figures };
+	list_add(&context->candidates, candidate);
+	return candidate;
+}
+
+uint64_t calls_of(const struct candidate *candidate, unsigned int kinds)
+{
+	uint64_t calls = 0;
+
+	for (kinds &= ~candidate->explained; kinds; kinds &= kinds - 1)
+		calls += figures_of(candidate->figures, __builtin_ctz(kinds)).calls;
+	return calls;
+}
+
+/* A trace times a call from inside the kernel, and takes some time itself. */
+double untraced_ns(const struct context *context, uint64_t calls, uint64_t took_ns)
+{
+	const struct node *node = context->node;
+	double timing_ns = context->traced ? (double)calls * node->timing_ns : 0;
+
+	return MAX((double)took_ns - timing_ns, 0) + (double)calls * node->syscall_ns;
+}
+
+double cost_of(const struct context *context, const struct candidate *candidate, unsigned int kinds)
+{
+	const struct figures *figures = candidate->figures;
+	double ns = 0;
+
+	for (kinds &= ~candidate->explained; kinds; kinds &= kinds - 1) {
+		int kind = __builtin_ctz(kinds);
+
+		if (figures_of(figures, kind).calls)
+			ns += untraced_ns(context, figures_of(figures, kind).calls, figures_of(figures, kind).ns);
+	}
+	return ns;
+}
+
+double kernel_share_ns(const struct counts *counts, uint64_t calls)
+{
+	uint64_t entries = counts_sum(counts, BIT(IXSTAT_SYSCL) | BIT(IXSTAT_MINF) | BIT(IXSTAT_MJF));
+
+	return (double)counts->of[IXSTAT_SYS_NS] * ratio((double)calls, (double)MAX(entries, calls));
+}
+
+/*
+ * At most, the reader took its time from the job's CPUs. Then every thread that was ready to
+ * run was held up by the reader's share of all the time on them.
+ */
+struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns)
+{
+	double cpu_ns = (double)job->of[IXSTAT_USR_NS] + (double)job->of[IXSTAT_SYS_NS];
+	double lat_ns = (double)job->of[IXSTAT_LAT_NS];
+	double ns = MAX((cpu_ns + lat_ns) * ratio((double)reader_ns, cpu_ns + (double)reader_ns),
+			(double)reader_ns);
+
+	return (struct reader_effect){ MIN(ns, lat_ns), ratio(MIN(ns, lat_ns), lat_ns) };
+}
+
+static enum subject subject_of(const struct candidate *candidate, const struct rule *rule)
+{
+	if (!candidate->figures)
+		return SUBJECT_PROCESS;
+	if (candidate->use)
+		return rule->subject == SUBJECT_MOUNT ? SUBJECT_MOUNT : SUBJECT_CALLS;
+	return candidate->mount ? SUBJECT_MOUNT : SUBJECT_CALLS;
+}
+
+static bool measure(const struct context *context, const struct rule *rule,
+		    const struct candidate *candidate, struct waste *waste)
+{
+	*waste = (struct waste){};
+	if (subject_of(candidate, rule) != rule->subject)
+		return false;
+	if (!candidate->use && !(candidate->process->counts->measured & BIT(rule->counter)))
+		return false;
+	return rule->measure(context, candidate, waste) && waste->count && waste->lost_ns > 0;
+}
+
+static struct waste measure_all(const struct context *context, const struct rule *rule)
+{
+	const struct list *candidates = rule->subject == SUBJECT_PROCESS ? &context->process_candidates : &context->candidates;
+	struct waste sum = {}, waste;
+	struct candidate *candidate;
+	struct process_summary *process;
+
+	list_for_each(process, &context->processes)
+		process->lost_ns = 0;
+	list_for_each(candidate, candidates) {
+		if (!measure(context, rule, candidate, &waste))
+			continue;
+		sum.count += waste.count;
+		sum.discounted += waste.discounted;
+		sum.bytes += waste.bytes;
+		sum.basis += waste.basis;
+		sum.lost_ns += waste.lost_ns;
+		sum.saving_ns += MIN(MAX(waste.saving_ns, 0), waste.lost_ns);
+		candidate->process->lost_ns += waste.lost_ns;
+	}
+	return sum;
+}
+
+static double busy_ns(const struct context *context, const struct rule *rule, double lost_ns)
+{
+	double busy = (double)context->busy_ns;
+	const struct process_summary *process;
+
+	list_for_each(process, &context->processes)
+		if (!context->busy_ns && process->lost_ns > 0)
+			busy += (double)counts_sum(process->counts, BUSY_COUNTERS);
+	if (context->busy_ns && rule->subject == SUBJECT_PROCESS)
+		busy -= context->reader.waiting_ns;
+	/* Sleep on a futex is busy time only once it is known to be for a lock. */
+	return rule->counter == IXSTAT_LCK_NS ? busy + lost_ns : MAX(busy, lost_ns);
+}
+
+static bool passes(const struct context *context, const struct rule *rule, const struct waste *sum)
+{
+	double seconds = (double)context->elapsed_ns / NS_PER_SECOND;
+	const struct threshold *least = &context->thresholds->of[rule - rules];
+
+	return sum->count && (double)sum->count - sum->discounted >= (double)least->count &&
+	       (double)sum->count >= (double)least->rate * seconds &&
+	       sum->lost_ns >= least->share * busy_ns(context, rule, sum->lost_ns);
+}
+
+static void blame_processes(const struct context *context, const struct rule *rule,
+			    struct finding *finding)
+{
+	struct process_summary *process;
+	double most_ns = 0;
+
+	list_for_each(process, &context->processes) {
+		if (process->lost_ns <= 0)
+			continue;
+		process->reported |= BIT(rule - rules);
+		finding->processes += process->pid != 0;
+		if (!process->pid || process->lost_ns <= most_ns)
+			continue;
+		most_ns = process->lost_ns;
+		finding->pid = process->pid;
+		finding->comm = intern(process->comm);
+	}
+}
+
+/* A job's rows for mounts count the same calls again. */
+static void explain_on_mounts(const struct context *context, const struct finding *finding,
+			      unsigned int kinds)
+{
+	struct candidate *candidate;
+
+	list_for_each(candidate, &context->candidates)
+		if (!candidate->use && candidate->mount && candidate->mount == finding->mount)
+			candidate->explained |= kinds;
+}
+
+/* NULL if the job's other mounts could hold all of the @blamed calls. */
+static const char *busiest_mount(const struct context *context, enum ixstat_counter counter,
+				 uint64_t reported)
+{
+	uint64_t most = 0, all = 0;
+	const char *mount = NULL;
+	const struct row *row;
+
+	list_for_each(row, &context->mounts) {
+		all += row->counts.of[counter];
+		if (row->counts.of[counter] > most) {
+			most = row->counts.of[counter];
+			mount = row->label.mount;
+		}
+	}
+	return all - most < reported ? mount : NULL;
+}
+
+static void blame_files(const struct context *context, const struct rule *rule,
+			struct finding *finding)
+{
+	const struct file *file, *last = NULL;
+	const char *path = NULL, *mount = NULL;
+	double file_ns = 0, most_ns = 0;
+	struct candidate *candidate;
+	unsigned int kinds = 0;
+	struct waste waste;
+
+	list_for_each(candidate, &context->candidates) {
+		if (!measure(context, rule, candidate, &waste))
+			continue;
+		candidate->explained |= waste.kinds;
+		kinds |= waste.kinds;
+		file = candidate->use ? candidate->use->file : NULL;
+		if (file && file != last && !file_is_many(file))
+			finding->files += MAX(file->copies, 1);
+		file_ns = waste.lost_ns + (file && file == last ? file_ns : 0);
+		last = file;
+		if (file_ns > most_ns) {
+			most_ns = file_ns;
+			path = file && file->state != FILE_OTHER ? file->path : NULL;
+			mount = candidate->mount;
+		}
+	}
+	finding->path = path ? intern(path) : NULL;
+	finding->mount = mount ? intern(mount) : busiest_mount(context, rule->counter, finding->count);
+	explain_on_mounts(context, finding, kinds);
+}
+
+static struct finding *apply(const struct context *context, const struct rule *rule)
+{
+	struct waste sum = measure_all(context, rule);
+	struct finding *finding;
+
+	if (!passes(context, rule, &sum))
+		return NULL;
+	finding = must(malloc(sizeof(*finding)));
+	*finding = (struct finding){
+		.rule = rule - rules,
+		.code = rule->code,
+		.job = context->job,
+		.traced = context->traced && rule->subject != SUBJECT_PROCESS,
+		.lost_ns = whole_ns(sum.lost_ns),
+		.saving_ns = whole_ns(sum.saving_ns),
+		.busy_ns = whole_ns(busy_ns(context, rule, sum.lost_ns)),
+		.count = sum.count,
+		.bytes = sum.bytes,
+	};
+	finding->overlapping = context->elapsed_ns && finding->busy_ns / 3 > context->elapsed_ns / 2;
+	if (rule->subject != SUBJECT_PROCESS)
+		blame_files(context, rule, finding);
+	rule->explain(context, &sum, finding);
+	blame_processes(context, rule, finding);
+	return finding;
+}
+
+static void finding_free(struct finding *finding)
+{
+	free(finding->evidence);
+	free(finding->advice);
+	free(finding);
+}
+
+void context_apply_rules(struct context *context, struct list *findings)
+{
+	for (int i = 0; i < NR_RULES; i++) {
+		struct finding *finding = apply(context, &rules[i]);
+
+		/* One that is off still accounts for its calls, or they would return as another. */
+		if (finding && context->thresholds->off & BIT(i))
+			finding_free(finding);
+		else if (finding)
+			list_add(findings, finding);
+	}
+	list_free(&context->processes);
+	list_free(&context->candidates);
+	free(context->process_candidates.items);
+	free(context->mounts.items);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_numbers(b->lost_ns, a->lost_ns) ?: strcmp(a->code, b->code) ?:
+	       strcmp(a->job ?: "", b->job ?: "");
+}
+
+void findings_sort(struct list *findings)
+{
+	list_sort(findings, compare_findings);
+}
+
+void findings_free(struct list *findings)
+{
+	while (findings->length)
+		finding_free(findings->items[--findings->length]);
+	list_free(findings);
+}

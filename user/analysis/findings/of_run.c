@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The context into a traced run. */
+#include "analysis/findings/context.h"
+#include "analysis/findings/rules.h"
+
+static struct file_totals totals_of(const struct file *file)
+{
+	struct file_totals totals = {};
+
+	for (const struct use *use = file->uses; use; use = use->next) {
+		uint64_t bytes = figures_moved(&use->figures, CALL_READ)->bytes;
+
+		totals.read_bytes += bytes;
+		totals.deletes += use->figures.deletes;
+		totals.syncs += figures_of(&use->figures, CALL_SYNC).calls;
+		if (bytes && (!totals.first_reader || use->first_ns < totals.first_reader->first_ns))
+			totals.first_reader = use;
+	}
+	return totals;
+}
+
+static void add_file(struct context *context, struct process_summary **summary_of, const struct file *file)
+{
+	struct file_totals totals = totals_of(file);
+
+	for (const struct use *use = file->uses; use; use = use->next) {
+		struct process_summary *process = summary_of[use->process->id];
+		struct candidate *candidate = context_add_calls(context, process, &use->figures);
+
+		candidate->use = use;
+		candidate->totals = totals;
+		candidate->mount = file->volume->mount;
+		candidate->shared = file->volume->shared;
+	}
+}
+
+void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node,
+		     const struct thresholds *thresholds)
+{
+	struct context context = {
+		.node = node,
+		.thresholds = thresholds,
+		.traced = true,
+		.busy_ns = counts_sum(&profile->status.total, BUSY_COUNTERS),
+		.elapsed_ns = less(profile->ended_ns, profile->began_ns),
+		.reader = reader_effect(&profile->status.total, profile->reader_ns),
+		.searches = searches_new(profile, node),
+	};
+	struct process_summary **summary_of = must(calloc(profile->processes.length + 1, sizeof(void *)));
+	const struct process *traced;
+	const struct file *file;
+
+	list_for_each(traced, &profile->processes) {
+		struct process_summary *process = context_add_process(&context, traced->pid, traced->comm,
+								      &traced->counts);
+
+		process->contention = traced->contention;
+		summary_of[traced->id] = process;
+	}
+	list_for_each(file, &profile->files)
+		add_file(&context, summary_of, file);
+	free(summary_of);
+
+	context_apply_rules(&context, findings);
+	searches_free(context.searches);
+	findings_sort(findings);
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+
+#include "cmd/run/muting.h"
+#include "trace/shape.h"
+
+/* How many calls must have repeated before a thread is muted. It doubles with each false start. */
+#define FIRST_REPEATS	128
+#define FALSE_START	4	/* it strayed within this many times its patience */
+
+/* A gap costs about as much as this many calls that are told. */
+#define CALLS_PER_GAP	4
+
+struct round {
+	struct thread_table *threads;
+	const struct tracer *tracer;
+	struct list by_id;	/* those that have not ended */
+	struct list looping;	/* those of them that are traced, and in a loop worth muting */
+};
+
+static void collect(const void *node, VISIT visit, void *by_id)
+{
+	struct tracked_thread *thread = *(struct tracked_thread *const *)node;
+
+	if ((visit == postorder || visit == leaf) && !thread->ended)
+		list_add(by_id, thread);
+}
+
+static uint64_t repeats_needed(const struct tracked_thread *thread)
+{
+	return thread->muting.repeats ?: FIRST_REPEATS;
+}
+
+static bool is_looping(const struct tracked_thread *thread)
+{
+	return thread->history.period && thread->muting.signature;
+}
+
+/* The same wherever the loop is entered. 0 if muting it would save nothing. */
+static uint64_t signature_of(const struct call_history *history)
+{
+	uint64_t signature = 0, calls = 0, gaps = 0;
+
+	for (uint64_t at = history->end - history->period; at < history->end; at++) {
+		const struct call_pattern *pattern = call_history_at(history, at), *before = call_history_at(history, at - 1);
+		bool unseen = sum_of_op(pattern->op) != ALWAYS_TRACED;
+
+		signature += hash_mix(hash_mix(before->kind, pattern->kind), pattern->jump);
+		calls += unseen;
+		gaps += unseen && sum_of_op(before->op) == ALWAYS_TRACED;
+	}
+	return calls && calls >= CALLS_PER_GAP * gaps ? signature : 0;
+}
+
+/* Each look takes as long as the history, so they get rarer as that grows. */
+static void search_for_loop(struct tracked_thread *thread)
+{
+	struct call_history *history = &thread->history;
+
+	if (history->period || history->end < thread->muting.next_search)
+		return;
+	thread->muting.next_search = history->end + min_u64(history->end - history->unbroken, history->capacity) / 8 + 1;
+	history->period = call_history_find_period(history, repeats_needed(thread));
+	thread->muting.signature = signature_of(history);
+}
+
+static void mute(const struct round *round, struct tracked_thread *thread, struct tracked_thread *lead)
+{
+	if (!tracer_mute(round->tracer, thread->info.tid, lead->info.id))
+		return;
+	thread->muting.lead = lead->info.id;
+	thread->muting.inferred_before = thread->inferred;
+	thread->left_loop = false;
+}
+
+static void unmute(const struct round *round, struct tracked_thread *thread)
+{
+	uint64_t repeats = repeats_needed(thread);
+
+	tracer_mute(round->tracer, thread->info.tid, 0);
+	thread->muting.lead = 0;
+	if (thread->inferred - thread->muting.inferred_before < FALSE_START * repeats)
+		thread->muting.repeats = min_u64(2 * repeats, HISTORY_CALLS);
+}
+
+/* A lead that has ended or left the loop stands for nobody. */
+static void check_muted(const struct round *round, struct tracked_thread *thread)
+{
+	struct tracked_thread *lead = threads_find(round->threads, thread->muting.lead);
+
+	if (thread->left_loop || !lead || lead->ended || !is_looping(lead))
+		unmute(round, thread);
+	else
+		lead->muting.leads = true;
+}
+
+/* In each group, one that leads already comes first. */
+static int compare_looping(const void *left, const void *right)
+{
+	const struct tracked_thread *a = *(struct tracked_thread *const *)left, *b = *(struct tracked_thread *const *)right;
+
+	return compare_numbers(a->muting.signature, b->muting.signature) ?:
+	       compare_numbers(b->muting.leads, a->muting.leads) ?:
+	       compare_numbers(a->info.id, b->info.id);
+}
+
+static void form_groups(struct round *round)
+{
+	struct tracked_thread *thread, *lead = NULL;
+
+	list_sort(&round->looping, compare_looping);
+	list_for_each(thread, &round->looping) {
+		if (!lead || lead->muting.signature != thread->muting.signature)
+			lead = thread;
+		else if (!thread->muting.leads)
+			mute(round, thread, lead);
+	}
+}
+
+void muting_update(struct thread_table *threads, const struct tracer *tracer)
+{
+	struct round round = { .threads = threads, .tracer = tracer };
+	struct tracked_thread *thread;
+
+	twalk_r(threads->by_id, collect, &round.by_id);
+	list_for_each(thread, &round.by_id)
+		thread->muting.leads = false;
+	list_for_each(thread, &round.by_id)
+		if (thread->muting.lead)
+			check_muted(&round, thread);
+	list_for_each(thread, &round.by_id) {
+		if (thread->muting.lead)
+			continue;
+		search_for_loop(thread);
+		if (is_looping(thread))
+			list_add(&round.looping, thread);
+	}
+	form_groups(&round);
+	free(round.by_id.items);
+	free(round.looping.items);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A profile's processes: which one each thread is of, what it runs, and who started it. */
+#ifndef IXSTAT_PROFILE_PROCESSES_H
+#define IXSTAT_PROFILE_PROCESSES_H
+
+#include "profile/profile.h"
+
+struct process_table {
+	struct list *all;
+	struct process many;	/* those that found no room, or whose beginning was lost */
+	size_t limit;
+	void *latest;		/* by pid */
+	void *texts;		/* each kept once */
+	size_t text_room;
+};
+
+void processes_init(struct process_table *processes, struct list *all, size_t limit, uint64_t max_bytes);
+
+/* Never NULL. */
+struct process *processes_begin(struct process_table *processes, const struct trace_thread *thread);
+void processes_end(struct process *process, const struct trace_thread *thread, bool names_process);
+
+/* The latest to have it, or NULL. */
+struct process *processes_find(const struct process_table *processes, uint32_t pid);
+
+/* @before, which may be NULL, and then more. Returns NULL if there is no room. */
+const struct texts *processes_texts(struct process_table *processes, const struct texts *before,
+				    const char *more, size_t size);
+
+void processes_finish(struct process_table *processes);
+void processes_free(struct process_table *processes);
+
+#endif

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+
+#include "trace/leads/threads.h"
+
+#define ALL_HISTORIES_BYTES	(128 << 20)
+
+/* Fewer may repeat by chance. */
+#define LEAST_REPEATED	64
+
+void threads_init(struct thread_table *threads)
+{
+	*threads = (struct thread_table){ .history_room = ALL_HISTORIES_BYTES };
+}
+
+static struct tracked_process *hold_process(struct thread_table *threads, const struct trace_thread *info)
+{
+	struct tracked_process **slot = tfind(&info->pid, &threads->processes, compare_leading_ids), *process;
+
+	process = slot ? *slot : must(calloc(1, sizeof(*process)));
+	process->pid = info->pid;
+	process->holds++;
+	must(tsearch(process, &threads->processes, compare_leading_ids));
+	return process;
+}
+
+void threads_leave_process(struct thread_table *threads, struct tracked_thread *thread)
+{
+	struct tracked_process *process = thread->process;
+
+	thread->process = NULL;
+	if (--process->holds)
+		return;
+	tdelete(process, &threads->processes, compare_leading_ids);
+	open_files_free(&process->ahead);
+	open_files_free(&process->behind);
+	free(process);
+}
+
+struct tracked_thread *threads_find(const struct thread_table *threads, uint32_t id)
+{
+	struct tracked_thread **slot = tfind(&id, &threads->by_id, compare_leading_ids);
+
+	return slot ? *slot : NULL;
+}
+
+struct tracked_thread *threads_add(struct thread_table *threads, const struct trace_thread *info)
+{
+	struct tracked_thread *thread = must(calloc(1, sizeof(*thread)));
+
+	thread->info = *info;
+	thread->holds = 1;
+	thread->process = hold_process(threads, info);
+	must(tsearch(thread, &threads->by_id, compare_leading_ids));
+	return thread;
+}
+
+struct tracked_thread *thread_hold(struct tracked_thread *thread)
+{
+	if (thread)
+		thread->holds++;
+	return thread;
+}
+
+void threads_release(struct thread_table *threads, struct tracked_thread *thread)
+{
+	if (!thread || --thread->holds)
+		return;
+	/* A damaged trace may use an id twice. */
+	if (threads_find(threads, thread->info.id) == thread)
+		tdelete(thread, &threads->by_id, compare_leading_ids);
+	call_history_free(&thread->history, &threads->history_room);
+	free(thread);
+}
+
+void loop_release(struct loop *loop)
+{
+	if (loop && !--loop->holds)
+		free(loop);
+}
+
+static void leave_loop(struct tracked_thread *thread)
+{
+	loop_release(thread->loop);
+	thread->loop = NULL;
+	thread->left_loop = true;
+}
+
+void threads_note_end(struct thread_table *threads, struct tracked_thread *thread)
+{
+	leave_loop(thread);
+	threads_release(threads, thread->lead);
+	thread->lead = NULL;
+	thread->ended = true;
+}
+
+static void note_time(struct thread_table *threads, const struct call_pattern *pattern, uint64_t took_ns)
+{
+	typeof(&threads->times[0]) time = &threads->times[pattern->kind % TIMED_KINDS];
+
+	time->took_ns = time->kind == pattern->kind ? time->took_ns - time->took_ns / 8 + took_ns / 8 : took_ns;
+	time->kind = pattern->kind;
+}
+
+uint64_t threads_took_ns(const struct thread_table *threads, const struct call_pattern *pattern)
+{
+	typeof(&threads->times[0]) time = &threads->times[pattern->kind % TIMED_KINDS];
+
+	return time->kind == pattern->kind ? time->took_ns : 0;
+}
+
+/* A read, write or seek that fails is in no counter, so it can be no part of a loop. */
+static void note_one(struct thread_table *threads, struct tracked_thread *thread, const struct trace_call *call,
+		     uint64_t index)
+{
+	bool can_be_muted = sum_of_op(call->op) != ALWAYS_TRACED;
+	struct loop *loop = thread->loop;
+	struct call_pattern pattern;
+
+	if (index >= call->count || (can_be_muted && call->result < 0))
+		return;
+	pattern = open_files_note_call(&thread->process->ahead, call, index);
+	call_history_add(&thread->history, &pattern, &threads->history_room);
+	if (can_be_muted && index + 1 == call->count)
+		note_time(threads, &pattern, call->took_ns / call->count);
+	/* After a gap, its jump is only a guess. */
+	if (loop && loop->patterns[thread->at].kind != pattern.kind)
+		leave_loop(thread);
+	else if (loop)
+		thread->at = (thread->at + 1) % loop->length;
+}
+
+void threads_note_call(struct thread_table *threads, struct tracked_thread *thread, const struct trace_call *call)
+{
+	struct trace_call *first = &threads->first_of_two;
+	uint64_t count = max_u64(call->count, first->count), skipped = count - min_u64(count, HISTORY_CALLS);
+
+	if (call->alternates) {
+		*first = *call;
+		return;
+	}
+	if (skipped)
+		call_history_break(&thread->history, &threads->history_room);
+	if (skipped && thread->loop)
+		leave_loop(thread);
+	for (uint64_t i = skipped; i < count; i++) {
+		note_one(threads, thread, first, i);
+		note_one(threads, thread, call, i);
+	}
+	first->count = 0;
+}
+
+static struct loop *find_loop(const struct call_history *history)
+{
+	uint64_t length = call_history_find_period(history, LEAST_REPEATED);
+	struct loop *loop;
+
+	if (!length)
+		return NULL;
+	loop = must(malloc(sizeof(*loop) + length * sizeof(struct call_pattern)));
+	loop->holds = 1;
+	loop->length = length;
+	for (uint64_t i = 0; i < length; i++)
+		loop->patterns[i] = *call_history_at(history, history->end - length + i);
+	return loop;
+}
+
+static void note_lead(struct thread_table *threads, struct tracked_thread *thread, uint32_t id)
+{
+	struct tracked_thread *lead = thread_hold(threads_find(threads, id));
+
+	threads_release(threads, thread->lead);
+	thread->lead = lead;
+	if (lead)
+		thread->info.lead_pid = lead->info.pid;
+}
+
+struct loop *threads_note_gap(struct thread_table *threads, struct tracked_thread *thread, const struct trace_gap *gap,
+			      uint32_t *at)
+{
+	uint64_t calls = ixstat_gap_calls(gap->sums);
+	struct loop *loop = thread->loop;
+
+	note_lead(threads, thread, gap->lead);
+	open_files_note_gap(&thread->process->ahead);
+	thread->inferred += calls;
+	if (!loop) {
+		loop = find_loop(&thread->history);
+		thread->loop = loop;
+		thread->at = 0;
+	}
+	call_history_break(&thread->history, &threads->history_room);
+	if (!loop || calls > IXSTAT_GAP_CALLS || !loop_explains(loop->patterns, loop->length, thread->at, gap)) {
+		leave_loop(thread);
+		return NULL;
+	}
+	*at = thread->at;
+	thread->at = (thread->at + calls) % loop->length;
+	loop->holds++;
+	return loop;
+}

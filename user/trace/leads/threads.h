@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is known of each thread's habits. It runs ahead of the events that are delivered. */
+#ifndef IXSTAT_LEADS_THREADS_H
+#define IXSTAT_LEADS_THREADS_H
+
+#include "lib/util.h"
+#include "trace/leads/call_history.h"
+#include "trace/leads/open_files.h"
+
+#define TIMED_KINDS	4096
+
+/* The calls that a muted thread is taken to repeat. */
+struct loop {
+	uint32_t holds;
+	uint32_t length;
+	struct call_pattern patterns[];
+};
+
+/* A process. */
+struct tracked_process {
+	uint32_t pid, holds;
+	struct open_files ahead, behind;	/* as events come in, and as they are delivered */
+};
+
+struct tracked_thread {
+	struct trace_thread info;	/* as the next sink knows it */
+	uint32_t holds;
+	bool ended;
+	struct tracked_process *process;
+	struct call_history history;
+	struct tracked_thread *lead;		/* that its last gap named, or NULL; held */
+	struct loop *loop;		/* held while its calls and gaps keep to it */
+	uint32_t at;			/* its next call in that */
+	bool left_loop;			/* from its loop, since the muting last cleared this */
+	uint64_t inferred;		/* calls */
+	uint64_t last_kind;		/* of the last call that was delivered; 0 if unknown */
+
+	/* The muting's own. They have no part in what is inferred. */
+	struct {
+		uint64_t signature;	/* of its loop, while its history has a period */
+		uint32_t lead;		/* set while it is muted */
+		bool leads;
+		uint64_t next_search, repeats, inferred_before;
+	} muting;
+};
+
+struct thread_table {
+	void *by_id, *processes;	/* by id, and by pid */
+	size_t history_room;
+	struct trace_call first_of_two;	/* of calls that alternate */
+	struct { uint64_t kind, took_ns; } times[TIMED_KINDS];
+};
+
+void threads_init(struct thread_table *threads);
+
+/* It is held once. */
+struct tracked_thread *threads_add(struct thread_table *threads, const struct trace_thread *info);
+
+/* NULL if nothing holds it any more. */
+struct tracked_thread *threads_find(const struct thread_table *threads, uint32_t id);
+
+/* Both take NULL. */
+struct tracked_thread *thread_hold(struct tracked_thread *thread);
+void threads_release(struct thread_table *threads, struct tracked_thread *thread);
+
+void threads_note_call(struct thread_table *threads, struct tracked_thread *thread, const struct trace_call *call);
+
+/* Returns the loop that explains it, held, and sets where in that it began. Or NULL. */
+struct loop *threads_note_gap(struct thread_table *threads, struct tracked_thread *thread, const struct trace_gap *gap,
+			      uint32_t *at);
+void loop_release(struct loop *loop);
+
+/* When its end comes in, and when that is delivered. A lead's history may be needed for longer. */
+void threads_note_end(struct thread_table *threads, struct tracked_thread *thread);
+void threads_leave_process(struct thread_table *threads, struct tracked_thread *thread);
+
+/* How long such a call has lately taken in the threads that are traced. */
+uint64_t threads_took_ns(const struct thread_table *threads, const struct call_pattern *pattern);
+
+#endif
