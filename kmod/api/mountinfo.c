@@ -70,7 +70,16 @@ static int list(struct seq_file *open, loff_t *position, ixs_mount_sink *sink, v
 	return result;
 }
 
-int ixs_mountinfo_list(int fd, loff_t *position, ixs_mount_sink *sink, void *context)
+/* Serials would show which of another user's private mounts have been used, and in what order. */
+static bool may_list(const struct ixs_reader *reader, struct file *file)
+{
+	kuid_t owner = file_inode(file)->i_uid;
+
+	return reader->privileged || uid_eq(owner, reader->cred->euid) || uid_eq(owner, GLOBAL_ROOT_UID);
+}
+
+int ixs_mountinfo_list(const struct ixs_reader *reader, int fd, loff_t *position,
+		       ixs_mount_sink *sink, void *context)
 {
 	struct file *file = fget(fd);
 	struct seq_file *open;
@@ -78,10 +87,13 @@ int ixs_mountinfo_list(int fd, loff_t *position, ixs_mount_sink *sink, void *con
 
 	if (!file)
 		return -EBADF;
-	if (is_mountinfo(file)) {
+	if (!may_list(reader, file)) {
+		result = -EACCES;
+	} else if (is_mountinfo(file)) {
 		open = file->private_data;
-		result = mutex_lock_killable(&open->lock);
-		if (!result) {
+		/* A read of it can hold this for ever, and we would wait with generic netlink locked. */
+		result = -EBUSY;
+		if (mutex_trylock(&open->lock)) {
 			result = list(open, position, sink, context);
 			mutex_unlock(&open->lock);
 		}

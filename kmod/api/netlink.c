@@ -242,6 +242,7 @@ static const struct nla_policy mount_get_policy[] = {
 };
 
 struct mount_dump {
+	struct ixs_reader reader;
 	loff_t position;
 	int fd;
 };
@@ -249,17 +250,18 @@ struct mount_dump {
 static int mount_get_start(struct netlink_callback *dump)
 {
 	struct nlattr **attrs = genl_info_dump(dump)->attrs;
-	struct ixs_reader reader;
-	int err = get_reader(&reader, dump->skb);
+	struct mount_dump *state = (struct mount_dump *)dump->ctx;
 
-	if (err)
-		return err;
-	err = ixs_reader_admitted(&reader) ? 0 : -EPERM;
-	ixs_reader_put(&reader);
-	*(struct mount_dump *)dump->ctx = (struct mount_dump){
-		.fd = attrs[IXSTAT_A_FD] ? nla_get_u32(attrs[IXSTAT_A_FD]) : -1,
-	};
-	return refuse(dump->extack, err);
+	BUILD_BUG_ON(sizeof(*state) > sizeof(dump->ctx));
+	state->position = 0;
+	state->fd = attrs[IXSTAT_A_FD] ? nla_get_u32(attrs[IXSTAT_A_FD]) : -1;
+	return get_reader(&state->reader, dump->skb);
+}
+
+static int mount_get_done(struct netlink_callback *dump)
+{
+	ixs_reader_put(&((struct mount_dump *)dump->ctx)->reader);
+	return 0;
 }
 
 static bool put_mount(void *context, u32 mount_id, u64 serial)
@@ -276,8 +278,13 @@ static int mount_get_dump(struct sk_buff *skb, struct netlink_callback *dump)
 {
 	struct mount_dump *state = (struct mount_dump *)dump->ctx;
 	struct encoder encoder = dump_encoder(skb, dump, IXSTAT_CMD_MOUNT_GET);
-	int result = ixs_mountinfo_list(state->fd, &state->position, put_mount, &encoder);
+	int result;
 
+	if (!ixs_reader_admitted(&state->reader))
+		return refuse(dump->extack, -EPERM);
+	result = ixs_mountinfo_list(&state->reader, state->fd, &state->position, put_mount, &encoder);
+	if (result == -EACCES)
+		NL_SET_ERR_MSG(dump->extack, "needs CAP_PERFMON, as the process is another user's");
 	if (result == -EBADF || result == -EINVAL)
 		NL_SET_ERR_MSG(dump->extack, "fd must be an open /proc/PID/mountinfo");
 	return result > 0 ? skb->len : result;
@@ -383,6 +390,7 @@ static const struct genl_ops operations[] = {
 		.cmd = IXSTAT_CMD_MOUNT_GET,
 		.start = mount_get_start,
 		.dumpit = mount_get_dump,
+		.done = mount_get_done,
 		.policy = mount_get_policy,
 		.maxattr = ARRAY_SIZE(mount_get_policy) - 1,
 	},

@@ -329,9 +329,9 @@ static enum progress write_slice(struct ixs_snapshot *snapshot, struct ixs_sink 
 		progress = write_rows(snapshot, sink, &unnamed);
 	rcu_read_unlock_sched();
 
-	/* This sleeps on PREEMPT_RT. A longer path comes back cut short, which will do. */
+	/* This sleeps on PREEMPT_RT. */
 	if (unnamed) {
-		kernfs_path(unnamed, snapshot->path, sizeof(snapshot->path));
+		ixs_cgroup_path(unnamed, snapshot->path);
 		kernfs_put(unnamed);
 		snapshot->path_serial = snapshot->next_serial;
 	}

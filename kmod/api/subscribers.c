@@ -39,6 +39,7 @@ static void put(struct subscriber *subscriber)
 {
 	if (!refcount_dec_and_test(&subscriber->users))
 		return;
+	skb_queue_purge(&subscriber->unsent);
 	ixs_reader_put(&subscriber->reader);
 	sock_put(subscriber->to.sk);
 	kfree_rcu(subscriber, rcu);
@@ -68,23 +69,25 @@ static void send_unsent(struct work_struct *work)
 	struct subscriber *subscriber = container_of(work, struct subscriber, work);
 	unsigned int account = ixs_reader_budget(&subscriber->reader);
 	struct file *file = hold_open(subscriber->to.sk);
-	u64 began_ns = ktime_get_ns();
 	struct sk_buff *message;
 
-	while ((message = skb_dequeue(&subscriber->unsent))) {
-		if (file)
+	while (file && ixs_budget_left(&ixs_request_budget, account)) {
+		u64 began_ns = ktime_get_ns();
+
+		message = skb_dequeue(&subscriber->unsent);
+		if (message) {
 			genlmsg_unicast(sock_net(subscriber->to.sk), message, subscriber->to.portid);
-		else
-			kfree_skb(message);
+		} else if (xchg(&subscriber->lost, 0)) {
+			WRITE_ONCE(subscriber->to.sk->sk_err, ENOBUFS);
+			sk_error_report(subscriber->to.sk);
+		} else {
+			break;
+		}
+		ixs_budget_charge(&ixs_request_budget, account, ktime_get_ns() - began_ns);
 		cond_resched();
-	}
-	if (file && ixs_budget_left(&ixs_request_budget, account) && xchg(&subscriber->lost, 0)) {
-		WRITE_ONCE(subscriber->to.sk->sk_err, ENOBUFS);
-		sk_error_report(subscriber->to.sk);
 	}
 	if (file)
 		fput(file);
-	ixs_budget_charge(&ixs_request_budget, account, ktime_get_ns() - began_ns);
 	put(subscriber);
 }
 
@@ -144,8 +147,8 @@ static void prune(struct list_head *list, bool all)
 	list_for_each_entry_safe(subscriber, next, list, link)
 		if (all || sock_flag(subscriber->to.sk, SOCK_DEAD))
 			cancel(subscriber);
-		else if (READ_ONCE(subscriber->lost))
-			queue_sending(subscriber);
+		else if (READ_ONCE(subscriber->lost) || !skb_queue_empty_lockless(&subscriber->unsent))
+			queue_sending(subscriber);	/* its budget had run out */
 }
 
 /* Nothing tells us when a socket is closed, so look each second. */

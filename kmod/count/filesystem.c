@@ -26,10 +26,11 @@ struct layers {
 	struct ixs_filesystem *all[MAX_LAYERS];	/* each is held */
 };
 
-/* Protects changes to the two below. */
+/* Protects changes to the three below. */
 static DEFINE_RAW_SPINLOCK(filesystem_lock);
 static DEFINE_HASHTABLE(filesystems, 11);
 static u64 last_serial;
+static unsigned int traps_seen;	/* since the lock was taken, in nested overlays too */
 
 static bool is_tracing;
 
@@ -130,15 +131,15 @@ static struct ixs_filesystem *find_or_add(struct super_block *sb, unsigned int a
  */
 static bool find_layers(struct super_block *overlay, struct layers *layers, unsigned int account)
 {
-	unsigned int i, traps = 0;
 	struct inode *inode;
+	unsigned int i;
 
 	list_for_each_entry_reverse(inode, &overlay->s_inodes, i_sb_list) {
 		struct super_block *sb = inode == d_inode(overlay->s_root) ? NULL : behind_trap(inode);
 		struct ixs_filesystem *layer;
 
 		/* The kernel limits the depth, and so this recursion. */
-		if (!sb || sb->s_stack_depth >= overlay->s_stack_depth || ++traps > MAX_TRAPS)
+		if (!sb || sb->s_stack_depth >= overlay->s_stack_depth || ++traps_seen > MAX_TRAPS)
 			break;
 		layer = find_or_add(sb, account);
 		if (IS_ERR(layer))
@@ -228,6 +229,7 @@ struct ixs_filesystem *ixs_filesystem_get(struct super_block *sb, unsigned int a
 	if (!is_superblock(sb))
 		return NULL;
 	raw_spin_lock_irqsave(&filesystem_lock, flags);
+	traps_seen = 0;
 	filesystem = find_or_add(sb, account);
 	raw_spin_unlock_irqrestore(&filesystem_lock, flags);
 	return filesystem;

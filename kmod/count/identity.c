@@ -5,6 +5,9 @@
 #include "count/filesystem.h"
 #include "count/identity.h"
 
+/* kernfs_path() takes time by the square of the depth, with interrupts off. */
+#define MAX_PATH_DEPTH	256
+
 /* Not 0, so that a zeroed stamp is never valid. */
 atomic_t ixs_epoch __read_mostly = ATOMIC_INIT(IXS_EPOCH_STEP);
 
@@ -64,4 +67,22 @@ u64 ixs_identity_cgroup_id(const struct ixs_identity *identity)
 	if (!identity->cgroup)
 		return 0;
 	return identity->cgroup->id + ((u64)(identity->hierarchy & 0xfff) << 40);
+}
+
+unsigned int ixs_cgroup_depth(const struct kernfs_node *cgroup, unsigned int limit)
+{
+	unsigned int depth = 0;
+
+	while (depth < limit && (cgroup = ixs_cgroup_parent(cgroup)))
+		depth++;
+	return depth;
+}
+
+void ixs_cgroup_path(struct kernfs_node *cgroup, char *path)
+{
+	unsigned int depth;
+
+	for (depth = ixs_cgroup_depth(cgroup, UINT_MAX); depth > MAX_PATH_DEPTH; depth--)
+		cgroup = ixs_cgroup_parent(cgroup);
+	kernfs_path(cgroup, path, PATH_MAX);
 }

@@ -154,4 +154,10 @@ u32 ixs_identity_hash(const struct ixs_identity *identity);
 bool ixs_identity_equal(const struct ixs_identity *a, const struct ixs_identity *b);
 u64 ixs_identity_cgroup_id(const struct ixs_identity *identity);
 
+/* How many cgroups are above this one, up to @limit. */
+unsigned int ixs_cgroup_depth(const struct kernfs_node *cgroup, unsigned int limit);
+
+/* Writes up to PATH_MAX bytes. A path that is longer, or very deep, is cut short. May sleep. */
+void ixs_cgroup_path(struct kernfs_node *cgroup, char *path);
+
 #endif

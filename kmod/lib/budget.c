@@ -49,9 +49,14 @@ int ixs_budget_wait(struct ixs_budget *budget, unsigned int account)
 
 int ixs_budget_take(unsigned int account)
 {
-	while (!ixs_budget_left(&ixs_request_budget, account))
+	unsigned long deadline = jiffies + HZ;
+
+	while (!ixs_budget_left(&ixs_request_budget, account)) {
+		if (time_after(jiffies, deadline))
+			return -EAGAIN;
 		if (ixs_budget_wait(&ixs_request_budget, account))
 			return -EINTR;
+	}
 	ixs_budget_charge(&ixs_request_budget, account, REQUEST_NS);
 	return 0;
 }

@@ -25,7 +25,7 @@ void ixs_budget_charge(struct ixs_budget *budget, unsigned int account, u64 work
 /* Sleeps until the account has paid for the work so far. Returns -EINTR if it is killed. */
 int ixs_budget_wait(struct ixs_budget *budget, unsigned int account);
 
-/* Waits likewise, and pays in advance for one short request from ixs_request_budget. */
+/* Pays for one short request from ixs_request_budget. Returns -EAGAIN after waiting a second. */
 int ixs_budget_take(unsigned int account);
 
 #endif

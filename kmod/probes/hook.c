@@ -112,13 +112,14 @@ static void detach_tracepoints(unsigned int keep)
 /* All but the switch probe. Also undoes a failed attach. */
 void ixs_probes_detach(void)
 {
+	/* First, because the probes that count calls rely on the hook for unmounts. */
+	detach_tracepoints(1);
 	while (nr_function_hooks) {
 		struct ftrace_ops *ops = &function_hooks[--nr_function_hooks];
 
 		unregister_ftrace_function(ops);
 		ftrace_free_filter(ops);
 	}
-	detach_tracepoints(1);
 }
 
 /* From here on tasks die unseen, so nothing may look at one again. */

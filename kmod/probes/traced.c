@@ -215,7 +215,7 @@ static __always_inline void describe_on_descriptor(struct ixs_thread *thread,
 	if (form->op == IXSTAT_OP_CLOSE) {
 		if (thread->entered)
 			call->name = thread->closing;
-		if (call->name != IXS_NO_FILE && !ixs_name_is_fresh(thread->trace, call->name))
+		if (call->name != IXS_NO_FILE && !ixs_name_is_known(thread->trace, call->name))
 			call->name = 0;
 		call->argument = (u32)argument(syscall, form->fd);
 		return;

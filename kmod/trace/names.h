@@ -37,9 +37,16 @@ struct ixs_text {
 
 struct ixs_text ixs_text_in_buffer(struct ixs_trace *trace, long length);
 
-static __always_inline bool ixs_name_is_fresh(struct ixs_trace *trace, u64 serial)
+/* Whether the reader still knows it. */
+static __always_inline bool ixs_name_is_known(struct ixs_trace *trace, u64 serial)
 {
 	return READ_ONCE(trace->last_name) - serial < trace->name_window;
+}
+
+/* Whether it will be known for a while yet: a close takes its name when it begins. */
+static __always_inline bool ixs_name_is_fresh(struct ixs_trace *trace, u64 serial)
+{
+	return READ_ONCE(trace->last_name) - serial < trace->name_window / 2;
 }
 
 /* A key has two places, side by side. */

@@ -282,6 +282,22 @@ TEST_F(mounts, each_line_of_mountinfo_gets_its_serial)
 	EXPECT_STRNE("", client->complaint);
 }
 
+TEST_F(mounts, another_users_mountinfo_is_refused)
+{
+	struct client *client;
+	pid_t pid;
+
+	in_child(pid) {
+		become(ALICE);
+		halt();
+	}
+	await_halt(pid);
+	become(BOB);
+	client = client_open();
+	EXPECT_EQ(0, list_mounts(client, must(open("/proc/self/mountinfo", O_RDONLY))));
+	EXPECT_EQ(-EACCES, list_mounts(client, must(open(text("/proc/%d/mountinfo", pid), O_RDONLY))));
+}
+
 /* A disk's number is sure to come back. The user stays alive, and so does its CPU's cache. */
 TEST_F(mounts, a_device_number_is_used_again)
 {
