@@ -11,17 +11,17 @@ BuildRequires:  gcc
 BuildRequires:  lowdown
 BuildRequires:  make
 BuildRequires:  pkgconfig(inih)
-BuildRequires:  pkgconfig(json-c)
 BuildRequires:  pkgconfig(libmicrohttpd)
 BuildRequires:  pkgconfig(libnl-genl-3.0)
 BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  pkgconfig(libzstd)
-BuildRequires:  pkgconfig(mount)
 BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  uthash-devel
-# Loaded at run time, so rpmbuild cannot see it.
+# Loaded at run time, so rpmbuild cannot see them.
 Requires:       libmicrohttpd.so.12()(64bit)
+Requires:       libncursesw.so.6()(64bit)
+Requires:       libseccomp.so.2()(64bit)
 Recommends:     %{name}-dkms = %{version}-%{release}
 
 %description

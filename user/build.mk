@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-LIBRARIES := libnl-genl-3.0 json-c inih mount libseccomp ncursesw libzstd zlib
-# Only when it is needed.
-LOADED := libmicrohttpd
+LIBRARIES := libnl-genl-3.0 inih libzstd zlib
+# A command loads these when it needs them; see lib/library.h.
+LOADED := libmicrohttpd libseccomp ncursesw
 USER_FLAGS = -Iuser $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(LOADED)))
 USER_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -ldl -pthread
 USER_SOURCES := $(sort $(shell find user -name "*.c"))

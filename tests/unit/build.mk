@@ -18,6 +18,9 @@ $(UNIT_TESTS): build/%: build/sanitized/%.o $(UNIT_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS)
 
+# The tests read JSON with a parser that the viewer does not share.
+$(UNIT_TESTS): USER_LIBS += -ljson-c
+
 -include $(shell find build/sanitized -name "*.d" 2>/dev/null)
 
 build/tests/unit/playback_test: build/sanitized/tests/unit/exercise.o

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Findings, on made-up traces and counters whose costs are round numbers. */
 #include <fcntl.h>
-#include <json.h>
+#include <json-c/json.h>
 #include <sys/param.h>
 
 #include "analysis/findings/findings.h"

@@ -2,7 +2,7 @@
 /* What ixstat run prints. */
 #include <errno.h>
 #include <fcntl.h>
-#include <json.h>
+#include <json-c/json.h>
 
 #include "analysis/runs.h"
 #include "cmd/run/events.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The three formats, and the text and numbers in them. */
-#include <json.h>
+#include <json-c/json.h>
 
 #include "fake/snapshot.h"
 #include "harness.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The exporter's series and its watch over limits, on the fake module with a fake clock. */
 #include <arpa/inet.h>
-#include <json.h>
+#include <json-c/json.h>
 
 #include "cli/config.h"
 #include "cli/options.h"

@@ -150,6 +150,16 @@ void say(char **text, const char *format, ...)
 	free(more);
 }
 
+bool is_listed(const char *list, const char *word)
+{
+	size_t length = strlen(word);
+
+	for (const char *at = list; (at = strstr(at, word)); at += length)
+		if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
+			return true;
+	return false;
+}
+
 /* printf() would take most of the time that a table does. */
 size_t format_number(char *out, uint64_t number)
 {

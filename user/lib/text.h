@@ -40,6 +40,9 @@ const char *quoted_path(const char *path);
 /* Adds to the end of *@text, which is from malloc() or NULL. */
 void say(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Whether @word is an item of @list, such as "rw,memory". */
+bool is_listed(const char *list, const char *word);
+
 /* These return the length that they wrote, and add a NUL. */
 #define NUMBER_SIZE	24
 size_t format_number(char *out, uint64_t number);

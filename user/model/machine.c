@@ -6,11 +6,15 @@
 #include <sys/utsname.h>
 
 #include "lib/intern.h"
+#include "lib/library.h"
 #include "lib/util.h"
 #include "model/machine.h"
 
 #define FIRST_X32_CALL	512
 #define X32_BIT		0x40000000
+
+#define FUNCTIONS(X)	X(seccomp_syscall_resolve_num_arch)
+LIBRARY(seccomp, "libseccomp.so.2", "libseccomp2", "libseccomp", FUNCTIONS)
 
 const char *this_machine(void)
 {
@@ -28,16 +32,24 @@ static bool is_arm(const char *machine)
 	return !strcmp(machine, "aarch64") || !strcmp(machine, "armv8l");
 }
 
+/* Without the library the counts are still right, so it only warns. */
 static char *look_up(uint32_t abi, uint32_t nr)
 {
-	if (is_arm(this_machine()))
-		return seccomp_syscall_resolve_num_arch(abi == 32 ? SCMP_ARCH_ARM : SCMP_ARCH_AARCH64,
-							(int)nr);
-	if (abi == 32)
-		return seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86, (int)nr);
-	if (nr >= FIRST_X32_CALL)
-		return seccomp_syscall_resolve_num_arch(SCMP_ARCH_X32, (int)(nr | X32_BIT));
-	return seccomp_syscall_resolve_num_arch(SCMP_ARCH_X86_64, (int)nr);
+	uint32_t arch = abi == 32 ? SCMP_ARCH_X86 : SCMP_ARCH_X86_64;
+	static bool tried;
+
+	if (!tried && !load_seccomp())
+		warnx("system calls are shown by number: %s", error_message());
+	tried = true;
+	if (!seccomp.seccomp_syscall_resolve_num_arch)
+		return NULL;
+	if (is_arm(this_machine())) {
+		arch = abi == 32 ? SCMP_ARCH_ARM : SCMP_ARCH_AARCH64;
+	} else if (abi != 32 && nr >= FIRST_X32_CALL) {
+		arch = SCMP_ARCH_X32;
+		nr |= X32_BIT;
+	}
+	return seccomp.seccomp_syscall_resolve_num_arch(arch, (int)nr);
 }
 
 const char *syscall_name(uint32_t abi, uint32_t nr)

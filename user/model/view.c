@@ -140,16 +140,6 @@ int view_compare(const struct view *view, const struct row *a, const struct row 
 	return order;
 }
 
-static bool names(const char *list, const char *key)
-{
-	size_t length = strlen(key);
-
-	for (const char *at = list; (at = strstr(at, key)); at += length)
-		if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
-			return true;
-	return false;
-}
-
 bool view_has(const struct view *view, const struct column *column)
 {
 	static const unsigned int scopes[IXSTAT_NR_KINDS] = {
@@ -163,7 +153,7 @@ bool view_has(const struct view *view, const struct column *column)
 
 	if (column->scope)
 		return column->scope & scopes[view->kind];
-	return names(view->labels, column->key) || names(view->extras ?: "", column->key);
+	return is_listed(view->labels, column->key) || is_listed(view->extras ?: "", column->key);
 }
 
 void view_choose(const struct view *view, const char *list, struct list *chosen)
@@ -190,6 +180,6 @@ void view_choose_all(const struct view *view, struct list *chosen)
 {
 	for (size_t i = 0; i < nr_columns; i++)
 		if (view_has(view, &columns[i]) && !columns[i].derived &&
-		    !names(view->extras ?: "", columns[i].key))
+		    !is_listed(view->extras ?: "", columns[i].key))
 			list_add(chosen, (void *)&columns[i]);
 }

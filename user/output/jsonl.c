@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <json.h>
 #include <string.h>
 
 #include "lib/text.h"
@@ -76,6 +75,20 @@ void jsonl_known(struct jsonl *json, const char *key, bool known, uint64_t numbe
 		jsonl_null(json, key);
 }
 
+/* JSON has short escapes for some bytes, and \u for the other control characters. */
+static void put_quoted_byte(struct jsonl *json, char byte)
+{
+	static const char bytes[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+	const char *special = strchr(bytes, byte);
+
+	if (special)
+		put(json, (char[]){ '\\', letters[special - bytes], '\0' });
+	else if ((unsigned char)byte < ' ')
+		fprintf(json->file, "\\u%04x", byte);
+	else
+		putc_unlocked(byte, json->file);
+}
+
 static bool is_plain(const char *text)
 {
 	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
@@ -85,26 +98,20 @@ static bool is_plain(const char *text)
 
 void jsonl_text(struct jsonl *json, const char *key, const char *text)
 {
-	const int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-	struct json_object *string;
-	char *escaped;
-
-	if (!text) {
-		jsonl_null(json, key);
+	put_member(json, key, text ? "\"" : "null");
+	if (!text)
 		return;
-	}
 	if (is_plain(text)) {
-		put_member(json, key, "\"");
 		put(json, text);
-		put(json, "\"");
-		return;
+	} else {
+		char *escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
+
+		escape(escaped, text, TEXT_JSON, SIZE_MAX);
+		for (const char *at = escaped; *at; at++)
+			put_quoted_byte(json, *at);
+		free(escaped);
 	}
-	escaped = must(malloc(ESCAPED_SIZE(strlen(text))));
-	escape(escaped, text, TEXT_JSON, SIZE_MAX);
-	string = must(json_object_new_string(escaped));
-	put_member(json, key, must((void *)json_object_to_json_string_ext(string, style)));
-	json_object_put(string);
-	free(escaped);
+	put(json, "\"");
 }
 
 void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t size)

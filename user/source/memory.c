@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <libmount.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "ixstat_trace.h"
 #include "lib/intern.h"
+#include "lib/mountinfo.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 #include "lib/util.h"
@@ -48,9 +48,9 @@ static uint64_t limit_of(const char *directory, bool v1)
 }
 
 /* Of @cgroup and its ancestors, as far as this mount shows them. */
-static uint64_t limit_in_mount(struct libmnt_fs *mount, const char *cgroup, bool v1)
+static uint64_t limit_in_mount(const struct mount *mount, const char *cgroup, bool v1)
 {
-	const char *root = mnt_fs_get_root(mount), *target = mnt_fs_get_target(mount);
+	const char *root = mount->root, *target = mount->target;
 	size_t length = strcmp(root, "/") != 0 ? strlen(root) : 0;
 	uint64_t limit = UINT64_MAX;
 	char *directory = NULL;
@@ -66,42 +66,45 @@ static uint64_t limit_in_mount(struct libmnt_fs *mount, const char *cgroup, bool
 	return limit;
 }
 
-static uint64_t limit_in_hierarchy(struct libmnt_table *mounts, const char *cgroup, bool v1)
+static uint64_t limit_in_hierarchy(const struct list *mounts, const char *cgroup, bool v1)
 {
-	struct libmnt_iter *iterator = must(mnt_new_iter(MNT_ITER_FORWARD));
+	const struct mount *mount;
 	uint64_t limit = UINT64_MAX;
-	struct libmnt_fs *mount;
 
-	while (!mnt_table_next_fs(mounts, iterator, &mount))
-		if (mnt_fs_match_fstype(mount, v1 ? "cgroup" : "cgroup2") && mnt_fs_get_root(mount) &&
-		    (!v1 || mnt_fs_match_options(mount, "memory")))
+	list_for_each(mount, mounts)
+		if (!strcmp(mount->type, v1 ? "cgroup" : "cgroup2") &&
+		    (!v1 || is_listed(mount->options, "memory")))
 			limit = min_u64(limit, limit_in_mount(mount, cgroup, v1));
-	mnt_free_iter(iterator);
 	return limit;
 }
 
 uint64_t memory_cgroup_limit(const char *proc)
 {
-	struct libmnt_table *mounts = mnt_new_table_from_file(intern_printf("%s/mountinfo", proc));
-	FILE *file = fopen(intern_printf("%s/cgroup", proc), "re");
+	FILE *file = fopen(intern_printf("%s/mountinfo", proc), "re");
+	struct list mounts = {};
 	uint64_t limit = UINT64_MAX;
 	char *line = NULL;
 	size_t size = 0;
 
+	if (!file)
+		return limit;
+	mountinfo_read(file, &mounts);
+	fclose(file);
+	file = fopen(intern_printf("%s/cgroup", proc), "re");
 	/* Each line is NUMBER:CONTROLLERS:PATH, and that of cgroup v2 has no controllers. */
-	while (mounts && file && getline(&line, &size, file) > 0) {
+	while (file && getline(&line, &size, file) > 0) {
 		char *path = line, *controllers;
 
 		line[strcspn(line, "\n")] = '\0';
 		strsep(&path, ":");
 		controllers = strsep(&path, ":");
-		if (path && (!*controllers || mnt_match_options(controllers, "memory")))
-			limit = min_u64(limit, limit_in_hierarchy(mounts, path, *controllers));
+		if (path && (!*controllers || is_listed(controllers, "memory")))
+			limit = min_u64(limit, limit_in_hierarchy(&mounts, path, *controllers));
 	}
 	free(line);
 	if (file)
 		fclose(file);
-	mnt_unref_table(mounts);
+	list_free(&mounts);
 	return limit;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <dirent.h>
-#include <libmount.h>
 #include <limits.h>
 #include <search.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "lib/intern.h"
+#include "lib/mountinfo.h"
 #include "source/module.h"
 #include "source/mounts.h"
 
@@ -22,7 +22,7 @@ struct wanted {
 	bool found;
 
 	/* In the table that is being searched. */
-	struct libmnt_fs *best;
+	const struct mount *best;
 	const char *source;
 	bool certain, ambiguous;
 };
@@ -78,22 +78,22 @@ static struct wanted *find_device(const struct search *search, dev_t device)
 }
 
 /* An older module leaves out the subtype, as in fuse.sshfs. */
-static bool has_type(struct libmnt_fs *mount, const char *type)
+static bool has_type(const struct mount *mount, const char *type)
 {
 	size_t length = strcspn(type, ".");
 
-	return strcspn(mnt_fs_get_fstype(mount), ".") == length &&
-	       !strncmp(mnt_fs_get_fstype(mount), type, length);
+	return strcspn(mount->type, ".") == length &&
+	       !strncmp(mount->type, type, length);
 }
 
 /* @serials is NULL if the module could not be asked. */
-static struct wanted *owner_of(const struct search *search, struct libmnt_fs *mount,
+static struct wanted *owner_of(const struct search *search, const struct mount *mount,
 			       const struct mount_serials *serials)
 {
-	struct wanted *wanted = find_device(search, mnt_fs_get_devno(mount)), **slot;
-	uint32_t serial = serials && wanted ? mount_serial(serials, mnt_fs_get_id(mount)) : 0;
+	struct wanted *wanted = find_device(search, mount->device), **slot;
+	uint32_t serial = serials && wanted ? mount_serial(serials, mount->id) : 0;
 
-	if (!wanted || !mnt_fs_get_fstype(mount) || !mnt_fs_get_root(mount) || !mnt_fs_get_target(mount))
+	if (!wanted)
 		return NULL;
 	slot = tfind(&serial, &search->by_serial, compare_leading_ids);
 	if (slot && (*slot)->device == wanted->device) {
@@ -115,10 +115,10 @@ static size_t depth(const char *path)
 }
 
 /* Bind mounts and subvolumes show a part. Take what shows most, then the shortest path. */
-static bool is_better(struct libmnt_fs *a, struct libmnt_fs *b)
+static bool is_better(const struct mount *a, const struct mount *b)
 {
-	return (compare_numbers(depth(mnt_fs_get_root(a)), depth(mnt_fs_get_root(b))) ?:
-		compare_numbers(strlen(mnt_fs_get_target(a)), strlen(mnt_fs_get_target(b)))) < 0;
+	return (compare_numbers(depth(a->root), depth(b->root)) ?:
+		compare_numbers(strlen(a->target), strlen(b->target))) < 0;
 }
 
 /* NFS shows a subdirectory in the source, and not in the root. */
@@ -130,27 +130,27 @@ static const char *wider_source(const char *a, const char *b)
 }
 
 /* A made-up device number, as Lustre's is, may stand for several parts of a server's tree. */
-static bool may_differ(struct libmnt_fs *a, struct libmnt_fs *b)
+static bool may_differ(const struct mount *a, const struct mount *b)
 {
-	const char *source = mnt_fs_get_source(a) ?: "";
+	const char *source = a->source;
 
-	return major(mnt_fs_get_devno(a)) && *source != '/' &&
-	       strcmp(source, mnt_fs_get_source(b) ?: "") != 0;
+	return major(a->device) && *source != '/' &&
+	       strcmp(source, b->source) != 0;
 }
 
-static void consider(struct wanted *wanted, struct libmnt_fs *mount)
+static void consider(struct wanted *wanted, const struct mount *mount)
 {
 	if (wanted->best && !wanted->certain && may_differ(mount, wanted->best))
 		wanted->ambiguous = true;
 	if (!wanted->best || is_better(mount, wanted->best))
 		wanted->best = mount;
-	wanted->source = wider_source(wanted->source, mnt_fs_get_source(mount));
+	wanted->source = wider_source(wanted->source, mount->source);
 }
 
 static void settle(struct search *search, struct wanted *wanted, uint64_t mntns)
 {
 	struct filesystem *filesystem = wanted->filesystem;
-	const char *mount = intern_loosely(mnt_fs_get_target(wanted->best));
+	const char *mount = intern_loosely(wanted->best->target);
 
 	wanted->found = true;
 	search->missing--;
@@ -159,22 +159,21 @@ static void settle(struct search *search, struct wanted *wanted, uint64_t mntns)
 	search->renamed |= filesystem->mount != mount || filesystem->mntns != mntns;
 	filesystem->mount = mount;
 	filesystem->source = wanted->source ? intern_loosely(wanted->source) : NULL;
-	filesystem->type = intern_loosely(mnt_fs_get_fstype(wanted->best));
+	filesystem->type = intern_loosely(wanted->best->type);
 	filesystem->mntns = mntns;
 	filesystem->certain = wanted->certain;
 }
 
-static void search_table(struct search *search, struct libmnt_table *table, int file, uint64_t mntns)
+static void search_table(struct search *search, const struct list *table, int file, uint64_t mntns)
 {
-	struct libmnt_iter *iterator = must(mnt_new_iter(MNT_ITER_FORWARD));
 	struct mount_serials serials = {};
 	struct list found = {};
-	struct libmnt_fs *mount;
+	const struct mount *mount;
 	struct wanted *wanted;
 	bool exact;
 
 	exact = search->module && module_list_mounts(search->module, file, &serials);
-	while (!mnt_table_next_fs(table, iterator, &mount)) {
+	list_for_each(mount, table) {
 		wanted = owner_of(search, mount, exact ? &serials : NULL);
 		if (!wanted || wanted->found)
 			continue;
@@ -186,13 +185,12 @@ static void search_table(struct search *search, struct libmnt_table *table, int 
 		settle(search, wanted, mntns);
 	free(found.items);
 	mount_serials_free(&serials);
-	mnt_free_iter(iterator);
 }
 
 /* Returns false if its mounts cannot be read, as when it has just exited. */
 static bool search_process(struct search *search, const char *pid, uint64_t mntns)
 {
-	struct libmnt_table *table;
+	struct list table = {};
 	char path[PATH_MAX];
 	bool readable;
 	FILE *file;
@@ -201,10 +199,9 @@ static bool search_process(struct search *search, const char *pid, uint64_t mntn
 	file = fopen(path, "re");
 	if (!file)
 		return false;
-	table = must(mnt_new_table());
-	readable = !mnt_table_parse_stream(table, file, path);
-	search_table(search, table, fileno(file), mntns);
-	mnt_unref_table(table);
+	readable = mountinfo_read(file, &table);
+	search_table(search, &table, fileno(file), mntns);
+	list_free(&table);
 	fclose(file);
 	return readable;
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <dlfcn.h>
 #include <microhttpd.h>
 #include <netdb.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include "cmd/serve/http.h"
 #include "cmd/serve/page.h"
 #include "lib/clock.h"
+#include "lib/library.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 
@@ -22,19 +22,13 @@
 /* Prometheus's own default for giving up. */
 #define SLOW_NS		(10 * NS_PER_SECOND)
 
-/*
- * Linked, the library and its TLS would add four million instructions and ten
- * files to each start of ixstat, which a job may make on every rank.
- */
-#define LIBRARY		"libmicrohttpd.so.12"
+/* Linked, the library and its TLS would add four million instructions to each start. */
 #define FUNCTIONS(X)									\
-	X(start_daemon) X(stop_daemon) X(run) X(get_timeout) X(get_daemon_info)		\
-	X(get_connection_info) X(create_response_from_buffer) X(add_response_header)	\
-	X(queue_response) X(destroy_response) X(lookup_connection_value)
-#define POINTER(name)	typeof(MHD_##name) *(name);
-#define RESOLVE(name)	mhd.name = resolve(library, "MHD_" #name);
-
-static struct { FUNCTIONS(POINTER) } mhd;
+	X(MHD_start_daemon) X(MHD_stop_daemon) X(MHD_run) X(MHD_get_timeout)		\
+	X(MHD_get_daemon_info) X(MHD_get_connection_info) X(MHD_lookup_connection_value) \
+	X(MHD_create_response_from_buffer) X(MHD_add_response_header)			\
+	X(MHD_queue_response) X(MHD_destroy_response)
+LIBRARY(mhd, "libmicrohttpd.so.12", "libmicrohttpd12", "libmicrohttpd", FUNCTIONS)
 
 struct client {
 	int socket;
@@ -53,22 +47,6 @@ struct http {
 	struct MHD_Response *page;	/* the latest that has everything, which trusted clients share */
 	uint64_t page_ns;
 };
-
-static void *resolve(void *library, const char *name)
-{
-	void *function = library ? dlsym(library, name) : NULL;
-
-	if (!function)
-		errx(EXIT_FAILURE, "install libmicrohttpd, or use --textfile: %s", dlerror());
-	return function;
-}
-
-static void load_library(void)
-{
-	void *library = dlopen(LIBRARY, RTLD_NOW);
-
-	FUNCTIONS(RESOLVE)
-}
 
 /* The library then finds the connection broken, and closes it. */
 static void cut_off(struct client *client)
@@ -120,7 +98,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
 		client = must(calloc(1, sizeof(*client)));
 		client->socket =
-			mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+			mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 		client->active_ns = monotonic_ns();
 		client->peer = peer_of(client->socket);
 		client->trusted = access_trusts(http->access, &client->peer);
@@ -163,9 +141,9 @@ static bool may_renew(const struct http *http, uint64_t now_ns)
 
 static struct MHD_Response *new_response(void *data, size_t size, enum MHD_ResponseMemoryMode mode)
 {
-	struct MHD_Response *response = must(mhd.create_response_from_buffer(size, data, mode));
+	struct MHD_Response *response = must(mhd.MHD_create_response_from_buffer(size, data, mode));
 
-	mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, PAGE_TYPE);
+	mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, PAGE_TYPE);
 	return response;
 }
 
@@ -177,7 +155,7 @@ static void renew_page(struct http *http)
 	if (http->page && (now_ns - http->page_ns < FRESH_NS || !may_renew(http, now_ns)))
 		return;
 	if (http->page)
-		mhd.destroy_response(http->page);
+		mhd.MHD_destroy_response(http->page);
 	page = http->make_page(http->context, EVERYONE);
 	http->page = new_response(page.data, page.size, MHD_RESPMEM_MUST_FREE);
 	http->page_ns = monotonic_ns();
@@ -186,9 +164,9 @@ static void renew_page(struct http *http)
 static enum MHD_Result answer(struct MHD_Connection *connection, unsigned int status,
 			      struct MHD_Response *response)
 {
-	enum MHD_Result result = mhd.queue_response(connection, status, response);
+	enum MHD_Result result = mhd.MHD_queue_response(connection, status, response);
 
-	mhd.destroy_response(response);
+	mhd.MHD_destroy_response(response);
 	return result;
 }
 
@@ -199,7 +177,7 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int st
 		     "ixstat answers GET /metrics\n";
 	struct MHD_Response *response = new_response(hint, strlen(hint), MHD_RESPMEM_PERSISTENT);
 
-	mhd.add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+	mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
 	return answer(connection, status, response);
 }
 
@@ -219,7 +197,7 @@ static enum MHD_Result answer_user(struct http *http, struct MHD_Connection *con
 static bool gets_everything(const struct http *http, struct MHD_Connection *connection,
 			    struct client *client)
 {
-	const char *authorization = mhd.lookup_connection_value(connection, MHD_HEADER_KIND,
+	const char *authorization = mhd.MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
 								MHD_HTTP_HEADER_AUTHORIZATION);
 
 	if (!access_accepts(http->access, authorization))
@@ -242,7 +220,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	if (strcmp(url, "/metrics") != 0)
 		return refuse(connection, MHD_HTTP_NOT_FOUND);
 	if (!client) {
-		*request = mhd.get_connection_info(connection,
+		*request = mhd.MHD_get_connection_info(connection,
 						   MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 		return MHD_YES;
 	}
@@ -253,7 +231,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		return answer_user(http, connection, &client->peer);
 	renew_page(http);
 	client->page_ns = http->page_ns;
-	return mhd.queue_response(connection, MHD_HTTP_OK, http->page);
+	return mhd.MHD_queue_response(connection, MHD_HTTP_OK, http->page);
 }
 
 static struct addrinfo *look_up(const char *address)
@@ -315,12 +293,12 @@ struct http *http_open(const char *address, const struct access *access,
 	int listener = listen_on(address, access);
 	struct http *http = must(calloc(1, sizeof(*http)));
 
-	load_library();
+	or_exit(load_mhd() || fail("%s, or use --textfile", error_message()));
 	http->access = access;
 	http->make_page = make_page;
 	http->context = context;
 	/* Its own limit leaves room for those that are cut off and not yet closed. */
-	http->daemon = mhd.start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http,
+	http->daemon = mhd.MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http,
 					MHD_OPTION_LISTEN_SOCKET, listener,
 					MHD_OPTION_CONNECTION_LIMIT, 3 * MAX_CLIENTS,
 					MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CLIENT_BYTES,
@@ -336,26 +314,26 @@ struct http *http_open(const char *address, const struct access *access,
 
 int http_fd(const struct http *http)
 {
-	return mhd.get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+	return mhd.MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
 uint64_t http_patience_ms(const struct http *http)
 {
 	MHD_UNSIGNED_LONG_LONG ms;
 
-	return mhd.get_timeout(http->daemon, &ms) == MHD_YES ? ms : UINT64_MAX;
+	return mhd.MHD_get_timeout(http->daemon, &ms) == MHD_YES ? ms : UINT64_MAX;
 }
 
 void http_run(struct http *http)
 {
-	mhd.run(http->daemon);
+	mhd.MHD_run(http->daemon);
 }
 
 void http_close(struct http *http)
 {
-	mhd.stop_daemon(http->daemon);
+	mhd.MHD_stop_daemon(http->daemon);
 	if (http->page)
-		mhd.destroy_response(http->page);
+		mhd.MHD_destroy_response(http->page);
 	list_free(&http->clients);
 	free(http);
 }

@@ -4,7 +4,6 @@
 
 #include "cmd/top/pen.h"
 #include "cmd/top/screen.h"
-#include "cmd/top/terminal.h"
 #include "output/cell.h"
 #include "output/layout.h"
 
@@ -79,7 +78,7 @@ static bool drop_last(struct grid *grid)
 
 static void fit_columns(struct grid *grid)
 {
-	int width = getmaxx(stdscr);
+	int width = terminal_width;
 	bool trend = width >= MIN_WIDTH_FOR_TREND;
 	size_t room = width - (trend ? MIN_TREND_WIDTH + 1 : 0), used;
 
@@ -104,7 +103,7 @@ static void put_cell(const struct grid *grid, struct pen *pen, size_t i, const c
 	int end = pen->x + (int)grid->widths[i];
 
 	/* Part of a number would pass for a smaller one. */
-	if (!cell_keeps_left(grid->columns.items[i]) && end > COLS)
+	if (!cell_keeps_left(grid->columns.items[i]) && end > terminal_width)
 		return;
 	if (!cell_keeps_left(grid->columns.items[i]))
 		pen_fill(pen, style, end - (int)width);
@@ -130,7 +129,7 @@ static void draw_headings(const struct grid *grid, int y)
 		pen_fill(&pen, STYLE_HEADING, pen.x + grid->trend_width - (int)strlen(heading) - 1);
 		pen_printf(&pen, STYLE_HEADING, "~%s", heading);
 	}
-	pen_fill(&pen, STYLE_HEADING, COLS);
+	pen_fill(&pen, STYLE_HEADING, terminal_width);
 }
 
 /* Each row has its own scale. The full block is left out, so that rows do not merge. */

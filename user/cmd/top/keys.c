@@ -148,7 +148,7 @@ static void leap_in_time(struct screen *screen, int key)
 
 static void redraw(struct screen *screen UNUSED, int key UNUSED)
 {
-	clearok(curscr, true);
+	terminal_invalidate();
 }
 
 static void help(struct screen *screen, int key UNUSED)

@@ -4,59 +4,24 @@
 #include <wchar.h>
 
 #include "cmd/top/pen.h"
-#include "cmd/top/terminal.h"
 #include "lib/text.h"
 #include "lib/util.h"
 
 #define MAX_NAME_WIDTH	255
-#define USUAL_COLOR	(-1)
-
-/* Colour only adds to what the attributes already show. */
-static const struct {
-	attr_t attributes;
-	short color;
-} styles[NR_STYLES] = {
-	[STYLE_PLAIN] = { A_NORMAL, USUAL_COLOR },
-	[STYLE_FAINT] = { A_DIM, USUAL_COLOR },
-	[STYLE_STRONG] = { A_BOLD, USUAL_COLOR },
-	[STYLE_KEY] = { A_BOLD, COLOR_CYAN },
-	[STYLE_GRAPH] = { A_NORMAL, COLOR_GREEN },
-	[STYLE_HEADING] = { A_BOLD | A_UNDERLINE, USUAL_COLOR },
-	[STYLE_SORTED] = { A_BOLD | A_REVERSE, COLOR_CYAN },
-	[STYLE_SELECTED] = { A_REVERSE, USUAL_COLOR },
-	[STYLE_ALERT] = { A_BOLD | A_REVERSE, COLOR_YELLOW },
-};
-
-static bool colored;
-
-void pen_init(void)
-{
-	const char *refused = getenv("NO_COLOR");
-
-	if ((refused && *refused) || !has_colors())
-		return;
-	start_color();
-	use_default_colors();
-	for (int style = 0; style < NR_STYLES; style++)
-		if (styles[style].color != USUAL_COLOR)
-			colored = init_pair((short)style, styles[style].color, USUAL_COLOR) == OK;
-}
 
 void pen_put(struct pen *pen, enum style style, const char *text)
 {
-	bool tinted = colored && styles[style].color != USUAL_COLOR;
 	mbstate_t state = {};
 
-	attrset(styles[style].attributes | COLOR_PAIR(tinted ? style : 0));
-	while (*text && pen->x < COLS) {
+	while (*text && pen->x < terminal_width) {
 		wchar_t character;
 		size_t length = mbrtowc(&character, text, strnlen(text, 4), &state);
 		int width = length <= 4 ? wcwidth(character) : -1;
 
 		if (width < 1)
 			return;
-		if (pen->x + width <= COLS)
-			mvaddnwstr(pen->y, pen->x, &character, 1);
+		if (pen->x + width <= terminal_width)
+			terminal_put(pen->y, pen->x, style, character);
 		pen->x += width;
 		text += length;
 	}
@@ -85,6 +50,6 @@ void pen_put_name(struct pen *pen, enum style style, const char *name, int max_w
 
 void pen_fill(struct pen *pen, enum style style, int x)
 {
-	while (pen->x < x && pen->x < COLS)
+	while (pen->x < x && pen->x < terminal_width)
 		pen_put(pen, style, " ");
 }

@@ -3,24 +3,11 @@
 #ifndef IXSTAT_PEN_H
 #define IXSTAT_PEN_H
 
-enum style {
-	STYLE_PLAIN,
-	STYLE_FAINT,
-	STYLE_STRONG,
-	STYLE_KEY,
-	STYLE_GRAPH,
-	STYLE_HEADING,
-	STYLE_SORTED,
-	STYLE_SELECTED,
-	STYLE_ALERT,
-	NR_STYLES
-};
+#include "cmd/top/terminal.h"
 
 struct pen {
 	int y, x;
 };
-
-void pen_init(void);
 
 /* @text must be fit for a terminal. */
 void pen_put(struct pen *pen, enum style style, const char *text);

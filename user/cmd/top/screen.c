@@ -4,7 +4,6 @@
 
 #include "cmd/top/pen.h"
 #include "cmd/top/screen.h"
-#include "cmd/top/terminal.h"
 #include "lib/intern.h"
 #include "model/losses.h"
 #include "output/cell.h"
@@ -22,7 +21,7 @@
 
 static void put_at_right(int y, enum style style, const char *text)
 {
-	struct pen pen = { y, COLS - (int)strlen(text) };
+	struct pen pen = { y, terminal_width - (int)strlen(text) };
 
 	if (pen.x >= 0)
 		pen_put(&pen, style, text);
@@ -141,9 +140,9 @@ static void draw_sizes(const struct browser *browser, int y, int height)
 	pen_put(&pen, STYLE_HEADING, "File reads and writes by size");
 	if (row) {
 		pen_put(&pen, STYLE_HEADING, ": ");
-		put_identity(&pen, STYLE_HEADING, browser, browser->level->view, row, COLS / 2);
+		put_identity(&pen, STYLE_HEADING, browser, browser->level->view, row, terminal_width / 2);
 	}
-	pen_fill(&pen, STYLE_HEADING, COLS);
+	pen_fill(&pen, STYLE_HEADING, terminal_width);
 	if (!row)
 		return;
 	pen = (struct pen){ y + 1, 0 };
@@ -151,7 +150,7 @@ static void draw_sizes(const struct browser *browser, int y, int height)
 		pen_put(&pen, STYLE_FAINT, "Not measured for these rows.");
 		return;
 	}
-	histogram_init(&histogram, &browser->report, row, COLS);
+	histogram_init(&histogram, &browser->report, row, terminal_width);
 	if (!histogram.lines)
 		pen_put(&pen, STYLE_FAINT, "None in this interval.");
 	for (size_t line = 0; line < histogram.lines && line < room; line++) {
@@ -172,7 +171,7 @@ static int height_for_sizes(const struct browser *browser, int room)
 	int height;
 
 	if (row)
-		histogram_init(&histogram, &browser->report, row, COLS);
+		histogram_init(&histogram, &browser->report, row, terminal_width);
 	height = (int)histogram.lines + 1;
 	if (height < room / 3 + 1)
 		height = room / 3 + 1;
@@ -188,7 +187,7 @@ static void put_details(struct pen *pen, const struct browser *browser, const st
 
 	if (view->kind == IXSTAT_KIND_CPU)
 		pen_put(pen, STYLE_PLAIN, "CPU ");
-	put_identity(pen, STYLE_PLAIN, browser, view, row, COLS * 2 / 3);
+	put_identity(pen, STYLE_PLAIN, browser, view, row, terminal_width * 2 / 3);
 	if (!view_has(view, column_find("pid")))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -230,7 +229,7 @@ static void draw_status(const struct screen *screen, int y, int hidden_columns)
 
 	if (screen->typing || *level->filter) {
 		pen_put(&pen, STYLE_KEY, "/");
-		pen_put_name(&pen, STYLE_STRONG, level->filter, COLS);
+		pen_put_name(&pen, STYLE_STRONG, level->filter, terminal_width);
 		pen_put(&pen, STYLE_STRONG, screen->typing ? "_  " : "  ");
 	}
 	if (warning(screen))
@@ -243,7 +242,7 @@ static void draw_status(const struct screen *screen, int y, int hidden_columns)
 			 browser->rows.length);
 	if (hidden_columns)
 		length += sprintf(place + length, "  +%d col", hidden_columns);
-	if (pen.x + length <= COLS)
+	if (pen.x + length <= terminal_width)
 		put_at_right(y, STYLE_FAINT, place);
 }
 
@@ -255,7 +254,7 @@ static void draw_hints(int y, const char *hints)
 	while (*hints) {
 		int key = (int)strcspn(hints, " "), whole = (int)strcspn(hints, "|");
 
-		if (pen.x + whole > COLS)
+		if (pen.x + whole > terminal_width)
 			return;
 		pen_printf(&pen, STYLE_KEY, "%.*s", key, hints);
 		pen_printf(&pen, STYLE_PLAIN, "%.*s  ", whole - key, hints + key);
@@ -279,14 +278,14 @@ static void draw_key_list(void)
 	struct pen pen = {};
 
 	pen_put(&pen, STYLE_HEADING, "Keys of ixstat top; any key goes back");
-	pen_fill(&pen, STYLE_HEADING, COLS);
+	pen_fill(&pen, STYLE_HEADING, terminal_width);
 	for (size_t i = 0; i < nr_bindings; i++) {
 		pen = (struct pen){ pen.y + 1, 1 };
 		pen_put(&pen, STYLE_KEY, bindings[i].name);
 		pen.x = KEY_WIDTH;
 		pen_put(&pen, STYLE_PLAIN, bindings[i].description);
 	}
-	pen = (struct pen){ pen.y + 1 + (LINES > (int)nr_bindings + 4), 1 };
+	pen = (struct pen){ pen.y + 1 + (terminal_height > (int)nr_bindings + 4), 1 };
 	pen_put(&pen, STYLE_PLAIN, "~ heads the trend: a bar for each interval, scaled to the row's peak.");
 	pen = (struct pen){ pen.y + 1, 1 };
 	pen_put(&pen, STYLE_PLAIN, "+2 col: two columns do not fit. Sorting by one brings it in.");
@@ -297,7 +296,7 @@ static void draw_key_list(void)
 static void draw_frame(struct screen *screen)
 {
 	const struct browser *browser = &screen->browser;
-	int lines = LINES, top = 0, bottom = lines, status = -1, hidden_columns;
+	int lines = terminal_height, top = 0, bottom = lines, status = -1, hidden_columns;
 
 	if (lines >= LINES_FOR_TITLE)
 		draw_title(screen, top++);
@@ -326,10 +325,10 @@ static void draw_frame(struct screen *screen)
 void screen_draw(struct screen *screen)
 {
 	browser_update(&screen->browser);
-	erase();
+	terminal_begin_frame();
 	if (screen->helping)
 		draw_key_list();
 	else
 		draw_frame(screen);
-	refresh();
+	terminal_end_frame();
 }

@@ -8,13 +8,44 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "cmd/top/terminal.h"
 #include "lib/clock.h"
+#include "lib/library.h"
 #include "lib/text.h"
 #include "lib/util.h"
 
+#define FUNCTIONS(X) \
+	X(newterm) X(endwin) X(newwin) X(termname) X(tigetstr) X(resize_term) \
+	X(reset_prog_mode) X(cbreak) X(noecho) X(nonl) X(curs_set) X(keypad) X(nodelay) \
+	X(set_escdelay) X(wget_wch) X(has_colors) X(start_color) X(use_default_colors) \
+	X(init_pair) X(werase) X(getmaxx) X(getmaxy) X(wattr_set) \
+	X(mvwaddnwstr) X(wrefresh) X(clearok)
+LIBRARY(curses, "libncursesw.so.6", "libncursesw6", "ncurses-libs", FUNCTIONS)
+
 /* Long enough for an arrow key's bytes to arrive together, short enough not to feel. */
 #define ESCAPE_DELAY_MS	50
+#define USUAL_COLOR	(-1)
+
+/* Colour only adds to what the attributes already show. */
+static const struct {
+	attr_t attributes;
+	short color;
+} styles[NR_STYLES] = {
+	[STYLE_PLAIN] = { A_NORMAL, USUAL_COLOR },
+	[STYLE_FAINT] = { A_DIM, USUAL_COLOR },
+	[STYLE_STRONG] = { A_BOLD, USUAL_COLOR },
+	[STYLE_KEY] = { A_BOLD, COLOR_CYAN },
+	[STYLE_GRAPH] = { A_NORMAL, COLOR_GREEN },
+	[STYLE_HEADING] = { A_BOLD | A_UNDERLINE, USUAL_COLOR },
+	[STYLE_SORTED] = { A_BOLD | A_REVERSE, COLOR_CYAN },
+	[STYLE_SELECTED] = { A_REVERSE, USUAL_COLOR },
+	[STYLE_ALERT] = { A_BOLD | A_REVERSE, COLOR_YELLOW },
+};
+
+static short color_pairs[NR_STYLES];
+static WINDOW *window;
+int terminal_width, terminal_height;
 
 /* Blocked but for terminal_wait(), since they need curses, which no handler may call. */
 static const int deferred_signals[] = { SIGTSTP, SIGCONT, SIGWINCH };
@@ -120,7 +151,7 @@ static void compose_farewell(void)
 	size_t length = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++) {
-		for (const char *at = tigetstr(capabilities[i]); at && *at; at++) {
+		for (const char *at = curses.tigetstr(capabilities[i]); at && *at; at++) {
 			if (at[0] == '$' && at[1] == '<' && strchr(at, '>'))
 				at = strchr(at, '>');
 			else if (length < sizeof(farewell) - 1)
@@ -132,7 +163,7 @@ static void compose_farewell(void)
 static void give_back(void)
 {
 	if (taken && !in_background())
-		endwin();
+		curses.endwin();
 	taken = false;
 }
 
@@ -147,12 +178,27 @@ static void follow_size(void)
 	struct winsize size;
 
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
-		resize_term(size.ws_row, size.ws_col);
-	clearok(curscr, true);
+		curses.resize_term(size.ws_row, size.ws_col);
+	terminal_invalidate();
+}
+
+static void start_colors(void)
+{
+	const char *refused = getenv("NO_COLOR");
+
+	if ((refused && *refused) || !curses.has_colors())
+		return;
+	curses.start_color();
+	curses.use_default_colors();
+	for (int style = 0; style < NR_STYLES; style++)
+		if (styles[style].color != USUAL_COLOR &&
+		    curses.init_pair((short)style, styles[style].color, USUAL_COLOR) == OK)
+			color_pairs[style] = (short)style;
 }
 
 void terminal_require(void)
 {
+	or_exit(load_curses());
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		errx(EXIT_FAILURE, "top needs a terminal; for a pipe or a file, use 'ixstat 1'");
 }
@@ -163,24 +209,49 @@ void terminal_open(void)
 	tcdrain(STDOUT_FILENO);
 	tcgetattr(STDOUT_FILENO, &shell_modes);
 	catch_signals();
-	if (!newterm(NULL, stdout, stdin))
+	if (!curses.newterm(NULL, stdout, stdin))
 		errx(EXIT_FAILURE, "TERM='%s' is no known terminal; try TERM=xterm",
 		     quoted(getenv("TERM") ?: ""));
 	compose_farewell();
 	taken = true;
 	atexit(on_exit_program);
 	hold_errors();
-	if (!tigetstr("cup"))
+	if (!curses.tigetstr("cup"))
 		errx(EXIT_FAILURE, "TERM='%s' cannot move its cursor; use 'ixstat 1'",
-		     quoted(termname()));
+		     quoted(curses.termname()));
 
-	cbreak();
-	noecho();
-	nonl();
-	curs_set(0);
-	keypad(stdscr, true);
-	nodelay(stdscr, true);
-	set_escdelay(ESCAPE_DELAY_MS);
+	window = must(curses.newwin(0, 0, 0, 0));
+	start_colors();
+	curses.cbreak();
+	curses.noecho();
+	curses.nonl();
+	curses.curs_set(0);
+	curses.keypad(window, true);
+	curses.nodelay(window, true);
+	curses.set_escdelay(ESCAPE_DELAY_MS);
+}
+
+void terminal_begin_frame(void)
+{
+	curses.werase(window);
+	terminal_width = curses.getmaxx(window);
+	terminal_height = curses.getmaxy(window);
+}
+
+void terminal_put(int y, int x, enum style style, wchar_t character)
+{
+	curses.wattr_set(window, styles[style].attributes, color_pairs[style], NULL);
+	curses.mvwaddnwstr(window, y, x, &character, 1);
+}
+
+void terminal_end_frame(void)
+{
+	curses.wrefresh(window);
+}
+
+void terminal_invalidate(void)
+{
+	curses.clearok(window, true);
 }
 
 static void suspend(void)
@@ -199,7 +270,7 @@ static void suspend(void)
 /* The next refresh does the rest. */
 static void take_again(void)
 {
-	reset_prog_mode();
+	curses.reset_prog_mode();
 	taken = true;
 	follow_size();
 }
@@ -238,7 +309,7 @@ bool terminal_wait(uint64_t deadline_ns)
 int terminal_key(void)
 {
 	wint_t key;
-	int kind = get_wch(&key);
+	int kind = curses.wget_wch(window, &key);
 
 	if (kind == ERR)
 		return 0;

@@ -3,13 +3,31 @@
 #ifndef IXSTAT_TERMINAL_H
 #define IXSTAT_TERMINAL_H
 
+/* Only the constants of curses are for other files. Its functions are loaded at run time. */
+#define NCURSES_NOMACROS
 #include <curses.h>
 #include <stdint.h>
 
 #define CONTROL(letter)	((letter) & 0x1f)
 #define ESCAPE		CONTROL('[')
 
-/* Exits unless both input and output are a terminal. */
+enum style {
+	STYLE_PLAIN,
+	STYLE_FAINT,
+	STYLE_STRONG,
+	STYLE_KEY,
+	STYLE_GRAPH,
+	STYLE_HEADING,
+	STYLE_SORTED,
+	STYLE_SELECTED,
+	STYLE_ALERT,
+	NR_STYLES
+};
+
+/* The size of the frame that is being drawn. */
+extern int terminal_width, terminal_height;
+
+/* Exits unless curses can be loaded, and both input and output are a terminal. */
 void terminal_require(void);
 
 /*
@@ -17,6 +35,13 @@ void terminal_require(void);
  * error from here on appears when the terminal has been given back.
  */
 void terminal_open(void);
+
+void terminal_begin_frame(void);
+void terminal_put(int y, int x, enum style style, wchar_t character);
+void terminal_end_frame(void);
+
+/* Makes the next frame draw every character again. */
+void terminal_invalidate(void);
 
 #define NEVER		UINT64_MAX
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/top/pen.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
 #include "cmd/top/top.h"
@@ -66,7 +65,6 @@ int top_main(int argc, char **argv)
 		screen.paused = true;
 	}
 	terminal_open();
-	pen_init();
 	run(&screen, &feed);
 
 	browser_close(&screen.browser);
