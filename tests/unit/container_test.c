@@ -52,7 +52,7 @@ static unsigned int read_all(struct reader *reader, const char *path)
 	unsigned int found = 0;
 	struct frame frame;
 
-	if (reader_open(reader, path))
+	if (!reader_open(reader, path))
 		return 0;
 	while (reader_next(reader, &frame))
 		for (int i = 0; i < NR_FRAMES; i++)
@@ -112,7 +112,7 @@ TEST_F(file, any_cut_keeps_the_frames_before_it)
 	}
 	for (uint64_t size = sizeof(struct file_header) - 1; size; size--) {
 		ASSERT_EQ(0, ftruncate(self->fd, size));
-		ASSERT_NE(NULL, strstr(reader_open(&self->reader, self->path), "cut short"));
+		ASSERT_NE(NULL, strstr(reader_open(&self->reader, self->path) ? "" : error_message(), "cut short"));
 	}
 }
 
@@ -140,7 +140,7 @@ TEST_F(file, seeking_finds_the_last_key_up_to_a_time)
 {
 	struct frame frame;
 
-	ASSERT_EQ(NULL, reader_open(&self->reader, self->path));
+	ASSERT_TRUE(reader_open(&self->reader, self->path));
 	for (uint64_t time = 8; time < 20; time++) {
 		EXPECT_EQ(time >= 10, reader_seek(&self->reader, FRAME_KEY_SAMPLE, time));
 		ASSERT_TRUE(reader_next(&self->reader, &frame));
@@ -165,9 +165,9 @@ static void rewrite_header(int fd, uint32_t version, uint32_t kind)
 TEST_F(file, what_is_newer_is_refused)
 {
 	rewrite_header(self->fd, RECORDING_VERSION + 1, RECORDING_OF_NODE);
-	EXPECT_NE(NULL, strstr(reader_open(&self->reader, self->path), "use a newer one"));
+	EXPECT_NE(NULL, strstr(reader_open(&self->reader, self->path) ? "" : error_message(), "use a newer one"));
 	rewrite_header(self->fd, RECORDING_VERSION, 99);
-	EXPECT_NE(NULL, strstr(reader_open(&self->reader, self->path), "only a newer"));
+	EXPECT_NE(NULL, strstr(reader_open(&self->reader, self->path) ? "" : error_message(), "only a newer"));
 }
 
 TEST_F(file, a_terabyte_of_nothing_is_not_read)
@@ -175,7 +175,7 @@ TEST_F(file, a_terabyte_of_nothing_is_not_read)
 	ASSERT_EQ(0, ftruncate(self->fd, 1LL << 40));
 	EXPECT_EQ(BIT(NR_FRAMES) - 1, read_all(&self->reader, self->path));
 	EXPECT_ONE_WARNING_AT(self->size);
-	ASSERT_EQ(NULL, reader_open(&self->reader, self->path));
+	ASSERT_TRUE(reader_open(&self->reader, self->path));
 	EXPECT_TRUE(reader_seek(&self->reader, FRAME_KEY_SAMPLE, UINT64_MAX));
 	reader_close(&self->reader);
 }
@@ -190,7 +190,7 @@ TEST(a_run_of_zeros_comes_back)
 
 	begin_recording(&writer, RECORDING_OF_RUN);
 	writer_add(&writer, FRAME_TRACE, 1, zeros, sizeof(zeros));
-	ASSERT_EQ(NULL, reader_open(&reader, end_recording(&writer)));
+	ASSERT_TRUE(reader_open(&reader, end_recording(&writer)));
 	ASSERT_TRUE(reader_next(&reader, &frame));
 	EXPECT_EQ(sizeof(zeros), frame.size);
 	reader_close(&reader);

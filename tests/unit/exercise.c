@@ -8,7 +8,7 @@
 #include "helpers.h"
 #include "record/player.h"
 #include "record/run_reader.h"
-#include "source/run_rows.h"
+#include "source/convert.h"
 
 static FILE *nowhere(void)
 {
@@ -38,7 +38,7 @@ static bool exercise_node(const char *path, unsigned int way)
 	};
 	struct ledger ledger = {};
 	struct player player;
-	bool sound = !player_open(&player, path);
+	bool sound = player_open(&player, path);
 
 	if (sound && player_go(&player, way % 3 ? 0 : UINT64_MAX, &ledger)) {
 		const struct sample_head *head = &player.state.head;
@@ -86,7 +86,7 @@ static bool exercise_run(const char *path, unsigned int way)
 	struct profile *profile;
 	struct run_reader run;
 
-	if (run_reader_try(&run, path))
+	if (!run_reader_open(&run, path))
 		return false;
 	profile = run_reader_new_profile(&run);
 	event_printer_init(&printer, &profile->sink, nowhere(), way % 2);
@@ -96,7 +96,7 @@ static bool exercise_run(const char *path, unsigned int way)
 	profile_free(profile);
 	run_reader_close(&run);
 	if (way % 5 == 0) {
-		path = (way % 4 ? run_as_node : run_in_steps)(path, FINDINGS_KINDS);
+		path = (way % 4 ? convert_to_totals : convert_to_steps)(path, FINDINGS_KINDS);
 		exercise_node(path, way);
 		forget_file(path);
 	}

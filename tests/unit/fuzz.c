@@ -82,7 +82,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 	struct reader reader;
 	size_t changed = 0;
 
-	if (rand_r(&seed) % 16 && !reader_open(&reader, path)) {
+	if (rand_r(&seed) % 16 && reader_open(&reader, path)) {
 		changed = change_a_frame(&reader, data, room, &seed);
 		reader_close(&reader);
 	}

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "helpers.h"
 #include "lib/intern.h"
 #include "record/fields.h"
@@ -29,7 +30,7 @@ void begin_recording(struct writer *writer, enum recording_kind kind)
 {
 	const char *path = intern_printf("%s/ixstat-test-%d", getenv("TMPDIR") ?: "/tmp", getpid());
 
-	writer_create(writer, path, kind, WRITER_REPLACE);
+	or_exit(writer_create(writer, path, kind, WRITER_REPLACE));
 	writer->path = intern_printf("/proc/self/fd/%d", open(path, O_RDONLY));
 	unlink(path);
 }
@@ -73,7 +74,7 @@ const char *mutated(const char *recording, bool spare_first_frame)
 	struct reader reader;
 	struct frame frame;
 
-	if (reader_open(&reader, recording))
+	if (!reader_open(&reader, recording))
 		abort();
 	begin_recording(&writer, reader.kind);
 	for (bool spare = spare_first_frame; reader_next(&reader, &frame) && frame.size; spare = false) {

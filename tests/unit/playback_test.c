@@ -158,7 +158,7 @@ TEST(nonsense_behind_the_checksums_of_a_node)
 		struct player player;
 
 		rejected += !exercise_recording(path, round);
-		ASSERT_EQ(NULL, player_open(&player, path));
+		ASSERT_TRUE(player_open(&player, path));
 		if (round % 4 == 0 && player_go(&player, 0, NULL) && player_has_more(&player, UINT64_MAX)) {
 			start_top(path, round % 8 ? NULL : "2");
 			for (const char *key = "]4h}e6w[{b9"; *key; key++)

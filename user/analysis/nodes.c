@@ -216,7 +216,7 @@ static void add_processes(struct digest *digest, struct report *processes)
 	report_free(processes);
 }
 
-static void play(struct node_input *input)
+static bool play(struct node_input *input)
 {
 	struct playback *playback = input->source.playback;
 	struct ledger *ledger = &input->source.ledger;
@@ -235,25 +235,26 @@ static void play(struct node_input *input)
 			plot(input);
 		}
 	}
-	if (!playback->clock_ns)
-		playback_explain_emptiness(playback);
 	take_rises(input);
+	return !playback->failed && (playback->clock_ns || playback_fail_empty(playback));
 }
 
-void digest_add_node(struct digest *digest, const struct origin *origin)
+bool digest_add_node(struct digest *digest, const struct origin *origin)
 {
 	struct node_input input = { .digest = digest, .source.module.kinds = FINDINGS_KINDS };
 	struct source *source = &input.source;
 	const struct player *player;
 
-	source_open(source, origin);
+	if (!source_open(source, origin))
+		return false;
 	player = &source->playback->player;
 	digest->of_nodes = true;
 	digest_begin(digest, source->moment.host, &source->moment, player->state.head.site.kernel);
 	grouping_init(&input.processes, "process");
 	input.time_ns = player->time_ns;
 	input.plotted_ns = player->time_ns;
-	play(&input);
+	if (!play(&input))
+		return false;
 
 	add_processes(digest, &input.processes.report);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, source->playback->clock_ns);
@@ -264,4 +265,5 @@ void digest_add_node(struct digest *digest, const struct origin *origin)
 		digest_note(digest, "%s.", player->warning);
 	ledger_free(&source->ledger);
 	source_close(source);
+	return true;
 }

@@ -7,7 +7,7 @@
 #include "source/playback.h"
 
 /* Exits with a message if it cannot be read. */
-void digest_add_node(struct digest *digest, const struct origin *origin);
+bool digest_add_node(struct digest *digest, const struct origin *origin);
 
 /* What has risen in the ledger on the whole node, as a timeline has it. */
 void node_amounts(const struct ledger *ledger, uint64_t amounts[NR_SERIES]);

@@ -61,16 +61,18 @@ static struct trace_sink *put_before(struct trace_filter *filter, struct trace_s
 	return &filter->sink;
 }
 
-void traced_read(struct traced *traced, const char *path, struct timeline *timelines,
+bool traced_read(struct traced *traced, const char *path, struct timeline *timelines,
 		 struct trace_filter *observer)
 {
 	struct trace_sink *sink;
 
 	*traced = (struct traced){ .plotter.sink = { pass_begin, plot_call, plot_life }, .timelines = timelines };
-	run_reader_open(&traced->run, path);
+	if (!run_reader_open(&traced->run, path))
+		return false;
 	traced->profile = run_reader_new_profile(&traced->run);
 	sink = put_before(timelines ? &traced->plotter : NULL, &traced->profile->sink);
 	run_reader_play(&traced->run, put_before(observer, sink), traced->profile);
+	return true;
 }
 
 uint64_t traced_whole_ns(const struct traced *traced)

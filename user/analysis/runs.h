@@ -21,10 +21,10 @@ struct renamer {
 };
 
 /*
- * Exits if it cannot be read. @timelines, one for each series, and @observer may be NULL.
+ * Fails if it cannot be read. @timelines, one for each series, and @observer may be NULL.
  * The latter must pass every event on, and leave their memos alone.
  */
-void traced_read(struct traced *traced, const char *path, struct timeline *timelines,
+bool traced_read(struct traced *traced, const char *path, struct timeline *timelines,
 		 struct trace_filter *observer);
 
 /* Until when nothing was lost. UINT64_MAX if nothing was at all. */

@@ -3,6 +3,7 @@
 
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
+#include "cli/cli.h"
 #include "cli/config.h"
 #include "cli/inputs.h"
 #include "lib/progress.h"
@@ -14,14 +15,11 @@
 static bool is_of_node(const char *path)
 {
 	struct reader reader;
-	const char *problem;
 	struct stat status;
 
 	if (!stat(path, &status) && S_ISDIR(status.st_mode))
 		return true;
-	problem = reader_open(&reader, path);
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
+	or_exit(reader_open(&reader, path));
 	reader_close(&reader);
 	return reader.kind == RECORDING_OF_NODE;
 }
@@ -45,11 +43,11 @@ struct outset inputs_peek(const struct inputs *inputs, size_t index, const struc
 	struct outset outset;
 
 	if (!inputs->of_nodes) {
-		run_reader_open(&run, origin.path);
+		or_exit(run_reader_open(&run, origin.path));
 		run_reader_close(&run);
 		return (struct outset){ run.facts.moment, run.facts.site, run.facts.launch };
 	}
-	source_open(&source, &origin);
+	or_exit(source_open(&source, &origin));
 	outset = (struct outset){ .moment = source.moment, .site = source.playback->player.state.head.site };
 	ledger_free(&source.ledger);
 	source_close(&source);
@@ -80,10 +78,10 @@ struct digest *inputs_digest(struct inputs *inputs, const struct origin *window,
 
 		origin.path = inputs_take(inputs, i);
 		if (inputs->of_nodes) {
-			digest_add_node(digest, &origin);
+			or_exit(digest_add_node(digest, &origin));
 			continue;
 		}
-		traced_read(&traced, origin.path, max_rows ? digest->timelines : NULL, NULL);
+		or_exit(traced_read(&traced, origin.path, max_rows ? digest->timelines : NULL, NULL));
 		digest_add_run(digest, &traced, NULL);
 		ranks_add(&digest->ranks, origin.path, &traced.run.facts, traced.profile);
 		traced_free(&traced);

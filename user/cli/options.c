@@ -7,6 +7,7 @@
 #include "cli/config.h"
 #include "cli/help.h"
 #include "cli/options.h"
+#include "cli/origin.h"
 #include "lib/intern.h"
 #include "lib/parse.h"
 #include "lib/text.h"
@@ -300,7 +301,8 @@ void options_parse_for(struct options *options, int argc, char **argv, const cha
 	*options = pending.options;
 	parse_operands(options, argv + first);
 	options->origin.by_intervals = options->interval_ns;
-	if (!origin_is_given(&options->origin))
+	origin_check(&options->origin);
+	if (!options->origin.path)
 		look_up_users(&options->selection.uids);
 	choose_view(options, &pending);
 	choose_columns(options, &pending);

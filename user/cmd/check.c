@@ -10,6 +10,7 @@
 #include "cli/fail_on.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "cli/origin.h"
 #include "cmd/check.h"
 #include "lib/clock.h"
 #include "lib/parse.h"
@@ -96,6 +97,7 @@ static void parse(struct check *check, int argc, char **argv)
 	const struct cli cli = { usage, notes, fail_on_print_codes, groups, false };
 	char **operands = argv + cli_parse(&cli, argc, argv);
 
+	origin_check(&check->origin);
 	if (origin_is_run(&check->origin)) {
 		take_runs(check, operands, argv + argc - operands);
 		return;
@@ -134,10 +136,9 @@ static void watch_module(struct check *check)
 {
 	struct source *source = &check->source;
 
-	if (check->interval_ns && !source_next(source, check->interval_ns))
+	if (check->interval_ns && !source_next(source, check->interval_ns) && !source_failed(source))
 		source_read(source);
-	if (source->absent)
-		module_explain_absence();
+	or_exit(!source_failed(source) && (!source->absent || module_fail_absent()));
 }
 
 static void play_recording(struct check *check)
@@ -148,7 +149,8 @@ static void play_recording(struct check *check)
 	source->ledger.on_reload = judge_last_load;
 	if (!check->of_totals && !source_next(source, check->interval_ns ?: WHOLE_WINDOW_NS) &&
 	    !was_interrupted())
-		playback_explain_emptiness(source->playback);
+		or_exit(!source_failed(source) && playback_fail_empty(source->playback));
+	or_exit(!source_failed(source));
 	progress_clear();
 }
 
@@ -157,7 +159,7 @@ static void judge_node(struct check *check)
 	check->source.module.kinds = FINDINGS_KINDS;
 	check->source.totals_only = check->of_totals;
 	catch_interrupts();
-	source_open(&check->source, &check->origin);
+	or_exit(source_open(&check->source, &check->origin));
 	(check->source.playback ? play_recording : watch_module)(check);
 	judge(check);
 	gaps_of_source(&check->gaps, &check->source);

@@ -13,12 +13,14 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/findings/gaps.h"
+#include "cli/cli.h"
 #include "cli/config.h"
 #include "cmd/epilog.h"
 #include "lib/intern.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 #include "output/output.h"
+#include "source/calibrate.h"
 #include "source/source.h"
 
 #define MAX_MOUNTS	5
@@ -239,7 +241,7 @@ int epilog_main(int argc, char **argv)
 	parse(&epilog, argc, argv);
 	epilog.thresholds = config_load(epilog.config);
 	epilog.source.module.kinds = FINDINGS_KINDS;
-	source_open(&epilog.source, &(struct origin){});
+	or_exit(source_open(&epilog.source, &(struct origin){}));
 	source_close(&epilog.source);
 	if (!summarise(&epilog))
 		return EXIT_SUCCESS;

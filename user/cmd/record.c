@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "cli/config.h"
 #include "cmd/record.h"
 #include "lib/clock.h"
@@ -10,11 +13,12 @@
 #include "lib/log.h"
 #include "lib/progress.h"
 #include "lib/text.h"
-#include "record/rotation.h"
 #include "record/sampler.h"
 #include "source/source.h"
 
 #define DEFAULT_KEPT	9
+/* A reader holds all the files open at once. */
+#define MAX_KEPT	500
 
 struct settings {
 	const char *path, *config;
@@ -87,13 +91,17 @@ static void parse(struct settings *settings, int argc, char **argv)
 		usage_error("--force does not go with rotation, which keeps the old file");
 }
 
-static void take_sample(struct recorder *recorder)
+/* Returns false if there is none. The next sample then has these counts too. */
+static bool take_sample(struct recorder *recorder)
 {
 	struct source *source = &recorder->source;
 
 	/* Totals would count a dropped cgroup twice: in its row, and in the remainder. */
-	if (!source->absent && ledger_lingers(&source->ledger))
-		source_read_whole(source);
+	if (!source->absent && ledger_lingers(&source->ledger)) {
+		source->module.whole = true;
+		source_read(source);
+		source->module.whole = false;
+	}
 	recorder->head = (struct sample_head){
 		.meta = source->ledger.meta,
 		.moment = source->moment,
@@ -103,18 +111,50 @@ static void take_sample(struct recorder *recorder)
 		.kinds = source->module.kinds,
 		.absent = source->absent,
 	};
+	return !source_failed(source) && source->ledger.meta.time_ns;
 }
 
 static void write_sample(struct recorder *recorder)
 {
-	if (!sampler_write(&recorder->sampler, &recorder->writer, &recorder->head,
-			   &recorder->source.ledger))
-		exit(EXIT_FAILURE);
+	or_exit(sampler_write(&recorder->sampler, &recorder->writer, &recorder->head,
+			      &recorder->source.ledger));
 	/* After a key sample, the sampler holds no name that the ledger does not. */
 	if (recorder->sampler.since_key == 1) {
 		ledger_prune(&recorder->source.ledger);
 		intern_sweep();
 	}
+}
+
+static const char *rotated_name(const char *path, unsigned int age)
+{
+	return age ? intern_printf("%s.%u", path, age) : path;
+}
+
+/* Exits if the name belongs to anything but a finished recording of a node. */
+static bool is_taken(const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status))
+		return false;
+	/* A crash can leave a new file empty. */
+	if (!S_ISREG(status.st_mode) || (status.st_size && recording_kind_of(path) != RECORDING_OF_NODE))
+		errx(EXIT_FAILURE, "will not rotate %s: it is not a node's recording", quoted_path(path));
+	or_exit(check_not_being_written(path));
+	return true;
+}
+
+/* FILE becomes FILE.1, and so on up to @keep. Nothing is moved until every name is checked. */
+static void rotate(const char *path, unsigned int keep)
+{
+	unsigned int first_free = keep;
+
+	for (unsigned int age = keep + 1; age--;)
+		if (!is_taken(rotated_name(path, age)))
+			first_free = age;
+	for (unsigned int age = first_free; age; age--)
+		if (rename(rotated_name(path, age - 1), rotated_name(path, age)) && errno != ENOENT)
+			err(EXIT_FAILURE, "cannot rotate %s", quoted_path(rotated_name(path, age - 1)));
 }
 
 /* It begins with the latest sample, so that no interval lies between two files. */
@@ -124,17 +164,11 @@ static void open_file(struct recorder *recorder)
 
 	if (settings->keep)
 		rotate(settings->path, settings->keep);
-	writer_create(&recorder->writer, settings->path, RECORDING_OF_NODE,
-		      WRITER_DURABLE | (settings->force ? WRITER_REPLACE : 0));
+	or_exit(writer_create(&recorder->writer, settings->path, RECORDING_OF_NODE,
+			      WRITER_DURABLE | (settings->force ? WRITER_REPLACE : 0)));
 	recorder->opened_ns = recorder->head.clock_ns;
 	sampler_restart(&recorder->sampler);
 	write_sample(recorder);
-}
-
-static void close_file(struct recorder *recorder)
-{
-	if (!writer_close(&recorder->writer))
-		exit(EXIT_FAILURE);
 }
 
 static bool is_full(const struct recorder *recorder)
@@ -151,16 +185,17 @@ static void record(struct recorder *recorder)
 	const struct settings *settings = &recorder->settings;
 
 	for (uint64_t done = 1;; done++) {
-		bool interrupted = !source_next(&recorder->source, settings->interval_ns);
+		bool interrupted = !source_next(&recorder->source, settings->interval_ns), sampled;
 
 		if (interrupted)
 			source_read(&recorder->source);
-		take_sample(recorder);
-		write_sample(recorder);
+		sampled = take_sample(recorder);
+		if (sampled)
+			write_sample(recorder);
 		if (interrupted || done == settings->count)
 			return;
-		if (is_full(recorder)) {
-			close_file(recorder);
+		if (sampled && is_full(recorder)) {
+			or_exit(writer_close(&recorder->writer));
 			open_file(recorder);
 		}
 		if (settings->count)
@@ -182,13 +217,13 @@ int record_main(int argc, char **argv)
 	/* No stream can hold up the recorder, so it always gets to close its file. */
 	signal(SIGALRM, SIG_IGN);
 	site_measure(&recorder.site);
-	source_open(&recorder.source, &(struct origin){});
-	take_sample(&recorder);
+	or_exit(source_open(&recorder.source, &(struct origin){}) && take_sample(&recorder));
+	recorder.source.retries = true;
 	open_file(&recorder);
 	if (!settings->count && isatty(STDERR_FILENO))
 		warnx("recording to %s until Ctrl-C", quoted_path(settings->path));
 	record(&recorder);
-	close_file(&recorder);
+	or_exit(writer_close(&recorder.writer));
 	sampler_free(&recorder.sampler);
 	source_close(&recorder.source);
 	return EXIT_SUCCESS;

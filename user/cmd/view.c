@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "cmd/view.h"
 #include "lib/clock.h"
 #include "lib/intern.h"
@@ -128,6 +129,7 @@ static void print_intervals(struct stream *stream)
 			add_interval(&stream->sum, source);
 		forget_old_names(stream);
 	}
+	or_exit(!source_failed(source));
 	if (stream->sum.interval_ns)
 		print(stream, &stream->sum);
 }
@@ -149,7 +151,7 @@ static void print_watch(struct stream *stream)
 		unsigned int reloads = source->ledger.reloads;
 
 		more = sleep_until(monotonic_ns() + NS_PER_SECOND);
-		source_read(source);
+		or_exit(source_read(source));
 		if (source->ledger.reloads != reloads)
 			source->start_ns = source->ledger.meta.time_ns;
 	}
@@ -180,6 +182,7 @@ static void print_sum(struct stream *stream)
 		if (!source->absent)
 			add_interval(sum, source);
 	}
+	or_exit(!source_failed(source));
 	if (source->absent)
 		add_interval(sum, source);
 	sum->period = PERIOD_SINCE_LOAD;
@@ -221,7 +224,7 @@ void stream(const struct options *options)
 	catch_interrupts();
 	source->totals_only = !options->interval_ns && !calls && !options->origin.from.kind &&
 			      !origin_is_run(&options->origin);
-	source_open(source, &options->origin);
+	or_exit(source_open(source, &options->origin));
 
 	if (source->totals_only)
 		print_totals(&stream);
@@ -232,9 +235,9 @@ void stream(const struct options *options)
 	else
 		print_watch(&stream);
 	if (source->playback && !stream.output.printed && !was_interrupted())
-		playback_explain_emptiness(source->playback);
+		or_exit(playback_fail_empty(source->playback));
 	if (!source->playback && source->absent)
-		module_explain_absence();
+		or_exit(module_fail_absent());
 	report_free(&stream.sum);
 	source_close(source);
 }

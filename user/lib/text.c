@@ -275,3 +275,19 @@ void print_path(FILE *file, const char *path, size_t max_width)
 {
 	print_escaped(file, path, max_width, true);
 }
+
+char *line_after(const char *path, const char *prefix)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL, *rest = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return NULL;
+	while (!rest && getline(&line, &size, file) > 0)
+		if (!strncmp(line, prefix, strlen(prefix)))
+			rest = must(strdup(line + strlen(prefix)));
+	free(line);
+	fclose(file);
+	return rest;
+}

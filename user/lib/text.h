@@ -43,6 +43,9 @@ void say(char **text, const char *format, ...) __attribute__((format(printf, 2, 
 /* Whether @word is an item of @list, such as "rw,memory". */
 bool is_listed(const char *list, const char *word);
 
+/* Returns the rest of the file's first line that starts with @prefix, or NULL. The caller frees it. */
+char *line_after(const char *path, const char *prefix);
+
 /* These return the length that they wrote, and add a NUL. */
 #define NUMBER_SIZE	24
 size_t format_number(char *out, uint64_t number);

@@ -19,13 +19,4 @@ struct node {
 	char mitigations[256];	/* of Meltdown and Spectre; ends in a NUL; hostile if stored */
 };
 
-/* What follows @prefix on the first line that starts with it, or NULL. The caller frees it. */
-char *line_after(const char *path, const char *prefix);
-
-/* Call it before a trace is opened, since that makes every system call dearer. */
-void node_measure(struct node *node);
-
-/* Then adds timing_ns, from a short trace of its own. Exits if it may not trace. */
-void node_measure_tracer(struct node *node);
-
 #endif

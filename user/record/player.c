@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "lib/intern.h"
@@ -13,58 +14,48 @@ struct part {
 	uint64_t start;		/* the bytes in the parts before it */
 };
 
-static const char *find_first_time(struct part *part)
+static bool find_first_time(struct part *part)
 {
 	struct reader *reader = &part->reader;
 	struct frame frame;
 
 	if (reader->kind != RECORDING_OF_NODE)
-		return intern_printf("%s is a traced run's recording, not a node's",
-				     quoted_path(reader->path));
+		return fail("%s is a traced run's recording, not a node's", quoted_path(reader->path));
 	while (reader_next(reader, &frame)) {
 		if (frame.type == FRAME_KEY_SAMPLE) {
 			part->first_ns = frame.time_ns;
-			return NULL;
+			return true;
 		}
 	}
-	return intern_printf("%s holds no sample that can be read", quoted_path(reader->path));
+	return fail("%s holds no sample that can be read", quoted_path(reader->path));
 }
 
-static const char *add_part(struct player *player, const char *path)
+static bool add_part(struct player *player, const char *path)
 {
-	struct part *part = must(calloc(1, sizeof(*part)));
-	const char *problem = reader_open(&part->reader, path) ?: find_first_time(part);
+	struct part part = {};
 
-	if (problem) {
-		reader_close(&part->reader);
-		free(part);
-		return problem;
+	if (!reader_open(&part.reader, path) || !find_first_time(&part)) {
+		reader_close(&part.reader);
+		return false;
 	}
-	reader_rest(&part->reader);
-	list_add(&player->parts, part);
-	return NULL;
+	reader_rest(&part.reader);
+	list_add(&player->parts, memdup(&part, sizeof(part)));
+	return true;
 }
 
-static const char *add_directory(struct player *player, const char *path)
+static bool add_directory(struct player *player, const char *path)
 {
 	DIR *directory = opendir(path);
 	const struct dirent *entry;
 
 	if (!directory)
-		return intern_printf("%s cannot be opened: %m", quoted_path(path));
-	while ((entry = readdir(directory))) {
-		const char *problem;
-
-		if (entry->d_name[0] == '.' || entry->d_type == DT_DIR)
-			continue;
-		problem = add_part(player, intern_printf("%s/%s", path, entry->d_name));
-		if (problem)
-			warnx("%s; leaving it out", problem);
-	}
+		return fail("%s cannot be opened: %s", quoted_path(path), strerror(errno));
+	while ((entry = readdir(directory)))
+		if (entry->d_name[0] != '.' && entry->d_type != DT_DIR &&
+		    !add_part(player, intern_printf("%s/%s", path, entry->d_name)))
+			warnx("%s; leaving it out", error_message());
 	closedir(directory);
-	if (player->parts.length)
-		return NULL;
-	return intern_printf("%s holds no recording of a node", quoted_path(path));
+	return player->parts.length || fail("%s holds no recording of a node", quoted_path(path));
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -80,26 +71,22 @@ static struct part *part_at(const struct player *player, size_t index)
 	return player->parts.items[index];
 }
 
-const char *player_open(struct player *player, const char *path)
+bool player_open(struct player *player, const char *path)
 {
-	const char *problem;
 	struct stat status;
+	bool is_directory = !stat(path, &status) && S_ISDIR(status.st_mode);
 	struct part *part;
 
 	*player = (struct player){};
-	if (!stat(path, &status) && S_ISDIR(status.st_mode))
-		problem = add_directory(player, path);
-	else
-		problem = add_part(player, path);
-	if (problem)
-		return problem;
+	if (!(is_directory ? add_directory(player, path) : add_part(player, path)))
+		return false;
 	list_sort(&player->parts, compare_parts);
 	list_for_each(part, &player->parts) {
 		part->start = player->size;
 		player->size += part->reader.size;
 	}
 	player->first_ns = part_at(player, 0)->first_ns;
-	return NULL;
+	return true;
 }
 
 static struct reader *reader_of(const struct player *player)

@@ -24,8 +24,7 @@ struct player {
 	bool in_step;		/* no sample has been lost since the last key sample */
 };
 
-/* Returns NULL, or why it cannot be played. */
-const char *player_open(struct player *player, const char *path);
+bool player_open(struct player *player, const char *path);
 
 /*
  * Goes to the last sample from @time_ns or before, or else to the first after, and

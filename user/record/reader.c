@@ -14,7 +14,7 @@
 #include "record/reader.h"
 #include "record/writer.h"
 
-/* Mending and searching take time, which a hostile file must not have without end. */
+/* Repairs and searches are slow, so a hostile file must not cause too many. */
 #define MAX_FAULTS	1000
 #define MAX_SEARCH	(2ULL * MAX_PAYLOAD_SIZE)
 #define SEARCH_BLOCK	16384
@@ -27,7 +27,7 @@ struct stored {
 	uint64_t mended;	/* the offset of a byte that was wrong, or NOWHERE */
 };
 
-static void tell(struct reader *reader, uint64_t offset, const char *what, const char *outcome)
+static void warn_once(struct reader *reader, uint64_t offset, const char *what, const char *outcome)
 {
 	reader->faults++;
 	for (unsigned int i = 0; i < reader->nr_warnings; i++)
@@ -43,15 +43,15 @@ static void tell(struct reader *reader, uint64_t offset, const char *what, const
 	warnx("%s", reader->warning);
 }
 
-static void tell_mended(struct reader *reader, uint64_t offset)
+static void warn_repaired(struct reader *reader, uint64_t offset)
 {
-	tell(reader, offset, "has a damaged byte", "it was put right, and nothing is lost");
+	warn_once(reader, offset, "has a damaged byte", "it was put right, and nothing is lost");
 }
 
-static void tell_lost(struct reader *reader, uint64_t offset, const char *what, const char *outcome)
+static void warn_lost(struct reader *reader, uint64_t offset, const char *what, const char *outcome)
 {
 	reader->lossy = true;
-	tell(reader, offset, what, outcome);
+	warn_once(reader, offset, what, outcome);
 }
 
 /* A sector that cannot be read is damage like any other. */
@@ -97,7 +97,7 @@ static const char *read_file_header(struct reader *reader, long *mended)
 	return NULL;
 }
 
-static const char *open_file(struct reader *reader, const char *path, long *mended)
+static bool open_file(struct reader *reader, const char *path, long *mended)
 {
 	const char *problem;
 	struct stat status;
@@ -114,9 +114,9 @@ static const char *open_file(struct reader *reader, const char *path, long *mend
 	}
 	reader_rewind(reader);
 	if (!problem)
-		return NULL;
+		return true;
 	reader_close(reader);
-	return intern_printf("%s %s", quoted_path(path), problem);
+	return fail("%s %s", quoted_path(path), problem);
 }
 
 enum recording_kind recording_kind_of(const char *path)
@@ -124,20 +124,20 @@ enum recording_kind recording_kind_of(const char *path)
 	struct reader reader;
 	long mended;
 
-	if (open_file(&reader, path, &mended))
+	if (!open_file(&reader, path, &mended))
 		return 0;
 	reader_close(&reader);
 	return reader.kind;
 }
 
-const char *reader_open(struct reader *reader, const char *path)
+bool reader_open(struct reader *reader, const char *path)
 {
 	long mended = INTACT;
-	const char *problem = open_file(reader, path, &mended);
+	bool opened = open_file(reader, path, &mended);
 
-	if (!problem && mended != INTACT)
-		tell_mended(reader, mended);
-	return problem;
+	if (opened && mended != INTACT)
+		warn_repaired(reader, mended);
+	return opened;
 }
 
 /* Returns whether a frame begins at @offset. It may end beyond the file. */
@@ -244,9 +244,9 @@ static bool is_cut(const struct reader *reader, bool has_header, const struct st
 static void reach_end(struct reader *reader, uint64_t offset, const char *damage)
 {
 	if (damage)
-		tell_lost(reader, offset, damage, "nothing from there on can be read");
+		warn_lost(reader, offset, damage, "nothing from there on can be read");
 	else if ((!reader->closed || offset < reader->size) && !is_being_written(reader->fd))
-		tell_lost(reader, reader->size, "is cut short", "all before that is read");
+		warn_lost(reader, reader->size, "is cut short", "all before that is read");
 	reader->offset = reader->size;
 	reader->closed = true;
 }
@@ -277,9 +277,9 @@ bool reader_next(struct reader *reader, struct frame *frame)
 		}
 	}
 	if (damage)
-		tell_lost(reader, start, damage, "going on with what can be read behind it");
+		warn_lost(reader, start, damage, "going on with what can be read behind it");
 	else if (stored.mended != NOWHERE)
-		tell_mended(reader, stored.mended);
+		warn_repaired(reader, stored.mended);
 	frame->after_gap = damage;
 	reader->closed = frame->type == FRAME_END;
 	reader->offset = stored.end;
@@ -288,7 +288,7 @@ bool reader_next(struct reader *reader, struct frame *frame)
 
 void reader_reject(struct reader *reader, const struct frame *frame)
 {
-	tell_lost(reader, frame->offset, "has a frame that is senseless or absurdly large",
+	warn_lost(reader, frame->offset, "has a frame that is senseless or absurdly large",
 		  "leaving it out");
 }
 

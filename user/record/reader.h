@@ -11,7 +11,7 @@
 #define MAX_WARNINGS	10
 
 struct frame {
-	uint32_t type;		/* pass over one that you do not know */
+	uint32_t type;		/* skip one that you do not know */
 	uint64_t offset, time_ns;
 	const uint8_t *data;	/* valid until the next call */
 	size_t size;
@@ -39,16 +39,15 @@ struct reader {
 	struct ZSTD_DCtx_s *zstd;
 };
 
-/* Prints nothing, and returns 0 for what is no recording. */
+/* Prints nothing, and returns 0 if the file is not a recording. */
 enum recording_kind recording_kind_of(const char *path);
 
-/* Returns NULL, or a message that names the file and says why it cannot be read. */
-const char *reader_open(struct reader *reader, const char *path);
+bool reader_open(struct reader *reader, const char *path);
 
-/* Returns false at the end. Warns once of each damaged place, and goes on behind it. */
+/* Returns false at the end. Warns once of each damaged place, and goes on after it. */
 bool reader_next(struct reader *reader, struct frame *frame);
 
-/* For a frame whose checksums hold, but whose content makes no sense. */
+/* For a frame whose checksums are right, but whose content makes no sense. */
 void reader_reject(struct reader *reader, const struct frame *frame);
 
 /*

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "lib/intern.h"
 #include "lib/progress.h"
 #include "lib/text.h"
 #include "model/machine.h"
@@ -56,33 +55,23 @@ static void take_facts(struct run_reader *run, const struct frame *frame)
 	run->facts.command = (char *const *)run->words.items;
 }
 
-const char *run_reader_try(struct run_reader *run, const char *path)
+bool run_reader_open(struct run_reader *run, const char *path)
 {
-	const char *problem;
 	struct frame frame;
 
 	*run = (struct run_reader){ .shows_progress = true };
-	problem = reader_open(&run->file, path);
-	if (problem)
-		return problem;
+	if (!reader_open(&run->file, path))
+		return false;
 	while (run->file.kind == RECORDING_OF_RUN && reader_next(&run->file, &frame)) {
 		if (frame.type == FRAME_RUN_FACTS)
 			take_facts(run, &frame);
 		if (run->facts.moment.host)
-			return NULL;
+			return true;
 	}
 	reader_close(&run->file);
-	return intern_printf("%s %s", quoted_path(path), run->file.kind == RECORDING_OF_RUN ?
-			     "holds nothing that can be read" :
-			     "is a node's recording, not a traced run's; try 'ixstat -f'");
-}
-
-void run_reader_open(struct run_reader *run, const char *path)
-{
-	const char *problem = run_reader_try(run, path);
-
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
+	return fail("%s %s", quoted_path(path), run->file.kind == RECORDING_OF_RUN ?
+		    "holds nothing that can be read" :
+		    "is a node's recording, not a traced run's; try 'ixstat -f'");
 }
 
 struct profile *run_reader_new_profile(const struct run_reader *run)

@@ -2,7 +2,8 @@
 /*
  * Plays a traced run's recording. For its profile:
  *
- *	run_reader_open(&run, path);
+ *	if (!run_reader_open(&run, path))
+ *		return false;
  *	profile = run_reader_new_profile(&run);
  *	run_reader_play(&run, &profile->sink, profile);
  */
@@ -25,10 +26,7 @@ struct run_reader {
 	struct list words;
 };
 
-/* Returns NULL, or a message that names the file and says why it cannot be played. */
-const char *run_reader_try(struct run_reader *run, const char *path);
-/* Exits with that message. */
-void run_reader_open(struct run_reader *run, const char *path);
+bool run_reader_open(struct run_reader *run, const char *path);
 
 /* An empty one, set up as the run's own was. */
 struct profile *run_reader_new_profile(const struct run_reader *run);

@@ -19,9 +19,10 @@ struct run_writer {
 
 static void flush(struct run_writer *writer)
 {
-	if (writer->pending.size)
-		writer_add(&writer->file, writer->type, moment_now().wall_ns, writer->pending.data,
-			   writer->pending.size);
+	if (writer->pending.size && !writer->file.failed &&
+	    !writer_add(&writer->file, writer->type, moment_now().wall_ns, writer->pending.data,
+			writer->pending.size))
+		warnx("%s", error_message());
 	writer->pending.size = 0;
 	writer->flushed_ns = monotonic_ns();
 }
@@ -51,7 +52,10 @@ struct run_writer *run_writer_new(const char *path, bool replace, const struct r
 	struct run_writer *writer = must(calloc(1, sizeof(*writer)));
 
 	/* Not durable: a sync would stall the trace, and disturb the very file system under test. */
-	writer_create(&writer->file, path, RECORDING_OF_RUN, replace ? WRITER_REPLACE : 0);
+	if (!writer_create(&writer->file, path, RECORDING_OF_RUN, replace ? WRITER_REPLACE : 0)) {
+		free(writer);
+		return NULL;
+	}
 	writer->frame_bytes = FRAME_BYTES;
 	write_facts(writer, facts);
 	return writer;
@@ -111,12 +115,15 @@ void run_writer_process(struct run_writer *writer, uint32_t pid, const struct te
 
 bool run_writer_finish(struct run_writer *writer, const struct run_facts *facts)
 {
-	bool written;
+	bool warned, written;
 
 	if (!writer)
 		return true;
 	write_facts(writer, facts);
+	warned = writer->file.failed;
 	written = writer_close(&writer->file);
+	if (!written && !warned)
+		warnx("%s", error_message());
 	free(writer->pending.data);
 	free(writer);
 	return written;

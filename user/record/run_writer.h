@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Records a traced run. A failure to write is told once, and stops only the recording.
+ * Records a traced run. A failure to write gets one warning, and stops only the recording.
  * With a NULL writer, each of these does nothing.
  */
 #ifndef IXSTAT_RECORD_RUN_WRITER_H
@@ -11,7 +11,7 @@
 
 struct run_writer;
 
-/* Exits if the file cannot be made. */
+/* Returns NULL if the file cannot be made. */
 struct run_writer *run_writer_new(const char *path, bool replace, const struct run_facts *facts);
 
 /* It gathers no more than about this many bytes for a frame. */

@@ -118,9 +118,11 @@ bool sampler_write(struct sampler *sampler, struct writer *writer, const struct 
 	struct account *account;
 	bool written;
 
-	if (ledger->accounts.length > MAX_RECORDED_ROWS)
-		errx(EXIT_FAILURE, "a recording holds at most %d rows; lower the module's max_tasks",
-		     MAX_RECORDED_ROWS);
+	if (ledger->accounts.length > MAX_RECORDED_ROWS) {
+		writer->failed = true;
+		return fail("a recording holds at most %d rows; lower the module's max_tasks",
+			    MAX_RECORDED_ROWS);
+	}
 	if (key)
 		forget_rows(sampler, ledger);
 	sampler->buffer.size = 0;

@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/utsname.h>
-
-#include "lib/intern.h"
-#include "model/machine.h"
 #include "record/site.h"
-#include "release.h"
 
 #define SITE(tag, type, member)	FIELD(tag, type, struct site, member)
 
@@ -23,13 +18,3 @@ const struct field site_fields[] = {
 	SITE(12, TEXT, release),
 	{}
 };
-
-void site_measure(struct site *site)
-{
-	struct utsname system;
-
-	node_measure(&site->node);
-	site->machine = this_machine();
-	site->kernel = uname(&system) ? NULL : intern(system.release);
-	site->release = IXSTAT_RELEASE;
-}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What findings go by beside the counts. A recording keeps it, to be judged as it was there. */
+/* What findings need besides the counts. A recording keeps it, so any machine finds the same. */
 #ifndef IXSTAT_RECORD_SITE_H
 #define IXSTAT_RECORD_SITE_H
 
@@ -14,8 +14,5 @@ struct site {
 };
 
 extern const struct field site_fields[];
-
-/* Fills in all but the thresholds, for this node. See node_measure(). */
-void site_measure(struct site *site);
 
 #endif

@@ -26,33 +26,31 @@ bool is_being_written(int fd)
 	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 
-void refuse_if_being_written(const char *path)
+bool check_not_being_written(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool busy = fd >= 0 && is_being_written(fd);
 
-	if (fd < 0)
-		return;
-	if (is_being_written(fd))
-		errx(EXIT_FAILURE, "another ixstat is recording to %s", quoted_path(path));
-	close(fd);
+	if (fd >= 0)
+		close(fd);
+	return !busy || fail("another ixstat is recording to %s", quoted_path(path));
 }
 
-void refuse_to_replace(const char *path)
+bool fail_exists(const char *path)
 {
-	errx(EXIT_FAILURE, "%s exists; choose another name, or replace it with --force", quoted_path(path));
+	return fail("%s exists; choose another name, or replace it with --force", quoted_path(path));
 }
 
-static void remove_old(const char *path)
+static bool remove_old(const char *path)
 {
 	struct stat status;
 
 	if (lstat(path, &status))
-		return;
+		return true;
 	if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
-		errx(EXIT_FAILURE, "will not replace %s: it is not a file", quoted_path(path));
-	refuse_if_being_written(path);
-	if (unlink(path))
-		err(EXIT_FAILURE, "cannot replace %s", quoted_path(path));
+		return fail("will not replace %s: it is not a file", quoted_path(path));
+	return check_not_being_written(path) &&
+	       (!unlink(path) || fail("cannot replace %s: %m", quoted_path(path)));
 }
 
 /* A directory that we may not read cannot be synced, and the file is no worse for it. */
@@ -68,7 +66,10 @@ static void sync_directory_of(const char *path)
 	free(copy);
 }
 
-/* Returns an errno. Passing the limit would raise SIGXFSZ, which is a traced command's too. */
+/*
+ * Returns an errno. Passing the limit would raise SIGXFSZ, which we cannot ignore
+ * because a traced command would inherit that.
+ */
 static int append(struct writer *writer, const void *data, size_t size)
 {
 	if (writer->size + size > writer->size_limit)
@@ -86,8 +87,7 @@ static int append(struct writer *writer, const void *data, size_t size)
 
 static void note_failure(struct writer *writer, int error)
 {
-	warnx("cannot write %s: %s; the recording ends here", quoted_path(writer->path),
-	      strerror(error));
+	fail("cannot write %s: %s; the recording ends here", quoted_path(writer->path), strerror(error));
 	writer->failed = true;
 }
 
@@ -122,26 +122,31 @@ int create_private(const char *path, bool replace)
 {
 	int fd;
 
-	if (replace)
-		remove_old(path);
+	if (replace && !remove_old(path))
+		return -1;
 	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 && errno == EEXIST)
-		refuse_to_replace(path);
-	if (fd < 0)
-		err(EXIT_FAILURE, "cannot create %s", quoted_path(path));
+		fail_exists(path);
+	else if (fd < 0)
+		fail("cannot create %s: %m", quoted_path(path));
 	return fd;
 }
 
-void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
+bool writer_create(struct writer *writer, const char *path, enum recording_kind kind,
 		   unsigned int flags)
 {
-	writer_begin(writer, create_private(path, flags & WRITER_REPLACE), path, kind, flags);
+	int fd = create_private(path, flags & WRITER_REPLACE);
+
+	if (fd < 0)
+		return false;
+	writer_begin(writer, fd, path, kind, flags);
 	if (writer->failed) {
 		unlink(path);
-		exit(EXIT_FAILURE);
+		return writer_close(writer);
 	}
 	if (flags & WRITER_DURABLE)
 		sync_directory_of(path);
+	return true;
 }
 
 static int sync_if_due(struct writer *writer, enum frame_type type)
@@ -196,14 +201,14 @@ bool writer_add(struct writer *writer, enum frame_type type, uint64_t time_ns, c
 		return true;
 	note_failure(writer, error);
 	if (ftruncate(writer->fd, writer->size))
-		warn("cannot remove its last, torn frame");
+		fail("%s, in an incomplete frame", error_message());
 	return false;
 }
 
 bool writer_close(struct writer *writer)
 {
 	writer_add(writer, FRAME_END, 0, "", 0);
-	/* NFS may keep news of a full disk until now. */
+	/* NFS may report a full disk only now. */
 	if (close(writer->fd) && !writer->failed)
 		note_failure(writer, errno);
 	ZSTD_freeCCtx(writer->zstd);

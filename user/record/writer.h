@@ -22,8 +22,8 @@ struct writer {
 	struct ZSTD_CCtx_s *zstd;
 };
 
-/* The file is private, and closes on exec. Exits with a message if it cannot be made. */
-void writer_create(struct writer *writer, const char *path, enum recording_kind kind,
+/* The file is private, and closes on exec. */
+bool writer_create(struct writer *writer, const char *path, enum recording_kind kind,
 		   unsigned int flags);
 
 /* For an empty file that is open already. @path is only for messages. */
@@ -31,8 +31,8 @@ void writer_begin(struct writer *writer, int fd, const char *path, enum recordin
 		  unsigned int flags);
 
 /*
- * @time_ns is the wall clock's. The first failure prints its cause and leaves the
- * file with its whole frames. That call and all later ones return false.
+ * @time_ns is the wall clock's. The first failure notes its cause, and cuts the file
+ * back to its last whole frame. That call and all later ones return false.
  */
 bool writer_add(struct writer *writer, enum frame_type type, uint64_t time_ns, const void *data,
 		size_t size);
@@ -43,11 +43,13 @@ bool writer_close(struct writer *writer);
 /* Whether a writer has this file open, as far as its file system can tell. */
 bool is_being_written(int fd);
 
-/* Exits if one has. */
-void refuse_if_being_written(const char *path);
+/* Fails if a writer has it open. */
+bool check_not_being_written(const char *path);
 
-/* Opens a new file that only its owner may read, or exits. */
+/* Opens a new file that only its owner may read. Returns -1 on failure. */
 int create_private(const char *path, bool replace);
-_Noreturn void refuse_to_replace(const char *path);
+
+/* Fails with the message for a file that exists already. */
+bool fail_exists(const char *path);
 
 #endif

@@ -10,10 +10,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "ixstat.h"
 #include "lib/clock.h"
+#include "lib/text.h"
 #include "lib/util.h"
 #include "model/node.h"
+#include "source/calibrate.h"
+#include "source/module.h"
 #include "source/tracer.h"
 #include "trace/decoder.h"
 
@@ -22,10 +24,9 @@
 #define ROUND_TRIPS	8
 #define PAGES		16
 
-#define SMALL_BYTES	"/sys/module/" IXSTAT_FAMILY_NAME "/parameters/small_bytes"
-#define FLAWS		"/sys/devices/system/cpu/vulnerabilities/"
+#define VULNERABILITIES	"/sys/devices/system/cpu/vulnerabilities/"
 
-/* Interrupts and cold caches only ever add time, so the quickest try is the truest. */
+/* Interrupts and cold caches only ever add time, so the quickest try is the most accurate. */
 static uint64_t quickest_ns(void (*work)(void *), void *context)
 {
 	uint64_t quickest = UINT64_MAX;
@@ -56,28 +57,28 @@ static void enter_kernel(void *context UNUSED)
 		syscall(SYS_getppid);
 }
 
-struct rally {
-	sem_t served, returned;
+struct ping_pong {
+	sem_t ping, pong;
 };
 
-static void *return_serves(void *context)
+static void *answer_pings(void *context)
 {
-	struct rally *rally = context;
+	struct ping_pong *pair = context;
 
 	for (int i = 0; i < TRIES * ROUND_TRIPS; i++) {
-		TEMP_FAILURE_RETRY(sem_wait(&rally->served));
-		sem_post(&rally->returned);
+		TEMP_FAILURE_RETRY(sem_wait(&pair->ping));
+		sem_post(&pair->pong);
 	}
 	return NULL;
 }
 
-static void serve(void *context)
+static void send_pings(void *context)
 {
-	struct rally *rally = context;
+	struct ping_pong *pair = context;
 
 	for (int i = 0; i < ROUND_TRIPS; i++) {
-		sem_post(&rally->served);
-		TEMP_FAILURE_RETRY(sem_wait(&rally->returned));
+		sem_post(&pair->ping);
+		TEMP_FAILURE_RETRY(sem_wait(&pair->pong));
 	}
 }
 
@@ -85,18 +86,18 @@ static void serve(void *context)
 static void *measure_switch(void *context)
 {
 	struct node *node = context;
-	struct rally rally;
+	struct ping_pong pair;
 	pthread_t partner;
 	cpu_set_t here;
 
 	CPU_ZERO(&here);
 	CPU_SET(sched_getcpu(), &here);
 	sched_setaffinity(0, sizeof(here), &here);
-	sem_init(&rally.served, 0, 0);
-	sem_init(&rally.returned, 0, 0);
-	if (pthread_create(&partner, NULL, return_serves, &rally))
+	sem_init(&pair.ping, 0, 0);
+	sem_init(&pair.pong, 0, 0);
+	if (pthread_create(&partner, NULL, answer_pings, &pair))
 		return NULL;
-	node->switch_ns = cost_ns(serve, &rally, 2 * ROUND_TRIPS);
+	node->switch_ns = cost_ns(send_pings, &pair, 2 * ROUND_TRIPS);
 	pthread_join(partner, NULL);
 	return NULL;
 }
@@ -142,65 +143,47 @@ static void measure_pages(struct node *node)
 	free(copy);
 }
 
-char *line_after(const char *path, const char *prefix)
-{
-	FILE *file = fopen(path, "re");
-	char *line = NULL, *rest = NULL;
-	size_t size = 0;
-
-	if (!file)
-		return NULL;
-	while (!rest && getline(&line, &size, file) > 0)
-		if (!strncmp(line, prefix, strlen(prefix)))
-			rest = must(strdup(line + strlen(prefix)));
-	free(line);
-	fclose(file);
-	return rest;
-}
-
-/* Only its first clause: the whole can fill two lines. */
-static void add_mitigation(struct node *node, const char *flaw, const char *mitigation)
+/* Takes only the first clause, because the whole text can fill two lines. */
+static void add_mitigation(struct node *node, const char *vulnerability, const char *mitigation)
 {
 	size_t used = strlen(node->mitigations);
 
 	snprintf(node->mitigations + used, sizeof(node->mitigations) - used, "%s%s: %.*s",
-		 used ? "; " : "", flaw, (int)strcspn(mitigation, ",;\n"), mitigation);
+		 used ? "; " : "", vulnerability, (int)strcspn(mitigation, ",;\n"), mitigation);
 }
 
 static void find_mitigations(struct node *node)
 {
 	static const struct {
 		const char *name, *path;
-	} flaws[] = {
-		{ "Spectre v1", FLAWS "spectre_v1" }, { "Spectre v2", FLAWS "spectre_v2" },
-		{ "Retbleed", FLAWS "retbleed" }, { "MDS", FLAWS "mds" },
+	} known[] = {
+		{ "Spectre v1", VULNERABILITIES "spectre_v1" }, { "Spectre v2", VULNERABILITIES "spectre_v2" },
+		{ "Retbleed", VULNERABILITIES "retbleed" }, { "MDS", VULNERABILITIES "mds" },
 	};
 	char *flags = line_after("/proc/cpuinfo", "flags");
 
-	/* Under pti=on, sysfs may call a CPU not affected that pays for it all the same. */
+	/* Under pti=on, a CPU pays for PTI even if sysfs says "Not affected". */
 	if (flags && (strstr(flags, " pti ") || strstr(flags, " pti\n")))
 		add_mitigation(node, "Meltdown", "PTI");
 	free(flags);
-	for (size_t i = 0; i < ARRAY_SIZE(flaws); i++) {
-		char *mitigation = line_after(flaws[i].path, "Mitigation: ");
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		char *mitigation = line_after(known[i].path, "Mitigation: ");
 
 		if (mitigation)
-			add_mitigation(node, flaws[i].name, mitigation);
+			add_mitigation(node, known[i].name, mitigation);
 		free(mitigation);
 	}
 }
 
 void node_measure(struct node *node)
 {
-	char *small_bytes = line_after(SMALL_BYTES, "");
 	pthread_t thread;
 
 	*node = (struct node){
 		.cpus = sysconf(_SC_NPROCESSORS_ONLN),
-		.small_bytes = small_bytes ? strtoul(small_bytes, NULL, 10) : NODE_PAGE,
+		.small_bytes = module_parameter("small_bytes", NODE_PAGE),
 		.syscall_ns = cost_ns(enter_kernel, NULL, CALLS),
 	};
-	free(small_bytes);
 	if (!pthread_create(&thread, NULL, measure_switch, node))
 		pthread_join(thread, NULL);
 	measure_pages(node);
@@ -208,7 +191,7 @@ void node_measure(struct node *node)
 }
 
 /* Compares what a trace says of some cheap calls with what they cost untraced. */
-struct yardstick {
+struct seek_test {
 	struct trace_sink sink;	/* first */
 	struct tracer tracer;
 	int fd;
@@ -217,72 +200,78 @@ struct yardstick {
 
 static void seek(void *context)
 {
-	const struct yardstick *yardstick = context;
+	const struct seek_test *test = context;
 
 	for (int i = 0; i < CALLS; i++)
-		lseek(yardstick->fd, 0, SEEK_SET);
+		lseek(test->fd, 0, SEEK_SET);
 }
 
-/* In a thread of its own, since none can leave a trace. */
+/* Runs in a thread of its own, because a thread cannot leave a trace. */
 static void *seek_traced(void *context)
 {
-	struct yardstick *yardstick = context;
+	struct seek_test *test = context;
 
-	if (!tracer_join(&yardstick->tracer))
+	if (!tracer_join(&test->tracer))
 		for (int i = 0; i < TRIES; i++)
-			seek(yardstick);
+			seek(test);
 	return NULL;
 }
 
 static void on_seek(struct trace_sink *sink, const struct trace_call *call)
 {
-	struct yardstick *yardstick = (struct yardstick *)sink;
+	struct seek_test *test = (struct seek_test *)sink;
 
 	if (call->op != IXSTAT_OP_SEEK)
 		return;
-	yardstick->took_ns += call->took_ns;
-	if (++yardstick->calls % CALLS)
+	test->took_ns += call->took_ns;
+	if (++test->calls % CALLS)
 		return;
-	yardstick->quickest_ns = min_u64(yardstick->quickest_ns, yardstick->took_ns / CALLS);
-	yardstick->took_ns = 0;
+	test->quickest_ns = min_u64(test->quickest_ns, test->took_ns / CALLS);
+	test->took_ns = 0;
 }
 
 static void on_thread(struct trace_sink *sink UNUSED, struct trace_thread *thread UNUSED)
 {
 }
 
-static void trace_seeks(struct yardstick *yardstick)
+static bool trace_seeks(struct seek_test *test)
 {
-	struct trace_decoder *decoder = trace_decoder_new(&yardstick->sink);
-	struct tracer *tracer = &yardstick->tracer;
+	struct tracer *tracer = &test->tracer;
+	struct trace_decoder *decoder;
 	pthread_t thread;
-	size_t size;
+	size_t size = 1;
+	bool ok;
 
-	tracer_open(tracer, &(struct ixstat_trace_request){
-		.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER,
-		.flags = IXSTAT_TRACE_UNFOLDED,
-	});
-	if (!pthread_create(&thread, NULL, seek_traced, yardstick))
+	if (!tracer_open(tracer, &(struct ixstat_trace_request){ .buffer_bytes = IXSTAT_TRACE_MIN_BUFFER,
+								 .flags = IXSTAT_TRACE_UNFOLDED }))
+		return false;
+	if (!pthread_create(&thread, NULL, seek_traced, test))
 		pthread_join(thread, NULL);
-	tracer_stop(tracer);
-	while ((size = tracer_read(tracer)) && trace_decode(decoder, tracer->records, size))
-		;
+	decoder = trace_decoder_new(&test->sink);
+	ok = tracer_stop(tracer);
+	while (ok && size) {
+		ok = tracer_read(tracer, &size);
+		if (!trace_decode(decoder, tracer->records, size))
+			break;
+	}
 	trace_decoder_finish(decoder);
 	tracer_close(tracer);
+	return ok;
 }
 
-void node_measure_tracer(struct node *node)
+bool node_measure_tracer(struct node *node)
 {
-	struct yardstick yardstick = {
+	struct seek_test test = {
 		.sink = { on_thread, on_seek, on_thread },
 		.fd = memfd_create("ixstat", MFD_CLOEXEC),
 		.quickest_ns = UINT64_MAX,
 	};
-	uint64_t untraced_ns = cost_ns(seek, &yardstick, CALLS);
+	uint64_t untraced_ns = cost_ns(seek, &test, CALLS);
+	bool traced = trace_seeks(&test);
+	uint64_t traced_ns = test.quickest_ns + node->syscall_ns;
 
-	trace_seeks(&yardstick);
-	close(yardstick.fd);
-	if (yardstick.calls >= CALLS)
-		node->timing_ns = min_u64(less(yardstick.quickest_ns + node->syscall_ns, untraced_ns),
-					  yardstick.quickest_ns);
+	close(test.fd);
+	if (test.calls >= CALLS && traced_ns > untraced_ns)
+		node->timing_ns = min_u64(traced_ns - untraced_ns, test.quickest_ns);
+	return traced;
 }

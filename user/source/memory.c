@@ -9,7 +9,6 @@
 #include "lib/parse.h"
 #include "lib/text.h"
 #include "lib/util.h"
-#include "model/node.h"
 #include "source/memory.h"
 
 #define SHARE_OF_LIMIT	8

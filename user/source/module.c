@@ -4,10 +4,10 @@
 #include <netlink/genl/family.h>
 #include <netlink/genl/genl.h>
 #include <poll.h>
-#include <search.h>
 #include <string.h>
 
 #include "lib/intern.h"
+#include "lib/text.h"
 #include "source/decode.h"
 #include "source/module.h"
 #include "source/mounts.h"
@@ -15,65 +15,78 @@
 /* The most that the kernel puts in one part of a dump. */
 #define RECEIVE_SIZE	32768
 
-static void check(int result, const char *doing)
+/* In place of an errno, once fail() has been told the cause. */
+#define FAILED		(-1)
+
+static bool check(int result, const char *doing)
 {
-	if (result < 0)
-		errx(EXIT_FAILURE, "cannot %s: %s", doing, nl_geterror(result));
+	return result >= 0 || fail("cannot %s: %s", doing, nl_geterror(result));
 }
 
-void module_explain_absence(void)
+bool module_fail_absent(void)
 {
-	errx(EXIT_FAILURE,
-	     "module not loaded; as root, run 'insmod ixstat.ko' or 'modprobe ixstat'");
+	return fail("module not loaded; as root, run 'insmod ixstat.ko' or 'modprobe ixstat'");
 }
 
 uint64_t module_parameter(const char *name, uint64_t otherwise)
 {
-	FILE *file = fopen(intern_printf("/sys/module/ixstat/parameters/%s", name), "re");
-	uint64_t value = otherwise;
-	char text[32];
+	char *text = line_after(intern_printf(MODULE_PARAMETERS "%s", name), "");
+	uint64_t value = !text ? otherwise : *text == 'Y' ? 1 : strtoull(text, NULL, 10);
 
-	if (!file)
-		return otherwise;
-	if (fgets(text, sizeof(text), file))
-		value = *text == 'Y' ? 1 : strtoull(text, NULL, 10);
-	fclose(file);
+	free(text);
 	return value;
 }
 
-static int connect_socket(struct module *module)
+static void disconnect(struct module *module)
+{
+	nl_socket_free(module->socket);
+	module->socket = NULL;
+	module->family = 0;
+	module->watching = false;
+}
+
+static bool connect_socket(struct module *module)
 {
 	module->socket = must(nl_socket_alloc());
 	nl_socket_disable_auto_ack(module->socket);
 	nl_socket_disable_seq_check(module->socket);
 	nl_socket_disable_msg_peek(module->socket);
 	nl_socket_set_msg_buf_size(module->socket, RECEIVE_SIZE);
-	return genl_connect(module->socket);
+	return check(genl_connect(module->socket), "open a netlink socket");
 }
 
-/* Lists the families, since asking for a missing one makes the kernel run modprobe. */
-static bool find_family(struct module *module)
+/*
+ * Returns 0, ENOENT or FAILED. It lists all families, because asking for a
+ * missing one makes the kernel run modprobe.
+ */
+static int find_family(struct module *module)
 {
 	struct genl_family *family;
 	struct nl_cache *families;
-	unsigned int version;
+	unsigned int id, version;
 
-	check(genl_ctrl_alloc_cache(module->socket, &families), "list netlink families");
+	disconnect(module);
+	if (!connect_socket(module) ||
+	    !check(genl_ctrl_alloc_cache(module->socket, &families), "list netlink families"))
+		return FAILED;
 	family = genl_ctrl_search_by_name(families, IXSTAT_FAMILY_NAME);
 	nl_cache_free(families);
 	if (!family)
-		return false;
-	module->family = genl_family_get_id(family);
+		return ENOENT;
+	id = genl_family_get_id(family);
 	version = genl_family_get_version(family);
 	genl_family_put(family);
 
-	if (version != IXSTAT_VERSION)
-		errx(EXIT_FAILURE, "module too %s: it speaks version %u, not %u; update the %s",
+	if (version != IXSTAT_VERSION) {
+		fail("module too %s: it speaks version %u, not %u; update the %s",
 		     version < IXSTAT_VERSION ? "old" : "new", version, IXSTAT_VERSION,
 		     version < IXSTAT_VERSION ? "module" : "program");
+		return FAILED;
+	}
+	module->family = id;
 	module->keep_ns = NS_PER_SECOND * min_u64(module_parameter("keep_process_secs", 60),
 						  module_parameter("keep_cgroup_secs", 600));
-	return true;
+	return 0;
 }
 
 /* A message starts with a page of room, so adding a few attributes cannot fail. */
@@ -87,68 +100,69 @@ static struct nl_msg *new_request(const struct module *module, enum ixstat_comma
 	return request;
 }
 
-/* Returns the answer's errno. nl_recvmsgs() would copy each message, and lose that. */
+/* The rest of a failed answer must not be taken for the next answer. */
+static int discard_answer(const struct module *module)
+{
+	while (recv(nl_socket_get_fd(module->socket), NULL, 0, MSG_DONTWAIT) >= 0)
+		;
+	return FAILED;
+}
+
+/* Returns the answer's errno, or FAILED. nl_recvmsgs() would copy each message and hide the errno. */
 static int exchange(struct module *module, struct nl_msg *request,
 		    bool (*take)(struct nlmsghdr *message, void *context), void *context)
 {
-	int error = -1;
+	bool ok = check(nl_send_auto(module->socket, request), "write to the module"), done = false;
+	int error = 0;
 
-	check(nl_send_auto(module->socket, request), "write to the module");
 	nlmsg_free(request);
-	while (error < 0) {
-		struct sockaddr_nl sender;
+	while (ok && !done) {
+		struct sockaddr_nl sender = {};
 		struct nlmsghdr *message;
-		unsigned char *part;
+		unsigned char *part = NULL;
 		int left = nl_recv(module->socket, &sender, &part, NULL);
 
-		check(left, "read from the module");
-		for (message = (void *)part; !sender.nl_pid && nlmsg_ok(message, left);
+		ok = check(left, "read from the module");
+		for (message = (void *)part; ok && !sender.nl_pid && nlmsg_ok(message, left);
 		     message = nlmsg_next(message, &left)) {
-			if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR)
+			done = message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR;
+			if (done)
 				error = -*(int *)nlmsg_data(message);
 			else if (!take(message, context))
-				errx(EXIT_FAILURE, "the module sent a damaged message");
+				ok = fail("the module sent a damaged message");
 		}
 		free(part);
 	}
-	return error;
+	return ok ? error : discard_answer(module);
 }
 
-struct row_taker {
+struct row_request {
 	struct ledger *ledger;
 	uint64_t since_ns;
 };
 
 static bool take_row(struct nlmsghdr *message, void *context)
 {
-	const struct row_taker *taker = context;
+	const struct row_request *request = context;
 
-	return decode_message(message, taker->ledger, taker->since_ns);
+	return decode_message(message, request->ledger, request->since_ns);
 }
 
 static int ask(struct module *module, struct nl_msg *request, struct ledger *ledger,
 	       uint64_t since_ns)
 {
-	return exchange(module, request, take_row, &(struct row_taker){ ledger, since_ns });
+	return exchange(module, request, take_row, &(struct row_request){ ledger, since_ns });
 }
-
-struct listed_mount {
-	uint32_t id;
-	uint64_t serial;
-};
 
 static bool take_mount(struct nlmsghdr *message, void *context)
 {
 	struct nlattr *id = nlmsg_find_attr(message, GENL_HDRLEN, IXSTAT_A_MOUNT_ID);
 	struct nlattr *serial = nlmsg_find_attr(message, GENL_HDRLEN, IXSTAT_A_SERIAL);
 	struct mount_serials *serials = context;
-	struct listed_mount *mount;
 
-	if (!id || !serial || nla_len(id) != sizeof(mount->id))
+	if (!id || !serial || nla_len(id) != sizeof(uint32_t))
 		return false;
-	mount = memdup(&(struct listed_mount){ nla_get_u32(id), nla_get_u64(serial) }, sizeof(*mount));
-	if (*(void **)must(tsearch(mount, &serials->by_id, compare_leading_ids)) != mount)
-		free(mount);
+	*map_at(&serials->by_id, nla_get_u32(id)) = nla_get_u64(serial);
 	return true;
 }
 
@@ -156,7 +170,7 @@ bool module_list_mounts(struct module *module, int file, struct mount_serials *s
 {
 	struct nl_msg *request;
 
-	if (!module->socket && !connect_socket(module))
+	if (!module->socket)
 		find_family(module);
 	if (!module->family)
 		return false;
@@ -165,19 +179,7 @@ bool module_list_mounts(struct module *module, int file, struct mount_serials *s
 	return !exchange(module, request, take_mount, serials);
 }
 
-uint64_t mount_serial(const struct mount_serials *serials, uint32_t mount_id)
-{
-	struct listed_mount **slot = tfind(&mount_id, &serials->by_id, compare_leading_ids);
-
-	return slot ? (*slot)->serial : 0;
-}
-
-void mount_serials_free(struct mount_serials *serials)
-{
-	tdestroy(serials->by_id, free);
-}
-
-/* Since the last call. */
+/* Whether our own mounts have changed since the last call. */
 static bool mounts_have_changed(struct module *module)
 {
 	if (!module->mountinfo)
@@ -222,10 +224,10 @@ static int start_watch(struct module *module, struct ledger *ledger)
 		nla_put_u32(request, IXSTAT_A_PID, module->pid);
 	error = ask(module, request, ledger, 0);
 	module->refusal = explain_refusal(module, error);
-	if (module->refusal && !module->watch_is_optional)
-		errx(EXIT_FAILURE, "%s", module->refusal);
-	if (module->refusal)
-		return 0;
+	if (module->refusal) {
+		fail("%s", module->refusal);
+		return module->watch_is_optional ? 0 : FAILED;
+	}
 	module->watching = !error;
 	module->watched_pid = module->pid;
 	ledger_restart(ledger, IXSTAT_KIND_SYSCALL);
@@ -247,44 +249,38 @@ static int refresh(struct module *module, struct ledger *ledger)
 
 	if (!error && ledger->names.filesystems && mounts_have_changed(module))
 		mounts_update(&ledger->names, "/proc", module);
-	/* A second look shows whether a device number changed hands while it was looked up. */
+	/* A second dump shows whether a device number was reused during the search. */
 	if (!error && mounts_find(&ledger->names, "/proc", module)) {
 		error = dump(module, ledger);
 		names_confirm(&ledger->names);
 	}
-	if (error)
-		module->watching = false;
 	return error;
 }
 
 bool module_read(struct module *module, struct ledger *ledger)
 {
-	int error = ENOENT;
+	int error = module->family ? refresh(module, ledger) : ENOENT;
 
-	if (!module->socket)
-		check(connect_socket(module), "open a netlink socket");
-	if (module->family)
-		error = refresh(module, ledger);
 	/* Each load gets a new family number. */
-	if (error == ENOENT && find_family(module))
-		error = refresh(module, ledger);
-
-	/* The second is what a dump gets while the module is on its way out. */
-	if (error == ENOENT || error == EPROTONOSUPPORT) {
-		module->family = 0;
-		return false;
-	}
+	if (error == ENOENT)
+		error = find_family(module) ?: refresh(module, ledger);
+	/* A dump gets EPROTONOSUPPORT while the module is being unloaded. */
+	module->failed = error && error != ENOENT && error != EPROTONOSUPPORT;
+	if (!error)
+		return true;
+	/* After EBUSY the socket is stuck in an old dump. Other failures need not end its watch. */
+	if (!module->failed || error == EBUSY)
+		disconnect(module);
+	if (!module->failed)
+		return module_fail_absent();
 	if (error == EPERM)
-		errx(EXIT_FAILURE,
-		     "not permitted: the module has unprivileged=0; run as root or with CAP_PERFMON");
-	if (error)
-		errx(EXIT_FAILURE, "cannot read from the module: %s", strerror(error));
-	return true;
+		return fail("not permitted: the module has unprivileged=0; run as root or with CAP_PERFMON");
+	return error == FAILED ? false : fail("cannot read from the module: %s", strerror(error));
 }
 
 void module_close(struct module *module)
 {
-	nl_socket_free(module->socket);
+	disconnect(module);
 	if (module->mountinfo)
 		fclose(module->mountinfo);
 }

@@ -16,7 +16,6 @@
 
 /* A file system that is looked for. */
 struct wanted {
-	uint32_t serial;	/* its low half, which is all that a trace keeps */
 	dev_t device;
 	struct filesystem *filesystem;
 	bool found;
@@ -31,18 +30,12 @@ struct search {
 	const char *proc;
 	struct module *module;
 	struct list all;
-	void *by_serial, *by_device;
+	MAP(uint32_t, struct wanted *) by_serial;	/* its low half, which is all that a trace keeps */
+	MAP(dev_t, struct wanted *) by_device;
 	size_t missing;
 	bool only_certain;
 	bool renamed;
 };
-
-static int compare_devices(const void *left, const void *right)
-{
-	const struct wanted *a = left, *b = right;
-
-	return compare_numbers(a->device, b->device);
-}
 
 static dev_t device_of(const struct filesystem *filesystem)
 {
@@ -56,25 +49,16 @@ static void want(struct search *search, struct filesystem *filesystem)
 {
 	struct wanted *wanted = must(calloc(1, sizeof(*wanted))), **holder;
 
-	wanted->serial = filesystem->serial;
 	wanted->device = device_of(filesystem);
 	wanted->filesystem = filesystem;
 	list_add(&search->all, wanted);
 	search->missing++;
-	if (wanted->serial)
-		must(tsearch(wanted, &search->by_serial, compare_leading_ids));
-	/* Of two with one number, the older has most likely gone. */
-	holder = must(tsearch(wanted, &search->by_device, compare_devices));
-	if ((*holder)->filesystem->serial < filesystem->serial)
+	if ((uint32_t)filesystem->serial)
+		*map_at(&search->by_serial, filesystem->serial) = wanted;
+	/* If two have the same device number, the older has most likely been unmounted. */
+	holder = map_at(&search->by_device, wanted->device);
+	if (!*holder || (*holder)->filesystem->serial < filesystem->serial)
 		*holder = wanted;
-}
-
-static struct wanted *find_device(const struct search *search, dev_t device)
-{
-	struct wanted **slot = tfind(&(struct wanted){ .device = device }, &search->by_device,
-				     compare_devices);
-
-	return slot ? *slot : NULL;
 }
 
 /* An older module leaves out the subtype, as in fuse.sshfs. */
@@ -90,19 +74,20 @@ static bool has_type(const struct mount *mount, const char *type)
 static struct wanted *owner_of(const struct search *search, const struct mount *mount,
 			       const struct mount_serials *serials)
 {
-	struct wanted *wanted = find_device(search, mount->device), **slot;
-	uint32_t serial = serials && wanted ? mount_serial(serials, mount->id) : 0;
+	struct wanted **by_device = map_find(&search->by_device, mount->device), **by_serial;
+	const uint64_t *serial;
 
-	if (!wanted)
+	if (!by_device)
 		return NULL;
-	slot = tfind(&serial, &search->by_serial, compare_leading_ids);
-	if (slot && (*slot)->device == wanted->device) {
-		(*slot)->certain = true;
-		return *slot;
+	serial = serials ? map_find(&serials->by_id, mount->id) : NULL;
+	by_serial = serial ? map_find(&search->by_serial, *serial) : NULL;
+	if (by_serial && (*by_serial)->device == (*by_device)->device) {
+		(*by_serial)->certain = true;
+		return *by_serial;
 	}
-	if (search->only_certain || (serials && wanted->serial))
+	if (search->only_certain || (serials && (uint32_t)(*by_device)->filesystem->serial))
 		return NULL;
-	return has_type(mount, wanted->filesystem->type) ? wanted : NULL;
+	return has_type(mount, (*by_device)->filesystem->type) ? *by_device : NULL;
 }
 
 static size_t depth(const char *path)
@@ -114,7 +99,7 @@ static size_t depth(const char *path)
 	return levels;
 }
 
-/* Bind mounts and subvolumes show a part. Take what shows most, then the shortest path. */
+/* A bind mount or a subvolume shows only a part. Prefer the largest part, then the shortest path. */
 static bool is_better(const struct mount *a, const struct mount *b)
 {
 	return (compare_numbers(depth(a->root), depth(b->root)) ?:
@@ -147,7 +132,7 @@ static void consider(struct wanted *wanted, const struct mount *mount)
 	wanted->source = wider_source(wanted->source, mount->source);
 }
 
-static void settle(struct search *search, struct wanted *wanted, uint64_t mntns)
+static void name_filesystem(struct search *search, struct wanted *wanted, uint64_t mntns)
 {
 	struct filesystem *filesystem = wanted->filesystem;
 	const char *mount = intern_loosely(wanted->best->target);
@@ -182,9 +167,9 @@ static void search_table(struct search *search, const struct list *table, int fi
 		consider(wanted, mount);
 	}
 	list_for_each(wanted, &found)
-		settle(search, wanted, mntns);
+		name_filesystem(search, wanted, mntns);
 	free(found.items);
-	mount_serials_free(&serials);
+	map_free(&serials.by_id);
 }
 
 /* Returns false if its mounts cannot be read, as when it has just exited. */
@@ -206,7 +191,7 @@ static bool search_process(struct search *search, const char *pid, uint64_t mntn
 	return readable;
 }
 
-/* 0 if we may not know. */
+/* Returns 0 if we are not permitted to know it. */
 static uint64_t namespace_of(const char *proc, const char *pid)
 {
 	char path[PATH_MAX], link[32] = "";
@@ -221,7 +206,7 @@ static void search_other_namespaces(struct search *search)
 {
 	DIR *processes = opendir(search->proc);
 	const struct dirent *entry;
-	void *searched = NULL;
+	MAP(uint64_t, bool) searched = {};
 
 	if (!processes)
 		return;
@@ -229,12 +214,11 @@ static void search_other_namespaces(struct search *search)
 		const char *pid = entry->d_name;
 		uint64_t mntns = isdigit((unsigned char)*pid) ? namespace_of(search->proc, pid) : 0;
 
-		if (mntns && !tfind(&mntns, &searched, compare_leading_keys) &&
-		    search_process(search, pid, mntns))
-			must(tsearch(memdup(&mntns, sizeof(mntns)), &searched, compare_leading_keys));
+		if (mntns && !map_find(&searched, mntns) && search_process(search, pid, mntns))
+			*map_at(&searched, mntns) = true;
 	}
 	closedir(processes);
-	tdestroy(searched, free);
+	map_free(&searched);
 }
 
 static bool is_behind_memfd(const struct filesystem *filesystem)
@@ -252,7 +236,7 @@ static bool is_behind_memfd(const struct filesystem *filesystem)
 	return memfd.st_dev == device_of(filesystem);
 }
 
-/* No namespace lists these, so knowing them saves a search of all. */
+/* No namespace lists these, so naming them here saves a search of every namespace. */
 static const char *internal_name(const struct filesystem *filesystem)
 {
 	static const char *const types[] = {
@@ -280,8 +264,8 @@ static void name_internal(struct search *search)
 
 static void end_search(struct search *search)
 {
-	tdestroy(search->by_serial, keep);
-	tdestroy(search->by_device, keep);
+	map_free(&search->by_serial);
+	map_free(&search->by_device);
 	list_free(&search->all);
 }
 

@@ -1,36 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "lib/parse.h"
 #include "lib/progress.h"
 #include "lib/text.h"
+#include "source/convert.h"
 #include "source/playback.h"
-#include "source/run_rows.h"
-
-static void take_when(void *target, const char *option, const char *value)
-{
-	or_exit(parse_when(option, value, target));
-}
-
-const struct cli_option origin_options[] = {
-	{ "--file", 'f', "FILE", cli_text, offsetof(struct origin, path),
-	  "read this recording, or a directory of rotated ones" },
-	{ "--from", 0, "TIME", take_when, offsetof(struct origin, from),
-	  "such as 14:30, '2027-01-31 14:30:05', +90s from its\n"
-	  "start or -2h from its end, by the recorded node's clock" },
-	{ "--to", 0, "TIME", take_when, offsetof(struct origin, to), "likewise" },
-	{}
-};
-
-bool origin_is_given(const struct origin *origin)
-{
-	if (!origin->path && origin_has_window(origin))
-		usage_error("--from and --to are for a recording; name one with -f");
-	return origin->path;
-}
-
-bool origin_is_run(const struct origin *origin)
-{
-	return origin_is_given(origin) && recording_kind_of(origin->path) == RECORDING_OF_RUN;
-}
 
 static const struct moment *moment_at(struct playback *playback, uint64_t time_ns)
 {
@@ -38,18 +10,18 @@ static const struct moment *moment_at(struct playback *playback, uint64_t time_n
 	return &playback->player.state.head.moment;
 }
 
-void playback_explain_emptiness(struct playback *playback)
+bool playback_fail_empty(struct playback *playback)
 {
 	char first[MOMENT_SIZE], last[MOMENT_SIZE];
 
 	format_date(first, moment_at(playback, 0));
 	format_date(last, moment_at(playback, UINT64_MAX));
-	errx(EXIT_FAILURE, "%s has no interval %s: it runs from %s to %s", quoted_path(playback->path),
-	     playback->from_ns || playback->to_ns != UINT64_MAX ? "in that time" : "to show", first,
-	     last);
+	return fail("%s has no interval %s: it runs from %s to %s", quoted_path(playback->path),
+		    playback->from_ns || playback->to_ns != UINT64_MAX ? "in that time" : "to show",
+		    first, last);
 }
 
-/* Summer time may have begun or ended, so a second try goes by the zone at the first. */
+/* Summer time may have begun or ended, so try again with the zone of the first result. */
 static uint64_t resolve(struct playback *playback, const struct when *when)
 {
 	int64_t utc_offset = moment_at(playback, UINT64_MAX)->utc_offset;
@@ -66,7 +38,7 @@ static bool is_relative(const struct when *when)
 	return when->kind == WHEN_AFTER_START || when->kind == WHEN_BEFORE_END;
 }
 
-/* Samples come a little late, so a count of seconds means the next one if that is nearer. */
+/* Samples come a little late, so a relative time means the next sample if that is nearer. */
 static uint64_t nearest(struct playback *playback, uint64_t time_ns)
 {
 	struct player *player = &playback->player;
@@ -78,7 +50,7 @@ static uint64_t nearest(struct playback *playback, uint64_t time_ns)
 	       player->next.time_ns : time_ns;
 }
 
-static void choose_window(struct playback *playback, const struct origin *origin)
+static bool choose_window(struct playback *playback, const struct origin *origin)
 {
 	const struct when *from = &origin->from, *to = &origin->to;
 	uint64_t first_ns = playback->player.first_ns;
@@ -94,31 +66,32 @@ static void choose_window(struct playback *playback, const struct origin *origin
 		if (is_relative(to))
 			playback->to_ns = nearest(playback, playback->to_ns);
 	}
+	if (playback->failed)
+		return false;
 	if (playback->to_ns < first_ns)
-		playback_explain_emptiness(playback);
-	/* --to is still to come on the last day, so it means the day before, and so does --from. */
+		return playback_fail_empty(playback);
+	/* If the last day had not reached --to, that means the day before, and so does --from. */
 	if (playback->from_ns > playback->to_ns && from->kind == WHEN_TIME_OF_DAY &&
 	    playback->from_ns - first_ns > NS_PER_DAY / 2)
 		playback->from_ns -= NS_PER_DAY;
-	if (playback_baseline_ns(playback) > playback->to_ns)
-		usage_error("--from is later than --to");
+	return playback_baseline_ns(playback) <= playback->to_ns || fail_usage("--from is later than --to");
 }
 
 struct playback *playback_open(const struct origin *origin, uint32_t kinds)
 {
 	struct playback *playback = must(calloc(1, sizeof(*playback)));
-	const char *path = origin->path, *problem;
+	const char *path = origin->path;
 
 	playback->of_run = origin_is_run(origin);
 	if (playback->of_run)
-		path = (origin->by_intervals || origin_has_window(origin) ? run_in_steps :
-									    run_as_node)(path, kinds);
-	problem = player_open(&playback->player, path);
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
-	playback->player.left_out = ~kinds & (BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS));
+		path = (origin->by_intervals || origin_has_window(origin) ? convert_to_steps :
+									    convert_to_totals)(path, kinds);
 	playback->path = origin->path;
-	choose_window(playback, origin);
+	if (!path || !player_open(&playback->player, path) || !choose_window(playback, origin)) {
+		playback_close(playback);
+		return NULL;
+	}
+	playback->player.left_out = ~kinds & (BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS));
 	return playback;
 }
 
@@ -131,19 +104,23 @@ const char *playback_refusal(const struct playback *playback, uint32_t pid)
 	return pid ? "a recording has the system calls of the whole node, not of a process" : NULL;
 }
 
-void playback_require(const struct playback *playback, uint32_t kinds, uint32_t pid)
+bool playback_require(const struct playback *playback, uint32_t kinds, uint32_t pid)
 {
 	if (kinds == BIT(IXSTAT_KIND_CPU) && playback->of_run)
-		errx(EXIT_FAILURE, "a traced run has no CPU rows; try --by process, or 'ixstat run -f'");
+		return fail("a traced run has no CPU rows; try --by process, or 'ixstat run -f'");
 	if (kinds == BIT(IXSTAT_KIND_SYSCALL) && playback_refusal(playback, pid))
-		errx(EXIT_FAILURE, "%s", playback_refusal(playback, pid));
+		return fail("%s", playback_refusal(playback, pid));
+	return true;
 }
 
-void playback_go(struct playback *playback, uint64_t time_ns, struct ledger *ledger)
+bool playback_go(struct playback *playback, uint64_t time_ns, struct ledger *ledger)
 {
-	if (!player_go(&playback->player, time_ns, ledger))
-		errx(EXIT_FAILURE, "%s holds no sample that can be read", quoted_path(playback->path));
+	if (!player_go(&playback->player, time_ns, ledger)) {
+		playback->failed = true;
+		return fail("%s holds no sample that can be read", quoted_path(playback->path));
+	}
 	playback->start_position = player_position(&playback->player);
+	return true;
 }
 
 bool playback_step(struct playback *playback, struct ledger *ledger)
@@ -154,9 +131,11 @@ bool playback_step(struct playback *playback, struct ledger *ledger)
 
 	if (!player_step(player, playback->to_ns, ledger))
 		return false;
-	if (player->part != part && head->moment.host != before.moment.host)
-		errx(EXIT_FAILURE, "%s holds recordings of more than one host; name one of its files",
-		     quoted_path(playback->path));
+	if (player->part != part && head->moment.host != before.moment.host) {
+		playback->failed = true;
+		return fail("%s holds recordings of more than one host; name one of its files",
+			    quoted_path(playback->path));
+	}
 	playback->clock_ns += head->clock_ns > before.clock_ns ? head->clock_ns - before.clock_ns :
 								 head->interval_ns;
 	progress_show("reading", player_position(player) - playback->start_position,

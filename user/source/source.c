@@ -1,32 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/utsname.h>
+
 #include "lib/clock.h"
+#include "lib/intern.h"
+#include "model/machine.h"
+#include "release.h"
+#include "source/calibrate.h"
 #include "source/source.h"
 
-/* On a node that is never still, the search for unseen rows ends after this many looks. */
+/* On a node that is never still, the search for unseen rows ends after this many reads. */
 #define MAX_SEARCHES	3
 
-/* A stop or a storm may go on losing rows, so one notice serves until a look loses none. */
-static void tell_of_unseen(struct source *source)
+/* Rows may be lost in many reads in a row, and one warning serves for all of those. */
+static void warn_of_unseen(struct source *source)
 {
 	bool any = source->ledger.unseen_kinds & source->module.kinds;
 
-	if (any && !source->told_unseen && !source->quiet)
+	if (any && !source->warned_of_unseen && !source->quiet)
 		warnx(UNSEEN_NOTICE);
-	source->told_unseen = any;
+	source->warned_of_unseen = any;
 }
 
-/* After a look, with the ledger's @reloads from before it. */
-static void take_note(struct source *source, unsigned int reloads, bool absent)
+static void warn_of_failure(struct source *source)
+{
+	const char *message = source->module.failed ? intern(error_message()) : NULL;
+
+	if (message && message != source->warned_of_failure)
+		warnx("%s; trying again", message);
+	if (source->warned_of_failure && !source->absent)
+		warnx("the module can be read again");
+	if (message || !source->absent)
+		source->warned_of_failure = message;
+}
+
+/* Call it after a read. @reloads is the ledger's count from before the read. */
+static void note_changes(struct source *source, unsigned int reloads, bool absent)
 {
 	const struct meta *meta = &source->ledger.meta;
 	bool reloaded = source->ledger.reloads != reloads;
 
-	if (absent && !source->absent && !source->quiet)
+	if (absent && !source->absent && !source->quiet && !source->module.failed)
 		warnx("the module was unloaded; waiting for it");
 	if (reloaded && !source->quiet)
 		warnx("the module was reloaded, and its counters were reset");
 	source->absent = absent;
-	tell_of_unseen(source);
+	warn_of_unseen(source);
+	if (source->retries)
+		warn_of_failure(source);
 	/* Only a recording outlives a reboot, which starts the module's clock again. */
 	if (reloaded && meta->load_ns < source->start_ns)
 		source->start_ns = meta->load_ns;
@@ -34,12 +54,12 @@ static void take_note(struct source *source, unsigned int reloads, bool absent)
 
 static bool read_whole(struct source *source)
 {
-	bool loaded;
+	bool done;
 
 	source->module.whole = true;
-	loaded = module_read(&source->module, &source->ledger);
+	done = module_read(&source->module, &source->ledger);
 	source->module.whole = false;
-	return loaded;
+	return done;
 }
 
 /* Half the time leaves room for a snapshot that is slow to read. */
@@ -52,7 +72,6 @@ static bool may_have_missed_rows(const struct source *source, const struct meta 
 		meta->time_ns - before->time_ns >= source->module.keep_ns / 2);
 }
 
-/* Returns false if the module has gone. */
 static bool search_for_unseen(struct source *source)
 {
 	struct ledger *ledger = &source->ledger;
@@ -86,29 +105,29 @@ static void start_unseen(struct source *source)
 		unseen_start(&source->ledger, kinds, !source->ledger.reloads);
 }
 
-/* Without the rest of its owner's rows, all that can be done is to say so. */
-static void search_for_process(struct source *source)
+/* Lost counts cannot be worked out without the owner's other rows, so this only warns. */
+static bool search_for_process(struct source *source)
 {
 	const struct account *account;
 
 	if (!read_whole(source))
-		return;
+		return false;
 	list_for_each(account, &source->ledger.accounts)
 		if (kind_is_task(account->key.kind) && !ledger_lists(&source->ledger, account) &&
 		    !account_label(account).exited) {
 			warnx("the last counts of process %u went before they could be read; --by job has them",
 			      source->module.pid);
-			return;
+			break;
 		}
+	return true;
 }
 
-/* Returns whether the module is loaded. */
-static bool look(struct source *source, bool whole)
+static bool take_snapshot(struct source *source)
 {
 	struct ledger *ledger = &source->ledger;
 	struct meta before = ledger->meta;
 
-	if (!(whole ? read_whole(source) : module_read(&source->module, ledger)))
+	if (!module_read(&source->module, ledger))
 		return false;
 	if (!ledger->unseen.kinds)
 		start_unseen(source);
@@ -117,34 +136,43 @@ static bool look(struct source *source, bool whole)
 	if (before.load_id != ledger->meta.load_id)
 		before = (struct meta){ .time_ns = ledger->meta.load_ns };
 	if (may_have_missed_rows(source, &before) && has_one_process(&source->module))
-		search_for_process(source);
-	else if (may_have_missed_rows(source, &before))
+		return search_for_process(source);
+	if (may_have_missed_rows(source, &before))
 		source->searches = MAX_SEARCHES;
 	return !source->searches || !ledger->unseen.kinds || search_for_unseen(source);
 }
 
-static void read_module(struct source *source, bool whole)
+bool source_read(struct source *source)
 {
-	unsigned int reloads = source->ledger.reloads;
-	bool absent = !look(source, whole);
+	struct ledger *ledger = &source->ledger, before = *ledger;
+	bool absent = !take_snapshot(source);
 
+	/* Some rows may be missing from the snapshot, so the next read must ask for them again. */
+	if (source->module.failed && before.meta.time_ns && before.reloads == ledger->reloads) {
+		ledger->meta = before.meta;
+		ledger->whole = before.whole;
+		ledger->unswept = before.unswept;
+	} else if (source->module.failed) {
+		ledger_free(ledger);
+	}
 	source->moment = moment_now();
-	take_note(source, reloads, absent);
-}
-
-void source_read(struct source *source)
-{
-	read_module(source, false);
-}
-
-void source_read_whole(struct source *source)
-{
-	read_module(source, true);
+	note_changes(source, before.reloads, absent);
+	return !source->module.failed;
 }
 
 static const struct sample_head *head_of(const struct source *source)
 {
 	return &source->playback->player.state.head;
+}
+
+void site_measure(struct site *site)
+{
+	struct utsname system;
+
+	node_measure(&site->node);
+	site->machine = this_machine();
+	site->kernel = uname(&system) ? NULL : intern(system.release);
+	site->release = IXSTAT_RELEASE;
 }
 
 struct site source_site(const struct source *source)
@@ -160,29 +188,33 @@ struct site source_site(const struct source *source)
 	return site;
 }
 
-void source_go(struct source *source, uint64_t time_ns)
+bool source_go(struct source *source, uint64_t time_ns)
 {
-	playback_go(source->playback, time_ns, &source->ledger);
+	if (!playback_go(source->playback, time_ns, &source->ledger))
+		return false;
 	source->moment = head_of(source)->moment;
 	source->absent = head_of(source)->absent;
 	source->start_ns = source->ledger.meta.time_ns;
 	source->deadline_ns = source->playback->clock_ns;
+	return true;
 }
 
-void source_open(struct source *source, const struct origin *origin)
+bool source_open(struct source *source, const struct origin *origin)
 {
-	if (origin_is_given(origin)) {
-		source->playback = playback_open(origin, source->module.kinds);
-		source_go(source, source->totals_only ? source->playback->to_ns :
-							playback_baseline_ns(source->playback));
-		playback_require(source->playback, source->module.kinds, source->module.pid);
-		return;
+	if (origin->path) {
+		struct playback *playback = playback_open(origin, source->module.kinds);
+
+		source->playback = playback;
+		return playback &&
+		       source_go(source, source->totals_only ? playback->to_ns : playback_baseline_ns(playback)) &&
+		       playback_require(playback, source->module.kinds, source->module.pid);
 	}
-	if (!look(source, false))
-		module_explain_absence();
+	if (!take_snapshot(source))
+		return false;
 	source->moment = moment_now();
 	source->start_ns = source->ledger.meta.time_ns;
 	source->deadline_ns = monotonic_ns();
+	return true;
 }
 
 static bool follow_module(struct source *source, uint64_t interval_ns)
@@ -192,9 +224,8 @@ static bool follow_module(struct source *source, uint64_t interval_ns)
 	source->deadline_ns = next_deadline(source->deadline_ns, interval_ns);
 	do {
 		wake_ns = min_u64(monotonic_ns() + MAX_UNREAD_NS, source->deadline_ns);
-		if (!sleep_until(wake_ns))
+		if (!sleep_until(wake_ns) || (!source_read(source) && !source->retries))
 			return false;
-		source_read(source);
 	} while (wake_ns < source->deadline_ns);
 	return true;
 }
@@ -219,9 +250,9 @@ static bool follow_recording(struct source *source, uint64_t interval_ns)
 		if (was_interrupted())
 			return false;
 		if (!playback_step(playback, &source->ledger))
-			return any;
+			return any && !playback->failed;
 		source->moment = head_of(source)->moment;
-		take_note(source, reloads, head_of(source)->absent);
+		note_changes(source, reloads, head_of(source)->absent);
 		any = true;
 	} while (!is_due(source, interval_ns));
 	return true;

@@ -11,47 +11,60 @@ struct source {
 	struct playback *playback;	/* NULL if live */
 
 	struct ledger ledger;
-	struct moment moment;	/* of the latest look */
-	bool absent;		/* the module was not loaded then */
-	bool quiet;		/* the caller tells of unloads, reloads and unseen rows itself */
-	bool totals_only;	/* so a recording opens at --to, not --from */
+	struct moment moment;	/* of the latest read */
+	bool absent;		/* that read gave no snapshot */
+	bool quiet;		/* the caller itself reports unloads, reloads and unseen rows */
+	bool retries;		/* for a daemon: a failed read gets a warning, and time goes on */
+	bool totals_only;	/* a recording opens at --to, not at --from */
 
 	uint64_t start_ns;	/* of the current interval, by the module's clock */
 	uint64_t deadline_ns;
-	unsigned int searches;	/* for unseen rows, that the next looks still owe */
-	bool told_unseen;
+	unsigned int searches;	/* for unseen rows, that the next reads must still make */
+	bool warned_of_unseen;
+	const char *warned_of_failure;	/* its interned message, until a read succeeds */
 };
 
 /*
- * Takes the first snapshot, or exits with the reason why not. In a recording that is
- * the last before --from. Set the module's kinds first.
+ * Takes the first snapshot. In a recording that is the last one before --from.
+ * Set the module's kinds first.
  */
-void source_open(struct source *source, const struct origin *origin);
+bool source_open(struct source *source, const struct origin *origin);
+
+/* Whether the latest read failed, as error_message() says. An absent module is no failure. */
+static inline bool source_failed(const struct source *source)
+{
+	return source->playback ? source->playback->failed : source->module.failed;
+}
 
 /*
  * Settles the ledger, and follows the node for an interval. Returns false if
- * interrupted, or at the end of a recording, whose last interval may be short.
- * While the module is absent, intervals run into one.
+ * interrupted, after a failure, or at the end of a recording, whose last interval
+ * may be short. While the module is absent, the intervals are joined into one.
  */
 bool source_next(struct source *source, uint64_t interval_ns);
 
-/* What the ledger's rises took. */
+/* The time over which the ledger's counts rose. */
 static inline uint64_t source_interval_ns(const struct source *source)
 {
 	return source->ledger.meta.time_ns - source->start_ns;
 }
 
-/* What findings should go by: this node's facts, or the recorded ones. */
+/* Fills in all but the thresholds, for this node. See node_measure(). */
+void site_measure(struct site *site);
+
+/* The facts that findings need: this node's, or the recorded ones. */
 struct site source_site(const struct source *source);
 
-/* One more look at the module, now. The second asks for every row. */
-void source_read(struct source *source);
-void source_read_whole(struct source *source);
+/*
+ * Reads the module now, and returns false if that failed. Do not settle the ledger
+ * then: it keeps the rises that did arrive, and the next read adds the rest.
+ */
+bool source_read(struct source *source);
 
 /* Jumps to the last sample of a recording from @time_ns or before. */
-void source_go(struct source *source, uint64_t time_ns);
+bool source_go(struct source *source, uint64_t time_ns);
 
-/* The ledger is left to exit, which frees it far faster. */
+/* It does not free the ledger, because exiting does that far faster. */
 void source_close(struct source *source);
 
 #endif

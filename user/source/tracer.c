@@ -1,56 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lib/parse.h"
 #include "source/module.h"
 #include "source/tracer.h"
 
 #define DEVICE		"/dev/" IXSTAT_DEVICE_NAME
-#define PARAMETERS	"/sys/module/" IXSTAT_FAMILY_NAME "/parameters/"
 #define USUAL_BUFFER	(8 << 20)
 
-static _Noreturn void explain_refusal(int error, const struct ixstat_trace_request *request)
+static bool explain_refusal(const struct ixstat_trace_request *request)
 {
-	switch (error) {
+	switch (errno) {
 	case EPERM:
-		errx(EXIT_FAILURE, "not permitted to trace: " PARAMETERS "tracing is off, or it or "
-		     "'unprivileged' asks for CAP_PERFMON, which root always needs");
+		return fail("not permitted to trace: " MODULE_PARAMETERS "tracing is off, or it or "
+			    "'unprivileged' asks for CAP_PERFMON, which root always needs");
 	case ESRCH:
-		errx(EXIT_FAILURE, "there is no process %u that you may trace", request->pid);
+		return fail("there is no process %u that you may trace", request->pid);
 	case EDQUOT:
-		errx(EXIT_FAILURE, "your traces use all that " PARAMETERS "trace_mib allows; end one");
+		return fail("your traces use all that " MODULE_PARAMETERS "trace_mib allows; end one");
 	case EUSERS:
-		errx(EXIT_FAILURE, "too many traces are attached to running programs; end one");
+		return fail("too many traces are attached to running programs; end one");
 	case EOPNOTSUPP:
-		errx(EXIT_FAILURE, "cannot trace: the module has syscalls=0, or does not know this "
-		     "kernel's mounts");
+		return fail("cannot trace: the module has syscalls=0, or does not know this kernel's mounts");
 	case ENOTTY:
-		errx(EXIT_FAILURE, "the module is too old to trace; update it");
+		return fail("the module is too old to trace; update it");
 	default:
-		errno = error;
-		err(EXIT_FAILURE, "cannot start a trace");
+		return fail("cannot start a trace: %m");
 	}
-}
-
-static uint64_t quota_bytes(void)
-{
-	FILE *file = fopen(PARAMETERS "trace_mib", "re");
-	char line[16] = "";
-	const char *text = file ? fgets(line, sizeof(line), file) : NULL;
-	uint64_t mib;
-
-	if (file)
-		fclose(file);
-	return text && take_number(&text, UINT32_MAX, &mib) ? mib << 20 : UINT64_MAX;
 }
 
 uint32_t tracer_share(uint32_t nr_traces)
 {
-	uint64_t most = nr_traces > 1 ? quota_bytes() / 2 / nr_traces : UINT64_MAX;
+	uint64_t most = nr_traces > 1 ? (module_parameter("trace_mib", UINT32_MAX) << 20) / 2 / nr_traces :
+					UINT64_MAX;
 	uint32_t bytes = USUAL_BUFFER;
 
 	while (bytes > most && bytes > IXSTAT_TRACE_MIN_BUFFER)
@@ -58,27 +42,26 @@ uint32_t tracer_share(uint32_t nr_traces)
 	return bytes;
 }
 
-void tracer_open(struct tracer *tracer, const struct ixstat_trace_request *wanted)
+bool tracer_open(struct tracer *tracer, const struct ixstat_trace_request *wanted)
 {
 	struct ixstat_trace_request request = *wanted;
 	int device = open(DEVICE, O_RDONLY | O_CLOEXEC);
 
 	if (device < 0 && errno == EPERM)
-		explain_refusal(errno, wanted);
-	if (device < 0 && access(PARAMETERS, F_OK))
-		module_explain_absence();
+		return explain_refusal(wanted);
 	if (device < 0)
-		err(EXIT_FAILURE, "cannot open " DEVICE);
+		return access(MODULE_PARAMETERS, F_OK) ? module_fail_absent() : fail("cannot open " DEVICE ": %m");
 
 	/* A smaller buffer is better than no trace. */
-	while ((tracer->fd = ioctl(device, IXSTAT_IOC_TRACE, &request)) < 0) {
-		if ((errno != EDQUOT && errno != ENOMEM) || request.buffer_bytes <= IXSTAT_TRACE_MIN_BUFFER)
-			explain_refusal(errno, wanted);
+	while ((tracer->fd = ioctl(device, IXSTAT_IOC_TRACE, &request)) < 0 &&
+	       (errno == EDQUOT || errno == ENOMEM) && request.buffer_bytes > IXSTAT_TRACE_MIN_BUFFER)
 		request.buffer_bytes /= 2;
-	}
+	if (tracer->fd < 0)
+		explain_refusal(wanted);
 	close(device);
 	tracer->capacity = request.buffer_bytes;
-	tracer->records = must(malloc(tracer->capacity));
+	tracer->records = tracer->fd < 0 ? NULL : must(malloc(tracer->capacity));
+	return tracer->fd >= 0;
 }
 
 int tracer_join(const struct tracer *tracer)
@@ -86,15 +69,16 @@ int tracer_join(const struct tracer *tracer)
 	return ioctl(tracer->fd, IXSTAT_IOC_JOIN) ? errno : 0;
 }
 
-size_t tracer_read(struct tracer *tracer)
+bool tracer_read(struct tracer *tracer, size_t *size)
 {
-	ssize_t size = read(tracer->fd, tracer->records, tracer->capacity);
+	ssize_t got = read(tracer->fd, tracer->records, tracer->capacity);
 
-	if (size < 0 && errno != EPERM)
-		err(EXIT_FAILURE, "cannot read the trace");
-	if (size < 0)
+	*size = got < 0 ? 0 : got;
+	if (got < 0 && errno != EPERM)
+		return fail("cannot read the trace: %m");
+	if (got < 0)
 		warnx("tracing is no longer permitted, so the trace ends here");
-	return size < 0 ? 0 : size;
+	return true;
 }
 
 bool tracer_mute(const struct tracer *tracer, uint32_t tid, uint32_t lead)
@@ -102,10 +86,9 @@ bool tracer_mute(const struct tracer *tracer, uint32_t tid, uint32_t lead)
 	return !ioctl(tracer->fd, IXSTAT_IOC_MUTE, &(struct ixstat_mute_request){ tid, lead });
 }
 
-void tracer_stop(const struct tracer *tracer)
+bool tracer_stop(const struct tracer *tracer)
 {
-	if (ioctl(tracer->fd, IXSTAT_IOC_STOP))
-		err(EXIT_FAILURE, "cannot stop the trace");
+	return !ioctl(tracer->fd, IXSTAT_IOC_STOP) || fail("cannot stop the trace: %m");
 }
 
 void tracer_close(struct tracer *tracer)

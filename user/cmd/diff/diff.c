@@ -5,6 +5,7 @@
 
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
+#include "cli/cli.h"
 #include "cli/fail_on.h"
 #include "cli/inputs.h"
 #include "cmd/diff/changes.h"
@@ -245,7 +246,7 @@ static void add_runs(struct changes *changes, struct settings *settings, const s
 		transcript_init(&transcripts[side], &pairing.paths, side, settings->exact);
 		names[side] = take_input(settings, side, pair);
 		if (names[side])
-			traced_read(&runs[side], names[side], NULL, &transcripts[side].filter);
+			or_exit(traced_read(&runs[side], names[side], NULL, &transcripts[side].filter));
 		transcripts[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
 	}
 	add_order(changes, order_compare(transcripts), names);
@@ -265,7 +266,7 @@ static void add_nodes(struct changes *changes, struct settings *settings, const 
 		const struct origin origin = { .path = take_input(settings, side, pair) };
 
 		if (origin.path)
-			digest_add_node(changes->of[side], &origin);
+			or_exit(digest_add_node(changes->of[side], &origin));
 	}
 }
 

@@ -107,7 +107,7 @@ int replay_main(int argc, char **argv)
 	parse(&settings, argc, argv);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	run_reader_open(&run, settings.file);
+	or_exit(run_reader_open(&run, settings.file));
 	scratch_open(&scratch, settings.directory, settings.prepared);
 	make_plan(&plan, &run, &settings);
 	run_reader_close(&run);

@@ -4,6 +4,7 @@
 
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
+#include "cli/cli.h"
 #include "cmd/report/perfetto.h"
 #include "lib/text.h"
 #include "output/jsonl.h"
@@ -164,7 +165,7 @@ static void export_run(struct exporter *exporter, const char *path)
 {
 	const struct trace_status *status = &exporter->run.status;
 
-	run_reader_open(&exporter->run, path);
+	or_exit(run_reader_open(&exporter->run, path));
 	run_reader_play(&exporter->run, &exporter->sink, NULL);
 	if (status->lost_calls)
 		warnx("%s lacks %s, lost to a full buffer", quoted_path(path),
@@ -198,7 +199,7 @@ static void export_node(struct exporter *exporter, const struct origin *origin)
 	struct track *track = new_track(exporter, 0);
 	uint64_t amounts[NR_SERIES], wall_ns;
 
-	source_open(&source, origin);
+	or_exit(source_open(&source, origin));
 	put_name(exporter, "process_name", track, source.moment.host);
 	wall_ns = source.playback->player.time_ns;
 	while (!ferror(exporter->json.file) && source_next(&source, 1)) {
@@ -208,6 +209,7 @@ static void export_node(struct exporter *exporter, const struct origin *origin)
 		put_counters(exporter, track, wall_ns, amounts, source_interval_ns(&source));
 		wall_ns = source.playback->player.time_ns;
 	}
+	or_exit(!source_failed(&source));
 	put_counters(exporter, track, wall_ns, memset(amounts, 0, sizeof(amounts)), 0);
 	ledger_free(&source.ledger);
 	source_close(&source);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/inputs.h"
+#include "cli/origin.h"
 #include "cmd/report/page.h"
 #include "cmd/report/perfetto.h"
 #include "cmd/report/report.h"
@@ -108,11 +109,11 @@ static bool check_output(const struct settings *settings)
 		return false;
 	if (!S_ISREG(status.st_mode))
 		return true;
-	if (!reader_open(&reader, path))
+	if (reader_open(&reader, path))
 		errx(EXIT_FAILURE, "%s is a recording; choose another name", quoted_path(path));
 	reader_close(&reader);
 	if (!settings->force)
-		refuse_to_replace(path);
+		or_exit(fail_exists(path));
 	return !lstat(path, &status) && S_ISLNK(status.st_mode);
 }
 
@@ -147,6 +148,7 @@ static FILE *open_output(const struct settings *settings)
 			err(EXIT_FAILURE, "cannot open %s", quoted_path(path));
 	} else {
 		fd = create_private(path, settings->force);
+		or_exit(fd >= 0);
 		unfinished = path;
 	}
 	atexit(remove_unfinished);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/findings/findings.h"
+#include "cli/cli.h"
 #include "cli/config.h"
 #include "cmd/run/child.h"
 #include "cmd/run/describe.h"
@@ -20,7 +21,9 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "record/run_reader.h"
+#include "source/calibrate.h"
 #include "source/memory.h"
+#include "source/source.h"
 #include "trace/leads/inference.h"
 
 #define MIN_WIDTH	80
@@ -127,14 +130,14 @@ static void open_trace(struct run *run)
 
 	site_measure(&run->facts.site);
 	run->facts.site.thresholds = settings->thresholds.lines;
-	node_measure_tracer(&run->facts.site.node);
+	or_exit(node_measure_tracer(&run->facts.site.node));
 	run->facts.max_uses = settings->max_rows;
 	run->facts.max_bytes = plan.row_bytes;
 	run->facts.history_bytes = plan.history_bytes;
 	run->facts.launch = settings->launch;
 	run->facts.leads = settings->leads;
 	run->facts.unfolded = settings->events;
-	tracer_open(&run->tracer, &request);
+	or_exit(tracer_open(&run->tracer, &request));
 	run->profile = profile_new(run->facts.site.node.small_bytes, settings->max_rows, plan.row_bytes);
 	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads);
 	inference_limit(run->inference, plan.history_bytes);
@@ -143,13 +146,15 @@ static void open_trace(struct run *run)
 		run_facts_begin(&run->facts);
 	if (settings->record)
 		run->describer.writer = run_writer_new(settings->record, settings->force, &run->facts);
+	or_exit(!settings->record || run->describer.writer);
 	run_writer_limit(run->describer.writer, plan.frame_bytes);
 }
 
 static void read_trace(struct run *run)
 {
-	size_t size = run->over ? 0 : tracer_read(&run->tracer);
+	size_t size = 0;
 
+	or_exit(run->over || tracer_read(&run->tracer, &size));
 	run_writer_trace(run->describer.writer, run->tracer.records, size);
 	run->over = !size;
 	run->busy = size > run->tracer.capacity / 4;
@@ -249,7 +254,7 @@ static void follow(struct run *run)
 		linger(run);
 	run->facts.reader_ns = own_cpu_ns() - start_cpu_ns;
 	run->profile->reader_ns = run->facts.reader_ns;
-	tracer_stop(&run->tracer);
+	or_exit(tracer_stop(&run->tracer));
 	while (!run->over)
 		read_trace(run);
 	tracer_close(&run->tracer);
@@ -305,7 +310,7 @@ static int report_again(struct run *run)
 {
 	static struct run_reader reader;
 
-	run_reader_open(&reader, run->settings.file);
+	or_exit(run_reader_open(&reader, run->settings.file));
 	if (run->settings.output && recording_kind_of(run->settings.output))
 		errx(EXIT_FAILURE, "will not write the report over a recording");
 	run->settings.thresholds = config_load_over(reader.facts.site.thresholds, run->settings.config);

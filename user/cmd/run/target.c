@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "cmd/run/target.h"
 #include "lib/text.h"
 #include "model/jobs.h"
@@ -82,8 +83,7 @@ static bool find_member(struct target *target, const char *name)
 	const char *known = target->job;
 	struct ledger ledger = {};
 
-	if (!module_read(&module, &ledger))
-		module_explain_absence();
+	or_exit(module_read(&module, &ledger));
 	list_add(&selection.jobs, must(strdup(name)));
 	target->fd = -1;
 	list_for_each(account, &ledger.accounts) {

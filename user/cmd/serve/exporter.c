@@ -23,14 +23,16 @@ static void settle(struct exporter *exporter, struct ledger *ledger)
 static void count(struct exporter *exporter, uint64_t now_ns)
 {
 	struct source *source = &exporter->counted;
+	bool failed = !source_read(source);
 
-	source_read(source);
 	exporter->metrics.up = !source->absent;
+	exporter->next_count_ns = now_ns + MAX_UNREAD_NS;
+	if (failed)
+		return;
 	/* A dump that an unload cut short has still brought some rows. */
 	if (source->ledger.meta.time_ns != source->ledger.settled_ns)
 		metrics_take(&exporter->metrics, &source->ledger);
 	settle(exporter, &source->ledger);
-	exporter->next_count_ns = now_ns + MAX_UNREAD_NS;
 }
 
 /* The first snapshot has totals, which say nothing of rates. */
@@ -39,7 +41,8 @@ static void step(struct exporter *exporter)
 	struct ledger *ledger = &exporter->judged.ledger;
 	uint64_t before_ns = ledger->meta.time_ns;
 
-	source_read(&exporter->judged);
+	if (!source_read(&exporter->judged))
+		return;
 	if (before_ns)
 		warden_judge(&exporter->warden, ledger, ledger->meta.time_ns - before_ns ?: WARDEN_STEP_NS);
 	settle(exporter, ledger);
@@ -51,10 +54,12 @@ void exporter_start(struct exporter *exporter, uint64_t now_ns)
 	exporter->warden.metrics = &exporter->metrics;
 	exporter->judged.module.kinds = WARDEN_KINDS;
 	exporter->judged.quiet = true;
+	exporter->judged.retries = true;
+	exporter->counted.retries = true;
 	exporter->counted.module.kinds = BIT(IXSTAT_KIND_CGROUP) | BIT(IXSTAT_KIND_MOUNT);
 	exporter->counted.absent = true;
 	count(exporter, now_ns);
-	if (exporter->counted.absent)
+	if (exporter->counted.absent && !source_failed(&exporter->counted))
 		warnx("the module is not loaded; waiting for it");
 }
 

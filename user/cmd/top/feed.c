@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "cli/cli.h"
 #include "cmd/top/feed.h"
 #include "cmd/top/travel.h"
 #include "lib/clock.h"
@@ -34,7 +35,7 @@ void feed_open(struct feed *feed, const struct origin *origin, uint64_t interval
 			    .quiet = true },
 		.interval_ns = interval_ns ?: NS_PER_SECOND,
 	};
-	source_open(source, origin);
+	or_exit(source_open(source, origin));
 	feed->read_ns = monotonic_ns();
 	if (!source->playback) {
 		start_afresh(feed);
@@ -43,7 +44,7 @@ void feed_open(struct feed *feed, const struct origin *origin, uint64_t interval
 	if (!interval_ns && !source->playback->of_run)
 		feed->interval_ns = source->playback->player.state.head.interval_ns;
 	if (!player_has_more(&source->playback->player, source->playback->to_ns))
-		playback_explain_emptiness(source->playback);
+		or_exit(playback_fail_empty(source->playback));
 }
 
 void feed_watch(struct feed *feed, bool watch, uint32_t pid)
@@ -95,7 +96,7 @@ static bool read_module(struct feed *feed, const struct selection *shown)
 	feed->ended = false;
 	feed->watch_is_new = false;
 	feed->read_ns = now;
-	source_read(&feed->source);
+	or_exit(source_read(&feed->source));
 
 	if (now - feed->news_ns > NEWS_NS)
 		feed->news = NULL;

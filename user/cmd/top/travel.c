@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "cli/cli.h"
 #include "cmd/top/travel.h"
 
 /* How many samples a jump may read to fill the trends. */
@@ -14,6 +15,7 @@ void travel_on(struct feed *feed, const struct selection *shown)
 	feed->news = NULL;
 	if (player_has_more(player, source->playback->to_ns)) {
 		feed->ready = source_next(source, feed->interval_ns) && !source->absent && !was_absent;
+		or_exit(!source_failed(source));
 		if (source->ledger.unseen_kinds)
 			feed->news = UNSEEN_NEWS;
 		if (source->ledger.reloads != reloads) {
@@ -57,9 +59,9 @@ static void travel_to(struct feed *feed, const struct selection *shown, uint64_t
 	struct playback *playback = feed->source.playback;
 	uint64_t to_ns = playback->to_ns;
 
-	playback_go(playback, min_u64(time_ns, to_ns), NULL);
+	or_exit(playback_go(playback, min_u64(time_ns, to_ns), NULL));
 	time_ns = playback->player.time_ns;
-	source_go(&feed->source, run_up(feed, time_ns));
+	or_exit(source_go(&feed->source, run_up(feed, time_ns)));
 	history_free(&feed->history);
 	feed->ready = false;
 

@@ -18,7 +18,7 @@
 
 #include "fake/module.h"
 #include "lib/clock.h"
-#include "model/node.h"
+#include "source/calibrate.h"
 #include "wrap.h"
 
 #define BOOT_NS		(500 * NS_PER_SECOND)

@@ -138,7 +138,7 @@ WRAP(bool, module_read, struct module *module, struct ledger *ledger)
 	if (fake.before_read)
 		fake.before_read();
 	if (fake.absent)
-		return false;
+		return module_fail_absent();
 	module->keep_ns = FAKE_KEEP_NS;
 	module->watching = kinds & BIT(IXSTAT_KIND_SYSCALL);
 	ledger_begin(ledger, &fake.meta, since_ns);

@@ -1,30 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <string.h>
 
-#include "source/run_node.h"
-#include "source/run_rows.h"
+#include "lib/map.h"
+#include "source/convert.h"
 
 #define MIN_STEP_NS	(NS_PER_SECOND / 100)
 #define MAX_STEPS	10000
 #define CALL_COUNTERS	(FILE_CALLS | BIT(IXSTAT_READ_BYTES) | BIT(IXSTAT_WRITE_BYTES) | \
 			 BIT(IXSTAT_SMALL_READS) | BIT(IXSTAT_SMALL_WRITES))
 
-struct tally {
-	uint64_t key;		/* a process's pid, or a mount's device */
+struct step_row {
 	struct row row;
-	struct tally *process;	/* of a task */
-	uint32_t threads;	/* of a process, that are alive */
+	struct step_row *process;	/* of a task */
+	uint32_t pid, threads;	/* of a process; only living threads count */
 	bool changed, ended;
 };
 
 struct stepper {
 	struct trace_sink sink;
-	struct run_node node;
+	struct converter converter;
 	uint64_t step_ns, length_ns;
 	uint64_t due_ns;	/* the next sample */
-	struct tally cgroup;
-	void *processes, *mounts;
+	struct step_row cgroup;
+	MAP(uint32_t, struct step_row *) processes;	/* by pid */
+	MAP(uint64_t, struct step_row) mounts;		/* by device */
 	struct list changed;
 };
 
@@ -33,49 +32,36 @@ static struct stepper *stepper_of(struct trace_sink *sink)
 	return container_of(sink, struct stepper, sink);
 }
 
-static struct tally *find_tally(void *const *index, uint64_t key)
+static struct step_row new_row(struct label label)
 {
-	struct tally **slot = tfind(&key, index, compare_leading_keys);
-
-	return slot ? *slot : NULL;
+	return (struct step_row){ .row = { label, { .measured = CALL_COUNTERS } } };
 }
 
-/* It joins @index, if that is given. */
-static struct tally *new_tally(void **index, uint64_t key, struct label label)
+static struct row *change(struct stepper *stepper, struct step_row *entry)
 {
-	struct tally *tally = must(calloc(1, sizeof(*tally)));
-
-	*tally = (struct tally){ key, .row = { label, { .measured = CALL_COUNTERS } } };
-	if (index)
-		must(tsearch(tally, index, compare_leading_keys));
-	return tally;
-}
-
-static struct row *change(struct stepper *stepper, struct tally *tally)
-{
-	if (!tally->changed)
-		list_add(&stepper->changed, tally);
-	tally->changed = true;
-	return &tally->row;
+	if (!entry->changed)
+		list_add(&stepper->changed, entry);
+	entry->changed = true;
+	return &entry->row;
 }
 
 static void sample(struct stepper *stepper, uint64_t elapsed_ns)
 {
-	struct run_node *node = &stepper->node;
-	struct tally *tally;
+	struct converter *converter = &stepper->converter;
+	struct step_row *entry;
 
-	run_node_begin(node, elapsed_ns);
-	list_for_each(tally, &stepper->changed) {
-		run_node_put(node, &tally->row);
-		tally->changed = false;
-		if (!tally->ended)
+	converter_begin(converter, elapsed_ns);
+	list_for_each(entry, &stepper->changed) {
+		converter_put(converter, &entry->row);
+		entry->changed = false;
+		if (!entry->ended)
 			continue;
-		if (tally->row.label.exited && node->kinds & BIT(tally->row.label.kind))
-			ledger_drop(&node->ledger, &tally->row.label);
-		free(tally);
+		if (entry->row.label.exited && converter->kinds & BIT(entry->row.label.kind))
+			ledger_drop(&converter->ledger, &entry->row.label);
+		free(entry);
 	}
 	stepper->changed.length = 0;
-	run_node_sample(node, stepper->step_ns);
+	converter_sample(converter, stepper->step_ns);
 }
 
 static void step_up_to(struct stepper *stepper, uint64_t elapsed_ns)
@@ -92,77 +78,87 @@ static uint64_t since_start(const struct run_reader *run, uint64_t time_ns)
 
 static void reach(struct stepper *stepper, uint64_t time_ns)
 {
-	step_up_to(stepper, since_start(&stepper->node.run, time_ns));
+	step_up_to(stepper, since_start(&stepper->converter.run, time_ns));
+}
+
+/* It is freed by the first sample after its end. */
+static struct step_row *new_task(struct stepper *stepper, const struct trace_thread *thread, uint32_t tid)
+{
+	struct step_row entry = new_row(converter_task(&stepper->converter, thread->pid, tid, thread->comm));
+
+	return memdup(&entry, sizeof(entry));
 }
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 {
 	struct stepper *stepper = stepper_of(sink);
-	struct tally *process = find_tally(&stepper->processes, thread->pid), *task;
-	struct run_node *node = &stepper->node;
+	struct step_row **process = map_at(&stepper->processes, thread->pid), *task;
 
 	reach(stepper, thread->began_ns);
-	if (!process)
-		process = new_tally(&stepper->processes, thread->pid,
-				    run_node_task(node, thread->pid, 0, thread->comm));
-	task = new_tally(NULL, 0, run_node_task(node, thread->pid, thread->tid ?: NO_ID, thread->comm));
-	task->process = process;
-	process->threads++;
+	if (!*process)
+		*process = new_task(stepper, thread, 0);
+	task = new_task(stepper, thread, thread->tid ?: NO_ID);
+	task->process = *process;
+	task->process->pid = thread->pid;
+	task->process->threads++;
 	thread->memo = task;
-	change(stepper, process);
+	change(stepper, task->process);
 	change(stepper, task);
 }
 
 /* A process goes by the name of its leader. */
 static void rename_task(struct stepper *stepper, const struct trace_thread *thread, const char *comm)
 {
-	struct tally *task = thread->memo;
+	struct step_row *task = thread->memo;
 
 	strncpy(change(stepper, task)->label.comm, comm, COMM_SIZE - 1);
 	if (thread->tid == thread->pid)
 		memcpy(change(stepper, task->process)->label.comm, task->row.label.comm, COMM_SIZE);
 }
 
-static void end_tally(struct stepper *stepper, struct tally *tally, enum ixstat_ending ending)
+static void end_row(struct stepper *stepper, struct step_row *entry, enum ixstat_ending ending)
 {
-	change(stepper, tally)->label.exited = ending != IXSTAT_ENDED_STOP;
-	tally->ended = true;
+	change(stepper, entry)->label.exited = ending != IXSTAT_ENDED_STOP;
+	entry->ended = true;
 }
 
 static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 {
 	struct stepper *stepper = stepper_of(sink);
-	struct tally *task = thread->memo;
+	struct step_row *task = thread->memo;
 
 	reach(stepper, thread->ended_ns);
 	rename_task(stepper, thread, thread->comm);
-	end_tally(stepper, task, thread->ending);
+	end_row(stepper, task, thread->ending);
 	if (--task->process->threads)
 		return;
-	tdelete(task->process, &stepper->processes, compare_leading_keys);
-	end_tally(stepper, task->process, thread->ending);
+	map_remove(&stepper->processes, map_find(&stepper->processes, task->process->pid));
+	end_row(stepper, task->process, thread->ending);
 }
 
-static struct tally *mount_of(struct stepper *stepper, const struct volume *volume)
+static struct step_row *mount_of(struct stepper *stepper, const struct volume *volume)
 {
-	return find_tally(&stepper->mounts, volume->dev) ?:
-	       new_tally(&stepper->mounts, volume->dev, run_node_mount(&stepper->node, volume));
+	struct step_row *entry = map_at(&stepper->mounts, volume->dev);
+
+	if (!entry->row.label.serial)
+		*entry = new_row(converter_mount(&stepper->converter, volume));
+	return entry;
 }
 
-static void count(struct stepper *stepper, struct tally *tally, enum call_kind kind,
+static void count(struct stepper *stepper, struct step_row *entry, enum call_kind kind,
 		  const struct trace_call *call)
 {
-	struct counts *counts = &change(stepper, tally)->counts;
+	struct counts *counts = &change(stepper, entry)->counts;
 	uint64_t size = call->result;
-	int way = kind - CALL_READ;
+	bool reads = kind == CALL_READ;
 
 	counts->of[__builtin_ctzll(counter_of_kind[kind])] += call->count;
-	if (kind > CALL_WRITE)
+	if (!reads && kind != CALL_WRITE)
 		return;
-	counts->of[IXSTAT_READ_BYTES + way] += call->count * size;
-	if (size && size < stepper->node.run.facts.site.node.small_bytes)
-		counts->of[IXSTAT_SMALL_READS + way] += call->count;
-	counts->sizes[way][min_u64(bin_of(size), IXSTAT_SIZE_BINS - 1)] += call->count;
+	counts->of[reads ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES] += call->count * size;
+	if (size && size < stepper->converter.run.facts.site.node.small_bytes)
+		counts->of[reads ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES] += call->count;
+	counts->sizes[reads ? READ_SIZES : WRITE_SIZES][min_u64(bin_of(size), IXSTAT_SIZE_BINS - 1)] += call->count;
 }
 
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
@@ -171,7 +167,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 			      is_miss(call) ? CALL_MISS : CALL_FAILURE;
 	const struct trace_name *name = call->name;
 	struct stepper *stepper = stepper_of(sink);
-	struct tally *task = call->thread->memo;
+	struct step_row *task = call->thread->memo;
 	struct volume volume = { .dev = name ? name->dev : 0, .fstype = name ? name->fstype : "" };
 
 	reach(stepper, call->ended_ns);
@@ -193,10 +189,10 @@ static void ignore_call(struct trace_sink *sink UNUSED, const struct trace_call 
 {
 }
 
-/* Only its end tells how long a run was, and what its mounts are called. */
-static void survey(struct stepper *stepper)
+/* A run's length and the names of its mounts are known only at its end, so it is read twice. */
+static void measure_run(struct stepper *stepper)
 {
-	struct run_reader *run = &stepper->node.run;
+	struct run_reader *run = &stepper->converter.run;
 	const struct volume *volume;
 
 	run_reader_play(run, &(struct trace_sink){ ignore_thread, ignore_call, ignore_thread }, NULL);
@@ -211,19 +207,21 @@ static void survey(struct stepper *stepper)
 		stepper->step_ns *= 10;
 }
 
-const char *run_in_steps(const char *path, uint32_t kinds)
+const char *convert_to_steps(const char *path, uint32_t kinds)
 {
 	struct stepper stepper = { .sink = { on_begin, on_call, on_end } };
 
-	run_node_open(&stepper.node, path, kinds);
-	survey(&stepper);
-	stepper.cgroup.row = (struct row){ run_node_cgroup(&stepper.node), { .measured = CALL_COUNTERS } };
+	if (!converter_open(&stepper.converter, path, kinds))
+		return NULL;
+	measure_run(&stepper);
+	stepper.cgroup = new_row(converter_cgroup(&stepper.converter));
 	change(&stepper, &stepper.cgroup);
 	step_up_to(&stepper, 1);
-	run_reader_play(&stepper.node.run, &stepper.sink, NULL);
+	run_reader_play(&stepper.converter.run, &stepper.sink, NULL);
 	step_up_to(&stepper, stepper.length_ns);
 	sample(&stepper, stepper.length_ns);
-	tdestroy(stepper.mounts, free);
+	map_free(&stepper.processes);
+	map_free(&stepper.mounts);
 	free(stepper.changed.items);
-	return run_node_close(&stepper.node);
+	return converter_close(&stepper.converter);
 }
