@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The per-file trace. Documentation/trace.md describes the stream.
+ * The per-file trace. Documentation/reference/formats.md describes the stream.
  * The positions in every list here are an ABI: add at the end, never remove.
  */
 #ifndef _UAPI_IXSTAT_TRACE_H

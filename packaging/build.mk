@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Installing, and the packages. Documentation/install.md describes the targets.
+# Installing, and the packages. Documentation/guides/install.md describes the targets.
 
 RELEASE := $(shell sed -n 's/.*IXSTAT_RELEASE\s*"\(.*\)"/\1/p' include/release.h)
 
@@ -17,7 +17,7 @@ DKMSDIR = /usr/src/ixstat-$(RELEASE)
 KERNEL_RELEASE = $(or $(shell cut -s -d'"' -f2 '$(KDIR)/include/generated/utsrelease.h' 2>/dev/null), \
 		      $(shell uname -r))
 MODULEDIR = /lib/modules/$(KERNEL_RELEASE)
-MANUAL = README.md $(wildcard Documentation/*.md Documentation/*.png Documentation/netlink/*)
+MANUAL = README.md $(wildcard $(addprefix Documentation/,*.md *.png guides/* reference/* netlink/*))
 UNITS = $(notdir $(wildcard packaging/*.service))
 
 # $(call sources,PATHS): the files and links there, less what a build leaves among them.

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """
 Prints ixstat's costs beside its peers' and its budgets. Runs in a guest where a
-nanosecond is an instruction; Documentation/performance.md has the method.
+nanosecond is an instruction; Documentation/reference/performance.md has the method.
 
 Arguments name the parts to measure: operations of ops.c, "watch", "reading" or "run".
 """

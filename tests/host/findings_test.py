@@ -48,7 +48,7 @@ class Findings(unittest.TestCase):
     def test_the_manual_and_help_have_each_rule_in_order(self):
         rules = re.findall(r'X\(\w+, \w+, "(\S+)", \w+, \w+, (\d+), ([\d.]+),',
                            (tap.TOP / "user/analysis/findings/rules.h").read_text())
-        manual = (tap.TOP / "Documentation/findings.md").read_text()
+        manual = (tap.TOP / "Documentation/reference/findings.md").read_text()
         self.assertEqual(re.findall(r"(?m)^\| `(\S+)` \|.*\| (\d+) \| ([\d.]+)% \|$", manual), rules)
         listed = ixstat("check", "--help").stdout.partition("Findings:\n")[2].splitlines()
         self.assertEqual([line.split()[0] for line in listed], [rule[0] for rule in rules])

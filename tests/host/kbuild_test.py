@@ -14,7 +14,7 @@ from lib import tap
 
 def needed_options():
     """From the manual: a list for each need, any member of which will do."""
-    manual = (tap.TOP / "Documentation/kernels.md").read_text()
+    manual = (tap.TOP / "Documentation/guides/install.md").read_text()
     return [re.findall(r"CONFIG_\w+", cell) for cell in re.findall(r"(?m)^\| (`CONFIG_[^|]*)", manual)]
 
 

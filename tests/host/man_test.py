@@ -68,7 +68,7 @@ class Man(unittest.TestCase):
         self.assertEqual(product.parameters() - terms(4, "DESCRIPTION"), set())
 
     def test_overhead_is_what_was_measured(self):
-        measured = (tap.TOP / "Documentation/performance.md").read_text()
+        measured = (tap.TOP / "Documentation/reference/performance.md").read_text()
         for section, row in (1, "getppid"), (1, "cat /dev/iostat"), (4, r"fork \+ exit"):
             shown = re.search(rf"{row} +\d.*", part(section, "OVERHEAD"))[0]
             self.assertIn(f"\n{shown} ", measured)

@@ -208,9 +208,10 @@ class Limits(Case):
         self.assertIn(":258: n256: there can be 256", self.check(text))
 
     def test_the_manual_has_no_bad_example(self):
-        for page in "serve", "cluster":
-            [example] = re.findall(r"(?s)```ini\n(\[limits\].*?)```",
-                                   (tap.TOP / f"Documentation/{page}.md").read_text())
+        examples = re.findall(r"(?s)```ini\n(\[limits\].*?)```",
+                              (tap.TOP / "Documentation/guides/cluster.md").read_text())
+        self.assertTrue(examples)
+        for example in examples:
             self.assertEqual(self.check(example).count(" = over "), example.count("= over "))
 
 

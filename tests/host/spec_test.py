@@ -71,7 +71,7 @@ class Spec(unittest.TestCase):
         self.assertEqual(used, {attribute["name"] for attribute in ATTRIBUTES})
 
     def test_the_manual_names_every_counter(self):
-        manual = (tap.TOP / "Documentation/counters.md").read_text()
+        manual = (tap.TOP / "Documentation/reference/module.md").read_text()
         keys = from_header("#define KEY(id, key, ...) puts(#key);\nIXSTAT_COUNTERS(KEY)")
         self.assertEqual([key for key, in keys if f"`{key}`" not in manual], [])
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A recording is a header and then frames. Documentation/recording-format.md has
+ * A recording is a header and then frames. Documentation/reference/formats.md has
  * the whole story. Every number here is on disks for ever: add, never change.
  */
 #ifndef IXSTAT_RECORD_FORMAT_H

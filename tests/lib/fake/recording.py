@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Fake recordings, written from Documentation/recording-format.md and trace.md."""
+"""Fake recordings, written from Documentation/reference/formats.md."""
 
 import collections
 import os

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Groups of ranks as text and as JSON. Documentation/ranks.md defines the keys. */
+/* Groups of ranks as text and as JSON. Documentation/reference/run.md defines the keys. */
 
 #include "analysis/ranks/ranks.h"
 #include "lib/text.h"

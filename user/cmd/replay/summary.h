@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a replay, or its preparation, came to. Documentation/replay.md defines the keys. */
+/* What a replay, or its preparation, came to. Documentation/reference/run.md defines the keys. */
 #ifndef IXSTAT_REPLAY_SUMMARY_H
 #define IXSTAT_REPLAY_SUMMARY_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A run as one JSON object on one line. Documentation/run.md defines its keys. */
+/* A run as one JSON object on one line. Documentation/reference/run.md defines its keys. */
 #include <sys/wait.h>
 
 #include "analysis/findings/findings.h"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Fits a page of the manual into a section of a man page. Its title goes, and its tables
-# become lists, as a terminal has no room for sentences side by side.
+# Prints the section of a manual page whose heading is in "wanted", for use in a man page.
+# Tables become lists, because a terminal has no room for sentences side by side.
 
 function cells(line, into) {
 	gsub(/\\\|/, "\001", line)
@@ -13,14 +13,17 @@ function define(line,    cell, count, i, text) {
 	for (i = 2; i <= count; i++)
 		if (cell[i] != "")
 			text = text (text == "" ? "" : "; ") \
-			       (count > 2 && heading[i] != "means" ? "*" heading[i] ":* " : "") cell[i]
+			       (count > 2 && heading[i] != "meaning" ? "*" heading[i] ":* " : "") cell[i]
 	text = cell[1] "\n: " text "\n"
 	gsub(/\001/, "|", text)
 	print text
 }
 
-NR == 1 { next }
 /^```/ { verbatim = !verbatim }
+!verbatim && /^## / { inside = $0 == wanted; found += inside; next }
+!inside { next }
+!verbatim && /^###/ { sub(/#/, "") }
 verbatim || !/^\|/ { row = 0; print; next }
 ++row == 1 { cells($0, heading) }
 row > 2 { define($0) }
+END { exit !found }
