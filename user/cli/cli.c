@@ -85,7 +85,8 @@ static void print_option(const struct cli_option *option)
 	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
 
 	width += printf("%s %s", option->name, option->value ?: "");
-	if (width >= HELP_COLUMN) {
+	/* Two spaces must follow, since the man page finds the end of the option by them. */
+	if (width + 2 > HELP_COLUMN) {
 		putchar('\n');
 		width = 0;
 	}
