@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "cmd/replay/calls.h"
-#include "cmd/replay/tree.h"
+#include "cmd/replay/vfs.h"
 #include "lib/clock.h"
 
 #define USUAL_LISTING	32768	/* what the C library asks for */
@@ -21,12 +21,12 @@
 #define NO_SUCH_MODE	(-1)
 #define TRIALS		100
 
-#define TIMED(tools, call) ({							\
+#define TIMED(caller, call) ({							\
 	uint64_t began_ = monotonic_ns();					\
 	int64_t result_ = (int64_t)(call);					\
 										\
 	result_ = result_ == -1 ? -errno : result_;				\
-	(tools)->took_ns = monotonic_ns() - began_;				\
+	(caller)->took_ns = monotonic_ns() - began_;				\
 	result_;								\
 })
 
@@ -44,11 +44,11 @@ void fill_with_noise(void *memory, size_t size, uint64_t *seed)
 uint64_t calls_overhead_ns(void)
 {
 	uint64_t least = UINT64_MAX;
-	struct tools tools;
+	struct caller caller;
 
 	for (int i = 0; i < TRIALS; i++) {
-		TIMED(&tools, getppid());
-		least = min_u64(least, tools.took_ns);
+		TIMED(&caller, getppid());
+		least = min_u64(least, caller.took_ns);
 	}
 	return least;
 }
@@ -58,98 +58,98 @@ size_t calls_buffer_size(uint64_t largest_read)
 	return max_u64(whole_blocks(largest_read), USUAL_LISTING);
 }
 
-static void close_unseen(int fd)
+static void close_untraced(int fd)
 {
 	if (close_range(fd, fd, 0))
 		close(fd);
 }
 
-static int descriptor(const struct tools *tools, const struct handle *handle)
+static int fd_of(const struct caller *caller, const struct handle *handle)
 {
-	return tools->descriptors[handle->index] ?: -1;
+	return caller->fds[handle->index] ?: -1;
 }
 
-void calls_release(struct tools *tools, const struct handle *handle)
+void calls_release(struct caller *caller, const struct handle *handle)
 {
-	if (tools->descriptors[handle->index])
-		close_unseen(tools->descriptors[handle->index]);
-	tools->descriptors[handle->index] = 0;
+	if (caller->fds[handle->index])
+		close_untraced(caller->fds[handle->index]);
+	caller->fds[handle->index] = 0;
 }
 
-static void set_descriptor(struct tools *tools, const struct handle *handle, int fd)
+static void set_descriptor(struct caller *caller, const struct handle *handle, int fd)
 {
-	calls_release(tools, handle);
-	tools->descriptors[handle->index] = fd;
-	tools->positions[handle->index] = 0;
+	calls_release(caller, handle);
+	caller->fds[handle->index] = fd;
+	caller->positions[handle->index] = 0;
 }
 
-int calls_adopt(struct tools *tools, const struct handle *handle)
+int calls_open_inherited(struct caller *caller, const struct handle *handle)
 {
-	int fd = openat(tools->root, handle->path, handle->flags | O_NOFOLLOW);
+	int fd = openat(caller->root, handle->path, handle->flags | O_NOFOLLOW);
 
 	if (fd < 0)
 		return -errno;
-	set_descriptor(tools, handle, fd);
+	set_descriptor(caller, handle, fd);
 	return 0;
 }
 
-static void leave_base(struct tools *tools)
+static void leave_base(struct caller *caller)
 {
-	if (tools->base)
-		close_unseen(tools->base_fd);
-	tools->base = NULL;
+	if (caller->base)
+		close_untraced(caller->base_fd);
+	caller->base = NULL;
 }
 
 /* Unlike an open with O_PATH, open_tree() adds nothing to a trace's counts. */
-static int base_of(struct tools *tools, const struct act *act)
+static int base_of(struct caller *caller, const struct plan_call *call)
 {
-	if (!act->base)
-		return tools->root;
-	if (act->base == tools->base)
-		return tools->base_fd;
-	leave_base(tools);
-	tools->base_fd = (int)syscall(SYS_open_tree, tools->root, act->base_path, 0);
-	if (tools->base_fd < 0)
-		tools->base_fd = openat(tools->root, act->base_path, O_PATH);
-	tools->base = tools->base_fd < 0 ? NULL : act->base;
-	return tools->base_fd;
+	if (!call->base)
+		return caller->root;
+	if (call->base == caller->base)
+		return caller->base_fd;
+	leave_base(caller);
+	caller->base_fd = (int)syscall(SYS_open_tree, caller->root, call->base_path, 0);
+	if (caller->base_fd < 0)
+		caller->base_fd = openat(caller->root, call->base_path, O_PATH);
+	caller->base = caller->base_fd < 0 ? NULL : call->base;
+	return caller->base_fd;
 }
 
 /* A read that ended with the file had asked for more, as far as anyone can tell. */
-static size_t size_asked(const struct act *act, uint64_t offset)
+static size_t size_asked(const struct plan_call *call, uint64_t offset)
 {
-	if (!op_reads(act->op) || offset + act->result < act->file_size)
-		return act->result;
-	return whole_blocks(act->result ?: 1);
+	if (!op_reads(call->op) || offset + call->result < call->file_size)
+		return call->result;
+	return whole_blocks(call->result ?: 1);
 }
 
-static uint64_t *position_at(struct tools *tools, const struct act *act, uint64_t offset)
+static uint64_t *position_at(struct caller *caller, const struct plan_call *call, uint64_t offset)
 {
-	uint64_t *position = &tools->positions[act->handle->index];
+	uint64_t *position = &caller->positions[call->handle->index];
 
-	return op_advances(act->op) && *position == offset ? position : NULL;
+	return op_advances(call->op) && *position == offset ? position : NULL;
 }
 
-static int64_t transfer(struct tools *tools, const struct act *act, int fd, uint64_t offset)
+static int64_t transfer(struct caller *caller, const struct plan_call *call, int fd, uint64_t offset)
 {
-	uint64_t *position = position_at(tools, act, offset);
-	size_t size = size_asked(act, offset);
+	uint64_t *position = position_at(caller, call, offset);
+	size_t size = size_asked(call, offset);
 	int64_t result;
 
-	if (op_reads(act->op) && position)
-		result = TIMED(tools, read(fd, tools->buffer, size));
-	else if (op_reads(act->op))
-		result = TIMED(tools, pread(fd, tools->buffer, size, offset));
-	else if (position || (act->op == IXSTAT_OP_WRITE && act->handle->flags & O_APPEND))
-		result = TIMED(tools, write(fd, tools->data, size));
+	if (op_reads(call->op) && position)
+		result = TIMED(caller, read(fd, caller->buffer, size));
+	else if (op_reads(call->op))
+		result = TIMED(caller, pread(fd, caller->buffer, size, offset));
+	else if (position || (call->op == IXSTAT_OP_WRITE && call->handle->flags & O_APPEND))
+		result = TIMED(caller, write(fd, caller->data, size));
 	else
-		result = TIMED(tools, pwrite(fd, tools->data, size, offset));
+		result = TIMED(caller, pwrite(fd, caller->data, size, offset));
 	if (position && result > 0)
 		*position += result;
 	return result;
 }
 
-int64_t calls_copy(struct tools *tools, const struct step *step, uint64_t n)
+int64_t calls_copy(struct caller *caller, const struct step *step, uint64_t n)
 {
 	uint64_t *positions[2];
 	off64_t offsets[2];
@@ -157,17 +157,17 @@ int64_t calls_copy(struct tools *tools, const struct step *step, uint64_t n)
 	int fds[2];
 
 	for (int i = 0; i < 2; i++) {
-		const struct act *act = &step->acts[i];
+		const struct plan_call *call = &step->calls[i];
 
-		if (act->opens_handle && !n)
-			calls_adopt(tools, act->handle);
-		fds[i] = descriptor(tools, act->handle);
-		offsets[i] = (off64_t)(act->argument + n * act->stride);
-		positions[i] = position_at(tools, act, offsets[i]);
+		if (call->opens_handle && !n)
+			calls_open_inherited(caller, call->handle);
+		fds[i] = fd_of(caller, call->handle);
+		offsets[i] = (off64_t)(call->argument + n * call->stride);
+		positions[i] = position_at(caller, call, offsets[i]);
 	}
-	result = TIMED(tools, copy_file_range(fds[0], positions[0] ? NULL : &offsets[0],
-					      fds[1], positions[1] ? NULL : &offsets[1],
-					      size_asked(step->acts, offsets[0]), 0));
+	result = TIMED(caller, copy_file_range(fds[0], positions[0] ? NULL : &offsets[0],
+					       fds[1], positions[1] ? NULL : &offsets[1],
+					       size_asked(step->calls, offsets[0]), 0));
 	for (int i = 0; i < 2; i++)
 		if (positions[i] && result > 0)
 			*positions[i] += result;
@@ -175,54 +175,54 @@ int64_t calls_copy(struct tools *tools, const struct step *step, uint64_t n)
 }
 
 /* A directory's positions mean nothing on another file system. */
-static int64_t seek(struct tools *tools, const struct handle *handle, int fd, uint64_t offset)
+static int64_t seek(struct caller *caller, const struct handle *handle, int fd, uint64_t offset)
 {
-	bool stays = offset && handle->node->type == NODE_DIRECTORY;
-	int64_t result = TIMED(tools, lseek(fd, stays ? 0 : offset, stays ? SEEK_CUR : SEEK_SET));
+	bool stays = offset && handle->inode->type == INODE_DIRECTORY;
+	int64_t result = TIMED(caller, lseek(fd, stays ? 0 : offset, stays ? SEEK_CUR : SEEK_SET));
 
 	if (result >= 0)
-		tools->positions[handle->index] = result;
+		caller->positions[handle->index] = result;
 	return result;
 }
 
 /* A result just short of a power of two has filled its buffer. */
-static size_t listing_asked(const struct tools *tools, uint64_t result)
+static size_t listing_asked(const struct caller *caller, uint64_t result)
 {
 	size_t size = 2048;
 
 	while (size < result)
 		size *= 2;
 	return min_u64(size - result > LONGEST_ENTRY ? max_u64(size, USUAL_LISTING) : size,
-		       tools->buffer_size);
+		       caller->buffer_size);
 }
 
-static void unmap(struct tools *tools)
+static void unmap(struct caller *caller)
 {
-	if (tools->mapping.handle)
-		munmap(tools->mapping.address, tools->mapping.length);
-	tools->mapping.handle = NULL;
+	if (caller->mapping.handle)
+		munmap(caller->mapping.address, caller->mapping.length);
+	caller->mapping.handle = NULL;
 }
 
-void calls_put_down(struct tools *tools)
+void calls_drop_cached(struct caller *caller)
 {
-	leave_base(tools);
-	unmap(tools);
+	leave_base(caller);
+	unmap(caller);
 }
 
 /* A loader maps a whole library, and then each segment over its part, which costs twice as much. */
-static int64_t map(struct tools *tools, const struct act *act, int fd, uint64_t offset)
+static int64_t map(struct caller *caller, const struct plan_call *call, int fd, uint64_t offset)
 {
-	struct mapping *last = &tools->mapping;
-	size_t length = act->result;
+	struct mapping *last = &caller->mapping;
+	size_t length = call->result;
 	int64_t result;
 
-	if (act->handle == last->handle && offset && offset < last->length &&
+	if (call->handle == last->handle && offset && offset < last->length &&
 	    length <= last->length - offset)
-		return TIMED(tools, mmap(last->address + offset, length, PROT_READ | PROT_WRITE,
-					 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset));
-	unmap(tools);
-	result = TIMED(tools, last->address = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, offset));
-	last->handle = result < 0 ? NULL : act->handle;
+		return TIMED(caller, mmap(last->address + offset, length, PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset));
+	unmap(caller);
+	result = TIMED(caller, last->address = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, offset));
+	last->handle = result < 0 ? NULL : call->handle;
 	last->length = length;
 	return result;
 }
@@ -234,178 +234,179 @@ static int advise(int fd, uint64_t argument, off_t length)
 	return errno ? -1 : 0;
 }
 
-static int64_t close_handle(struct tools *tools, const struct step *step, const struct act *act,
+static int64_t close_handle(struct caller *caller, const struct step *step, const struct plan_call *call,
 			    uint64_t n)
 {
-	bool is_reopened = act != step->acts && step->acts->op == IXSTAT_OP_OPEN &&
-			   step->acts->handle == act->handle;
-	bool keeps = n + 1 < step->count ? !is_reopened : act->keeps_handle;
-	int fd = descriptor(tools, act->handle), copy = keeps ? dup(fd) : 0;
-	int64_t result = TIMED(tools, close(fd));
+	bool is_reopened = call != step->calls && step->calls->op == IXSTAT_OP_OPEN &&
+			   step->calls->handle == call->handle;
+	bool keeps = n + 1 < step->count ? !is_reopened : call->keeps_handle;
+	int fd = fd_of(caller, call->handle), copy = keeps ? dup(fd) : 0;
+	int64_t result = TIMED(caller, close(fd));
 
-	tools->descriptors[act->handle->index] = copy < 0 ? 0 : copy;
-	unmap(tools);
+	caller->fds[call->handle->index] = copy < 0 ? 0 : copy;
+	unmap(caller);
 	return result;
 }
 
 /* Whatever they were, modes stay private and owners stay the same. */
-static int64_t change(struct tools *tools, const struct act *act, int fd, const char *path)
+static int64_t change(struct caller *caller, const struct plan_call *call, int fd, const char *path)
 {
-	int flags = act->on_link ? AT_SYMLINK_NOFOLLOW : 0;
+	int flags = call->on_link ? AT_SYMLINK_NOFOLLOW : 0;
 	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = time(NULL) - 1 } };
 	uid_t uid;
 	gid_t gid;
 
-	switch (act->variant) {
+	switch (call->variant) {
 	case IXSTAT_VARIANT_CHMOD:
-		return TIMED(tools, path ? fchmodat(fd, path, S_IRWXU, 0) : fchmod(fd, S_IRWXU));
+		return TIMED(caller, path ? fchmodat(fd, path, S_IRWXU, 0) : fchmod(fd, S_IRWXU));
 	case IXSTAT_VARIANT_CHOWN:
 		uid = geteuid();
 		gid = getegid();
-		return TIMED(tools, path ? fchownat(fd, path, uid, gid, flags) : fchown(fd, uid, gid));
+		return TIMED(caller, path ? fchownat(fd, path, uid, gid, flags) : fchown(fd, uid, gid));
 	case IXSTAT_VARIANT_MKNOD:
-		return TIMED(tools, mknodat(fd, act->path, S_IFREG | S_IRUSR | S_IWUSR, 0));
+		return TIMED(caller, mknodat(fd, call->path, S_IFREG | S_IRUSR | S_IWUSR, 0));
 	default:
-		return TIMED(tools, path ? utimensat(fd, path, times, flags) : futimens(fd, times));
+		return TIMED(caller, path ? utimensat(fd, path, times, flags) : futimens(fd, times));
 	}
 }
 
-static int64_t on_handle(struct tools *tools, const struct act *act, uint64_t argument)
+static int64_t on_handle(struct caller *caller, const struct plan_call *call, uint64_t argument)
 {
-	int fd = descriptor(tools, act->handle);
+	int fd = fd_of(caller, call->handle);
 	struct stat status;
 
-	if (act->manner == IMITATE)
-		return TIMED(tools, lseek(fd, 0, NO_SUCH_MODE));
-	switch (act->op) {
+	if (call->handling == IMITATE)
+		return TIMED(caller, lseek(fd, 0, NO_SUCH_MODE));
+	switch (call->op) {
 	case IXSTAT_OP_SEEK:
-		return seek(tools, act->handle, fd, argument);
+		return seek(caller, call->handle, fd, argument);
 	case IXSTAT_OP_STAT:
-		return TIMED(tools, fstat(fd, &status));
+		return TIMED(caller, fstat(fd, &status));
 	case IXSTAT_OP_SYNC:
-		return TIMED(tools, argument ? fdatasync(fd) : fsync(fd));
+		return TIMED(caller, argument ? fdatasync(fd) : fsync(fd));
 	case IXSTAT_OP_READDIR:
-		return TIMED(tools, syscall(SYS_getdents64, fd, tools->buffer,
-					    listing_asked(tools, act->result)));
+		return TIMED(caller, syscall(SYS_getdents64, fd, caller->buffer,
+					     listing_asked(caller, call->result)));
 	case IXSTAT_OP_MMAP:
-		return map(tools, act, fd, argument);
+		return map(caller, call, fd, argument);
 	case IXSTAT_OP_LOOKUP:
-		return TIMED(tools, advise(fd, argument, act->result));
+		return TIMED(caller, advise(fd, argument, call->result));
 	case IXSTAT_OP_TRUNCATE:
-		return TIMED(tools, ftruncate(fd, argument));
+		return TIMED(caller, ftruncate(fd, argument));
 	case IXSTAT_OP_CHANGE:
-		if (act->variant == IXSTAT_VARIANT_ALLOCATE)
-			return TIMED(tools, fallocate(fd, argument >> IXSTAT_VARIANT_BITS ? 0 :
+		if (call->variant == IXSTAT_VARIANT_ALLOCATE)
+			return TIMED(caller, fallocate(fd, argument >> IXSTAT_VARIANT_BITS ? 0 :
 						      FALLOC_FL_KEEP_SIZE, 0,
-						      argument >> IXSTAT_VARIANT_BITS ?: 1));
-		if (act->variant == IXSTAT_VARIANT_XATTR)
-			return TIMED(tools, fsetxattr(fd, ATTRIBUTE, "", 0, 0));
-		return change(tools, act, fd, NULL);
+						       argument >> IXSTAT_VARIANT_BITS ?: 1));
+		if (call->variant == IXSTAT_VARIANT_XATTR)
+			return TIMED(caller, fsetxattr(fd, ATTRIBUTE, "", 0, 0));
+		return change(caller, call, fd, NULL);
 	default:
-		return transfer(tools, act, fd, argument);
+		return transfer(caller, call, fd, argument);
 	}
 }
 
-static int64_t from_directory(struct tools *tools, const struct act *act)
+static int64_t from_directory(struct caller *caller, const struct plan_call *call)
 {
-	const char *path = act->path;
+	const char *path = call->path;
 	struct statfs status;
 
-	if (act->op == IXSTAT_OP_TRUNCATE)
-		return TIMED(tools, truncate(path, act->argument));
-	if (act->op == IXSTAT_OP_CHANGE)
-		return TIMED(tools, setxattr(path, ATTRIBUTE, "", 0, 0));
-	if (act->variant == IXSTAT_VARIANT_CHDIR)
-		return TIMED(tools, chdir(path));
-	if (act->variant == IXSTAT_VARIANT_STATFS)
-		return TIMED(tools, statfs(path, &status));
-	if (act->result == -ENODATA)
-		return TIMED(tools, lgetxattr(path, ATTRIBUTE ".absent", NULL, 0));
-	return TIMED(tools, (act->on_link ? llistxattr : listxattr)(path, NULL, 0));
+	if (call->op == IXSTAT_OP_TRUNCATE)
+		return TIMED(caller, truncate(path, call->argument));
+	if (call->op == IXSTAT_OP_CHANGE)
+		return TIMED(caller, setxattr(path, ATTRIBUTE, "", 0, 0));
+	if (call->variant == IXSTAT_VARIANT_CHDIR)
+		return TIMED(caller, chdir(path));
+	if (call->variant == IXSTAT_VARIANT_STATFS)
+		return TIMED(caller, statfs(path, &status));
+	if (call->result == -ENODATA)
+		return TIMED(caller, lgetxattr(path, ATTRIBUTE ".absent", NULL, 0));
+	return TIMED(caller, (call->on_link ? llistxattr : listxattr)(path, NULL, 0));
 }
 
-static int64_t in_directory(struct tools *tools, const struct act *act, int base)
+static int64_t in_directory(struct caller *caller, const struct plan_call *call, int base)
 {
 	int64_t result;
 
 	pthread_mutex_lock(&directory_lock);
-	result = fchdir(base) ? -errno : from_directory(tools, act);
+	result = fchdir(base) ? -errno : from_directory(caller, call);
 	pthread_mutex_unlock(&directory_lock);
 	return result;
 }
 
-static int64_t open_path(struct tools *tools, const struct act *act, int base)
+static int64_t open_path(struct caller *caller, const struct plan_call *call, int base)
 {
-	int flags = (int)(act->argument & ~IXSTAT_OPEN_CREATED);
-	int64_t fd = TIMED(tools, openat(base, act->path, flags, S_IRUSR | S_IWUSR));
+	int flags = (int)(call->argument & ~IXSTAT_OPEN_CREATED);
+	int64_t fd = TIMED(caller, openat(base, call->path, flags, S_IRUSR | S_IWUSR));
 
-	if (fd >= 0 && act->handle)
-		set_descriptor(tools, act->handle, (int)fd);
+	if (fd >= 0 && call->handle)
+		set_descriptor(caller, call->handle, (int)fd);
 	else if (fd >= 0)
-		close_unseen((int)fd);
+		close_untraced((int)fd);
 	return fd;
 }
 
-static int64_t on_path(struct tools *tools, const struct act *act)
+static int64_t on_path(struct caller *caller, const struct plan_call *call)
 {
-	int base = base_of(tools, act), base2 = act->path2_from_root ? tools->root : base;
-	const char *path = act->path;
+	int base = base_of(caller, call), base2 = call->path2_from_root ? caller->root : base;
+	const char *path = call->path;
 	struct stat status;
 	char text[PATH_MAX];
 
 	/* A new process has yet to map the plan, and that is no part of the call. */
 	(void)*(const volatile char *)path;
-	if (act->manner == IMITATE)
-		return TIMED(tools, syscall(SYS_faccessat, base, path, NO_SUCH_MODE));
-	switch (act->op) {
+	if (call->handling == IMITATE)
+		return TIMED(caller, syscall(SYS_faccessat, base, path, NO_SUCH_MODE));
+	switch (call->op) {
 	case IXSTAT_OP_OPEN:
-		return open_path(tools, act, base);
+		return open_path(caller, call, base);
 	case IXSTAT_OP_STAT:
-		return TIMED(tools, fstatat(base, path, &status, act->on_link ? AT_SYMLINK_NOFOLLOW : 0));
+		return TIMED(caller, fstatat(base, path, &status, call->on_link ? AT_SYMLINK_NOFOLLOW : 0));
 	case IXSTAT_OP_ACCESS:
 	case IXSTAT_OP_EXEC:
-		return TIMED(tools, act->on_link ? faccessat(base, path, F_OK, AT_SYMLINK_NOFOLLOW) :
+		return TIMED(caller, call->on_link ? faccessat(base, path, F_OK, AT_SYMLINK_NOFOLLOW) :
 						   syscall(SYS_faccessat, base, path, F_OK));
 	case IXSTAT_OP_MKDIR:
-		return TIMED(tools, mkdirat(base, path, S_IRWXU));
+		return TIMED(caller, mkdirat(base, path, S_IRWXU));
 	case IXSTAT_OP_RMDIR:
-		return TIMED(tools, unlinkat(base, path, AT_REMOVEDIR));
+		return TIMED(caller, unlinkat(base, path, AT_REMOVEDIR));
 	case IXSTAT_OP_UNLINK:
-		return TIMED(tools, unlinkat(base, path, 0));
+		return TIMED(caller, unlinkat(base, path, 0));
 	case IXSTAT_OP_RENAME:
 		/* The third flag would make a device. */
-		return TIMED(tools, renameat2(base, path, base2, act->path2,
-					      act->argument & (RENAME_NOREPLACE | RENAME_EXCHANGE)));
+		return TIMED(caller, renameat2(base, path, base2, call->path2,
+					       call->argument & (RENAME_NOREPLACE | RENAME_EXCHANGE)));
 	case IXSTAT_OP_LINK:
-		return TIMED(tools, linkat(base, path, base2, act->path2, 0));
+		return TIMED(caller, linkat(base, path, base2, call->path2, 0));
 	case IXSTAT_OP_SYMLINK:
-		return TIMED(tools, symlinkat(act->path2, base, path));
+		return TIMED(caller, symlinkat(call->path2, base, path));
 	case IXSTAT_OP_CHANGE:
-		if (act->variant != IXSTAT_VARIANT_XATTR || act->on_link)
-			return change(tools, act, base, path);
-		return in_directory(tools, act, base);
+		if (call->variant != IXSTAT_VARIANT_XATTR || call->on_link)
+			return change(caller, call, base, path);
+		return in_directory(caller, call, base);
 	default:
-		if (act->variant == IXSTAT_VARIANT_READLINK)
-			return TIMED(tools, readlinkat(base, path, text, sizeof(text)));
-		return in_directory(tools, act, base);
+		if (call->variant == IXSTAT_VARIANT_READLINK)
+			return TIMED(caller, readlinkat(base, path, text, sizeof(text)));
+		return in_directory(caller, call, base);
 	}
 }
 
-int64_t calls_perform(struct tools *tools, const struct step *step, const struct act *act, uint64_t n)
+int64_t calls_perform(struct caller *caller, const struct step *step, const struct plan_call *call,
+		      uint64_t n)
 {
-	if (act->opens_handle && !n)
-		calls_adopt(tools, act->handle);
-	if (!act->handle || act->op == IXSTAT_OP_OPEN)
-		return on_path(tools, act);
-	if (act->op == IXSTAT_OP_CLOSE && act->manner == PERFORM)
-		return close_handle(tools, step, act, n);
-	return on_handle(tools, act, act->argument + n * act->stride);
+	if (call->opens_handle && !n)
+		calls_open_inherited(caller, call->handle);
+	if (!call->handle || call->op == IXSTAT_OP_OPEN)
+		return on_path(caller, call);
+	if (call->op == IXSTAT_OP_CLOSE && call->handling == PERFORM)
+		return close_handle(caller, step, call, n);
+	return on_handle(caller, call, call->argument + n * call->stride);
 }
 
 /* Where a listing is cut depends on the order that a file system keeps. */
-bool calls_agree(const struct act *act, int64_t result)
+bool calls_agree(const struct plan_call *call, int64_t result)
 {
-	if (act->result < 0 || result < 0 || op_reads(act->op) || op_writes(act->op))
-		return result == act->result;
-	return act->op != IXSTAT_OP_READDIR || !result == !act->result;
+	if (call->result < 0 || result < 0 || op_reads(call->op) || op_writes(call->op))
+		return result == call->result;
+	return call->op != IXSTAT_OP_READDIR || !result == !call->result;
 }

@@ -7,10 +7,10 @@
 #include "profile/words.h"
 #include "source/memory.h"
 
-/* Search trees and lists take up to as much again. */
+/* The plan takes one part in this many. Maps and lists take about as much again. */
 #define SHARE_OF_MEMORY	4
 
-/* Shared memory, because a fork would copy the page tables of any other. */
+/* The memory is shared, because a fork would copy the page tables of any other. */
 void plan_init(struct plan *plan, bool chroots)
 {
 	size_t size = memory_limit() / SHARE_OF_MEMORY;
@@ -44,10 +44,10 @@ char *plan_text(struct plan *plan, const char *text, size_t length)
 	return memcpy(plan_alloc(plan, length + 1), text, length);
 }
 
-void plan_push(struct plan *plan, struct link **list, void *item)
+void plan_push(struct plan *plan, struct chain **list, void *item)
 {
-	struct link *link = plan_alloc(plan, sizeof(*link));
+	struct chain *link = plan_alloc(plan, sizeof(*link));
 
-	*link = (struct link){ item, *list };
+	*link = (struct chain){ item, *list };
 	*list = link;
 }

@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A recorded run as steps to perform. The script collects them, the planner says how each
- * is done and what it waits for, and from then on the plan is only read.
+ * A recorded run as steps to carry out. loader.c collects them, and planner.c decides how each
+ * call is made and what it waits for. After that, the plan is only read.
  */
 #ifndef IXSTAT_REPLAY_PLAN_H
 #define IXSTAT_REPLAY_PLAN_H
 
 #include <fcntl.h>
+#include <sys/queue.h>
 
 #include "profile/profile.h"
 
 #define BLOCK		4096
 #define MAX_TRANSFER	0x7ffff000	/* Linux moves no more in one call */
+/* Filler files have names this long. They stand for files that the run listed but never used. */
+#define FILLER_LENGTH	12
 
-/* A trace's name, kept. */
-struct name {
+/* A copy of a trace_name. */
+struct plan_name {
 	enum ixstat_name_kind kind;
-	uint64_t dev, inode, generation, mode, size;
-	const struct name *file;	/* the same for all names of one inode */
+	uint64_t mode, size;
+	const struct plan_name *file;	/* the same for all names of one inode */
 	const char *text;
 };
 
@@ -27,24 +30,24 @@ struct handle {
 	int flags;
 	const char *path;	/* from the root; only if the recording lacks its open */
 
-	struct node *node;
+	struct inode *inode;
 	uint64_t position, listed_bytes;
 };
 
-enum manner {
+enum handling {
 	PERFORM,
 	IMITATE,	/* it failed for a reason that a replay cannot bring about */
 	OMIT,
 };
 
-/* One call, or the like calls of a fold. */
-struct act {
-	uint8_t op, variant, manner;
+/* One call, which its step may repeat. */
+struct plan_call {
+	uint8_t op, variant, handling;
 	bool on_link;		/* a symbolic link at the path's end is not followed */
-	bool opens_handle;	/* first, and untimed */
-	bool keeps_handle;	/* of a close: a duplicate lives on */
+	bool opens_handle;	/* the handle is opened first, which is not timed */
+	bool keeps_handle;	/* for a close: a duplicate stays open */
 	bool path2_from_root;
-	const struct name *name, *other;
+	const struct plan_name *name, *other;
 	uint64_t argument;
 	int64_t result, stride;
 	uint64_t took_ns;
@@ -52,88 +55,87 @@ struct act {
 	struct handle *handle;
 	union {
 		struct {
-			const struct node *base;	/* where the paths start; NULL for the root */
+			const struct inode *base;	/* where the paths start; NULL for the root */
 			const char *base_path, *path, *path2;
 		};
-		uint64_t file_size;	/* before it */
+		uint64_t file_size;	/* before the call */
 	};
 };
 
-struct link {
+struct chain {
 	void *item;
-	struct link *next;
+	struct chain *next;
 };
 
 enum step_kind {
-	STEP_CALLS,	/* its acts in turn, count times */
+	STEP_CALLS,	/* makes its calls in turn, count times */
 	STEP_COPY,	/* likewise, but the two are the sides of one call */
 	STEP_SPAWN,
 	STEP_END,
 };
 
 struct step {
-	struct step *next;	/* of its worker */
-	struct worker *worker;
+	struct step *next;	/* in its thread */
+	struct plan_thread *thread;
 	union {
-		struct worker *child;
+		struct plan_thread *child;
 		uint64_t count;
 	};
 	uint64_t began_ns, ended_ns;
-	struct link *waits;	/* steps of other workers, all of them earlier in the plan */
-	struct link *releases;	/* handles whose close the recording lacks */
+	struct chain *waits;	/* steps of other threads, all of them earlier in the plan */
+	struct chain *releases;	/* handles whose close the recording lacks */
 	uint32_t serial;	/* in the plan, from 1 */
-	uint8_t kind, nr_acts;
+	uint8_t kind, nr_calls;
 	bool awaited;
-	struct act acts[];
+	struct plan_call calls[];
 };
 
-/* Steps that share a thing may pass each other, but not one that takes it. */
-struct turn {
-	struct step *taker;
-	struct seat *sharers;
+/* The last steps to use something. As with a reader/writer lock, shared uses may overlap. */
+struct last_users {
+	struct step *exclusive;
+	struct shared_use *shared;
 };
 
-struct seat {
-	struct step *step;	/* NULL if it is in no turn's list */
-	struct seat *next;
+struct shared_use {
+	struct step *step;	/* NULL if it is in no list */
+	struct shared_use *next;
 };
 
-/* A process. */
-struct crew {
+struct plan_process {
 	uint32_t pid;
-	struct crew *parent;
+	struct plan_process *parent;
 	struct step *fork, *exit;
-	struct worker *living;
-	struct turn turn;	/* a fork copies what all its threads have open */
+	LIST_HEAD(, plan_thread) living;
+	struct last_users users;	/* a fork copies what all its threads have open */
 };
 
 #define NR_KNOWN	8
 
-/* A thread. */
-struct worker {
-	uint32_t id, index, tid;	/* the first and the last are the recording's */
+struct plan_thread {
+	uint32_t index, tid;	/* the tid is the recorded one */
 	char comm[COMM_SIZE];
-	struct crew *crew;
+	struct plan_process *process;
 	struct step *first, *last;
 	uint64_t largest_read;
 
-	struct worker *creator, *next_living, *previous_living;
-	struct seat seat;
-	struct link *ended_children;
-	const struct step *known[NR_KNOWN];	/* some that it has waited for */
+	struct plan_thread *creator;
+	LIST_ENTRY(plan_thread) siblings;
+	struct shared_use use;
+	struct chain *ended_children;
+	const struct step *known[NR_KNOWN];	/* some steps that it has already waited for */
 };
 
-/* What the replay starts with. A directory comes before all in it. */
+/* A file that must be there when the replay starts. A directory comes before its contents. */
 struct input {
 	const char *path;	/* from the root, through directories alone */
 	enum { INPUT_DIRECTORY, INPUT_FILE, INPUT_LINK } type;
 	const char *target;
-	uint64_t size;		/* in bytes, or in nameless entries */
-	struct link *extents;	/* that hold data, in order */
+	uint64_t size;		/* in bytes; of a directory, its number of filler files */
+	struct chain *extents;	/* the ranges that hold data, in order */
 };
 
 struct extent {
-	struct node *node;
+	struct inode *inode;
 	uint64_t start, end;
 };
 
@@ -141,9 +143,9 @@ struct plan {
 	bool chroots;		/* if not, no path or link in it leads up or begins with a slash */
 	struct list steps;	/* in the recorded order; only until it is complete */
 	struct list inputs, inherited;
-	struct worker *launcher;	/* starts those that were found running */
-	uint32_t nr_workers, nr_crews, most_workers, nr_handles;
-	uint64_t began_ns, ended_ns, calls, bytes;
+	struct plan_thread *launcher;	/* starts the threads that ran before the trace began */
+	uint32_t nr_threads, nr_processes, most_threads, nr_handles;
+	uint64_t began_ns, ended_ns, nr_calls, bytes;
 	uint64_t input_bytes, input_files;
 	uint64_t most_bytes, most_files;	/* that the run adds, at its peak */
 	uint64_t largest_file, largest_read, largest_write;
@@ -152,18 +154,23 @@ struct plan {
 	size_t memory_size, memory_used;
 };
 
+struct run_reader;
+
+/* Call these in this order. plan_load() exits if more than @max_threads are alive at once. */
 void plan_init(struct plan *plan, bool chroots);
+void plan_load(struct plan *plan, struct run_reader *run, uint64_t max_threads);
+void plan_complete(struct plan *plan);
 void plan_free(struct plan *plan);
 
-/* These are zeroed, and last as long as the plan. They exit if it grows too large. */
+/* The memory is zeroed, and lasts as long as the plan. These exit if the plan grows too large. */
 void *plan_alloc(struct plan *plan, size_t size);
 char *plan_text(struct plan *plan, const char *text, size_t length);
-void plan_push(struct plan *plan, struct link **list, void *item);
+void plan_push(struct plan *plan, struct chain **list, void *item);
 
-#define link_for_each(each, list) \
-	for (const struct link *at_ = (list); at_ && ((each) = at_->item, 1); at_ = at_->next)
+#define chain_for_each(each, list) \
+	for (const struct chain *at_ = (list); at_ && ((each) = at_->item, 1); at_ = at_->next)
 
-/* A recording's numbers may be anything, so sums and products stop at the top. */
+/* A recording's numbers may be anything, so sums and products stop at UINT64_MAX. */
 static inline uint64_t capped_sum(uint64_t a, uint64_t b)
 {
 	return a + b < a ? UINT64_MAX : a + b;
@@ -197,11 +204,11 @@ static inline bool op_advances(uint8_t op)
 }
 
 /* Whether it would make what its first path names, if that were not there. */
-static inline bool act_creates(const struct act *act)
+static inline bool call_creates(const struct plan_call *call)
 {
-	return act->op == IXSTAT_OP_MKDIR || act->op == IXSTAT_OP_SYMLINK ||
-	       act->variant == IXSTAT_VARIANT_MKNOD ||
-	       (act->op == IXSTAT_OP_OPEN && act->argument & O_CREAT);
+	return call->op == IXSTAT_OP_MKDIR || call->op == IXSTAT_OP_SYMLINK ||
+	       call->variant == IXSTAT_VARIANT_MKNOD ||
+	       (call->op == IXSTAT_OP_OPEN && call->argument & O_CREAT);
 }
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Goes through the steps with a model of the file system, to decide how each call is made. */
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -6,11 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cmd/replay/contents.h"
-#include "cmd/replay/holds.h"
-#include "cmd/replay/planner.h"
-#include "cmd/replay/spelling.h"
-#include "cmd/replay/survey.h"
+#include "cmd/replay/descriptors.h"
+#include "cmd/replay/safe_paths.h"
+#include "cmd/replay/sizes.h"
 #include "lib/progress.h"
 
 /* O_TMPFILE includes O_DIRECTORY. */
@@ -19,380 +18,385 @@
 
 struct planner {
 	struct plan *plan;
-	struct order order;
-	struct tree tree;
-	struct holds holds;
-	struct contents contents;
+	struct deps deps;
+	struct vfs vfs;
+	struct descriptors descriptors;
+	struct sizes sizes;
 	struct walk first, second;
 };
 
-static struct node *walk_to(struct planner *planner, struct walk *walk, const struct name *name,
-			    unsigned int flags)
+static struct inode *walk_to(struct planner *planner, struct walk *walk, const struct plan_name *name,
+			     unsigned int flags)
 {
-	struct node *node = tree_walk(&planner->tree, walk, name->text, strlen(name->text), flags);
+	struct inode *inode = vfs_walk(&planner->vfs, walk, name->text, strlen(name->text), flags);
 
-	if (node && node->sure)
-		order_take(&planner->order, &node->turn);
-	return node;
+	if (inode && inode->found)
+		deps_exclusive(&planner->deps, &inode->users);
+	return inode;
 }
 
-static enum node_type type_of(const struct name *file)
+static enum inode_type type_of(const struct plan_name *file)
 {
-	return S_ISDIR(file->mode) ? NODE_DIRECTORY : NODE_FILE;
+	return S_ISDIR(file->mode) ? INODE_DIRECTORY : INODE_FILE;
 }
 
-/* Its open came before the trace, or from another process. Returns whether it was made. */
-static bool adopt(struct planner *planner, struct act *act)
+/* For a file that was opened before the trace, or by another process. Returns whether it worked. */
+static bool add_inherited(struct planner *planner, struct plan_call *call)
 {
-	const struct name *file = act->name;
-	enum node_type type = type_of(file);
-	struct node *node = NULL;
+	const struct plan_name *file = call->name;
+	enum inode_type type = type_of(file);
+	struct inode *inode = NULL;
 	const char *path;
 
 	if (file->kind == IXSTAT_NAME_FILE)
-		node = walk_to(planner, &planner->first, file, WALK_FOLLOW | WALK_FOUND);
-	tree_settle(node, type);
-	if (!node || node->type != type)
-		node = tree_spare(&planner->tree);
-	node->sure = true;
-	tree_settle(node, type);
-	path = spell_real(&planner->tree, node->origin ?: planner->first.entry, node->origin);
+		inode = walk_to(planner, &planner->first, file, WALK_FOLLOW | WALK_FOUND);
+	inode_set_type(inode, type);
+	if (!inode || inode->type != type)
+		inode = vfs_spare_inode(&planner->vfs);
+	inode->found = true;
+	inode_set_type(inode, type);
+	path = safe_path_real(&planner->vfs, inode->origin ?: planner->first.entry, inode->origin);
 	if (!path)
 		return false;
 	/* The size was taken after the call. */
-	contents_seen(node, op_writes(act->op) && act->argument + act->result == file->size ?
-			    act->argument : file->size);
+	sizes_seen(inode, op_writes(call->op) && call->argument + call->result == file->size ?
+		   call->argument : file->size);
 
-	act->opens_handle = !node->origin;
-	act->handle = holds_open(&planner->holds, node->origin ? NULL : planner->order.step, file,
-				 NO_NUMBER, type == NODE_DIRECTORY ? O_RDONLY : O_RDWR);
-	act->handle->node = node;
-	act->handle->path = path;
-	if (node->origin)
-		list_add(&planner->plan->inherited, act->handle);
+	call->opens_handle = !inode->origin;
+	call->handle = descriptors_open(&planner->descriptors, inode->origin ? NULL : planner->deps.step,
+					file, NO_NUMBER, type == INODE_DIRECTORY ? O_RDONLY : O_RDWR);
+	call->handle->inode = inode;
+	call->handle->path = path;
+	if (inode->origin)
+		list_add(&planner->plan->inherited, call->handle);
 	return true;
 }
 
-static void note_transfer(struct planner *planner, const struct act *act)
+static void note_transfer(struct planner *planner, const struct plan_call *call)
 {
-	struct worker *worker = planner->order.step->worker;
+	struct plan_thread *thread = planner->deps.step->thread;
 	struct plan *plan = planner->plan;
 
-	if (op_reads(act->op) || op_writes(act->op))
-		plan->bytes = capped_sum(plan->bytes, capped_product(planner->order.step->count, act->result));
-	if (op_writes(act->op))
-		plan->largest_write = max_u64(plan->largest_write, act->result);
-	else if (op_reads(act->op) || act->op == IXSTAT_OP_READDIR)
-		worker->largest_read = max_u64(worker->largest_read, act->result ?: 1);
-	plan->largest_read = max_u64(plan->largest_read, worker->largest_read);
+	if (op_reads(call->op) || op_writes(call->op))
+		plan->bytes = capped_sum(plan->bytes,
+					 capped_product(planner->deps.step->count, call->result));
+	if (op_writes(call->op))
+		plan->largest_write = max_u64(plan->largest_write, call->result);
+	else if (op_reads(call->op) || call->op == IXSTAT_OP_READDIR)
+		thread->largest_read = max_u64(thread->largest_read, call->result ?: 1);
+	plan->largest_read = max_u64(plan->largest_read, thread->largest_read);
 }
 
-static enum manner plan_on_handle(struct planner *planner, struct act *act)
+static enum handling plan_on_handle(struct planner *planner, struct plan_call *call)
 {
-	struct step *step = planner->order.step;
+	struct step *step = planner->deps.step;
 
-	/* That is memory, and would be on the scratch file system here. */
-	if (!strncmp(act->name->text + (*act->name->text == '/'), "memfd:", strlen("memfd:")))
+	/* A memfd is only memory, but here it would be a file on the disk. */
+	if (!strncmp(call->name->text + (*call->name->text == '/'), "memfd:", strlen("memfd:")))
 		return OMIT;
-	if (act->result > MAX_TRANSFER && act->op != IXSTAT_OP_MMAP && act->op != IXSTAT_OP_LOOKUP)
+	if (call->result > MAX_TRANSFER && call->op != IXSTAT_OP_MMAP && call->op != IXSTAT_OP_LOOKUP)
 		errx(EXIT_FAILURE, "the recording has a call that moved more than Linux can");
-	act->handle = holds_use(&planner->holds, step, act);
-	if (!act->handle && adopt(planner, act))
-		holds_use(&planner->holds, step, act);
-	if (!act->handle)
+	call->handle = descriptors_use(&planner->descriptors, step, call);
+	if (!call->handle && add_inherited(planner, call))
+		descriptors_use(&planner->descriptors, step, call);
+	if (!call->handle)
 		return OMIT;
-	order_take(&planner->order, &act->handle->node->turn);
-	if (act->result < 0)
+	deps_exclusive(&planner->deps, &call->handle->inode->users);
+	if (call->result < 0)
 		return IMITATE;
-	contents_use(&planner->contents, act, step->count);
-	note_transfer(planner, act);
+	sizes_use(&planner->sizes, call, step->count);
+	note_transfer(planner, call);
 	return PERFORM;
 }
 
-static void put(struct planner *planner, const struct walk *walk, struct node *node)
+static void put(struct planner *planner, const struct walk *walk, struct inode *inode)
 {
 	struct dentry *entry = walk->entry;
 
-	if (walk->error || !entry->directory)
+	if (walk->error || !directory_of(entry))
 		return;
-	order_take(&planner->order, &entry->turn);
-	order_share(&planner->order, &entry->directory->turn);
-	if (node)
-		order_take(&planner->order, &node->turn);
-	contents_put(&planner->contents, entry, node);
+	deps_exclusive(&planner->deps, &entry->users);
+	deps_shared(&planner->deps, &directory_of(entry)->users);
+	if (inode)
+		deps_exclusive(&planner->deps, &inode->users);
+	sizes_put(&planner->sizes, entry, inode);
 }
 
-static struct node *make(struct planner *planner, enum node_type type)
+static struct inode *make(struct planner *planner, enum inode_type type)
 {
-	struct node *node = tree_node(&planner->tree, type);
+	struct inode *inode = vfs_new_inode(&planner->vfs, type);
 
-	put(planner, &planner->first, node);
-	return node;
+	put(planner, &planner->first, inode);
+	return inode;
 }
 
-static bool is_exclusive(const struct act *act)
+static bool is_exclusive(const struct plan_call *call)
 {
-	return (act->argument & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+	return (call->argument & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
 }
 
-static bool has_second(const struct act *act)
+static bool has_second(const struct plan_call *call)
 {
-	return act->op == IXSTAT_OP_RENAME || act->op == IXSTAT_OP_LINK;
+	return call->op == IXSTAT_OP_RENAME || call->op == IXSTAT_OP_LINK;
 }
 
 /* A trace does not tell stat from lstat. A link is followed if it is known to lead somewhere. */
-static bool is_on_link(struct planner *planner, const struct act *act)
+static bool is_on_link(struct planner *planner, const struct plan_call *call)
 {
-	const char *path = act->name->text;
-	struct node *node;
+	const char *path = call->name->text;
+	struct inode *inode;
 
-	if (act->op == IXSTAT_OP_OPEN)
-		return act->argument & O_NOFOLLOW || is_exclusive(act);
-	if (act_creates(act) || act->variant == IXSTAT_VARIANT_READLINK || op_changes_entry(act->op))
+	if (call->op == IXSTAT_OP_OPEN)
+		return call->argument & O_NOFOLLOW || is_exclusive(call);
+	if (call_creates(call) || call->variant == IXSTAT_VARIANT_READLINK || op_changes_entry(call->op))
 		return true;
-	if (act->result < 0 || act->op == IXSTAT_OP_TRUNCATE || act->variant == IXSTAT_VARIANT_CHMOD ||
-	    act->variant == IXSTAT_VARIANT_CHDIR || act->variant == IXSTAT_VARIANT_STATFS)
+	if (call->result < 0 || call->op == IXSTAT_OP_TRUNCATE || call->variant == IXSTAT_VARIANT_CHMOD ||
+	    call->variant == IXSTAT_VARIANT_CHDIR || call->variant == IXSTAT_VARIANT_STATFS)
 		return false;
-	node = tree_walk(&planner->tree, &planner->first, path, strlen(path), 0);
-	if (!node || node->type != NODE_LINK)
+	inode = vfs_walk(&planner->vfs, &planner->first, path, strlen(path), 0);
+	if (!inode || inode->type != INODE_LINK)
 		return false;
-	node = tree_walk(&planner->tree, &planner->first, path, strlen(path), WALK_FOLLOW);
-	return !node || !(node->sure || (node->real && !node->missed));
+	inode = vfs_walk(&planner->vfs, &planner->first, path, strlen(path), WALK_FOLLOW);
+	return !inode || !(inode->found || (inode->real && !inode->missed));
 }
 
-static void plan_open(struct planner *planner, struct act *act, struct node *node, bool created)
+static void plan_open(struct planner *planner, struct plan_call *call, struct inode *inode, bool created)
 {
-	const struct name *file = act->other ?: act->name;
-	int flags = (int)(act->argument & OPEN_FLAGS);
+	const struct plan_name *file = call->other ?: call->name;
+	int flags = (int)(call->argument & OPEN_FLAGS);
 
 	if (!created)
-		tree_settle(node, flags & O_DIRECTORY ? NODE_DIRECTORY : type_of(file));
+		inode_set_type(inode, flags & O_DIRECTORY ? INODE_DIRECTORY : type_of(file));
 	if (created)
-		node = make(planner, NODE_FILE);
-	else if (!node || (flags & O_TMPFILE) == O_TMPFILE)
-		node = tree_node(&planner->tree, NODE_FILE);
-	order_take(&planner->order, &node->turn);
-	if (act->other)
-		contents_seen(node, file->size);
+		inode = make(planner, INODE_FILE);
+	else if (!inode || (flags & O_TMPFILE) == O_TMPFILE)
+		inode = vfs_new_inode(&planner->vfs, INODE_FILE);
+	deps_exclusive(&planner->deps, &inode->users);
+	if (call->other)
+		sizes_seen(inode, file->size);
 	if (flags & O_TRUNC)
-		contents_truncate(&planner->contents, node, 0);
-	/* A pipe that was opened by way of /dev/fd has no name, so nor has its close. */
-	act->handle = holds_open(&planner->holds, planner->order.step, file,
-				 act->other ? act->result : NO_NUMBER, flags);
-	act->handle->node = node;
+		sizes_truncate(&planner->sizes, inode, 0);
+	/* A pipe that was opened by way of /dev/fd has no name, and neither has its close. */
+	call->handle = descriptors_open(&planner->descriptors, planner->deps.step, file,
+					call->other ? call->result : NO_NUMBER, flags);
+	call->handle->inode = inode;
 }
 
-static void plan_rename(struct planner *planner, const struct act *act, struct node *node,
-			struct node *target)
+static void plan_rename(struct planner *planner, const struct plan_call *call, struct inode *inode,
+			struct inode *target)
 {
-	bool exchanges = act->argument & RENAME_EXCHANGE;
+	bool exchanges = call->argument & RENAME_EXCHANGE;
 
-	if (!node || node == target || planner->second.error || !planner->first.entry->directory ||
-	    !planner->second.entry->directory)
+	if (!inode || inode == target || planner->second.error || !directory_of(planner->first.entry) ||
+	    !directory_of(planner->second.entry))
 		return;
-	if (exchanges && !(planner->order.step->count & 1))
+	if (exchanges && !(planner->deps.step->count & 1))
 		return;
-	if (!exchanges && target && target->settled && target->type != NODE_LINK)
-		tree_settle(node, target->type);
+	if (!exchanges && target && target->type_known && target->type != INODE_LINK)
+		inode_set_type(inode, target->type);
 	else if (!exchanges && target)
-		target->successor = node;
+		target->replaced_by = inode;
 	if (exchanges && target) {
 		target->nr_names++;
-		put(planner, &planner->second, node);
+		put(planner, &planner->second, inode);
 		put(planner, &planner->first, target);
 		target->nr_names--;
 	} else {
-		put(planner, &planner->second, node);
+		put(planner, &planner->second, inode);
 		put(planner, &planner->first, NULL);
 	}
 }
 
-static void apply(struct planner *planner, struct act *act, struct node *node, struct node *second)
+static void apply(struct planner *planner, struct plan_call *call, struct inode *inode,
+		  struct inode *second)
 {
-	if (act->op == IXSTAT_OP_RMDIR || act->variant == IXSTAT_VARIANT_CHDIR)
-		tree_settle(node, NODE_DIRECTORY);
-	else if (act->op == IXSTAT_OP_TRUNCATE || act->op == IXSTAT_OP_UNLINK || act->op == IXSTAT_OP_LINK)
-		tree_settle(node, NODE_FILE);
+	if (call->op == IXSTAT_OP_RMDIR || call->variant == IXSTAT_VARIANT_CHDIR)
+		inode_set_type(inode, INODE_DIRECTORY);
+	else if (call->op == IXSTAT_OP_TRUNCATE || call->op == IXSTAT_OP_UNLINK ||
+		 call->op == IXSTAT_OP_LINK)
+		inode_set_type(inode, INODE_FILE);
 
-	if (act->op == IXSTAT_OP_MKDIR)
-		make(planner, NODE_DIRECTORY);
-	else if (act->op == IXSTAT_OP_SYMLINK)
-		make(planner, NODE_LINK)->target = act->other->text;
-	else if (act->variant == IXSTAT_VARIANT_MKNOD)
-		make(planner, NODE_FILE);
-	else if (act->op == IXSTAT_OP_RMDIR || act->op == IXSTAT_OP_UNLINK)
+	if (call->op == IXSTAT_OP_MKDIR)
+		make(planner, INODE_DIRECTORY);
+	else if (call->op == IXSTAT_OP_SYMLINK)
+		make(planner, INODE_LINK)->target = call->other->text;
+	else if (call->variant == IXSTAT_VARIANT_MKNOD)
+		make(planner, INODE_FILE);
+	else if (call->op == IXSTAT_OP_RMDIR || call->op == IXSTAT_OP_UNLINK)
 		put(planner, &planner->first, NULL);
-	else if (act->op == IXSTAT_OP_RENAME)
-		plan_rename(planner, act, node, second);
-	else if (act->op == IXSTAT_OP_LINK && node && node->type != NODE_DIRECTORY)
-		put(planner, &planner->second, node);
-	else if (act->op == IXSTAT_OP_TRUNCATE && node)
-		contents_truncate(&planner->contents, node, act->argument);
-	else if (act->variant == IXSTAT_VARIANT_READLINK && node && node->type != NODE_LINK)
-		act->variant = IXSTAT_VARIANT_OTHER;
+	else if (call->op == IXSTAT_OP_RENAME)
+		plan_rename(planner, call, inode, second);
+	else if (call->op == IXSTAT_OP_LINK && inode && inode->type != INODE_DIRECTORY)
+		put(planner, &planner->second, inode);
+	else if (call->op == IXSTAT_OP_TRUNCATE && inode)
+		sizes_truncate(&planner->sizes, inode, call->argument);
+	else if (call->variant == IXSTAT_VARIANT_READLINK && inode && inode->type != INODE_LINK)
+		call->variant = IXSTAT_VARIANT_OTHER;
 }
 
-static bool set_paths(struct planner *planner, struct act *act)
+static bool set_paths(struct planner *planner, struct plan_call *call)
 {
-	if (!spell_first(&planner->tree, act, &planner->first))
+	if (!safe_path_first(&planner->vfs, call, &planner->first))
 		return false;
-	if (act->op == IXSTAT_OP_SYMLINK)
-		act->path2 = spell_link(planner->plan, act->other->text);
-	return !has_second(act) || spell_second(&planner->tree, act, &planner->second);
+	if (call->op == IXSTAT_OP_SYMLINK)
+		call->path2 = safe_link_text(planner->plan, call->other->text);
+	return !has_second(call) || safe_path_second(&planner->vfs, call, &planner->second);
 }
 
 /* Not every file system says that an open made the file. */
-static bool has_created(struct planner *planner, const struct act *act, unsigned int follow)
+static bool has_created(struct planner *planner, const struct plan_call *call, unsigned int follow)
 {
-	struct node *node;
+	struct inode *inode;
 
-	if (act->op != IXSTAT_OP_OPEN || !act_creates(act))
-		return act_creates(act);
-	node = walk_to(planner, &planner->first, act->name, follow | WALK_LED);
-	if (node && node->sure)
+	if (call->op != IXSTAT_OP_OPEN || !call_creates(call))
+		return call_creates(call);
+	inode = walk_to(planner, &planner->first, call->name, follow | WALK_PARENTS_FOUND);
+	if (inode && inode->found)
 		return false;
-	return !node || node->missed || act->argument & IXSTAT_OPEN_CREATED || is_exclusive(act);
+	return !inode || inode->missed || call->argument & IXSTAT_OPEN_CREATED || is_exclusive(call);
 }
 
-static enum manner plan_success(struct planner *planner, struct act *act, unsigned int follow)
+static enum handling plan_success(struct planner *planner, struct plan_call *call, unsigned int follow)
 {
-	bool exchanges = act->op == IXSTAT_OP_RENAME && act->argument & RENAME_EXCHANGE;
-	bool created = has_created(planner, act, follow);
-	struct node *node, *second = NULL;
+	bool exchanges = call->op == IXSTAT_OP_RENAME && call->argument & RENAME_EXCHANGE;
+	bool created = has_created(planner, call, follow);
+	struct inode *inode, *second = NULL;
 
-	node = walk_to(planner, &planner->first, act->name, follow | (created ? WALK_LED : WALK_FOUND));
-	if (has_second(act))
-		second = walk_to(planner, &planner->second, act->other, exchanges ? WALK_FOUND : WALK_LED);
-	if (act->op == IXSTAT_OP_EXEC || !set_paths(planner, act))
+	inode = walk_to(planner, &planner->first, call->name,
+			follow | (created ? WALK_PARENTS_FOUND : WALK_FOUND));
+	if (has_second(call))
+		second = walk_to(planner, &planner->second, call->other,
+				 exchanges ? WALK_FOUND : WALK_PARENTS_FOUND);
+	if (call->op == IXSTAT_OP_EXEC || !set_paths(planner, call))
 		return OMIT;
-	if (act->op == IXSTAT_OP_OPEN)
-		plan_open(planner, act, node, created);
+	if (call->op == IXSTAT_OP_OPEN)
+		plan_open(planner, call, inode, created);
 	else
-		apply(planner, act, node, second);
+		apply(planner, call, inode, second);
 	return PERFORM;
 }
 
 /* Returns whether the model can agree that it was not there. */
 static bool note_absent(const struct walk *walk, bool of_directory, bool surely)
 {
-	struct node *node = of_directory ? walk->entry->directory : walk->entry->node;
+	struct inode *inode = of_directory ? directory_of(walk->entry) : walk->entry->inode;
 
-	if (walk->error || !node)
+	if (walk->error || !inode)
 		return true;
-	node->missed |= surely;
-	node->doubted = true;
-	return !node->sure;
+	inode->missed |= surely;
+	inode->maybe_missed = true;
+	return !inode->found;
 }
 
-static enum manner plan_miss(struct planner *planner, struct act *act)
+static enum handling plan_miss(struct planner *planner, struct plan_call *call)
 {
-	bool agrees = note_absent(&planner->first, act_creates(act), !has_second(act));
+	bool agrees = note_absent(&planner->first, call_creates(call), !has_second(call));
 
-	if (has_second(act))
+	if (has_second(call))
 		agrees |= note_absent(&planner->second, true, !agrees);
 	/* A look-up misses just as well, and can change nothing. */
-	if (!agrees && act->op != IXSTAT_OP_STAT && act->op != IXSTAT_OP_LOOKUP &&
-	    (act->op != IXSTAT_OP_OPEN || act->argument & (O_CREAT | O_TRUNC)))
-		act->op = IXSTAT_OP_ACCESS;
+	if (!agrees && call->op != IXSTAT_OP_STAT && call->op != IXSTAT_OP_LOOKUP &&
+	    (call->op != IXSTAT_OP_OPEN || call->argument & (O_CREAT | O_TRUNC)))
+		call->op = IXSTAT_OP_ACCESS;
 	return PERFORM;
 }
 
-/* Whether the call fails in this way just because of what it finds. */
-static bool fails_by_itself(const struct act *act, const struct node *node, int error)
+/* Whether the same files are enough to make the call fail in the same way again. */
+static bool fails_again(const struct plan_call *call, const struct inode *inode, int error)
 {
-	int flags = act->op == IXSTAT_OP_OPEN ? (int)act->argument : 0;
+	int flags = call->op == IXSTAT_OP_OPEN ? (int)call->argument : 0;
 
-	switch (-act->result) {
+	switch (-call->result) {
 	case EEXIST:
-		return node && (act_creates(act) || has_second(act));
+		return inode && (call_creates(call) || has_second(call));
 	case EINVAL:
-		return node && act->variant == IXSTAT_VARIANT_READLINK && node->type != NODE_LINK;
+		return inode && call->variant == IXSTAT_VARIANT_READLINK && inode->type != INODE_LINK;
 	case ENODATA:
-		return node && act->op == IXSTAT_OP_LOOKUP && act->variant == IXSTAT_VARIANT_XATTR;
+		return inode && call->op == IXSTAT_OP_LOOKUP && call->variant == IXSTAT_VARIANT_XATTR;
 	case ENOTDIR:
 		return error == ENOTDIR ||
-		       (flags & O_DIRECTORY && node && node->settled && node->type == NODE_FILE);
+		       (flags & O_DIRECTORY && inode && inode->type_known && inode->type == INODE_FILE);
 	default:
 		return false;
 	}
 }
 
-static enum manner plan_failure(struct planner *planner, struct act *act, unsigned int follow)
+static enum handling plan_failure(struct planner *planner, struct plan_call *call, unsigned int follow)
 {
-	bool found = act->result == -EEXIST || (act->op == IXSTAT_OP_LOOKUP &&
-						(act->result == -EINVAL || act->result == -ENODATA));
+	bool found = call->result == -EEXIST || (call->op == IXSTAT_OP_LOOKUP &&
+						 (call->result == -EINVAL || call->result == -ENODATA));
 	unsigned int flags = found ? WALK_FOUND : 0;
-	struct node *node = walk_to(planner, &planner->first, act->name, follow | flags);
+	struct inode *inode = walk_to(planner, &planner->first, call->name, follow | flags);
 
-	if (has_second(act))
-		node = walk_to(planner, &planner->second, act->other, flags);
-	if (!set_paths(planner, act))
+	if (has_second(call))
+		inode = walk_to(planner, &planner->second, call->other, flags);
+	if (!set_paths(planner, call))
 		return OMIT;
-	if (act->result == -ENOENT)
-		return plan_miss(planner, act);
-	return act->op != IXSTAT_OP_EXEC && fails_by_itself(act, node, planner->first.error) ? PERFORM :
+	if (call->result == -ENOENT)
+		return plan_miss(planner, call);
+	return call->op != IXSTAT_OP_EXEC && fails_again(call, inode, planner->first.error) ? PERFORM :
 											       IMITATE;
 }
 
-static bool takes_path(const struct act *act)
+static bool takes_path(const struct plan_call *call)
 {
-	switch (act->op) {
+	switch (call->op) {
 	case IXSTAT_OP_STAT:
 	case IXSTAT_OP_TRUNCATE:
-		return act->name->kind == IXSTAT_NAME_PATH;
+		return call->name->kind == IXSTAT_NAME_PATH;
 	case IXSTAT_OP_CHANGE:
-		return act->variant == IXSTAT_VARIANT_MKNOD ||
-		       (act->name->kind == IXSTAT_NAME_PATH && act->variant != IXSTAT_VARIANT_ALLOCATE);
+		return call->variant == IXSTAT_VARIANT_MKNOD ||
+		       (call->name->kind == IXSTAT_NAME_PATH && call->variant != IXSTAT_VARIANT_ALLOCATE);
 	case IXSTAT_OP_LOOKUP:
-		return act->variant != IXSTAT_VARIANT_ADVISE;
+		return call->variant != IXSTAT_VARIANT_ADVISE;
 	default:
-		return act->op == IXSTAT_OP_OPEN || act->op == IXSTAT_OP_ACCESS ||
-		       act->op == IXSTAT_OP_EXEC || op_changes_entry(act->op);
+		return call->op == IXSTAT_OP_OPEN || call->op == IXSTAT_OP_ACCESS ||
+		       call->op == IXSTAT_OP_EXEC || op_changes_entry(call->op);
 	}
 }
 
-static enum manner plan_act(struct planner *planner, struct act *act)
+static enum handling decide_call(struct planner *planner, struct plan_call *call)
 {
 	unsigned int follow;
 
-	if (act->op == IXSTAT_OP_OPEN)
-		act->argument &= OPEN_FLAGS | IXSTAT_OPEN_CREATED;
+	if (call->op == IXSTAT_OP_OPEN)
+		call->argument &= OPEN_FLAGS | IXSTAT_OPEN_CREATED;
 	/* sync() has no name either, and would reach every file system. */
-	if (!act->name || (!act->other && (has_second(act) || act->op == IXSTAT_OP_SYMLINK)))
+	if (!call->name || (!call->other && (has_second(call) || call->op == IXSTAT_OP_SYMLINK)))
 		return OMIT;
-	if (!takes_path(act))
-		return plan_on_handle(planner, act);
-	act->on_link = is_on_link(planner, act);
-	follow = act->on_link ? 0 : WALK_FOLLOW;
-	return act->result < 0 ? plan_failure(planner, act, follow) : plan_success(planner, act, follow);
+	if (!takes_path(call))
+		return plan_on_handle(planner, call);
+	call->on_link = is_on_link(planner, call);
+	follow = call->on_link ? 0 : WALK_FOLLOW;
+	return call->result < 0 ? plan_failure(planner, call, follow) : plan_success(planner, call, follow);
 }
 
 static void plan_step(struct planner *planner, struct step *step)
 {
-	order_begin(&planner->order, step);
-	for (struct act *act = step->acts; act < step->acts + step->nr_acts; act++) {
-		act->manner = plan_act(planner, act);
-		if (act->manner != PERFORM && step->kind == STEP_COPY)
+	deps_begin(&planner->deps, step);
+	for (struct plan_call *call = step->calls; call < step->calls + step->nr_calls; call++) {
+		call->handling = decide_call(planner, call);
+		if (call->handling != PERFORM && step->kind == STEP_COPY)
 			step->kind = STEP_CALLS;
 	}
 }
 
 void plan_complete(struct plan *plan)
 {
-	struct planner planner = { plan, .order.plan = plan, .holds.plan = plan, .contents.plan = plan };
+	struct planner planner = { plan, .deps.plan = plan, .descriptors.plan = plan, .sizes.plan = plan };
 	struct step *step;
 
-	tree_init(&planner.tree, plan);
-	survey(&planner.tree);
-	planner.tree.order = &planner.order;
+	vfs_init(&planner.vfs, plan);
+	vfs_find_symlinks(&planner.vfs);
+	planner.vfs.deps = &planner.deps;
 	list_for_each(step, &plan->steps) {
 		plan_step(&planner, step);
 		progress_show("planning", step->serial, plan->steps.length);
 	}
-	holds_finish(&planner.holds);
-	contents_finish(&planner.contents, &planner.tree);
-	tree_free(&planner.tree);
-	order_free(&planner.order);
+	descriptors_finish(&planner.descriptors);
+	sizes_finish(&planner.sizes, &planner.vfs);
+	vfs_free(&planner.vfs);
+	deps_free(&planner.deps);
 	free(plan->steps.items);
 	plan->steps = (struct list){};
 	malloc_trim(0);	/* so that forks are cheap */

@@ -4,18 +4,16 @@
 
 #include "cli/cli.h"
 #include "cmd/replay/confine.h"
-#include "cmd/replay/planner.h"
 #include "cmd/replay/replay.h"
-#include "cmd/replay/script.h"
-#include "cmd/replay/summary.h"
-#include "cmd/replay/supervise.h"
+#include "cmd/replay/scratch.h"
+#include "cmd/replay/state.h"
 #include "lib/progress.h"
 #include "lib/text.h"
 #include "profile/words.h"
 #include "record/run_reader.h"
 
 #define DEFAULT_MAX_TASKS	4096
-/* A node takes weeks over either. */
+/* A machine would need weeks for this many calls or bytes. */
 #define MAX_CALLS		1000000000000ULL
 #define MAX_BYTES		10000000000000000ULL
 #define MAX_DAYS		366
@@ -29,32 +27,32 @@ struct settings {
 static const char usage[] =
 	"Usage: ixstat replay [options] FILE --dir DIR\n"
 	"\n"
-	"Does the file calls of a run from 'ixstat run --record' again, without the\n"
-	"program or the module, to try another file system or kernel. It makes the files\n"
-	"that the run found, under DIR, and touches nothing outside.\n";
+	"Repeats the file calls that 'ixstat run --record' recorded, to try another file\n"
+	"system or kernel. It needs neither the program nor the module. It first makes\n"
+	"the run's input files under DIR, and touches nothing outside DIR.\n";
 
 static const char notes[] =
 	"Examples:\n"
-	"  ixstat replay job.ixs --dir /scratch/try --fast        how long, over there?\n"
+	"  ixstat replay job.ixs --dir /scratch/try --fast        time it on /scratch\n"
 	"  ixstat replay job.ixs --dir try --prepare              make the inputs, then\n"
 	"  ixstat run ixstat replay job.ixs --dir try --prepared  trace the rest\n"
 	"\n"
-	"Exit status: 0 if it got to the end, though results differed; 1 if it was\n"
+	"Exit status: 0 if it got to the end, even if results differed; 1 if it was\n"
 	"refused or stopped; 2 on bad usage.\n";
 
 #define IN(field)	offsetof(struct settings, field)
 
 static const struct cli_option options[] = {
-	{ "--dir", 'd', "DIR", cli_text, IN(directory), "where to do it: a new or empty directory" },
+	{ "--dir", 'd', "DIR", cli_text, IN(directory), "work in this new or empty directory" },
 	{ "--fast", 0, NULL, cli_flag, IN(fast), "leave out the time between calls" },
-	{ "--prepare", 0, NULL, cli_flag, IN(prepare), "only make the files that the run found" },
-	{ "--prepared", 0, NULL, cli_flag, IN(prepared), "replay where --prepare has made them" },
+	{ "--prepare", 0, NULL, cli_flag, IN(prepare), "only make the run's input files" },
+	{ "--prepared", 0, NULL, cli_flag, IN(prepared), "replay in a DIR that --prepare has set up" },
 	{ "--no-chroot", 0, NULL, cli_flag, IN(no_chroot),
-	  "keep paths inside DIR by rewriting them, as it does\n"
-	  "where user namespaces are not allowed" },
+	  "rewrite paths to keep them inside DIR; this is the\n"
+	  "default where user namespaces are not allowed" },
 	{ "--max-tasks", 0, "N", cli_positive, IN(max_tasks),
 	  "refuse a run with more threads at once (4096)" },
-	{ "--json", 0, NULL, cli_flag, IN(json), "the summary as one object" },
+	{ "--json", 0, NULL, cli_flag, IN(json), "print the summary as one JSON object" },
 	{}
 };
 
@@ -74,12 +72,8 @@ static void parse(struct settings *settings, int argc, char **argv)
 
 static void make_plan(struct plan *plan, struct run_reader *run, const struct settings *settings)
 {
-	struct script script;
-
 	plan_init(plan, !settings->no_chroot && confine_can_chroot());
-	script_init(&script, plan, settings->max_tasks);
-	run_reader_play(run, &script.sink, NULL);
-	script_free(&script);
+	plan_load(plan, run, settings->max_tasks);
 	if (!plan->steps.length)
 		errx(EXIT_FAILURE, "%s holds no thread to replay", quoted_path(settings->file));
 	if (run->status.lost_calls)
@@ -90,9 +84,9 @@ static void make_plan(struct plan *plan, struct run_reader *run, const struct se
 
 static void refuse_endless(const struct plan *plan, const struct settings *settings)
 {
-	if (plan->calls > MAX_CALLS || plan->bytes > MAX_BYTES)
+	if (plan->nr_calls > MAX_CALLS || plan->bytes > MAX_BYTES)
 		errx(EXIT_FAILURE, "the run has %s calls that move %sB, which is too much to replay",
-		     count_words(plan->calls).text, count_words(plan->bytes).text);
+		     count_words(plan->nr_calls).text, count_words(plan->bytes).text);
 	if (!settings->fast && !settings->prepare && plan->ended_ns - plan->began_ns > MAX_DAYS * NS_PER_DAY)
 		errx(EXIT_FAILURE, "the run took over %d days; add --fast", MAX_DAYS);
 }
@@ -115,11 +109,11 @@ int replay_main(int argc, char **argv)
 	scratch_check_room(&scratch, &plan, settings.prepared);
 	refuse_endless(&plan, &settings);
 	if (settings.prepared)
-		scratch_unseal(&scratch, &plan);
+		scratch_check_stamp(&scratch, &plan);
 	else
 		scratch_prepare(&scratch, &plan);
 	if (settings.prepare)
-		scratch_seal(&scratch, &plan);
+		scratch_stamp(&scratch, &plan);
 	summary_print(&plan, settings.prepare ? NULL : supervise(&plan, &scratch, settings.fast),
 		      settings.json);
 	plan_free(&plan);

@@ -12,31 +12,30 @@
 
 #include "cmd/replay/calls.h"
 #include "cmd/replay/scratch.h"
-#include "cmd/replay/spelling.h"
 #include "lib/intern.h"
 #include "lib/progress.h"
 #include "lib/text.h"
 #include "profile/words.h"
 
 #define ROOT		"root"
-#define SEAL		"prepared"
+#define STAMP		"prepared"
 #define LARGEST_FILE	(1ULL << 43)
 #define PIECE		(1 << 20)
 #define NEW_FILE	(O_WRONLY | O_CREAT | O_EXCL)
 #define DIRECTORY	(O_RDONLY | O_DIRECTORY | O_NOFOLLOW)
 
-/* Of what was free, a plan must leave the first part, and a replay the second. */
+/* A plan must leave a tenth of the free space, and a replay stops when a twentieth is left. */
 #define PLANNED_SPARE	10
 #define LAST_SPARE	20
 
-struct making {
+struct preparation {
 	const struct scratch *scratch;
 	uint64_t done, total, seed;
 	void *piece;
 };
 
-struct seal {
-	uint64_t plan, tree;
+struct stamp {
+	uint64_t plan, vfs;
 };
 
 static DIR *open_listing(int directory, const char *path)
@@ -70,7 +69,7 @@ void scratch_open(struct scratch *scratch, const char *path, bool prepared)
 		err(EXIT_FAILURE, "cannot open %s", scratch->path);
 	if (!prepared && next_entry(listing))
 		errx(EXIT_FAILURE, "%s is not empty%s", scratch->path,
-		     faccessat(scratch->fd, SEAL, F_OK, 0) ? "" : "; to replay there, add --prepared");
+		     faccessat(scratch->fd, STAMP, F_OK, 0) ? "" : "; to replay there, add --prepared");
 	closedir(listing);
 }
 
@@ -112,7 +111,7 @@ bool scratch_is_nearly_full(const struct scratch *scratch)
 	       (scratch->free_files != UINT64_MAX && files < scratch->free_files / LAST_SPARE);
 }
 
-/* Nobody else can then put anything in the replay's way. */
+/* It must be private, so that nobody else can put anything in the replay's way. */
 static void open_root(struct scratch *scratch)
 {
 	struct stat status;
@@ -124,45 +123,45 @@ static void open_root(struct scratch *scratch)
 		errx(EXIT_FAILURE, "'" ROOT "' in %s can be changed by another user", scratch->path);
 }
 
-static void advance(struct making *making, uint64_t bytes)
+static void advance(struct preparation *preparation, uint64_t bytes)
 {
-	making->done += bytes;
-	progress_show("preparing", making->done, making->total);
+	preparation->done += bytes;
+	progress_show("preparing", preparation->done, preparation->total);
 }
 
-static bool fill(struct making *making, int fd, const struct extent *extent)
+static bool fill(struct preparation *preparation, int fd, const struct extent *extent)
 {
 	for (uint64_t at = extent->start; at < extent->end;) {
 		size_t size = min_u64(extent->end - at, PIECE);
 		ssize_t written;
 
-		fill_with_noise(making->piece, whole_blocks(size), &making->seed);
-		written = pwrite(fd, making->piece, size, at);
+		fill_with_noise(preparation->piece, whole_blocks(size), &preparation->seed);
+		written = pwrite(fd, preparation->piece, size, at);
 		if (written <= 0)
 			return false;
 		at += written;
-		advance(making, written);
+		advance(preparation, written);
 	}
 	return true;
 }
 
-static bool make_file(struct making *making, const struct input *input)
+static bool make_file(struct preparation *preparation, const struct input *input)
 {
-	int fd = openat(making->scratch->root, input->path, NEW_FILE, S_IRUSR | S_IWUSR);
+	int fd = openat(preparation->scratch->root, input->path, NEW_FILE, S_IRUSR | S_IWUSR);
 	const struct extent *extent;
 	bool fine = fd >= 0;
 	uint64_t end = 0;
 
-	link_for_each(extent, input->extents) {
-		fine = fine && fill(making, fd, extent);
+	chain_for_each(extent, input->extents) {
+		fine = fine && fill(preparation, fd, extent);
 		end = extent->end;
 	}
 	return fine && (end == input->size || !ftruncate(fd, input->size)) && !close(fd);
 }
 
-static bool make_directory(struct making *making, const struct input *input)
+static bool make_directory(struct preparation *preparation, const struct input *input)
 {
-	int root = making->scratch->root, fd;
+	int root = preparation->scratch->root, fd;
 	char name[2 * FILLER_LENGTH];
 
 	if (strcmp(input->path, ".") != 0 && mkdirat(root, input->path, S_IRWXU))
@@ -172,40 +171,40 @@ static bool make_directory(struct making *making, const struct input *input)
 	fd = openat(root, input->path, DIRECTORY);
 	for (uint64_t i = 0; fd >= 0 && i < input->size; i++) {
 		/* The seed keeps them apart from those of a replay that was itself recorded. */
-		sprintf(name, "~%0*" PRIx64, FILLER_LENGTH - 1, (making->seed >> 24) + i);
+		sprintf(name, "~%0*" PRIx64, FILLER_LENGTH - 1, (preparation->seed >> 24) + i);
 		if (mknodat(fd, name, S_IFREG | S_IRUSR | S_IWUSR, 0))
 			return false;
-		advance(making, BLOCK);
+		advance(preparation, BLOCK);
 	}
 	return fd >= 0 && !close(fd);
 }
 
-/* Each is new, and so is each directory above it. No link is ever followed. */
-static bool make_input(struct making *making, const struct input *input)
+/* Each input is new, and so is each directory above it. No link is ever followed. */
+static bool make_input(struct preparation *preparation, const struct input *input)
 {
-	advance(making, BLOCK);
+	advance(preparation, BLOCK);
 	if (input->type == INPUT_LINK)
-		return !symlinkat(input->target, making->scratch->root, input->path);
-	return input->type == INPUT_FILE ? make_file(making, input) : make_directory(making, input);
+		return !symlinkat(input->target, preparation->scratch->root, input->path);
+	return (input->type == INPUT_FILE ? make_file : make_directory)(preparation, input);
 }
 
 void scratch_prepare(struct scratch *scratch, const struct plan *plan)
 {
-	struct making making = { scratch, .total = plan->input_bytes + plan->input_files * BLOCK,
-				 .seed = plan->began_ns << 24, .piece = must(malloc(PIECE)) };
+	struct preparation preparation = { scratch, .total = plan->input_bytes + plan->input_files * BLOCK,
+					   .seed = plan->began_ns << 24, .piece = must(malloc(PIECE)) };
 	const struct input *input;
 
 	if (mkdirat(scratch->fd, ROOT, S_IRWXU))
 		err(EXIT_FAILURE, "cannot make '" ROOT "' in %s", scratch->path);
 	open_root(scratch);
 	list_for_each(input, &plan->inputs)
-		if (!make_input(&making, input))
+		if (!make_input(&preparation, input))
 			err(EXIT_FAILURE, "cannot make %s under %s", quoted_path(input->path),
 			    scratch->path);
-	/* Or the replay would pay for writing them out. */
+	/* Otherwise the replay would pay for writing the inputs to the disk. */
 	if (syncfs(scratch->root))
 		err(EXIT_FAILURE, "cannot write to %s", scratch->path);
-	free(making.piece);
+	free(preparation.piece);
 	progress_clear();
 }
 
@@ -218,7 +217,7 @@ static uint64_t hash(uint64_t number, const char *text)
 
 static uint64_t hash_plan(const struct plan *plan)
 {
-	uint64_t sum = hash(plan->began_ns + plan->calls, plan->chroots ? "chroot" : "");
+	uint64_t sum = hash(plan->began_ns + plan->nr_calls, plan->chroots ? "chroot" : "");
 	const struct input *input;
 
 	list_for_each(input, &plan->inputs)
@@ -227,8 +226,8 @@ static uint64_t hash_plan(const struct plan *plan)
 }
 
 /*
- * A link that came later would lead out, unless there is a chroot. Then only the top is
- * listed, since a listing fills the caches that the user may just have emptied.
+ * Without a chroot, a link that was added later could lead outside. With one, only the top
+ * is listed, since a listing fills the caches that the user may just have emptied.
  */
 static uint64_t hash_tree(const struct scratch *scratch, const struct plan *plan)
 {
@@ -251,29 +250,29 @@ static uint64_t hash_tree(const struct scratch *scratch, const struct plan *plan
 	return sum;
 }
 
-void scratch_seal(const struct scratch *scratch, const struct plan *plan)
+void scratch_stamp(const struct scratch *scratch, const struct plan *plan)
 {
-	struct seal seal = { hash_plan(plan), hash_tree(scratch, plan) };
-	int fd = openat(scratch->fd, SEAL, NEW_FILE, S_IRUSR | S_IWUSR);
+	struct stamp stamp = { hash_plan(plan), hash_tree(scratch, plan) };
+	int fd = openat(scratch->fd, STAMP, NEW_FILE, S_IRUSR | S_IWUSR);
 
-	if (fd < 0 || write(fd, &seal, sizeof(seal)) != sizeof(seal) || close(fd))
-		err(EXIT_FAILURE, "cannot write '" SEAL "' in %s", scratch->path);
+	if (fd < 0 || write(fd, &stamp, sizeof(stamp)) != sizeof(stamp) || close(fd))
+		err(EXIT_FAILURE, "cannot write '" STAMP "' in %s", scratch->path);
 }
 
-void scratch_unseal(struct scratch *scratch, const struct plan *plan)
+void scratch_check_stamp(struct scratch *scratch, const struct plan *plan)
 {
-	int fd = openat(scratch->fd, SEAL, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-	struct seal seal;
+	int fd = openat(scratch->fd, STAMP, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+	struct stamp stamp;
 
-	if (fd < 0 || read(fd, &seal, sizeof(seal)) != sizeof(seal))
+	if (fd < 0 || read(fd, &stamp, sizeof(stamp)) != sizeof(stamp))
 		errx(EXIT_FAILURE, "%s has not been prepared, or has been replayed in", scratch->path);
 	close(fd);
-	if (seal.plan != hash_plan(plan))
+	if (stamp.plan != hash_plan(plan))
 		errx(EXIT_FAILURE, "%s was prepared for another recording, or %s chroot", scratch->path,
 		     plan->chroots ? "without" : "with");
 	open_root(scratch);
-	if (!seal.tree || seal.tree != hash_tree(scratch, plan))
+	if (!stamp.vfs || stamp.vfs != hash_tree(scratch, plan))
 		errx(EXIT_FAILURE, "%s has been changed since it was prepared", scratch->path);
-	if (unlinkat(scratch->fd, SEAL, 0))
-		err(EXIT_FAILURE, "cannot remove '" SEAL "' from %s", scratch->path);
+	if (unlinkat(scratch->fd, STAMP, 0))
+		err(EXIT_FAILURE, "cannot remove '" STAMP "' from %s", scratch->path);
 }

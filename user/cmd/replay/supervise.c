@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Starts the processes of a replay, and watches them and the disk until they end. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,21 +11,21 @@
 #include <unistd.h>
 
 #include "cmd/replay/confine.h"
-#include "cmd/replay/supervise.h"
-#include "cmd/replay/workers.h"
+#include "cmd/replay/scratch.h"
+#include "cmd/replay/state.h"
 #include "lib/clock.h"
 #include "lib/progress.h"
 
 #define WATCH_MS	100
 
-static struct board *board;
+static struct replay_state *state;
 
 static void on_interrupt(int signal UNUSED)
 {
-	board_stop(board, "interrupted", 0);
+	state_stop(state, "interrupted", 0);
 }
 
-/* Every worker inherits this. */
+/* Every process of the replay inherits these handlers. */
 static void catch_signals(void)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
@@ -51,7 +52,7 @@ static void set_soft_limit(int resource, uint64_t most)
 static _Noreturn void launch(const struct plan *plan, int root, bool fast, pid_t supervisor)
 {
 	if (!confine(root, plan->chroots)) {
-		board_stop(board, "cannot enter the directory", errno);
+		state_stop(state, "cannot enter the directory", errno);
 		_exit(EXIT_FAILURE);
 	}
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -59,19 +60,19 @@ static _Noreturn void launch(const struct plan *plan, int root, bool fast, pid_t
 		_exit(EXIT_FAILURE);
 	set_soft_limit(RLIMIT_NOFILE, UINT64_MAX);
 	set_soft_limit(RLIMIT_FSIZE, plan->largest_file + BLOCK);
-	workers_launch(plan, board, 0, fast);
+	runner_launch(plan, state, 0, fast);
 }
 
 static void show_progress(const struct plan *plan, uint64_t began_ns, bool fast)
 {
 	if (fast)
-		progress_show("replaying", __atomic_load_n(&board->calls_done, __ATOMIC_RELAXED),
-			      plan->calls);
+		progress_show("replaying", __atomic_load_n(&state->calls_done, __ATOMIC_RELAXED),
+			      plan->nr_calls);
 	else
 		progress_show("replaying", monotonic_ns() - began_ns, plan->ended_ns - plan->began_ns);
 }
 
-/* The plan counts on deletions that may fail, and others use the disk too. */
+/* The disk can still fill up, since a deletion may fail and other programs use it too. */
 static void watch(const struct plan *plan, const struct scratch *scratch, pid_t launcher, bool fast)
 {
 	struct pollfd exited = { (int)syscall(SYS_pidfd_open, launcher, 0), .events = POLLIN };
@@ -80,21 +81,21 @@ static void watch(const struct plan *plan, const struct scratch *scratch, pid_t 
 
 	while (poll(&exited, 1, WATCH_MS), !waitpid(launcher, &status, WNOHANG)) {
 		if (scratch_is_nearly_full(scratch))
-			board_stop(board, "the file system is nearly full", 0);
+			state_stop(state, "the file system is nearly full", 0);
 		show_progress(plan, began_ns, fast);
 	}
 	if (status)
-		board_stop(board, "one of its processes was killed", 0);
+		state_stop(state, "one of its processes was killed", 0);
 	progress_clear();
 }
 
-const struct board *supervise(const struct plan *plan, const struct scratch *scratch, bool fast)
+const struct replay_state *supervise(const struct plan *plan, const struct scratch *scratch, bool fast)
 {
 	pid_t supervisor = getpid(), launcher;
 
-	board = mmap(NULL, sizeof(*board) + plan->nr_workers * sizeof(struct lane),
+	state = mmap(NULL, sizeof(*state) + plan->nr_threads * sizeof(struct thread_progress),
 		     PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (board == MAP_FAILED)
+	if (state == MAP_FAILED)
 		err(EXIT_FAILURE, "cannot get memory");
 	catch_signals();
 	launcher = fork();
@@ -103,8 +104,8 @@ const struct board *supervise(const struct plan *plan, const struct scratch *scr
 	if (!launcher)
 		launch(plan, scratch->root, fast, supervisor);
 	watch(plan, scratch, launcher, fast);
-	errno = board->error;
-	if (board->problem)
-		(errno ? err : errx)(EXIT_FAILURE, "the replay stopped: %s", board->problem);
-	return board;
+	errno = state->error;
+	if (state->problem)
+		(errno ? err : errx)(EXIT_FAILURE, "the replay stopped: %s", state->problem);
+	return state;
 }

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cmd/replay/safe_paths.h"
+#include "lib/intern.h"
+
+const char *safe_path_real(struct vfs *vfs, const struct dentry *entry, bool originally)
+{
+	char buffer[PATH_MAX], *path = vfs_path(buffer, vfs->root, entry, originally);
+
+	return path ? intern(path) : NULL;
+}
+
+const char *safe_link_text(const struct plan *plan, const char *text)
+{
+	return plan->chroots ? text : "nowhere";
+}
+
+/* The length of the directory that the call began in. After a chdir, that is its goal. */
+static size_t start_of(const struct plan_call *call, const struct plan_name *name)
+{
+	if (name->kind != IXSTAT_NAME_PATH || name->size > strlen(name->text) ||
+	    call->variant == IXSTAT_VARIANT_CHDIR)
+		return 0;
+	return name->size;
+}
+
+static struct inode *base_of(struct vfs *vfs, const struct plan_call *call, const struct plan_name *name)
+{
+	size_t start = start_of(call, name);
+	struct inode *base;
+	struct walk walk;
+
+	base = start ? vfs_walk(vfs, &walk, name->text, start, WALK_FOLLOW | WALK_FOUND) : NULL;
+	inode_set_type(base, INODE_DIRECTORY);
+	return base && base->type == INODE_DIRECTORY ? base : NULL;
+}
+
+static const char *as_typed(const struct plan_call *call, const struct plan_name *name, bool has_base)
+{
+	const char *text = name->text + (has_base ? start_of(call, name) : 0);
+
+	return *text ? text : ".";
+}
+
+/* An entry's name is never "..", and what the walk did not reach loses its dots. */
+static const char *downwards(const struct inode *base, const struct walk *walk)
+{
+	char buffer[PATH_MAX], *path = vfs_path(buffer, base, walk->entry, false);
+	char whole[PATH_MAX];
+
+	if (!path || walk->error == ELOOP ||
+	    snprintf(whole, sizeof(whole), "%s%s%s", path, walk->error ? "/" : "",
+		     walk->error ? walk->rest : "") >= PATH_MAX)
+		return NULL;
+	for (char *at = whole + strlen(path); (at = strstr(at, "/..")); at++)
+		if (!at[3] || at[3] == '/')
+			memset(at + 1, '_', 2);
+	return intern(whole);
+}
+
+bool safe_path_first(struct vfs *vfs, struct plan_call *call, const struct walk *walk)
+{
+	struct inode *base = base_of(vfs, call, call->name);
+
+	call->base_path = base ? safe_path_real(vfs, base->entry, false) : NULL;
+	call->base = call->base_path ? base : NULL;
+	if (vfs->plan->chroots) {
+		call->path = as_typed(call, call->name, call->base);
+	} else {
+		call->path = call->base ? downwards(base, walk) : NULL;
+		call->base = call->path ? base : NULL;
+		call->path = call->path ?: downwards(vfs->root, walk);
+	}
+	return call->path && strlen(call->path) < PATH_MAX;
+}
+
+bool safe_path_second(struct vfs *vfs, struct plan_call *call, const struct walk *walk)
+{
+	bool shares_base = call->base && base_of(vfs, call, call->other) == call->base;
+
+	if (vfs->plan->chroots) {
+		call->path2 = as_typed(call, call->other, shares_base);
+	} else {
+		call->path2 = shares_base ? downwards(call->base, walk) : NULL;
+		shares_base = call->path2;
+		call->path2 = call->path2 ?: downwards(vfs->root, walk);
+	}
+	call->path2_from_root = !shares_base;
+	return call->path2 && strlen(call->path2) < PATH_MAX;
+}
