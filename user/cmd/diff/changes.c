@@ -4,9 +4,6 @@
 
 #include "cmd/diff/changes.h"
 
-#define BYTE_MEASURES	(BIT(MEASURE_READ_BYTES) | BIT(MEASURE_WRITE_BYTES))
-#define SMALL_MEASURES	(BIT(MEASURE_SMALL_READS) | BIT(MEASURE_SMALL_WRITES))
-
 /* A smaller rise is noise, whatever share it is. */
 static const uint64_t least_rise[] = {
 	[IXSTAT_UNIT_EVENTS] = 100,
@@ -14,7 +11,7 @@ static const uint64_t least_rise[] = {
 	[IXSTAT_UNIT_NS] = NS_PER_SECOND / 10,
 };
 
-/* A count that is short is still a lower bound. */
+/* A count that lost some calls is still a lower bound. */
 static bool surely_differ(uint64_t before, uint64_t after, const bool *is_short)
 {
 	return before != after && !is_short[before < after ? BEFORE : AFTER];
@@ -29,13 +26,15 @@ static double scale_of(const struct changes *changes, unsigned int counter)
 }
 
 static void add_counter(struct changes *changes, const struct gate *gate, unsigned int counter,
-			const char *key, enum ixstat_unit unit)
+			const struct column *column)
 {
+	enum ixstat_unit unit = column->unit;
 	struct counter_change *change = must(malloc(sizeof(*change)));
 	bool is_short[NR_SIDES];
 	double before, rise;
 
-	*change = (struct counter_change){ key, unit, .steady = STEADY_COUNTERS & BIT(counter) };
+	*change = (struct counter_change){ .key = column->key, .unit = unit };
+	change->steady = (column->scope & IXSTAT_ON_MOUNT) && unit != IXSTAT_UNIT_NS;
 	for_each_side(side) {
 		const struct digest *digest = changes->of[side];
 
@@ -47,7 +46,7 @@ static void add_counter(struct changes *changes, const struct gate *gate, unsign
 	change->share = rise ? rise / before : 0;
 	change->differs = surely_differ(change->of[BEFORE], change->of[AFTER], is_short);
 	change->notable = fabs(rise) >= (double)least_rise[unit] && fabs(change->share) >= 0.5;
-	change->trips = gate->set && ((gate->counters ?: STEADY_COUNTERS) & BIT(counter)) &&
+	change->trips = gate->set && (gate->counters ? gate->counters & BIT(counter) : change->steady) &&
 			!is_short[BEFORE] && rise >= (double)(gate->least ?: least_rise[unit]) &&
 			rise * 100 > gate->percent * before;
 	changes->tripped |= change->trips;
@@ -59,11 +58,10 @@ static void find_counters(struct changes *changes, const struct gate *gate)
 {
 	uint64_t measured = changes->of[BEFORE]->total.measured & changes->of[AFTER]->total.measured;
 
-	add_counter(changes, gate, ELAPSED, ELAPSED_KEY, IXSTAT_UNIT_NS);
+	add_counter(changes, gate, ELAPSED, &(struct column){ ELAPSED_KEY, .unit = IXSTAT_UNIT_NS });
 	for (const struct column *column = columns; column < columns + nr_columns; column++)
 		if (column->type == COLUMN_COUNTER && !column->derived && (measured & column->counters))
-			add_counter(changes, gate, __builtin_ctzll(column->counters), column->key,
-				    column->unit);
+			add_counter(changes, gate, __builtin_ctzll(column->counters), column);
 }
 
 static void add_row(struct list *found, const struct changes *changes, struct row_change change)
@@ -77,9 +75,9 @@ static void add_row(struct list *found, const struct changes *changes, struct ro
 		if (!surely_differ(before, after, is_short))
 			continue;
 		change.measures |= BIT(i);
-		if (BIT(i) & BYTE_MEASURES)
+		if (BIT(i) & changes->byte_measures)
 			change.bytes += distance;
-		else if (!(BIT(i) & SMALL_MEASURES))
+		else if (BIT(i) & changes->call_measures)
 			change.calls += distance;
 	}
 	if (change.measures)
@@ -127,6 +125,12 @@ void changes_find(struct changes *changes, const struct gate *gate)
 	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
 
 	changes->same_counts = true;
+	for (int i = 0; i < NR_FILE_MEASURES; i++) {
+		const struct column *column = column_find(measure_keys[i]);
+
+		changes->call_measures |= column->counters & FILE_CALLS ? BIT(i) : 0;
+		changes->byte_measures |= column->unit == IXSTAT_UNIT_BYTES ? BIT(i) : 0;
+	}
 	find_counters(changes, gate);
 	if (before->of_nodes)
 		find_rows(changes, CHANGED_JOBS, &before->jobs, &after->jobs);
@@ -139,7 +143,7 @@ void changes_find(struct changes *changes, const struct gate *gate)
 
 void changes_free(struct changes *changes)
 {
-	divergence_free(&changes->order.first);
+	divergence_free(&changes->comparison.first);
 	list_free(&changes->counters);
 	for (int i = 0; i < NR_CHANGED_TABLES; i++)
 		list_free(&changes->rows[i]);

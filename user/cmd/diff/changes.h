@@ -1,24 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What differs between two digests. A loss that could explain a difference rules it out. */
+/* What differs between two digests. A difference that lost data could explain is left out. */
 #ifndef IXSTAT_DIFF_CHANGES_H
 #define IXSTAT_DIFF_CHANGES_H
 
 #include "analysis/digest.h"
-#include "cmd/diff/order.h"
+#include "cmd/diff/divergence.h"
 
-/* Sets of counters have a bit for each, and this one. */
+/* A set of counters has a bit for each counter, and this bit for the elapsed time. */
 #define ELAPSED		IXSTAT_NR_COUNTERS
 #define ELAPSED_KEY	"elapsed_ns"
-
-/* Those that two runs of a deterministic program agree in. */
-#define STEADY_COUNTERS	(FILE_CALLS | BIT(IXSTAT_READ_BYTES) | BIT(IXSTAT_WRITE_BYTES) | \
-			 BIT(IXSTAT_SMALL_READS) | BIT(IXSTAT_SMALL_WRITES))
 
 struct gate {
 	bool set;
 	double percent;
-	uint64_t counters;	/* 0: the steady ones */
-	uint64_t least;		/* 0: as suits each unit */
+	uint64_t counters;	/* 0 means the steady ones */
+	uint64_t least;		/* 0 means each unit's default */
 };
 
 struct counter_change {
@@ -26,15 +22,16 @@ struct counter_change {
 	enum ixstat_unit unit;
 	uint64_t of[NR_SIDES];
 	double share;		/* of the rise or fall; infinite from 0 */
-	bool steady, differs, trips;
+	bool steady;		/* two runs of a deterministic program agree in it */
+	bool differs, trips;
 	bool notable;		/* by more than noise, and by a half or more */
 };
 
 struct row_change {
 	const char *name;
 	const struct digest_row *of[NR_SIDES];	/* one may be NULL */
-	uint32_t measures;	/* a bit for each that differs */
-	uint64_t calls, bytes;	/* by how many */
+	uint64_t measures;	/* a bit for each that differs */
+	uint64_t calls, bytes;	/* how far apart the sides are */
 };
 
 enum { CHANGED_FILES, CHANGED_JOBS, CHANGED_MOUNTS, NR_CHANGED_TABLES };
@@ -44,13 +41,14 @@ struct changes {
 	const char *names[NR_SIDES];	/* of the first recording of each */
 
 	/* Of runs: summed over the pairs of recordings, with the first that differs. */
-	struct order order;
+	struct comparison comparison;
 	bool exact;
-	const char *order_names[NR_SIDES];
+	const char *divergence_names[NR_SIDES];
 
 	struct list counters;
 	struct list rows[NR_CHANGED_TABLES];	/* the largest change first */
 	struct list only_in[NR_SIDES];		/* findings */
+	uint64_t call_measures, byte_measures;	/* a bit for each that counts calls, or bytes */
 	bool same_counts, tripped;
 };
 
@@ -59,7 +57,7 @@ static inline uint64_t row_value(const struct digest_row *row, enum measure meas
 	return row ? row->of[measure] : 0;
 }
 
-/* The digests and the order must be set. */
+/* The digests and the comparison must be set. */
 void changes_find(struct changes *changes, const struct gate *gate);
 void changes_free(struct changes *changes);
 

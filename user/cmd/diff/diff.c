@@ -44,12 +44,12 @@ static const char notes[] =
 	"Here --fail-on looks only at the findings that B has gained.\n"
 	"\n"
 	"Examples:\n"
-	"  ixstat diff good.ixs bad.ixs                    where do they part?\n"
+	"  ixstat diff good.ixs bad.ixs                    where do they differ?\n"
 	"  ixstat diff --fail-over 10% main.ixs new.ixs    a gate for a CI pipeline\n"
 	"  ixstat diff old/*.ixs -- new/*.ixs              two jobs, rank by rank\n"
 	"\n"
-	"Exit status: 0 fine, even if they differ; 1 failed, or a gate saw too little to\n"
-	"judge; 2 bad usage; 121 what --fail-over or --fail-on names.\n";
+	"Exit status: 0 fine, even if they differ; 1 failed, or a gate lacked the data to\n"
+	"judge; 2 bad usage; 121 if the gate of --fail-over or --fail-on failed.\n";
 
 static void take_percent(void *target, const char *option, const char *value)
 {
@@ -98,9 +98,9 @@ static void take_counters(void *target, const char *option, const char *list)
 static const struct cli_option diff_options[] = {
 	{ "--exact", 0, NULL, cli_flag, IN(exact), "compare the offsets, sizes and flags of calls too" },
 	{ "--top", 0, "N", cli_positive, IN(top), "list this many files, not 10" },
-	{ "--json", 0, NULL, cli_flag, IN(json), "one object, with every file that differs" },
+	{ "--json", 0, NULL, cli_flag, IN(json), "print one JSON object, with every file that differs" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
-	  "thresholds to go over the recorded ones" },
+	  "thresholds that override the recorded ones" },
 	{}
 };
 
@@ -125,7 +125,7 @@ static int find_separator(int argc, char **argv)
 	return index;
 }
 
-/* getopt would drop the "--" that parts the sides, so it sees only what comes before. */
+/* getopt would drop the "--" that separates the sides, so it sees only what comes before. */
 static void parse(struct settings *settings, int argc, char **argv)
 {
 	const struct cli_group groups[] = {
@@ -153,27 +153,27 @@ static size_t count_of(const struct settings *settings, enum side side)
 	return side == BEFORE ? settings->first_after : settings->inputs.count - settings->first_after;
 }
 
-struct candidate {
-	uint64_t place;		/* its rank, or where it stands on its side */
+struct keyed_input {
+	uint64_t key;			/* its rank, or where it stands on its side */
 	size_t index;
 };
 
-static int compare_candidates(const void *left, const void *right)
+static int compare_inputs(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct keyed_input *a = left, *b = right;
 
-	return compare_numbers(a->place, b->place) ?: compare_numbers(a->index, b->index);
+	return compare_numbers(a->key, b->key) ?: compare_numbers(a->index, b->index);
 }
 
 /* Hosts come first in the usual names of recordings, and two jobs seldom get the same ones. */
-static bool place_by_rank(struct candidate *all, const struct inputs *inputs)
+static bool key_by_rank(struct keyed_input *all, const struct inputs *inputs)
 {
 	for (size_t i = 0; i < inputs->count; i++) {
 		struct launch launch = inputs_peek(inputs, i, &(struct origin){}).launch;
 
 		if (!launch.weight)
 			return false;
-		all[i] = (struct candidate){ launch.rank, i };
+		all[i] = (struct keyed_input){ launch.rank, i };
 	}
 	return true;
 }
@@ -181,21 +181,21 @@ static bool place_by_rank(struct candidate *all, const struct inputs *inputs)
 static struct list find_pairs(const struct settings *settings)
 {
 	size_t count = settings->inputs.count, first_after = settings->first_after;
-	struct candidate *all = must(calloc(count, sizeof(*all)));
+	struct keyed_input *all = must(calloc(count, sizeof(*all)));
 	struct list pairs = {};
 
-	if (count == NR_SIDES || !place_by_rank(all, &settings->inputs))
+	if (count == NR_SIDES || !key_by_rank(all, &settings->inputs))
 		for (size_t i = 0; i < count; i++)
-			all[i] = (struct candidate){ i < first_after ? i : i - first_after, i };
-	qsort(all, first_after, sizeof(*all), compare_candidates);
-	qsort(all + first_after, count - first_after, sizeof(*all), compare_candidates);
+			all[i] = (struct keyed_input){ i < first_after ? i : i - first_after, i };
+	qsort(all, first_after, sizeof(*all), compare_inputs);
+	qsort(all + first_after, count - first_after, sizeof(*all), compare_inputs);
 	for (size_t a = 0, b = first_after; a < first_after || b < count;) {
-		int order = compare_numbers(a < first_after ? all[a].place : UINT64_MAX,
-					    b < count ? all[b].place : UINT64_MAX);
+		int sign = compare_numbers(a < first_after ? all[a].key : UINT64_MAX,
+					   b < count ? all[b].key : UINT64_MAX);
 		struct pair *pair = must(malloc(sizeof(*pair)));
 
-		pair->of[BEFORE] = order <= 0 ? all[a++].index : NO_PARTNER;
-		pair->of[AFTER] = order >= 0 ? all[b++].index : NO_PARTNER;
+		pair->of[BEFORE] = sign <= 0 ? all[a++].index : NO_PARTNER;
+		pair->of[AFTER] = sign >= 0 ? all[b++].index : NO_PARTNER;
 		list_add(&pairs, pair);
 	}
 	free(all);
@@ -207,23 +207,23 @@ static const char *take_input(struct settings *settings, enum side side, const s
 	return pair->of[side] == NO_PARTNER ? NULL : inputs_take(&settings->inputs, pair->of[side]);
 }
 
-static void add_order(struct changes *changes, struct order order, const char *const *names)
+static void add_comparison(struct changes *changes, struct comparison comparison, const char *const *names)
 {
-	struct order *sum = &changes->order;
+	struct comparison *sum = &changes->comparison;
 
-	if (order.differing && !sum->differing) {
-		sum->first = order.first;
-		memcpy(changes->order_names, names, sizeof(changes->order_names));
+	if (comparison.differing && !sum->differing) {
+		sum->first = comparison.first;
+		memcpy(changes->divergence_names, names, sizeof(changes->divergence_names));
 	} else {
-		divergence_free(&order.first);
+		divergence_free(&comparison.first);
 	}
-	sum->threads += order.threads;
-	sum->calls += order.calls;
-	sum->differing += order.differing;
-	sum->unsure += order.unsure;
+	sum->threads += comparison.threads;
+	sum->calls += comparison.calls;
+	sum->differing += comparison.differing;
+	sum->unsure += comparison.unsure;
 }
 
-/* It sees the paths of both runs before either is folded in. */
+/* Turns paths into patterns. It has the paths of both runs before either goes into a digest. */
 struct pairing {
 	struct renamer renamer;
 	struct paths paths;
@@ -238,20 +238,20 @@ static char *rename_to_pattern(const struct renamer *renamer, const char *path)
 static void add_runs(struct changes *changes, struct settings *settings, const struct pair *pair)
 {
 	struct pairing pairing = { .renamer = { rename_to_pattern } };
-	struct transcript transcripts[NR_SIDES];
+	struct call_log logs[NR_SIDES];
 	struct traced runs[NR_SIDES];
 	const char *names[NR_SIDES];
 
 	for_each_side(side) {
-		transcript_init(&transcripts[side], &pairing.paths, side, settings->exact);
+		call_log_init(&logs[side], &pairing.paths, side, settings->exact);
 		names[side] = take_input(settings, side, pair);
 		if (names[side])
-			or_exit(traced_read(&runs[side], names[side], NULL, &transcripts[side].filter));
-		transcripts[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
+			or_exit(traced_read(&runs[side], names[side], NULL, &logs[side].filter));
+		logs[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
 	}
-	add_order(changes, order_compare(transcripts), names);
+	add_comparison(changes, call_logs_compare(logs), names);
 	for_each_side(side) {
-		transcript_free(&transcripts[side]);
+		call_log_free(&logs[side]);
 		if (names[side]) {
 			digest_add_run(changes->of[side], &runs[side], &pairing.renamer);
 			traced_free(&runs[side]);
@@ -287,7 +287,7 @@ static void read_all(struct changes *changes, struct settings *settings)
 	progress_clear();
 }
 
-/* B may hide a finding that A lacks, and A one that B seems to have gained. */
+/* Lost data in B may hide a new finding, and lost data in A may make an old one look new. */
 static int judge_findings(const struct changes *changes, uint64_t codes)
 {
 	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
@@ -309,7 +309,7 @@ static int judge_findings(const struct changes *changes, uint64_t codes)
 	return status;
 }
 
-/* A gate that cannot see must not pass. */
+/* A gate must not pass if data that it needs is missing. */
 static int verdict(const struct changes *changes, const struct settings *settings)
 {
 	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];

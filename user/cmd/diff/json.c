@@ -25,64 +25,65 @@ static void put_side(struct jsonl *json, const struct changes *changes, enum sid
 	jsonl_close(json, '}');
 }
 
-static void put_deed(struct jsonl *json, const char *key, const struct deed *deed, bool with_argument)
+static void put_call(struct jsonl *json, const char *key, const struct call_details *call,
+		     bool with_argument)
 {
-	if (!deed->present) {
+	if (!call->present) {
 		jsonl_null(json, key);
 		return;
 	}
 	jsonl_open(json, key, '{');
-	jsonl_text(json, "op", op_words[deed->op]);
-	jsonl_text(json, "path", deed->name);
-	jsonl_text(json, "other", deed->other);
-	jsonl_text(json, "error", deed->result < 0 ? error_words(deed->result).text : NULL);
+	jsonl_text(json, "op", op_words[call->op]);
+	jsonl_text(json, "path", call->name);
+	jsonl_text(json, "other", call->other);
+	jsonl_text(json, "error", call->result < 0 ? error_words(call->result).text : NULL);
 	if (with_argument)
-		jsonl_number(json, "argument", deed->argument);
-	if (deed->result > 0)
-		jsonl_signed(json, "result", deed->result);
+		jsonl_number(json, "argument", call->argument);
+	if (call->result > 0)
+		jsonl_signed(json, "result", call->result);
 	jsonl_close(json, '}');
 }
 
 static void put_divergence(struct jsonl *json, const struct changes *changes)
 {
-	const struct divergence *first = &changes->order.first;
+	const struct divergence *first = &changes->comparison.first;
 
 	jsonl_open(json, "first", '{');
 	jsonl_text(json, "place", first->place);
 	jsonl_number(json, "agreed", first->agreed);
 	jsonl_bool(json, "raced", first->raced);
-	put_deed(json, "last", &first->last, changes->exact);
+	put_call(json, "last", &first->last, changes->exact);
 	for_each_side(side) {
 		if (!first->of[side].exists) {
 			jsonl_null(json, side_keys[side]);
 			continue;
 		}
 		jsonl_open(json, side_keys[side], '{');
-		jsonl_text(json, "file", changes->order_names[side]);
+		jsonl_text(json, "file", changes->divergence_names[side]);
 		jsonl_number(json, "pid", first->of[side].pid);
 		jsonl_number(json, "tid", first->of[side].tid);
 		jsonl_text(json, "comm", first->of[side].comm);
 		jsonl_number(json, "time_ns", first->of[side].ns);
-		put_deed(json, "call", &first->of[side].deed, changes->exact || first->raced);
+		put_call(json, "call", &first->of[side].call, changes->exact || first->raced);
 		jsonl_close(json, '}');
 	}
 	jsonl_close(json, '}');
 }
 
-static void put_order(struct jsonl *json, const struct changes *changes)
+static void put_comparison(struct jsonl *json, const struct changes *changes)
 {
-	const struct order *order = &changes->order;
+	const struct comparison *comparison = &changes->comparison;
 
 	if (changes->of[BEFORE]->of_nodes) {
 		jsonl_null(json, "order");
 		return;
 	}
 	jsonl_open(json, "order", '{');
-	jsonl_number(json, "threads", order->threads);
-	jsonl_number(json, "agreed", order->calls);
-	jsonl_number(json, "differing", order->differing);
-	jsonl_number(json, "unsure", order->unsure);
-	if (order->differing)
+	jsonl_number(json, "threads", comparison->threads);
+	jsonl_number(json, "agreed", comparison->calls);
+	jsonl_number(json, "differing", comparison->differing);
+	jsonl_number(json, "unsure", comparison->unsure);
+	if (comparison->differing)
 		put_divergence(json, changes);
 	else
 		jsonl_null(json, "first");
@@ -138,8 +139,8 @@ void changes_print_json(FILE *file, const struct changes *changes)
 	jsonl_open(&json, NULL, '{');
 	for_each_side(side)
 		put_side(&json, changes, side);
-	jsonl_bool(&json, "same", changes->same_counts && !changes->order.differing);
-	put_order(&json, changes);
+	jsonl_bool(&json, "same", changes->same_counts && !changes->comparison.differing);
+	put_comparison(&json, changes);
 	put_counters(&json, changes);
 	findings_put(&json, "gained", &changes->only_in[AFTER]);
 	findings_put(&json, "lost", &changes->only_in[BEFORE]);

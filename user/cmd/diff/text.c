@@ -39,36 +39,36 @@ static void print_side(FILE *file, const struct changes *changes, enum side side
 	}
 }
 
-static void print_deed(FILE *file, const struct deed *deed, bool with_argument)
+static void print_call(FILE *file, const struct call_details *call, bool with_argument)
 {
-	fprintf(file, "%s ", op_words[deed->op]);
-	print_path(file, deed->name ?: NO_NAME, MAX_PATH_WIDTH);
-	if (deed->other && strcmp(deed->other, deed->name ?: "") != 0) {
+	fprintf(file, "%s ", op_words[call->op]);
+	print_path(file, call->name ?: NO_NAME, MAX_PATH_WIDTH);
+	if (call->other && strcmp(call->other, call->name ?: "") != 0) {
 		fputs(" -> ", file);
-		print_path(file, deed->other, MAX_PATH_WIDTH);
+		print_path(file, call->other, MAX_PATH_WIDTH);
 	}
-	if (deed->op == IXSTAT_OP_OPEN)
-		print_open_flags(file, deed->argument);
-	else if (with_argument && (deed->argument || deed->result > 0 || deed->op == IXSTAT_OP_WRITE))
-		fprintf(file, " at %ju", (uintmax_t)deed->argument);
-	if (deed->result < 0)
-		fprintf(file, " = %s", error_words(deed->result).text);
-	else if (deed->result)
-		fprintf(file, " = %jd", (intmax_t)deed->result);
+	if (call->op == IXSTAT_OP_OPEN)
+		print_open_flags(file, call->argument);
+	else if (with_argument && (call->argument || call->result > 0 || call->op == IXSTAT_OP_WRITE))
+		fprintf(file, " at %ju", (uintmax_t)call->argument);
+	if (call->result < 0)
+		fprintf(file, " = %s", error_words(call->result).text);
+	else if (call->result)
+		fprintf(file, " = %jd", (intmax_t)call->result);
 	putc('\n', file);
 }
 
-static void print_culprit(FILE *file, const struct changes *changes, enum side side)
+static void print_thread(FILE *file, const struct changes *changes, enum side side)
 {
-	const struct divergence *first = &changes->order.first;
+	const struct divergence *first = &changes->comparison.first;
 
 	fprintf(file, "  in %c:  ", letter(side));
 	if (!first->of[side].exists) {
 		fputs("there is no such thread\n", file);
 		return;
 	}
-	if (first->of[side].deed.present)
-		print_deed(file, &first->of[side].deed, changes->exact || first->raced);
+	if (first->of[side].call.present)
+		print_call(file, &first->of[side].call, changes->exact || first->raced);
 	else
 		fputs("it exits\n", file);
 	fputs("         by ", file);
@@ -77,38 +77,38 @@ static void print_culprit(FILE *file, const struct changes *changes, enum side s
 	if (first->of[side].tid != first->of[side].pid)
 		fprintf(file, ", thread %u", first->of[side].tid);
 	fprintf(file, "), %.6f s into ", (double)first->of[side].ns / NS_PER_SECOND);
-	print_path(file, changes->of[side]->recordings > 1 ? changes->order_names[side] : "the run",
+	print_path(file, changes->of[side]->recordings > 1 ? changes->divergence_names[side] : "the run",
 		   MAX_PATH_WIDTH);
 	putc('\n', file);
 }
 
-static void print_order(FILE *file, const struct changes *changes)
+static void print_comparison(FILE *file, const struct changes *changes)
 {
-	const struct order *order = &changes->order;
+	const struct comparison *comparison = &changes->comparison;
 
-	if (order->differing) {
+	if (comparison->differing) {
 		fprintf(file, "\nFile calls differ in %s of %s. The first to differ is at place ",
-			count_words(order->differing).text,
-			plural_words(order->threads, "thread", "threads").text);
-		print_name(file, order->first.place, WIDTH);
+			count_words(comparison->differing).text,
+			plural_words(comparison->threads, "thread", "threads").text);
+		print_name(file, comparison->first.place, WIDTH);
 		fprintf(file, "\nin the process tree, in its call number %ju:\n",
-			(uintmax_t)order->first.agreed + 1);
-		if (order->first.last.present) {
+			(uintmax_t)comparison->first.agreed + 1);
+		if (comparison->first.last.present) {
 			fputs("  after: ", file);
-			print_deed(file, &order->first.last, changes->exact);
+			print_call(file, &comparison->first.last, changes->exact);
 		}
 		for_each_side(side)
-			print_culprit(file, changes, side);
-		if (order->first.raced)
+			print_thread(file, changes, side);
+		if (comparison->first.raced)
 			fputs("Several threads write to that file, and they came in another order.\n", file);
 	} else {
 		fprintf(file, "\nFile calls agree in kind and order: %s in %s.\n",
-			plural_words(order->calls, "call", "calls").text,
-			plural_words(order->threads, "thread", "threads").text);
+			plural_words(comparison->calls, "call", "calls").text,
+			plural_words(comparison->threads, "thread", "threads").text);
 	}
-	if (order->unsure)
+	if (comparison->unsure)
 		fprintf(file, "%s could be compared only in part, since a trace lacks the rest.\n",
-			plural_words(order->unsure, "thread", "threads").text);
+			plural_words(comparison->unsure, "thread", "threads").text);
 }
 
 static struct words value_words(uint64_t value, enum ixstat_unit unit)
@@ -236,9 +236,9 @@ void changes_print_text(FILE *file, const struct changes *changes, const struct 
 	for_each_side(side)
 		print_side(file, changes, side);
 	if (!changes->of[BEFORE]->of_nodes)
-		print_order(file, changes);
+		print_comparison(file, changes);
 	if (changes->same_counts)
-		fputs(changes->order.differing ? "Every count of file calls and bytes is the same.\n" :
+		fputs(changes->comparison.differing ? "Every count of file calls and bytes is the same.\n" :
 						 "No difference in file counts.\n", file);
 	print_findings(file, changes);
 	print_counters(file, changes, gate, true);

@@ -119,8 +119,9 @@ static int likelihood(const struct descriptor *desc, const struct step *then, co
 static struct descriptor *likeliest(struct descriptors *fds, const struct plan_process *process,
 				    const struct step *then, const struct plan_call *call)
 {
-	struct descriptor **slot = map_find(&fds->by_file, ((struct file_key){ process, call->name->file }));
-	struct descriptor *desc = slot ? *slot : NULL, *best = NULL;
+	struct file_key key = { process, call->name->file };
+	struct descriptor **slot = map_find(&fds->by_file, key), *desc = slot ? *slot : NULL;
+	struct descriptor *best = NULL;
 	int most = 0;
 
 	for (int i = 0; desc && i < MAX_SEARCHED; i++, desc = desc->older) {
@@ -169,8 +170,9 @@ static struct descriptor *inherit(struct descriptors *fds, struct step *step, co
 
 struct handle *descriptors_use(struct descriptors *fds, struct step *step, struct plan_call *call)
 {
-	struct descriptor *desc = likeliest(fds, step->thread->process, step, call) ?: inherit(fds, step, call);
+	struct descriptor *desc = likeliest(fds, step->thread->process, step, call);
 
+	desc = desc ?: inherit(fds, step, call);
 	if (!desc)
 		return NULL;
 	need(fds, desc, step);

@@ -31,7 +31,7 @@ static void put_row(struct jsonl *json, const struct digest_row *row)
 		jsonl_number(json, NULL, row->of[i]);
 }
 
-/* A row is a name, a detail and the measures, less any zeros at their end. */
+/* A row is a name, a detail and the measures, without any zeros at their end. */
 static void put_table(struct jsonl *json, const char *key, const struct table *table)
 {
 	const struct digest_row *row;
@@ -173,6 +173,11 @@ static void put_heading(struct jsonl *json, const struct digest *digest)
 	jsonl_open(json, "measures", '[');
 	for (int i = 0; i < NR_MEASURES; i++)
 		jsonl_text(json, NULL, measure_keys[i]);
+	jsonl_close(json, ']');
+	jsonl_open(json, "file_calls", '[');
+	for (int i = 0; i < NR_FILE_MEASURES; i++)
+		if (column_find(measure_keys[i])->counters & FILE_CALLS)
+			jsonl_text(json, NULL, measure_keys[i]);
 	jsonl_close(json, ']');
 }
 

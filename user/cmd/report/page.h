@@ -5,7 +5,7 @@
 
 #include "analysis/digest.h"
 
-/* The files of those names. Only page.c can link to them. */
+/* The contents of page.html, page.css and page.js. Only page.c can link to them. */
 extern const char page_html[], page_css[], page_js[];
 
 void page_write(FILE *file, const struct digest *digest);

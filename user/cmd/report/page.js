@@ -6,11 +6,11 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const total = Object.fromEntries(data.counters.map(([key, , value]) => [key, value]));
 const FIRST_ROWS = 15, MORE_ROWS = 100, OPEN_ROWS = 30, MOST_STEPS = 160;
 const NAME = 0, DETAIL = 1, FIRST_MEASURE = 2;
-const CALLS = ["reads", "writes", "opens", "stats", "misses", "seeks", "syncs", "readdirs", "changes", "mmaps"];
+const CALLS = data.file_calls;
 
 // Words and numbers.
 
-// What cannot be seen, such as a change of direction, could disguise its neighbours.
+// Escapes invisible characters, such as a change of direction, which could disguise a name.
 function visible(text) {
 	return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, character =>
 		Array.from(new TextEncoder().encode(character),
@@ -44,7 +44,7 @@ function percent(share) {
 	return (100 * share).toFixed(margin > 0 && (margin < 0.01 || share < 0.0995) ? 1 : 0) + "%";
 }
 
-// As the recorded node's clock had it.
+// In the time zone of the recorded node.
 function date(ms) {
 	return (new Date(ms + 1000 * data.utc_offset).toJSON() ?? "").slice(0, 19).replace("T", " ");
 }
@@ -293,7 +293,7 @@ function jobsCard() {
 	const rest = reads.map((_, i) => Math.max(reads[i] + writes[i] + metadata[i] + misses[i] -
 						  sum(jobs.map(job => job.calls[i])), 0));
 
-	// The buckets are rounded, so that some rest is always left.
+	// The buckets are rounded, so the rest is drawn only if there really are other jobs.
 	return jobs.length > 1 && timelineCard({ title: "File calls a second, by job", format: brief },
 		...jobs.map((job, i) => [job.calls, job.name, `job${i}`]),
 		[data.jobs.rows.length > jobs.length ? rest : [], "other jobs", "computing"]);
@@ -352,17 +352,20 @@ function measure(key) {
 }
 
 const callKinds = CALLS.map(measure);
-const COLUMNS = Object.entries({
+// These come first. The other measures follow in the order of the counter table.
+const LEADING = {
 	call_ns: data.of_nodes ? "File time (est.)" : "File time", calls: "File calls",
 	cpu_ns: "CPU time", lat_ns: "CPU wait",
 	reads: "Reads", small_reads: "Small reads", read_bytes: "Read",
 	writes: "Writes", small_writes: "Small writes", write_bytes: "Written",
-	opens: "Opens", stats: "Stats", misses: "Misses", seeks: "Seeks", syncs: "Syncs",
-	readdirs: "Lists", changes: "Changes", mmaps: "Maps",
-}).map(([key, label]) => ({ key, label,
+};
+const LABELS = { ...LEADING, readdirs: "Lists", mmaps: "Maps" };
+const labelOf = key => LABELS[key] ?? key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
+const KEYS = [...new Set([...Object.keys(LEADING), ...data.measures])].filter(key => key !== "inferred");
+const COLUMNS = KEYS.map(key => ({ key, label: labelOf(key),
 	of: key === "calls" ? row => callKinds.reduce((calls, of) => calls + of(row), 0) : measure(key) }));
 
-// Those that hold something. The first gets a bar behind each value.
+// Returns the columns that have a value in some row. The first gets a bar behind each value.
 function columnsFor(rows, columns) {
 	const used = columns.filter(column => rows.some(column.of));
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <string.h>
 
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
 #include "cli/cli.h"
 #include "cmd/report/perfetto.h"
+#include "lib/map.h"
 #include "lib/text.h"
 #include "output/jsonl.h"
 #include "profile/words.h"
@@ -13,6 +13,13 @@
 
 /* Hosts share pids, so recordings after the first get ids from above Linux's highest. */
 #define FIRST_SPARE_ID	(1 << 22)
+
+/* The row that Perfetto draws for a thread or a process. */
+struct track {
+	uint32_t id;
+	struct track *process;
+	bool named;
+};
 
 struct exporter {
 	struct jsonl json;
@@ -22,16 +29,8 @@ struct exporter {
 
 	struct trace_sink sink;
 	struct run_reader run;
-	void *processes;	/* of struct track */
+	MAP(uint32_t, struct track) processes;	/* by their real pids */
 	bool labels_hosts;
-};
-
-/* A thread's or a process's. */
-struct track {
-	uint32_t real_id;	/* first, for compare_leading_ids() */
-	uint32_t id;
-	struct track *process;
-	bool named;
 };
 
 static void put_microseconds(struct jsonl *json, const char *key, uint64_t ns)
@@ -74,7 +73,7 @@ static void put_name(struct exporter *exporter, const char *of_what, const struc
 	close_event(exporter);
 }
 
-/* Up to its arguments. What has no length would be invisible as a slice. */
+/* Writes an event up to its arguments. One of no length is an instant, so that it stays visible. */
 static void open_slice(struct exporter *exporter, const struct trace_thread *thread,
 		       const char *category, const char *name, uint64_t began_ns, uint64_t ended_ns)
 {
@@ -117,32 +116,26 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	close_event(exporter);
 }
 
-static struct track *new_track(struct exporter *exporter, uint32_t real_id)
+static uint32_t track_id(struct exporter *exporter, uint32_t real_id)
 {
-	struct track *track = must(calloc(1, sizeof(*track)));
-
-	track->real_id = real_id;
-	track->id = exporter->renumbers || !real_id ? ++exporter->last_id : real_id;
-	track->process = track;
-	return track;
+	return exporter->renumbers || !real_id ? ++exporter->last_id : real_id;
 }
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 {
 	struct exporter *exporter = container_of(sink, struct exporter, sink);
-	struct track *track = new_track(exporter, thread->tid);
-	struct track **process = tfind(&thread->pid, &exporter->processes, compare_leading_ids);
+	struct track *process = map_at(&exporter->processes, thread->pid);
+	struct track *track = must(malloc(sizeof(*track)));
 
-	if (!process)
-		process = must(tsearch(new_track(exporter, thread->pid), &exporter->processes,
-				       compare_leading_ids));
-	track->process = *process;
+	*track = (struct track){ track_id(exporter, thread->tid), .process = process };
+	if (!process->id)
+		process->id = track_id(exporter, thread->pid);
 	if (thread->tid && thread->tid == thread->pid)
 		track->id = track->process->id;
 	thread->memo = track;
 }
 
-/* Only now has it the name that its exec gave it. */
+/* The name is written at the end, since an exec may have changed it. */
 static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 {
 	struct exporter *exporter = container_of(sink, struct exporter, sink);
@@ -171,8 +164,7 @@ static void export_run(struct exporter *exporter, const char *path)
 		warnx("%s lacks %s, lost to a full buffer", quoted_path(path),
 		      plural_words(status->lost_calls, "call", "calls").text);
 	run_reader_close(&exporter->run);
-	tdestroy(exporter->processes, free);
-	exporter->processes = NULL;
+	map_free(&exporter->processes);
 }
 
 /* A counter holds its value from its time on, so that is the start of the interval. */
@@ -196,24 +188,23 @@ static void put_counters(struct exporter *exporter, const struct track *track, u
 static void export_node(struct exporter *exporter, const struct origin *origin)
 {
 	struct source source = { .module.kinds = BIT(IXSTAT_KIND_CGROUP) };
-	struct track *track = new_track(exporter, 0);
+	struct track track = { track_id(exporter, 0), .process = &track };
 	uint64_t amounts[NR_SERIES], wall_ns;
 
 	or_exit(source_open(&source, origin));
-	put_name(exporter, "process_name", track, source.moment.host);
+	put_name(exporter, "process_name", &track, source.moment.host);
 	wall_ns = source.playback->player.time_ns;
 	while (!ferror(exporter->json.file) && source_next(&source, 1)) {
 		if (source.absent)
 			continue;
 		node_amounts(&source.ledger, amounts);
-		put_counters(exporter, track, wall_ns, amounts, source_interval_ns(&source));
+		put_counters(exporter, &track, wall_ns, amounts, source_interval_ns(&source));
 		wall_ns = source.playback->player.time_ns;
 	}
 	or_exit(!source_failed(&source));
-	put_counters(exporter, track, wall_ns, memset(amounts, 0, sizeof(amounts)), 0);
+	put_counters(exporter, &track, wall_ns, memset(amounts, 0, sizeof(amounts)), 0);
 	ledger_free(&source.ledger);
 	source_close(&source);
-	free(track);
 }
 
 /* Times count from the earliest start: since 1970, a double would lose the nanoseconds. */

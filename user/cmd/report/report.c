@@ -59,7 +59,7 @@ static const struct cli_option report_options[] = {
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
 	  "sum files past this many as (other); default 200000" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
-	  "thresholds to go over the recorded ones" },
+	  "thresholds that override the recorded ones" },
 	{}
 };
 
@@ -117,7 +117,7 @@ static bool check_output(const struct settings *settings)
 	return !lstat(path, &status) && S_ISLNK(status.st_mode);
 }
 
-/* Half a page is worse than none. */
+/* The output, while it is incomplete. It is removed if the command fails or is killed. */
 static const char *volatile unfinished;
 
 static void remove_unfinished(void)
@@ -133,7 +133,7 @@ static void die_of(int number)
 	raise(number);
 }
 
-/* It is as private as a recording. */
+/* The output is as private as a recording. */
 static FILE *open_output(const struct settings *settings)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };

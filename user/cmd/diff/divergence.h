@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Where the file calls of two runs first differ, thread by thread. */
-#ifndef IXSTAT_DIFF_ORDER_H
-#define IXSTAT_DIFF_ORDER_H
+#ifndef IXSTAT_DIFF_DIVERGENCE_H
+#define IXSTAT_DIFF_DIVERGENCE_H
 
-#include "cmd/diff/transcript.h"
+#include "cmd/diff/call_log.h"
 
-/* One call, in a form that outlives its transcript. Its texts are hostile, and may be NULL. */
-struct deed {
+/* One call, in a form that outlives its log. Its texts are hostile, and may be NULL. */
+struct call_details {
 	bool present;
 	enum ixstat_op op;
 	char *name, *other;
@@ -17,25 +17,25 @@ struct deed {
 struct divergence {
 	char *place;		/* "1.2.t1": the first thread of the second child of the first root */
 	uint64_t agreed;	/* calls, in that thread */
-	struct deed last;	/* of those */
+	struct call_details last;	/* the last call that agreed */
 	bool raced;		/* both write to one file, but its writers came in another order */
 	struct {
 		bool exists;
 		uint32_t pid, tid;
 		char comm[COMM_SIZE];
 		uint64_t ns;	/* since the run began */
-		struct deed deed;
+		struct call_details call;
 	} of[NR_SIDES];
 };
 
-struct order {
-	uint64_t threads, calls;	/* places in the trees, and calls that agreed */
-	uint64_t differing, unsure;	/* threads; the latter agreed for as long as both were seen */
+struct comparison {
+	uint64_t threads, calls;	/* pairs of threads, and calls that agreed */
+	uint64_t differing, unsure;	/* threads; the unsure agreed until a trace lost them */
 	struct divergence first;	/* if any differ */
 };
 
-/* The transcripts share their paths, which this finishes. */
-struct order order_compare(const struct transcript *transcripts);
+/* Takes a log for each side. They share their paths, on which this calls paths_finish(). */
+struct comparison call_logs_compare(const struct call_log *logs);
 void divergence_free(struct divergence *divergence);
 
 #endif
