@@ -279,7 +279,7 @@ static void put_sleeper(struct ledger *ledger, uint64_t lck_ns, uint32_t waiting
 
 	row.counts.measured |= WAIT_COUNTERS;
 	row.counts.of[IXSTAT_LCK_NS] = lck_ns;
-	row.label.waiting[WAIT_LCK] = waiting;
+	row.label.waiting[WAIT_LCK_NS] = waiting;
 	put_row(ledger, row);
 }
 

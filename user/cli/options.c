@@ -257,7 +257,7 @@ static void choose_columns(struct options *options, const struct pending *pendin
 	const char *names;
 
 	list_for_each(names, &pending->column_lists)
-		view_choose(view, names, &options->columns);
+		or_exit(view_choose(view, names, &options->columns));
 	if (!options->columns.length && options->format->for_programs)
 		view_choose_all(view, &options->columns);
 	if (!options->columns.length)
@@ -272,7 +272,7 @@ static void choose_sort(struct options *options, const struct pending *pending)
 
 	if (!name)
 		return;
-	view_choose(selection->view, name, &sort);
+	or_exit(view_choose(selection->view, name, &sort));
 	selection->sort = sort.items[0];
 	if (sort.length > 1 || selection->sort->type == COLUMN_SIZES)
 		usage_error("--sort takes one column, and not a histogram");

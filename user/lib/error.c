@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "lib/error.h"
+#include "lib/text.h"
 #include "lib/util.h"
 
 static char *message;
@@ -11,12 +11,10 @@ static int status = EXIT_FAILURE;
 __attribute__((format(printf, 2, 0)))
 static void note(int new_status, const char *format, va_list arguments)
 {
-	char *text = NULL;
+	char *text = format_text(format, arguments);
 
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
 	free(message);
-	message = must(text);
+	message = text;
 	status = new_status;
 }
 

@@ -7,8 +7,8 @@
  *
  *	map_at(&by_pid, 812)->exited = true;
  *
- * A key of type const char * is a text, which the map copies. Any other key is compared
- * by its bytes, so a struct must have no padding.
+ * A key of type const char * is a text, and one of type struct map_bytes has any length. The
+ * map copies both. Any other key is compared by its bytes, so a struct must have no padding.
  */
 #ifndef IXSTAT_MAP_H
 #define IXSTAT_MAP_H
@@ -19,6 +19,11 @@
 
 struct map {
 	struct map_entry *entries;
+};
+
+struct map_bytes {
+	const void *data;
+	size_t size;
 };
 
 /* The two pointers are never used. They only carry the types. */
@@ -42,7 +47,7 @@ struct map {
 
 #define map_free(map)		map_free_entries(&(map)->base)
 
-/* The key of a value that is in the map. */
+/* The key of a value that is in the map. Not for struct map_bytes. */
 #define map_key(map, item)								\
 	_Generic(*(map)->key,								\
 		 const char * : (const char *)map_key_bytes(MAP_VALUE(map, item)),	\
@@ -63,11 +68,12 @@ unsigned int map_hash(uint64_t seed, const void *key, size_t size);
 #define MAP_CALL(function, map, wanted) ({						\
 	typeof(*(map)->key) key_ = (wanted);						\
 	const char *text_ = _Generic(key_, const char * : key_, default : "");		\
+	struct map_bytes bytes_ = _Generic(key_, struct map_bytes : key_,		\
+		const char * : (struct map_bytes){ text_, strlen(text_) + 1 },		\
+		default : (struct map_bytes){ &key_, sizeof(key_) });			\
 											\
-	(typeof((map)->value))function(&(map)->base,					\
-		_Generic(key_, const char * : text_, default : &key_),			\
-		_Generic(key_, const char * : strlen(text_) + 1, default : sizeof(key_)), \
-		sizeof(*(map)->value));							\
+	(typeof((map)->value))function(&(map)->base, bytes_.data, bytes_.size,		\
+				       sizeof(*(map)->value));				\
 })
 
 void *map_find_bytes(const struct map *map, const void *key, size_t key_size, size_t value_size);

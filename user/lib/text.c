@@ -2,15 +2,11 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 
 #include "lib/text.h"
 #include "lib/util.h"
-#include "model/row.h"
 
 static bool terminal_is_utf8;
 
@@ -129,24 +125,31 @@ const char *quoted_path(const char *path)
 {
 	enum { MAX_WIDTH = 200 };
 	static char buffer[ESCAPED_SIZE(MAX_WIDTH + 1)];
-	int error = errno;	/* for err() */
+	int error = errno;	/* the message may go on with %m */
 
 	escape_tail(buffer, path, MAX_WIDTH);
 	errno = error;
 	return buffer;
 }
 
+char *format_text(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 void say(char **text, const char *format, ...)
 {
-	char *more, *before = *text;
+	size_t length = *text ? strlen(*text) : 0;
 	va_list arguments;
+	char *more;
 
 	va_start(arguments, format);
-	if (vasprintf(&more, format, arguments) < 0 ||
-	    asprintf(text, "%s%s", before ?: "", more) < 0)
-		errx(EXIT_FAILURE, "out of memory");
+	more = format_text(format, arguments);
 	va_end(arguments);
-	free(before);
+	*text = must(realloc(*text, length + strlen(more) + 1));
+	strcpy(*text + length, more);
 	free(more);
 }
 
@@ -235,23 +238,6 @@ size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns)
 		return percent < 0.05 ? (size_t)sprintf(out, "<.1") : format_tenths(out, percent);
 	percent += 0.5;
 	return format_count(out, percent < 0x1p64 ? (uint64_t)percent : UINT64_MAX);
-}
-
-size_t format_sizes(char *out, const uint64_t *bins)
-{
-	char *at = out;
-
-	*at = '\0';
-	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
-		if (!bins[bin])
-			continue;
-		if (at != out)
-			*at++ = ',';
-		at += format_number(at, bin_lower_edge(bin));
-		*at++ = ':';
-		at += format_number(at, bins[bin]);
-	}
-	return at - out;
 }
 
 static void print_escaped(FILE *file, const char *text, size_t max_width, bool keeps_tail)

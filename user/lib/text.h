@@ -3,12 +3,12 @@
 #ifndef IXSTAT_TEXT_H
 #define IXSTAT_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
-
-#include "ixstat.h"
+#include <string.h>
 
 /* Reads the user's character set. The rest of the locale never applies. */
 void text_init(void);
@@ -37,8 +37,15 @@ const char *quoted(const char *text);
 /* Likewise for a path, which gets more room, and loses its start if it must. */
 const char *quoted_path(const char *path);
 
+/* Like vsprintf(). The caller frees the result. */
+char *format_text(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
 /* Adds to the end of *@text, which is from malloc() or NULL. */
 void say(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Declares @item, and points it at each item of a short @list with commas, in a copy on the stack. */
+#define for_each_listed(item, list) \
+	for (char *rest_ = strdupa(list), *(item); ((item) = strsep(&rest_, ","));)
 
 /* Whether @word is an item of @list, such as "rw,memory". */
 bool is_listed(const char *list, const char *word);
@@ -61,10 +68,6 @@ size_t format_duration(char *out, uint64_t ns);
 
 /* Likewise, as a percentage of the interval. */
 size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns);
-
-/* As the device does: LOWER:COUNT,... */
-#define SIZES_SIZE	(IXSTAT_SIZE_BINS * 2 * NUMBER_SIZE)
-size_t format_sizes(char *out, const uint64_t *bins);
 
 /* For hostile text. A name loses its end to fit, and a path its start. */
 void print_name(FILE *file, const char *name, size_t max_width);

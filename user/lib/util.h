@@ -108,6 +108,14 @@ static inline void list_add(struct list *list, void *item)
 	list->items[list->length++] = item;
 }
 
+static inline bool list_has(const struct list *list, const void *item)
+{
+	for (size_t i = 0; i < list->length; i++)
+		if (list->items[i] == item)
+			return true;
+	return false;
+}
+
 static inline void list_sort(struct list *list, int (*compare)(const void *, const void *))
 {
 	if (list->length)

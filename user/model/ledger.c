@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <malloc.h>
-#include <search.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -11,6 +10,7 @@
 #define MAX_UNPACKED		8192
 /* For packed rows: about 140,000 short processes and threads. Further ones are summed. */
 #define MAX_PACKED_BYTES	(42 << 20)
+#define ACCOUNT_BYTES		136
 /* A sweep of this many rows is worth giving their memory back for. */
 #define MANY_ROWS		256
 
@@ -27,16 +27,6 @@ static struct account_key key_of(const struct label *label)
 		key.variant = label->abi;
 	}
 	return key;
-}
-
-static int compare_accounts(const void *left, const void *right)
-{
-	const struct account_key *a = left, *b = right;
-
-	if (a->serial != b->serial)
-		return a->serial < b->serial ? -1 : 1;
-	return compare_numbers(a->kind, b->kind) ?: compare_numbers(a->cgroup, b->cgroup) ?:
-	       compare_numbers(a->id, b->id) ?: compare_numbers(a->variant, b->variant);
 }
 
 /* A packed entry has the counts from before the rise in its place: for a new row, zeros. */
@@ -63,10 +53,10 @@ struct label account_label(const struct account *account)
 	return account_entry(account, &room)->row.label;
 }
 
-/* With its place in the index and the lists, and a recorder's copy. */
+/* Includes its place in the map and the lists, and a recorder's copy. */
 static size_t packed_cost(const struct account *account)
 {
-	return 2 * sizeof(*account) + 2 * (malloc_usable_size(account->entry) + sizeof(size_t));
+	return ACCOUNT_BYTES + 2 * (malloc_usable_size(account->entry) + sizeof(size_t));
 }
 
 static void free_entry(struct ledger *ledger, struct account *account)
@@ -118,20 +108,19 @@ uint64_t ledger_since(const struct ledger *ledger)
 	return ledger->meta.time_ns;
 }
 
-static void free_account(void *account)
-{
-	free(((struct account *)account)->entry);
-	free(((struct account *)account)->memo);
-	free(account);
-}
-
 void ledger_free(struct ledger *ledger)
 {
-	tdestroy(ledger->index, free_account);
+	struct account *account;
+
+	list_for_each(account, &ledger->accounts) {
+		free(account->entry);
+		free(account->memo);
+	}
+	map_free(&ledger->index);
 	free(ledger->accounts.items);
 	free(ledger->risen.items);
 	names_free(&ledger->names);
-	unseen_free(&ledger->unseen);
+	map_free(&ledger->unseen.balances);
 	*ledger = (struct ledger){
 		.on_hotplug = ledger->on_hotplug,
 		.on_reload = ledger->on_reload,
@@ -159,19 +148,18 @@ void ledger_begin(struct ledger *ledger, const struct meta *meta, uint64_t since
 /* NULL if the row is new, and is to be left out. */
 static struct account *account_for(struct ledger *ledger, const struct label *label)
 {
-	struct account_key key = key_of(label);
-	struct account **slot = must(tsearch(&key, &ledger->index, compare_accounts));
+	struct account *account = map_at(&ledger->index, key_of(label));
 
-	if ((void *)*slot != &key)
-		return *slot;
+	if (account->entry)
+		return account;
 	if (label->exited && kind_is_task(label->kind) &&
 	    unseen_refuses(ledger, label, ledger->packed_bytes > MAX_PACKED_BYTES)) {
-		tdelete(&key, &ledger->index, compare_accounts);
+		map_remove(&ledger->index, account);
 		return NULL;
 	}
-	*slot = memdup(&(struct account){ .key = key }, sizeof(**slot));
-	list_add(&ledger->accounts, *slot);
-	return *slot;
+	account->kind = label->kind;
+	list_add(&ledger->accounts, account);
+	return account;
 }
 
 /* A wait's total at @time_ns, if the row's tasks have just waited on. */
@@ -270,11 +258,10 @@ void ledger_put(struct ledger *ledger, const struct row *row)
 
 void ledger_drop(struct ledger *ledger, const struct label *label)
 {
-	struct account_key key = key_of(label);
-	struct account **slot = tfind(&key, &ledger->index, compare_accounts);
+	struct account *account = map_find(&ledger->index, key_of(label));
 
-	if (slot)
-		(*slot)->dropped = true;
+	if (account)
+		account->dropped = true;
 	ledger->unswept = true;
 }
 
@@ -287,7 +274,7 @@ const char *ledger_blind_spot(const struct ledger *ledger)
 	list_for_each(account, &ledger->risen) {
 		const struct counts *rise;
 
-		if (account->key.kind != IXSTAT_KIND_CGROUP)
+		if (account->kind != IXSTAT_KIND_CGROUP)
 			continue;
 		rise = &account_entry(account, &room)->rise;
 		if (!(rise->measured & (BIT(IXSTAT_SYSCL) | FILE_CALLS)))
@@ -304,7 +291,7 @@ void ledger_restart(struct ledger *ledger, enum ixstat_kind kind)
 	struct account *account;
 
 	list_for_each(account, &ledger->accounts) {
-		if (account->key.kind != kind)
+		if (account->kind != kind)
 			continue;
 		entry = open_entry(account, &room);
 		entry->row.counts = (struct counts){};
@@ -328,14 +315,13 @@ static void forget(struct ledger *ledger, struct account *account)
 {
 	struct row total;
 
-	if (ledger->unseen.kinds & BIT(account->key.kind)) {
+	if (ledger->unseen.kinds & BIT(account->kind)) {
 		ledger_total(ledger, account, &total);
 		unseen_forget(&ledger->unseen, &total);
 	}
-	tdelete(account, &ledger->index, compare_accounts);
 	free_entry(ledger, account);
 	free(account->memo);
-	free(account);
+	map_remove(&ledger->index, account);
 }
 
 /* The C library keeps what is freed in the middle of its heap, unless it is told. */

@@ -20,15 +20,15 @@ struct ledger_entry {
 struct account_key {
 	uint64_t serial, cgroup;
 	uint32_t id;		/* of a CPU, a system call or an owner */
-	uint8_t kind, variant;
+	uint16_t kind, variant;
 };
 
 /* A job can leave over 100,000 rows behind in seconds, so this part is small. */
 struct account {
-	struct account_key key;
 	uint64_t seen_ns;	/* the latest snapshot that held it */
 	void *entry;		/* see account_entry() */
 	void *memo;		/* a recorder's; freed with the account */
+	uint8_t kind;
 	bool packed, memo_packed;
 	bool risen;		/* is in the list of that name */
 	bool dropped;
@@ -57,7 +57,7 @@ struct ledger {
 	/* Called, if set, just before a reload empties the ledger. */
 	void (*on_reload)(struct ledger *ledger);
 
-	void *index;
+	MAP(struct account_key, struct account) index;
 	struct meta whole;	/* of the latest snapshot that held every row */
 	uint64_t settled_ns;
 	size_t nr_unpacked, packed_bytes;

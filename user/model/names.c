@@ -1,51 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <pwd.h>
-#include <search.h>
 #include <string.h>
 
 #include "lib/intern.h"
+#include "lib/parse.h"
+#include "lib/text.h"
 #include "model/jobs.h"
 #include "model/machine.h"
 #include "model/names.h"
 #include "model/sharing.h"
 
-struct cgroup {
-	uint64_t id;
-	const char *path, *job;
-};
-
-/* Cgroups and file systems both start with their number. */
-static void *find(void *const *index, uint64_t id)
-{
-	void **slot = tfind(&id, index, compare_leading_keys);
-
-	return slot ? *slot : NULL;
-}
-
-static void *add(void **index, uint64_t id, size_t size)
-{
-	uint64_t *entry = must(calloc(1, size));
-
-	*entry = id;
-	must(tsearch(entry, index, compare_leading_keys));
-	return entry;
-}
-
 static void learn_cgroup(struct names *names, const struct label *label)
 {
-	struct cgroup *cgroup = find(&names->cgroups, label->cgroup) ?:
-				add(&names->cgroups, label->cgroup, sizeof(*cgroup));
+	struct cgroup *cgroup = map_at(&names->cgroups, label->cgroup);
 
 	if (label->job || cgroup->path != label->path)
 		cgroup->job = label->job ?: job_name(label->path);
 	cgroup->path = label->path;
-}
-
-static int compare_origins(const void *left, const void *right)
-{
-	const struct filesystem *a = left, *b = right;
-
-	return compare_numbers(a->fsid, b->fsid);
 }
 
 static void note_origin(struct names *names, struct filesystem *filesystem)
@@ -54,8 +25,8 @@ static void note_origin(struct names *names, struct filesystem *filesystem)
 
 	if (!filesystem->fsid)
 		return;
-	latest = must(tsearch(filesystem, &names->origins, compare_origins));
-	if ((*latest)->serial < filesystem->serial)
+	latest = map_at(&names->origins, filesystem->fsid);
+	if (!*latest || (*latest)->serial < filesystem->serial)
 		*latest = filesystem;
 }
 
@@ -65,13 +36,16 @@ static const struct filesystem *named_as(const struct names *names,
 {
 	if (!filesystem || filesystem->mount || !filesystem->gone || !filesystem->fsid)
 		return filesystem;
-	return *(struct filesystem **)tfind(filesystem, &names->origins, compare_origins);
+	return *map_find(&names->origins, filesystem->fsid);
 }
 
-static struct filesystem *add_filesystem(struct names *names, const struct label *label)
+static struct filesystem *filesystem_of(struct names *names, const struct label *label)
 {
-	struct filesystem *filesystem = add(&names->filesystems, label->serial, sizeof(*filesystem));
+	struct filesystem *filesystem = map_at(&names->filesystems, label->serial);
 
+	if (filesystem->serial)
+		return filesystem;
+	filesystem->serial = label->serial;
 	filesystem->dev = label->dev;
 	filesystem->type = label->fstype;
 	filesystem->fsid = label->fsid;
@@ -84,29 +58,26 @@ static struct filesystem *add_filesystem(struct names *names, const struct label
 /* A layer may have no row of its own, but it is named like one, since settings may name it. */
 static void learn_layers(struct names *names, struct filesystem *overlay, const char *layers)
 {
-	char *copy = must(strdup(layers)), *rest = copy;
+	if (strlen(layers) > IXSTAT_LAYERS_SIZE)
+		return;
+	for_each_listed(layer, layers) {
+		const char *serial = strsep(&layer, ":");
+		char *type = layer ? strchr(layer, ':') : NULL;
+		struct label label = {};
 
-	while (rest) {
-		char *field = strsep(&rest, ","), *dev, *type;
-		struct label label = { .serial = strtoull(field, &dev, 10) };
-
-		type = *dev == ':' ? strchr(++dev, ':') : NULL;
 		type = type ? strchr(type + 1, ':') : NULL;
-		if (!type || !label.serial)
+		if (!type || !is_number(serial, UINT64_MAX, &label.serial) || !label.serial)
 			continue;
 		*type++ = '\0';
-		label.dev = intern_loosely(dev);
+		label.dev = intern_loosely(layer);
 		label.fstype = intern_loosely(type);
-		list_add(&overlay->layers,
-			 find(&names->filesystems, label.serial) ?: add_filesystem(names, &label));
+		list_add(&overlay->layers, filesystem_of(names, &label));
 	}
-	free(copy);
 }
 
 static void learn_filesystem(struct names *names, const struct label *label)
 {
-	struct filesystem *filesystem = find(&names->filesystems, label->serial) ?:
-					add_filesystem(names, label);
+	struct filesystem *filesystem = filesystem_of(names, label);
 
 	if (label->layers && !filesystem->layers.length)
 		learn_layers(names, filesystem, label->layers);
@@ -149,7 +120,7 @@ void names_confirm(struct names *names)
 
 static void fill_mount(const struct names *names, struct label *label)
 {
-	const struct filesystem *filesystem = named_as(names, find(&names->filesystems, label->serial));
+	const struct filesystem *filesystem = named_as(names, map_find(&names->filesystems, label->serial));
 
 	if (!filesystem) {
 		label->mount = is_remainder(label) ? OTHER : "(unknown)";
@@ -167,7 +138,7 @@ static void fill_mount(const struct names *names, struct label *label)
 
 void names_fill(const struct names *names, struct label *label)
 {
-	const struct cgroup *cgroup = find(&names->cgroups, label->cgroup);
+	const struct cgroup *cgroup = map_find(&names->cgroups, label->cgroup);
 
 	label->path = cgroup ? cgroup->path : OTHER;
 	label->job = cgroup ? cgroup->job : OTHER;
@@ -188,23 +159,13 @@ void label_mark(const struct label *label)
 	intern_mark(label->source);
 }
 
-static void carry_cgroup(struct names *to, const struct cgroup *cgroup)
-{
-	if (!cgroup || find(&to->cgroups, cgroup->id))
-		return;
-	memcpy(add(&to->cgroups, cgroup->id, sizeof(*cgroup)), cgroup, sizeof(*cgroup));
-	intern_mark(cgroup->path);
-	intern_mark(cgroup->job);
-}
-
 /* Returns the copy, which lacks layers if it is new. */
 static struct filesystem *carry_one(struct names *to, const struct filesystem *filesystem)
 {
-	struct filesystem *copy = find(&to->filesystems, filesystem->serial);
+	struct filesystem *copy = map_at(&to->filesystems, filesystem->serial);
 
-	if (copy)
+	if (copy->serial)
 		return copy;
-	copy = add(&to->filesystems, filesystem->serial, sizeof(*copy));
 	*copy = *filesystem;
 	copy->layers = (struct list){};
 	note_origin(to, copy);
@@ -229,9 +190,15 @@ static void carry_filesystem(struct names *to, const struct filesystem *filesyst
 
 void names_carry(struct names *to, const struct names *from, const struct label *label)
 {
-	carry_cgroup(to, find(&from->cgroups, label->cgroup));
+	const struct cgroup *cgroup = map_find(&from->cgroups, label->cgroup);
+
+	if (cgroup && !map_find(&to->cgroups, label->cgroup)) {
+		*map_at(&to->cgroups, label->cgroup) = *cgroup;
+		intern_mark(cgroup->path);
+		intern_mark(cgroup->job);
+	}
 	if (label->kind == IXSTAT_KIND_MOUNT) {
-		const struct filesystem *filesystem = find(&from->filesystems, label->serial);
+		const struct filesystem *filesystem = map_find(&from->filesystems, label->serial);
 
 		carry_filesystem(to, filesystem);
 		carry_filesystem(to, named_as(from, filesystem));
@@ -239,39 +206,29 @@ void names_carry(struct names *to, const struct names *from, const struct label 
 	label_mark(label);
 }
 
-struct user {
-	uint32_t uid;
-	const char *name;
-};
-
 /* Each look-up may go to a directory server, so make one for each user. */
 const char *user_name(uint32_t uid)
 {
-	static void *users;
-	void **slot = must(tsearch(&uid, &users, compare_leading_ids));
+	static MAP(uint32_t, const char *) users;
+	const char **name = map_at(&users, uid);
 
-	if (*slot == &uid) {
-		struct user *user = must(calloc(1, sizeof(*user)));
+	if (!*name) {
 		const struct passwd *account = getpwuid(uid);
 
-		user->uid = uid;
-		user->name = account ? intern(account->pw_name) : intern_printf("%u", uid);
-		*slot = user;
+		*name = account ? intern(account->pw_name) : intern_printf("%u", uid);
 	}
-	return ((struct user *)*slot)->name;
-}
-
-static void free_filesystem(void *filesystem)
-{
-	free(((struct filesystem *)filesystem)->layers.items);
-	free(filesystem);
+	return *name;
 }
 
 void names_free(struct names *names)
 {
-	tdestroy(names->origins, keep);
-	tdestroy(names->filesystems, free_filesystem);
-	tdestroy(names->cgroups, free);
+	struct filesystem *filesystem;
+
+	map_for_each(filesystem, &names->filesystems)
+		free(filesystem->layers.items);
+	map_free(&names->filesystems);
+	map_free(&names->origins);
+	map_free(&names->cgroups);
 	free(names->pending.items);
 	*names = (struct names){};
 }

@@ -3,7 +3,7 @@
 #ifndef IXSTAT_NAMES_H
 #define IXSTAT_NAMES_H
 
-#include "lib/util.h"
+#include "lib/map.h"
 #include "model/row.h"
 
 /* It keeps its name after it is unmounted. */
@@ -19,9 +19,15 @@ struct filesystem {
 	struct list layers;	/* the file systems below an overlay */
 };
 
+struct cgroup {
+	const char *path, *job;
+};
+
 struct names {
 	struct list pending;	/* file systems whose search for a mount has not ended */
-	void *cgroups, *filesystems, *origins;
+	MAP(uint64_t, struct cgroup) cgroups;		/* by id */
+	MAP(uint64_t, struct filesystem) filesystems;	/* by serial */
+	MAP(uint64_t, struct filesystem *) origins;	/* the latest mounting of each fsid */
 	unsigned int renamings;	/* rises whenever a mount's name may have changed */
 };
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <string.h>
 
 #include "model/report.h"
@@ -9,52 +8,46 @@
 /* Rows beyond --top that may pile up before they are sorted out. */
 #define MAX_SPARE_ROWS	8192
 
-/* tsearch() passes no context to its comparison, so each row brings its own. */
+/* A row with what sorts it quickly. */
 struct group {
 	struct row row;
-	const struct view *view;
-	uint64_t id;		/* its first key if that is a number, to compare quickly */
-	uint64_t business;	/* while sorting */
+	uint64_t id;		/* its first key, if that is a number */
+	uint64_t activity;
 };
 
-static int compare_groups(const void *left, const void *right)
+static void add_group(struct report *report, const struct row *row)
 {
-	const struct group *a = left, *b = right;
-
-	return compare_numbers(a->id, b->id) ?: view_compare(a->view, &a->row, &b->row);
-}
-
-static struct group *new_group(const struct view *view, const struct row *row)
-{
-	struct value key = column_value(view->keys[0], row);
+	const struct column *first = report->selection->view->keys[0];
+	struct value key = column_value(first, row);
 	struct group *group = must(malloc(sizeof(*group)));
 
 	group->row = *row;
-	group->view = view;
-	group->id = key.present && view->keys[0]->type == COLUMN_ID ? key.number : UINT64_MAX;
-	return group;
+	group->id = key.present && first->type == COLUMN_ID ? key.number : UINT64_MAX;
+	list_add(&report->rows, group);
 }
 
-/* Adds @group to the one with its keys, if there is one, and frees it. */
-static void merge(struct report *report, struct group *group)
+/* Adds @row to the group that has its keys, or else starts one. */
+static void merge_row(void *context, const struct row *row)
 {
-	struct group *found;
+	struct report *report = context;
+	const struct view *view = report->selection->view;
+	struct row *sum, **slot;
 
-	for (; report->indexed < report->rows.length; report->indexed++)
-		must(tsearch(report->rows.items[report->indexed], &report->index, compare_groups));
-	found = *(struct group **)must(tsearch(group, &report->index, compare_groups));
-	if (found == group) {
-		list_add(&report->rows, group);
-		report->indexed++;
-		return;
+	if (!map_count(&report->index))
+		list_for_each(sum, &report->rows)
+			*map_at(&report->index, view_key(view, sum)) = sum;
+	slot = map_at(&report->index, view_key(view, row));
+	if (*slot) {
+		(*slot)->label = row->label;
+		counts_add(&(*slot)->counts, &row->counts);
+	} else {
+		add_group(report, row);
+		*slot = report->rows.items[report->rows.length - 1];
 	}
-	found->row.label = group->row.label;
-	counts_add(&found->row.counts, &group->row.counts);
-	free(group);
 }
 
 /* A mount has no system calls, and io_uring makes file calls without them. */
-static uint64_t business(const struct counts *counts)
+static uint64_t activity(const struct counts *counts)
 {
 	uint64_t calls = max_u64(counts_sum(counts, FILE_CALLS), counts->of[IXSTAT_SYSCL]);
 
@@ -70,8 +63,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	if (selection->sort)
 		order = column_compare(selection->sort, &a->row, &b->row);
 	if (!order && selection->view->kind != IXSTAT_KIND_CPU)
-		order = compare_numbers(b->business, a->business);
-	return order ?: compare_groups(a, b);
+		order = compare_numbers(b->activity, a->activity);
+	return order ?: compare_numbers(a->id, b->id) ?: view_compare(selection->view, &a->row, &b->row);
 }
 
 size_t report_sort(struct report *report)
@@ -80,7 +73,7 @@ size_t report_sort(struct report *report)
 	struct group *group;
 
 	list_for_each(group, &report->rows)
-		group->business = business(&group->row.counts);
+		group->activity = activity(&group->row.counts);
 	if (length)
 		qsort_r(report->rows.items, length, sizeof(void *), compare_rows,
 			(void *)report->selection);
@@ -104,13 +97,12 @@ static void fold_exited(struct report *report)
 			continue;
 		}
 		counts_add(&others.counts, &group->row.counts);
-		tdelete(group, &report->index, compare_groups);
 		free(group);
 	}
 	report->rows.length = kept;
-	report->indexed = kept;
+	map_free(&report->index);
 	if (others.counts.measured)
-		merge(report, new_group(report->selection->view, &others));
+		merge_row(report, &others);
 	report->fold_above = kept;
 }
 
@@ -174,7 +166,7 @@ void report_visit(const struct report *report, const struct ledger *ledger,
 	struct row row;
 
 	list_for_each(account, visit_all ? &ledger->accounts : &ledger->risen)
-		if (account->key.kind == selection->view->kind &&
+		if (account->kind == selection->view->kind &&
 		    (idle_too || account->risen || ledger_may_have_waited(ledger, account)) &&
 		    fill_row(&row, report, ledger, account))
 			visit(context, &row);
@@ -186,19 +178,12 @@ static void append_row(void *context, const struct row *row)
 	struct list *rows = &report->rows;
 	size_t top = report->top_only ? report->selection->top : 0;
 
-	list_add(rows, new_group(report->selection->view, row));
+	add_group(report, row);
 	if (!top || rows->length / 2 < top || rows->length < MAX_SPARE_ROWS)
 		return;
 	report_sort(report);
 	while (rows->length > top)
 		free(rows->items[--rows->length]);
-}
-
-static void merge_row(void *context, const struct row *row)
-{
-	struct report *report = context;
-
-	merge(report, new_group(report->selection->view, row));
 }
 
 void report_add(struct report *report, const struct ledger *ledger)
@@ -223,8 +208,6 @@ void report_mark(const struct report *report)
 
 void report_free(struct report *report)
 {
-	tdestroy(report->index, keep);
+	map_free(&report->index);
 	list_free(&report->rows);
-	report->index = NULL;
-	report->indexed = 0;
 }

@@ -22,8 +22,7 @@ struct report {
 	uint64_t interval_ns;
 	struct list rows;
 
-	void *index;
-	size_t indexed;		/* how many rows are in it: all, or none until it is needed */
+	MAP(struct map_bytes, struct row *) index;	/* of all the rows, or empty until it is needed */
 	size_t fold_above;
 };
 

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "ixstat.h"
+#include "lib/util.h"
 
 #define COMM_SIZE	16
 #define OTHER		"(other)"
@@ -14,19 +15,39 @@
 
 enum { READ_SIZES, WRITE_SIZES };
 
-/* The counters that rise while a task does nothing, from IXSTAT_LAT_NS on. */
-enum { WAIT_LAT, WAIT_LCK, WAIT_IO, NR_WAITS };
-#define WAIT_COUNTER(wait)	(IXSTAT_LAT_NS + (wait))
-#define WAIT_COUNTERS		(BIT(IXSTAT_LAT_NS) | BIT(IXSTAT_LCK_NS) | BIT(IXSTAT_IO_NS))
-_Static_assert(WAIT_COUNTER(WAIT_IO) == IXSTAT_IO_NS, "the waits must be neighbours");
+_Static_assert(IXSTAT_NR_COUNTERS <= 64, "a set of counters is one uint64_t");
 
-/* Sets of counters, a bit for each. */
-#define MISC_CALLS	(BIT(IXSTAT_SEEKS) | BIT(IXSTAT_SYNCS) | BIT(IXSTAT_READDIRS) | \
-			 BIT(IXSTAT_MMAPS))
+/* Expands to its other arguments if @scope is WAIT, and otherwise to nothing. */
+#define IF_WAIT(scope, ...)	SECOND_OF(SCOPE_IS_##scope, DROP_ALL, 0)(__VA_ARGS__)
+#define SCOPE_IS_WAIT		0, KEEP_ALL
+#define SECOND_OF(...)		SECOND_ARGUMENT(__VA_ARGS__)
+#define SECOND_ARGUMENT(first, second, ...)	second
+#define KEEP_ALL(...)		__VA_ARGS__
+#define DROP_ALL(...)
+
+#define WAIT_NAME(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, WAIT_##id,)
+#define WAIT_ID(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, IXSTAT_##id,)
+#define WAIT_BIT(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, | BIT(IXSTAT_##id))
+#define FILE_EVENT_BIT(id, key, number, heading, unit, scope, ...)			\
+	| (uint64_t)(IXSTAT_SCOPE_##scope == IXSTAT_SCOPE_FILE &&			\
+		     IXSTAT_UNIT_##unit == IXSTAT_UNIT_EVENTS) << IXSTAT_##id
+
+/* The waits are the counters that rise while a task does nothing. */
+enum { IXSTAT_COUNTERS(WAIT_NAME) NR_WAITS };
+
+static const uint8_t wait_counters[NR_WAITS] = { IXSTAT_COUNTERS(WAIT_ID) };
+
+#define WAIT_COUNTER(wait)	wait_counters[wait]
+
+/* Sets of counters, with a bit for each. Small reads and writes are also reads and writes. */
+#define WAIT_COUNTERS	(0 IXSTAT_COUNTERS(WAIT_BIT))
+#define FILE_CALLS	((0 IXSTAT_COUNTERS(FILE_EVENT_BIT)) & \
+			 ~(BIT(IXSTAT_SMALL_READS) | BIT(IXSTAT_SMALL_WRITES)))
 #define METADATA_CALLS	(BIT(IXSTAT_OPENS) | BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | \
 			 BIT(IXSTAT_READDIRS) | BIT(IXSTAT_CHANGES))
-#define FILE_CALLS	(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_OPENS) | \
-			 BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | BIT(IXSTAT_CHANGES) | MISC_CALLS)
+/* The file calls that have no column of their own in the default table of mounts. */
+#define MISC_CALLS	(FILE_CALLS & ~(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_OPENS) | \
+					BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | BIT(IXSTAT_CHANGES)))
 
 #define NR_SLOTS	(IXSTAT_NR_COUNTERS + 2 * IXSTAT_SIZE_BINS)
 

@@ -7,7 +7,7 @@
 #ifndef IXSTAT_UNSEEN_H
 #define IXSTAT_UNSEEN_H
 
-#include "lib/util.h"
+#include "lib/map.h"
 #include "model/row.h"
 
 /* The rows that are made for those counts have serials from here up, which JSON can hold. */
@@ -22,14 +22,28 @@ static inline bool is_unseen(const struct label *label)
 
 struct ledger;
 
+/* Of one owner's rows of one kind. Sums wrap, so their differences are signed. */
+struct balance {
+	struct counts past;		/* of rows that are forgotten, or were missing at the start */
+	struct counts seen, truth;	/* by the latest snapshot */
+	struct counts measured_seen, measured_truth;
+
+	uint64_t refused_serial;	/* the highest that was left out */
+	uint64_t interval_ns;		/* the start of the interval that admitted is for */
+	unsigned int admitted;
+};
+
+struct balance_key {
+	uint32_t uid, kind;
+};
+
 /* All zeros is one that follows nothing, as for a recording. */
 struct unseen {
 	uint32_t kinds;		/* a bit for each kind of row that is followed */
 	bool refused;		/* a row has been left out since the last unseen_measure() */
 	bool ever_refused;
 	uint64_t serial;
-	struct list owners;
-	void *index;
+	MAP(struct balance_key, struct balance) balances;
 };
 
 /* After a whole snapshot. With @from_now, what is missing already is left out. */
@@ -49,7 +63,5 @@ bool unseen_refuses(struct ledger *ledger, const struct label *label, bool short
 
 /* For the ledger, as it forgets a row with these final counts. */
 void unseen_forget(struct unseen *unseen, const struct row *row);
-
-void unseen_free(struct unseen *unseen);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "lib/buffer.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "model/view.h"
@@ -54,12 +55,10 @@ static struct view sums[2][BIT(NR_FACETS)];	/* of cgroup rows, and of mount rows
 
 static const struct view *with_keys(struct view *view)
 {
-	struct list keys = {};
+	const struct column **key = view->keys;
 
-	view_choose(view, view->key, &keys);
-	for (size_t i = 0; i < keys.length; i++)
-		view->keys[i] = keys.items[i];
-	free(keys.items);
+	for_each_listed(name, view->key)
+		*key++ = column_find(name);
 	return view;
 }
 
@@ -97,14 +96,6 @@ static const struct view *sum_by(unsigned int chosen, bool on_mounts)
 	return with_keys(view);
 }
 
-static unsigned int find_facet(const char *name, size_t length)
-{
-	for (int i = 0; i < NR_FACETS; i++)
-		if (!strncasecmp(name, facets[i].name, length) && !facets[i].name[length])
-			return BIT(i);
-	return 0;
-}
-
 const struct view *view_find(const char *name)
 {
 	unsigned int chosen = 0;
@@ -112,15 +103,15 @@ const struct view *view_find(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(plain_views); i++)
 		if (!strcasecmp(name, plain_views[i].name))
 			return with_keys(&plain_views[i]);
-	do {
-		size_t length = strcspn(name, ",");
-		unsigned int facet = find_facet(name, length);
+	for_each_listed(part, name) {
+		int i = 0;
 
-		if (!facet || (chosen & facet))
+		while (i < NR_FACETS && strcasecmp(part, facets[i].name) != 0)
+			i++;
+		if (i == NR_FACETS || (chosen & BIT(i)))
 			return NULL;
-		chosen |= facet;
-		name += length;
-	} while (*name++);
+		chosen |= BIT(i);
+	}
 	return sum_by(chosen, chosen & BIT(BY_MOUNT));
 }
 
@@ -140,6 +131,23 @@ int view_compare(const struct view *view, const struct row *a, const struct row 
 	return order;
 }
 
+struct map_bytes view_key(const struct view *view, const struct row *row)
+{
+	static struct buffer key;
+
+	key.size = 0;
+	for (const struct column *const *column = view->keys; *column; column++) {
+		struct value value = column_value(*column, row);
+
+		buffer_add(&key, &value.present, sizeof(value.present));
+		if (value.present && (*column)->type == COLUMN_TEXT)
+			buffer_add(&key, value.text, strlen(value.text) + 1);
+		else if (value.present)
+			buffer_add(&key, &value.number, sizeof(value.number));
+	}
+	return (struct map_bytes){ key.data, key.size };
+}
+
 bool view_has(const struct view *view, const struct column *column)
 {
 	static const unsigned int scopes[IXSTAT_NR_KINDS] = {
@@ -156,24 +164,20 @@ bool view_has(const struct view *view, const struct column *column)
 	return is_listed(view->labels, column->key) || is_listed(view->extras ?: "", column->key);
 }
 
-void view_choose(const struct view *view, const char *list, struct list *chosen)
+bool view_choose(const struct view *view, const char *names, struct list *chosen)
 {
-	char *copy = must(strdup(list)), *rest = copy;
-
-	while (rest) {
-		const char *name = strsep(&rest, ",");
-		const struct column *column = column_find(name), *earlier;
+	for_each_listed(name, names) {
+		const struct column *column = column_find(name);
 
 		if (!column)
-			usage_error("no column is called '%s'; --help lists them", quoted(name));
+			return fail_usage("no column is called '%s'; --help lists them", quoted(name));
 		if (!view_has(view, column))
-			usage_error("--by %s has no column '%s'", view->name, column->key);
-		list_for_each(earlier, chosen)
-			if (earlier == column)
-				usage_error("column '%s' is chosen twice", column->key);
+			return fail_usage("--by %s has no column '%s'", view->name, column->key);
+		if (list_has(chosen, column))
+			return fail_usage("column '%s' is chosen twice", column->key);
 		list_add(chosen, (void *)column);
 	}
-	free(copy);
+	return true;
 }
 
 void view_choose_all(const struct view *view, struct list *chosen)

@@ -3,6 +3,7 @@
 #ifndef IXSTAT_VIEW_H
 #define IXSTAT_VIEW_H
 
+#include "lib/map.h"
 #include "model/columns.h"
 
 #define MAX_KEYS	6
@@ -29,10 +30,13 @@ const struct view *view_on_mounts(const struct view *view);
 /* 0 if the rows are one in this view. */
 int view_compare(const struct view *view, const struct row *a, const struct row *b);
 
+/* Equal for rows that are one in this view. It is valid until the next call. */
+struct map_bytes view_key(const struct view *view, const struct row *row);
+
 bool view_has(const struct view *view, const struct column *column);
 
-/* Fills @chosen from a list such as "pid,csw". Exits on a name that is not in the view. */
-void view_choose(const struct view *view, const char *names, struct list *chosen);
+/* Fills @chosen from a list such as "pid,csw". Fails on a name that is not in the view. */
+bool view_choose(const struct view *view, const char *names, struct list *chosen);
 
 /* The columns of the machine formats: all that the device has. */
 void view_choose_all(const struct view *view, struct list *chosen);

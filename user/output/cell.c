@@ -15,6 +15,23 @@ size_t cell_format_count(char *out, const struct report *report, uint64_t count)
 	return format_rate(out, count, report->interval_ns);
 }
 
+size_t format_sizes(char *out, const uint64_t *bins)
+{
+	char *at = out;
+
+	*at = '\0';
+	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
+		if (!bins[bin])
+			continue;
+		if (at != out)
+			*at++ = ',';
+		at += format_number(at, bin_lower_edge(bin));
+		*at++ = ':';
+		at += format_number(at, bins[bin]);
+	}
+	return at - out;
+}
+
 static size_t format_time(char *out, const struct report *report, uint64_t ns)
 {
 	if (report->period == PERIOD_SINCE_LOAD)

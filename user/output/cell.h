@@ -6,6 +6,10 @@
 #include "lib/text.h"
 #include "model/report.h"
 
+/* Formats a histogram as the device does: LOWER:COUNT,... */
+#define SIZES_SIZE	(IXSTAT_SIZE_BINS * 2 * NUMBER_SIZE)
+size_t format_sizes(char *out, const uint64_t *bins);
+
 #define MAX_TEXT_WIDTH	512
 #define CELL_SIZE	(ESCAPED_SIZE(MAX_TEXT_WIDTH) + 8)
 _Static_assert(CELL_SIZE >= SIZES_SIZE, "a cell must hold a histogram");

@@ -2,7 +2,7 @@
 /* One heading line, then a line for each row of each report, with exact counts. */
 #include <string.h>
 
-#include "lib/text.h"
+#include "output/cell.h"
 #include "output/output.h"
 
 static void put_field(FILE *file, const char *text)

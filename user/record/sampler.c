@@ -107,7 +107,7 @@ static bool may_differ(const struct sampler *sampler, const struct ledger *ledge
 {
 	return account->seen_ns > sampler->head.meta.time_ns ||
 	       ledger_lists(ledger, account) != !!account->memo ||
-	       (account->memo && account->key.kind == IXSTAT_KIND_MOUNT &&
+	       (account->memo && account->kind == IXSTAT_KIND_MOUNT &&
 		sampler->renamings != ledger->names.renamings);
 }
 

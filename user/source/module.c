@@ -247,7 +247,7 @@ static int refresh(struct module *module, struct ledger *ledger)
 		error = start_watch(module, ledger);
 	error = error ?: dump(module, ledger);
 
-	if (!error && ledger->names.filesystems && mounts_have_changed(module))
+	if (!error && map_count(&ledger->names.filesystems) && mounts_have_changed(module))
 		mounts_update(&ledger->names, "/proc", module);
 	/* A second dump shows whether a device number was reused during the search. */
 	if (!error && mounts_find(&ledger->names, "/proc", module)) {

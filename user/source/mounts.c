@@ -288,19 +288,14 @@ bool mounts_find(struct names *names, const char *proc, struct module *module)
 	return names->pending.length;
 }
 
-static void want_again(const void *node, VISIT visit, void *search)
-{
-	struct filesystem *filesystem = *(struct filesystem *const *)node;
-
-	if ((visit == leaf || visit == postorder) && filesystem->sought && !filesystem->gone)
-		want(search, filesystem);
-}
-
 void mounts_update(struct names *names, const char *proc, struct module *module)
 {
 	struct search search = { .proc = proc, .module = module, .only_certain = true };
+	struct filesystem *filesystem;
 
-	twalk_r(names->filesystems, want_again, &search);
+	map_for_each(filesystem, &names->filesystems)
+		if (filesystem->sought && !filesystem->gone)
+			want(&search, filesystem);
 	if (search.missing)
 		search_process(&search, "self", 0);
 	names->renamings += search.renamed;

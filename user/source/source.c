@@ -113,7 +113,7 @@ static bool search_for_process(struct source *source)
 	if (!read_whole(source))
 		return false;
 	list_for_each(account, &source->ledger.accounts)
-		if (kind_is_task(account->key.kind) && !ledger_lists(&source->ledger, account) &&
+		if (kind_is_task(account->kind) && !ledger_lists(&source->ledger, account) &&
 		    !account_label(account).exited) {
 			warnx("the last counts of process %u went before they could be read; --by job has them",
 			      source->module.pid);

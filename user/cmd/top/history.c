@@ -45,7 +45,7 @@ static void add_kind(struct sample *samples, const struct ledger *ledger, enum i
 
 	/* A wait that ends brings a context switch, so its row has risen. */
 	list_for_each(account, sleepers ? &ledger->accounts : &ledger->risen)
-		if (account->key.kind == kind && (account->risen || account->waiting))
+		if (account->kind == kind && (account->risen || account->waiting))
 			list_add(&active, (void *)account);
 
 	sample_free(&samples[HISTORY_LENGTH - 1]);
@@ -79,48 +79,15 @@ static float rate_of(const struct past_row *row, uint64_t counters)
 	return sum;
 }
 
-static int compare_trends(const void *left, const void *right, void *view)
-{
-	const struct trend *a = *(void *const *)left, *b = *(void *const *)right;
-
-	return view_compare(view, a->row, b->row);
-}
-
-/* bsearch() passes no context to its comparison. */
-static struct trend *find_trend(const struct list *sorted, const struct view *view,
-				const struct label *label)
-{
-	size_t low = 0, high = sorted->length;
-	struct row wanted;
-
-	wanted.label = *label;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		struct trend *trend = sorted->items[middle];
-		int order = view_compare(view, &wanted, trend->row);
-
-		if (!order)
-			return trend;
-		if (order < 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return NULL;
-}
-
 void history_trends(const struct history *history, const struct selection *selection,
 		    const struct column *column, struct trend *trends, size_t length)
 {
 	const struct view *view = selection->view;
-	struct list sorted = {};
+	MAP(struct map_bytes, struct trend *) by_key = {};
+	struct row wanted;
 
-	if (!length)
-		return;
 	for (size_t i = 0; i < length; i++)
-		list_add(&sorted, &trends[i]);
-	qsort_r(sorted.items, length, sizeof(void *), compare_trends, (void *)view);
-
+		*map_at(&by_key, view_key(view, trends[i].row)) = &trends[i];
 	for (int age = 0; age < HISTORY_LENGTH; age++) {
 		const struct sample *sample = &history->of[view->kind][age];
 
@@ -129,13 +96,17 @@ void history_trends(const struct history *history, const struct selection *selec
 		for (size_t i = 0; i < sample->length; i++) {
 			const struct past_row *row = &sample->rows[i];
 			float rate = rate_of(row, column->counters);
-			struct trend *trend = rate ? find_trend(&sorted, view, &row->label) : NULL;
+			struct trend **trend;
 
+			if (!rate)
+				continue;
+			wanted.label = row->label;
+			trend = map_find(&by_key, view_key(view, &wanted));
 			if (trend && selection_takes(selection, &row->label))
-				trend->rates[age] += rate;
+				(*trend)->rates[age] += rate;
 		}
 	}
-	free(sorted.items);
+	map_free(&by_key);
 }
 
 void history_mark(const struct history *history)

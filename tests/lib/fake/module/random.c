@@ -99,7 +99,7 @@ static void work(struct fake_row *task)
 	}
 	fake_count(cpus[below(CPUS - 1)], &done);
 	fake_count(calls[below(ARRAY_SIZE(calls))], &done);
-	set_waiting(task, WAIT_IO, !below(4));
+	set_waiting(task, WAIT_IO_NS, !below(4));
 }
 
 static void start_command(void)
@@ -158,19 +158,19 @@ void random_load(uint64_t time_ns, struct random_workload wanted)
 			  "db", NEVER);
 	for (unsigned int i = 0; i < workload.threads; i++)
 		set_waiting(new_task(IXSTAT_KIND_TASK, daemon, i % 10 ? "parked" : "busy", NEVER),
-			    WAIT_LCK, i % 10 != 0);
+			    WAIT_LCK_NS, i % 10 != 0);
 }
 
 static void step(struct fake_row *row)
 {
 	struct label *label = &row->row.label;
 
-	if (label->kind == IXSTAT_KIND_TASK && !label->exited && !label->waiting[WAIT_LCK])
+	if (label->kind == IXSTAT_KIND_TASK && !label->exited && !label->waiting[WAIT_LCK_NS])
 		work(row);
 	if (row->last_tick != tick)
 		return;
 	if (label->kind == IXSTAT_KIND_TASK)
-		set_waiting(row, WAIT_IO, 0);
+		set_waiting(row, WAIT_IO_NS, 0);
 	fake_change(row)->exited = 1;
 	label->mounted = 0;
 }
