@@ -38,7 +38,7 @@ static struct {
 	uint64_t now;
 } job;
 
-/* The muting's way to the module. */
+/* Stands in for the module, which muting_update() calls. */
 int ioctl(int fd UNUSED, unsigned long command, ...)
 {
 	const struct ixstat_mute_request *request;
@@ -180,9 +180,9 @@ static bool perform(int rank)
 		return false;
 	sum = sum_of_op(call->op);
 	job.now += 10;
-	if (sum == ALWAYS_TOLD || ixstat_gap_calls(made->sums) == IXSTAT_GAP_CALLS)
+	if (sum == ALWAYS_TRACED || ixstat_gap_calls(made->sums) == IXSTAT_GAP_CALLS)
 		end_gap(rank);
-	if (sum != ALWAYS_TOLD && !made->gap_lead)
+	if (sum != ALWAYS_TRACED && !made->gap_lead)
 		made->gap_lead = made->lead;
 	if (made->gap_lead) {
 		made->sums[sum]++;
