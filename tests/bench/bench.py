@@ -17,7 +17,7 @@ import monitors
 import reading
 import tracing
 from hot_path import CALLS, EACH, GETPPID, OPERATIONS, Costs, Meter
-from monitors import CROWD
+from monitors import IDLE_THREADS
 
 WIDTH = 80
 CHEAPER_THAN_EBPF = 3
@@ -55,7 +55,7 @@ class Report:
                 third, budget = None, bare[op] * op.share_of_bare
             rows.append([op.title, number(worst), *(ratio(peer, worst) for peer in peers),
                          *self.verdict(worst, third, "third"), *self.verdict(worst, budget)])
-        table(f"ixstat alone or among {CROWD:,} idle threads, whichever is worse; how many times\n"
+        table(f"ixstat alone or among {IDLE_THREADS:,} idle threads, whichever is worse; how many times\n"
               "that each eBPF design adds; a third of the cheaper one; and the fixed budget",
               ["", "ixstat", *EBPF_DESIGNS, "third", "", "budget", ""], rows)
 
@@ -77,7 +77,7 @@ class Report:
             costs = paused[view], on_futex[view]
             rows.append([view.title, *map(number, costs),
                          *self.verdict(max(costs), peer / view.divisor if view.divisor else None)])
-        table(f"Instructions a thread to read {CROWD:,} threads, by the call that they sleep in",
+        table(f"Instructions a thread to read {IDLE_THREADS:,} threads, by the call that they sleep in",
               ["", "pause", "futex", "budget", ""], rows)
 
     def traces(self, *costs: dict[tracing.Workload, tracing.Cost]) -> None:
@@ -154,10 +154,10 @@ def bench_operations(meter: Meter, report: Report, watch: bool) -> None:
     with monitors.perf_stat():
         added["perf stat"] = beyond(bare, meter.measure("perf stat", only=quick))
 
-    with monitors.crowd():
-        crowded_bare = meter.measure("the bare kernel in a crowd")
-    with monitors.ixstat() as rows, monitors.crowd():
-        crowded = beyond(crowded_bare, meter.measure("ixstat in a crowd", rows))
+    with monitors.idle_threads():
+        crowded_bare = meter.measure("the bare kernel among idle threads")
+    with monitors.ixstat() as rows, monitors.idle_threads():
+        crowded = beyond(crowded_bare, meter.measure("ixstat among idle threads", rows))
 
     report.peers(bare, added)
     report.budgets(bare, added, crowded)
@@ -166,7 +166,7 @@ def bench_operations(meter: Meter, report: Report, watch: bool) -> None:
 
 
 def reading_costs(asleep_in: str, views: list[reading.View]) -> reading.Costs:
-    with monitors.ixstat(), monitors.crowd(asleep_in):
+    with monitors.ixstat(), monitors.idle_threads(asleep_in):
         return reading.measure(asleep_in, views)
 
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-BENCH_PROGRAMS := $(addprefix build/tests/bench/,ops crowd ebpf parallel tenants)
+BENCH_PROGRAMS := $(addprefix build/tests/bench/,ops sleepers ebpf parallel tenants)
 BENCH_OBJECTS := $(addprefix build/tests/bench/,pool.bpf.o storage.bpf.o)
 
 $(BENCH_PROGRAMS): build/%: %.c
@@ -51,7 +51,7 @@ bench-ranks:
 
 bench-record:
 	@tests/tools/setup/packages build guest bench
-	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(FAKE)/node/ixstat build/tests/bench/crowd
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(FAKE)/node/ixstat build/tests/bench/sleepers
 	@$(COUNTING_GUEST) -t 900 tests/bench/record.py
 	@tests/bench/record.py
 
@@ -67,7 +67,7 @@ bench-serve:
 
 bench-sweep:
 	@tests/tools/setup/packages build guest test bench
-	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/bench/crowd $(FAKE)/node/ixstat
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/tests/bench/sleepers $(FAKE)/node/ixstat
 	@$(COUNTING_GUEST) -M 4G -t 1800 tests/bench/sweep_threads.py
 	@tests/bench/sweep_recordings.py
 	@tests/bench/sweep_replays.py

@@ -3,7 +3,6 @@
 """The time and memory of merging many ranks' recordings. It needs no module."""
 
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from lib.fake.ranks import odd_ranks, record_job
 from lib.pages import page_data
 from lib.product import TOP
+from usage import with_memory
 
 COUNTS = 5832, 58320
 # Or their names would not fit on a command line.
@@ -22,14 +22,12 @@ def merge(count: int) -> bool:
     files = [NAME.format(index) for index in range(count)]
     for recorded, file in zip(record_job("job", count, odd), files):
         os.rename(recorded, file)
-    elapsed, user, system, peak = map(float, subprocess.run(
-        ["/usr/bin/time", "-f", "%e %U %S %M", TOP / "ixstat", "report", *files],
-        stderr=subprocess.PIPE, check=True).stderr.split())
+    used = with_memory(TOP / "ixstat", "report", *files)
     page = Path("report.html").read_text()
     ranks = page_data(page)["ranks"]
     right = {rank["rank"] for rank in ranks["odd"]} == odd.keys()
-    print(f"{count:8,}{elapsed:10.2f}{user + system:8.2f}{peak / 1024:6.0f}{len(page) / 1e6:10.1f}"
-          f"{len(ranks['groups']):8}  {'the 3 planted' if right else 'WRONG'}", flush=True)
+    print(f"{count:8,}{used.elapsed:10.2f}{used.user + used.system:8.2f}{used.peak_mib:6.0f}"
+          f"{len(page) / 1e6:10.1f}{len(ranks['groups']):8}  {'the 3 planted' if right else 'WRONG'}", flush=True)
     return right
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What can be present during a measurement: each monitor, and a crowd of idle threads."""
+"""What can be present during a measurement: each monitor, and many idle threads."""
 
 import json
 import os
@@ -13,9 +13,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-TOP = Path(__file__).resolve().parents[2]
+from lib.tap import TOP
+
 BUILD = TOP / "build/tests/bench"
-CROWD = 5000
+SLEEPERS = BUILD / "sleepers"
+IDLE_THREADS = 5000
 
 # Those that the module counts with.
 TRACEPOINTS = """
@@ -130,8 +132,8 @@ def perf_stat() -> Iterator[None]:
 
 
 @contextmanager
-def crowd(asleep_in: str = "pause") -> Iterator[None]:
-    with Helper(BUILD / "crowd", str(CROWD), asleep_in) as threads:
+def idle_threads(asleep_in: str = "pause") -> Iterator[None]:
+    with Helper(SLEEPERS, str(IDLE_THREADS), asleep_in) as threads:
         threads.hear()
         time.sleep(2)  # for the last of them to fall asleep
         yield

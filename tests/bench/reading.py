@@ -1,13 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Measures what it costs to read the counts of a crowd of idle threads."""
+"""Measures what it costs to read the counts of many idle threads."""
 
-import os
-import subprocess
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
-from monitors import CROWD, TOP
+import usage
+from monitors import IDLE_THREADS, TOP
 
 INTERVALS = 10
 
@@ -40,36 +37,18 @@ VIEWS = [
 Costs = dict[View, float]
 
 
-def worker_files() -> list[Path]:
-    """The kernel's unbound workers, one of which collects for the reader."""
-    pids = subprocess.run(["pgrep", "^kworker/u"], text=True, capture_output=True).stdout
-    return [Path("/proc", pid, "schedstat") for pid in pids.split()]
-
-
-def worker_ns(files: list[Path]) -> int:
-    return sum(int(file.read_text().split()[0]) for file in files)
-
-
 def cpu_ns(command: str, lists_threads: bool = False) -> float:
-    workers = worker_files()
-    before = worker_ns(workers)
-    with tempfile.TemporaryFile() as output:
-        child = subprocess.Popen(command.split(), stdout=output,
-                                 env={**os.environ, "PATH": f"{TOP}:{os.environ['PATH']}"})
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        output.seek(0)
-        if child.returncode:
-            raise SystemExit(f"{command} failed")
-        if lists_threads and output.read().count(b"crowd") < CROWD:
-            raise SystemExit(f"{command} left threads out")
-    return (usage.ru_utime + usage.ru_stime) * 1e9 + worker_ns(workers) - before
+    ns, output = usage.cpu_ns(*(TOP / word if word == "ixstat" else word for word in command.split()))
+    if lists_threads and output.count(b"sleepers") < IDLE_THREADS:
+        raise SystemExit(f"{command} left threads out")
+    return ns
 
 
 def per_thread(view: View) -> float:
     if not view.streams:
-        return cpu_ns(view.command, view.lists_threads) / CROWD
+        return cpu_ns(view.command, view.lists_threads) / IDLE_THREADS
     short, long = (cpu_ns(f"{view.command} {count}") for count in (1, 1 + INTERVALS))
-    return (long - short) / INTERVALS / CROWD
+    return (long - short) / INTERVALS / IDLE_THREADS
 
 
 def measure(asleep_in: str, views: list[View]) -> Costs:

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import monitors
-import witnesses
+import cross_checks
 from hot_path import COLLECT_SECS, busy_ns
 from lib import live, servers
 from programs import PROGRAMS, Program
@@ -48,9 +48,9 @@ class Bench:
 
     def check_counts(self, program: Program) -> None:
         """This also tells which files the program needs in the root."""
-        counts, trace = witnesses.ask_strace(program.command, self.prepare(program))
+        counts, trace = cross_checks.ask_strace(program.command, self.prepare(program))
         self.root.add_from(trace)
-        counts += witnesses.ask_perf_and_getrusage(program.command, self.prepare(program))
+        counts += cross_checks.ask_perf_and_getrusage(program.command, self.prepare(program))
         self.counts += len(counts)
         self.wrong += [f"{program.name}: {count}" for count in counts if not count.right]
 
@@ -97,8 +97,8 @@ def main() -> None:
         sys.exit(f"choose among {', '.join(program.name for program in PROGRAMS)}")
     with ExitStack() as stack:
         bench = Bench(stack, programs)
-        servers.run("strace", "-y", "-o", witnesses.LOG, live.IXSTAT, "--version")
-        bench.root.add_from(witnesses.LOG.read_text())
+        servers.run("strace", "-y", "-o", cross_checks.LOG, live.IXSTAT, "--version")
+        bench.root.add_from(cross_checks.LOG.read_text())
         with monitors.ixstat():
             for program in programs:
                 bench.check_counts(program)

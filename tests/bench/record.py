@@ -15,22 +15,12 @@ from pathlib import Path
 
 import monitors
 from monitors import TOP
+from usage import cpu_ns, with_memory
 
 BUILD = TOP / "build/tests/fake/node"
-BUSTLE = monitors.BUILD / "crowd", "1000", "bustle"
+WORKLOAD = monitors.SLEEPERS, "1000", "busy"
 # A whole round from one key sample to the next.
 SAMPLES, ATOP_SAMPLES = 60, 4
-
-
-def usage_of(*command: object, **environment: str) -> tuple[float, bytes]:
-    """Its time on a CPU in ns, and its output."""
-    with tempfile.TemporaryFile() as output:
-        child = subprocess.Popen([*map(str, command)], stdout=output, env=os.environ | environment)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        if child.returncode:
-            sys.exit(f"{command[0]} failed")
-        output.seek(0)
-        return (usage.ru_utime + usage.ru_stime) * 1e9, output.read()
 
 
 def per_sample(command: list[object], file: Path, samples: int) -> tuple[float, float]:
@@ -38,13 +28,13 @@ def per_sample(command: list[object], file: Path, samples: int) -> tuple[float, 
     runs = []
     for count in 2, 2, 2 + samples:
         file.unlink(missing_ok=True)
-        runs.append((usage_of(*command, file, 1, count, ATOPACCT="")[0], file.stat().st_size))
+        runs.append((cpu_ns(*command, file, 1, count, ATOPACCT="")[0], file.stat().st_size))
     return (runs[2][0] - runs[1][0]) / samples, (runs[2][1] - runs[1][1]) / samples
 
 
 def check_recorded(file: Path) -> None:
-    report = json.loads(usage_of(TOP / "ixstat", "-f", file, "--by", "task", "--json", "-C", "crowd",
-                                 "-o", "writes,lck_ns", "--from", "-1", 1)[1])
+    report = json.loads(cpu_ns(TOP / "ixstat", "-f", file, "--by", "task", "--json", "-C", "sleepers",
+                               "-o", "writes,lck_ns", "--from", "-1", 1)[1])
     busy = sum(row["writes"] > 0 for row in report["rows"])
     if (len(report["rows"]), busy) != (1000, 100):
         sys.exit(f"WRONG: the last sample has {len(report['rows'])} threads, {busy} of them busy")
@@ -55,13 +45,13 @@ def compare(work: Path) -> None:
     disk.mkdir()
     subprocess.run(f"modprobe brd rd_nr=1 rd_size=65536 && mkfs.ext4 -q /dev/ram0 && "
                    f"mount /dev/ram0 {disk}", shell=True, check=True)
-    with monitors.ixstat(), monitors.Helper(*BUSTLE) as bustle:
-        bustle.hear()
+    with monitors.ixstat(), monitors.Helper(*WORKLOAD) as workload:
+        workload.hear()
         peer = per_sample(["atop", "-w"], disk / "atop", ATOP_SAMPLES)
         costs = {"ixstat record": per_sample(ours, disk / "calm", SAMPLES)}
         check_recorded(disk / "calm")
-    with monitors.ixstat("keep_process_secs=1"), monitors.Helper(*BUSTLE) as bustle:
-        bustle.hear()
+    with monitors.ixstat("keep_process_secs=1"), monitors.Helper(*WORKLOAD) as workload:
+        workload.hear()
         with subprocess.Popen(["sh", "-c", "while sleep 0.5; do :; done"]) as churn:
             costs["with an exit each interval"] = per_sample(ours, disk / "churn", SAMPLES)
             churn.kill()
@@ -78,22 +68,21 @@ def compare(work: Path) -> None:
 
 
 def open_at_minutes(file: Path, minutes: int) -> None:
-    usage_of(BUILD / "ixstat", "record", file, 1, minutes * 60, THREADS="1000", CALM="1")
-    slowest, largest = 0.0, 0
+    cpu_ns(BUILD / "ixstat", "record", file, 1, minutes * 60, THREADS="1000", CALM="1")
+    slowest, largest = 0.0, 0.0
     with file.open() as handle:
         os.fsync(handle)
         for minute in range(0, minutes, minutes // 40 + 1):
             os.posix_fadvise(handle.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             began = time.monotonic()
             # The last sample before a key is the furthest from one.
-            output = subprocess.run(
-                ["/usr/bin/time", "-f", "%M", TOP / "ixstat", "-f", file, "--by", "task", "--json",
-                 "--from", f"+{minute * 60 + 59}", "1", "1"], capture_output=True, check=True)
+            used = with_memory(TOP / "ixstat", "-f", file, "--by", "task", "--json",
+                               "--from", f"+{minute * 60 + 59}", 1, 1)
             slowest = max(slowest, time.monotonic() - began)
-            largest = max(largest, int(output.stderr))
-            if len(json.loads(output.stdout)["rows"]) != 1000:
+            largest = max(largest, used.peak_mib)
+            if len(json.loads(used.output)["rows"]) != 1000:
                 sys.exit(f"WRONG: minute {minute} lacks threads")
-    print(f"{minutes:8,}{file.stat().st_size / 1e6:10.1f}{slowest * 1e3:12.0f}{largest / 1024:10.1f}"
+    print(f"{minutes:8,}{file.stat().st_size / 1e6:10.1f}{slowest * 1e3:12.0f}{largest:10.1f}"
           f"  {'met' if slowest < 1 else 'MISSED'}")
 
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What ixstat serve costs beside pidstat, in a guest where a nanosecond is an instruction."""
 
+import subprocess
 import sys
 import tempfile
 import time
@@ -86,7 +87,7 @@ def measure(work: Path, jobs: int) -> dict[str, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as work, ExitStack() as stack:
         monitors.mount_tmpfs(Path(work, "data"))
-        stack.callback(reading.cpu_ns, f"umount {work}/data")
+        stack.callback(subprocess.run, ["umount", f"{work}/data"], check=True)
         Path(work).chmod(0o755)
         columns = {jobs: measure(Path(work), jobs) for jobs in (1, 20, 200)}
     print(f"{'jobs, of 25 threads each':36}" + "".join(f"{jobs:15}" for jobs in columns))

@@ -3,13 +3,13 @@
 """What each command costs on small and large made-up recordings, and their pages in Chromium."""
 
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 
 from lib.browser import Browser
 from lib.fake.recording import Run, record_node
 from lib.product import TOP
+from usage import with_memory
 
 ON_BOTH = ["check -f FILE", "diff FILE FILE", "report --format trace -o- FILE",
            "report --force -o FILE.html FILE"]
@@ -26,11 +26,8 @@ def run_on(files: int) -> str:
 
 
 def cost_of(command: str) -> str:
-    """A child of this process would inherit its peak memory, so time(1) stands between."""
-    subprocess.run(["/usr/bin/time", "-o", "usage", "-f", "%U %S %M", TOP / "ixstat", *command.split()],
-                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    user, system, peak = map(float, Path("usage").read_text().split())
-    return f"{user + system:9.2f}{peak / 1024:5.0f}"
+    used = with_memory(TOP / "ixstat", *command.split())
+    return f"{used.user + used.system:9.2f}{used.peak_mib:5.0f}"
 
 
 def busy_seconds(browser: Browser) -> float:

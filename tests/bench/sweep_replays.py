@@ -4,7 +4,6 @@
 
 import json
 import random
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from lib import tap
 from lib.fake.recording import Trace
+from usage import with_memory
 
 BATCH = 1000
 
@@ -45,15 +45,13 @@ def measure(make: Callable[[Trace, int], None], count: int) -> None:
     trace = Trace()
     make(trace, count)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
-        # A child's peak would start from that of this process.
-        result = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", tap.TOP / "ixstat", "replay", "--fast",
-                                 "--json", trace.save(Path(top, "run.ixs")), "--dir", Path(top, "scratch")],
-                                capture_output=True, text=True, check=True)
-    summary, (user, system, kibibytes) = json.loads(result.stdout), map(float, result.stderr.split())
+        used = with_memory(tap.TOP / "ixstat", "replay", "--fast", "--json",
+                           trace.save(Path(top, "run.ixs")), "--dir", Path(top, "scratch"))
+    summary = json.loads(used.output)
     if summary["differed"]:
         sys.exit(f"results differed: {summary['differences']}")
-    print(f"{count:>11,} {make.__name__.replace('_', ' '):16}{summary['calls']:12,}{user:8.2f}{system:8.2f}"
-          f"{kibibytes / 1024:8,.0f}", flush=True)
+    print(f"{count:>11,} {make.__name__.replace('_', ' '):16}{summary['calls']:12,}"
+          f"{used.user:8.2f}{used.system:8.2f}{used.peak_mib:8,.0f}", flush=True)
 
 
 print(f"\n{'replay --fast':28}{'calls':>12}{'user s':>8}{'sys s':>8}{'MiB':>8}")

@@ -12,6 +12,7 @@ import tempfile
 import time
 
 import monitors
+import usage
 from lib.waiting import read_terminal
 
 SIZES = 1, 500, 30_000
@@ -52,23 +53,16 @@ def watch_top(arguments: list[str]) -> int:
 
 def instructions(command: str) -> float:
     arguments = shlex.split(command)
-    with tempfile.TemporaryFile() as output:
-        if "top" in arguments:
-            pid = watch_top(arguments)
-        else:
-            pid = os.posix_spawnp(arguments[0], arguments, os.environ,
-                                  file_actions=[(os.POSIX_SPAWN_DUP2, output.fileno(), 1)])
-        _, status, usage = os.wait4(pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return (usage.ru_utime + usage.ru_stime) * 1e9
+    if "top" in arguments:
+        return usage.child_ns(lambda: watch_top(arguments), command)
+    return usage.cpu_ns(*arguments)[0]
 
 
 def measure(threads: int) -> list[float]:
-    with monitors.ixstat(), monitors.Helper(monitors.BUILD / "crowd", str(threads - 1), "futex") as crowd:
-        crowd.hear()
+    with monitors.ixstat(), monitors.Helper(monitors.SLEEPERS, str(threads - 1), "futex") as sleepers:
+        sleepers.hear()
         instructions("cat /dev/iostat")
-        return [instructions(command.replace("PID", str(crowd.process.pid))) for command in COMMANDS]
+        return [instructions(command.replace("PID", str(sleepers.process.pid))) for command in COMMANDS]
 
 
 def main() -> None:

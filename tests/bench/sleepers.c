@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Starts so many threads, which sleep in pause() or on a futex. In a bustle a
+ * Starts so many threads, which sleep in pause() or on a futex. With "busy", a
  * tenth of them work instead, and the rest sleep on the futex. Prints a line,
  * and keeps them until its input ends.
  */
@@ -46,18 +46,18 @@ int main(int argc, char **argv)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
-	bool bustle;
+	bool busy;
 
 	if (argc != 3)
-		errx(2, "usage: crowd THREADS pause|futex|bustle");
-	bustle = !strcmp(argv[2], "bustle");
-	if (bustle)
-		file = memfd_create("bustle", 0);
+		errx(2, "usage: sleepers THREADS pause|futex|busy");
+	busy = !strcmp(argv[2], "busy");
+	if (busy)
+		file = memfd_create("busy", 0);
 	sem_init(&never_posted, 0, 0);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, 32 * 1024);
 	for (long number = 0; number < atol(argv[1]); number++) {
-		if (bustle && number % 10 == 0)
+		if (busy && number % 10 == 0)
 			errno = pthread_create(&thread, &attributes, work, (void *)number);
 		else
 			errno = pthread_create(&thread, &attributes, sleep_on,

@@ -15,13 +15,13 @@ from lib.straces import counters_from
 
 FILE_KEYS = ("reads", "writes", "read_bytes", "write_bytes", "small_reads", "small_writes", "opens",
              "stats", "misses", "seeks", "syncs", "readdirs", "changes", "mmaps")
-LOG = Path(tempfile.gettempdir(), "witness")
+LOG = Path(tempfile.gettempdir(), "tool")
 USAGE = Path(tempfile.gettempdir(), "usage")
 
 
 @dataclass(frozen=True)
 class Count:
-    witness: str
+    tool: str
     key: str
     ours: int
     theirs: int
@@ -32,10 +32,10 @@ class Count:
         return abs(self.ours - self.theirs) <= self.slack
 
 
-def processes_under(witness: list[object], command: str, directory: Path) -> list[dict[str, Any]]:
+def processes_under(tool: list[object], command: str, directory: Path) -> list[dict[str, Any]]:
     """The shell has a last command of its own, so that it becomes none of the others."""
     with tempfile.NamedTemporaryFile("r") as report:
-        subprocess.run([live.IXSTAT, "run", "--json", "-o", report.name, *map(str, witness),
+        subprocess.run([live.IXSTAT, "run", "--json", "-o", report.name, *map(str, tool),
                         "sh", "-ec", f"{command}; :"], cwd=directory, check=True)
         return list(json.load(report)["processes"])
 
@@ -70,7 +70,7 @@ def ask_perf_and_getrusage(command: str, directory: Path) -> list[Count]:
     slept, preempted, minor, major = map(int, counts)
     all_of, timed = below(processes, "perf"), below(processes, "time")
     tasks = timed["threads"]
-    # perf counts a child's first return, and starts at an exec. Each witness takes a task's
+    # perf counts a child's first return, and starts at an exec. Each tool takes a task's
     # counts at another point of its exit, and time prints hundredths of a second.
     return [Count("perf", "syscl", all_of["syscl"], returns - tasks, 20),
             Count("getrusage", "csw", timed["csw"], slept + preempted, 2 * tasks),
