@@ -40,28 +40,18 @@ static void start_waiters(void *(*wait)(void *), int count)
 	}
 }
 
-GUEST_FIXTURE(operation, SHARED_LOAD) {
-	int wait, wake, to_wake, to_move, last_argument, result, woken;
-};
+PATH_FIXTURE(operation, int wait, wake, to_wake, to_move, last_argument, result, woken;)
 
-FIXTURE_VARIANT_ADD(operation, wake_one) { FUTEX_WAIT, FUTEX_WAKE, 1, 0, 0, 1, 1 };
-FIXTURE_VARIANT_ADD(operation, wake_all) {
-	FUTEX_WAIT, FUTEX_WAKE, INT_MAX, 0, 0, WAITERS, WAITERS
-};
-
-FIXTURE_VARIANT_ADD(operation, wake_bitset) { FUTEX_WAIT_BITSET, FUTEX_WAKE_BITSET, 4, 0, 1, 4, 4 };
-FIXTURE_VARIANT_ADD(operation, wake_op) { FUTEX_WAIT, FUTEX_WAKE_OP, 3, 1, 0, 3, 3 };
-FIXTURE_VARIANT_ADD(operation, requeue) { FUTEX_WAIT, FUTEX_REQUEUE, 2, 3, 0, 5, 2 };
-FIXTURE_VARIANT_ADD(operation, requeue_only) { FUTEX_WAIT, FUTEX_REQUEUE, 0, 3, 0, 3, 0 };
-FIXTURE_VARIANT_ADD(operation, cmp_requeue) {
-	FUTEX_WAIT, FUTEX_CMP_REQUEUE, 1, INT_MAX, 0, WAITERS, 1
-};
-
-FIXTURE_VARIANT_ADD(operation, cmp_requeue_pi) {
-	FUTEX_WAIT_REQUEUE_PI, FUTEX_CMP_REQUEUE_PI, 1, INT_MAX, 0, WAITERS, 1
-};
-
-FIXTURE_VARIANT_ADD(operation, unlock_pi) { FUTEX_LOCK_PI, FUTEX_UNLOCK_PI, 0, 0, 0, 0, 1 };
+ON_EACH_PATH(operation, wake_one_, FUTEX_WAIT, FUTEX_WAKE, 1, 0, 0, 1, 1);
+ON_EACH_PATH(operation, wake_all_, FUTEX_WAIT, FUTEX_WAKE, INT_MAX, 0, 0, WAITERS, WAITERS);
+ON_EACH_PATH(operation, wake_bitset_, FUTEX_WAIT_BITSET, FUTEX_WAKE_BITSET, 4, 0, 1, 4, 4);
+ON_EACH_PATH(operation, wake_op_, FUTEX_WAIT, FUTEX_WAKE_OP, 3, 1, 0, 3, 3);
+ON_EACH_PATH(operation, requeue_, FUTEX_WAIT, FUTEX_REQUEUE, 2, 3, 0, 5, 2);
+ON_EACH_PATH(operation, requeue_only_, FUTEX_WAIT, FUTEX_REQUEUE, 0, 3, 0, 3, 0);
+ON_EACH_PATH(operation, cmp_requeue_, FUTEX_WAIT, FUTEX_CMP_REQUEUE, 1, INT_MAX, 0, WAITERS, 1);
+ON_EACH_PATH(operation, cmp_requeue_pi_, FUTEX_WAIT_REQUEUE_PI, FUTEX_CMP_REQUEUE_PI,
+	     1, INT_MAX, 0, WAITERS, 1);
+ON_EACH_PATH(operation, unlock_pi_, FUTEX_LOCK_PI, FUTEX_UNLOCK_PI, 0, 0, 0, 0, 1);
 
 TEST_F(operation, counts_those_that_it_woke)
 {
@@ -84,7 +74,7 @@ TEST_F(operation, counts_those_that_it_woke)
 	await(returned == variant->woken);
 }
 
-GUEST_FIXTURE(futex, SHARED_LOAD);
+EACH_PATH_FIXTURE(futex);
 
 static void *wait_on_the_condition(void *unused __always_unused)
 {

@@ -9,7 +9,7 @@
 
 #define SMALL_BYTES	4096L
 
-GUEST_FIXTURE(io, SHARED_LOAD);
+EACH_PATH_FIXTURE(io);
 
 /* Two segments, so that a vectored call cannot pass for two calls. */
 static void transfer(long call, size_t size)
@@ -94,7 +94,12 @@ TEST_F(io, bytes_returned_not_bytes_asked_for)
 		  .writes = 1, .write_bytes = 7, .small_writes = 1);
 }
 
-TEST_F(io, bytes_past_32_bits)
+/* This is slow, and a traced task's reads are added up by the quick path's code. */
+PATH_FIXTURE(large_io)
+FIXTURE_VARIANT_ADD(large_io, when_quick) { PATH_QUICK };
+FIXTURE_VARIANT_ADD(large_io, when_watched) { PATH_WATCHED };
+
+TEST_F(large_io, bytes_past_32_bits)
 {
 	pid_t pid;
 

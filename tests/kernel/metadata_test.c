@@ -5,7 +5,7 @@
 
 #include "selftest.h"
 
-GUEST_FIXTURE(metadata, SHARED_LOAD);
+EACH_PATH_FIXTURE(metadata);
 
 static int file, directory;
 

@@ -28,6 +28,7 @@
 #include "lib/module.h"
 #include "lib/mount.h"
 #include "lib/netlink.h"
+#include "lib/probe_path.h"
 #include "lib/rows.h"
 #include "lib/util.h"
 #include "lib/work.h"
@@ -46,6 +47,26 @@
 	FIXTURE_SETUP(name) { guest_begin_test(name##_parameters); }	\
 	FIXTURE_TEARDOWN_PARENT(name) { guest_restore(); }		\
 	FIXTURE_VARIANT(name)
+
+/* Likewise on a shared load, and each variant takes a probe path. @fields come after that. */
+#define PATH_FIXTURE(name, fields...)					\
+	FIXTURE(name) {};						\
+	FIXTURE_VARIANT(name) { enum probe_path path; fields };		\
+	FIXTURE_TEARDOWN_PARENT(name) { guest_restore(); }		\
+	FIXTURE_SETUP(name)						\
+	{								\
+		guest_begin_test(SHARED_LOAD);				\
+		take_probe_path(variant->path);				\
+	}
+
+/* Adds three variants, whose names begin with @prefix, with these values for the other fields. */
+#define ON_EACH_PATH(name, prefix, ...)						\
+	FIXTURE_VARIANT_ADD(name, prefix##quick) { PATH_QUICK, __VA_ARGS__ };	\
+	FIXTURE_VARIANT_ADD(name, prefix##watched) { PATH_WATCHED, __VA_ARGS__ };	\
+	FIXTURE_VARIANT_ADD(name, prefix##traced) { PATH_TRACED, __VA_ARGS__ }
+
+/* A fixture whose tests run once on each path. */
+#define EACH_PATH_FIXTURE(name)	PATH_FIXTURE(name) ON_EACH_PATH(name, when_)
 
 #define EXPECT_BETWEEN(low, high, value) do {	\
 	long actual = (value);			\
