@@ -35,13 +35,13 @@ static void set_limits(const char *lines)
 
 	if (mistake)
 		errx(EXIT_FAILURE, "%s", mistake);
-	warden_adopt(&exporter.warden, &limits, "reloaded");
+	checker_set_limits(&exporter.checker, &limits, "reloaded");
 	exporter_run(&exporter, now_ns);
 }
 
 static void start(void)
 {
-	exporter.warden.log = open_memstream(&log_text, &log_size);
+	exporter.checker.log = open_memstream(&log_text, &log_size);
 	exporter_start(&exporter, now_ns);
 }
 
@@ -65,7 +65,7 @@ static void keep_doing(unsigned int seconds, struct fake_row *job, enum place pl
 
 static void scrape_as(uint32_t uid)
 {
-	struct buffer made = exporter_page(&exporter, uid, now_ns);
+	struct buffer made = exporter_scrape(&exporter, uid, now_ns);
 
 	buffer_add(&made, "", 1);
 	free(page);
@@ -106,7 +106,7 @@ static const char *logged(const char *keys)
 
 	free(text);
 	text = strdup("");
-	fflush(exporter.warden.log);
+	fflush(exporter.checker.log);
 	for (; log_read < log_size; log_read += strcspn(log_text + log_read, "\n") + 1) {
 		struct json_object *line = must(json_tokener_parse(log_text + log_read));
 
@@ -129,7 +129,7 @@ FIXTURE_SETUP(serve)
 	text_init();
 	discard_warnings();
 	now_ns = NS_PER_SECOND;
-	exporter.metrics.room.cap = 30000;
+	exporter.metrics.quota.cap = 30000;
 	exporter.metrics.linger_ns = 300 * NS_PER_SECOND;
 	jobs_load();
 	self->job = job_start(JOB(1) "/step_0", 4401);
@@ -412,10 +412,10 @@ TEST_F(serve, ten_thousand_short_jobs)
 	uint64_t on_scratch = 0, opens = 0;
 	size_t peaks[2] = {};
 
-	exporter.metrics.room.cap = 1000;
+	exporter.metrics.quota.cap = 1000;
 	start();
 	set_limits("any = over 1 opens a second on shared");
-	exporter.warden.log = fopen("/dev/null", "w");
+	exporter.checker.log = fopen("/dev/null", "w");
 	scrape();
 	for (unsigned int number = 2; number < 10002; number++) {
 		char *before;

@@ -41,41 +41,47 @@ static bool parse_network(char *text, struct network *network)
 	return true;
 }
 
+/* Cuts the next item off a list with commas, and trims the blanks around it. */
+static char *next_item(char **rest)
+{
+	char *item = strsep(rest, ","), *end;
+
+	item += strspn(item, BLANKS);
+	for (end = item + strlen(item); end > item && strchr(BLANKS, end[-1]); end--)
+		end[-1] = '\0';
+	return item;
+}
+
 void access_take_networks(void *target, const char *option, const char *value)
 {
 	struct access *access = target;
-	char *copy = must(strdup(value)), *rest = copy;
 
-	while (rest) {
+	for (char *rest = strdupa(value); rest;) {
 		struct network network = {};
 
-		rest += strspn(rest, BLANKS);
-		if (!parse_network(strsep(&rest, ","), &network))
+		if (!parse_network(next_item(&rest), &network))
 			usage_error("%s takes addresses such as 192.0.2.10,2001:db8::/32, or 'any', not '%s'",
 				    option, quoted(value));
 		list_add(&access->networks, memdup(&network, sizeof(network)));
 	}
-	free(copy);
 }
 
 void access_take_users(void *target, const char *option, const char *value)
 {
 	struct access *access = target;
-	char *copy = must(strdup(value)), *rest = copy;
 
-	while (rest) {
-		const char *name = strsep(&rest, ","), *digits = name;
+	for (char *rest = strdupa(value); rest;) {
+		const char *name = next_item(&rest);
 		const struct passwd *account = getpwnam(name);
 		uint64_t uid = account ? account->pw_uid : 0;
 
-		if (!account && !is_number(digits, NO_ID - 1, &uid))
+		if (!account && !is_number(name, NO_ID - 1, &uid))
 			usage_error("%s: there is no user '%s'", option, quoted(name));
 		list_add(&access->uids, memdup(&uid, sizeof(uid)));
 	}
-	free(copy);
 }
 
-/* A site may number its users from lower down. One that starts higher may have some between. */
+/* A lower UID_MIN counts. A higher one does not, because older users may lie below it. */
 static uint32_t find_first_user(void)
 {
 	FILE *file = fopen("/etc/login.defs", "re");
@@ -130,7 +136,7 @@ static bool holds(const struct network *network, const struct in6_addr *address)
 	       (!bits || !((network->address.s6_addr[bytes] ^ address->s6_addr[bytes]) >> (8 - bits)));
 }
 
-/* Every user of the node can come from its addresses, so here only the uid counts. */
+/* Any user of this node can connect from its addresses, so a local peer is trusted only by uid. */
 bool access_trusts(const struct access *access, const struct peer *peer)
 {
 	const struct network *network;
@@ -157,6 +163,7 @@ bool access_accepts(const struct access *access, const char *authorization)
 	if (!access->token || !authorization || strncasecmp(authorization, SCHEME, strlen(SCHEME)) != 0)
 		return false;
 	given = authorization + strlen(SCHEME);
+	given += strspn(given, " ");
 	if (strlen(given) != strlen(access->token))
 		return false;
 	for (size_t i = 0; given[i]; i++)

@@ -6,20 +6,20 @@
 #include "cmd/serve/peer.h"
 #include "lib/util.h"
 
-/* All zeros lets in no other host. */
+/* All zeros admits no other host. */
 struct access {
 	struct list networks, uids;
 	const char *token_file;
 
 	char *token;
-	uint32_t first_user;	/* lower uids are the system's */
+	uint32_t first_user;	/* lower uids are system accounts */
 };
 
 /* For the options. Their target is a struct access. */
 void access_take_networks(void *target, const char *option, const char *value);
 void access_take_users(void *target, const char *option, const char *value);
 
-/* Reads the token and the range of system accounts, or exits with the reason why not. */
+/* Reads the token and the range of system accounts, or exits with a message. */
 void access_load(struct access *access);
 
 static inline bool access_admits_hosts(const struct access *access)
@@ -27,7 +27,7 @@ static inline bool access_admits_hosts(const struct access *access)
 	return access->networks.length || access->token_file;
 }
 
-/* Either of these gives everything. @authorization is that header, or NULL. */
+/* A client gets all series if either returns true. @authorization is that header, or NULL. */
 bool access_trusts(const struct access *access, const struct peer *peer);
 bool access_accepts(const struct access *access, const char *authorization);
 

@@ -6,7 +6,7 @@
 /* However often users ask, the module is read for them a tenth of the time at most. */
 #define USER_PAUSE_RATIO	10
 
-/* Rows go only after a whole snapshot, and their names with them. */
+/* Rows are dropped only after a whole snapshot, so only then can names be freed. */
 static void settle(struct exporter *exporter, struct ledger *ledger)
 {
 	bool was_whole = ledger->unswept;
@@ -14,15 +14,15 @@ static void settle(struct exporter *exporter, struct ledger *ledger)
 	ledger_settle(ledger);
 	if (!was_whole)
 		return;
-	ledger_prune(&exporter->counted.ledger);
-	ledger_prune(&exporter->judged.ledger);
-	warden_mark(&exporter->warden);
+	ledger_prune(&exporter->for_metrics.ledger);
+	ledger_prune(&exporter->for_limits.ledger);
+	checker_mark(&exporter->checker);
 	intern_sweep();
 }
 
-static void count(struct exporter *exporter, uint64_t now_ns)
+static void update_metrics(struct exporter *exporter, uint64_t now_ns)
 {
-	struct source *source = &exporter->counted;
+	struct source *source = &exporter->for_metrics;
 	bool failed = !source_read(source);
 
 	exporter->metrics.up = !source->absent;
@@ -36,67 +36,67 @@ static void count(struct exporter *exporter, uint64_t now_ns)
 }
 
 /* The first snapshot has totals, which say nothing of rates. */
-static void step(struct exporter *exporter)
+static void check_limits(struct exporter *exporter)
 {
-	struct ledger *ledger = &exporter->judged.ledger;
+	struct ledger *ledger = &exporter->for_limits.ledger;
 	uint64_t before_ns = ledger->meta.time_ns;
 
-	if (!source_read(&exporter->judged))
+	if (!source_read(&exporter->for_limits))
 		return;
 	if (before_ns)
-		warden_judge(&exporter->warden, ledger, ledger->meta.time_ns - before_ns ?: WARDEN_STEP_NS);
+		checker_check(&exporter->checker, ledger, ledger->meta.time_ns - before_ns ?: CHECKER_STEP_NS);
 	settle(exporter, ledger);
 }
 
 void exporter_start(struct exporter *exporter, uint64_t now_ns)
 {
 	metrics_init(&exporter->metrics);
-	exporter->warden.metrics = &exporter->metrics;
-	exporter->judged.module.kinds = WARDEN_KINDS;
-	exporter->judged.quiet = true;
-	exporter->judged.retries = true;
-	exporter->counted.retries = true;
-	exporter->counted.module.kinds = BIT(IXSTAT_KIND_CGROUP) | BIT(IXSTAT_KIND_MOUNT);
-	exporter->counted.absent = true;
-	count(exporter, now_ns);
-	if (exporter->counted.absent && !source_failed(&exporter->counted))
+	exporter->checker.metrics = &exporter->metrics;
+	exporter->for_limits.module.kinds = CHECKER_KINDS;
+	exporter->for_limits.quiet = true;
+	exporter->for_limits.retries = true;
+	exporter->for_metrics.retries = true;
+	exporter->for_metrics.module.kinds = BIT(IXSTAT_KIND_CGROUP) | BIT(IXSTAT_KIND_MOUNT);
+	exporter->for_metrics.absent = true;
+	update_metrics(exporter, now_ns);
+	if (exporter->for_metrics.absent && !source_failed(&exporter->for_metrics))
 		warnx("the module is not loaded; waiting for it");
 }
 
 uint64_t exporter_run(struct exporter *exporter, uint64_t now_ns)
 {
 	if (now_ns >= exporter->next_count_ns)
-		count(exporter, now_ns);
-	if (!exporter->warden.limits.length) {
-		ledger_free(&exporter->judged.ledger);
+		update_metrics(exporter, now_ns);
+	if (!exporter->checker.limits.length) {
+		ledger_free(&exporter->for_limits.ledger);
 		return exporter->next_count_ns;
 	}
 	if (now_ns >= exporter->next_step_ns) {
-		step(exporter);
-		exporter->next_step_ns = deadline_after(now_ns, exporter->next_step_ns, WARDEN_STEP_NS);
+		check_limits(exporter);
+		exporter->next_step_ns = deadline_after(now_ns, exporter->next_step_ns, CHECKER_STEP_NS);
 	}
 	return min_u64(exporter->next_count_ns, exporter->next_step_ns);
 }
 
-struct buffer exporter_page(struct exporter *exporter, uint32_t uid, uint64_t now_ns)
+struct buffer exporter_scrape(struct exporter *exporter, uint32_t uid, uint64_t now_ns)
 {
 	uint64_t start_ns = monotonic_ns();
 
 	if (uid == EVERYONE) {
-		count(exporter, now_ns);
+		update_metrics(exporter, now_ns);
 	} else if (now_ns >= exporter->next_user_count_ns) {
-		count(exporter, now_ns);
+		update_metrics(exporter, now_ns);
 		exporter->next_user_count_ns = now_ns + USER_PAUSE_RATIO * (monotonic_ns() - start_ns);
 	}
-	return page_make(&exporter->metrics, uid, now_ns);
+	return exposition_make(&exporter->metrics, uid, now_ns);
 }
 
 void exporter_free(struct exporter *exporter)
 {
-	warden_stop(&exporter->warden);
+	checker_stop(&exporter->checker);
 	metrics_free(&exporter->metrics);
-	ledger_free(&exporter->counted.ledger);
-	ledger_free(&exporter->judged.ledger);
-	source_close(&exporter->counted);
-	source_close(&exporter->judged);
+	ledger_free(&exporter->for_metrics.ledger);
+	ledger_free(&exporter->for_limits.ledger);
+	source_close(&exporter->for_metrics);
+	source_close(&exporter->for_limits);
 }

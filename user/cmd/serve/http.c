@@ -4,22 +4,23 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cmd/serve/exposition.h"
 #include "cmd/serve/http.h"
-#include "cmd/serve/page.h"
+#include "cmd/serve/subuid.h"
 #include "lib/clock.h"
 #include "lib/library.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 
-/* That are trusted, and as many again that are not. Those have a few for each user or host. */
+/* This many trusted clients, and as many others. Each user or host gets only a few of the latter. */
 #define MAX_CLIENTS	64
 #define MAX_OF_ONE_PEER	4
 #define CLIENT_BYTES	(16 * 1024)	/* for its request */
 #define SEND_BYTES	(128 * 1024)	/* the kernel's buffer for it */
 #define IDLE_SECONDS	120
-/* Scrapes that come this close together get one page. */
+/* Scrapes that come this close together get one response. */
 #define FRESH_NS	(NS_PER_SECOND / 10)
-/* Prometheus's own default for giving up. */
+/* By default, Prometheus gives up on a scrape after this time. */
 #define SLOW_NS		(10 * NS_PER_SECOND)
 
 /* Linked, the library and its TLS would add four million instructions to each start. */
@@ -33,43 +34,44 @@ LIBRARY(mhd, "libmicrohttpd.so.12", "libmicrohttpd12", "libmicrohttpd", FUNCTION
 struct client {
 	int socket;
 	struct peer peer;
-	bool trusted, cut_off;
-	uint64_t active_ns;	/* when it came, or last asked */
-	uint64_t page_ns;	/* when the shared page that it is reading was made, or 0 */
+	bool trusted, disconnected;
+	uint64_t active_ns;	/* when it connected, or made its last request */
+	uint64_t response_ns;	/* when the shared response that it is reading was made, or 0 */
 };
 
 struct http {
 	struct MHD_Daemon *daemon;
 	struct list clients;
 	const struct access *access;
-	struct buffer (*make_page)(void *context, uint32_t uid);
+	struct buffer (*scrape)(void *context, uint32_t uid);
 	void *context;
-	struct MHD_Response *page;	/* the latest that has everything, which trusted clients share */
-	uint64_t page_ns;
+	struct MHD_Response *response;	/* the latest with all series, which trusted clients share */
+	uint64_t response_ns;
 };
 
 /* The library then finds the connection broken, and closes it. */
-static void cut_off(struct client *client)
+static void disconnect(struct client *client)
 {
 	shutdown(client->socket, SHUT_RDWR);
-	client->cut_off = true;
+	client->disconnected = true;
 }
 
 static bool is_same_peer(const struct peer *a, const struct peer *b)
 {
 	return a->local == b->local &&
-	       (a->local ? a->uid == b->uid : IN6_ARE_ADDR_EQUAL(&a->address, &b->address));
+	       (a->local ? subuid_owner(a->uid) == subuid_owner(b->uid) :
+			   IN6_ARE_ADDR_EQUAL(&a->address, &b->address));
 }
 
-/* Keeps the clients that are trusted like @newcomer, or are its @peer's too, under @most. */
-static void cut_off_idlest(const struct http *http, const struct client *newcomer,
-			   const struct peer *peer, unsigned int most)
+/* Keeps the clients of @newcomer's class under @most. With @peer, only that peer's count. */
+static void disconnect_idlest(const struct http *http, const struct client *newcomer,
+			      const struct peer *peer, unsigned int most)
 {
 	struct client *client, *idlest = NULL;
 	unsigned int count = 0;
 
 	list_for_each(client, &http->clients) {
-		if (client == newcomer || client->cut_off || client->trusted != newcomer->trusted ||
+		if (client == newcomer || client->disconnected || client->trusted != newcomer->trusted ||
 		    (peer && !is_same_peer(peer, &client->peer)))
 			continue;
 		count++;
@@ -77,15 +79,15 @@ static void cut_off_idlest(const struct http *http, const struct client *newcome
 			idlest = client;
 	}
 	if (idlest && count >= most)
-		cut_off(idlest);
+		disconnect(idlest);
 }
 
-/* A user who opens many connections loses the earlier ones, and costs nobody else theirs. */
+/* A user who opens many connections loses the earlier ones. Other users keep theirs. */
 static void make_room(const struct http *http, const struct client *newcomer)
 {
 	if (!newcomer->trusted)
-		cut_off_idlest(http, newcomer, &newcomer->peer, MAX_OF_ONE_PEER);
-	cut_off_idlest(http, newcomer, NULL, MAX_CLIENTS);
+		disconnect_idlest(http, newcomer, &newcomer->peer, MAX_OF_ONE_PEER);
+	disconnect_idlest(http, newcomer, NULL, MAX_CLIENTS);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **own,
@@ -119,20 +121,20 @@ static void on_answered(void *context UNUSED, struct MHD_Connection *connection 
 	struct client *client = *request;
 
 	if (client)
-		client->page_ns = 0;
+		client->response_ns = 0;
 }
 
-/* Only two pages are kept, so none is made while the one before the latest is being read. */
+/* Only two responses are kept, so none is made while the one before the latest is being read. */
 static bool may_renew(const struct http *http, uint64_t now_ns)
 {
 	struct client *client;
 	bool may = true;
 
 	list_for_each(client, &http->clients) {
-		if (client->cut_off || !client->page_ns || client->page_ns == http->page_ns)
+		if (client->disconnected || !client->response_ns || client->response_ns == http->response_ns)
 			continue;
-		if (now_ns - client->page_ns > SLOW_NS)
-			cut_off(client);
+		if (now_ns - client->response_ns > SLOW_NS)
+			disconnect(client);
 		else
 			may = false;
 	}
@@ -143,22 +145,22 @@ static struct MHD_Response *new_response(void *data, size_t size, enum MHD_Respo
 {
 	struct MHD_Response *response = must(mhd.MHD_create_response_from_buffer(size, data, mode));
 
-	mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, PAGE_TYPE);
+	mhd.MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, EXPOSITION_TYPE);
 	return response;
 }
 
-static void renew_page(struct http *http)
+static void renew_response(struct http *http)
 {
 	uint64_t now_ns = monotonic_ns();
-	struct buffer page;
+	struct buffer body;
 
-	if (http->page && (now_ns - http->page_ns < FRESH_NS || !may_renew(http, now_ns)))
+	if (http->response && (now_ns - http->response_ns < FRESH_NS || !may_renew(http, now_ns)))
 		return;
-	if (http->page)
-		mhd.MHD_destroy_response(http->page);
-	page = http->make_page(http->context, EVERYONE);
-	http->page = new_response(page.data, page.size, MHD_RESPMEM_MUST_FREE);
-	http->page_ns = monotonic_ns();
+	if (http->response)
+		mhd.MHD_destroy_response(http->response);
+	body = http->scrape(http->context, EVERYONE);
+	http->response = new_response(body.data, body.size, MHD_RESPMEM_MUST_FREE);
+	http->response_ns = monotonic_ns();
 }
 
 static enum MHD_Result answer(struct MHD_Connection *connection, unsigned int status,
@@ -181,16 +183,16 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int st
 	return answer(connection, status, response);
 }
 
-/* No series is on two users' pages, so all of these together are a few times the shared one. */
+/* No series goes to two users, so these responses take at most a few times the shared one's memory. */
 static enum MHD_Result answer_user(struct http *http, struct MHD_Connection *connection,
 				   const struct peer *peer)
 {
-	struct buffer page;
+	struct buffer body;
 
 	if (!access_gives_own(peer))
 		return refuse(connection, MHD_HTTP_FORBIDDEN);
-	page = http->make_page(http->context, peer->uid);
-	return answer(connection, MHD_HTTP_OK, new_response(page.data, page.size, MHD_RESPMEM_MUST_FREE));
+	body = http->scrape(http->context, peer->uid);
+	return answer(connection, MHD_HTTP_OK, new_response(body.data, body.size, MHD_RESPMEM_MUST_FREE));
 }
 
 /* A proxy may use one connection for many, so each request needs the token. */
@@ -224,14 +226,14 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 						   MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 		return MHD_YES;
 	}
-	if (*body_size || client->cut_off)
+	if (*body_size || client->disconnected)
 		return MHD_NO;
 	client->active_ns = monotonic_ns();
 	if (!gets_everything(http, connection, client))
 		return answer_user(http, connection, &client->peer);
-	renew_page(http);
-	client->page_ns = http->page_ns;
-	return mhd.MHD_queue_response(connection, MHD_HTTP_OK, http->page);
+	renew_response(http);
+	client->response_ns = http->response_ns;
+	return mhd.MHD_queue_response(connection, MHD_HTTP_OK, http->response);
 }
 
 static struct addrinfo *look_up(const char *address)
@@ -288,16 +290,16 @@ static int listen_on(const char *address, const struct access *access)
 }
 
 struct http *http_open(const char *address, const struct access *access,
-		       struct buffer (*make_page)(void *context, uint32_t uid), void *context)
+		       struct buffer (*scrape)(void *context, uint32_t uid), void *context)
 {
 	int listener = listen_on(address, access);
 	struct http *http = must(calloc(1, sizeof(*http)));
 
 	or_exit(load_mhd() || fail("%s, or use --textfile", error_message()));
 	http->access = access;
-	http->make_page = make_page;
+	http->scrape = scrape;
 	http->context = context;
-	/* Its own limit leaves room for those that are cut off and not yet closed. */
+	/* The library's limit leaves room for clients that are disconnected but not yet closed. */
 	http->daemon = mhd.MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http,
 					MHD_OPTION_LISTEN_SOCKET, listener,
 					MHD_OPTION_CONNECTION_LIMIT, 3 * MAX_CLIENTS,
@@ -317,7 +319,7 @@ int http_fd(const struct http *http)
 	return mhd.MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
-uint64_t http_patience_ms(const struct http *http)
+uint64_t http_timeout_ms(const struct http *http)
 {
 	MHD_UNSIGNED_LONG_LONG ms;
 
@@ -332,8 +334,8 @@ void http_run(struct http *http)
 void http_close(struct http *http)
 {
 	mhd.MHD_stop_daemon(http->daemon);
-	if (http->page)
-		mhd.MHD_destroy_response(http->page);
+	if (http->response)
+		mhd.MHD_destroy_response(http->response);
 	list_free(&http->clients);
 	free(http);
 }

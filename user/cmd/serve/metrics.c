@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "cmd/serve/exposition.h"
 #include "cmd/serve/metrics.h"
-#include "cmd/serve/page.h"
 #include "model/report.h"
 
 #define KERNEL	"(kernel)"
@@ -22,7 +22,7 @@ static bool stores_nothing(const char *type)
 	return false;
 }
 
-/* Prometheus has its own use for a label called job. NULL stands for all others. */
+/* Prometheus keeps the label "job" for itself. A NULL @whose stands for all other jobs. */
 static void label_owner(struct labels *labels, const struct label *whose)
 {
 	labels_add(labels, "jobid", whose ? whose->job : OTHER);
@@ -46,16 +46,16 @@ static void label_mount(struct labels *labels, const struct label *whose)
 	labels_add(labels, "shared", whose && whose->shared ? "true" : "false");
 }
 
-static struct series *use(struct counter_table *table, const struct label *owner,
-			  const struct label *mount, uint32_t uid, enum series_rank rank)
+static struct series *find_series(struct counter_table *table, const struct label *owner,
+				  const struct label *mount, uint32_t uid, enum series_priority priority)
 {
 	struct labels labels;
 
 	labels.length = 0;
 	label_owner(&labels, owner);
-	if (table->counters & FILE_CALLS)
+	if (table->by_mount)
 		label_mount(&labels, mount);
-	return series_use(&table->series, &labels, (struct claim){ uid, owner, rank });
+	return series_use(&table->series, &labels, (struct claim){ uid, owner, priority });
 }
 
 /* Any user can mount thousands of these, and none of them loads a site's servers. */
@@ -73,53 +73,56 @@ static struct series *series_of(struct counter_table *table, const struct select
 	const struct selection jobs = { .jobs = filter->jobs }, mounts = { .mounts = filter->mounts };
 	bool has_job = selection_takes(&jobs, whose);
 	bool has_mount = whose->kind == IXSTAT_KIND_MOUNT && selection_takes(&mounts, whose);
-	enum series_rank rank = has_mount && is_private(whose) ? SERIES_PRIVATE : SERIES_ORDINARY;
+	enum series_priority priority = has_mount && is_private(whose) ? SERIES_PRIVATE : SERIES_ORDINARY;
 	struct series *series = NULL;
 
 	if (has_job)
-		series = use(table, whose, has_mount ? whose : NULL, whose->uid, rank);
+		series = find_series(table, whose, has_mount ? whose : NULL, whose->uid, priority);
 	if (!series && has_mount && (whose->shared || !has_job))
-		series = use(table, NULL, whose, whose->uid, whose->shared ? SERIES_FAVOURED : rank);
+		series = find_series(table, NULL, whose, whose->uid, whose->shared ? SERIES_FAVOURED : priority);
 	if (!series && has_mount && has_job)
-		series = use(table, whose, NULL, whose->uid, SERIES_ORDINARY);
+		series = find_series(table, whose, NULL, whose->uid, SERIES_ORDINARY);
 	return series ?: table->other;
 }
 
-struct taking {
+struct visit {
 	struct counter_table *table;
 	const struct selection *filter;
 	bool counting;
+	uint64_t measured;
 };
 
 static void take_row(void *context, const struct row *row)
 {
-	const struct taking *taking = context;
-	struct counter_table *table = taking->table;
-	struct series *series = series_of(table, taking->filter, &row->label);
+	struct visit *visit = context;
+	struct counter_table *table = visit->table;
+	struct series *series = series_of(table, visit->filter, &row->label);
 
-	table->measured = row->counts.measured;
-	for (size_t i = 0; taking->counting && i < table->columns.length; i++) {
+	visit->measured |= row->counts.measured;
+	for (size_t i = 0; visit->counting && i < table->columns.length; i++) {
 		const struct column *column = table->columns.items[i];
 
 		series->of[i] += counts_sum(&row->counts, column->counters);
 	}
 }
 
-/* With idle rows too, the report has all that live or have risen. The rest have finished. */
+/* It visits each row that lives or has risen. A series that no row refers to has finished. */
 static void take_view(struct counter_table *table, const struct selection *filter,
 		      const struct ledger *ledger, bool counting)
 {
 	struct selection selection = {
-		.view = view_find(table->view),
+		.view = view_find(table->by_mount ? "job,user,mount" : "job,user"),
 		.idle_too = true,
 		.counters = table->counters,
 	};
 	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL };
+	struct visit visit = { table, filter, .counting = counting };
 	struct series *series;
 
-	list_for_each(series, &table->series.all)
-		series->users = series == table->other;
-	report_visit(&report, ledger, take_row, &(struct taking){ table, filter, counting });
+	map_for_each(series, &table->series.by_labels)
+		series->references = series == table->other;
+	report_visit(&report, ledger, take_row, &visit);
+	table->measured = visit.measured ?: table->measured;
 }
 
 /*
@@ -173,7 +176,7 @@ static struct series *use_breach(struct metrics *metrics, const char *limit,
 	labels_add(&labels, "comm", comm);
 	return series_use(&metrics->breaches, &labels,
 			  whose ? (struct claim){ whose->uid, true, SERIES_FAVOURED } :
-				  (struct claim){ NO_ID, false, SERIES_VITAL });
+				  (struct claim){ NO_ID, false, SERIES_RESERVED });
 }
 
 struct series *metrics_breach(struct metrics *metrics, const char *limit, const struct label *whose,
@@ -186,43 +189,43 @@ struct series *metrics_breach(struct metrics *metrics, const char *limit, const 
 	return series;
 }
 
-/* PromQL can add, but this sum is in nearly every query. */
+/* The only sum that gets a metric is the metadata calls, which nearly every query needs. */
 static bool is_metric(const struct column *column)
 {
 	return column->type == COLUMN_COUNTER && (!column->derived || column->counters == METADATA_CALLS);
 }
 
-static void init_table(struct metrics *metrics, struct counter_table *table, const char *view,
-		       unsigned int scope)
+static void init_table(struct metrics *metrics, struct counter_table *table, unsigned int scope)
 {
-	table->view = view;
+	table->by_mount = scope & IXSTAT_ON_MOUNT;
 	for (const struct column *column = columns; column < columns + nr_columns; column++) {
 		if (is_metric(column) && (column->scope & (IXSTAT_ON_TASK | IXSTAT_ON_MOUNT)) == scope) {
 			list_add(&table->columns, (void *)column);
 			table->counters |= column->counters;
 		}
 	}
-	table->series.room = &metrics->room;
+	table->series.quota = &metrics->quota;
 	table->series.nr_metrics = table->columns.length;
-	table->other = use(table, NULL, NULL, NO_ID, SERIES_VITAL);
+	metrics->quota.used += table->columns.length;
+	table->other = find_series(table, NULL, NULL, NO_ID, SERIES_RESERVED);
 }
 
 void metrics_init(struct metrics *metrics)
 {
 	metrics->start_ns = moment_now().wall_ns;
-	metrics->breaches = (struct series_table){ &metrics->room, .nr_metrics = NR_BREACH_METRICS };
-	/* The breaches that find no room get their series only when there is one. */
-	metrics->room.used = NR_OWN_METRICS + NR_BREACH_METRICS;
-	init_table(metrics, &metrics->by_job, "job,user", IXSTAT_ON_TASK);
-	init_table(metrics, &metrics->by_mount, "job,user,mount", IXSTAT_ON_TASK | IXSTAT_ON_MOUNT);
+	metrics->breaches = (struct series_table){ &metrics->quota, .nr_metrics = NR_BREACH_METRICS };
+	/* Room is set aside for our own metrics, and for the OTHER series of each table. */
+	metrics->quota.used = NR_OWN_METRICS + NR_BREACH_METRICS;
+	init_table(metrics, &metrics->by_job, IXSTAT_ON_TASK);
+	init_table(metrics, &metrics->by_mount, IXSTAT_ON_TASK | IXSTAT_ON_MOUNT);
 }
 
 void metrics_free(struct metrics *metrics)
 {
-	series_free(&metrics->by_job.series);
-	series_free(&metrics->by_mount.series);
-	series_free(&metrics->breaches);
-	series_room_free(&metrics->room);
+	map_free(&metrics->by_job.series.by_labels);
+	map_free(&metrics->by_mount.series.by_labels);
+	map_free(&metrics->breaches.by_labels);
+	map_free(&metrics->quota.shares);
 	free(metrics->by_job.columns.items);
 	free(metrics->by_mount.columns.items);
 	selection_free(&metrics->filter);

@@ -10,10 +10,10 @@
 
 #define MIN_SERIES	500
 
-/* The series of one view. A counter is in only one, so that sums are right. */
+/* The series of one view. Each counter is in only one table, so that sums are right. */
 struct counter_table {
 	struct series_table series;
-	const char *view;
+	bool by_mount;
 	struct list columns;	/* one for each metric */
 	uint64_t counters;	/* a bit for each that they are made of */
 	uint64_t measured;	/* by this load of the module */
@@ -23,11 +23,11 @@ struct counter_table {
 /* Set the filter, the cap and linger_ns, and then call metrics_init(). */
 struct metrics {
 	struct selection filter;	/* what it does not take is summed under OTHER */
-	struct series_room room;
+	struct series_quota quota;
 	uint64_t linger_ns;
 
 	struct counter_table by_job, by_mount;
-	struct series_table breaches;	/* of[0] counts them, and those not yet over are its users */
+	struct series_table breaches;	/* of[0] counts them, and each that goes on is a reference */
 
 	uint64_t start_ns;		/* since 1970 */
 	bool up, config_refused;
@@ -42,7 +42,7 @@ void metrics_init(struct metrics *metrics);
 /* Adds what has risen in the ledger, which the caller must then settle. */
 void metrics_take(struct metrics *metrics, const struct ledger *ledger);
 
-/* Counts a breach, and shows it as going on until the caller takes a user off the result. */
+/* Counts a breach, and shows it as going on until the caller drops its reference to the result. */
 struct series *metrics_breach(struct metrics *metrics, const char *limit, const struct label *whose,
 			      const char *comm);
 

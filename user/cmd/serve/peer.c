@@ -35,7 +35,7 @@ bool address_is_loopback(const struct in6_addr *address)
 	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[IPV4_OFFSET] == IN_LOOPBACKNET);
 }
 
-/* If that cannot be told, it is taken to be, which gives it less. */
+/* If that cannot be found out, it returns true, which gives the peer fewer rights. */
 static bool is_on_this_node(const struct in6_addr *address)
 {
 	struct ifaddrs *interfaces;
@@ -89,14 +89,14 @@ static bool ask_sock_diag(const struct endpoint *from, const struct endpoint *to
 		recv(fd, &reply, sizeof(reply), 0) == sizeof(reply) &&
 		reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY;
 	close(fd);
-	/* For want of the connection, the kernel offers a listener on that port. */
+	/* If there is no such connection, the kernel may answer with a listener on that port. */
 	if (!found || reply.body.id.idiag_dport != to->port)
 		return false;
 	*uid = owner_if_open(reply.body.idiag_uid, reply.body.idiag_inode);
 	return true;
 }
 
-/* As /proc/net/tcp has it, from this word of the address on. */
+/* Writes it as /proc/net/tcp does, from this 32-bit word of the address on. */
 static char *format_endpoint(char *at, const struct endpoint *endpoint, int first_word)
 {
 	*at++ = ' ';

@@ -38,7 +38,7 @@ static const char usage[] =
 	"Usage: ixstat serve [options] [interval [count]]\n"
 	"\n"
 	"Gives Prometheus the counters by job, user and mount, at /metrics or in a file\n"
-	"that is replaced at each interval (15 s). It also holds jobs to the [limits] in\n"
+	"that is replaced at each interval (15 s). It also checks the [limits] in\n"
 	CONFIG_PATH ", and prints a line of JSON for each breach and for its end.\n"
 	"SIGHUP makes it read them again. Without CAP_PERFMON it sees only its own user.\n"
 	"On this node, root and system accounts get all series, and other users their own.\n";
@@ -58,19 +58,20 @@ static const char notes[] =
 #define METRICS(member)	IN(exporter.metrics.member)
 
 static const struct cli_option serve_options[] = {
-	{ "--listen", 0, "ADDRESS:PORT", cli_text, IN(address), "in place of " DEFAULT_ADDRESS },
+	{ "--listen", 0, "ADDRESS:PORT", cli_text, IN(address), "listen here, not on " DEFAULT_ADDRESS },
 	{ "--allow", 0, "LIST", access_take_networks, IN(access),
 	  "give all series to other hosts with these addresses,\nsuch as 192.0.2.10,10.1.0.0/16, or to 'any'" },
-	{ "--allow-user", 0, "LIST", access_take_users, IN(access), "likewise to these users of this node" },
+	{ "--allow-user", 0, "LIST", access_take_users, IN(access),
+	  "give all series to these users of this node" },
 	{ "--token-file", 0, "FILE", cli_text, IN(access.token_file),
-	  "likewise to whoever sends the bearer token in here" },
+	  "give all series to clients with this file's bearer token" },
 	{ "--textfile", 0, "FILE", cli_text, IN(textfile),
 	  "write this for node_exporter, and listen only if\n--listen is given too" },
 	{ "--job", 0, "LIST", take_names, METRICS(filter.jobs),
 	  "name only these jobs, and sum the rest as " OTHER },
 	{ "--mount", 0, "LIST", take_names, METRICS(filter.mounts),
-	  "likewise these mounts, or those that are 'shared'" },
-	{ "--max-series", 0, "N", cli_positive, METRICS(room.cap),
+	  "name only these mounts, or those that are 'shared'" },
+	{ "--max-series", 0, "N", cli_positive, METRICS(quota.cap),
 	  "sum further jobs as " OTHER " (default 50000)" },
 	{ "--linger", 0, "TIME", cli_seconds, METRICS(linger_ns),
 	  "how long a finished job stays, from the first scrape\nof its last counts (default 300)" },
@@ -88,13 +89,13 @@ static void parse(struct server *server, int argc, char **argv)
 	char **operands;
 
 	server->interval_ns = 15 * NS_PER_SECOND;
-	metrics->room.cap = 50000;
+	metrics->quota.cap = 50000;
 	metrics->linger_ns = 300 * NS_PER_SECOND;
 	operands = argv + cli_parse(&cli, argc, argv);
 	if (*operands && !server->textfile)
 		usage_error("an interval goes with --textfile; a scrape always gets fresh counts");
 	parse_schedule(operands, &server->interval_ns, &server->count);
-	if (metrics->room.cap < MIN_SERIES)
+	if (metrics->quota.cap < MIN_SERIES)
 		usage_error("--max-series must be at least %d; one job takes about 100", MIN_SERIES);
 	if (!server->textfile && !server->address)
 		server->address = DEFAULT_ADDRESS;
@@ -116,23 +117,23 @@ static void print_limits(const struct list *limits)
 static void reload(struct server *server)
 {
 	struct list limits = {};
-	const char *mistake = config_load_limits(server->config, &limits);
+	const char *error = config_load_limits(server->config, &limits);
 
-	server->exporter.metrics.config_refused = mistake;
-	if (mistake) {
-		warnx("%s; the old settings stay", mistake);
+	server->exporter.metrics.config_refused = error;
+	if (error) {
+		warnx("%s; the old settings stay", error);
 		return;
 	}
 	warnx("read the settings again; limits in force: %zu", limits.length);
-	warden_adopt(&server->exporter.warden, &limits, "reloaded");
+	checker_set_limits(&server->exporter.checker, &limits, "reloaded");
 }
 
-static struct buffer make_page(void *context, uint32_t uid)
+static struct buffer scrape(void *context, uint32_t uid)
 {
 	struct server *server = context;
 
 	server->exporter.metrics.log = log_status(server->log);
-	return exporter_page(&server->exporter, uid, monotonic_ns());
+	return exporter_scrape(&server->exporter, uid, monotonic_ns());
 }
 
 /* Breaches name every user's jobs, and a shell makes a file that all can read. */
@@ -143,7 +144,7 @@ static void open_log(struct server *server)
 	if (!fstat(STDOUT_FILENO, &status) && S_ISREG(status.st_mode) && (status.st_mode & S_IROTH))
 		fchmod(STDOUT_FILENO, status.st_mode & ~S_IRWXO);
 	server->log = log_open(STDOUT_FILENO);
-	server->exporter.warden.log = log_file(server->log);
+	server->exporter.checker.log = log_file(server->log);
 }
 
 static const char *explain_log(const struct log_status *status)
@@ -179,13 +180,13 @@ static bool close_log(struct server *server)
 	return !status.waiting && !status.dropped;
 }
 
-/* At first a failure is a mistake. Later it may be a full disk, which passes. */
+/* A failure of the first write means a wrong path. A later one may be a full disk, which passes. */
 static void write_file(struct server *server)
 {
-	struct buffer page = make_page(server, EVERYONE);
-	int error = textfile_write(server->textfile, &page);
+	struct buffer text = scrape(server, EVERYONE);
+	int error = textfile_write(server->textfile, &text);
 
-	free(page.data);
+	free(text.data);
 	if (error && error != server->write_error)
 		warnx("cannot write %s: %s", quoted_path(server->textfile), strerror(error));
 	if (error && !server->written)
@@ -214,7 +215,7 @@ static int catch_signals(void)
 }
 
 /* Serves clients, for no longer than until @wake_ns. Returns a signal that came, or 0. */
-static unsigned int attend(struct server *server, uint64_t wake_ns)
+static unsigned int wait_for_events(struct server *server, uint64_t wake_ns)
 {
 	struct pollfd files[] = {
 		{ .fd = server->signals, .events = POLLIN },
@@ -224,7 +225,7 @@ static unsigned int attend(struct server *server, uint64_t wake_ns)
 	uint64_t ms = wake_ns > now_ns ? (wake_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS : 0;
 	struct signalfd_siginfo came;
 
-	poll(files, ARRAY_SIZE(files), (int)(server->http ? min_u64(ms, http_patience_ms(server->http)) : ms));
+	poll(files, ARRAY_SIZE(files), (int)(server->http ? min_u64(ms, http_timeout_ms(server->http)) : ms));
 	if (files[0].revents && read(server->signals, &came, sizeof(came)) == sizeof(came))
 		return came.ssi_signo;
 	if (server->http)
@@ -244,12 +245,12 @@ static void serve(struct server *server)
 		watch_log(server);
 		wake_ns = exporter_run(&server->exporter, monotonic_ns());
 		if (server->textfile && monotonic_ns() >= server->next_write_ns) {
-			/* The last page comes once the breaches have ended. */
+			/* The last file is written after the breaches have ended. */
 			if (server->written + 1 == server->count)
 				return;
 			write_file(server);
 		}
-		signal = attend(server, server->textfile ? min_u64(wake_ns, server->next_write_ns) : wake_ns);
+		signal = wait_for_events(server, server->textfile ? min_u64(wake_ns, server->next_write_ns) : wake_ns);
 	}
 }
 
@@ -258,13 +259,13 @@ int serve_main(int argc, char **argv)
 	static struct server server;
 	struct exporter *exporter = &server.exporter;
 	struct list limits = {};
-	const char *mistake;
+	const char *error;
 	bool logged;
 
 	parse(&server, argc, argv);
-	mistake = config_load_limits(server.config, &limits);
-	if (mistake)
-		errx(EXIT_FAILURE, "%s", mistake);
+	error = config_load_limits(server.config, &limits);
+	if (error)
+		errx(EXIT_FAILURE, "%s", error);
 	access_load(&server.access);
 	if (server.check_only) {
 		print_limits(&limits);
@@ -276,12 +277,12 @@ int serve_main(int argc, char **argv)
 	log_take_stderr();
 	open_log(&server);
 	if (server.address)
-		server.http = http_open(server.address, &server.access, make_page, &server);
+		server.http = http_open(server.address, &server.access, scrape, &server);
 	exporter_start(exporter, monotonic_ns());
-	warden_adopt(&exporter->warden, &limits, NULL);
+	checker_set_limits(&exporter->checker, &limits, NULL);
 	serve(&server);
 
-	warden_stop(&exporter->warden);
+	checker_stop(&exporter->checker);
 	logged = close_log(&server);
 	if (server.textfile)
 		write_file(&server);

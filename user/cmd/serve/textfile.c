@@ -11,7 +11,7 @@
 #include "lib/text.h"
 #include "lib/util.h"
 
-/* The collector runs as another user, and gets in by the group of its directory. */
+/* The collector runs as another user, and may read it through the group of its directory. */
 static mode_t share_with_group(int fd, const char *path)
 {
 	char *copy = must(strdup(path));
@@ -23,29 +23,29 @@ static mode_t share_with_group(int fd, const char *path)
 	return shared ? 0640 : 0600;
 }
 
-/* No sync: after a crash the counts are void anyway. */
-static int fill(int fd, const char *path, const struct buffer *page)
+/* It needs no sync, because the counts start again after a crash. */
+static int fill(int fd, const char *path, const struct buffer *text)
 {
 	FILE *file = must(fdopen(fd, "w"));
 	int error = fchmod(fd, share_with_group(fd, path)) ||
-		    fwrite(page->data, 1, page->size, file) < page->size ? errno : 0;
+		    fwrite(text->data, 1, text->size, file) < text->size ? errno : 0;
 
 	return fclose(file) && !error ? errno : error;
 }
 
-int textfile_write(const char *path, const struct buffer *page)
+int textfile_write(const char *path, const struct buffer *text)
 {
-	char *draft = NULL;
+	char *temporary = NULL;
 	int fd, error;
 
 	/* The collector reads only what ends in .prom. */
-	say(&draft, "%s.XXXXXX", path);
-	fd = mkostemp(draft, O_CLOEXEC);
-	error = fd < 0 ? errno : fill(fd, path, page);
-	if (!error && rename(draft, path))
+	say(&temporary, "%s.XXXXXX", path);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	error = fd < 0 ? errno : fill(fd, path, text);
+	if (!error && rename(temporary, path))
 		error = errno;
 	if (error && fd >= 0)
-		unlink(draft);
-	free(draft);
+		unlink(temporary);
+	free(temporary);
 	return error;
 }

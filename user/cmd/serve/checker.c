@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "cmd/serve/checker.h"
+#include "lib/intern.h"
+#include "model/report.h"
+#include "output/jsonl.h"
+
+/* A breach ends when the job has stayed within the limit for this long. */
+#define CALM_NS		(5 * NS_PER_SECOND)
+/* Twenty steps may take a little less than twenty seconds. */
+#define JITTER_NS	(CHECKER_STEP_NS / 10)
+
+enum { JOBS, MOUNTS, NR_VIEWS };
+
+/* One interval of checks. Each view is made when it is first needed. */
+struct step {
+	const struct ledger *ledger;
+	uint64_t interval_ns;
+	uint64_t counters;	/* a bit for each that some limit uses */
+	struct selection selections[NR_VIEWS];
+	struct report reports[NR_VIEWS];
+};
+
+static const struct list *rows_of(struct step *step, int view)
+{
+	static const char *const names[NR_VIEWS] = { "job,user", "job,user,mount" };
+	struct selection *selection = &step->selections[view];
+	struct report *report = &step->reports[view];
+
+	if (!report->selection) {
+		*selection = (struct selection){ view_find(names[view]), .counters = step->counters };
+		*report = (struct report){ .selection = selection, .period = PERIOD_INTERVAL };
+		report_add(report, step->ledger);
+	}
+	return &report->rows;
+}
+
+/* @reason is why it has ended, or NULL if it has just begun. */
+static void log_breach(const struct limit_checker *checker, const struct breach *breach, const char *reason)
+{
+	struct jsonl json = { .file = checker->log };
+	struct moment now = moment_now();
+	char time[MOMENT_SIZE];
+
+	format_timestamp(time, &now);
+	jsonl_open(&json, NULL, '{');
+	jsonl_text(&json, "event", reason ? "end" : "breach");
+	jsonl_text(&json, "host", now.host);
+	jsonl_text(&json, "time", time);
+	jsonl_text(&json, "limit", breach->limit->name);
+	jsonl_text(&json, "rule", breach->limit->text);
+	jsonl_text(&json, "job", breach->whose.job);
+	jsonl_number(&json, "uid", breach->whose.uid);
+	jsonl_text(&json, "user", user_of(&breach->whose));
+	jsonl_text(&json, "mount", breach->where.mount);
+	jsonl_text(&json, "source", breach->where.source);
+	jsonl_known(&json, "pid", breach->worst.pid && breach->worst.pid != NO_ID, breach->worst.pid);
+	jsonl_text(&json, "comm", *breach->worst.comm ? breach->worst.comm : NULL);
+	jsonl_number(&json, "count", breach->count);
+	jsonl_number(&json, "over_ns", breach->over_ns);
+	jsonl_number(&json, "peak_rate", (uint64_t)(breach->peak_rate + 0.5));
+	jsonl_text(&json, "reason", reason);
+	jsonl_end(&json);
+	fflush(checker->log);
+}
+
+struct search {
+	const struct breach *breach;
+	struct label found;
+	uint64_t most;
+};
+
+static void consider(void *context, const struct row *row)
+{
+	struct search *search = context;
+	const struct breach *breach = search->breach;
+
+	if (row->label.job == breach->whose.job && row->label.uid == breach->whose.uid &&
+	    limit_count(breach->limit, &row->counts) > search->most) {
+		search->most = limit_count(breach->limit, &row->counts);
+		search->found = row->label;
+	}
+}
+
+/* Returns the job's mount with the highest count for this limit, or all zeros. */
+static struct label busiest_mount(const struct breach *breach, struct step *step)
+{
+	const struct list *rows = rows_of(step, MOUNTS);
+	struct search search = { .breach = breach };
+	const struct row *row;
+
+	list_for_each(row, rows)
+		consider(&search, row);
+	return search.found;
+}
+
+/* The same for processes, which may be too many for a report to hold. */
+static struct label busiest_process(const struct breach *breach, const struct step *step)
+{
+	struct selection selection = { view_find("process"), .counters = step->counters };
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL };
+	struct search search = { .breach = breach };
+
+	report_visit(&report, step->ledger, consider, &search);
+	return search.found;
+}
+
+static void begin_breach(struct limit_checker *checker, struct breach *breach, struct step *step)
+{
+	breach->worst = busiest_process(breach, step);
+	breach->where = breach->whose.mount ? breach->whose : busiest_mount(breach, step);
+	if (!breach->where.job)
+		breach->where = breach->whose;
+	breach->series = metrics_breach(checker->metrics, breach->limit->name, &breach->where,
+				       breach->worst.comm);
+	log_breach(checker, breach, NULL);
+}
+
+static struct breach *breach_for(struct limit_checker *checker, const struct limit *limit,
+				 const struct label *whose)
+{
+	struct breach_key key = {
+		.limit = intern(limit->name),
+		.job = intern_loosely(whose->job),
+		.mount = whose->mount ? intern_loosely(whose->mount) : NULL,
+		.uid = whose->uid,
+		.mntns = whose->mntns,
+	};
+	struct breach *breach = map_at(&checker->breaches, key);
+
+	if (!breach->limit)
+		*breach = (struct breach){ limit, .whose = *whose };
+	return breach;
+}
+
+static void end_breach(struct limit_checker *checker, struct breach *breach, const char *reason)
+{
+	if (breach->series) {
+		breach->series->references--;
+		log_breach(checker, breach, reason);
+	}
+	map_remove(&checker->breaches, breach);
+}
+
+static void apply(struct limit_checker *checker, const struct limit *limit, struct step *step)
+{
+	const struct list *rows = rows_of(step, limit->scope.mounts.length ? MOUNTS : JOBS);
+	const struct row *row;
+
+	list_for_each(row, rows) {
+		uint64_t count = limit_count(limit, &row->counts);
+		double rate = (double)count * NS_PER_SECOND / (double)step->interval_ns;
+		struct breach *breach;
+
+		if (rate <= (double)limit->rate || !selection_takes(&limit->scope, &row->label))
+			continue;
+		breach = breach_for(checker, limit, &row->label);
+		breach->over = true;
+		breach->count += count;
+		if (rate > breach->peak_rate)
+			breach->peak_rate = rate;
+	}
+}
+
+/* Returns whether the breach goes on. */
+static bool advance(struct limit_checker *checker, struct breach *breach, struct step *step)
+{
+	if (!breach->over) {
+		breach->calm_ns += step->interval_ns;
+		return breach->series && breach->calm_ns + JITTER_NS < CALM_NS;
+	}
+	breach->over = false;
+	breach->calm_ns = 0;
+	breach->over_ns += step->interval_ns;
+	if (!breach->series && breach->over_ns + JITTER_NS >= breach->limit->duration_ns)
+		begin_breach(checker, breach, step);
+	return true;
+}
+
+void checker_check(struct limit_checker *checker, const struct ledger *ledger, uint64_t interval_ns)
+{
+	struct step step = { ledger, .interval_ns = interval_ns };
+	const struct limit *limit;
+	struct breach *breach;
+
+	list_for_each(limit, &checker->limits)
+		step.counters |= limit->counter->counters;
+	list_for_each(limit, &checker->limits)
+		apply(checker, limit, &step);
+	map_for_each(breach, &checker->breaches)
+		if (!advance(checker, breach, &step))
+			end_breach(checker, breach, "calm");
+	for (int view = 0; view < NR_VIEWS; view++)
+		report_free(&step.reports[view]);
+}
+
+static const struct limit *find_same(const struct list *limits, const struct limit *old)
+{
+	const struct limit *limit;
+
+	list_for_each(limit, limits)
+		if (!strcmp(limit->name, old->name) && !strcmp(limit->text, old->text))
+			return limit;
+	return NULL;
+}
+
+void checker_set_limits(struct limit_checker *checker, struct list *limits, const char *reason)
+{
+	struct breach *breach;
+
+	map_for_each(breach, &checker->breaches) {
+		const struct limit *same = find_same(limits, breach->limit);
+
+		if (same)
+			breach->limit = same;
+		else
+			end_breach(checker, breach, reason);
+	}
+	limits_free(&checker->limits);
+	checker->limits = *limits;
+	*limits = (struct list){};
+	checker->metrics->nr_limits = checker->limits.length;
+}
+
+void checker_mark(const struct limit_checker *checker)
+{
+	struct breach *breach;
+
+	map_for_each(breach, &checker->breaches) {
+		label_mark(&breach->whose);
+		label_mark(&breach->where);
+	}
+}
