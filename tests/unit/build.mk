@@ -18,8 +18,8 @@ $(UNIT_TESTS): build/%: build/sanitized/%.o $(UNIT_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS)
 
-# The tests read JSON with a parser that the viewer does not share.
-$(UNIT_TESTS): USER_LIBS += -ljson-c
+# The tests read JSON with a parser that the viewer does not share, and look at the screen of top.
+$(UNIT_TESTS): USER_LIBS += -ljson-c $(shell pkg-config --libs ncursesw)
 
 -include $(shell find build/sanitized -name "*.d" 2>/dev/null)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recordings with nonsense behind their checksums, and moving through one in top. */
-#include "cmd/top/pen.h"
+#include "cli/cli.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
 #include "exercise.h"
@@ -55,9 +55,8 @@ static void start_top(const char *path, const char *interval)
 			  (char *[]){ "top", "-f", (char *)path, (char *)interval, NULL }, "process");
 	if (!started) {
 		text_init();
-		newterm("vt100", fopen("/dev/null", "w"), stdin);
+		or_exit(terminal_start("vt100", fopen("/dev/null", "w")));
 		resize_term(24, 100);
-		pen_init();
 	}
 	started = true;
 	screen = (struct screen){};
@@ -90,7 +89,7 @@ static char *screenshot(void)
 
 	for (int y = 0; y < LINES; y++)
 		for (int x = 0; x < COLS; x++)
-			*at++ = (char)mvinch(y, x) ?: ' ';
+			*at++ = (char)mvwinch(newscr, y, x) ?: ' ';
 	return text;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ixstat top on made-up snapshots, drawing into a terminal that is nowhere. */
-#include "cmd/top/pen.h"
+#include "cli/cli.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
 #include "fake/snapshot.h"
@@ -16,9 +16,8 @@ static void start(size_t top)
 	text_init();
 	options_parse_for(&options, 1, (char *[]){ "top", NULL }, "process");
 	options.selection.top = top;
-	newterm("vt100", fopen("/dev/null", "w"), stdin);
+	or_exit(terminal_start("vt100", fopen("/dev/null", "w")));
 	resize_term(24, 80);
-	pen_init();
 	browser_open(&screen.browser, &options, &feed);
 	browser_update(&screen.browser);
 	next_snapshot(&feed.source.ledger);

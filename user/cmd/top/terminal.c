@@ -196,6 +196,17 @@ static void start_colors(void)
 			color_pairs[style] = (short)style;
 }
 
+bool terminal_start(const char *type, FILE *output)
+{
+	if (!load_curses())
+		return false;
+	if (!curses.newterm(type, output, stdin))
+		return fail("TERM='%s' is no known terminal; try TERM=xterm", quoted(type));
+	window = must(curses.newwin(0, 0, 0, 0));
+	start_colors();
+	return true;
+}
+
 void terminal_require(void)
 {
 	or_exit(load_curses());
@@ -209,9 +220,7 @@ void terminal_open(void)
 	tcdrain(STDOUT_FILENO);
 	tcgetattr(STDOUT_FILENO, &shell_modes);
 	catch_signals();
-	if (!curses.newterm(NULL, stdout, stdin))
-		errx(EXIT_FAILURE, "TERM='%s' is no known terminal; try TERM=xterm",
-		     quoted(getenv("TERM") ?: ""));
+	or_exit(terminal_start(getenv("TERM") ?: "", stdout));
 	compose_farewell();
 	taken = true;
 	atexit(on_exit_program);
@@ -220,8 +229,6 @@ void terminal_open(void)
 		errx(EXIT_FAILURE, "TERM='%s' cannot move its cursor; use 'ixstat 1'",
 		     quoted(curses.termname()));
 
-	window = must(curses.newwin(0, 0, 0, 0));
-	start_colors();
 	curses.cbreak();
 	curses.noecho();
 	curses.nonl();

@@ -36,6 +36,9 @@ void terminal_require(void);
  */
 void terminal_open(void);
 
+/* The part of terminal_open() that starts curses. It touches no signals and no streams but @output. */
+bool terminal_start(const char *type, FILE *output);
+
 void terminal_begin_frame(void);
 void terminal_put(int y, int x, enum style style, wchar_t character);
 void terminal_end_frame(void);
