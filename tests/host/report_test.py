@@ -119,9 +119,9 @@ class Page(unittest.TestCase):
 
     def test_the_tree_nests_and_folds(self):
         page = show(solver()[0])
-        indents = page.all("#processes .limb", "parseInt(it.style.paddingLeft)")
+        indents = page.all("#processes .label", "parseInt(it.style.paddingLeft)")
         self.assertEqual((names(page, "processes"), sorted(set(indents))), (["solver", "dump", "tidy"], indents))
-        self.assertIn("dump --all", page.all("#processes .limb")[1])
+        self.assertIn("dump --all", page.all("#processes .label")[1])
         self.assertEqual(column(page, "processes", "Writes"), [5000, 210, 0])
         page.click("#processes button")
         self.assertEqual(names(page, "processes"), ["solver"])

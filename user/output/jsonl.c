@@ -122,6 +122,24 @@ void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t 
 	jsonl_close(json, ']');
 }
 
+void jsonl_text_list(struct jsonl *json, const char *key, const struct list *texts)
+{
+	const char *text;
+
+	jsonl_open(json, key, '[');
+	list_for_each(text, texts)
+		jsonl_text(json, NULL, text);
+	jsonl_close(json, ']');
+}
+
+void jsonl_numbers(struct jsonl *json, const char *key, const uint64_t *numbers, size_t count)
+{
+	jsonl_open(json, key, '[');
+	for (size_t i = 0; i < count; i++)
+		jsonl_number(json, NULL, numbers[i]);
+	jsonl_close(json, ']');
+}
+
 void jsonl_bins(struct jsonl *json, const char *key, const uint64_t *counts, unsigned int first,
 		unsigned int length)
 {

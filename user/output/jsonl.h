@@ -35,6 +35,10 @@ void jsonl_text(struct jsonl *json, const char *key, const char *text);
 /* Texts that each end in a NUL, as an array. */
 void jsonl_texts(struct jsonl *json, const char *key, const char *texts, size_t size);
 
+/* These write an array. */
+void jsonl_text_list(struct jsonl *json, const char *key, const struct list *texts);
+void jsonl_numbers(struct jsonl *json, const char *key, const uint64_t *numbers, size_t count);
+
 /* A histogram from bin @first on, by lower edges. Empty bins are left out. */
 void jsonl_bins(struct jsonl *json, const char *key, const uint64_t *counts, unsigned int first,
 		unsigned int length);

@@ -339,12 +339,8 @@ const char *gaps_qualifier(const struct gaps *gaps)
 void gaps_put(struct jsonl *json, const struct gaps *gaps, const struct list *findings)
 {
 	uint64_t undecided = gaps->undecided & ~gaps->off & ~findings_codes(findings);
-	const char *reason;
 
-	jsonl_open(json, "gaps", '[');
-	list_for_each(reason, &gaps->reasons)
-		jsonl_text(json, NULL, reason);
-	jsonl_close(json, ']');
+	jsonl_text_list(json, "gaps", &gaps->reasons);
 	jsonl_open(json, "undecided", '[');
 	for (int i = 0; i < NR_RULES; i++)
 		if (undecided & BIT(i))

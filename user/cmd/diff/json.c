@@ -10,7 +10,6 @@ static void put_side(struct jsonl *json, const struct changes *changes, enum sid
 {
 	const struct digest *digest = changes->of[side];
 	char time[MOMENT_SIZE];
-	const char *note;
 
 	format_timestamp(time, &digest->moment);
 	jsonl_open(json, side_keys[side], '{');
@@ -18,10 +17,7 @@ static void put_side(struct jsonl *json, const struct changes *changes, enum sid
 	jsonl_number(json, "recordings", digest->recordings);
 	jsonl_text(json, "host", digest->moment.host);
 	jsonl_text(json, "time", time);
-	jsonl_open(json, "notes", '[');
-	list_for_each(note, &digest->notes)
-		jsonl_text(json, NULL, note);
-	jsonl_close(json, ']');
+	jsonl_text_list(json, "notes", &digest->notes);
 	jsonl_close(json, '}');
 }
 
@@ -90,21 +86,13 @@ static void put_comparison(struct jsonl *json, const struct changes *changes)
 	jsonl_close(json, '}');
 }
 
-static void put_pair(struct jsonl *json, const char *key, uint64_t before, uint64_t after)
-{
-	jsonl_open(json, key, '[');
-	jsonl_number(json, NULL, before);
-	jsonl_number(json, NULL, after);
-	jsonl_close(json, ']');
-}
-
 static void put_counters(struct jsonl *json, const struct changes *changes)
 {
 	const struct counter_change *change;
 
 	jsonl_open(json, "counters", '{');
 	list_for_each(change, &changes->counters)
-		put_pair(json, change->key, change->of[BEFORE], change->of[AFTER]);
+		jsonl_numbers(json, change->key, change->of, NR_SIDES);
 	jsonl_close(json, '}');
 	jsonl_open(json, "over", '[');
 	list_for_each(change, &changes->counters)
@@ -123,10 +111,12 @@ static void put_rows(struct jsonl *json, const char *key, const char *name_key, 
 		jsonl_text(json, name_key, change->name);
 		if (!change->of[BEFORE] || !change->of[AFTER])
 			jsonl_text(json, "only_in", side_keys[!change->of[BEFORE]]);
-		for (int i = 0; i < NR_FILE_MEASURES; i++)
+		for (int i = 0; i < NR_FILE_MEASURES; i++) {
+			uint64_t pair[] = { row_value(change->of[BEFORE], i), row_value(change->of[AFTER], i) };
+
 			if (change->measures & BIT(i))
-				put_pair(json, measure_keys[i], row_value(change->of[BEFORE], i),
-					 row_value(change->of[AFTER], i));
+				jsonl_numbers(json, measure_keys[i], pair, NR_SIDES);
+		}
 		jsonl_close(json, '}');
 	}
 	jsonl_close(json, ']');

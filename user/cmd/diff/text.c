@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "cmd/diff/changes.h"
+#include "lib/intern.h"
 #include "lib/text.h"
+#include "output/layout.h"
 #include "profile/words.h"
 
 #define WIDTH		80
@@ -148,22 +150,28 @@ static bool is_shown(const struct counter_change *change)
 static void print_counters(FILE *file, const struct changes *changes, const struct gate *gate,
 			   bool steady)
 {
+	const struct layout_column headings[] = {
+		{ steady ? "Counters" : "Depending on timing", 22, LAYOUT_WORD },
+		{ "A", 14, LAYOUT_NUMBER }, { "B", 14, LAYOUT_NUMBER },
+		{ changes->of[BEFORE]->of_nodes ? "rate" : "change", 9, LAYOUT_NUMBER },
+		{ "", 0, LAYOUT_WORD }, {}
+	};
+	const struct layout table = { .file = file, .columns = headings };
 	const struct counter_change *change;
 	bool headed = false;
 
 	list_for_each(change, &changes->counters) {
 		if (change->steady != steady || !is_shown(change))
 			continue;
-		if (!headed)
-			fprintf(file, "\n%-22s %14s %14s %9s\n", steady ? "Counters" : "Depending on timing",
-				"A", "B", changes->of[BEFORE]->of_nodes ? "rate" : "change");
+		if (!headed) {
+			putc('\n', file);
+			layout_headings(&table);
+		}
 		headed = true;
-		fprintf(file, "  %-20s %14s %14s %9s", change->key,
-			value_words(change->of[BEFORE], change->unit).text,
-			value_words(change->of[AFTER], change->unit).text, share_words(change->share).text);
-		if (change->trips)
-			fprintf(file, "  over %g%%", gate->percent);
-		putc('\n', file);
+		layout_row(&table, intern_printf("  %s", change->key),
+			   value_words(change->of[BEFORE], change->unit).text,
+			   value_words(change->of[AFTER], change->unit).text, share_words(change->share).text,
+			   change->trips ? intern_printf(" over %g%%", gate->percent) : "");
 	}
 }
 
@@ -238,8 +246,9 @@ void changes_print_text(FILE *file, const struct changes *changes, const struct 
 	if (!changes->of[BEFORE]->of_nodes)
 		print_comparison(file, changes);
 	if (changes->same_counts)
-		fputs(changes->comparison.differing ? "Every count of file calls and bytes is the same.\n" :
-						 "No difference in file counts.\n", file);
+		fputs(changes->comparison.differing ?
+		      "Every count of file calls and bytes is the same.\n" :
+		      "No difference in file counts.\n", file);
 	print_findings(file, changes);
 	print_counters(file, changes, gate, true);
 	print_counters(file, changes, gate, false);

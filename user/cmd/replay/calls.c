@@ -296,7 +296,7 @@ static int64_t on_handle(struct caller *caller, const struct plan_call *call, ui
 	case IXSTAT_OP_CHANGE:
 		if (call->variant == IXSTAT_VARIANT_ALLOCATE)
 			return TIMED(caller, fallocate(fd, argument >> IXSTAT_VARIANT_BITS ? 0 :
-						      FALLOC_FL_KEEP_SIZE, 0,
+						       FALLOC_FL_KEEP_SIZE, 0,
 						       argument >> IXSTAT_VARIANT_BITS ?: 1));
 		if (call->variant == IXSTAT_VARIANT_XATTR)
 			return TIMED(caller, fsetxattr(fd, ATTRIBUTE, "", 0, 0));
@@ -365,7 +365,7 @@ static int64_t on_path(struct caller *caller, const struct plan_call *call)
 	case IXSTAT_OP_ACCESS:
 	case IXSTAT_OP_EXEC:
 		return TIMED(caller, call->on_link ? faccessat(base, path, F_OK, AT_SYMLINK_NOFOLLOW) :
-						   syscall(SYS_faccessat, base, path, F_OK));
+						     syscall(SYS_faccessat, base, path, F_OK));
 	case IXSTAT_OP_MKDIR:
 		return TIMED(caller, mkdirat(base, path, S_IRWXU));
 	case IXSTAT_OP_RMDIR:

@@ -83,8 +83,3 @@ void deps_begin(struct deps *deps, struct step *step)
 	if (step->kind == STEP_END && thread->creator != deps->plan->launcher)
 		plan_push(deps->plan, &thread->creator->ended_children, step);
 }
-
-void deps_free(struct deps *deps)
-{
-	free(deps->ends.items);
-}

@@ -11,7 +11,7 @@
 struct deps {
 	struct plan *plan;
 	struct step *step;	/* the one that is being planned */
-	struct list ends;
+	struct list ends;	/* the steps that end threads; the caller frees the array */
 	size_t spawned;
 };
 
@@ -21,7 +21,5 @@ void deps_begin(struct deps *deps, struct step *step);
 /* A shared use waits for the last exclusive one. An exclusive use waits for all earlier uses. */
 void deps_shared(struct deps *deps, struct last_users *users);
 void deps_exclusive(struct deps *deps, struct last_users *users);
-
-void deps_free(struct deps *deps);
 
 #endif

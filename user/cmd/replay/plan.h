@@ -125,15 +125,6 @@ struct plan_thread {
 	const struct step *known[NR_KNOWN];	/* some steps that it has already waited for */
 };
 
-/* A file that must be there when the replay starts. A directory comes before its contents. */
-struct input {
-	const char *path;	/* from the root, through directories alone */
-	enum { INPUT_DIRECTORY, INPUT_FILE, INPUT_LINK } type;
-	const char *target;
-	uint64_t size;		/* in bytes; of a directory, its number of filler files */
-	struct chain *extents;	/* the ranges that hold data, in order */
-};
-
 struct extent {
 	struct inode *inode;
 	uint64_t start, end;
@@ -142,7 +133,8 @@ struct extent {
 struct plan {
 	bool chroots;		/* if not, no path or link in it leads up or begins with a slash */
 	struct list steps;	/* in the recorded order; only until it is complete */
-	struct list inputs, inherited;
+	struct list inputs;	/* inodes that must exist at the start, each after its directory */
+	struct list inherited;	/* handles that are open from the start */
 	struct plan_thread *launcher;	/* starts the threads that ran before the trace began */
 	uint32_t nr_threads, nr_processes, most_threads, nr_handles;
 	uint64_t began_ns, ended_ns, nr_calls, bytes;

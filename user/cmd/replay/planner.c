@@ -334,8 +334,9 @@ static enum handling plan_failure(struct planner *planner, struct plan_call *cal
 		return OMIT;
 	if (call->result == -ENOENT)
 		return plan_miss(planner, call);
-	return call->op != IXSTAT_OP_EXEC && fails_again(call, inode, planner->first.error) ? PERFORM :
-											       IMITATE;
+	if (call->op == IXSTAT_OP_EXEC || !fails_again(call, inode, planner->first.error))
+		return IMITATE;
+	return PERFORM;
 }
 
 static bool takes_path(const struct plan_call *call)
@@ -396,7 +397,7 @@ void plan_complete(struct plan *plan)
 	descriptors_finish(&planner.descriptors);
 	sizes_finish(&planner.sizes, &planner.vfs);
 	vfs_free(&planner.vfs);
-	deps_free(&planner.deps);
+	free(planner.deps.ends.items);
 	free(plan->steps.items);
 	plan->steps = (struct list){};
 	malloc_trim(0);	/* so that forks are cheap */

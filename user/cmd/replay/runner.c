@@ -91,7 +91,7 @@ static void keep_pace(const struct step *step, uint64_t n)
 
 	if (replay.fast)
 		return;
-	due_ns = step->began_ns - min_u64(step->began_ns, replay.plan->began_ns);
+	due_ns = less(step->began_ns, replay.plan->began_ns);
 	if (n)
 		due_ns += (__uint128_t)(step->ended_ns - step->began_ns) * n / step->count;
 	while (now_ns = monotonic_ns() - replay.state->began_ns, now_ns + SHORTEST_SLEEP < due_ns) {
@@ -132,7 +132,7 @@ static void count_call(struct runner *self, const struct step *step, const struc
 	}
 	sum->calls++;
 	if (call->took_ns && call->op != IXSTAT_OP_EXEC) {
-		sum->ns += self->caller.took_ns - min_u64(self->caller.took_ns, replay.overhead_ns);
+		sum->ns += less(self->caller.took_ns, replay.overhead_ns);
 		sum->recorded_ns += n ? 0 : call->took_ns;
 	}
 	if (unlikely(!calls_agree(call, result)))

@@ -12,6 +12,7 @@
 
 #include "cmd/replay/calls.h"
 #include "cmd/replay/scratch.h"
+#include "cmd/replay/vfs.h"
 #include "lib/intern.h"
 #include "lib/progress.h"
 #include "lib/text.h"
@@ -145,9 +146,9 @@ static bool fill(struct preparation *preparation, int fd, const struct extent *e
 	return true;
 }
 
-static bool make_file(struct preparation *preparation, const struct input *input)
+static bool make_file(struct preparation *preparation, const struct inode *input)
 {
-	int fd = openat(preparation->scratch->root, input->path, NEW_FILE, S_IRUSR | S_IWUSR);
+	int fd = openat(preparation->scratch->root, input->input_path, NEW_FILE, S_IRUSR | S_IWUSR);
 	const struct extent *extent;
 	bool fine = fd >= 0;
 	uint64_t end = 0;
@@ -156,20 +157,20 @@ static bool make_file(struct preparation *preparation, const struct input *input
 		fine = fine && fill(preparation, fd, extent);
 		end = extent->end;
 	}
-	return fine && (end == input->size || !ftruncate(fd, input->size)) && !close(fd);
+	return fine && (end == input->input_size || !ftruncate(fd, input->input_size)) && !close(fd);
 }
 
-static bool make_directory(struct preparation *preparation, const struct input *input)
+static bool make_directory(struct preparation *preparation, const struct inode *input)
 {
 	int root = preparation->scratch->root, fd;
 	char name[2 * FILLER_LENGTH];
 
-	if (strcmp(input->path, ".") != 0 && mkdirat(root, input->path, S_IRWXU))
+	if (strcmp(input->input_path, ".") != 0 && mkdirat(root, input->input_path, S_IRWXU))
 		return false;
-	if (!input->size)
+	if (!input->input_size)
 		return true;
-	fd = openat(root, input->path, DIRECTORY);
-	for (uint64_t i = 0; fd >= 0 && i < input->size; i++) {
+	fd = openat(root, input->input_path, DIRECTORY);
+	for (uint64_t i = 0; fd >= 0 && i < input->input_size; i++) {
 		/* The seed keeps them apart from those of a replay that was itself recorded. */
 		sprintf(name, "~%0*" PRIx64, FILLER_LENGTH - 1, (preparation->seed >> 24) + i);
 		if (mknodat(fd, name, S_IFREG | S_IRUSR | S_IWUSR, 0))
@@ -180,26 +181,26 @@ static bool make_directory(struct preparation *preparation, const struct input *
 }
 
 /* Each input is new, and so is each directory above it. No link is ever followed. */
-static bool make_input(struct preparation *preparation, const struct input *input)
+static bool make_input(struct preparation *preparation, const struct inode *input)
 {
 	advance(preparation, BLOCK);
-	if (input->type == INPUT_LINK)
-		return !symlinkat(input->target, preparation->scratch->root, input->path);
-	return (input->type == INPUT_FILE ? make_file : make_directory)(preparation, input);
+	if (input->type == INODE_LINK)
+		return !symlinkat(input->target, preparation->scratch->root, input->input_path);
+	return (input->type == INODE_DIRECTORY ? make_directory : make_file)(preparation, input);
 }
 
 void scratch_prepare(struct scratch *scratch, const struct plan *plan)
 {
 	struct preparation preparation = { scratch, .total = plan->input_bytes + plan->input_files * BLOCK,
 					   .seed = plan->began_ns << 24, .piece = must(malloc(PIECE)) };
-	const struct input *input;
+	const struct inode *input;
 
 	if (mkdirat(scratch->fd, ROOT, S_IRWXU))
 		err(EXIT_FAILURE, "cannot make '" ROOT "' in %s", scratch->path);
 	open_root(scratch);
 	list_for_each(input, &plan->inputs)
 		if (!make_input(&preparation, input))
-			err(EXIT_FAILURE, "cannot make %s under %s", quoted_path(input->path),
+			err(EXIT_FAILURE, "cannot make %s under %s", quoted_path(input->input_path),
 			    scratch->path);
 	/* Otherwise the replay would pay for writing the inputs to the disk. */
 	if (syncfs(scratch->root))
@@ -218,10 +219,10 @@ static uint64_t hash(uint64_t number, const char *text)
 static uint64_t hash_plan(const struct plan *plan)
 {
 	uint64_t sum = hash(plan->began_ns + plan->nr_calls, plan->chroots ? "chroot" : "");
-	const struct input *input;
+	const struct inode *input;
 
 	list_for_each(input, &plan->inputs)
-		sum = hash(sum + input->size, input->path);
+		sum = hash(sum + input->input_size, input->input_path);
 	return sum;
 }
 
@@ -232,17 +233,18 @@ static uint64_t hash_plan(const struct plan *plan)
 static uint64_t hash_tree(const struct scratch *scratch, const struct plan *plan)
 {
 	const struct dirent *entry;
-	const struct input *input;
+	const struct inode *input;
 	uint64_t sum = 0;
 	DIR *listing;
 
 	list_for_each(input, &plan->inputs) {
-		if (input->type != INPUT_DIRECTORY || (plan->chroots && strcmp(input->path, ".") != 0))
+		if (input->type != INODE_DIRECTORY ||
+		    (plan->chroots && strcmp(input->input_path, ".") != 0))
 			continue;
-		listing = open_listing(scratch->root, input->path);
+		listing = open_listing(scratch->root, input->input_path);
 		if (!listing)
 			return 0;
-		sum = hash(sum, input->path);
+		sum = hash(sum, input->input_path);
 		while ((entry = next_entry(listing)))
 			sum += hash(entry->d_ino << 4 | entry->d_type, entry->d_name);
 		closedir(listing);

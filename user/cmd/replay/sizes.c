@@ -26,7 +26,7 @@ void sizes_seen(struct inode *inode, uint64_t size)
 
 static void set_added(struct sizes *sizes, struct inode *inode, uint64_t bytes)
 {
-	sizes->bytes = capped_sum(sizes->bytes - min_u64(sizes->bytes, inode->added_bytes), bytes);
+	sizes->bytes = capped_sum(less(sizes->bytes, inode->added_bytes), bytes);
 	sizes->plan->most_bytes = max_u64(sizes->plan->most_bytes, sizes->bytes);
 	inode->added_bytes = bytes;
 }
@@ -83,7 +83,7 @@ static struct extent span(const struct plan_call *call, uint64_t count)
 	uint64_t reach = capped_product(count - 1, stride), first = call->argument;
 
 	if (call->stride < 0)
-		first -= min_u64(first, reach);
+		first = less(first, reach);
 	return (struct extent){ call->handle->inode, first,
 				capped_sum(capped_sum(first, reach), call->result) };
 }
@@ -181,7 +181,7 @@ static bool was_there(const struct inode *inode)
 
 	if (!directory)
 		return true;
-	if (!directory->input || directory->input->type != INPUT_DIRECTORY)
+	if (!directory->input_path || directory->type != INODE_DIRECTORY)
 		return false;
 	return inode->found || (inode->traversed && !inode->maybe_missed && !directory->removed);
 }
@@ -190,42 +190,31 @@ static void add_input(struct plan *plan, const struct vfs *vfs, struct inode *in
 {
 	char buffer[PATH_MAX], *path = vfs_path(buffer, vfs->root, inode->origin, true);
 	struct inode *directory = directory_of(inode->origin);
-	struct input *input;
 
 	if (!path)
 		return;
 	if (inode->replaced_by)
 		inode_set_type(inode,
 			       inode->replaced_by->type == INODE_DIRECTORY ? INODE_DIRECTORY : INODE_FILE);
-	input = plan_alloc(plan, sizeof(*input));
-	*input = (struct input){ plan_text(plan, path, strlen(path)), INPUT_FILE,
-				 .size = inode->input_size };
-	if (inode->type == INODE_DIRECTORY) {
-		input->type = INPUT_DIRECTORY;
-	} else if (inode->type == INODE_LINK) {
-		input->type = INPUT_LINK;
-		input->target = safe_link_text(plan, inode->target);
-	}
+	if (inode->type == INODE_LINK)
+		inode->target = safe_link_text(plan, inode->target);
 	if (directory)
-		directory->input->size -= min_u64(directory->input->size,
-						  listed_bytes(inode->origin->path.length));
-	inode->input = input;
-	list_add(&plan->inputs, input);
+		directory->input_size = less(directory->input_size, listed_bytes(inode->origin->path.length));
+	inode->input_path = plan_text(plan, path, strlen(path));
+	list_add(&plan->inputs, inode);
 }
 
 /* What is left of a listing was names that the run never used. */
-static void count_input(struct plan *plan, const struct inode *inode)
+static void count_input(struct plan *plan, struct inode *input)
 {
-	struct input *input = inode->input;
-
 	plan->input_files = capped_sum(plan->input_files, 1);
-	if (input->type != INPUT_DIRECTORY) {
-		plan->largest_file = max_u64(plan->largest_file, input->size);
+	if (input->type != INODE_DIRECTORY) {
+		plan->largest_file = max_u64(plan->largest_file, input->input_size);
 		return;
 	}
-	input->size -= min_u64(input->size, listed_bytes(1) + listed_bytes(2));
-	input->size = inode->removed ? 0 : input->size / FILLER_BYTES;
-	plan->input_files = capped_sum(plan->input_files, input->size);
+	input->input_size = less(input->input_size, listed_bytes(1) + listed_bytes(2));
+	input->input_size = input->removed ? 0 : input->input_size / FILLER_BYTES;
+	plan->input_files = capped_sum(plan->input_files, input->input_size);
 }
 
 /* Sorts backwards, since each is then pushed onto the front of a chain. */
@@ -240,14 +229,14 @@ static int compare_extents(const void *left, const void *right)
 static void add_extents(struct sizes *sizes)
 {
 	struct plan *plan = sizes->plan;
-	const struct input *input;
+	const struct inode *input;
 	struct extent *extent;
 
 	list_sort(&sizes->extents, compare_extents);
 	list_for_each(extent, &sizes->extents) {
-		struct input *owner = extent->inode->input;
+		struct inode *owner = extent->inode;
 
-		if (owner && !(owner->extents && join(owner->extents->item, extent)))
+		if (owner->input_path && !(owner->extents && join(owner->extents->item, extent)))
 			plan_push(plan, &owner->extents, extent);
 	}
 	list_for_each(input, &plan->inputs)
@@ -262,9 +251,8 @@ void sizes_finish(struct sizes *sizes, const struct vfs *vfs)
 	list_for_each(inode, &vfs->originals)
 		if (was_there(inode))
 			add_input(sizes->plan, vfs, inode);
-	list_for_each(inode, &vfs->originals)
-		if (inode->input)
-			count_input(sizes->plan, inode);
+	list_for_each(inode, &sizes->plan->inputs)
+		count_input(sizes->plan, inode);
 	add_extents(sizes);
 	free(sizes->extents.items);
 }

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Prints the result of a replay. Documentation/ defines the JSON keys. */
+/* Prints the result of a replay. Documentation/reference/run.md defines the JSON keys. */
 #include <inttypes.h>
 
 #include "cmd/replay/state.h"
 #include "lib/text.h"
 #include "output/jsonl.h"
+#include "output/layout.h"
 #include "profile/words.h"
 
 #define PATH_WIDTH	60
+
+static const struct layout_column stats_columns[] = {
+	{ "CALL", 12, LAYOUT_WORD }, { "calls", 6, LAYOUT_NUMBER }, { "recorded", 9, LAYOUT_NUMBER },
+	{ "replayed", 9, LAYOUT_NUMBER }, { "change", 8, LAYOUT_NUMBER }, {}
+};
 
 static struct call_stats total_of(const struct replay_state *state)
 {
@@ -26,14 +32,17 @@ static size_t nr_differences(const struct replay_state *state)
 	return min_u64(state->nr_differences, MAX_DIFFERENCES);
 }
 
-static void print_stats(const char *name, struct call_stats stats)
+static void print_stats(const struct layout *table, const char *name, struct call_stats stats)
 {
-	printf("%-12s%7s", name, count_words(stats.calls).text);
-	if (stats.recorded_ns)
-		printf("%10s%10s%+8.0f%%\n", time_words(stats.recorded_ns).text, time_words(stats.ns).text,
-		       100 * ((double)stats.ns / (double)stats.recorded_ns - 1));
-	else
-		printf("%10s%10s%9s\n", "-", "-", "-");
+	struct words recorded = { "-" }, replayed = recorded, change = recorded;
+
+	if (stats.recorded_ns) {
+		recorded = time_words(stats.recorded_ns);
+		replayed = time_words(stats.ns);
+		snprintf(change.text, sizeof(change.text), "%+.0f%%",
+			 100 * ((double)stats.ns / (double)stats.recorded_ns - 1));
+	}
+	layout_row(table, name, count_words(stats.calls).text, recorded.text, replayed.text, change.text);
 }
 
 static struct words result_words(const struct plan_call *call, int64_t result)
@@ -68,16 +77,18 @@ static void print_differences(const struct replay_state *state)
 
 static void print_text(const struct plan *plan, const struct replay_state *state)
 {
+	const struct layout table = { .file = stdout, .columns = stats_columns };
+
 	printf("Replayed %s in %s, in %s; the run took %s.\n\n",
 	       plural_words(plan->nr_threads - 1, "thread", "threads").text,
 	       plural_words(plan->nr_processes, "process", "processes").text,
 	       time_words(state->ended_ns - state->began_ns).text,
 	       time_words(plan->ended_ns - plan->began_ns).text);
-	printf("%-12s%7s%10s%10s%9s\n", "CALL", "calls", "recorded", "replayed", "change");
+	layout_headings(&table);
 	for (int op = 0; op < IXSTAT_NR_OPS; op++)
 		if (state->totals.stats[op].calls)
-			print_stats(op_words[op], state->totals.stats[op]);
-	print_stats("all", total_of(state));
+			print_stats(&table, op_words[op], state->totals.stats[op]);
+	print_stats(&table, "all", total_of(state));
 	putchar('\n');
 	if (state->totals.imitated)
 		printf("Imitated %s that only the original's files could cause.\n",

@@ -6,13 +6,32 @@
 
 #include "cmd/replay/vfs.h"
 
+/* The length of a path without its last name. */
+static size_t shorten(const char *path, size_t length)
+{
+	while (length && path[length - 1] == '/')
+		length--;
+	while (length && path[length - 1] != '/')
+		length--;
+	return length;
+}
+
+static void add_changed_name(struct vfs *vfs, const char *path)
+{
+	const char *name = path + shorten(path, strlen(path));
+	size_t length = strcspn(name, "/");
+
+	if (!path_find(&vfs->changed_names, NULL, name, length))
+		path_add(&vfs->changed_names, NULL, name, length, sizeof(struct path));
+}
+
 static void note_changed(struct vfs *vfs, const struct plan_call *call)
 {
 	if (!call_creates(call) && !op_changes_entry(call->op))
 		return;
-	vfs_note_changed(vfs, call->name->text);
+	add_changed_name(vfs, call->name->text);
 	if (call->other)
-		vfs_note_changed(vfs, call->other->text);
+		add_changed_name(vfs, call->other->text);
 }
 
 static struct inode *inode_at(struct vfs *vfs, const char *path, size_t length, unsigned int flags)
@@ -34,16 +53,6 @@ static void note_real(struct vfs *vfs, const struct plan_call *call)
 		inode->type = S_ISDIR(file->mode) ? INODE_DIRECTORY : INODE_FILE;
 	for (; inode && !inode->real; inode = directory_of(inode->origin))
 		inode->real = true;
-}
-
-/* The length of a path less its last name. */
-static size_t shorten(const char *path, size_t length)
-{
-	while (length && path[length - 1] == '/')
-		length--;
-	while (length && path[length - 1] != '/')
-		length--;
-	return length;
 }
 
 static bool end_alike(const char *a, size_t a_length, const char *b, size_t b_length)

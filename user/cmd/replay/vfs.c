@@ -8,18 +8,6 @@
 #define MAX_LINKS	40	/* as Linux has it */
 #define SPARES		"/.ixstat"
 
-void vfs_note_changed(struct vfs *vfs, const char *path)
-{
-	const char *end = path + strlen(path), *start;
-
-	while (end > path && end[-1] == '/')
-		end--;
-	for (start = end; start > path && start[-1] != '/';)
-		start--;
-	if (!path_find(&vfs->changed_names, NULL, start, end - start))
-		path_add(&vfs->changed_names, NULL, start, end - start, sizeof(struct path));
-}
-
 struct inode *vfs_new_inode(struct vfs *vfs, enum inode_type type)
 {
 	struct inode *inode = plan_alloc(vfs->plan, sizeof(*inode));

@@ -33,7 +33,10 @@ struct inode {
 	bool sized, resized;
 	uint64_t input_size, size;	/* of a directory, the bytes of its listing */
 	uint64_t added_bytes;		/* by the run: to the disk, or to that listing */
-	struct input *input;
+
+	/* Only an input has these. Its input_size is final, and for a directory counts filler files. */
+	const char *input_path;	/* from the root, through directories alone */
+	struct chain *extents;	/* the ranges that hold data, in order */
 };
 
 struct dentry {
@@ -47,7 +50,8 @@ struct vfs {
 	struct plan *plan;
 	struct deps *deps;	/* NULL during vfs_find_symlinks() */
 	struct inode *root;
-	struct path_tree entries, changed_names;
+	struct path_tree entries;
+	struct path_tree changed_names;	/* last components that the run makes or removes */
 	struct list originals;	/* inodes with an origin, each after its directory */
 	uint32_t nr_spares;
 };
@@ -73,9 +77,6 @@ static inline struct inode *directory_of(const struct dentry *entry)
 
 /* Looks through the whole run before it is planned. The inodes that it adds are not yet "found". */
 void vfs_find_symlinks(struct vfs *vfs);
-
-/* Notes that the run makes or removes the last name of @path. Call it before any walk. */
-void vfs_note_changed(struct vfs *vfs, const char *path);
 
 /* Walks from the root, and returns the inode at the end, or NULL. It always sets walk->entry. */
 struct inode *vfs_walk(struct vfs *vfs, struct walk *walk, const char *path, size_t length,

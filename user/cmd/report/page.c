@@ -19,16 +19,18 @@ EMBED(page_html, "user/cmd/report/page.html");
 EMBED(page_css, "user/cmd/report/page.css");
 EMBED(page_js, "user/cmd/report/page.js");
 
-static void put_row(struct jsonl *json, const struct digest_row *row)
+static void put_row(struct jsonl *json, const char *key, const struct digest_row *row)
 {
 	int length = NR_MEASURES;
 
+	jsonl_open(json, key, '[');
 	jsonl_text(json, NULL, row->name);
 	jsonl_text(json, NULL, row->detail ?: "");
 	while (length && !row->of[length - 1])
 		length--;
 	for (int i = 0; i < length; i++)
 		jsonl_number(json, NULL, row->of[i]);
+	jsonl_close(json, ']');
 }
 
 /* A row is a name, a detail and the measures, without any zeros at their end. */
@@ -42,9 +44,7 @@ static void put_table(struct jsonl *json, const char *key, const struct table *t
 	jsonl_open(json, "rows", '[');
 	list_for_each(row, &table->rows) {
 		progress_show("writing", done++, table->rows.length);
-		jsonl_open(json, NULL, '[');
-		put_row(json, row);
-		jsonl_close(json, ']');
+		put_row(json, NULL, row);
 	}
 	jsonl_close(json, ']');
 	jsonl_close(json, '}');
@@ -65,9 +65,7 @@ static void put_branch(struct jsonl *json, const struct branch *branch, uint64_t
 		jsonl_number(json, "began", max_u64(branch->began_ns, zero_ns) - zero_ns);
 		jsonl_number(json, "ended", max_u64(branch->ended_ns, zero_ns) - zero_ns);
 	}
-	jsonl_open(json, "row", '[');
-	put_row(json, branch->row);
-	jsonl_close(json, ']');
+	put_row(json, "row", branch->row);
 	jsonl_close(json, '}');
 }
 
@@ -114,14 +112,6 @@ static void put_timelines(struct jsonl *json, const struct digest *digest)
 	jsonl_close(json, '}');
 }
 
-static void put_numbers(struct jsonl *json, const char *key, const uint64_t *numbers, size_t count)
-{
-	jsonl_open(json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		jsonl_number(json, NULL, numbers[i]);
-	jsonl_close(json, ']');
-}
-
 static void put_totals(struct jsonl *json, const struct digest *digest)
 {
 	const struct counts *total = &digest->total;
@@ -140,8 +130,8 @@ static void put_totals(struct jsonl *json, const struct digest *digest)
 		jsonl_close(json, ']');
 	}
 	jsonl_close(json, ']');
-	put_numbers(json, "read_sizes", total->sizes[READ_SIZES], IXSTAT_SIZE_BINS);
-	put_numbers(json, "write_sizes", total->sizes[WRITE_SIZES], IXSTAT_SIZE_BINS);
+	jsonl_numbers(json, "read_sizes", total->sizes[READ_SIZES], IXSTAT_SIZE_BINS);
+	jsonl_numbers(json, "write_sizes", total->sizes[WRITE_SIZES], IXSTAT_SIZE_BINS);
 	jsonl_open(json, "split", '{');
 	jsonl_number(json, "good_io_ns", digest->split.good_io_ns);
 	jsonl_number(json, "bad_io_ns", digest->split.bad_io_ns);
@@ -152,8 +142,6 @@ static void put_totals(struct jsonl *json, const struct digest *digest)
 
 static void put_heading(struct jsonl *json, const struct digest *digest)
 {
-	const char *note;
-
 	jsonl_text(json, "release", IXSTAT_RELEASE);
 	jsonl_bool(json, "of_nodes", digest->of_nodes);
 	jsonl_number(json, "recordings", digest->recordings);
@@ -166,10 +154,7 @@ static void put_heading(struct jsonl *json, const struct digest *digest)
 	jsonl_number(json, "elapsed_ns", digest->elapsed_ns);
 	jsonl_number(json, "small_bytes", digest->small_bytes);
 	jsonl_bool(json, "has_gaps", digest->gaps.reasons.length);
-	jsonl_open(json, "notes", '[');
-	list_for_each(note, &digest->notes)
-		jsonl_text(json, NULL, note);
-	jsonl_close(json, ']');
+	jsonl_text_list(json, "notes", &digest->notes);
 	jsonl_open(json, "measures", '[');
 	for (int i = 0; i < NR_MEASURES; i++)
 		jsonl_text(json, NULL, measure_keys[i]);

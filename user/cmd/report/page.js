@@ -462,7 +462,7 @@ function groupsCard({ count: ranks, groups, irregular }) {
 	const columns = Object.entries({ file_ns: "File time", cpu_ns: "CPU time", elapsed_ns: "Elapsed",
 		reads: "Reads", read_bytes: "Read", writes: "Writes", write_bytes: "Written", other_calls: "Other calls" });
 	const row = group => element("tr",
-		element("td.left.limb", { title: group.ranks }, element("span.name", group.ranks)),
+		element("td.left.label", { title: group.ranks }, element("span.name", group.ranks)),
 		valueCell("size", group.size, { full: ranks }),
 		element("td.left", `rank ${group.lead.rank}`, element("span.faint", whereOf(group.lead))),
 		columns.map(([key]) => valueCell(key, group[key])));
@@ -512,27 +512,27 @@ function markRanks(all) {
 }
 
 // Returns the branches breadth first, after one that stands above the roots.
-function growTree() {
-	const top = { depth: -1, row: [] }, all = [top, ...data.tree], order = [top];
+function buildTree() {
+	const top = { depth: -1, row: [] }, all = [top, ...data.tree], branches = [top];
 	const times = ["call_ns", "cpu_ns"].map(measure);
 
 	for (const branch of all)
 		Object.assign(branch, { children: [], shown: 0, below: 0, weight: sum(times.map(of => of(branch.row))) });
 	data.tree.forEach(branch => all[branch.parent].children.push(branch));
-	for (const branch of order)
+	for (const branch of branches)
 		for (const child of branch.children)
-			order.push(Object.assign(child, { depth: branch.depth + 1, root: branch.root ?? child }));
-	markRanks(order.slice(1));
-	for (const branch of order.slice(1).reverse()) {
+			branches.push(Object.assign(child, { depth: branch.depth + 1, root: branch.root ?? child }));
+	markRanks(branches.slice(1));
+	for (const branch of branches.slice(1).reverse()) {
 		all[branch.parent].weight += branch.weight;
 		all[branch.parent].below += branch.below + 1;
 		all[branch.parent].marked |= branch.marked;
 	}
 	// Of many children, those that took the most time are the ones to see.
-	for (const branch of order)
+	for (const branch of branches)
 		if (branch.children.length > FIRST_ROWS || data.of_nodes)
 			branch.children.sort((a, b) => b.marked - a.marked || b.weight - a.weight);
-	return order;
+	return branches;
 }
 
 function lifeCell({ began, ended }) {
@@ -544,11 +544,11 @@ function lifeCell({ began, ended }) {
 }
 
 function treeCard() {
-	const order = growTree(), body = element("tbody"), timed = !data.of_nodes;
+	const branches = buildTree(), body = element("tbody"), timed = !data.of_nodes;
 	const columns = columnsFor(data.tree.map(branch => branch.row), COLUMNS.filter(column =>
 		["call_ns", "calls", "cpu_ns", "lat_ns", "reads", "read_bytes", "writes", "write_bytes"].includes(column.key)));
-	const limb = (depth, ...parts) =>
-		element("td.left.limb", { style: `padding-left: ${7 + 16 * Math.min(depth, 16)}px` }, ...parts);
+	const labelCell = (depth, ...parts) =>
+		element("td.left.label", { style: `padding-left: ${7 + 16 * Math.min(depth, 16)}px` }, ...parts);
 	const reveal = (branch, number) => ({ onclick: () => show(branch.shown = number) });
 
 	function branchRow(branch) {
@@ -556,10 +556,10 @@ function treeCard() {
 			branch.row[DETAIL], !branch.shown && branch.below && `${count(branch.below)} below`];
 
 		return element("tr",
-			limb(branch.depth, { title: visible(branch.command ?? "") },
-			     branch.below ? element("button.twist", reveal(branch, branch.shown ? 0 : FIRST_ROWS),
+			labelCell(branch.depth, { title: visible(branch.command ?? "") },
+			     branch.below ? element("button.toggle", reveal(branch, branch.shown ? 0 : FIRST_ROWS),
 						    { ariaExpanded: branch.shown > 0, ariaLabel: "Children" }) :
-					    element("span.twist"),
+					    element("span.toggle"),
 			     element("span.name", branch.row[NAME]), branch.mark && element("span.mark", branch.mark),
 			     element("span.faint", about.filter(Boolean).join(" · ")),
 			     branch.command && element("span.faint.name", branch.command)),
@@ -567,7 +567,7 @@ function treeCard() {
 	}
 
 	function restRow(branch) {
-		return element("tr", limb(branch.depth + 1, { colSpan: columns.length + 2 }, element("span.twist"),
+		return element("tr", labelCell(branch.depth + 1, { colSpan: columns.length + 2 }, element("span.toggle"),
 			element("button", `${count(branch.children.length - branch.shown)} more${data.ranks ? "" : ", which took less time"}`,
 				reveal(branch, branch.shown + MORE_ROWS))));
 	}
@@ -583,11 +583,11 @@ function treeCard() {
 
 	function show() {
 		body.replaceChildren();
-		addRows(order[0]);
+		addRows(branches[0]);
 	}
 
 	let room = OPEN_ROWS;
-	for (const branch of order) {
+	for (const branch of branches) {
 		const marked = branch.children.length > FIRST_ROWS && sum(branch.children.map(child => child.marked));
 		const wanted = Math.min(marked || branch.children.length, FIRST_ROWS);
 
