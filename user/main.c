@@ -41,23 +41,23 @@ static int report_run(const struct options *options)
 	return run_main(3 + json, argv);
 }
 
-static int stream_main(int argc, char **argv)
+static int view_main(int argc, char **argv)
 {
 	struct options options;
 
-	options_parse(&options, argc, argv);
+	options_parse(&options, argc, argv, "cpu");
 	if (options.view_is_default && origin_is_run(&options.origin) && !options.interval_ns &&
 	    !origin_has_window(&options.origin))
 		return report_run(&options);
-	stream(&options);
+	view_print(&options);
 	options_free(&options);
 	return EXIT_SUCCESS;
 }
 
 /*
- * A file that we open must not take the number of a closed stream, and get our messages.
- * Messages then go nowhere, and the other two fail as closed ones do. A command that we
- * start finds all three as we did.
+ * If a standard stream is closed, the next file that we open would get its number, and our
+ * messages would go into that file. So fill each gap: messages go to /dev/null, and input and
+ * output still fail. A command that we start finds the streams closed, as we did.
  */
 static void hold_closed_streams(void)
 {
@@ -70,7 +70,7 @@ static void hold_closed_streams(void)
 	}
 }
 
-/* No command succeeds with its output lost, unless the reader of a pipe has had enough. */
+/* A command fails if its output could not be written, unless the reader closed the pipe. */
 static void check_output(int status, void *context UNUSED)
 {
 	if (status || !(fflush(stdout) || ferror(stdout)) || errno == EPIPE)
@@ -91,5 +91,5 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].main(argc - 1, argv + 1);
-	return stream_main(argc, argv);
+	return view_main(argc, argv);
 }

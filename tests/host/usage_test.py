@@ -112,6 +112,16 @@ class Usage(unittest.TestCase):
                 self.assertRegex(result.stderr, rb"\Aixstat: [ -~]+\n\Z")
                 self.assertIn(file.name + cause, result.stderr.decode())
 
+    def test_each_time_and_size_takes_every_spelling(self):
+        times, sizes = ["90", "1.5m", "2 hours", "250ms", "1D"], ["64M", "16MiB", "2048 KiB"]
+        for command, values in {"run --duration": times, "run --linger": times, "serve --linger": times,
+                                "record --rotate-age": times, "record --rotate-size": sizes,
+                                "run --buffer": sizes, "diff --least": times + sizes}.items():
+            for value in values:
+                with self.subTest(f"{command} {value}"):
+                    self.assertEqual(ixstat(*command.split(), value, "--help").returncode, 0)
+            self.assert_refused(ixstat(*command.split(), "5x", "--help"))
+
     def test_a_config_that_cannot_be_read(self):
         for path, cause in ("/no/such.conf", b"No such file"), ("/", b"Is a directory"):
             self.assertIn(f"{path}: ".encode() + cause, ixstat("--config", path).stderr)

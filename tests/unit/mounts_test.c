@@ -218,6 +218,8 @@ TEST_F(mounts, a_site_adds_and_removes_types_and_mount_points)
 	EXPECT_STREQ("btrfs", shared_types(&self->ledger, "[Mounts]\r\nLocal = NFS*, sshfs\r\n"
 					   "shared = /data/\r\nlocal = btrfs\r\n"));
 	EXPECT_STREQ("overlay", shared_types(&self->ledger, "[mounts]\nlocal = /home fuse.*\nshared = /"));
-	EXPECT_NE(NULL, strstr(config_load_limits(file_of("[mounts]\nshared = a/b\n"), NULL), "slash"));
-	EXPECT_NE(NULL, strstr(config_load_limits(file_of("[mounts]\nremote = a\n"), NULL), "'local'"));
+	EXPECT_FALSE(config_load_limits(file_of("[mounts]\nshared = a/b\n"), NULL));
+	EXPECT_NE(NULL, strstr(error_message(), "slash"));
+	EXPECT_FALSE(config_load_limits(file_of("[mounts]\nremote = a\n"), NULL));
+	EXPECT_NE(NULL, strstr(error_message(), "'local'"));
 }

@@ -5,6 +5,8 @@
 #include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/text.h"
+#include "output/jsonl.h"
+#include "output/layout.h"
 
 FIXTURE(output) {
 	struct ledger ledger;
@@ -324,4 +326,42 @@ TEST(times_keep_to_five_characters)
 	}
 	format_duration(text, 1020 * NS_PER_SECOND);
 	EXPECT_STREQ("17min", text);
+}
+
+TEST(fixed_columns_line_up_and_names_fit)
+{
+	static const struct layout_column fixed[] = {
+		{ "KIND", 6, LAYOUT_WORD }, { "calls", 5 }, { "", 1, LAYOUT_MARK },
+		{ "FILE", 0, LAYOUT_PATH }, { "", 0, LAYOUT_NOTE }, {}
+	};
+	size_t size;
+	char *text;
+	struct layout table = { open_memstream(&text, &size), fixed, 26 };
+
+	layout_headings(&table);
+	layout_row(&table, "read", "12", "~", "/a\033", "");
+	layout_row(&table, "write", "123456", "", "/a/very/long/path", " (gone)");
+	layout_row(&table, "all");
+	fclose(table.file);
+	EXPECT_STREQ("KIND   calls  FILE\n"
+		     "read      12~ /a\\x1b\n"
+		     "write  123456  +ath (gone)\n"
+		     "all\n", text);
+	free(text);
+}
+
+TEST(json_escapes_each_ascii_byte_as_json_c_does)
+{
+	for (char byte = 1; byte < 0x7f; byte++) {
+		struct json_object *string = json_object_new_string((char[]){ 'a', byte, '\0' });
+		size_t size;
+		char *text;
+		struct jsonl json = { .file = open_memstream(&text, &size) };
+
+		jsonl_text(&json, NULL, json_object_get_string(string));
+		fclose(json.file);
+		EXPECT_STREQ(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE), text);
+		json_object_put(string);
+		free(text);
+	}
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
+#include <sys/sysmacros.h>
 
 #include "harness.h"
+#include "lib/mountinfo.h"
 #include "lib/parse.h"
 #include "lib/util.h"
 #include "lib/words.h"
@@ -163,4 +165,33 @@ TEST(a_bare_number_takes_the_default_unit)
 	EXPECT_TRUE(parse_size("it", "16 KiB", BIT(20), &value) && value == BIT(14));
 	EXPECT_TRUE(parse_duration("it", ".5", 0, &value) && value == NS_PER_SECOND / 2);
 	EXPECT_TRUE(parse_duration("it", "2.", 0, &value) && value == 2 * NS_PER_SECOND);
+}
+
+static struct list read_mounts(const char *text, size_t size)
+{
+	FILE *file = must(fmemopen((char *)text, size, "r"));
+	struct list mounts = {};
+
+	mountinfo_read(file, &mounts);
+	fclose(file);
+	return mounts;
+}
+
+TEST(a_line_of_mountinfo_is_unescaped_or_refused)
+{
+	static const char line[] = "36 35 98:7 /a\\134040 /b\\040c\\012 rw shared:1 master:2 - fuse.x  rw,memory\n";
+	struct list mounts = read_mounts(line, strlen(line));
+	const struct mount *mount;
+
+	ASSERT_EQ(1, mounts.length);
+	mount = mounts.items[0];
+	EXPECT_TRUE(mount->id == 36 && mount->device == makedev(98, 7));
+	EXPECT_STREQ("/a\\040", mount->root);
+	EXPECT_STREQ("/b c\n", mount->target);
+	EXPECT_STREQ("fuse.x", mount->type);
+	EXPECT_STREQ("", mount->source);
+	EXPECT_STREQ("rw,memory", mount->options);
+	list_free(&mounts);
+	for (size_t size = 1; size < strlen(line) - strlen("rw,memory\n"); size++)
+		ASSERT_EQ(0, read_mounts(line, size).length);
 }

@@ -51,8 +51,8 @@ static void start_top(const char *path, const char *interval)
 {
 	static bool started;
 
-	options_parse_for(&options, 3 + !!interval,
-			  (char *[]){ "top", "-f", (char *)path, (char *)interval, NULL }, "process");
+	options_parse(&options, 3 + !!interval,
+			(char *[]){ "top", "-f", (char *)path, (char *)interval, NULL }, "process");
 	if (!started) {
 		text_init();
 		or_exit(terminal_start("vt100", fopen("/dev/null", "w")));

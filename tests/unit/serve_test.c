@@ -31,7 +31,8 @@ static size_t log_size, log_read;
 static void set_limits(const char *lines)
 {
 	struct list limits = {};
-	const char *mistake = config_load_limits(file_of(intern_printf("[limits]\n%s", lines)), &limits);
+	const char *mistake = config_load_limits(file_of(intern_printf("[limits]\n%s", lines)), &limits) ?
+			      NULL : error_message();
 
 	if (mistake)
 		errx(EXIT_FAILURE, "%s", mistake);
@@ -523,9 +524,10 @@ TEST(a_bad_file_changes_nothing)
 {
 	struct list limits = {};
 
-	ASSERT_EQ(NULL, config_load_limits(file_of("[jobs]\nold = /x([0-9])"), &limits));
-	EXPECT_NE(NULL, strstr(config_load_limits(file_of("[jobs]\nnew = /(x)\n[limits]\n" STORM STORM),
-						  &limits), ":5: storm: an earlier limit"));
+	ASSERT_TRUE(config_load_limits(file_of("[jobs]\nold = /x([0-9])"), &limits));
+	EXPECT_FALSE(config_load_limits(file_of("[jobs]\nnew = /(x)\n[limits]\n" STORM STORM),
+					&limits));
+	EXPECT_NE(NULL, strstr(error_message(), ":5: storm: an earlier limit"));
 	EXPECT_EQ(0, limits.length);
 	EXPECT_STREQ("old:1", job_name("/x1"));
 	/* The viewer has no use for limits. */

@@ -14,7 +14,7 @@ static struct feed feed;
 static void start(size_t top)
 {
 	text_init();
-	options_parse_for(&options, 1, (char *[]){ "top", NULL }, "process");
+	options_parse(&options, 1, (char *[]){ "top", NULL }, "process");
 	options.selection.top = top;
 	or_exit(terminal_start("vt100", fopen("/dev/null", "w")));
 	resize_term(24, 80);

@@ -133,13 +133,11 @@ static bool take_time(struct parser *parser)
 static bool take_list(struct parser *parser, struct list *names, const char *what)
 {
 	do {
-		size_t length = strcspn(skip_blanks(parser), BLANKS ","), kept = length;
+		size_t length = strcspn(skip_blanks(parser), BLANKS ",");
 
 		if (!length)
 			return expected(parser, what);
-		while (kept > 1 && parser->at[kept - 1] == '/')
-			kept--;
-		list_add(names, must(strndup(parser->at, kept)));
+		list_add(names, copy_without_slashes(parser->at, length));
 		parser->at += length;
 	} while (*skip_blanks(parser) == ',' && parser->at++);
 	return true;

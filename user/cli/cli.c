@@ -22,7 +22,7 @@ struct parser {
 	int count;
 };
 
-static const struct cli_option help_option = { "--help", 'h', .help = "this text" };
+static const struct cli_option help_option = { "--help", 'h', .help = "print this help" };
 
 void or_exit(bool fine)
 {

@@ -17,9 +17,9 @@ struct cli_option {
 	const char *help;	/* lines of up to 56 characters */
 };
 
-/* Commands may share one. */
+/* A group of options, which several commands may share. */
 struct cli_group {
-	const char *title;	/* NULL: it goes on from the group above */
+	const char *title;	/* NULL to continue the group above */
 	const struct cli_option *options;	/* NULL ends a list of groups */
 	void *settings;
 };
@@ -28,7 +28,7 @@ struct cli {
 	const char *usage, *notes;	/* above the options in --help, and below */
 	void (*print_more)(void);	/* after the notes, if set */
 	const struct cli_group *groups;
-	bool stops_at_operand;		/* as what follows is another command */
+	bool stops_at_operand;		/* for run, whose operands are another command */
 };
 
 /*
@@ -37,7 +37,7 @@ struct cli {
  */
 int cli_parse(const struct cli *cli, int argc, char **argv);
 
-/* For take, with the type of their target. */
+/* Values for take. Each comment gives the type of the target. */
 void cli_flag(void *target, const char *option, const char *value);	/* bool */
 void cli_text(void *target, const char *option, const char *value);	/* const char * */
 void cli_texts(void *target, const char *option, const char *value);	/* struct list */
@@ -49,7 +49,10 @@ void cli_size(void *target, const char *option, const char *value);	/* uint64_t,
 /* Unless @fine, prints the message of lib/error.h and exits with its status. */
 void or_exit(bool fine);
 
-/* For the last operands, "[interval [count]]". What is left out stays; @count may be NULL. */
+/*
+ * Parses the last operands, "[interval [count]]". A missing one keeps its value. @count may be
+ * NULL.
+ */
 void parse_schedule(char *const *operands, uint64_t *interval_ns, uint64_t *count);
 
 /* Exits if any are left. */

@@ -2,12 +2,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <ini.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "analysis/limit.h"
+#include "cli/cli.h"
 #include "cli/config.h"
 #include "lib/intern.h"
 #include "lib/text.h"
@@ -19,23 +19,27 @@
 
 struct config {
 	FILE *file;
-	char path[ESCAPED_SIZE(PATH_MAX + 1)];	/* fit for messages */
+	const char *path;
 	int line;
-	bool told_of_section;
+	bool warned_of_section;
 	char **thresholds;	/* gains a line of name=value for each; NULL if they are not wanted */
 	struct list patterns, mount_rules;
-	struct list *limits;	/* NULL: they are not wanted, so their mistakes do not matter */
-	char mistake[256];	/* the first, which ends the reading */
+	struct list *limits;	/* NULL if the limits are to be skipped, mistakes and all */
+	bool failed;		/* the first mistake ends the reading */
 };
 
 static __attribute__((format(printf, 2, 3)))
 void *refuse(struct config *config, const char *format, ...)
 {
 	va_list arguments;
+	char *mistake;
 
 	va_start(arguments, format);
-	vsnprintf(config->mistake, sizeof(config->mistake), format, arguments);
+	mistake = format_text(format, arguments);
 	va_end(arguments);
+	fail("%s:%d: %s", quoted_path(config->path), config->line, mistake);
+	config->failed = true;
+	free(mistake);
 	return NULL;
 }
 
@@ -59,7 +63,7 @@ static char *read_line(char *out, int room, void *context)
 	size_t length = 0;
 	int byte = 0;
 
-	if (*config->mistake)
+	if (config->failed)
 		return NULL;
 	config->line++;
 	while (byte != '\n' && length < sizeof(line) - 1 && (byte = getc(config->file)) != EOF) {
@@ -80,7 +84,7 @@ static char *read_line(char *out, int room, void *context)
 	if (length == sizeof(line) - 1 || snprintf(out, room, "%s", text) >= room)
 		return refuse(config, "the line is longer than %d bytes", room - 3);
 	if (*out == '[')
-		config->told_of_section = false;
+		config->warned_of_section = false;
 	return out;
 }
 
@@ -173,44 +177,38 @@ static int take_setting(void *context, const char *heading, const char *name, co
 		refuse(config, "'%s' is in no section; put [jobs], [mounts], [findings] or [limits] above it",
 		       quoted(name));
 	/* One file may serve nodes with newer releases, so this is no error. */
-	else if (!config->told_of_section)
-		warnx("%s:%d: ignoring the unknown section [%s]", config->path, config->line,
-		      quoted(heading));
-	config->told_of_section = !section;
+	else if (!config->warned_of_section)
+		warnx("%s:%d: ignoring the unknown section [%s]", quoted_path(config->path),
+		      config->line, quoted(heading));
+	config->warned_of_section = !section;
 	free(text);
 	return true;
 }
 
-static char *read_file(struct config *config)
+static bool read_file(struct config *config)
 {
 	int bad_line = ini_parse_stream(read_line, config, take_setting, config);
-	char *message = NULL;
 
 	if (ferror(config->file))
-		say(&message, "%s: %s", config->path, strerror(errno));
-	else if (bad_line)
-		say(&message, "%s:%d: expected [section] or name = value", config->path, bad_line);
-	else if (*config->mistake)
-		say(&message, "%s:%d: %s", config->path, config->line, config->mistake);
-	fclose(config->file);
-	return message;
+		return fail("%s: %m", quoted_path(config->path));
+	if (bad_line)
+		return fail("%s:%d: expected [section] or name = value", quoted_path(config->path), bad_line);
+	return !config->failed;
 }
 
-static const char *load(const char *path, struct list *limits, char **thresholds)
+static bool load(const char *path, struct list *limits, char **thresholds)
 {
-	struct config config = { .limits = limits, .thresholds = thresholds };
-	static char *message;
+	struct config config = { .path = path ?: CONFIG_PATH, .limits = limits, .thresholds = thresholds };
+	bool fine;
 
-	free(message);
-	message = NULL;
-	escape(config.path, path ?: CONFIG_PATH, TEXT_TERMINAL, PATH_MAX);
-	config.file = fopen(path ?: CONFIG_PATH, "re");
-	if (config.file)
-		message = read_file(&config);
-	else if (path || errno != ENOENT)
-		say(&message, "%s: %s", config.path, strerror(errno));
-
-	if (!message) {
+	config.file = fopen(config.path, "re");
+	if (config.file) {
+		fine = read_file(&config);
+		fclose(config.file);
+	} else {
+		fine = (!path && errno == ENOENT) || fail("%s: %m", quoted_path(config.path));
+	}
+	if (fine) {
 		jobs_use_patterns(&config.patterns);
 		sharing_use_rules(&config.mount_rules);
 	} else if (limits) {
@@ -218,10 +216,10 @@ static const char *load(const char *path, struct list *limits, char **thresholds
 	}
 	list_free(&config.mount_rules);
 	jobs_free_patterns(&config.patterns);
-	return message;
+	return fine;
 }
 
-const char *config_load_limits(const char *path, struct list *limits)
+bool config_load_limits(const char *path, struct list *limits)
 {
 	return load(path, limits, NULL);
 }
@@ -229,12 +227,11 @@ const char *config_load_limits(const char *path, struct list *limits)
 struct thresholds config_load_over(const char *recorded, const char *path)
 {
 	char *lines = must(strdup(recorded ?: ""));
-	const char *mistake = path ? load(path, NULL, &lines) : NULL;
-	struct thresholds thresholds = thresholds_parse(*lines ? intern(lines) : NULL);
+	struct thresholds thresholds;
 
+	or_exit(!path || load(path, NULL, &lines));
+	thresholds = thresholds_parse(*lines ? intern(lines) : NULL);
 	free(lines);
-	if (mistake)
-		errx(EXIT_FAILURE, "%s", mistake);
 	return thresholds;
 }
 

@@ -11,13 +11,13 @@
 /* NULL means CONFIG_PATH, which need not exist. Exits on a mistake, naming its line. */
 struct thresholds config_load(const char *path);
 
-/* For a recording: its own thresholds apply, and over them those of @path, unless that is NULL. */
+/* For a recording: uses its thresholds, and then those in @path, unless that is NULL. */
 struct thresholds config_load_over(const char *recorded, const char *path);
 
 /*
- * Like config_load(), but it also fills the empty list @limits. Returns NULL, or else the mistake,
- * until the next call; then jobs and mounts go by the old settings, and the list is empty.
+ * Like config_load(), but it also fills the empty list @limits. After a mistake it fails,
+ * the list is empty, and the earlier settings for jobs and mounts stay.
  */
-const char *config_load_limits(const char *path, struct list *limits);
+bool config_load_limits(const char *path, struct list *limits);
 
 #endif

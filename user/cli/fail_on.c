@@ -4,21 +4,25 @@
 #include "analysis/findings/rules.h"
 #include "cli/fail_on.h"
 #include "lib/text.h"
+#include "output/layout.h"
 
 void fail_on_print_codes(void)
 {
+	static const struct layout_column code_columns[] = {
+		{ "", 1, LAYOUT_WORD }, { "", 16, LAYOUT_WORD }, { "", 0, LAYOUT_WORD }, {}
+	};
+	const struct layout table = { .file = stdout, .columns = code_columns };
+
 	puts("\nFindings:");
 	for (int i = 0; i < NR_RULES; i++)
-		printf("  %-17s%s\n", rules[i].code, rules[i].about);
+		layout_row(&table, "", rules[i].code, rules[i].about);
 }
 
 static void take_codes(void *target, const char *option, const char *list)
 {
-	char *copy = must(strdup(list)), *rest = copy;
 	uint64_t *codes = target;
 
-	while (rest) {
-		const char *code = strsep(&rest, ",");
+	for_each_listed(code, list) {
 		const struct rule *rule = rule_find(code, strlen(code));
 
 		if (!rule && strcasecmp(code, "any") != 0)
@@ -26,7 +30,6 @@ static void take_codes(void *target, const char *option, const char *list)
 				    option, quoted(code));
 		*codes |= rule ? BIT(rule - rules) : ANY_CODE;
 	}
-	free(copy);
 }
 
 const struct cli_option fail_on_options[] = {

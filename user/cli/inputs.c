@@ -35,30 +35,30 @@ void inputs_check(struct inputs *inputs, char *const *paths, size_t count)
 	}
 }
 
-struct outset inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window)
+struct input_start inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window)
 {
 	struct origin origin = { inputs->paths[index], .from = window->from, .to = window->to };
 	struct source source = {};
 	struct run_reader run;
-	struct outset outset;
+	struct input_start start;
 
 	if (!inputs->of_nodes) {
 		or_exit(run_reader_open(&run, origin.path));
 		run_reader_close(&run);
-		return (struct outset){ run.facts.moment, run.facts.site, run.facts.launch };
+		return (struct input_start){ run.facts.moment, run.facts.site, run.facts.launch };
 	}
 	or_exit(source_open(&source, &origin));
-	outset = (struct outset){ .moment = source.moment, .site = source.playback->player.state.head.site };
+	start = (struct input_start){ .moment = source.moment, .site = source.playback->player.state.head.site };
 	ledger_free(&source.ledger);
 	source_close(&source);
-	return outset;
+	return start;
 }
 
 void inputs_adopt_thresholds(struct inputs *inputs, const char *config)
 {
-	struct outset outset = inputs_peek(inputs, 0, &(struct origin){});
+	struct input_start start = inputs_peek(inputs, 0, &(struct origin){});
 
-	inputs->thresholds = config_load_over(outset.site.thresholds, config);
+	inputs->thresholds = config_load_over(start.site.thresholds, config);
 }
 
 const char *inputs_take(struct inputs *inputs, size_t index)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The recordings on a command line. There may be thousands, so one is open at a time. */
-#ifndef IXSTAT_REPORT_INPUTS_H
-#define IXSTAT_REPORT_INPUTS_H
+#ifndef IXSTAT_INPUTS_H
+#define IXSTAT_INPUTS_H
 
 #include "analysis/digest.h"
 #include "record/run_reader.h"
@@ -17,19 +17,19 @@ struct inputs {
 /* Exits, before any long work, unless all are recordings of one kind. */
 void inputs_check(struct inputs *inputs, char *const *paths, size_t count);
 
-/* Where and when one of them begins. */
-struct outset {
+/* Where and when a recording begins. */
+struct input_start {
 	struct moment moment;
 	struct site site;
 	struct launch launch;
 };
 
-struct outset inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window);
+struct input_start inputs_peek(const struct inputs *inputs, size_t index, const struct origin *window);
 
-/* All are to be judged alike: by the thresholds of the first, and over them by @config. */
+/* Uses the thresholds of the first recording for all of them. Those in @config override them. */
 void inputs_adopt_thresholds(struct inputs *inputs, const char *config);
 
-/* Its path, once. Shows the progress through them all. */
+/* Returns the path of a recording, and moves the progress bar on. Call it once for each. */
 const char *inputs_take(struct inputs *inputs, size_t index);
 
 /* Reads them all, as one job. Its tables keep @max_rows rows; with 0 it has no timelines either. */

@@ -15,12 +15,12 @@
 
 #define MAX_ID	(NO_ID - 1)
 
-/* What cannot be judged until the view is known. */
+/* Options that can be checked only once the view is known. */
 struct pending {
 	struct options options;
 	struct list column_lists;
 	const char *sort, *config, *default_view;
-	/* The option as the user knows it, if one was given that needs such rows. */
+	/* The name of an option that was given and needs such rows, for messages. */
 	const char *cpu_filter, *pid_filter, *owner_filter;
 };
 
@@ -40,14 +40,7 @@ static bool parse_range(const char *text, struct range *range)
 	return !*text && first <= last;
 }
 
-static bool parse_user(const char *text, struct range *range)
-{
-	if (!parse_range(text, range))
-		*range = (struct range){ .user = intern(text) };
-	return true;
-}
-
-/* A recording has its own names, so this waits until the source is known. */
+/* A recording has its own user names, so this is for the live module only. */
 static void look_up_users(const struct list *ranges)
 {
 	struct range *range;
@@ -64,34 +57,28 @@ static void look_up_users(const struct list *ranges)
 
 static void parse_ids(struct list *ranges, int letter, const char *list)
 {
-	char *copy = must(strdup(list)), *rest = copy;
+	if (!strcmp(list, "ALL"))
+		return;
+	for_each_listed(item, list) {
+		struct range range;
+		bool is_range = parse_range(item, &range);
 
-	while (rest && strcmp(list, "ALL") != 0) {
-		struct range *range = must(malloc(sizeof(*range)));
-
-		list_add(ranges, range);
-		if (!(letter == 'u' ? parse_user : parse_range)(strsep(&rest, ","), range))
+		if (!is_range && letter != 'u')
 			usage_error("-%c takes ALL or a list such as 1,2,4-7, not '%s'", letter,
 				    quoted(list));
+		if (!is_range)
+			range = (struct range){ .user = intern(item) };
+		list_add(ranges, memdup(&range, sizeof(range)));
 	}
-	free(copy);
 }
 
 void take_names(void *names, const char *option, const char *list)
 {
-	char *copy = must(strdup(list)), *rest = copy;
-
-	while (rest) {
-		char *name = strsep(&rest, ",");
-
+	for_each_listed(name, list) {
 		if (!*name)
 			usage_error("%s takes a list of names, not '%s'", option, quoted(list));
-		/* The shell's completion adds a slash to a mount point. */
-		for (size_t end = strlen(name) - 1; end && name[end] == '/'; end--)
-			name[end] = '\0';
-		list_add(names, must(strdup(name)));
+		list_add(names, copy_without_slashes(name, strlen(name)));
 	}
-	free(copy);
 }
 
 static void set_format(struct options *options, const struct format *format)
@@ -183,17 +170,19 @@ static const struct cli_option row_options[] = {
 	  "or any of job, user, cgroup and mount, as in job,mount" },
 	{ "--cpu", 'P', "LIST", take_cpus, 0, "only these CPUs, such as 0,2,4-7" },
 	{ "--pid", 'p', "LIST", take_pids, 0, "only these processes; implies --by process" },
-	{ "--user", 'u', "LIST", take_users, 0, "only these users, by name or number; likewise" },
+	{ "--user", 'u', "LIST", take_users, 0,
+	  "only these users, by name or uid; implies --by process" },
 	{ "--command", 'C', "REGEX", take_pattern, IN(options.selection.comm),
-	  "only names that match; likewise" },
+	  "only names that match; implies --by process" },
 	{ "--job", 0, "LIST", take_jobs, 0,
-	  "only these jobs, such as 211,slurm:212,'pod:*'; likewise" },
+	  "only these jobs, such as 211,slurm:212,'pod:*';\n"
+	  "implies --by process" },
 	{ "--mount", 0, "LIST", take_names, IN(options.selection.mounts),
 	  "only these mount points or types, or those that are\n"
 	  "'shared'; implies --by job,mount" },
-	{ "--all", 'a', NULL, cli_flag, IN(options.selection.idle_too), "idle rows too" },
+	{ "--all", 'a', NULL, cli_flag, IN(options.selection.idle_too), "show idle rows too" },
 	{ "--sort", 0, "COLUMN", cli_text, IN(sort),
-	  "largest count first (the default is busiest first)" },
+	  "sort by this column (the default is busiest first)" },
 	{ "--top", 0, "N", cli_positive, IN(options.selection.top), "only the first N rows" },
 	{}
 };
@@ -201,16 +190,16 @@ static const struct cli_option row_options[] = {
 static const struct cli_option output_options[] = {
 	{ "--columns", 'o', "LIST", cli_texts, IN(column_lists), "these columns, by key or heading" },
 	{ "--wide", 'w', NULL, cli_flag, IN(options.wide),
-	  "where the time goes; for mounts, bytes and rarer calls" },
+	  "show times; for mounts, show bytes and rarer calls" },
 	{ "--sizes", 0, NULL, cli_flag, IN(options.sizes),
 	  "draw the sizes of reads and writes under each row" },
 	{ "--json", 0, NULL, take_json, IN(options),
-	  "an object a line, with exact counts for the interval" },
-	{ "--csv", 0, NULL, take_csv, IN(options), "the same as CSV" },
+	  "print each report as one line of JSON, with exact counts" },
+	{ "--csv", 0, NULL, take_csv, IN(options), "print exact counts as CSV" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
 	  "read job patterns from here, not " CONFIG_PATH },
 	{ "--version", 'V', NULL, print_version, 0,
-	  "the release, and the module interface that it needs" },
+	  "print the release, and the module interface it needs" },
 	{}
 };
 
@@ -286,7 +275,7 @@ static void parse_operands(struct options *options, char **operands)
 	parse_schedule(operands, &options->interval_ns, &options->count);
 }
 
-void options_parse_for(struct options *options, int argc, char **argv, const char *default_view)
+void options_parse(struct options *options, int argc, char **argv, const char *default_view)
 {
 	struct pending pending = { .options.format = &table_format, .default_view = default_view };
 	const struct cli_group groups[] = {
@@ -313,11 +302,6 @@ void options_parse_for(struct options *options, int argc, char **argv, const cha
 		config_load(pending.config);
 	else if (pending.config)
 		usage_error("--config does not apply to a recording, whose jobs have their names");
-}
-
-void options_parse(struct options *options, int argc, char **argv)
-{
-	options_parse_for(options, argc, argv, "cpu");
 }
 
 void options_free(struct options *options)

@@ -18,8 +18,7 @@ struct options {
 };
 
 /* Exits after --help, and with one line and status 2 on bad usage. */
-void options_parse(struct options *options, int argc, char **argv);
-void options_parse_for(struct options *options, int argc, char **argv, const char *default_view);
+void options_parse(struct options *options, int argc, char **argv, const char *default_view);
 void options_free(struct options *options);
 
 /* For a cli_option: adds to a list of strings, as --job and --mount do. */

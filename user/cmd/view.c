@@ -15,48 +15,48 @@
 /* A sum over a recording is taken in steps, so that the ledger can forget what has exited. */
 #define SUM_STEP_NS	(300 * NS_PER_SECOND)
 
-struct stream {
+struct viewer {
 	const struct options *options;
 	struct source source;
 	struct output output;
 	struct report sum;	/* of the intervals so far */
 	bool to_terminal;
-	bool told_untracked, told_overflowed, told_evicted, told_blind_spot;
+	bool warned_untracked, warned_overflowed, warned_evicted, warned_blind_spot;
 };
 
-static void tell_hotplug(uint32_t cpu, bool online)
+static void warn_of_hotplug(uint32_t cpu, bool online)
 {
 	warnx("CPU %u is now %s", cpu, online ? "online" : "offline");
 }
 
-static bool is_news(uint64_t count, bool *told)
+static bool is_new(uint64_t count, bool *warned)
 {
-	bool news = count && !*told;
+	bool first = count && !*warned;
 
-	*told = count;
-	return news;
+	*warned = count;
+	return first;
 }
 
 /* Says once what these rows lack, and which setting would keep it. */
-static void tell_of_gaps(struct stream *stream)
+static void warn_of_gaps(struct viewer *viewer)
 {
-	const struct meta *meta = &stream->source.ledger.meta;
+	const struct meta *meta = &viewer->source.ledger.meta;
 	const char *blind_spot;
 
-	if (!kind_is_owned(stream->options->selection.view->kind))
+	if (!kind_is_owned(viewer->options->selection.view->kind))
 		return;
-	blind_spot = stream->told_blind_spot ? NULL : ledger_blind_spot(&stream->source.ledger);
+	blind_spot = viewer->warned_blind_spot ? NULL : ledger_blind_spot(&viewer->source.ledger);
 	if (blind_spot) {
 		warnx("%s", blind_spot);
-		stream->told_blind_spot = true;
+		viewer->warned_blind_spot = true;
 	}
-	if (is_news(meta->untracked, &stream->told_untracked))
+	if (is_new(meta->untracked, &viewer->warned_untracked))
 		warnx("%ju tasks got no row, and count only in their process and cgroup; %s",
 		      (uintmax_t)meta->untracked, explain_limits(meta->untracked_by));
-	if (is_news(meta->overflowed, &stream->told_overflowed))
+	if (is_new(meta->overflowed, &viewer->warned_overflowed))
 		warnx("some counts went to a coarser row, such as " OTHER "; %s",
 		      explain_limits(meta->overflowed_by));
-	if (is_news(meta->evicted, &stream->told_evicted))
+	if (is_new(meta->evicted, &viewer->warned_evicted))
 		warnx("some exited rows were dropped early; %s", explain_limits(meta->evicted_by));
 }
 
@@ -68,14 +68,14 @@ static size_t screen_width(void)
 	return !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col > 80 ? size.ws_col : 0;
 }
 
-static void print(struct stream *stream, struct report *report)
+static void print(struct viewer *viewer, struct report *report)
 {
-	stream->output.width = screen_width();
-	report->moment = stream->source.moment;
-	if (stream->to_terminal)
+	viewer->output.width = screen_width();
+	report->moment = viewer->source.moment;
+	if (viewer->to_terminal)
 		progress_clear();
-	stream->options->format->print(&stream->output, report, report_sort(report));
-	stream->output.printed++;
+	viewer->options->format->print(&viewer->output, report, report_sort(report));
+	viewer->output.printed++;
 	if (!fflush(stdout) && !ferror(stdout))
 		return;
 	if (errno == EPIPE)
@@ -83,14 +83,14 @@ static void print(struct stream *stream, struct report *report)
 	err(EXIT_FAILURE, "cannot write");
 }
 
-static void print_period(struct stream *stream, struct report report)
+static void print_period(struct viewer *viewer, struct report report)
 {
-	report.selection = &stream->options->selection;
+	report.selection = &viewer->options->selection;
 	report.top_only = true;
-	tell_of_gaps(stream);
-	report_add(&report, &stream->source.ledger);
-	print(stream, &report);
-	/* Totals are the last thing printed. */
+	warn_of_gaps(viewer);
+	report_add(&report, &viewer->source.ledger);
+	print(viewer, &report);
+	/* The program exits after totals, so it need not free them. */
 	if (report.period != PERIOD_SINCE_LOAD)
 		report_free(&report);
 }
@@ -102,42 +102,42 @@ static void add_interval(struct report *sum, const struct source *source)
 }
 
 /* Only a whole snapshot shows which rows the module has dropped. */
-static void forget_old_names(struct stream *stream)
+static void forget_old_names(struct viewer *viewer)
 {
-	if (stream->source.playback || !stream->source.ledger.unswept)
+	if (viewer->source.playback || !viewer->source.ledger.unswept)
 		return;
-	ledger_prune(&stream->source.ledger);
-	report_mark(&stream->sum);
+	ledger_prune(&viewer->source.ledger);
+	report_mark(&viewer->sum);
 	intern_sweep();
 }
 
-static void print_intervals(struct stream *stream)
+static void print_intervals(struct viewer *viewer)
 {
-	const struct options *options = stream->options;
-	struct source *source = &stream->source;
+	const struct options *options = viewer->options;
+	struct source *source = &viewer->source;
 
 	for (uint64_t done = 0; !options->count || done < options->count; done++) {
 		if (!source_next(source, options->interval_ns))
 			break;
 		if (source->absent)
 			continue;
-		print_period(stream, (struct report){
+		print_period(viewer, (struct report){
 			.period = PERIOD_INTERVAL,
 			.interval_ns = source_interval_ns(source),
 		});
 		if (!options->format->for_programs)
-			add_interval(&stream->sum, source);
-		forget_old_names(stream);
+			add_interval(&viewer->sum, source);
+		forget_old_names(viewer);
 	}
 	or_exit(!source_failed(source));
-	if (stream->sum.interval_ns)
-		print(stream, &stream->sum);
+	if (viewer->sum.interval_ns)
+		print(viewer, &viewer->sum);
 }
 
 /* System calls are counted only while they are watched, so totals take time. */
-static void print_watch(struct stream *stream)
+static void print_watch(struct viewer *viewer)
 {
-	struct source *source = &stream->source;
+	struct source *source = &viewer->source;
 	uint32_t pid = source->module.pid;
 
 	if (pid) {
@@ -155,7 +155,7 @@ static void print_watch(struct stream *stream)
 		if (source->ledger.reloads != reloads)
 			source->start_ns = source->ledger.meta.time_ns;
 	}
-	print_period(stream, (struct report){
+	print_period(viewer, (struct report){
 		.period = PERIOD_SINCE_LOAD,
 		.since_start = true,
 		.interval_ns = source_interval_ns(source),
@@ -164,21 +164,21 @@ static void print_watch(struct stream *stream)
 
 static void add_last_of_load(struct ledger *ledger)
 {
-	struct stream *stream = container_of(ledger, struct stream, source.ledger);
+	struct viewer *viewer = container_of(ledger, struct viewer, source.ledger);
 
-	add_interval(&stream->sum, &stream->source);
-	stream->source.start_ns = ledger->meta.time_ns;
+	add_interval(&viewer->sum, &viewer->source);
+	viewer->source.start_ns = ledger->meta.time_ns;
 }
 
 /* What happened between --from and --to, under every load of the module. */
-static void print_sum(struct stream *stream)
+static void print_sum(struct viewer *viewer)
 {
-	struct source *source = &stream->source;
-	struct report *sum = &stream->sum;
+	struct source *source = &viewer->source;
+	struct report *sum = &viewer->sum;
 
 	source->ledger.on_reload = add_last_of_load;
 	while (source_next(source, SUM_STEP_NS)) {
-		tell_of_gaps(stream);
+		warn_of_gaps(viewer);
 		if (!source->absent)
 			add_interval(sum, source);
 	}
@@ -188,37 +188,37 @@ static void print_sum(struct stream *stream)
 	sum->period = PERIOD_SINCE_LOAD;
 	sum->since_start = true;
 	if (sum->interval_ns)
-		print(stream, sum);
+		print(viewer, sum);
 }
 
-static void print_totals(struct stream *stream)
+static void print_totals(struct viewer *viewer)
 {
-	struct source *source = &stream->source;
+	struct source *source = &viewer->source;
 	const struct meta *meta = &source->ledger.meta;
 
 	if (source->absent)
 		warnx("the module was not loaded then; these are its last totals");
-	print_period(stream, (struct report){
+	print_period(viewer, (struct report){
 		.period = PERIOD_SINCE_LOAD,
 		.interval_ns = meta->time_ns - meta->load_ns,
 	});
 }
 
-void stream(const struct options *options)
+void view_print(const struct options *options)
 {
 	bool calls = options->selection.view->kind == IXSTAT_KIND_SYSCALL;
-	struct stream stream = {
+	struct viewer viewer = {
 		.options = options,
 		.source.module.kinds = BIT(options->selection.view->kind),
 		.source.module.pid = selection_only_pid(&options->selection),
 		/* A recording has CPU rows whether or not they are wanted. */
 		.source.ledger.on_hotplug =
-			options->selection.view->kind == IXSTAT_KIND_CPU ? tell_hotplug : NULL,
+			options->selection.view->kind == IXSTAT_KIND_CPU ? warn_of_hotplug : NULL,
 		.output = { .file = stdout, .columns = options->columns, .sizes = options->sizes },
 		.sum = { .selection = &options->selection, .period = PERIOD_AVERAGE },
 		.to_terminal = options->origin.path && isatty(STDOUT_FILENO),
 	};
-	struct source *source = &stream.source;
+	struct source *source = &viewer.source;
 
 	signal(SIGPIPE, SIG_IGN);
 	catch_interrupts();
@@ -227,17 +227,17 @@ void stream(const struct options *options)
 	or_exit(source_open(source, &options->origin));
 
 	if (source->totals_only)
-		print_totals(&stream);
+		print_totals(&viewer);
 	else if (options->interval_ns)
-		print_intervals(&stream);
+		print_intervals(&viewer);
 	else if (source->playback)
-		print_sum(&stream);
+		print_sum(&viewer);
 	else
-		print_watch(&stream);
-	if (source->playback && !stream.output.printed && !was_interrupted())
+		print_watch(&viewer);
+	if (source->playback && !viewer.output.printed && !was_interrupted())
 		or_exit(playback_fail_empty(source->playback));
 	if (!source->playback && source->absent)
 		or_exit(module_fail_absent());
-	report_free(&stream.sum);
+	report_free(&viewer.sum);
 	source_close(source);
 }

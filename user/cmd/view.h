@@ -5,6 +5,6 @@
 
 #include "cli/options.h"
 
-void stream(const struct options *options);
+void view_print(const struct options *options);
 
 #endif

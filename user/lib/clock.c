@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
@@ -65,6 +64,13 @@ uint64_t monotonic_ns(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+struct timespec time_until(uint64_t deadline_ns)
+{
+	uint64_t left = less(deadline_ns, monotonic_ns());
+
+	return (struct timespec){ (time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND) };
+}
+
 uint64_t deadline_after(uint64_t now_ns, uint64_t deadline_ns, uint64_t interval_ns)
 {
 	return (deadline_ns + interval_ns / 2 < now_ns ? now_ns : deadline_ns) + interval_ns;
@@ -83,18 +89,14 @@ bool was_interrupted(void)
 bool sleep_until(uint64_t deadline_ns)
 {
 	sigset_t stops, before;
-	uint64_t now;
 
-	/* Blocked but for the sleep, none can come between the test and it. */
+	/* The signals are blocked except in ppoll(), so none is missed just before it. */
 	sigemptyset(&stops);
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		sigaddset(&stops, stop_signals[i]);
 	sigprocmask(SIG_BLOCK, &stops, &before);
-	while (!interrupted && (now = monotonic_ns()) < deadline_ns) {
-		struct timespec left = {
-			.tv_sec = (time_t)((deadline_ns - now) / NS_PER_SECOND),
-			.tv_nsec = (long)((deadline_ns - now) % NS_PER_SECOND),
-		};
+	while (!interrupted && monotonic_ns() < deadline_ns) {
+		struct timespec left = time_until(deadline_ns);
 
 		if (ppoll(&awaited, 1, &left, &before) > 0)
 			interrupted = 1;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sleeping to a deadline, until the user has had enough. */
+/* Sleeps to a deadline, unless the user interrupts. */
 #ifndef IXSTAT_CLOCK_H
 #define IXSTAT_CLOCK_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 /*
  * From here on, the first SIGINT or SIGTERM ends sleep_until(), and the next kills.
@@ -17,7 +18,10 @@ void catch_exit_of(uint32_t pid);
 
 uint64_t monotonic_ns(void);
 
-/* An interval later. After a stop or a stalled pipe, it does not hurry to catch up. */
+/* The time that is left until @deadline_ns, for ppoll(). */
+struct timespec time_until(uint64_t deadline_ns);
+
+/* Both return the deadline one interval later. Intervals that were missed are skipped. */
 uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns);
 uint64_t deadline_after(uint64_t now_ns, uint64_t deadline_ns, uint64_t interval_ns);
 

@@ -14,7 +14,7 @@
 bool fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Of the latest failure. The message may be an argument of the next fail(). */
+/* These describe the latest failure. The message may be an argument of the next fail(). */
 const char *error_message(void);
 int error_status(void);
 

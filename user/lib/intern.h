@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Names are few and are passed around a lot, so each is kept once, until exit. */
+/* Keeps one copy of each name, so that names can be copied and compared as pointers. */
 #ifndef IXSTAT_INTERN_H
 #define IXSTAT_INTERN_H
 

@@ -88,7 +88,7 @@ static void *write_lines(void *context)
 	return NULL;
 }
 
-/* It takes no signal, so SIGPIPE and SIGXFSZ become errors. Returns 0 or an errno. */
+/* The thread blocks all signals, so SIGPIPE and SIGXFSZ become errors. Returns 0 or an errno. */
 static int start_thread(struct log *log)
 {
 	sigset_t all, before;

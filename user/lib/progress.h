@@ -14,7 +14,7 @@ void progress_enter_part(uint64_t index, uint64_t count);
 /* Clears the line, unless that was only a part. */
 void progress_finish(void);
 
-/* Before printing to the terminal. Exit does it too. */
+/* Call it before printing to the terminal. It also runs at exit. */
 void progress_clear(void);
 
 /* For a program that has taken the terminal over. */

@@ -38,7 +38,7 @@ static size_t fit_character(const char *text, enum text_use use, size_t *width)
 		return 0;
 
 	length = mbrtowc(&character, text, strnlen(text, 4), &state);
-	/* What takes no room, such as a change of direction, can disguise its neighbours. */
+	/* A character of no width, such as a change of direction, can disguise its neighbours. */
 	if (length > 4 || wcwidth(character) < (use == TEXT_TERMINAL))
 		return 0;
 	*width = wcwidth(character);
@@ -151,6 +151,13 @@ void say(char **text, const char *format, ...)
 	*text = must(realloc(*text, length + strlen(more) + 1));
 	strcpy(*text + length, more);
 	free(more);
+}
+
+char *copy_without_slashes(const char *path, size_t length)
+{
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	return must(strndup(path, length));
 }
 
 bool is_listed(const char *list, const char *word)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Names are hostile, and numbers must fit: how each becomes text. */
+/* Escapes untrusted names, and formats numbers to fit a column. */
 #ifndef IXSTAT_TEXT_H
 #define IXSTAT_TEXT_H
 
@@ -31,7 +31,7 @@ size_t escape(char *out, const char *text, enum text_use use, size_t max_width);
 /* For the terminal, but what is cut is the start: paths differ at their ends. */
 size_t escape_tail(char *out, const char *text, size_t max_width);
 
-/* The user's own words, fit for a one-line message. Valid until the next call. */
+/* Escapes and shortens what the user typed, for a message. Valid until the next call. */
 const char *quoted(const char *text);
 
 /* Likewise for a path, which gets more room, and loses its start if it must. */
@@ -42,6 +42,9 @@ char *format_text(const char *format, va_list arguments) __attribute__((format(p
 
 /* Adds to the end of *@text, which is from malloc() or NULL. */
 void say(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Copies @length bytes, less the final slashes that a shell's completion adds to a directory. */
+char *copy_without_slashes(const char *path, size_t length);
 
 /* Declares @item, and points it at each item of a short @list with commas, in a copy on the stack. */
 #define for_each_listed(item, list) \
@@ -60,7 +63,7 @@ size_t format_number(char *out, uint64_t number);
 /* In at most five characters: 99999, 100k, 1.23M. */
 size_t format_count(char *out, uint64_t count);
 
-/* A count for each second, likewise. What is not nothing never shows as 0. */
+/* Likewise for a count per second. A count above 0 never shows as 0. */
 size_t format_rate(char *out, uint64_t count, uint64_t interval_ns);
 
 /* Likewise: 850us, 12ms, 1.2s, 17min, 3.5h. */

@@ -26,7 +26,7 @@
 
 #define usage_error(...)	errx(EXIT_USAGE, __VA_ARGS__)
 
-/* For what an allocation returns. */
+/* Exits if an allocation has returned NULL. */
 static inline void *must(void *pointer)
 {
 	if (!pointer)

@@ -2,7 +2,7 @@
 #include "lib/util.h"
 #include "lib/when.h"
 
-/* The last time that the clock showed this in the recording, or else the nearest to it. */
+/* Finds the last such time of day in the recording, or else the one nearest to it. */
 static uint64_t find_time_of_day(const struct when *when, uint64_t first_ns, uint64_t last_ns,
 				 uint64_t offset_ns)
 {
@@ -11,7 +11,7 @@ static uint64_t find_time_of_day(const struct when *when, uint64_t first_ns, uin
 
 	if (back_ns > length_ns && back_ns - length_ns > NS_PER_DAY - back_ns)
 		return last_ns + NS_PER_DAY - back_ns;
-	return last_ns > back_ns ? last_ns - back_ns : 0;
+	return less(last_ns, back_ns);
 }
 
 uint64_t when_resolve(const struct when *when, uint64_t first_ns, uint64_t last_ns,
@@ -27,7 +27,7 @@ uint64_t when_resolve(const struct when *when, uint64_t first_ns, uint64_t last_
 	case WHEN_AFTER_START:
 		return first_ns + when->ns;
 	case WHEN_BEFORE_END:
-		return last_ns > when->ns ? last_ns - when->ns : 0;
+		return less(last_ns, when->ns);
 	default:
 		return when->ns;
 	}

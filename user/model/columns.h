@@ -11,7 +11,7 @@ enum column_type {
 	COLUMN_TEXT,
 	COLUMN_COUNTER,
 	COLUMN_SIZES,
-	COLUMN_MEAN,	/* of two counters, so never a rate */
+	COLUMN_MEAN,	/* one counter divided by another, and never a rate */
 };
 
 /* A value is absent if it was not measured, or if the row stands for many. */
@@ -33,7 +33,7 @@ struct column {
 	uint64_t counters;	/* a bit for each that it is made of */
 	enum ixstat_unit unit;
 	unsigned int scope;	/* the rows that have it; 0 for a label */
-	bool derived;		/* a program can work it out, so gets it only on request */
+	bool derived;		/* JSON and CSV have it only on request */
 	bool yes_or_no;
 };
 
@@ -50,7 +50,7 @@ static inline struct value column_value(const struct column *column, const struc
 	return column->get(column, row);
 }
 
-/* Identities sort upwards, and counts downwards. */
+/* Ids and names sort in rising order, and counts in falling order. */
 int column_compare(const struct column *column, const struct row *a, const struct row *b);
 
 #endif

@@ -2,21 +2,21 @@
 #include <ctype.h>
 #include <locale.h>
 #include <regex.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "lib/intern.h"
+#include "lib/text.h"
 #include "lib/util.h"
 #include "model/jobs.h"
 
 #define END	"(/|$)"
 #define DIGEST	"([0-9a-f]{12})[0-9a-f]*"
 
-struct layout {
-	const char *system, *pattern;
+struct job_pattern {
+	const char *system, *expression;
 	int group;		/* the parentheses that hold the job's id */
-	void (*tidy)(char *id);
-	const char *clue;	/* part of any match, since most nodes need few of these compiled */
+	void (*unescape)(char *id);
+	const char *substring;	/* is in every match, so most patterns are never compiled */
 	regex_t *regex;
 };
 
@@ -39,26 +39,26 @@ static void unescape_unit(char *id)
 	}
 }
 
-static struct layout known[] = {
-	{ "slurm", "/slurm(_[^/]*)?/uid_[0-9]+/job_([0-9]+)" END, 2, .clue = "/slurm" },
-	{ "slurm", "[/_]slurmstepd\\.scope/job_([0-9]+)" END, 1, .clue = "slurmstepd" },
-	{ "slurm", "[/_]slurmstepd\\.scope/(s[0-9A-Z]{13})" END, 1, .clue = "slurmstepd" },
-	{ "pbs", "/pbs_jobs\\.service/(jobid|jobs)/([^/]+)", 2, .clue = "/pbs_jobs" },
-	{ "lsf", "/lsf/[^/]+/job\\.([0-9]+(\\[[0-9]+])?)([./]|$)", 1, .clue = "/lsf/" },
-	{ "pod", "/kubepods(/burstable|/besteffort)?/pod([^/]+)", 2, .clue = "kubepods" },
+static struct job_pattern known[] = {
+	{ "slurm", "/slurm(_[^/]*)?/uid_[0-9]+/job_([0-9]+)" END, 2, .substring = "/slurm" },
+	{ "slurm", "[/_]slurmstepd\\.scope/job_([0-9]+)" END, 1, .substring = "slurmstepd" },
+	{ "slurm", "[/_]slurmstepd\\.scope/(s[0-9A-Z]{13})" END, 1, .substring = "slurmstepd" },
+	{ "pbs", "/pbs_jobs\\.service/(jobid|jobs)/([^/]+)", 2, .substring = "/pbs_jobs" },
+	{ "lsf", "/lsf/[^/]+/job\\.([0-9]+(\\[[0-9]+])?)([./]|$)", 1, .substring = "/lsf/" },
+	{ "pod", "/kubepods(/burstable|/besteffort)?/pod([^/]+)", 2, .substring = "kubepods" },
 	{ "pod", "[/-]kubepods(-burstable|-besteffort)?-pod([^/]+)\\.slice" END, 2, restore_dashes,
-	  .clue = "kubepods" },
-	{ "container", "/docker/" DIGEST END, 1, .clue = "/docker/" },
-	{ "container", "/docker-" DIGEST "\\.scope" END, 1, .clue = "/docker-" },
-	{ "container", "/libpod-" DIGEST "(\\.scope)?" END, 1, .clue = "/libpod-" },
+	  .substring = "kubepods" },
+	{ "container", "/docker/" DIGEST END, 1, .substring = "/docker/" },
+	{ "container", "/docker-" DIGEST "\\.scope" END, 1, .substring = "/docker-" },
+	{ "container", "/libpod-" DIGEST "(\\.scope)?" END, 1, .substring = "/libpod-" },
 };
 
-/* The last resort, since schedulers keep their jobs inside a unit of their own. */
-static struct layout unit = {
-	NULL, "/([^/]+\\.(service|scope|socket|mount|swap))" END, 1, unescape_unit, .clue = ".",
+/* It is tried last, since schedulers keep their jobs inside a unit of their own. */
+static struct job_pattern unit = {
+	NULL, "/([^/]+\\.(service|scope|socket|mount|swap))" END, 1, unescape_unit, .substring = ".",
 };
 
-static struct list site_layouts;
+static struct list site_patterns;
 
 /* Paths are bytes, and in UTF-8 no pattern would match one that is not a character. */
 static locale_t use_bytes(void)
@@ -70,93 +70,93 @@ static locale_t use_bytes(void)
 	return uselocale(bytes);
 }
 
-static int compile(struct layout *layout)
+static int compile(struct job_pattern *pattern)
 {
-	layout->regex = must(malloc(sizeof(*layout->regex)));
-	return regcomp(layout->regex, layout->pattern, REG_EXTENDED);
+	pattern->regex = must(malloc(sizeof(*pattern->regex)));
+	return regcomp(pattern->regex, pattern->expression, REG_EXTENDED);
 }
 
-const char *jobs_add_pattern(struct list *patterns, const char *system, const char *pattern)
+const char *jobs_add_pattern(struct list *patterns, const char *system, const char *expression)
 {
-	struct layout layout = { intern(system), intern(pattern), 1, .clue = "" };
+	struct job_pattern pattern = { intern(system), intern(expression), 1, .substring = "" };
 	locale_t before = use_bytes();
-	int error = compile(&layout);
+	int error = compile(&pattern);
 	static char reason[64];
 
 	uselocale(before);
-	if (!error && layout.regex->re_nsub) {
-		list_add(patterns, memdup(&layout, sizeof(layout)));
+	if (!error && pattern.regex->re_nsub) {
+		list_add(patterns, memdup(&pattern, sizeof(pattern)));
 		return NULL;
 	}
 	if (error)
-		regerror(error, layout.regex, reason, sizeof(reason));
+		regerror(error, pattern.regex, reason, sizeof(reason));
 	else
-		regfree(layout.regex);
-	free(layout.regex);
+		regfree(pattern.regex);
+	free(pattern.regex);
 	return error ? reason : "the pattern needs (parentheses) around the job's id";
 }
 
 void jobs_free_patterns(struct list *patterns)
 {
-	struct layout *layout;
+	struct job_pattern *pattern;
 
-	list_for_each(layout, patterns) {
-		regfree(layout->regex);
-		free(layout->regex);
+	list_for_each(pattern, patterns) {
+		regfree(pattern->regex);
+		free(pattern->regex);
 	}
 	list_free(patterns);
 }
 
 void jobs_use_patterns(struct list *patterns)
 {
-	jobs_free_patterns(&site_layouts);
-	site_layouts = *patterns;
+	jobs_free_patterns(&site_patterns);
+	site_patterns = *patterns;
 	*patterns = (struct list){};
 }
 
 struct match {
-	const struct layout *layout;
+	const struct job_pattern *pattern;
 	regmatch_t id;
 };
 
-/* The outermost wins, since a job may hold containers. Of equals, the first. */
-static void try_layout(struct layout *layout, const char *path, struct match *best)
+/* The outermost match wins, since a job may hold containers. In a tie, the first pattern wins. */
+static void try_pattern(struct job_pattern *pattern, const char *path, struct match *best)
 {
-	regmatch_t groups[3], *id = &groups[layout->group];
+	regmatch_t groups[3], *id = &groups[pattern->group];
 
-	if (!strstr(path, layout->clue))
+	if (!strstr(path, pattern->substring))
 		return;
-	if (!layout->regex && compile(layout))
+	if (!pattern->regex && compile(pattern))
 		must(NULL);
-	if (regexec(layout->regex, path, ARRAY_SIZE(groups), groups, 0) || id->rm_so == id->rm_eo)
+	if (regexec(pattern->regex, path, ARRAY_SIZE(groups), groups, 0) || id->rm_so == id->rm_eo)
 		return;
-	if (!best->layout || id->rm_so < best->id.rm_so)
-		*best = (struct match){ layout, *id };
+	if (!best->pattern || id->rm_so < best->id.rm_so)
+		*best = (struct match){ pattern, *id };
 }
 
 const char *job_name(const char *path)
 {
 	locale_t before = use_bytes();
 	struct match best = {};
-	struct layout *layout;
+	struct job_pattern *pattern;
 	const char *name;
 	char *id, *whole = NULL;
 
-	list_for_each(layout, &site_layouts)
-		try_layout(layout, path, &best);
+	list_for_each(pattern, &site_patterns)
+		try_pattern(pattern, path, &best);
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-		try_layout(&known[i], path, &best);
-	if (!best.layout)
-		try_layout(&unit, path, &best);
+		try_pattern(&known[i], path, &best);
+	if (!best.pattern)
+		try_pattern(&unit, path, &best);
 	uselocale(before);
-	if (!best.layout)
+	if (!best.pattern)
 		return intern_loosely(path);
 
 	id = must(strndup(path + best.id.rm_so, best.id.rm_eo - best.id.rm_so));
-	if (best.layout->tidy)
-		best.layout->tidy(id);
-	if (best.layout->system && asprintf(&whole, "%s:%s", best.layout->system, id) < 0)
-		must(NULL);
+	if (best.pattern->unescape)
+		best.pattern->unescape(id);
+	if (best.pattern->system)
+		say(&whole, "%s:%s", best.pattern->system, id);
 	name = intern_loosely(whole ?: id);
 	free(whole);
 	free(id);

@@ -6,16 +6,16 @@
 #include "lib/util.h"
 
 /*
- * Adds to @patterns that a path that matches @pattern is the job "@system:" and what
- * its first parentheses matched. Returns NULL, or what is wrong with the pattern.
+ * Adds a pattern. A path that matches @expression is the job "@system:ID", where ID is what the
+ * first parentheses matched. Returns NULL, or what is wrong with the expression.
  */
-const char *jobs_add_pattern(struct list *patterns, const char *system, const char *pattern);
+const char *jobs_add_pattern(struct list *patterns, const char *system, const char *expression);
 void jobs_free_patterns(struct list *patterns);
 
-/* Takes them over as the site's, in place of any earlier ones. */
+/* Moves @patterns into use, in place of any earlier ones. */
 void jobs_use_patterns(struct list *patterns);
 
-/* Interned loosely. A path in no known layout is its own name. */
+/* A path that matches no pattern is its own name. The result is from intern_loosely(). */
 const char *job_name(const char *path);
 
 #endif

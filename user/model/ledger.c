@@ -6,9 +6,9 @@
 #include "model/ledger.h"
 #include "model/packing.h"
 
-/* Each takes 2 KiB, and is quicker to work on. */
+/* An unpacked row takes 2 KiB, but is quicker to work on. */
 #define MAX_UNPACKED		8192
-/* For packed rows: about 140,000 short processes and threads. Further ones are summed. */
+/* Enough for about 140,000 short processes and threads. Any more are summed in one row. */
 #define MAX_PACKED_BYTES	(42 << 20)
 #define ACCOUNT_BYTES		136
 /* A sweep of this many rows is worth giving their memory back for. */
@@ -29,7 +29,10 @@ static struct account_key key_of(const struct label *label)
 	return key;
 }
 
-/* A packed entry has the counts from before the rise in its place: for a new row, zeros. */
+/*
+ * A packed entry keeps the earlier counts in place of the rise, since for a new row they are
+ * zeros. This converts either way.
+ */
 static void flip_rise(struct ledger_entry *entry)
 {
 	for (int i = 0; i < NR_SLOTS; i++)
@@ -68,7 +71,7 @@ static void free_entry(struct ledger *ledger, struct account *account)
 	free(account->entry);
 }
 
-/* For a change, which close_entry() ends. */
+/* Returns the entry for writing. Call close_entry() afterwards. */
 static struct ledger_entry *open_entry(const struct account *account, struct ledger_entry *room)
 {
 	return account->entry ? (struct ledger_entry *)account_entry(account, room) :
@@ -96,9 +99,9 @@ static void close_entry(struct ledger *ledger, struct account *account, struct l
 }
 
 /*
- * Only a whole snapshot shows which rows have gone. An expired row is known to
- * have exited, so those can wait until they are half the ledger. An evicted one
- * may have gone before we saw it exit.
+ * Only a whole snapshot shows which rows have gone. Expired rows are known to have exited, so
+ * they can stay until they are half of the ledger. An evicted row may have gone before we saw it
+ * exit, so that needs a whole snapshot at once.
  */
 uint64_t ledger_since(const struct ledger *ledger)
 {
@@ -162,19 +165,17 @@ static struct account *account_for(struct ledger *ledger, const struct label *la
 	return account;
 }
 
-/* A wait's total at @time_ns, if the row's tasks have just waited on. */
+/* A wait's total at @time_ns, if the row's waiting tasks have kept on waiting. */
 static uint64_t wait_at(const struct account *account, const struct row *row, int wait,
 			uint64_t time_ns)
 {
-	uint64_t elapsed_ns = time_ns > account->seen_ns ? time_ns - account->seen_ns : 0;
-
-	return row->counts.of[WAIT_COUNTER(wait)] + row->label.waiting[wait] * elapsed_ns;
+	return row->counts.of[WAIT_COUNTER(wait)] + row->label.waiting[wait] * less(time_ns, account->seen_ns);
 }
 
 /*
- * How much of a wait earlier intervals have had. It is worked out on demand, so
- * that settling need not visit sleepers. If they had too much, because clocks
- * differ, it stays ahead until the row catches up.
+ * How much of a wait has been reported in earlier intervals. It is worked out on demand, so that
+ * settling need not visit sleeping tasks. If too much was reported, because the clocks differ, no
+ * more is reported until the row's own count is higher.
  */
 static uint64_t settled_wait(const struct ledger *ledger, const struct account *account,
 			     const struct ledger_entry *entry, int wait)
@@ -190,10 +191,8 @@ uint64_t ledger_waited(const struct ledger *ledger, const struct account *accoun
 		       const struct ledger_entry *entry, int wait)
 {
 	uint64_t until_ns = ledger_lists(ledger, account) ? ledger->meta.time_ns : 0;
-	uint64_t now = wait_at(account, &entry->row, wait, until_ns);
-	uint64_t before = settled_wait(ledger, account, entry, wait);
 
-	return now > before ? now - before : 0;
+	return less(wait_at(account, &entry->row, wait, until_ns), settled_wait(ledger, account, entry, wait));
 }
 
 void ledger_total(const struct ledger *ledger, const struct account *account, struct row *row)
@@ -265,7 +264,9 @@ void ledger_drop(struct ledger *ledger, const struct label *label)
 	ledger->unswept = true;
 }
 
-/* Cgroup rows come with tasks, processes and mounts alike, and lack no counter of their own accord. */
+/*
+ * It looks at cgroup rows, since they are read with every view and have all of a task's counters.
+ */
 const char *ledger_blind_spot(const struct ledger *ledger)
 {
 	const struct account *account;
@@ -379,7 +380,7 @@ void ledger_prune(struct ledger *ledger)
 	struct ledger_entry room;
 
 	list_for_each(account, &ledger->accounts)
-		names_carry(&kept, &ledger->names, &account_entry(account, &room)->row.label);
+		names_copy(&kept, &ledger->names, &account_entry(account, &room)->row.label);
 	names_free(&ledger->names);
 	ledger->names = kept;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The ledger knows each row as last reported, and how much it has risen since
- * the ledger was last settled. Rows that stay idle cost it nothing.
+ * The ledger holds each row as it was last reported, and its rise: how much its counters have
+ * grown. Settling the ledger ends an interval and zeroes the rises. Idle rows take no work.
  */
 #ifndef IXSTAT_LEDGER_H
 #define IXSTAT_LEDGER_H
@@ -12,32 +12,32 @@
 /* What is known of one row. */
 struct ledger_entry {
 	struct row row;
-	struct counts rise;	/* but for the waits, which ledger_waited() gives */
+	struct counts rise;	/* without the waits, which ledger_waited() gives */
 	uint64_t settled_waits[NR_WAITS];
 };
 
-/* What tells one row from another. A part that does not apply to its kind is 0. */
+/* Identifies a row. A field that does not apply to its kind is 0. There is no padding. */
 struct account_key {
 	uint64_t serial, cgroup;
 	uint32_t id;		/* of a CPU, a system call or an owner */
 	uint16_t kind, variant;
 };
 
-/* A job can leave over 100,000 rows behind in seconds, so this part is small. */
+/* The ledger's record of a row. A job can leave 100,000 rows behind in seconds, so it is small. */
 struct account {
 	uint64_t seen_ns;	/* the latest snapshot that held it */
 	void *entry;		/* see account_entry() */
-	void *memo;		/* a recorder's; freed with the account */
+	void *memo;		/* the recorder's copy, which is freed with the account */
 	uint8_t kind;
 	bool packed, memo_packed;
-	bool risen;		/* is in the list of that name */
+	bool risen;		/* it is in the ledger's list of risen rows */
 	bool dropped;
 	bool waiting;		/* some of its tasks are in a wait */
 };
 
 const struct ledger_entry *account_unpack(const struct account *account, struct ledger_entry *room);
 
-/* Rows that have exited, and those past the first thousands, are packed. They need @room. */
+/* Exited rows are packed, and so are all after the first thousands. They unpack into @room. */
 static inline const struct ledger_entry *account_entry(const struct account *account, struct ledger_entry *room)
 {
 	return account->packed ? account_unpack(account, room) : account->entry;
@@ -51,7 +51,7 @@ struct ledger {
 	struct list risen;
 	struct names names;
 	struct unseen unseen;
-	uint32_t unseen_kinds;	/* a bit for each kind whose rises include one of its rows */
+	uint32_t unseen_kinds;	/* a bit for each kind in which an unseen row has risen */
 	/* Called for a CPU that leaves or returns, if set. */
 	void (*on_hotplug)(uint32_t cpu, bool online);
 	/* Called, if set, just before a reload empties the ledger. */
@@ -95,7 +95,7 @@ static inline bool ledger_lists(const struct ledger *ledger, const struct accoun
 uint64_t ledger_waited(const struct ledger *ledger, const struct account *account,
 		       const struct ledger_entry *entry, int wait);
 
-/* False if it is sure that no wait has. */
+/* Returns false only if no wait can have risen. */
 static inline bool ledger_may_have_waited(const struct ledger *ledger, const struct account *account)
 {
 	return account->waiting || account->seen_ns > ledger->settled_ns;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where and when something was seen, as the clock on that wall had it. */
+/* The host on which something was seen, and its date and time there. */
 #ifndef IXSTAT_MOMENT_H
 #define IXSTAT_MOMENT_H
 

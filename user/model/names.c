@@ -30,7 +30,7 @@ static void note_origin(struct names *names, struct filesystem *filesystem)
 		*latest = filesystem;
 }
 
-/* One that went before it could be named goes by its latest mounting. */
+/* A file system that was unmounted before it was named takes the name of its latest mounting. */
 static const struct filesystem *named_as(const struct names *names,
 					 const struct filesystem *filesystem)
 {
@@ -55,7 +55,7 @@ static struct filesystem *filesystem_of(struct names *names, const struct label 
 	return filesystem;
 }
 
-/* A layer may have no row of its own, but it is named like one, since settings may name it. */
+/* A layer may have no row, but the settings may refer to its mount point, so it is named too. */
 static void learn_layers(struct names *names, struct filesystem *overlay, const char *layers)
 {
 	if (strlen(layers) > IXSTAT_LAYERS_SIZE)
@@ -106,7 +106,7 @@ void names_confirm(struct names *names)
 	size_t kept = 0;
 
 	list_for_each(filesystem, &names->pending) {
-		if (!filesystem->sought) {
+		if (!filesystem->searched) {
 			names->pending.items[kept++] = filesystem;
 		} else if (filesystem->gone && !filesystem->certain) {
 			filesystem->mount = NULL;
@@ -160,7 +160,7 @@ void label_mark(const struct label *label)
 }
 
 /* Returns the copy, which lacks layers if it is new. */
-static struct filesystem *carry_one(struct names *to, const struct filesystem *filesystem)
+static struct filesystem *copy_one(struct names *to, const struct filesystem *filesystem)
 {
 	struct filesystem *copy = map_at(&to->filesystems, filesystem->serial);
 
@@ -169,7 +169,7 @@ static struct filesystem *carry_one(struct names *to, const struct filesystem *f
 	*copy = *filesystem;
 	copy->layers = (struct list){};
 	note_origin(to, copy);
-	if (!copy->sought)
+	if (!copy->searched)
 		list_add(&to->pending, copy);
 	intern_mark(copy->dev);
 	intern_mark(copy->type);
@@ -178,17 +178,17 @@ static struct filesystem *carry_one(struct names *to, const struct filesystem *f
 	return copy;
 }
 
-static void carry_filesystem(struct names *to, const struct filesystem *filesystem)
+static void copy_filesystem(struct names *to, const struct filesystem *filesystem)
 {
-	struct filesystem *copy = filesystem ? carry_one(to, filesystem) : NULL;
+	struct filesystem *copy = filesystem ? copy_one(to, filesystem) : NULL;
 	const struct filesystem *layer;
 
 	if (copy && !copy->layers.length)
 		list_for_each(layer, &filesystem->layers)
-			list_add(&copy->layers, carry_one(to, layer));
+			list_add(&copy->layers, copy_one(to, layer));
 }
 
-void names_carry(struct names *to, const struct names *from, const struct label *label)
+void names_copy(struct names *to, const struct names *from, const struct label *label)
 {
 	const struct cgroup *cgroup = map_find(&from->cgroups, label->cgroup);
 
@@ -200,8 +200,8 @@ void names_carry(struct names *to, const struct names *from, const struct label 
 	if (label->kind == IXSTAT_KIND_MOUNT) {
 		const struct filesystem *filesystem = map_find(&from->filesystems, label->serial);
 
-		carry_filesystem(to, filesystem);
-		carry_filesystem(to, named_as(from, filesystem));
+		copy_filesystem(to, filesystem);
+		copy_filesystem(to, named_as(from, filesystem));
 	}
 	label_mark(label);
 }

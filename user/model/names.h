@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The module speaks in numbers. These are the jobs, mounts and calls that they stand for. */
+/* Finds the jobs, mounts and system calls that the module's numbers stand for. */
 #ifndef IXSTAT_NAMES_H
 #define IXSTAT_NAMES_H
 
 #include "lib/map.h"
 #include "model/row.h"
 
-/* It keeps its name after it is unmounted. */
+/* A file system keeps its name here after it is unmounted. */
 struct filesystem {
 	uint64_t serial, fsid;
 	const char *dev, *type;
-	bool gone;		/* so its device number may be another's by now */
-	bool sought;
+	bool gone;		/* unmounted, so another may have its device number now */
+	bool searched;
 	bool certain;		/* it was found by its serial, and not by its device number */
 	const char *mount;	/* NULL if it was not found */
 	const char *source;	/* likewise; such as server:/export */
@@ -35,8 +35,9 @@ struct names {
 void names_learn(struct names *names, const struct label *label);
 
 /*
- * Ends the search for those that were sought, after one more snapshot. What has gone in
- * between may have been mistaken for its successor, and loses its name unless that is certain.
+ * Call it one snapshot after a search for mounts. A file system that was unmounted in between may
+ * have been mistaken for the next user of its device number, so it loses its name, unless it was
+ * found by its serial.
  */
 void names_confirm(struct names *names);
 
@@ -46,9 +47,9 @@ void names_fill(const struct names *names, struct label *label);
 void label_mark(const struct label *label);
 
 /* Copies what is known of this row's cgroup and file system, and marks the texts. */
-void names_carry(struct names *to, const struct names *from, const struct label *label);
+void names_copy(struct names *to, const struct names *from, const struct label *label);
 
-/* Its number if it has none. Interned. */
+/* Returns the uid as text if the user has no name. The result is interned. */
 const char *user_name(uint32_t uid);
 
 static inline const char *user_of(const struct label *label)

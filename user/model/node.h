@@ -15,7 +15,7 @@ struct node {
 	uint32_t switch_ns;	/* to wake a thread, which then sleeps again */
 	uint32_t page_read_ns;	/* for each NODE_PAGE of a large read from memory */
 	uint32_t page_write_ns;	/* likewise, of a write that extends a file */
-	uint32_t timing_ns;	/* by how much a trace's time for a call, plus syscall_ns, is too long */
+	uint32_t timing_ns;	/* the error in a traced call's time plus syscall_ns */
 	char mitigations[256];	/* of Meltdown and Spectre; ends in a NUL; hostile if stored */
 };
 

@@ -130,7 +130,7 @@ static bool belongs(const struct report *report, const struct ledger *ledger,
 {
 	const struct label *label = &entry->row.label;
 
-	/* It rises when old rows are dropped, by counts that are long past. */
+	/* This row rises when old rows are dropped, but those counts are not of this interval. */
 	if (is_remainder(label) && label->exited && report->period != PERIOD_SINCE_LOAD)
 		return false;
 	return account->risen || has_waited(report, ledger, account, entry) ||
@@ -188,7 +188,7 @@ static void append_row(void *context, const struct row *row)
 
 void report_add(struct report *report, const struct ledger *ledger)
 {
-	/* No two accounts share a serial, and an index of them would be a tenth of the work. */
+	/* Rows with a serial need no grouping, and indexing them would be a tenth of the work. */
 	bool distinct = !report->rows.length && report->period != PERIOD_AVERAGE &&
 			!strcmp(report->selection->view->key, "serial");
 

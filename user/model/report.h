@@ -17,7 +17,7 @@ struct report {
 	const struct selection *selection;
 	enum period period;
 	bool top_only;		/* rows that --top leaves out need not be kept */
-	bool since_start;	/* totals are of a watch or of a part of a recording */
+	bool since_start;	/* the totals are since the viewer started, or since --from */
 	struct moment moment;
 	uint64_t interval_ns;
 	struct list rows;

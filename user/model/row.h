@@ -62,7 +62,7 @@ struct counts {
 	};
 };
 
-/* Whose counts they are. Its strings are interned, so a copy is as good as it. */
+/* Says whose counts a row holds. Its strings are interned, so it can be copied. */
 struct label {
 	enum ixstat_kind kind;
 	uint64_t serial, cgroup;
@@ -101,13 +101,13 @@ static inline bool kind_is_task(enum ixstat_kind kind)
 	return kind == IXSTAT_KIND_TASK || kind == IXSTAT_KIND_PROCESS;
 }
 
-/* Its rows belong to a user and a job. */
+/* Whether rows of this kind belong to a user and a job. */
 static inline bool kind_is_owned(enum ixstat_kind kind)
 {
 	return kind != IXSTAT_KIND_CPU && kind != IXSTAT_KIND_SYSCALL;
 }
 
-/* Stands for whatever found no row of its own. */
+/* Whether the row holds the counts that got no row of their own. */
 static inline bool is_remainder(const struct label *label)
 {
 	return !label->cgroup && (label->kind == IXSTAT_KIND_CGROUP ||

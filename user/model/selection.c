@@ -20,27 +20,13 @@ uint32_t selection_only_pid(const struct selection *selection)
 	return range && range->first == range->last ? range->first : 0;
 }
 
-static bool holds(const struct range *range, uint32_t id)
-{
-	return id >= range->first && id <= range->last;
-}
-
-static bool among(const struct list *ranges, uint32_t id)
+/* A range that names a user matches by @user, and the others by @id. */
+static bool among(const struct list *ranges, uint32_t id, const char *user)
 {
 	const struct range *range;
 
 	list_for_each(range, ranges)
-		if (holds(range, id))
-			return true;
-	return !ranges->length;
-}
-
-static bool among_users(const struct list *ranges, const struct label *label)
-{
-	const struct range *range;
-
-	list_for_each(range, ranges)
-		if (range->user ? range->user == label->user : holds(range, label->uid))
+		if (range->user ? range->user == user : id >= range->first && id <= range->last)
 			return true;
 	return !ranges->length;
 }
@@ -76,12 +62,12 @@ static bool among_mounts(const struct list *mounts, const struct label *label)
 
 bool selection_takes(const struct selection *selection, const struct label *label)
 {
-	/* The watch has chosen these already. */
+	/* The module has filtered these rows already. */
 	if (label->kind == IXSTAT_KIND_SYSCALL)
 		return true;
-	return among(&selection->cpus, label->cpu) && among(&selection->pids, label->pid) &&
-	       among_users(&selection->uids, label) && among_jobs(&selection->jobs, label->job) &&
-	       among_mounts(&selection->mounts, label) &&
+	return among(&selection->cpus, label->cpu, NULL) && among(&selection->pids, label->pid, NULL) &&
+	       among(&selection->uids, label->uid, label->user) &&
+	       among_jobs(&selection->jobs, label->job) && among_mounts(&selection->mounts, label) &&
 	       (!selection->comm || !regexec(selection->comm, label->comm, 0, NULL, 0));
 }
 

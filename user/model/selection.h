@@ -9,17 +9,17 @@
 
 struct range {
 	uint32_t first, last;
-	const char *user;	/* if set, the user whom a recording knows by this name instead */
+	const char *user;	/* if set, it matches this user name in a recording instead */
 };
 
-/* An empty list takes all. */
+/* An empty list matches every row. */
 struct selection {
 	const struct view *view;
 	struct list cpus, pids, uids;	/* of struct range */
 	struct list jobs, mounts;	/* of strings, as --job and --mount take them */
 	regex_t *comm;
 	bool idle_too;
-	uint64_t counters;		/* those in use: a wait is activity only if among them */
+	uint64_t counters;		/* those in use; other waits do not make a row active */
 	const struct column *sort;	/* NULL: CPUs by number, the rest busiest first */
 	size_t top;			/* 0: no limit */
 };

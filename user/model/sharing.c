@@ -77,7 +77,7 @@ static bool matches_type(const char *pattern, const char *type)
 	return !fnmatch(pattern, type, FNM_CASEFOLD) || (dot && !fnmatch(pattern, dot + 1, FNM_CASEFOLD));
 }
 
-/* The last that matches, but one for its mount point before one for its type. */
+/* The last rule that matches wins, but a rule for the mount point wins over one for the type. */
 static const struct rule *find_rule(const struct filesystem *filesystem)
 {
 	const struct rule *rule, *by_mount = NULL, *by_type = NULL;

@@ -11,7 +11,7 @@
  */
 const char *sharing_add_rules(struct list *rules, const char *verdict, const char *list);
 
-/* Takes them over as the site's, in place of any earlier ones. */
+/* Moves @rules into use, in place of any earlier ones. */
 void sharing_use_rules(struct list *rules);
 
 bool is_shared(const struct filesystem *filesystem);

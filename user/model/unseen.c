@@ -10,7 +10,7 @@ static struct balance *balance_of(struct unseen *unseen, uint32_t uid, enum ixst
 	return map_at(&unseen->balances, ((struct balance_key){ uid, kind }));
 }
 
-/* This remainder's counts have been in other rows before. */
+/* Whether this is the remainder row that takes over the counts of dropped rows. */
 static bool is_inherited(const struct label *label)
 {
 	return is_remainder(label) && label->exited;
@@ -25,11 +25,11 @@ static void add_row(struct unseen *unseen, const struct row *row, bool listed)
 		counts_add(&balance->seen, &row->counts);
 	if (!listed || kind_is_task(kind))
 		return;
-	counts_add(&balance->truth, &row->counts);
-	/* The owner's tasks, and her processes, must add up to her cgroups. */
+	counts_add(&balance->expected, &row->counts);
+	/* An owner's task rows must add up to the cgroup rows, and so must the process rows. */
 	for (int part = IXSTAT_KIND_TASK; kind == IXSTAT_KIND_CGROUP && kind_is_task(part); part++)
 		if (unseen->kinds & BIT(part))
-			balance_of(unseen, row->label.uid, part)->truth = balance->truth;
+			balance_of(unseen, row->label.uid, part)->expected = balance->expected;
 }
 
 static void add_up(struct ledger *ledger)
@@ -41,7 +41,7 @@ static void add_up(struct ledger *ledger)
 
 	map_for_each(balance, &unseen->balances) {
 		balance->seen = balance->past;
-		balance->truth = (struct counts){};
+		balance->expected = (struct counts){};
 	}
 	list_for_each(account, &ledger->accounts) {
 		if (!(unseen->kinds & BIT(account->kind)))
@@ -61,23 +61,23 @@ void unseen_start(struct ledger *ledger, uint32_t kinds, bool from_now)
 	add_up(ledger);
 	map_for_each(balance, &ledger->unseen.balances)
 		for (int i = 0; i < NR_SLOTS; i++)
-			balance->past.slots[i] = balance->truth.slots[i] - balance->seen.slots[i];
+			balance->past.slots[i] = balance->expected.slots[i] - balance->seen.slots[i];
 }
 
-/* Waits go by two clocks, and so never quite add up. */
+/* Waits are timed by two different clocks, so they never add up exactly. */
 static bool is_exact(int slot)
 {
 	return slot >= IXSTAT_NR_COUNTERS || !(WAIT_COUNTERS & BIT(slot));
 }
 
-/* Returns whether @truth has more of an exact counter than @seen. */
-static bool subtract(struct counts *missing, const struct counts *truth, const struct counts *seen)
+/* Returns whether @expected has more of an exact counter than @seen. */
+static bool subtract(struct counts *missing, const struct counts *expected, const struct counts *seen)
 {
 	bool any = false;
 
-	missing->measured = truth->measured;
+	missing->measured = expected->measured;
 	for (int i = 0; i < NR_SLOTS; i++) {
-		int64_t more = (int64_t)(truth->slots[i] - seen->slots[i]);
+		int64_t more = (int64_t)(expected->slots[i] - seen->slots[i]);
 
 		missing->slots[i] = more > 0 ? more : 0;
 		any |= more > 0 && is_exact(i);
@@ -95,8 +95,8 @@ bool unseen_measure(struct ledger *ledger)
 	add_up(ledger);
 	map_for_each(balance, &unseen->balances) {
 		balance->measured_seen = balance->seen;
-		balance->measured_truth = balance->truth;
-		any |= subtract(&(struct counts){}, &balance->truth, &balance->seen);
+		balance->measured_expected = balance->expected;
+		any |= subtract(&(struct counts){}, &balance->expected, &balance->seen);
 	}
 	return any;
 }
@@ -105,13 +105,13 @@ bool unseen_measure(struct ledger *ledger)
 static bool is_steady(const struct balance *balance)
 {
 	for (int i = 0; i < NR_SLOTS; i++)
-		if (is_exact(i) && balance->truth.slots[i] - balance->seen.slots[i] !=
-				   balance->measured_truth.slots[i] - balance->measured_seen.slots[i])
+		if (is_exact(i) && balance->expected.slots[i] - balance->seen.slots[i] !=
+				   balance->measured_expected.slots[i] - balance->measured_seen.slots[i])
 			return false;
 	return true;
 }
 
-/* It is dropped at once, and so counts in one interval. */
+/* The row is dropped at once, so it appears in one interval only. */
 static void put_other(struct ledger *ledger, struct row *row, uint32_t uid, enum ixstat_kind kind)
 {
 	struct unseen *unseen = &ledger->unseen;
@@ -132,19 +132,19 @@ static void put_other(struct ledger *ledger, struct row *row, uint32_t uid, enum
 }
 
 /*
- * A row late in a snapshot may be newer than an early one, which looks like a loss.
- * The earlier truth less what was seen later is never too much.
+ * A row that comes late in a snapshot may be newer than an early one, which looks like a loss. To
+ * never report too much, subtract what was seen later from what was expected earlier.
  */
 static bool enter_balance(struct ledger *ledger, struct balance *balance)
 {
 	struct balance_key key = map_key(&ledger->unseen.balances, balance);
 	bool steady = is_steady(balance);
-	struct counts truth = balance->truth;
+	struct counts expected = balance->expected;
 	struct row row;
 
 	for (int i = 0; !steady && i < NR_SLOTS; i++)
-		truth.slots[i] = min_u64(truth.slots[i], balance->measured_truth.slots[i]);
-	if (subtract(&row.counts, &truth, &balance->seen))
+		expected.slots[i] = min_u64(expected.slots[i], balance->measured_expected.slots[i]);
+	if (subtract(&row.counts, &expected, &balance->seen))
 		put_other(ledger, &row, key.uid, key.kind);
 	return steady;
 }

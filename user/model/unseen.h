@@ -22,11 +22,11 @@ static inline bool is_unseen(const struct label *label)
 
 struct ledger;
 
-/* Of one owner's rows of one kind. Sums wrap, so their differences are signed. */
+/* The sums of one owner's rows of one kind. They may wrap, so their differences are signed. */
 struct balance {
 	struct counts past;		/* of rows that are forgotten, or were missing at the start */
-	struct counts seen, truth;	/* by the latest snapshot */
-	struct counts measured_seen, measured_truth;
+	struct counts seen, expected;	/* by the latest snapshot */
+	struct counts measured_seen, measured_expected;
 
 	uint64_t refused_serial;	/* the highest that was left out */
 	uint64_t interval_ns;		/* the start of the interval that admitted is for */
@@ -37,7 +37,7 @@ struct balance_key {
 	uint32_t uid, kind;
 };
 
-/* All zeros is one that follows nothing, as for a recording. */
+/* All zeros follows no kind of row, which is right for a recording. */
 struct unseen {
 	uint32_t kinds;		/* a bit for each kind of row that is followed */
 	bool refused;		/* a row has been left out since the last unseen_measure() */
@@ -46,10 +46,13 @@ struct unseen {
 	MAP(struct balance_key, struct balance) balances;
 };
 
-/* After a whole snapshot. With @from_now, what is missing already is left out. */
+/* Call it after a whole snapshot. With @from_now, what is missing already is left out. */
 void unseen_start(struct ledger *ledger, uint32_t kinds, bool from_now);
 
-/* After a whole snapshot. If it returns true, take any other and call unseen_enter(). */
+/*
+ * Call it after a whole snapshot. If it returns true, take another snapshot of any kind, and call
+ * unseen_enter().
+ */
 bool unseen_measure(struct ledger *ledger);
 
 /*

@@ -38,11 +38,11 @@ static struct view plain_views[] = {
 };
 
 /* The other views are sums over any of these. */
-enum { BY_JOB, BY_USER, BY_CGROUP, BY_MOUNT, NR_FACETS };
+enum { BY_JOB, BY_USER, BY_CGROUP, BY_MOUNT, NR_DIMENSIONS };
 
-static const struct facet {
+static const struct dimension {
 	const char *name, *key, *labels, *shown;
-} facets[NR_FACETS] = {
+} dimensions[NR_DIMENSIONS] = {
 	[BY_JOB] = { "job", "job", "job", "job" },
 	[BY_USER] = { "user", "uid", "uid,user", "user" },
 	[BY_CGROUP] = { "cgroup", "path", "job,path", "path" },
@@ -51,7 +51,7 @@ static const struct facet {
 		       "mount,fstype,shared" },
 };
 
-static struct view sums[2][BIT(NR_FACETS)];	/* of cgroup rows, and of mount rows */
+static struct view sums[2][BIT(NR_DIMENSIONS)];	/* of cgroup rows, and of mount rows */
 
 static const struct view *with_keys(struct view *view)
 {
@@ -74,14 +74,14 @@ static const struct view *sum_by(unsigned int chosen, bool on_mounts)
 
 	if (view->name)
 		return view;
-	for (int i = 0; i < NR_FACETS; i++) {
+	for (int i = 0; i < NR_DIMENSIONS; i++) {
 		if (!(chosen & BIT(i)))
 			continue;
-		append(&view->name, facets[i].name);
-		append(&view->key, facets[i].key);
-		append(&view->labels, facets[i].labels);
-		append(&view->table, facets[i].shown);
-		append(&view->wide, facets[i].shown);
+		append(&view->name, dimensions[i].name);
+		append(&view->key, dimensions[i].key);
+		append(&view->labels, dimensions[i].labels);
+		append(&view->table, dimensions[i].shown);
+		append(&view->wide, dimensions[i].shown);
 	}
 	if (on_mounts) {
 		view->kind = IXSTAT_KIND_MOUNT;
@@ -106,9 +106,9 @@ const struct view *view_find(const char *name)
 	for_each_listed(part, name) {
 		int i = 0;
 
-		while (i < NR_FACETS && strcasecmp(part, facets[i].name) != 0)
+		while (i < NR_DIMENSIONS && strcasecmp(part, dimensions[i].name) != 0)
 			i++;
-		if (i == NR_FACETS || (chosen & BIT(i)))
+		if (i == NR_DIMENSIONS || (chosen & BIT(i)))
 			return NULL;
 		chosen |= BIT(i);
 	}

@@ -24,7 +24,7 @@ struct view {
 /* Such as "task" or "job,mount". A view lasts for ever, and each has one address. */
 const struct view *view_find(const char *name);
 
-/* The same grouping of the counts that have a mount, or NULL if there is none. */
+/* Returns the view that groups mount rows in the same way, or NULL if there is none. */
 const struct view *view_on_mounts(const struct view *view);
 
 /* 0 if the rows are one in this view. */
@@ -38,7 +38,7 @@ bool view_has(const struct view *view, const struct column *column);
 /* Fills @chosen from a list such as "pid,csw". Fails on a name that is not in the view. */
 bool view_choose(const struct view *view, const char *names, struct list *chosen);
 
-/* The columns of the machine formats: all that the device has. */
+/* Chooses the default columns of JSON and CSV, which are all that the device has. */
 void view_choose_all(const struct view *view, struct list *chosen);
 
 #endif

@@ -29,7 +29,7 @@ void histogram_init(struct histogram *histogram, const struct report *report,
 	histogram->lines = used ? used + 1 : 0;
 }
 
-/* What is not nothing gets a sliver at least. Pads to the full width. */
+/* A count above 0 always gets a visible bar. Pads to the full width. */
 static char *draw_bar(char *out, const struct histogram *histogram, uint64_t count)
 {
 	static const char *const eighths[] = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };

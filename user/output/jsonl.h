@@ -26,10 +26,10 @@ void jsonl_signed(struct jsonl *json, const char *key, int64_t number);
 void jsonl_bool(struct jsonl *json, const char *key, bool truth);
 void jsonl_null(struct jsonl *json, const char *key);
 
-/* Or null, unless it is @known. */
+/* Writes @number if it is @known, and otherwise null. */
 void jsonl_known(struct jsonl *json, const char *key, bool known, uint64_t number);
 
-/* It may be hostile, or NULL. */
+/* @text may be hostile. NULL is written as null. */
 void jsonl_text(struct jsonl *json, const char *key, const char *text);
 
 /* Texts that each end in a NUL, as an array. */

@@ -4,7 +4,7 @@
 #include "output/cell.h"
 #include "output/layout.h"
 
-/* A name that is cut shorter says nothing. */
+/* A name that is cut any shorter is of no use. */
 #define MIN_CUT_WIDTH	8
 #define MAX_COLUMNS	16
 
@@ -85,7 +85,7 @@ static size_t shrink(size_t *widths, const size_t *floors, size_t count, size_t 
 	return excess;
 }
 
-/* Each step lowers the floors. Counters come late, since measuring is half of printing. */
+/* Each step lowers the least widths. Counters come late, since measuring them is slow. */
 static void fit(const struct report *report, const struct list *shown, const struct list *rows,
 		size_t *widths, size_t *floors, size_t excess)
 {
@@ -107,8 +107,8 @@ static void fit(const struct report *report, const struct list *shown, const str
 	shrink(widths, floors, shown->length, excess);
 }
 
-size_t *layout(const struct report *report, const struct list *shown, const struct list *rows,
-	       size_t screen_width)
+size_t *layout_widths(const struct report *report, const struct list *shown, const struct list *rows,
+		      size_t screen_width)
 {
 	size_t *widths = must(calloc(shown->length, sizeof(*widths)));
 	size_t *floors = must(calloc(shown->length, sizeof(*floors)));

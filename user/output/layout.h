@@ -56,7 +56,7 @@ void layout_cells(const struct layout *layout, const char *const *cells, bool en
  * the screen, padding goes first and then the longest names are cut. Numbers are
  * never cut, so the sum may still pass @screen_width.
  */
-size_t *layout(const struct report *report, const struct list *shown, const struct list *rows,
-	       size_t screen_width);
+size_t *layout_widths(const struct report *report, const struct list *shown, const struct list *rows,
+		      size_t screen_width);
 
 #endif

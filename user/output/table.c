@@ -17,11 +17,11 @@ struct table {
 	char *line, *end;	/* with room for a cell and its padding in each column */
 };
 
-/* A line is put together first, since stdio costs more for a byte than this for a cell. */
+/* A line is built in memory first, since a call of stdio for each cell would cost much more. */
 static void put_cell(struct table *table, size_t i, const char *text, size_t width)
 {
 	const struct list *chosen = &table->output->columns;
-	size_t padding = width < table->widths[i] ? table->widths[i] - width : 0;
+	size_t padding = less(table->widths[i], width);
 	bool left = cell_keeps_left(chosen->items[i]);
 	char *at = i ? table->end : table->line;
 
@@ -121,7 +121,7 @@ static void print_table(const struct output *output, const struct report *report
 		sum_cpus(&all, report);
 		list_add(&rows, &all);
 	}
-	table.widths = layout(report, &output->columns, &rows, table.screen_width);
+	table.widths = layout_widths(report, &output->columns, &rows, table.screen_width);
 	table.line = must(reallocarray(NULL, output->columns.length, 2 * CELL_SIZE));
 
 	if (!output->untitled)

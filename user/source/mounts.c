@@ -275,7 +275,7 @@ bool mounts_find(struct names *names, const char *proc, struct module *module)
 	struct filesystem *filesystem;
 
 	list_for_each(filesystem, &names->pending) {
-		filesystem->sought = true;
+		filesystem->searched = true;
 		if (!filesystem->mount && !filesystem->gone)
 			want(&search, filesystem);
 	}
@@ -294,7 +294,7 @@ void mounts_update(struct names *names, const char *proc, struct module *module)
 	struct filesystem *filesystem;
 
 	map_for_each(filesystem, &names->filesystems)
-		if (filesystem->sought && !filesystem->gone)
+		if (filesystem->searched && !filesystem->gone)
 			want(&search, filesystem);
 	if (search.missing)
 		search_process(&search, "self", 0);

@@ -65,7 +65,7 @@ static void parse(struct options *options, const char *arguments)
 
 	argz_create_sep(arguments, ' ', &words, &size);
 	argz_extract(words, size, argv + 2);
-	options_parse(options, 2 + (int)argz_count(words, size), argv);
+	options_parse(options, 2 + (int)argz_count(words, size), argv, "cpu");
 	free(words);
 }
 

@@ -117,11 +117,10 @@ static void print_limits(const struct list *limits)
 static void reload(struct server *server)
 {
 	struct list limits = {};
-	const char *error = config_load_limits(server->config, &limits);
 
-	server->exporter.metrics.config_refused = error;
-	if (error) {
-		warnx("%s; the old settings stay", error);
+	server->exporter.metrics.config_refused = !config_load_limits(server->config, &limits);
+	if (server->exporter.metrics.config_refused) {
+		warnx("%s; the old settings stay", error_message());
 		return;
 	}
 	warnx("read the settings again; limits in force: %zu", limits.length);
@@ -259,13 +258,10 @@ int serve_main(int argc, char **argv)
 	static struct server server;
 	struct exporter *exporter = &server.exporter;
 	struct list limits = {};
-	const char *error;
 	bool logged;
 
 	parse(&server, argc, argv);
-	error = config_load_limits(server.config, &limits);
-	if (error)
-		errx(EXIT_FAILURE, "%s", error);
+	or_exit(config_load_limits(server.config, &limits));
 	access_load(&server.access);
 	if (server.check_only) {
 		print_limits(&limits);

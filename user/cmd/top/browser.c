@@ -32,7 +32,7 @@ static bool is_under_process(const struct browser *browser)
 	return browser_is_inside(browser) && view_has(browser->level[-1].view, column_find("pid"));
 }
 
-/* Labels come first, since a narrow screen loses the end. A call's name leads its numbers. */
+/* Labels come first, since a narrow screen loses the end. A call's name precedes its number. */
 static int rank_of(const struct view *view, const struct column *column)
 {
 	if (column->scope)
@@ -46,7 +46,6 @@ static void choose_columns(struct browser *browser)
 	const struct level *level = browser->level;
 	const struct column *column;
 	struct list wanted = {};
-	bool has_sort = false;
 
 	if (level->view == options->selection.view && browser->wide == options->wide)
 		list_for_each(column, &options->columns)
@@ -54,9 +53,7 @@ static void choose_columns(struct browser *browser)
 	else
 		view_choose(level->view, browser->wide ? level->view->wide : level->view->table,
 			    &wanted);
-	list_for_each(column, &wanted)
-		has_sort |= column == level->sort;
-	if (level->sort && !has_sort)
+	if (level->sort && !list_has(&wanted, level->sort))
 		list_add(&wanted, (void *)level->sort);
 
 	browser->columns.length = 0;
@@ -70,11 +67,11 @@ static void choose_columns(struct browser *browser)
 static struct list filter_if(struct browser *browser, bool applies, struct list filter)
 {
 	if (filter.length)
-		*(applies ? &browser->filters_apply : &browser->filters_lapse) = true;
+		*(applies ? &browser->filters_apply : &browser->filters_ignored) = true;
 	return applies ? filter : (struct list){};
 }
 
-/* Each filter of the command line holds in the views that know what it asks about. */
+/* Each filter of the command line applies only to the views that have its column. */
 static void choose_selection(struct browser *browser)
 {
 	const struct selection *given = &browser->options->selection;
@@ -85,7 +82,7 @@ static void choose_selection(struct browser *browser)
 	bool tree = kind == IXSTAT_KIND_SYSCALL && selection_only_pid(given);
 
 	browser->filters_apply = given->comm && tasks;
-	browser->filters_lapse = given->comm && !tasks;
+	browser->filters_ignored = given->comm && !tasks;
 	*selection = (struct selection){
 		.view = level->view,
 		.comm = tasks ? given->comm : NULL,
@@ -109,21 +106,21 @@ static void choose_selection(struct browser *browser)
 	}
 }
 
-/* The columns in which a row agrees with the row that it is a part of. */
-static void choose_ties(const struct browser *browser, struct list *ties)
+/* Finds the columns in which a row must equal the row that was opened. */
+static void choose_shared_keys(const struct browser *browser, struct list *shared_keys)
 {
 	if (!browser_is_inside(browser) || is_under_process(browser))
 		return;
 	for (const struct column *const *key = browser->level[-1].view->keys; *key; key++)
 		if (view_has(browser->level->view, *key))
-			list_add(ties, (void *)*key);
+			list_add(shared_keys, (void *)*key);
 }
 
-static bool is_part(const struct browser *browser, const struct list *ties, const struct row *row)
+static bool is_part(const struct browser *browser, const struct list *shared_keys, const struct row *row)
 {
 	const struct column *column;
 
-	list_for_each(column, ties)
+	list_for_each(column, shared_keys)
 		if (column_compare(column, &browser->level[-1].chosen, row))
 			return false;
 	return true;
@@ -176,20 +173,20 @@ static void keep_chosen(struct browser *browser)
 	}
 	if (level->cursor > rows->length)
 		level->cursor = rows->length;
-	browser->resting.label = level->chosen.label;
-	browser->resting.counts.measured = level->chosen.counts.measured;
+	browser->idle_row.label = level->chosen.label;
+	browser->idle_row.counts.measured = level->chosen.counts.measured;
 	i = find_chosen(level, all);
 	list_add(rows, NULL);
 	memmove(rows->items + level->cursor + 1, rows->items + level->cursor,
 		(rows->length - level->cursor - 1) * sizeof(void *));
-	rows->items[level->cursor] = i < all->length ? all->items[i] : &browser->resting;
+	rows->items[level->cursor] = i < all->length ? all->items[i] : &browser->idle_row;
 }
 
 static void choose_rows(struct browser *browser)
 {
 	size_t limit = browser->options->selection.top ?: SIZE_MAX;
 	const struct ledger *ledger = &browser->feed->source.ledger;
-	struct list ties = {};
+	struct list shared_keys = {};
 	struct row *row;
 
 	browser->report.selection = &browser->selection;
@@ -198,12 +195,12 @@ static void choose_rows(struct browser *browser)
 	report_add(&browser->report, ledger);
 	report_sort(&browser->report);
 
-	choose_ties(browser, &ties);
+	choose_shared_keys(browser, &shared_keys);
 	list_for_each(row, &browser->report.rows)
-		if (browser->rows.length < limit && is_part(browser, &ties, row) &&
+		if (browser->rows.length < limit && is_part(browser, &shared_keys, row) &&
 		    passes_filter(browser, row))
 			list_add(&browser->rows, row);
-	free(ties.items);
+	free(shared_keys.items);
 	if (browser->level->following) {
 		keep_chosen(browser);
 		browser_move(browser, 0);

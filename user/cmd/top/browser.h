@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where the user is: which rows, in what order, and the way back. It knows no terminal. */
+/* The state of top: the view, its rows and their order, and the views that led to it. */
 #ifndef IXSTAT_BROWSER_H
 #define IXSTAT_BROWSER_H
 
@@ -30,9 +30,9 @@ struct browser {
 	struct list columns, rows;
 	struct selection selection;
 	struct report report;
-	bool filters_apply, filters_lapse;	/* any of those on the command line */
+	bool filters_apply, filters_ignored;	/* any of those on the command line */
 
-	struct row resting;	/* the chosen row while it is idle */
+	struct row idle_row;	/* the chosen row while it is idle */
 	struct range parent_pid;
 	void *parent_pids;
 	unsigned int reloads;

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/cli.h"
 #include "cmd/top/feed.h"
-#include "cmd/top/travel.h"
+#include "cmd/top/seek.h"
 #include "lib/clock.h"
 
 /* The first interval is short, so that the screen fills at once. */
 #define FIRST_INTERVAL_NS	(NS_PER_SECOND / 4)
 #define RETRY_NS		(NS_PER_SECOND / 2)
-#define NEWS_NS			(10 * NS_PER_SECOND)
+#define NOTICE_NS			(10 * NS_PER_SECOND)
 
 /* What the ledger holds rose over an unknown time, so it is only a baseline. */
-static void start_afresh(struct feed *feed)
+static void restart_interval(struct feed *feed)
 {
 	ledger_settle(&feed->source.ledger);
 	feed->ready = false;
@@ -38,7 +38,7 @@ void feed_open(struct feed *feed, const struct origin *origin, uint64_t interval
 	or_exit(source_open(source, origin));
 	feed->read_ns = monotonic_ns();
 	if (!source->playback) {
-		start_afresh(feed);
+		restart_interval(feed);
 		return;
 	}
 	if (!interval_ns && !source->playback->of_run)
@@ -80,8 +80,8 @@ uint64_t feed_due_ns(const struct feed *feed)
 void feed_note_reload(struct feed *feed)
 {
 	history_free(&feed->history);
-	feed->news = "The module was reloaded, and its counters were reset.";
-	feed->news_ns = monotonic_ns();
+	feed->notice = "The module was reloaded, and its counters were reset.";
+	feed->notice_ns = monotonic_ns();
 }
 
 static bool read_module(struct feed *feed, const struct selection *shown)
@@ -98,18 +98,18 @@ static bool read_module(struct feed *feed, const struct selection *shown)
 	feed->read_ns = now;
 	or_exit(source_read(&feed->source));
 
-	if (now - feed->news_ns > NEWS_NS)
-		feed->news = NULL;
+	if (now - feed->notice_ns > NOTICE_NS)
+		feed->notice = NULL;
 	if (feed->source.ledger.unseen_kinds) {
-		feed->news = UNSEEN_NEWS;
-		feed->news_ns = now;
+		feed->notice = UNSEEN_SENTENCE;
+		feed->notice_ns = now;
 	}
 	if (feed->source.ledger.reloads != reloads) {
 		feed_note_reload(feed);
 		broken = true;
 	}
 	if (broken || feed->source.absent || (feed->source.module.watching && !was_watching))
-		start_afresh(feed);
+		restart_interval(feed);
 	else if (now >= feed->deadline_ns)
 		end_interval(feed, shown);
 	else
@@ -122,7 +122,7 @@ bool feed_read(struct feed *feed, const struct selection *shown)
 	if (!feed->source.playback)
 		return read_module(feed, shown);
 	feed->read_ns = monotonic_ns();
-	travel_on(feed, shown);
+	seek_next(feed, shown);
 	return true;
 }
 

@@ -9,18 +9,18 @@
 #include "cmd/top/history.h"
 #include "source/source.h"
 
-#define UNSEEN_NEWS	"Some rows went before they could be read; their counts are in " OTHER "."
+#define UNSEEN_SENTENCE	"Some rows went before they could be read; their counts are in " OTHER "."
 
 struct feed {
 	struct source source;
 	struct history history;
 	uint64_t interval_ns;
 	bool ready;		/* the ledger's rises are those of a known time */
-	bool watch_is_new;	/* and has counted no system calls yet */
+	bool watch_is_new;	/* the watch has counted no system calls yet */
 	bool at_end;		/* of a recording */
-	const char *news;	/* for the user, or NULL */
+	const char *notice;	/* for the user, or NULL */
 
-	uint64_t read_ns, deadline_ns, news_ns;
+	uint64_t read_ns, deadline_ns, notice_ns;
 	bool ended;		/* the interval is complete */
 };
 

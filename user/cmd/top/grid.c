@@ -18,7 +18,7 @@ struct grid {
 	int trend_width;
 };
 
-/* What a narrow screen does without first. */
+/* A narrow screen drops these columns first. */
 static const char *const minor_columns[] = {
 	"resched", "wakeups", "misc_calls", "migr", "icsw", "minf", "pid",
 };
@@ -50,7 +50,7 @@ static size_t lay_out(struct grid *grid, size_t room)
 	size_t total = 0;
 
 	free(grid->widths);
-	grid->widths = layout(&grid->browser->report, &grid->columns, &grid->rows, room);
+	grid->widths = layout_widths(&grid->browser->report, &grid->columns, &grid->rows, room);
 	for (size_t i = 0; i < grid->columns.length; i++)
 		total += grid->widths[i] + 1;
 	return total - 1;

@@ -8,22 +8,22 @@ struct past_row {
 	float rates[IXSTAT_NR_COUNTERS];
 };
 
-static void sample_free(struct sample *sample)
+static void interval_free(struct past_interval *interval)
 {
-	free(sample->rows);
-	*sample = (struct sample){};
+	free(interval->rows);
+	*interval = (struct past_interval){};
 }
 
-static void sample_fill(struct sample *sample, const struct ledger *ledger,
+static void interval_fill(struct past_interval *interval, const struct ledger *ledger,
 			const struct list *accounts)
 {
 	float per_second = (float)NS_PER_SECOND / (float)(ledger->meta.time_ns - ledger->settled_ns);
 	const struct account *account;
 	struct ledger_entry room;
 
-	sample->rows = must(calloc(accounts->length ?: 1, sizeof(*sample->rows)));
+	interval->rows = must(calloc(accounts->length ?: 1, sizeof(*interval->rows)));
 	list_for_each(account, accounts) {
-		struct past_row *row = &sample->rows[sample->length++];
+		struct past_row *row = &interval->rows[interval->length++];
 		const struct ledger_entry *entry = account_entry(account, &room);
 
 		row->label = entry->row.label;
@@ -36,7 +36,7 @@ static void sample_fill(struct sample *sample, const struct ledger *ledger,
 	}
 }
 
-static void add_kind(struct sample *samples, const struct ledger *ledger, enum ixstat_kind kind,
+static void add_kind(struct past_interval *intervals, const struct ledger *ledger, enum ixstat_kind kind,
 		     bool sleepers)
 {
 	const struct account *account;
@@ -48,17 +48,17 @@ static void add_kind(struct sample *samples, const struct ledger *ledger, enum i
 		if (account->kind == kind && (account->risen || account->waiting))
 			list_add(&active, (void *)account);
 
-	sample_free(&samples[HISTORY_LENGTH - 1]);
-	memmove(samples + 1, samples, (HISTORY_LENGTH - 1) * sizeof(*samples));
-	samples[0] = (struct sample){ .has_sleepers = sleepers };
+	interval_free(&intervals[HISTORY_LENGTH - 1]);
+	memmove(intervals + 1, intervals, (HISTORY_LENGTH - 1) * sizeof(*intervals));
+	intervals[0] = (struct past_interval){ .has_sleepers = sleepers };
 	total = active.length;
 	for (int age = 1; age < HISTORY_LENGTH; age++) {
-		total += samples[age].length;
+		total += intervals[age].length;
 		if (total > HISTORY_ROWS)
-			sample_free(&samples[age]);
+			interval_free(&intervals[age]);
 	}
 	if (active.length <= HISTORY_ROWS)
-		sample_fill(samples, ledger, &active);
+		interval_fill(intervals, ledger, &active);
 	free(active.items);
 }
 
@@ -89,12 +89,12 @@ void history_trends(const struct history *history, const struct selection *selec
 	for (size_t i = 0; i < length; i++)
 		*map_at(&by_key, view_key(view, trends[i].row)) = &trends[i];
 	for (int age = 0; age < HISTORY_LENGTH; age++) {
-		const struct sample *sample = &history->of[view->kind][age];
+		const struct past_interval *interval = &history->of[view->kind][age];
 
-		if ((column->counters & WAIT_COUNTERS) && !sample->has_sleepers)
+		if ((column->counters & WAIT_COUNTERS) && !interval->has_sleepers)
 			continue;
-		for (size_t i = 0; i < sample->length; i++) {
-			const struct past_row *row = &sample->rows[i];
+		for (size_t i = 0; i < interval->length; i++) {
+			const struct past_row *row = &interval->rows[i];
 			float rate = rate_of(row, column->counters);
 			struct trend **trend;
 
@@ -120,7 +120,7 @@ void history_mark(const struct history *history)
 void history_forget(struct history *history, enum ixstat_kind kind)
 {
 	for (int age = 0; age < HISTORY_LENGTH; age++)
-		sample_free(&history->of[kind][age]);
+		interval_free(&history->of[kind][age]);
 }
 
 void history_free(struct history *history)

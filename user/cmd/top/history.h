@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The last intervals, for sparklines. They are kept ungrouped, so that a view,
- * sort or filter has its past the moment that it is chosen.
+ * The last intervals, for sparklines. They are kept ungrouped, so that a newly chosen view, sort
+ * or filter has a history at once.
  */
 #ifndef IXSTAT_HISTORY_H
 #define IXSTAT_HISTORY_H
@@ -12,14 +12,14 @@
 /* For each kind of row: 16 MB. Beyond it, the oldest intervals make room. */
 #define HISTORY_ROWS	50000
 
-struct sample {
+struct past_interval {
 	struct past_row *rows;
 	size_t length;
 	bool has_sleepers;	/* rows that did nothing but wait */
 };
 
 struct history {
-	struct sample of[IXSTAT_NR_KINDS][HISTORY_LENGTH];	/* newest first */
+	struct past_interval of[IXSTAT_NR_KINDS][HISTORY_LENGTH];	/* newest first */
 };
 
 /* A row's rates, newest first. */
@@ -28,7 +28,10 @@ struct trend {
 	float rates[HISTORY_LENGTH];
 };
 
-/* Adds what has risen in the ledger. Sleepers are many, and are kept only if @shown has waits. */
+/*
+ * Adds what has risen in the ledger. Sleeping tasks are many, so they are kept only if @shown has
+ * a wait among its columns.
+ */
 void history_add(struct history *history, const struct ledger *ledger,
 		 const struct selection *shown);
 

@@ -6,7 +6,7 @@
 
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
-#include "cmd/top/travel.h"
+#include "cmd/top/seek.h"
 
 #define DELETE	0x7f
 
@@ -117,7 +117,7 @@ static void toggle_pause(struct screen *screen, int key UNUSED)
 	screen->paused = !screen->paused;
 }
 
-static void travel(struct screen *screen, int key, int back_key, uint64_t ns)
+static void seek(struct screen *screen, int key, int back_key, uint64_t ns)
 {
 	struct browser *browser = &screen->browser;
 
@@ -125,7 +125,7 @@ static void travel(struct screen *screen, int key, int back_key, uint64_t ns)
 		screen->hint = "Only a recording can move in time; see ixstat record.";
 		return;
 	}
-	(key == back_key ? travel_back : travel_ahead)(browser->feed, &browser->selection, ns);
+	(key == back_key ? seek_back : seek_ahead)(browser->feed, &browser->selection, ns);
 	browser->stale = true;
 	screen->paused = true;
 }
@@ -133,17 +133,17 @@ static void travel(struct screen *screen, int key, int back_key, uint64_t ns)
 static void move_in_time(struct screen *screen, int key)
 {
 	if (key == '[' || key == ']')
-		travel(screen, key, '[', 0);
+		seek(screen, key, '[', 0);
 	else
-		travel(screen, key, '{', 60 * NS_PER_SECOND);
+		seek(screen, key, '{', 60 * NS_PER_SECOND);
 }
 
-static void leap_in_time(struct screen *screen, int key)
+static void jump_in_time(struct screen *screen, int key)
 {
 	if (key == '(' || key == ')')
-		travel(screen, key, '(', 3600 * NS_PER_SECOND);
+		seek(screen, key, '(', 3600 * NS_PER_SECOND);
 	else
-		travel(screen, key, 'b', UINT64_MAX);
+		seek(screen, key, 'b', UINT64_MAX);
 }
 
 static void redraw(struct screen *screen UNUSED, int key UNUSED)
@@ -178,11 +178,11 @@ const struct binding bindings[] = {
 	{ { '/' }, start_typing, "/", "find: filter by name or number, as you type" },
 	{ { 'h' }, toggle_sizes, "h", "histograms of the row's read and write sizes" },
 	{ { 'w' }, toggle, "w", "the wide columns: where the time goes" },
-	{ { 'a' }, toggle, "a", "idle rows too" },
+	{ { 'a' }, toggle, "a", "show idle rows too" },
 	{ { ' ', 'p' }, toggle_pause, "Space p", "pause; the other keys still work" },
 	{ { '[', ']', '{', '}' }, move_in_time, "[ ] { }",
-	  "in a recording: back or on by an interval; by a minute" },
-	{ { '(', ')', 'b', 'e' }, leap_in_time, "( ) b e", "by an hour; to its beginning or end" },
+	  "in a recording: move by an interval, or by a minute" },
+	{ { '(', ')', 'b', 'e' }, jump_in_time, "( ) b e", "move by an hour, or to the beginning or end" },
 	{ { CONTROL('L') }, redraw, "Ctrl-L", "draw the screen again" },
 	{ { '?', -KEY_F(1) }, help, "? F1", "this list" },
 	{ { 'q' }, quit, "q", "quit" },
@@ -236,5 +236,5 @@ void screen_press(struct screen *screen, int key)
 	for (size_t i = 0; i < nr_bindings; i++)
 		for (size_t j = 0; j < ARRAY_SIZE(bindings[i].keys); j++)
 			if (bindings[i].keys[j] == key)
-				bindings[i].act(screen, key);
+				bindings[i].handle(screen, key);
 }

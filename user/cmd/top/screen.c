@@ -93,7 +93,7 @@ static void draw_tabs(const struct screen *screen, int y)
 	}
 }
 
-/* The row that each level was opened from. Only the last limits the rows. */
+/* Draws the row that each level was opened from. Only the last of them filters the rows. */
 static void draw_path(const struct browser *browser, int y)
 {
 	struct pen pen = { y, 0 };
@@ -163,7 +163,7 @@ static void draw_sizes(const struct browser *browser, int y, int height)
 	}
 }
 
-/* A third of the room at least, so that it seldom jumps; more if the row needs it. */
+/* Takes at least a third of the room, so that the height seldom changes as rows do. */
 static int height_for_sizes(const struct browser *browser, int room)
 {
 	const struct row *row = browser_selected(browser);
@@ -205,9 +205,9 @@ static const char *warning(const struct screen *screen)
 	const struct meta *meta = &browser->feed->source.ledger.meta;
 	enum ixstat_kind kind = browser->level->view->kind;
 
-	if (screen->hint || browser->feed->news)
-		return screen->hint ?: browser->feed->news;
-	if (browser->filters_lapse)
+	if (screen->hint || browser->feed->notice)
+		return screen->hint ?: browser->feed->notice;
+	if (browser->filters_ignored)
 		return "Not every filter that you gave applies to this view.";
 	if (!kind_is_owned(kind))
 		return NULL;
@@ -286,7 +286,7 @@ static void draw_key_list(void)
 		pen_put(&pen, STYLE_PLAIN, bindings[i].description);
 	}
 	pen = (struct pen){ pen.y + 1 + (terminal_height > (int)nr_bindings + 4), 1 };
-	pen_put(&pen, STYLE_PLAIN, "~ heads the trend: a bar for each interval, scaled to the row's peak.");
+	pen_put(&pen, STYLE_PLAIN, "The ~ column is the trend: a bar per interval, scaled to the row's peak.");
 	pen = (struct pen){ pen.y + 1, 1 };
 	pen_put(&pen, STYLE_PLAIN, "+2 col: two columns do not fit. Sorting by one brings it in.");
 	pen = (struct pen){ pen.y + 1, 1 };

@@ -17,7 +17,7 @@ struct screen {
 /* keys.c */
 struct binding {
 	int keys[4];
-	void (*act)(struct screen *screen, int key);
+	void (*handle)(struct screen *screen, int key);
 	const char *name, *description;
 };
 

@@ -47,16 +47,18 @@ static short color_pairs[NR_STYLES];
 static WINDOW *window;
 int terminal_width, terminal_height;
 
-/* Blocked but for terminal_wait(), since they need curses, which no handler may call. */
-static const int deferred_signals[] = { SIGTSTP, SIGCONT, SIGWINCH };
-static const int harmless_signals[] = { SIGCHLD, SIGURG, SIGTTIN, SIGTTOU };
+/*
+ * These are blocked except in terminal_wait(), since they need curses, which no handler may call.
+ */
+#define DEFERRED_SIGNALS	(BIT(SIGTSTP) | BIT(SIGCONT) | BIT(SIGWINCH))
+#define HARMLESS_SIGNALS	(BIT(SIGCHLD) | BIT(SIGURG) | BIT(SIGTTIN) | BIT(SIGTTOU))
 static volatile sig_atomic_t arrived[NSIG];
 static sigset_t waiting_mask;
 
 /* What on_fatal() needs, set before it can run. */
 static volatile sig_atomic_t taken;
 static struct termios shell_modes;
-static char farewell[256];
+static char restore_sequence[256];
 static int real_stderr = -1;
 
 static void show_held_errors(void)
@@ -87,7 +89,7 @@ static void hold_errors(void)
 	close(holder);
 }
 
-/* In the background the terminal is another's, and touching it would stop us. */
+/* In the background, another job owns the terminal, and using it would stop this process. */
 static bool in_background(void)
 {
 	pid_t owner = tcgetpgrp(STDOUT_FILENO);
@@ -99,7 +101,7 @@ static void on_fatal(int number)
 {
 	if (taken && !in_background()) {
 		tcsetattr(STDOUT_FILENO, TCSANOW, &shell_modes);
-		taken = write(STDOUT_FILENO, farewell, strlen(farewell)) < 0;
+		taken = write(STDOUT_FILENO, restore_sequence, strlen(restore_sequence)) < 0;
 	}
 	show_held_errors();
 	signal(number, SIG_DFL);
@@ -111,31 +113,24 @@ static void on_deferred(int number)
 	arrived[number] = 1;
 }
 
-static bool is_among(int number, const int *numbers, size_t length)
-{
-	while (length--)
-		if (numbers[length] == number)
-			return true;
-	return false;
-}
-
-/* Comes before curses starts, which then leaves these signals alone. */
+/* Call it before curses starts, which then leaves these signals alone. */
 static void catch_signals(void)
 {
 	/* A stack that has overflowed has no room for a handler. */
-	static char spare[65536];
+	static char signal_stack[65536];
 	struct sigaction action = { .sa_flags = SA_ONSTACK }, before;
 	sigset_t deferred;
 
-	sigaltstack(&(stack_t){ .ss_sp = spare, .ss_size = sizeof(spare) }, NULL);
+	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = sizeof(signal_stack) }, NULL);
 	sigfillset(&action.sa_mask);
 	sigemptyset(&deferred);
 	for (int number = 1; number < NSIG; number++) {
-		if (is_among(number, harmless_signals, ARRAY_SIZE(harmless_signals)) ||
-		    sigaction(number, NULL, &before) || before.sa_handler != SIG_DFL)
+		uint64_t bit = number < 64 ? BIT(number) : 0;
+
+		if ((bit & HARMLESS_SIGNALS) || sigaction(number, NULL, &before) || before.sa_handler != SIG_DFL)
 			continue;
 		action.sa_handler = on_fatal;
-		if (is_among(number, deferred_signals, ARRAY_SIZE(deferred_signals))) {
+		if (bit & DEFERRED_SIGNALS) {
 			action.sa_handler = on_deferred;
 			sigaddset(&deferred, number);
 		}
@@ -144,8 +139,8 @@ static void catch_signals(void)
 	sigprocmask(SIG_BLOCK, &deferred, &waiting_mask);
 }
 
-/* What endwin() would send, less the delays such as $<2> that only curses can act on. */
-static void compose_farewell(void)
+/* Builds what endwin() would send, without delays such as $<2>, which only curses understands. */
+static void compose_restore_sequence(void)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "nel", "rmcup" };
 	size_t length = 0;
@@ -154,13 +149,13 @@ static void compose_farewell(void)
 		for (const char *at = curses.tigetstr(capabilities[i]); at && *at; at++) {
 			if (at[0] == '$' && at[1] == '<' && strchr(at, '>'))
 				at = strchr(at, '>');
-			else if (length < sizeof(farewell) - 1)
-				farewell[length++] = *at;
+			else if (length < sizeof(restore_sequence) - 1)
+				restore_sequence[length++] = *at;
 		}
 	}
 }
 
-static void give_back(void)
+static void release_terminal(void)
 {
 	if (taken && !in_background())
 		curses.endwin();
@@ -169,7 +164,7 @@ static void give_back(void)
 
 static void on_exit_program(void)
 {
-	give_back();
+	release_terminal();
 	show_held_errors();
 }
 
@@ -221,7 +216,7 @@ void terminal_open(void)
 	tcgetattr(STDOUT_FILENO, &shell_modes);
 	catch_signals();
 	or_exit(terminal_start(getenv("TERM") ?: "", stdout));
-	compose_farewell();
+	compose_restore_sequence();
 	taken = true;
 	atexit(on_exit_program);
 	hold_errors();
@@ -266,7 +261,7 @@ static void suspend(void)
 	struct sigaction stop = { .sa_handler = SIG_DFL }, ours;
 	sigset_t mask;
 
-	give_back();
+	release_terminal();
 	sigaction(SIGTSTP, &stop, &ours);
 	raise(SIGTSTP);
 	sigprocmask(SIG_SETMASK, &waiting_mask, &mask);
@@ -292,12 +287,11 @@ static bool has_arrived(int number)
 
 bool terminal_wait(uint64_t deadline_ns)
 {
-	uint64_t now = monotonic_ns(), left = deadline_ns > now ? deadline_ns - now : 0;
-	struct timespec span = { (time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND) };
+	struct timespec span = time_until(deadline_ns);
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
 
 	ppoll(&input, 1, deadline_ns == NEVER ? NULL : &span, &waiting_mask);
-	/* Where SIGHUP is ignored, or does not reach us. */
+	/* This catches a hang-up when SIGHUP is ignored, or does not reach us. */
 	if (input.revents & ~POLLIN)
 		errx(EXIT_FAILURE, "the terminal has gone");
 	if (has_arrived(SIGTSTP))

@@ -48,7 +48,7 @@ void terminal_invalidate(void);
 
 #define NEVER		UINT64_MAX
 
-/* Until then, or a key. Returns whether the screen may need drawing. Ctrl-Z stops us here. */
+/* Waits for the deadline or a key, and handles Ctrl-Z. Returns whether to draw again. */
 bool terminal_wait(uint64_t deadline_ns);
 
 /* Returns a character, a negated KEY_ code, or 0 if nothing more has been typed. */

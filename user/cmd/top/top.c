@@ -14,7 +14,7 @@ static void forget_old_names(const struct browser *browser, struct feed *feed)
 	ledger_prune(&feed->source.ledger);
 	history_mark(&feed->history);
 	report_mark(&browser->report);
-	label_mark(&browser->resting.label);
+	label_mark(&browser->idle_row.label);
 	for (int level = 0; level < MAX_LEVELS; level++)
 		label_mark(&browser->levels[level].chosen.label);
 	intern_sweep();
@@ -47,7 +47,7 @@ int top_main(int argc, char **argv)
 	struct options options;
 	struct feed feed;
 
-	options_parse_for(&options, argc, argv, "process");
+	options_parse(&options, argc, argv, "process");
 	if (options.format != &table_format)
 		usage_error("top has no --json or --csv; leave out 'top'");
 	if (options.count)

@@ -123,7 +123,7 @@ static void find_mounts(struct names *names)
 	if (!names->pending.length)
 		return;
 	list_for_each(filesystem, &names->pending) {
-		filesystem->sought = true;
+		filesystem->searched = true;
 		fake.find_mount(filesystem);
 	}
 	names_confirm(names);
