@@ -4,19 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/check.h"
-#include "cmd/diff/diff.h"
-#include "cmd/epilog.h"
-#include "cmd/record.h"
-#include "cmd/replay/replay.h"
-#include "cmd/report/report.h"
-#include "cmd/run/run.h"
-#include "cmd/serve/serve.h"
-#include "cmd/top/top.h"
+#include "cli/commands.h"
 #include "cmd/view.h"
 #include "lib/text.h"
 
-/* Each gets the arguments from its own name on, and returns the exit status. */
 static const struct {
 	const char *name;
 	int (*main)(int argc, char **argv);

@@ -6,12 +6,12 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/findings/gaps.h"
+#include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/fail_on.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "cli/origin.h"
-#include "cmd/check.h"
 #include "lib/clock.h"
 #include "lib/parse.h"
 #include "lib/progress.h"

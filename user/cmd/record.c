@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/commands.h"
 #include "cli/config.h"
-#include "cmd/record.h"
 #include "lib/clock.h"
 #include "lib/intern.h"
 #include "lib/log.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* ixstat [interval [count]]: snapshot, difference, print. */
-#ifndef IXSTAT_STREAM_H
-#define IXSTAT_STREAM_H
+#ifndef IXSTAT_CMD_VIEW_H
+#define IXSTAT_CMD_VIEW_H
 
 #include "cli/options.h"
 

@@ -3,8 +3,8 @@
 #include <signal.h>
 
 #include "cli/cli.h"
+#include "cli/commands.h"
 #include "cmd/replay/confine.h"
-#include "cmd/replay/replay.h"
 #include "cmd/replay/scratch.h"
 #include "cmd/replay/state.h"
 #include "lib/progress.h"

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/origin.h"
 #include "cmd/report/page.h"
 #include "cmd/report/perfetto.h"
-#include "cmd/report/report.h"
 #include "lib/intern.h"
 #include "lib/progress.h"
 #include "lib/text.h"

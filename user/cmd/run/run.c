@@ -9,12 +9,12 @@
 
 #include "analysis/findings/findings.h"
 #include "cli/cli.h"
+#include "cli/commands.h"
 #include "cli/config.h"
 #include "cmd/run/child.h"
 #include "cmd/run/describe.h"
 #include "cmd/run/events.h"
 #include "cmd/run/muting.h"
-#include "cmd/run/run.h"
 #include "cmd/run/settings.h"
 #include "cmd/run/supervisor.h"
 #include "cmd/run/target.h"

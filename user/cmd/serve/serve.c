@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/options.h"
 #include "cmd/serve/exporter.h"
 #include "cmd/serve/http.h"
-#include "cmd/serve/serve.h"
 #include "cmd/serve/textfile.h"
 #include "lib/clock.h"
 #include "lib/text.h"
