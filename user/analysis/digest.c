@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -9,14 +8,17 @@
 
 #define MAX_NOTES	12
 
-#define MEASURE_KEY(id, key)		#key,
-#define MEASURE_COUNTER(id, key)	IXSTAT_##id,
+/* A counter that is not a measure goes past the end, where nothing reads it. */
+#define PLACE_OF(id, scope) \
+	(IXSTAT_SCOPE_##scope & IXSTAT_ON_MOUNT ? MEASURE_##id : NR_MEASURES + IXSTAT_##id)
+#define MEASURE_KEY(id, key, number, heading, unit, scope, about)	[PLACE_OF(id, scope)] = #key,
+#define MEASURE_COUNTER(id, key, number, heading, unit, scope, about)	[PLACE_OF(id, scope)] = IXSTAT_##id,
 
-const char *const measure_keys[NR_MEASURES] = {
-	FILE_MEASURES(MEASURE_KEY) "call_ns", "cpu_ns", "lat_ns", "inferred"
+const char *const measure_keys[] = {
+	[NR_FILE_MEASURES] = "call_ns", "cpu_ns", "lat_ns", "inferred", IXSTAT_COUNTERS(MEASURE_KEY)
 };
 
-static const enum ixstat_counter measure_counters[NR_FILE_MEASURES] = { FILE_MEASURES(MEASURE_COUNTER) };
+static const enum ixstat_counter measure_counters[] = { IXSTAT_COUNTERS(MEASURE_COUNTER) };
 
 static struct digest_row *row_new(const char *name, const char *detail)
 {
@@ -36,9 +38,9 @@ void row_add_counts(struct digest_row *row, const struct counts *counts, uint64_
 {
 	for (int i = 0; i < NR_FILE_MEASURES; i++)
 		row->of[i] += counts->of[measure_counters[i]];
-	row->of[MEASURE_CALL_NS] += call_ns;
-	row->of[MEASURE_CPU_NS] += cpu_ns_of(counts);
-	row->of[MEASURE_LAT_NS] += counts->of[IXSTAT_LAT_NS];
+	row->of[MEASURE_CALL_TIME] += call_ns;
+	row->of[MEASURE_CPU_TIME] += cpu_ns_of(counts);
+	row->of[MEASURE_CPU_WAIT] += counts->of[IXSTAT_LAT_NS];
 }
 
 void row_add_figures(struct digest_row *row, const struct figures *figures)
@@ -50,17 +52,14 @@ void row_add_figures(struct digest_row *row, const struct figures *figures)
 	row->of[MEASURE_INFERRED] += figures->inferred;
 }
 
-/* A row starts with its name. */
-static int compare_names(const void *a, const void *b)
+static struct index_key row_key(const void *row)
 {
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
+	return (struct index_key){ .text = ((const struct digest_row *)row)->name };
 }
 
 struct digest_row *table_find(const struct table *table, const char *name)
 {
-	struct digest_row **slot = tfind(&name, &table->index, compare_names);
-
-	return slot ? *slot : NULL;
+	return index_find(&table->index, (struct index_key){ .text = name });
 }
 
 struct digest_row *table_row(struct table *table, const char *name, const char *detail)
@@ -75,7 +74,7 @@ struct digest_row *table_row(struct table *table, const char *name, const char *
 	}
 	if (!row) {
 		row = row_new(name, detail);
-		must(tsearch(row, &table->index, compare_names));
+		index_put(&table->index, row);
 		list_add(&table->rows, row);
 	} else if (row->detail && strcmp(row->detail, detail ?: "") != 0) {
 		row->detail = NULL;
@@ -85,7 +84,7 @@ struct digest_row *table_row(struct table *table, const char *name, const char *
 
 static void table_free(struct table *table)
 {
-	tdestroy(table->index, keep);
+	free(table->index.slots);
 	list_free(&table->rows);
 }
 
@@ -168,18 +167,16 @@ struct merged {
 	uint64_t busy_ns;	/* of the recordings that had it */
 };
 
-static int compare_findings(const void *left, const void *right)
+static struct index_key finding_key(const void *item)
 {
-	const struct finding *a = left, *b = right;
+	const struct finding *finding = item;
 
-	return strcmp(a->code, b->code) ?: strcmp(a->job ?: "", b->job ?: "");
+	return (struct index_key){ finding->job, { finding->rule } };
 }
 
 const struct finding *digest_finding_like(const struct digest *digest, const struct finding *like)
 {
-	struct finding **slot = tfind(like, &digest->finding_index, compare_findings);
-
-	return slot ? *slot : NULL;
+	return index_find(&digest->finding_index, finding_key(like));
 }
 
 static void merge_finding(struct merged *merged, struct finding *more)
@@ -210,14 +207,15 @@ void digest_add(struct digest *digest, const struct counts *counts, uint64_t cal
 	counts_add(&digest->total, counts);
 	add_split(&digest->split, counts, call_ns, findings);
 	list_for_each(finding, findings) {
-		void **slot = must(tsearch(finding, &digest->finding_index, compare_findings));
+		struct merged *merged = index_find(&digest->finding_index, finding_key(finding));
 
-		if (*slot == finding) {
-			*slot = must(calloc(1, sizeof(struct merged)));
-			list_add(&digest->findings, *slot);
+		if (!merged) {
+			merged = must(calloc(1, sizeof(*merged)));
+			list_add(&digest->findings, merged);
 		}
-		merge_finding(*slot, finding);
-		((struct merged *)*slot)->busy_ns += counts_sum(counts, BUSY_COUNTERS);
+		merge_finding(merged, finding);
+		merged->busy_ns += counts_sum(counts, BUSY_COUNTERS);
+		index_put(&digest->finding_index, merged);
 	}
 	findings_free(findings);
 }
@@ -257,9 +255,10 @@ struct digest *digest_new(const struct thresholds *thresholds, size_t recordings
 	digest->thresholds = thresholds;
 	digest->expected = recordings;
 	digest->max_branches = max_branches;
-	digest->jobs.limit = max_rows;
-	digest->mounts.limit = max_rows;
-	digest->files.limit = max_rows;
+	digest->finding_index.key_of = finding_key;
+	digest->jobs = (struct table){ .limit = max_rows, .index.key_of = row_key };
+	digest->mounts = digest->jobs;
+	digest->files = digest->jobs;
 	return digest;
 }
 
@@ -322,7 +321,7 @@ void digest_free(struct digest *digest)
 	}
 	list_free(&digest->branches);
 	list_free(&digest->activities);
-	tdestroy(digest->finding_index, keep);
+	free(digest->finding_index.slots);
 	findings_free(&digest->findings);
 	ranks_free(&digest->ranks);
 	table_free(&digest->jobs);

@@ -7,38 +7,25 @@
 #include "analysis/findings/gaps.h"
 #include "analysis/ranks/ranks.h"
 #include "analysis/timeline.h"
+#include "lib/index.h"
 #include "model/moment.h"
 
-/* X(ID, key): the counters that a file has too. */
-#define FILE_MEASURES(X)			\
-	X(READS, reads)				\
-	X(WRITES, writes)			\
-	X(READ_BYTES, read_bytes)		\
-	X(WRITE_BYTES, write_bytes)		\
-	X(SMALL_READS, small_reads)		\
-	X(SMALL_WRITES, small_writes)		\
-	X(OPENS, opens)				\
-	X(STATS, stats)				\
-	X(MISSES, misses)			\
-	X(SEEKS, seeks)				\
-	X(SYNCS, syncs)				\
-	X(READDIRS, readdirs)			\
-	X(CHANGES, changes)			\
-	X(MMAPS, mmaps)
+/* A counter that mount rows lack takes no number, since the next one gets the same. */
+#define ENUM_MEASURE(id, key, number, heading, unit, scope, about) \
+	MEASURE_##id, BEFORE_NEXT_##id = MEASURE_##id - !(IXSTAT_SCOPE_##scope & IXSTAT_ON_MOUNT),
 
-#define ENUM_MEASURE(id, key)	MEASURE_##id,
-
+/* The numbers of a row. First come the counters that mount rows have. */
 enum measure {
-	FILE_MEASURES(ENUM_MEASURE)
+	IXSTAT_COUNTERS(ENUM_MEASURE)
 	NR_FILE_MEASURES,
-	MEASURE_CALL_NS = NR_FILE_MEASURES,	/* in file calls */
-	MEASURE_CPU_NS,
-	MEASURE_LAT_NS,
-	MEASURE_INFERRED,	/* calls, from a lead's */
+	MEASURE_CALL_TIME = NR_FILE_MEASURES,	/* in file calls */
+	MEASURE_CPU_TIME,
+	MEASURE_CPU_WAIT,
+	MEASURE_INFERRED,	/* calls that were inferred from a lead */
 	NR_MEASURES
 };
 
-extern const char *const measure_keys[NR_MEASURES];
+extern const char *const measure_keys[];
 
 /* When a node's job made its file calls. */
 struct activity {
@@ -63,7 +50,7 @@ struct table {
 	struct list rows;
 	size_t limit;
 	bool overflowed;
-	void *index;
+	struct index index;
 };
 
 /* A row of the tree: a process, or what holds some. */
@@ -107,7 +94,7 @@ struct digest {
 	struct list notes;
 	size_t notes_left_out;
 
-	void *finding_index;
+	struct index finding_index;
 };
 
 struct digest *digest_new(const struct thresholds *thresholds, size_t recordings, size_t max_rows,

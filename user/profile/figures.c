@@ -3,17 +3,25 @@
 
 #include "profile/figures.h"
 
-#define CALL_KEY(id, key)	#key,
+#define NOTHING(...)
+#define KIND_COUNTER(id, counter)	[CALL_##id] = BIT(IXSTAT_##counter),
+#define KIND_KEY(id, key)		[CALL_##id] = #key,
+#define COUNTER_KEY(id, key, ...)	#key,
 
-const char *const call_keys[NR_CALL_KINDS] = { CALL_KINDS(CALL_KEY) };
+const uint64_t counter_of_kind[NR_CALL_KINDS] = { CALL_KINDS(KIND_COUNTER, NOTHING) };
 
-const uint64_t counter_of_kind[NR_CALL_KINDS] = {
-	[CALL_READ] = BIT(IXSTAT_READS),	[CALL_WRITE] = BIT(IXSTAT_WRITES),
-	[CALL_OPEN] = BIT(IXSTAT_OPENS),	[CALL_STAT] = BIT(IXSTAT_STATS),
-	[CALL_MISS] = BIT(IXSTAT_MISSES),	[CALL_SEEK] = BIT(IXSTAT_SEEKS),
-	[CALL_SYNC] = BIT(IXSTAT_SYNCS),	[CALL_READDIR] = BIT(IXSTAT_READDIRS),
-	[CALL_CHANGE] = BIT(IXSTAT_CHANGES),	[CALL_MMAP] = BIT(IXSTAT_MMAPS),
+const struct transfer_counters transfer_counters[2] = {
+	[CALL_READ] = { IXSTAT_READ_BYTES, IXSTAT_SMALL_READS },
+	[CALL_WRITE] = { IXSTAT_WRITE_BYTES, IXSTAT_SMALL_WRITES },
 };
+
+const char *call_key(enum call_kind kind)
+{
+	static const char *const own_keys[NR_CALL_KINDS] = { CALL_KINDS(NOTHING, KIND_KEY) };
+	static const char *const counter_keys[] = { IXSTAT_COUNTERS(COUNTER_KEY) };
+
+	return own_keys[kind] ?: counter_keys[__builtin_ctzll(counter_of_kind[kind])];
+}
 
 void bins_widen(struct bins *bins, unsigned int bin)
 {
@@ -98,11 +106,12 @@ void counts_add_figures(struct counts *counts, const struct figures *figures)
 			counts->of[__builtin_ctzll(counter_of_kind[kind])] += figures_of(figures, kind).calls;
 	for (int way = READ_SIZES; way <= WRITE_SIZES; way++) {
 		const struct transfers *moved = figures_moved(figures, CALL_READ + way);
+		const struct transfer_counters *counters = &transfer_counters[CALL_READ + way];
 		const struct bins *sizes = &moved->sizes;
 
-		counts->measured |= BIT(IXSTAT_READ_BYTES + way) | BIT(IXSTAT_SMALL_READS + way);
-		counts->of[IXSTAT_READ_BYTES + way] += moved->bytes;
-		counts->of[IXSTAT_SMALL_READS + way] += moved->small;
+		counts->measured |= BIT(counters->bytes) | BIT(counters->small);
+		counts->of[counters->bytes] += moved->bytes;
+		counts->of[counters->small] += moved->small;
 		for (unsigned int i = 0; i < sizes->length; i++)
 			counts->sizes[way][min_u64(sizes->first + i, IXSTAT_SIZE_BINS - 1)] += sizes->counts[i];
 	}

@@ -6,31 +6,37 @@
 #include "lib/util.h"
 #include "model/row.h"
 
-/* X(ID, key): each call is of one kind. Keys mean what they do as counters. */
-#define CALL_KINDS(X)								\
-	X(READ, reads)								\
-	X(WRITE, writes)							\
-	X(OPEN, opens)								\
-	X(CLOSE, closes)							\
-	X(STAT, stats)								\
-	X(MISS, misses)								\
-	X(SEEK, seeks)								\
-	X(SYNC, syncs)								\
-	X(READDIR, readdirs)							\
-	X(CHANGE, changes)							\
-	X(MMAP, mmaps)								\
-	X(LOOKUP, lookups)	/* readlink, chdir, statfs and their like */	\
-	X(EXEC, execs)								\
-	X(FAILURE, failures)	/* any call that failed, but for a miss */
+/* Each call is of one kind. X(ID, counter) is a kind that the module counts, and Y(ID, key) any other. */
+#define CALL_KINDS(X, Y)							\
+	X(READ, READS)								\
+	X(WRITE, WRITES)							\
+	X(OPEN, OPENS)								\
+	Y(CLOSE, closes)							\
+	X(STAT, STATS)								\
+	X(MISS, MISSES)								\
+	X(SEEK, SEEKS)								\
+	X(SYNC, SYNCS)								\
+	X(READDIR, READDIRS)							\
+	X(CHANGE, CHANGES)							\
+	X(MMAP, MMAPS)								\
+	Y(LOOKUP, lookups)	/* readlink, chdir, statfs and their like */	\
+	Y(EXEC, execs)								\
+	Y(FAILURE, failures)	/* any call that failed, except a miss */
 
-#define ENUM_CALL_KIND(id, key)	CALL_##id,
+#define ENUM_CALL_KIND(id, ...)	CALL_##id,
 
 enum call_kind {
-	CALL_KINDS(ENUM_CALL_KIND)
+	CALL_KINDS(ENUM_CALL_KIND, ENUM_CALL_KIND)
 	NR_CALL_KINDS
 };
 
-extern const char *const call_keys[NR_CALL_KINDS];
+/* Its name in JSON and in reports. */
+const char *call_key(enum call_kind kind);
+
+/* By CALL_READ or CALL_WRITE. */
+extern const struct transfer_counters {
+	enum ixstat_counter bytes, small;
+} transfer_counters[2];
 
 /* The bit of the counter that counts each kind, or 0 if none does. */
 extern const uint64_t counter_of_kind[NR_CALL_KINDS];

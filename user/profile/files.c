@@ -1,32 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <string.h>
 
 #include "profile/files.h"
 
 #define MAX_VOLUMES	(1 << 16)
 
-static int compare_devices(const void *left, const void *right)
-{
-	const struct volume *a = left, *b = right;
-
-	return compare_numbers(a->dev, b->dev);
-}
-
 struct volume *files_volume(struct files *files, uint64_t dev, const char *fstype)
 {
-	struct volume key = { .dev = dev, .fstype = fstype }, *volume;
-	struct volume **slot = tfind(&key, &files->volumes, compare_devices);
+	struct volume *volume = map_find(&files->volumes, dev);
 	struct list *volumes = &files->profile->volumes;
 
-	if (slot)
-		return *slot;
-	if (volumes->length == MAX_VOLUMES)
-		return volumes->items[0];
-	volume = must(malloc(sizeof(*volume)));
-	*volume = key;
+	if (volume || volumes->length == MAX_VOLUMES)
+		return volume ?: volumes->items[0];
+	volume = map_at(&files->volumes, dev);
+	*volume = (struct volume){ .dev = dev, .fstype = fstype };
 	list_add(volumes, volume);
-	must(tsearch(volume, &files->volumes, compare_devices));
 	return volume;
 }
 
@@ -73,23 +61,23 @@ struct file *files_add(struct files *files, const struct trace_name *name)
 }
 
 /* File systems stay apart, so that the sums by mount stay exact. */
-static int compare_folded(const void *left, const void *right)
+static struct index_key folded_key(const void *item)
 {
-	const struct file *a = left, *b = right;
+	const struct file *file = item;
 
-	return compare_numbers(a->volume->dev, b->volume->dev) ?: strcmp(a->path, b->path);
+	return (struct index_key){ file->path, { file->volume->dev } };
 }
 
 static struct file *find_folded(struct files *files, const struct file *key, unsigned int level)
 {
-	struct file **slot = tfind(key, &files->folded, compare_folded), *file;
+	struct file *file = index_find(&files->folded, folded_key(key));
 
-	if (slot || !room_allows(&files->room, level) || files->slots.length >= HANDLE_SLOT)
-		return slot ? *slot : NULL;
+	if (file || !room_allows(&files->room, level) || files->slots.length >= HANDLE_SLOT)
+		return file;
 	file = add_file(files, key->volume, strlen(key->path));
 	file->state = FILE_FOLDED;
 	file->path = must(strdup(key->path));
-	must(tsearch(file, &files->folded, compare_folded));
+	index_put(&files->folded, file);
 	return file;
 }
 
@@ -118,36 +106,34 @@ static struct file *add_placeholder(struct files *files, const char *name)
 	return file;
 }
 
+static struct index_key use_key(const void *item)
+{
+	const struct use *use = item;
+
+	return (struct index_key){ NULL, { (uintptr_t)use->file, (uintptr_t)use->process } };
+}
+
 void files_init(struct files *files, struct profile *profile, uint64_t max_uses, uint64_t max_bytes)
 {
 	*files = (struct files){ .profile = profile, .room = { .max_bytes = max_bytes, .max_uses = max_uses } };
+	files->folded.key_of = folded_key;
+	files->uses.key_of = use_key;
 	files->other = add_placeholder(files, OTHER);
 	files->nameless = add_placeholder(files, NO_NAME);
 }
 
-static int compare_users(const void *left, const void *right)
+/* Most files have one use, so the index leaves out each file's newest. */
+static struct use *find_use(const struct files *files, struct file *file, struct process *process)
 {
-	const struct use *a = left, *b = right;
-
-	return compare_numbers((uintptr_t)a->process, (uintptr_t)b->process);
-}
-
-/* Most files have one use, so the index leaves out the newest. */
-static struct use *find_use(const struct file *file, struct process *process)
-{
-	struct use key, **slot;
-
 	if (!file->uses || file->uses->process == process)
 		return file->uses;
-	key.process = process;
-	slot = tfind(&key, &file->use_index, compare_users);
-	return slot ? *slot : NULL;
+	return index_find(&files->uses, use_key(&(struct use){ .file = file, .process = process }));
 }
 
-static void link_use(struct file *file, struct use *use)
+static void link_use(struct files *files, struct file *file, struct use *use)
 {
 	if (file->uses)
-		must(tsearch(file->uses, &file->use_index, compare_users));
+		index_put(&files->uses, file->uses);
 	use->file = file;
 	use->next = file->uses;
 	file->uses = use;
@@ -165,7 +151,7 @@ static struct use *add_use(struct files *files, struct file *file, struct proces
 	*use = (struct use){ .process = process, .first_ns = UINT64_MAX };
 	if (file->state != FILE_MISSING)
 		figures_widen(&use->figures);
-	link_use(file, use);
+	link_use(files, file, use);
 	files->room.uses++;
 	files->room.bytes += price_of(use);
 	return use;
@@ -175,14 +161,14 @@ static struct use *add_use(struct files *files, struct file *file, struct proces
 struct use *files_use(struct files *files, struct file *file, struct process *process,
 		      struct process *many)
 {
-	struct use *use = find_use(file, process);
+	struct use *use = find_use(files, file, process);
 
 	if (use)
 		return use;
 	if (!file->uses || file->state == FILE_OTHER ||
 	    room_allows(&files->room, file->state == FILE_FOLDED))
 		return add_use(files, file, process);
-	use = find_use(file, many);
+	use = find_use(files, file, many);
 	if (use || files->room.bytes < files->room.max_bytes - files->room.max_bytes / 8)
 		return use ?: add_use(files, file, many);
 	/* The newest use is in no index, so it can change hands. */
@@ -198,10 +184,10 @@ static void free_use(struct use *use)
 
 static void merge_use(struct files *files, struct file *file, struct use *from)
 {
-	struct use *into = find_use(file, from->process);
+	struct use *into = find_use(files, file, from->process);
 
 	if (!into) {
-		link_use(file, from);
+		link_use(files, file, from);
 		return;
 	}
 	files->room.bytes -= price_of(into) + price_of(from);
@@ -218,6 +204,7 @@ void files_merge(struct files *files, struct file *into, struct file *from)
 {
 	for (struct use *use = from->uses, *next; use; use = next) {
 		next = use->next;
+		index_remove(&files->uses, use);
 		merge_use(files, into, use);
 	}
 	into->created |= from->created;
@@ -225,11 +212,11 @@ void files_merge(struct files *files, struct file *into, struct file *from)
 	into->role = max_u64(into->role, from->role);
 	into->size = max_u64(into->size, from->size);
 	into->mode = into->mode ?: from->mode;
-	if (!into->volume->dev)
+	/* The volume of an identified file is part of its key in the index of inodes. */
+	if (!into->volume->dev && !into->identified)
 		into->volume = from->volume;
 
 	files->room.bytes -= FILE_BYTES + from->name_length;
-	tdestroy(from->use_index, keep);
 	free(from->path);
 	*from = (struct file){ .handle = from->handle };
 	files_renew_handle(files, from);
@@ -336,13 +323,13 @@ void files_free(struct files *files)
 			next = use->next;
 			free_use(use);
 		}
-		tdestroy(file->use_index, keep);
 		free(file->path);
 	}
 	list_free(&files->slots);
 	free(files->spare.items);
-	tdestroy(files->folded, keep);
-	tdestroy(files->volumes, keep);
-	list_free(&files->profile->volumes);
+	free(files->folded.slots);
+	free(files->uses.slots);
+	map_free(&files->volumes);
+	free(files->profile->volumes.items);
 	free(files->profile->files.items);
 }

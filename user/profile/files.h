@@ -3,6 +3,8 @@
 #ifndef IXSTAT_FILES_H
 #define IXSTAT_FILES_H
 
+#include "lib/index.h"
+#include "lib/map.h"
 #include "profile/profile.h"
 #include "profile/room.h"
 
@@ -20,7 +22,8 @@ struct files {
 	struct room room;
 	bool folding;	/* it never stops, or a file's calls could be in two rows */
 	struct file *other, *nameless;
-	void *volumes, *folded;
+	MAP(uint64_t, struct volume) volumes;	/* by dev */
+	struct index folded, uses;
 };
 
 void files_init(struct files *files, struct profile *profile, uint64_t max_uses, uint64_t max_bytes);

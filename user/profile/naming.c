@@ -3,7 +3,6 @@
  * A file that is present sits at a place, and is identified once the kernel has named
  * its inode. Before that it is only a path on which some call worked.
  */
-#include <search.h>
 #include <string.h>
 
 #include "profile/naming.h"
@@ -12,36 +11,29 @@
 #define PLACES_PER_USE	2
 #define SPARE_PLACES	1024
 
-static int compare_inodes(const void *left, const void *right)
+static struct index_key inode_key(const void *item)
 {
-	const struct file *a = left, *b = right;
+	const struct file *file = item;
 
-	return compare_numbers(a->inode, b->inode) ?: compare_numbers(a->generation, b->generation) ?:
-	       compare_numbers(a->volume->dev, b->volume->dev);
+	return (struct index_key){ NULL, { file->inode, file->generation, file->volume->dev } };
 }
 
-static int compare_absent(const void *left, const void *right)
+static struct index_key absent_key(const void *item)
 {
-	const struct file *a = left, *b = right;
+	const struct file *file = item;
 
-	return a->state != b->state ? (int)a->state - (int)b->state : strcmp(a->path, b->path);
+	return (struct index_key){ file->path, { file->state } };
 }
 
 static struct file *find_absent(struct naming *naming, enum file_state state, const char *path)
 {
-	struct file key = { .state = state, .path = (char *)path };
-	struct file **slot = tfind(&key, &naming->absent, compare_absent);
-
-	return slot ? *slot : NULL;
+	return index_find(&naming->absent, (struct index_key){ path, { state } });
 }
 
 static struct file *find_inode(struct naming *naming, const struct trace_name *name)
 {
-	struct volume volume = { .dev = name->dev };
-	struct file key = { .inode = name->inode, .generation = name->generation, .volume = &volume };
-	struct file **slot = tfind(&key, &naming->inodes, compare_inodes);
-
-	return slot ? *slot : NULL;
+	return index_find(&naming->inodes,
+			  (struct index_key){ NULL, { name->inode, (uint32_t)name->generation, name->dev } });
 }
 
 static bool has_inode(const struct file *file, const struct trace_name *name)
@@ -52,10 +44,8 @@ static bool has_inode(const struct file *file, const struct trace_name *name)
 
 static void forget_inode(struct naming *naming, struct file *file)
 {
-	struct file **slot = file->identified ? tfind(file, &naming->inodes, compare_inodes) : NULL;
-
-	if (slot && *slot == file)
-		tdelete(file, &naming->inodes, compare_inodes);
+	if (file->identified)
+		index_remove(&naming->inodes, file);
 }
 
 /* Of those with one inode, the index keeps the latest. */
@@ -67,7 +57,7 @@ static void set_inode(struct naming *naming, struct file *file, struct volume *v
 	file->volume = volume;
 	file->inode = inode;
 	file->generation = generation;
-	*(struct file **)must(tsearch(file, &naming->inodes, compare_inodes)) = file;
+	index_put(&naming->inodes, file);
 }
 
 static void identify(struct naming *naming, struct file *file, const struct trace_name *name)
@@ -96,9 +86,11 @@ static struct file *mark_deleted(struct naming *naming, struct file *file)
 	file->path = path_text(&file->place->path);
 	file->state = FILE_DELETED;
 	file->place = NULL;
-	earlier = *(struct file **)must(tsearch(file, &naming->absent, compare_absent));
-	if (earlier == file)
+	earlier = find_absent(naming, FILE_DELETED, file->path);
+	if (!earlier) {
+		index_put(&naming->absent, file);
 		return file;
+	}
 	forget_inode(naming, file);
 	if (file->identified)
 		set_inode(naming, earlier, file->volume, file->inode, file->generation);
@@ -151,7 +143,7 @@ static struct file *absent_file(struct naming *naming, enum file_state state,
 	}
 	file->state = state;
 	file->path = path;
-	must(tsearch(file, &naming->absent, compare_absent));
+	index_put(&naming->absent, file);
 	return file;
 }
 
@@ -332,8 +324,10 @@ void naming_delete(struct naming *naming, struct file *file)
 /* Another thread's call can see the new name, and return before the rename does. */
 static bool has_arrived(const struct file *file, const struct file *there)
 {
-	return file->identified ? there->identified && !compare_inodes(file, there) :
-				  there->former_place == file->place;
+	if (!file->identified)
+		return there->former_place == file->place;
+	return there->identified && there->inode == file->inode && there->generation == file->generation &&
+	       there->volume == file->volume;
 }
 
 void naming_rename(struct naming *naming, struct file *file, const struct trace_name *to,
@@ -378,6 +372,8 @@ void naming_link(struct naming *naming, struct file *file, const struct trace_na
 void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses, uint64_t max_bytes)
 {
 	*naming = (struct naming){
+		.inodes.key_of = inode_key,
+		.absent.key_of = absent_key,
 		.places.epoch = 1,
 		.places.limit = PLACES_PER_USE * max_uses + SPARE_PLACES,
 		.places.room = &naming->files.room,
@@ -396,7 +392,7 @@ static void absorb_misses(struct naming *naming, enum file_state state)
 		missing = find_absent(naming, FILE_MISSING, file->path);
 		if (!missing)
 			continue;
-		tdelete(missing, &naming->absent, compare_absent);
+		index_remove(&naming->absent, missing);
 		files_merge(&naming->files, file, missing);
 	}
 }
@@ -415,8 +411,8 @@ void naming_finish(struct naming *naming)
 
 void naming_free(struct naming *naming)
 {
-	tdestroy(naming->inodes, keep);
-	tdestroy(naming->absent, keep);
+	free(naming->inodes.slots);
+	free(naming->absent.slots);
 	path_tree_free(&naming->places.tree);
 	files_free(&naming->files);
 }

@@ -13,8 +13,8 @@
 struct naming {
 	struct files files;
 	struct places places;
-	void *inodes;
-	void *absent;	/* deleted and missing files, by their paths */
+	struct index inodes;
+	struct index absent;	/* deleted and missing files, by their paths */
 };
 
 void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses, uint64_t max_bytes);

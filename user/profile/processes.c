@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <argz.h>
-#include <search.h>
 #include <string.h>
 
 #include "profile/processes.h"
@@ -24,15 +23,9 @@ void processes_init(struct process_table *processes, struct list *all, size_t li
 	};
 }
 
-/* A process starts with its pid. */
-static int compare_pids(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 struct process *processes_find(const struct process_table *processes, uint32_t pid)
 {
-	struct process **slot = tfind(&pid, &processes->latest, compare_pids);
+	struct process **slot = map_find(&processes->latest, pid);
 
 	return slot ? *slot : NULL;
 }
@@ -53,7 +46,7 @@ static struct process *add_process(struct process_table *processes, const struct
 		process->variables = process->parent->variables;
 	}
 	list_add(processes->all, process);
-	*(struct process **)must(tsearch(process, &processes->latest, compare_pids)) = process;
+	*map_at(&processes->latest, process->pid) = process;
 	return process;
 }
 
@@ -96,18 +89,12 @@ void processes_end(struct process *process, const struct trace_thread *thread, b
 		memcpy(process->comm, thread->comm, COMM_SIZE - 1);
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-	const struct texts *a = left, *b = right;
-
-	return compare_numbers(a->size, b->size) ?: memcmp(a->bytes, b->bytes, a->size);
-}
-
 const struct texts *processes_texts(struct process_table *processes, const struct texts *before,
 				    const char *more, size_t size)
 {
 	size_t start = before ? before->size : 0;
-	struct texts *texts, **slot;
+	struct texts *texts;
+	void *kept;
 
 	if (!size || start + size > MAX_TEXTS_SIZE)
 		return before;
@@ -117,13 +104,14 @@ const struct texts *processes_texts(struct process_table *processes, const struc
 	*(char *)mempcpy(texts->bytes + start, more, size) = '\0';
 	texts->size = start + size + !!more[size - 1];
 
-	slot = tfind(texts, &processes->texts, compare_texts);
-	if (slot || sizeof(*texts) + texts->size > processes->text_room) {
-		free(texts);
-		return slot ? *slot : NULL;
+	size = sizeof(*texts) + texts->size;
+	kept = map_find_bytes(&processes->texts, texts, size, 0);
+	if (!kept && size <= processes->text_room) {
+		processes->text_room -= size;
+		kept = map_at_bytes(&processes->texts, texts, size, 0);
 	}
-	processes->text_room -= sizeof(*texts) + texts->size;
-	return *(struct texts **)must(tsearch(texts, &processes->texts, compare_texts));
+	free(texts);
+	return kept ? map_key_bytes(kept) : NULL;
 }
 
 const char *process_variable(const struct process *process, const char *name)
@@ -213,8 +201,8 @@ void processes_free(struct process_table *processes)
 {
 	struct process *process;
 
-	tdestroy(processes->latest, keep);
-	tdestroy(processes->texts, free);
+	map_free(&processes->latest);
+	map_free_entries(&processes->texts);
 	list_for_each(process, processes->all) {
 		free(process->children.items);
 		free(process->uses.items);

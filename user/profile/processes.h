@@ -3,14 +3,15 @@
 #ifndef IXSTAT_PROFILE_PROCESSES_H
 #define IXSTAT_PROFILE_PROCESSES_H
 
+#include "lib/map.h"
 #include "profile/profile.h"
 
 struct process_table {
 	struct list *all;
 	struct process many;	/* those that found no room, or whose beginning was lost */
 	size_t limit;
-	void *latest;		/* by pid */
-	void *texts;		/* each kept once */
+	MAP(uint32_t, struct process *) latest;	/* by pid */
+	struct map texts;	/* each key is a struct texts, so that it is kept once */
 	size_t text_room;
 };
 

@@ -90,7 +90,6 @@ struct file {
 	uint64_t handle, inode;
 	uint32_t generation, name_length;
 	struct place *place, *former_place, *link;
-	void *use_index;
 };
 
 static inline bool file_is_many(const struct file *file)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <string.h>
 
 #include "trace/merge.h"
@@ -100,10 +99,8 @@ static void wake(struct merge *merge, struct thread_queue *queue)
 		push(&merge->heap, queue);
 }
 
-static struct thread_queue *begin_queue(struct merge *merge, uint32_t id, uint64_t time_ns)
+static void begin_queue(struct merge *merge, struct thread_queue *queue, uint32_t id, uint64_t time_ns)
 {
-	struct thread_queue *queue = must(calloc(1, sizeof(*queue)));
-
 	queue->thread.id = id;
 	queue->thread.began_ns = time_ns;
 	queue->next = BEGINNING;
@@ -113,22 +110,21 @@ static struct thread_queue *begin_queue(struct merge *merge, uint32_t id, uint64
 	queue->batch.folded[1].thread = &queue->thread;
 	merge->queued_bytes += sizeof(*queue);
 	push(&merge->heap, queue);
-	return queue;
 }
 
 struct trace_thread *merge_thread(struct merge *merge, uint32_t id, uint64_t time_ns)
 {
-	struct thread_queue **found = must(tsearch(&id, &merge->queues, compare_leading_ids));
+	struct thread_queue *queue = map_at(&merge->queues, id);
 
-	if ((void *)*found == &id)
-		*found = begin_queue(merge, id, time_ns);
-	return (*found)->ending ? NULL : &(*found)->thread;
+	if (!queue->thread.id)
+		begin_queue(merge, queue, id, time_ns);
+	return queue->ending ? NULL : &queue->thread;
 }
 
 static void enqueue(struct merge *merge, struct trace_thread *thread, const struct record *fields,
 		    const void *bytes)
 {
-	struct thread_queue *queue = (struct thread_queue *)thread;
+	struct thread_queue *queue = container_of(thread, struct thread_queue, thread);
 	struct record *record = must(malloc(sizeof(*record) + fields->size + BATCH_PADDING));
 
 	*record = *fields;
@@ -153,7 +149,7 @@ void merge_gap(struct merge *merge, const struct trace_gap *gap)
 
 void merge_end(struct merge *merge, struct trace_thread *thread, const char *comm)
 {
-	struct thread_queue *queue = (struct thread_queue *)thread;
+	struct thread_queue *queue = container_of(thread, struct thread_queue, thread);
 
 	queue->ending = true;
 	memcpy(queue->last_comm, comm, COMM_SIZE);
@@ -204,8 +200,7 @@ static void deliver_end(struct merge *merge, struct thread_queue *queue)
 	if (queue->last_comm[0])
 		memcpy(queue->thread.comm, queue->last_comm, COMM_SIZE);
 	merge->sink->end(merge->sink, &queue->thread);
-	tdelete(queue, &merge->queues, compare_leading_ids);
-	free(queue);
+	map_remove(&merge->queues, queue);
 }
 
 /* It keeps its turn until another's event is earlier, which spares the heap most calls. */
@@ -239,13 +234,14 @@ void merge_until(struct merge *merge, uint64_t time_ns)
 
 void merge_finish(struct merge *merge, uint64_t time_ns)
 {
+	struct thread_queue *queue;
+
 	merge_until(merge, UINT64_MAX);
-	while (merge->queues) {
-		struct thread_queue *queue = *(struct thread_queue **)merge->queues;
+	map_for_each(queue, &merge->queues) {
 		uint64_t last_ns = queue->batch.time_ns ?: queue->thread.began_ns;
 
 		queue->thread.ending = IXSTAT_ENDED_STOP;
-		queue->thread.ended_ns = time_ns > last_ns ? time_ns : last_ns;
+		queue->thread.ended_ns = max_u64(time_ns, last_ns);
 		deliver_end(merge, queue);
 	}
 	free(merge->heap.items);

@@ -3,6 +3,7 @@
 #ifndef IXSTAT_MERGE_H
 #define IXSTAT_MERGE_H
 
+#include "lib/map.h"
 #include "lib/util.h"
 #include "trace/batch.h"
 
@@ -13,11 +14,11 @@ struct merge {
 	size_t queued_bytes;
 	bool damaged;
 
-	void *queues;
+	MAP(uint32_t, struct thread_queue) queues;	/* by the id of the thread */
 	struct list heap;	/* those that have an event, the earliest first */
 };
 
-/* Begins the thread if it is new. Returns NULL if it has ended. */
+/* Begins the thread if it is new. @id is not 0. Returns NULL if it has ended. */
 struct trace_thread *merge_thread(struct merge *merge, uint32_t id, uint64_t time_ns);
 
 void merge_calls(struct merge *merge, struct trace_thread *thread, struct cursor calls,

@@ -85,13 +85,6 @@ static struct transfers estimate_transfers(const uint64_t *bins, uint64_t bytes,
 static const struct figures *estimate(struct job *job, const struct counts *counts,
 				      const struct counts *timed)
 {
-	static const enum ixstat_counter counters[] = {
-		[CALL_READ] = IXSTAT_READS, [CALL_WRITE] = IXSTAT_WRITES,
-		[CALL_OPEN] = IXSTAT_OPENS, [CALL_CLOSE] = IXSTAT_OPENS,
-		[CALL_STAT] = IXSTAT_STATS, [CALL_MISS] = IXSTAT_MISSES,
-		[CALL_SEEK] = IXSTAT_SEEKS, [CALL_SYNC] = IXSTAT_SYNCS,
-		[CALL_READDIR] = IXSTAT_READDIRS, [CALL_CHANGE] = IXSTAT_CHANGES,
-	};
 	const uint64_t *of = counts->of;
 	uint64_t file_calls = counts_sum(timed, FILE_CALLS) + timed->of[IXSTAT_OPENS];
 	double call_ns = MAX(kernel_share_ns(timed, 1) - job->context.node->syscall_ns, 0) +
@@ -99,15 +92,15 @@ static const struct figures *estimate(struct job *job, const struct counts *coun
 	struct estimate *made = must(calloc(1, sizeof(*made)));
 
 	made->figures.others = made->others;
-	for (size_t kind = 0; kind < ARRAY_SIZE(counters); kind++)
-		*figures_at(&made->figures, kind) = (struct call_sum){
-			of[counters[kind]], whole_ns(call_ns * (double)of[counters[kind]])
-		};
-	made->moved[CALL_READ] = estimate_transfers(counts->sizes[READ_SIZES],
-						    of[IXSTAT_READ_BYTES], of[IXSTAT_SMALL_READS]);
-	made->moved[CALL_WRITE] = estimate_transfers(counts->sizes[WRITE_SIZES],
-						     of[IXSTAT_WRITE_BYTES], of[IXSTAT_SMALL_WRITES]);
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
+		/* No counter has the closes, but each open has one. */
+		uint64_t calls = counts_sum(counts, counter_of_kind[kind == CALL_CLOSE ? CALL_OPEN : kind]);
+
+		*figures_at(&made->figures, kind) = (struct call_sum){ calls, whole_ns(call_ns * (double)calls) };
+	}
 	for (int way = CALL_READ; way <= CALL_WRITE; way++) {
+		made->moved[way] = estimate_transfers(counts->sizes[READ_SIZES + way], of[transfer_counters[way].bytes],
+						      of[transfer_counters[way].small]);
 		made->moved[way].small_ns = whole_ns(call_ns * (double)made->moved[way].small);
 		made->figures.moved[way] = &made->moved[way];
 	}

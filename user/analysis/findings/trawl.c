@@ -4,13 +4,13 @@
  * misses in them fall like stairs, and each step down is where searches ended.
  */
 #include <inttypes.h>
-#include <search.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "analysis/findings/context.h"
 #include "lib/intern.h"
+#include "lib/map.h"
 
 /* A stock $PATH makes up to five for each command. */
 #define LEAST_MISSES_PER_SEARCH	6
@@ -45,30 +45,20 @@ struct search {
 };
 
 struct searches {
-	void *directories;
+	MAP(const char *, struct directory) directories[NR_VARIABLES];
 	struct list all;
-	bool is_set[NR_VARIABLES];
 	const struct search *worst[NR_VARIABLES];	/* NULL if it is not trawled */
 };
 
-static int compare_directories(const void *left, const void *right)
-{
-	const struct directory *a = left, *b = right;
-
-	return compare_numbers(a->variable, b->variable) ?: strcmp(a->path, b->path);
-}
-
 static void add_directory(struct searches *searches, struct search *search, const char *path)
 {
-	struct directory key = { .path = intern(path), .variable = search->variable }, *earlier;
-	struct directory **slot = must(tsearch(&key, &searches->directories, compare_directories));
+	struct directory *directory = map_at(&searches->directories[search->variable], path), *earlier;
 
-	if (*slot == &key)
-		*slot = memdup(&key, sizeof(key));
+	*directory = (struct directory){ .path = intern(path), .variable = search->variable };
 	list_for_each(earlier, &search->directories)
-		if (earlier == *slot)
+		if (earlier == directory)
 			return;
-	list_add(&search->directories, *slot);
+	list_add(&search->directories, directory);
 }
 
 /* A relative entry stands for another directory after each chdir, and is passed over. */
@@ -83,7 +73,6 @@ static void add_search(struct searches *searches, enum variable variable, const 
 	search = must(calloc(1, sizeof(*search)));
 	search->value = intern(value);
 	search->variable = variable;
-	searches->is_set[variable] = true;
 	list_add(&searches->all, search);
 	copy = must(strdup(value));
 	for (rest = copy; (path = strsep(&rest, ":"));)
@@ -96,16 +85,15 @@ static void add_search(struct searches *searches, enum variable variable, const 
 static struct directory *find_directory(const struct searches *searches, enum variable variable,
 					const char *path, int deepest, int *depth)
 {
-	struct directory key = { .variable = variable }, **found = NULL;
+	struct directory *found = NULL;
 	char *copy, *slash;
 
-	if (!searches->is_set[variable])
+	if (!map_count(&searches->directories[variable]))
 		return NULL;
 	copy = must(strdup(path));
-	key.path = copy;
 	slash = copy;
 	for (*depth = 0; *depth <= deepest && slash; ++*depth) {
-		found = tfind(&key, &searches->directories, compare_directories);
+		found = map_find(&searches->directories[variable], copy);
 		if (found)
 			break;
 		slash = strrchr(copy, '/');
@@ -113,7 +101,7 @@ static struct directory *find_directory(const struct searches *searches, enum va
 			*slash = '\0';
 	}
 	free(copy);
-	return found ? *found : NULL;
+	return found;
 }
 
 /* Which search made these calls, if any did. One directory may be in several variables. */
@@ -273,7 +261,8 @@ void searches_free(struct searches *searches)
 	list_for_each(search, &searches->all)
 		free(search->directories.items);
 	list_free(&searches->all);
-	tdestroy(searches->directories, free);
+	for (int i = 0; i < NR_VARIABLES; i++)
+		map_free(&searches->directories[i]);
 	free(searches);
 }
 

@@ -52,7 +52,7 @@ static void put_transfers(struct jsonl *json, const struct figures *figures, enu
 static void put_figures(struct jsonl *json, const struct figures *figures, bool zeros)
 {
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		put_count(json, call_keys[kind], figures_of(figures, kind).calls, zeros);
+		put_count(json, call_key(kind), figures_of(figures, kind).calls, zeros);
 	put_count(json, "creates", figures->creates, zeros);
 	put_count(json, "deletes", figures->deletes, zeros);
 	put_count(json, "inferred", figures->inferred, false);
@@ -63,7 +63,7 @@ static void put_figures(struct jsonl *json, const struct figures *figures, bool 
 	jsonl_number(json, "longest_ns", figures->longest_ns);
 	jsonl_open(json, "time_ns_of", '{');
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		put_count(json, call_keys[kind], figures_of(figures, kind).ns, false);
+		put_count(json, call_key(kind), figures_of(figures, kind).ns, false);
 	jsonl_close(json, '}');
 	put_bins(json, "times", &figures->times);
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
-
 #include "cmd/run/muting.h"
 #include "trace/shape.h"
 
@@ -10,21 +8,6 @@
 
 /* A gap costs about as much as this many calls that are told. */
 #define CALLS_PER_GAP	4
-
-struct round {
-	struct thread_table *threads;
-	const struct tracer *tracer;
-	struct list by_id;	/* those that have not ended */
-	struct list looping;	/* those of them that are traced, and in a loop worth muting */
-};
-
-static void collect(const void *node, VISIT visit, void *by_id)
-{
-	struct tracked_thread *thread = *(struct tracked_thread *const *)node;
-
-	if ((visit == postorder || visit == leaf) && !thread->ended)
-		list_add(by_id, thread);
-}
 
 static uint64_t repeats_needed(const struct tracked_thread *thread)
 {
@@ -64,32 +47,33 @@ static void search_for_loop(struct tracked_thread *thread)
 	thread->muting.signature = signature_of(history);
 }
 
-static void mute(const struct round *round, struct tracked_thread *thread, struct tracked_thread *lead)
+static void mute(const struct tracer *tracer, struct tracked_thread *thread, struct tracked_thread *lead)
 {
-	if (!tracer_mute(round->tracer, thread->info.tid, lead->info.id))
+	if (!tracer_mute(tracer, thread->info.tid, lead->info.id))
 		return;
 	thread->muting.lead = lead->info.id;
 	thread->muting.inferred_before = thread->inferred;
 	thread->left_loop = false;
 }
 
-static void unmute(const struct round *round, struct tracked_thread *thread)
+static void unmute(const struct tracer *tracer, struct tracked_thread *thread)
 {
 	uint64_t repeats = repeats_needed(thread);
 
-	tracer_mute(round->tracer, thread->info.tid, 0);
+	tracer_mute(tracer, thread->info.tid, 0);
 	thread->muting.lead = 0;
 	if (thread->inferred - thread->muting.inferred_before < FALSE_START * repeats)
 		thread->muting.repeats = min_u64(2 * repeats, HISTORY_CALLS);
 }
 
 /* A lead that has ended or left the loop stands for nobody. */
-static void check_muted(const struct round *round, struct tracked_thread *thread)
+static void check_muted(const struct thread_table *threads, const struct tracer *tracer,
+			struct tracked_thread *thread)
 {
-	struct tracked_thread *lead = threads_find(round->threads, thread->muting.lead);
+	struct tracked_thread *lead = threads_find(threads, thread->muting.lead);
 
 	if (thread->left_loop || !lead || lead->ended || !is_looping(lead))
-		unmute(round, thread);
+		unmute(tracer, thread);
 	else
 		lead->muting.leads = true;
 }
@@ -104,38 +88,36 @@ static int compare_looping(const void *left, const void *right)
 	       compare_numbers(a->info.id, b->info.id);
 }
 
-static void form_groups(struct round *round)
+static void form_groups(const struct tracer *tracer, struct list *looping)
 {
 	struct tracked_thread *thread, *lead = NULL;
 
-	list_sort(&round->looping, compare_looping);
-	list_for_each(thread, &round->looping) {
+	list_sort(looping, compare_looping);
+	list_for_each(thread, looping) {
 		if (!lead || lead->muting.signature != thread->muting.signature)
 			lead = thread;
 		else if (!thread->muting.leads)
-			mute(round, thread, lead);
+			mute(tracer, thread, lead);
 	}
 }
 
 void muting_update(struct thread_table *threads, const struct tracer *tracer)
 {
-	struct round round = { .threads = threads, .tracer = tracer };
-	struct tracked_thread *thread;
+	struct list looping = {};	/* threads that are traced, and in a loop that is worth muting */
+	struct tracked_thread **each;
 
-	twalk_r(threads->by_id, collect, &round.by_id);
-	list_for_each(thread, &round.by_id)
-		thread->muting.leads = false;
-	list_for_each(thread, &round.by_id)
-		if (thread->muting.lead)
-			check_muted(&round, thread);
-	list_for_each(thread, &round.by_id) {
-		if (thread->muting.lead)
+	map_for_each(each, &threads->by_id)
+		(*each)->muting.leads = false;
+	map_for_each(each, &threads->by_id)
+		if (!(*each)->ended && (*each)->muting.lead)
+			check_muted(threads, tracer, *each);
+	map_for_each(each, &threads->by_id) {
+		if ((*each)->ended || (*each)->muting.lead)
 			continue;
-		search_for_loop(thread);
-		if (is_looping(thread))
-			list_add(&round.looping, thread);
+		search_for_loop(*each);
+		if (is_looping(*each))
+			list_add(&looping, *each);
 	}
-	form_groups(&round);
-	free(round.by_id.items);
-	free(round.looping.items);
+	form_groups(tracer, &looping);
+	free(looping.items);
 }

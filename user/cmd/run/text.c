@@ -121,7 +121,7 @@ static void print_kind(FILE *file, const struct profile *profile, enum call_kind
 	if (!calls)
 		return;
 	fprintf(file, "%5s %5s %5s%c %s", time_words(ns).text, count_words(calls).text,
-		seen ? time_words(ns / seen).text : "-", inferred ? '~' : ' ', call_keys[kind]);
+		seen ? time_words(ns / seen).text : "-", inferred ? '~' : ' ', call_key(kind));
 	if (kind <= CALL_WRITE)
 		print_transfers(file, profile, kind);
 	putc('\n', file);

@@ -10,6 +10,7 @@
 
 #define MAX_WAIT_NS	(10 * NS_PER_SECOND)
 #define MAX_WAITING	(1 << 18)
+#define ALL_HISTORIES_BYTES	(128 << 20)
 
 enum { OF_LEAD, OWN, NR_HISTORIES };
 
@@ -229,7 +230,7 @@ struct trace_decoder *inference_start(struct inference **started, struct trace_s
 		return decoder;
 	inference->sink = (struct trace_sink){ on_begin, on_call, on_end };
 	inference->synthesizer = (struct synthesizer){ .threads = &inference->threads, .sink = sink };
-	threads_init(&inference->threads);
+	inference->threads.history_room = ALL_HISTORIES_BYTES;
 	trace_decoder_send_gaps(decoder, on_gap);
 	return decoder;
 }

@@ -1,28 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
-
 #include "trace/leads/threads.h"
-
-#define ALL_HISTORIES_BYTES	(128 << 20)
 
 /* Fewer may repeat by chance. */
 #define LEAST_REPEATED	64
-
-void threads_init(struct thread_table *threads)
-{
-	*threads = (struct thread_table){ .history_room = ALL_HISTORIES_BYTES };
-}
-
-static struct tracked_process *hold_process(struct thread_table *threads, const struct trace_thread *info)
-{
-	struct tracked_process **slot = tfind(&info->pid, &threads->processes, compare_leading_ids), *process;
-
-	process = slot ? *slot : must(calloc(1, sizeof(*process)));
-	process->pid = info->pid;
-	process->holds++;
-	must(tsearch(process, &threads->processes, compare_leading_ids));
-	return process;
-}
 
 void threads_leave_process(struct thread_table *threads, struct tracked_thread *thread)
 {
@@ -31,15 +11,14 @@ void threads_leave_process(struct thread_table *threads, struct tracked_thread *
 	thread->process = NULL;
 	if (--process->holds)
 		return;
-	tdelete(process, &threads->processes, compare_leading_ids);
 	open_files_free(&process->ahead);
 	open_files_free(&process->behind);
-	free(process);
+	map_remove(&threads->processes, process);
 }
 
 struct tracked_thread *threads_find(const struct thread_table *threads, uint32_t id)
 {
-	struct tracked_thread **slot = tfind(&id, &threads->by_id, compare_leading_ids);
+	struct tracked_thread **slot = map_find(&threads->by_id, id);
 
 	return slot ? *slot : NULL;
 }
@@ -50,8 +29,10 @@ struct tracked_thread *threads_add(struct thread_table *threads, const struct tr
 
 	thread->info = *info;
 	thread->holds = 1;
-	thread->process = hold_process(threads, info);
-	must(tsearch(thread, &threads->by_id, compare_leading_ids));
+	thread->process = map_at(&threads->processes, info->pid);
+	thread->process->holds++;
+	if (!threads_find(threads, info->id))
+		*map_at(&threads->by_id, info->id) = thread;
 	return thread;
 }
 
@@ -68,7 +49,7 @@ void threads_release(struct thread_table *threads, struct tracked_thread *thread
 		return;
 	/* A damaged trace may use an id twice. */
 	if (threads_find(threads, thread->info.id) == thread)
-		tdelete(thread, &threads->by_id, compare_leading_ids);
+		map_remove(&threads->by_id, map_find(&threads->by_id, thread->info.id));
 	call_history_free(&thread->history, &threads->history_room);
 	free(thread);
 }

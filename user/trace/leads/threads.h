@@ -3,6 +3,7 @@
 #ifndef IXSTAT_LEADS_THREADS_H
 #define IXSTAT_LEADS_THREADS_H
 
+#include "lib/map.h"
 #include "lib/util.h"
 #include "trace/leads/call_history.h"
 #include "trace/leads/open_files.h"
@@ -18,7 +19,7 @@ struct loop {
 
 /* A process. */
 struct tracked_process {
-	uint32_t pid, holds;
+	uint32_t holds;
 	struct open_files ahead, behind;	/* as events come in, and as they are delivered */
 };
 
@@ -45,13 +46,12 @@ struct tracked_thread {
 };
 
 struct thread_table {
-	void *by_id, *processes;	/* by id, and by pid */
+	MAP(uint32_t, struct tracked_thread *) by_id;
+	MAP(uint32_t, struct tracked_process) processes;	/* by pid */
 	size_t history_room;
 	struct trace_call first_of_two;	/* of calls that alternate */
 	struct { uint64_t kind, took_ns; } times[TIMED_KINDS];
 };
-
-void threads_init(struct thread_table *threads);
 
 /* It is held once. */
 struct tracked_thread *threads_add(struct thread_table *threads, const struct trace_thread *info);
