@@ -60,15 +60,7 @@ static bool exercise_node(const char *path, unsigned int way)
 static void report_run(const struct run_facts *facts, const struct profile *profile, bool json)
 {
 	struct thresholds thresholds = thresholds_parse(facts->site.thresholds);
-	struct outcome outcome = {
-		.profile = profile,
-		.command = facts->command,
-		.job = facts->job,
-		.pid = facts->pid,
-		.unfinished = !facts->ended,
-		.status = facts->status,
-		.elapsed_ns = facts->elapsed_ns,
-	};
+	struct outcome outcome = { .facts = facts, .profile = profile };
 
 	findings_of_run(&outcome.findings, profile, &facts->site.node, &thresholds);
 	gaps_of_run(&outcome.gaps, profile, facts->command, &thresholds);
@@ -91,7 +83,7 @@ static bool exercise_run(const char *path, unsigned int way)
 	profile = run_reader_new_profile(&run);
 	event_printer_init(&printer, &profile->sink, nowhere(), way % 2);
 	run.shows_progress = false;
-	run_reader_play(&run, way % 3 ? &profile->sink : &printer.sink, profile);
+	run_reader_play(&run, way % 3 ? &profile->sink : &printer.filter.sink, profile);
 	report_run(&run.facts, profile, way % 2);
 	profile_free(profile);
 	run_reader_close(&run);

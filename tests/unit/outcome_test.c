@@ -25,12 +25,13 @@ static FILE *capture(void)
 
 static const char *report(const struct profile *profile, const struct outcome_style *style)
 {
-	struct outcome outcome = {
-		.profile = profile,
+	const struct run_facts facts = {
+		.ended = true,
 		.command = (char *[]){ "make", "all", NULL },
 		.status = 2 << 8,
 		.elapsed_ns = 1500000000,
 	};
+	struct outcome outcome = { .facts = &facts, .profile = profile };
 	FILE *file = capture();
 
 	gaps_of_run(&outcome.gaps, profile, true, &(struct thresholds){});
@@ -186,7 +187,7 @@ static const char *events(bool json, void (*tell)(const char *path), const char 
 	FILE *file = capture();
 
 	event_printer_init(&printer, &profile->sink, file, json);
-	fake_redirect(&printer.sink);
+	fake_redirect(&printer.filter.sink);
 	tell(path);
 	fake_trace_finish();
 	fclose(file);

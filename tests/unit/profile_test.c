@@ -31,9 +31,9 @@ TEST(sizes_and_order_are_counted)
 	EXPECT_EQ(1, figures_of(&fake_trace_finish()->figures, CALL_FAILURE).calls);
 	moved = reads_of("/f");
 	EXPECT_EQ(8212, moved->bytes);
-	EXPECT_EQ(4, moved->small);
-	EXPECT_EQ(2, moved->random);
-	EXPECT_EQ(1, moved->reread);
+	EXPECT_EQ(4, moved->small.calls);
+	EXPECT_EQ(2, moved->random.calls);
+	EXPECT_EQ(1, moved->reread.calls);
 	EXPECT_EQ(500, moved->low);
 	EXPECT_EQ(100010, moved->high);
 	EXPECT_EQ(1, bins_get(&moved->sizes, 0));
@@ -53,7 +53,7 @@ TEST(threads_that_each_read_their_part_in_order_jump_once)
 		CALL(PREAD, .thread = threads[i % 2], .name = file_name("/f", 1),
 		     .argument = i % 2 * 1000000 + i / 2 * 10, .result = 10);
 	fake_trace_finish();
-	EXPECT_EQ(1, reads_of("/f")->random);
+	EXPECT_EQ(1, reads_of("/f")->random.calls);
 }
 
 TEST(other_files_in_between_make_no_call_random)
@@ -65,7 +65,7 @@ TEST(other_files_in_between_make_no_call_random)
 		CALL(PREAD, .name = file_name(intern_printf("/%d", i), i), .result = 10);
 	CALL(PREAD, .name = file_name("/f", 1), .argument = 50010, .result = 10);
 	fake_trace_finish();
-	EXPECT_EQ(0, reads_of("/f")->random);
+	EXPECT_EQ(0, reads_of("/f")->random.calls);
 }
 
 TEST(one_place_written_again_and_again_is_not_random)
@@ -77,7 +77,7 @@ TEST(one_place_written_again_and_again_is_not_random)
 		for (int count = 1; count < 4; count++)
 			CALL(PWRITE, .name = file, .argument = 1 << 30, .result = size, .count = count);
 	}
-	EXPECT_EQ(0, figures_moved(&fake_trace_finish()->figures, CALL_WRITE)->random);
+	EXPECT_EQ(0, figures_moved(&fake_trace_finish()->figures, CALL_WRITE)->random.calls);
 }
 
 TEST(to_learn_that_a_path_is_no_link_is_no_failure)
@@ -262,7 +262,7 @@ TEST(offsets_in_folded_files_are_not_compared)
 		CALL(PREAD, .name = file_name(intern_printf("/d/%d", i), i), .argument = i % 2 * 100000, .result = 10);
 	moved = figures_moved(&fake_trace_finish()->figures, CALL_READ);
 	EXPECT_EQ(1000, moved->bytes);
-	EXPECT_EQ(0, moved->random + moved->reread);
+	EXPECT_EQ(0, moved->random.calls + moved->reread.calls);
 }
 
 size_t __sanitizer_get_current_allocated_bytes(void);	/* NOLINT: the sanitizer's own name */

@@ -103,8 +103,7 @@ static char *command_line(const char *texts, size_t size)
 	return line;
 }
 
-/* To be freed. */
-static char *title_of(const struct run_facts *facts)
+char *run_title(const struct run_facts *facts)
 {
 	char *texts, *title;
 	size_t size;
@@ -227,7 +226,7 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	uint64_t call_ns = figures_ns(&profile->figures);
 	struct counts total = total_of(profile);
 	bool alone = digest->expected == 1;
-	char *title = title_of(facts);
+	char *title = run_title(facts);
 	struct list findings = {};
 	struct digest_row *job;
 

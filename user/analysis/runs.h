@@ -35,6 +35,9 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 
 void traced_free(struct traced *traced);
 
+/* Returns its command line, or else its job or process, as one line. The caller frees it. */
+char *run_title(const struct run_facts *facts);
+
 static inline uint64_t wall_time(const struct run_facts *facts, uint64_t boot_ns)
 {
 	return facts->moment.wall_ns + (boot_ns - facts->boot_ns);

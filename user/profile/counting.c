@@ -32,13 +32,13 @@ void transfers_count_folded(struct transfers *moved, const struct trace_call *ca
 	count_sizes(moved, call->count, size, call->took_ns, small_bytes);
 	count_position(moved, call->argument, size, ns_of(call, 1), thread_end);
 	if (is_random(size, step, size))
-		count_random(moved, rest, size, ns_of(call, rest));
+		subset_add(&moved->random, (struct subset){ rest, rest * size, ns_of(call, rest) });
 	moved->next = last + size;
 	*thread_end = last + size;
 	if (!size)
 		return;
 	inside = min_u64(rest, steps_inside(moved, call));
-	count_reread(moved, inside, size, ns_of(call, inside));
+	subset_add(&moved->reread, (struct subset){ inside, inside * size, ns_of(call, inside) });
 	moved->low = min_u64(moved->low, last);
 	moved->high = max_u64(moved->high, last + size);
 }

@@ -47,28 +47,9 @@ static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, u
 				      uint64_t ns, uint64_t small_bytes)
 {
 	moved->bytes += count * size;
-	if (size && size < small_bytes) {
-		moved->small += count;
-		moved->small_bytes += count * size;
-		moved->small_ns += ns;
-	}
+	if (size && size < small_bytes)
+		subset_add(&moved->small, (struct subset){ count, count * size, ns });
 	bins_add(&moved->sizes, bin_of_size(size), count);
-}
-
-static ALWAYS_INLINE void count_random(struct transfers *moved, uint64_t count, uint64_t size,
-				       uint64_t ns)
-{
-	moved->random += count;
-	moved->random_bytes += count * size;
-	moved->random_ns += ns;
-}
-
-static ALWAYS_INLINE void count_reread(struct transfers *moved, uint64_t count, uint64_t size,
-				       uint64_t ns)
-{
-	moved->reread += count;
-	moved->reread_bytes += count * size;
-	moved->reread_ns += ns;
 }
 
 /* A call may go on from its process's last, or from its own thread's. */
@@ -78,13 +59,13 @@ static ALWAYS_INLINE void count_position(struct transfers *moved, uint64_t offse
 	uint64_t end = offset + size;
 
 	if (is_random(moved->next, offset, size) && is_random(*thread_end, offset, size))
-		count_random(moved, 1, size, ns);
+		subset_add(&moved->random, (struct subset){ 1, size, ns });
 	moved->next = end;
 	*thread_end = end;
 	if (!size)
 		return;
 	if (likely(offset >= moved->low) && end <= moved->high) {
-		count_reread(moved, 1, size, ns);
+		subset_add(&moved->reread, (struct subset){ 1, size, ns });
 	} else {
 		moved->low = min_u64(moved->low, offset);
 		moved->high = max_u64(moved->high, end);

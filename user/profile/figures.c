@@ -111,7 +111,7 @@ void counts_add_figures(struct counts *counts, const struct figures *figures)
 
 		counts->measured |= BIT(counters->bytes) | BIT(counters->small);
 		counts->of[counters->bytes] += moved->bytes;
-		counts->of[counters->small] += moved->small;
+		counts->of[counters->small] += moved->small.calls;
 		for (unsigned int i = 0; i < sizes->length; i++)
 			counts->sizes[way][min_u64(sizes->first + i, IXSTAT_SIZE_BINS - 1)] += sizes->counts[i];
 	}
@@ -120,15 +120,9 @@ void counts_add_figures(struct counts *counts, const struct figures *figures)
 static void add_transfers(struct transfers *sum, const struct transfers *more)
 {
 	sum->bytes += more->bytes;
-	sum->small += more->small;
-	sum->small_bytes += more->small_bytes;
-	sum->small_ns += more->small_ns;
-	sum->random += more->random;
-	sum->random_bytes += more->random_bytes;
-	sum->random_ns += more->random_ns;
-	sum->reread += more->reread;
-	sum->reread_bytes += more->reread_bytes;
-	sum->reread_ns += more->reread_ns;
+	subset_add(&sum->small, more->small);
+	subset_add(&sum->random, more->random);
+	subset_add(&sum->reread, more->reread);
 	sum->low = min_u64(sum->low, more->low);
 	sum->high = max_u64(sum->high, more->high);
 	sum->next = more->next;

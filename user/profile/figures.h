@@ -47,14 +47,25 @@ struct bins {
 	uint64_t *counts;
 };
 
+struct subset {
+	uint64_t calls, bytes, ns;
+};
+
+static ALWAYS_INLINE void subset_add(struct subset *sum, struct subset more)
+{
+	sum->calls += more.calls;
+	sum->bytes += more.bytes;
+	sum->ns += more.ns;
+}
+
 /* The reads, or the writes. */
 struct transfers {
 	uint64_t bytes;
-	uint64_t small, small_bytes, small_ns;	/* of those below the profile's small_bytes */
-	uint64_t random, random_bytes, random_ns;	/* the random ones; see is_random() */
-	uint64_t reread, reread_bytes, reread_ns;	/* lay between low and high as they were */
-	uint64_t low, high;			/* all bytes lie between these offsets */
-	uint64_t next;				/* where the last one ended */
+	struct subset small;	/* smaller than the profile's small_bytes */
+	struct subset random;	/* see is_random() */
+	struct subset reread;	/* these lay between low and high when they were made */
+	uint64_t low, high;	/* all bytes lie between these offsets */
+	uint64_t next;		/* where the last one ended */
 	struct bins sizes;
 };
 

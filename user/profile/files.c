@@ -232,6 +232,17 @@ struct figures file_figures(const struct file *file)
 	return sum;
 }
 
+struct call_sum file_misses(const struct file *file)
+{
+	struct call_sum sum = {};
+
+	for (const struct use *use = file->uses; use; use = use->next) {
+		sum.calls += use->figures.misses.calls;
+		sum.ns += use->figures.misses.ns;
+	}
+	return sum;
+}
+
 static bool is_library_name(const char *path)
 {
 	const char *suffix = strstr(strrchr(path, '/') ?: path, ".so");
@@ -247,12 +258,8 @@ static void forget_offsets(struct figures *figures)
 
 		if (!moved)
 			continue;
-		moved->random = 0;
-		moved->random_bytes = 0;
-		moved->random_ns = 0;
-		moved->reread = 0;
-		moved->reread_bytes = 0;
-		moved->reread_ns = 0;
+		moved->random = (struct subset){};
+		moved->reread = (struct subset){};
 	}
 }
 

@@ -71,9 +71,11 @@ const char *launch_expand(const struct launch *launch, const char *pattern)
 	char *text;
 	FILE *file;
 
-	if (!launch->weight && launch_pattern_has_rank(pattern))
-		usage_error("%%r needs a rank, but no launcher has set SLURM_PROCID, PMI_RANK, PMIX_RANK or "
-			    "OMPI_COMM_WORLD_RANK; put srun or mpirun before ixstat");
+	if (!launch->weight && launch_pattern_has_rank(pattern)) {
+		fail_usage("%%r needs a rank, but no launcher has set SLURM_PROCID, PMI_RANK, PMIX_RANK or "
+			   "OMPI_COMM_WORLD_RANK; put srun or mpirun before ixstat");
+		return NULL;
+	}
 	file = must(open_memstream(&text, &size));
 	for (const char *at = pattern; *at; at++) {
 		if (*at != '%' || !at[1] || !strchr("hr%", at[1]))

@@ -21,7 +21,7 @@ struct launch launch_of_process(const struct process *process);
 /* Whether it has a %r. */
 bool launch_pattern_has_rank(const char *pattern);
 
-/* Replaces %h, %r and %%, and leaves any other % alone. Interned. Exits if there is no rank for %r. */
+/* Replaces %h, %r and %%, and leaves any other % alone. Interned. Fails if %r has no rank. */
 const char *launch_expand(const struct launch *launch, const char *pattern);
 
 /* How many ranks of its job may be on this node. */

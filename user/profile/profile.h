@@ -157,6 +157,8 @@ void profile_free(struct profile *profile);
 struct figures file_figures(const struct file *file);
 struct figures process_figures(const struct process *process);
 
+struct call_sum file_misses(const struct file *file);
+
 /* The files that have a role: programs first, and then by path. The caller frees its items. */
 struct list profile_dependencies(const struct profile *profile);
 

@@ -6,10 +6,21 @@
 #include <stdio.h>
 
 #include "lib/words.h"
+#include "output/layout.h"
 #include "profile/profile.h"
 
 extern const char *const state_words[], *const role_words[], *const ending_words[];
 extern const char *const op_words[IXSTAT_NR_OPS];
+
+/* Columns of a table: one for count_words() or time_words(), and one for the ~ of inferred calls. */
+#define FIGURE(heading)	{ heading, 5, LAYOUT_NUMBER }
+#define INFERRED_MARK	{ "", 1, LAYOUT_MARK }
+
+static inline void start_table(const struct layout *table)
+{
+	putc('\n', table->file);
+	layout_headings(table);
+}
 
 /* status_words() for one that exited; otherwise "hidden" or "running". */
 struct words end_words(enum ixstat_ending ending, int status);

@@ -69,15 +69,15 @@ static struct row *rows_next(struct sorted_rows *rows, const char *job, uint32_t
 /* The small calls are those in the lowest bins, and each is put at its bin's middle. */
 static struct transfers estimate_transfers(const uint64_t *bins, uint64_t bytes, uint64_t small)
 {
-	struct transfers moved = { .bytes = bytes, .small = small };
+	struct transfers moved = { .bytes = bytes, .small.calls = small };
 
 	for (int bin = 1; bin < IXSTAT_SIZE_BINS && small; bin++) {
 		uint64_t calls = MIN(small, bins[bin]);
 
-		moved.small_bytes += calls * (bin_lower_edge(bin) * 3 / 2);
+		moved.small.bytes += calls * (bin_lower_edge(bin) * 3 / 2);
 		small -= calls;
 	}
-	moved.small_bytes = MIN(moved.small_bytes, bytes);
+	moved.small.bytes = MIN(moved.small.bytes, bytes);
 	return moved;
 }
 
@@ -101,7 +101,7 @@ static const struct figures *estimate(struct job *job, const struct counts *coun
 	for (int way = CALL_READ; way <= CALL_WRITE; way++) {
 		made->moved[way] = estimate_transfers(counts->sizes[READ_SIZES + way], of[transfer_counters[way].bytes],
 						      of[transfer_counters[way].small]);
-		made->moved[way].small_ns = whole_ns(call_ns * (double)made->moved[way].small);
+		made->moved[way].small.ns = whole_ns(call_ns * (double)made->moved[way].small.calls);
 		made->figures.moved[way] = &made->moved[way];
 	}
 	list_add(&job->estimates, made);

@@ -3,7 +3,6 @@
 
 #include "analysis/findings/context.h"
 #include "analysis/findings/rules.h"
-#include "cli/cli.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 

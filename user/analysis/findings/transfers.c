@@ -74,19 +74,19 @@ static bool measure_small(const struct context *context, const struct candidate 
 	const struct transfers *moved = figures_moved(candidate->figures, way);
 	uint64_t calls = calls_of(candidate, BIT(way));
 	/* No buffer outlasts a close or a jump, or saves a call that is large already. */
-	uint64_t needed = MAX(MAX(figures_of(candidate->figures, CALL_OPEN).calls, moved->random),
-			      less(calls, moved->small));
+	uint64_t needed = MAX(MAX(figures_of(candidate->figures, CALL_OPEN).calls, moved->random.calls),
+			      less(calls, moved->small.calls));
 	double cost_ns, waited_ns, call_ns;
 
-	needed = MAX(MAX(needed, 1), moved->small_bytes / MAX(context->node->small_bytes, 1));
-	if (!calls || moved->small / LEAST_EXCESS < needed)
+	needed = MAX(MAX(needed, 1), moved->small.bytes / MAX(context->node->small_bytes, 1));
+	if (!calls || moved->small.calls / LEAST_EXCESS < needed)
 		return false;
-	cost_ns = untraced_ns(context, moved->small, moved->small_ns);
-	waited_ns = stalled_ns(candidate->figures, moved->small_ns);
-	call_ns = (cost_ns - waited_ns) / (double)moved->small;
+	cost_ns = untraced_ns(context, moved->small.calls, moved->small.ns);
+	waited_ns = stalled_ns(candidate->figures, moved->small.ns);
+	call_ns = (cost_ns - waited_ns) / (double)moved->small.calls;
 
-	waste->count = moved->small;
-	waste->bytes = moved->small_bytes;
+	waste->count = moved->small.calls;
+	waste->bytes = moved->small.bytes;
 	waste->kinds = BIT(way) | KIND(SEEK);
 	waste->lost_ns = cost_ns + cost_of(context, candidate, KIND(SEEK));
 	waste->saving_ns = merged_saving_ns(context, waste, waited_ns +
@@ -167,10 +167,10 @@ static void add_scatter(const struct context *context, const struct candidate *c
 {
 	const struct transfers *moved = figures_moved(candidate->figures, way);
 	uint64_t calls = calls_of(candidate, BIT(way)), span = less(moved->high, moved->low);
-	double pages_bytes = MAX((double)moved->random_bytes, (double)moved->random * NODE_PAGE);
+	double pages_bytes = MAX((double)moved->random.bytes, (double)moved->random.calls * NODE_PAGE);
 	double cost_ns = cost_of(context, candidate, BIT(way));
 
-	if (!calls || moved->random < MAX(calls / 2, LEAST_EXCESS) || span < LEAST_SCATTER_BYTES ||
+	if (!calls || moved->random.calls < MAX(calls / 2, LEAST_EXCESS) || span < LEAST_SCATTER_BYTES ||
 	    moved->bytes / calls > SMALL_JUMP_BYTES)
 		return;
 	waste->count += calls;
@@ -214,8 +214,8 @@ static bool reads_again(const struct candidate *candidate, const struct transfer
 	double passes = ratio((double)moved->bytes, fresh);
 
 	/* If a pass takes more small calls than there are passes, a buffer wins more. */
-	return passes >= LEAST_PASSES && ((double)moved->small / passes <= passes ||
-					  moved->bytes / MAX(moved->small, 1) > NODE_PAGE / LEAST_EXCESS);
+	return passes >= LEAST_PASSES && ((double)moved->small.calls / passes <= passes ||
+					  moved->bytes / MAX(moved->small.calls, 1) > NODE_PAGE / LEAST_EXCESS);
 }
 
 static bool reads_after_others(const struct candidate *candidate, const struct transfers *moved)
@@ -236,11 +236,11 @@ bool measure_reread(const struct context *context, const struct candidate *candi
 		return false;
 	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK);
 	if (candidate->use->file->copies <= 1 && reads_again(candidate, moved)) {
-		calls = moved->reread;
-		waste->bytes = moved->reread_bytes;
+		calls = moved->reread.calls;
+		waste->bytes = moved->reread.bytes;
 		/* In scattered reading, some of these were the first of their pages. */
-		waste->lost_ns = untraced_ns(context, calls, moved->reread_ns) -
-				 stalled_ns(candidate->figures, moved->reread_ns);
+		waste->lost_ns = untraced_ns(context, calls, moved->reread.ns) -
+				 stalled_ns(candidate->figures, moved->reread.ns);
 	} else if (reads_after_others(candidate, moved)) {
 		waste->bytes = moved->bytes;
 		waste->lost_ns = cost_of(context, candidate, KIND(READ));

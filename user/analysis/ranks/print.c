@@ -6,7 +6,7 @@
 #include "lib/util.h"
 #include "profile/words.h"
 
-#define RANKS_WIDTH	32
+#define RANKS_WIDTH	31
 #define HOST_WIDTH	24
 
 static const char *const time_keys[NR_RANK_TIMES] = { "file_ns", "cpu_ns", "elapsed_ns" };
@@ -40,20 +40,21 @@ static uint64_t mean_of(const struct rank_group *group, enum metric metric)
 	return whole_ns(group->mean.total[metric] + 0.5);
 }
 
+static const struct layout_column group_columns[] = {
+	FIGURE("size"), FIGURE("lead"), FIGURE("time"), FIGURE("reads"), FIGURE("rbyte"), FIGURE("write"),
+	FIGURE("wbyte"), FIGURE("other"), INFERRED_MARK, { "RANKS", RANKS_WIDTH, LAYOUT_NAME }, {}
+};
+
 static void print_group(FILE *file, const struct rank_group *group)
 {
-	static const enum metric order[] = {
-		METRIC_READS, METRIC_READ_BYTES, METRIC_WRITES, METRIC_WRITE_BYTES, METRIC_OTHER_CALLS,
-	};
-	char *numbers = numbers_text(&group->members);
+	char *numbers = numbers_text(&group->members), lead[NUMBER_SIZE];
 
-	fprintf(file, "%5s %5u %5s", count_words(group->members.length).text, group->lead->number,
-		time_words(group->median_ns[RANK_FILE_NS]).text);
-	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
-		fprintf(file, " %5s", count_words(mean_of(group, order[i])).text);
-	fputs("  ", file);
-	print_name(file, numbers, RANKS_WIDTH - 1);
-	putc('\n', file);
+	format_number(lead, group->lead->number);
+	layout_row((&(struct layout){ file, group_columns, 0 }), count_words(group->members.length).text, lead,
+		   time_words(group->median_ns[RANK_FILE_NS]).text,
+		   count_words(mean_of(group, METRIC_READS)).text, count_words(mean_of(group, METRIC_READ_BYTES)).text,
+		   count_words(mean_of(group, METRIC_WRITES)).text, count_words(mean_of(group, METRIC_WRITE_BYTES)).text,
+		   count_words(mean_of(group, METRIC_OTHER_CALLS)).text, "", numbers);
 	free(numbers);
 }
 
@@ -77,7 +78,7 @@ static void print_heading(FILE *file, const struct ranks *ranks)
 	if (ranks->repeated)
 		fprintf(file, "Note: %s the number of another. Are these several jobs?\n",
 			plural_words(ranks->repeated, "rank has", "ranks have").text);
-	fputs(" size  lead  time reads rbyte write wbyte other  RANKS\n", file);
+	layout_headings(&(struct layout){ file, group_columns, 0 });
 }
 
 void ranks_print(FILE *file, const struct ranks *ranks, uint64_t top)

@@ -24,11 +24,19 @@ static uint64_t since_start(struct event_printer *printer, uint64_t time_ns)
 static void start_line(struct event_printer *printer, const struct trace_thread *thread,
 		       uint64_t time_ns, uint64_t took_ns, const char *what)
 {
+	static const struct layout_column event_columns[] = {
+		{ "seconds", 11, LAYOUT_NUMBER }, { "TID", 7, LAYOUT_NUMBER }, FIGURE("took"), INFERRED_MARK,
+		{ "EVENT", 0, LAYOUT_WORD }, {}
+	};
+	const struct layout table = { printer->file, event_columns, 0 };
+	char seconds[NUMBER_SIZE], tid[NUMBER_SIZE];
+
 	if (!printer->started)
-		fputs("    seconds     TID  took  EVENT\n", printer->file);
-	fprintf(printer->file, "%11.6f %7u %5s  %s",
-		(double)since_start(printer, time_ns) / NS_PER_SECOND, thread->tid,
-		took_ns ? time_words(took_ns).text : "", what);
+		layout_headings(&table);
+	snprintf(seconds, sizeof(seconds), "%.6f", (double)since_start(printer, time_ns) / NS_PER_SECOND);
+	format_number(tid, thread->tid);
+	layout_cells(&table, (const char *[]){ seconds, tid, took_ns ? time_words(took_ns).text : "", "", what, NULL },
+		     false);
 }
 
 static void print_trace_name(FILE *file, const char *before, const struct trace_name *name)
@@ -103,15 +111,15 @@ static void put_call(struct event_printer *printer, const struct trace_call *cal
 
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
 {
-	struct event_printer *printer = (struct event_printer *)sink;
+	struct event_printer *printer = container_of(sink, struct event_printer, filter.sink);
 
 	(printer->json ? put_call : print_call)(printer, call);
-	printer->next->call(printer->next, call);
+	pass_call(sink, call);
 }
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct event_printer *printer = (struct event_printer *)sink;
+	struct event_printer *printer = container_of(sink, struct event_printer, filter.sink);
 
 	if (printer->json) {
 		struct jsonl json = start_object(printer, thread, thread->began_ns, "begin");
@@ -127,12 +135,12 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 		fprintf(printer->file, ", %s of %u\n", leads ? "child" : "thread",
 			leads ? thread->ppid : thread->pid);
 	}
-	printer->next->begin(printer->next, thread);
+	pass_begin(sink, thread);
 }
 
 static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 {
-	struct event_printer *printer = (struct event_printer *)sink;
+	struct event_printer *printer = container_of(sink, struct event_printer, filter.sink);
 
 	if (printer->json) {
 		struct jsonl json = start_object(printer, thread, thread->ended_ns, "end");
@@ -146,16 +154,11 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 		print_name(printer->file, thread->comm, SIZE_MAX);
 		fprintf(printer->file, ", %s\n", end_words(thread->ending, thread->status).text);
 	}
-	printer->next->end(printer->next, thread);
+	pass_end(sink, thread);
 }
 
 void event_printer_init(struct event_printer *printer, struct trace_sink *next, FILE *file,
 			bool json)
 {
-	*printer = (struct event_printer){
-		.sink = { on_begin, on_call, on_end },
-		.next = next,
-		.file = file,
-		.json = json,
-	};
+	*printer = (struct event_printer){ .filter = { { on_begin, on_call, on_end }, next }, .file = file, .json = json };
 }

@@ -5,10 +5,10 @@
 
 #include <stdio.h>
 
-#include "trace/event.h"
+#include "trace/filter.h"
 
 struct event_printer {
-	struct trace_sink sink, *next;
+	struct trace_filter filter;
 	FILE *file;
 	bool json;
 	bool started;

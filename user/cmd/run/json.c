@@ -43,8 +43,8 @@ static void put_transfers(struct jsonl *json, const struct figures *figures, enu
 	const struct transfers *moved = figures_moved(figures, way);
 
 	put_count(json, keys[way].bytes, moved->bytes, zeros);
-	put_count(json, keys[way].small, moved->small, zeros);
-	put_count(json, keys[way].random, moved->random, zeros);
+	put_count(json, keys[way].small, moved->small.calls, zeros);
+	put_count(json, keys[way].random, moved->random.calls, zeros);
 	if (moved->sizes.length || zeros)
 		put_bins(json, keys[way].sizes, &moved->sizes);
 }
@@ -166,18 +166,18 @@ static void put_leading(struct jsonl *json, const struct outcome *outcome)
 
 static void put_subject(struct jsonl *json, const struct outcome *outcome)
 {
-	if (outcome->command) {
+	if (outcome->facts->command) {
 		jsonl_open(json, "command", '[');
-		for (char *const *word = outcome->command; *word; word++)
+		for (char *const *word = outcome->facts->command; *word; word++)
 			jsonl_text(json, NULL, *word);
 		jsonl_close(json, ']');
-	} else if (outcome->job) {
-		jsonl_text(json, "job", outcome->job);
+	} else if (outcome->facts->job) {
+		jsonl_text(json, "job", outcome->facts->job);
 	} else {
-		jsonl_number(json, "pid", outcome->pid);
+		jsonl_number(json, "pid", outcome->facts->pid);
 	}
-	put_status(json, outcome->command && !outcome->unfinished, outcome->status);
-	jsonl_number(json, "elapsed_ns", outcome->elapsed_ns);
+	put_status(json, outcome->facts->command && outcome->facts->ended, outcome->facts->status);
+	jsonl_number(json, "elapsed_ns", outcome->facts->elapsed_ns);
 	jsonl_known(json, "reader_ns", outcome->profile->reader_ns, outcome->profile->reader_ns);
 }
 
@@ -196,7 +196,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	findings_put(&json, "findings", &outcome->findings);
 	gaps_put(&json, &outcome->gaps, &outcome->findings);
 	put_losses(&json, profile);
-	if (outcome->leads)
+	if (outcome->facts->leads)
 		put_leading(&json, outcome);
 
 	jsonl_open(&json, "files", '[');

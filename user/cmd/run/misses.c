@@ -1,97 +1,81 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "cmd/run/misses.h"
-#include "lib/text.h"
+/* The table of failed look-ups, by the directory that they searched. */
+#include "cmd/run/outcome.h"
+#include "lib/intern.h"
+#include "lib/map.h"
 #include "profile/words.h"
-
-#define NUMBERS_WIDTH	19
 
 struct directory {
 	const char *path;	/* of the name in it that was missed most */
-	size_t length;		/* of the directory's part of that, with its slash */
 	uint64_t names, misses, most, ns;
-	bool folded;		/* so the number of its names is unknown */
+	bool folded;		/* if so, the number of its names is unknown */
 };
 
-static int compare_paths(const void *left, const void *right)
-{
-	const struct directory *a = left, *b = right;
-
-	return compare_numbers(a->length, b->length) ?: memcmp(a->path, b->path, a->length);
-}
+struct directories {
+	MAP(const char *, struct directory) by_path;
+};
 
 static int compare_costs(const void *left, const void *right)
 {
-	const struct directory *a = *(struct directory *const *)left;
-	const struct directory *b = *(struct directory *const *)right;
+	const struct directory *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return compare_numbers(b->ns, a->ns) ?: compare_numbers(b->misses, a->misses) ?:
 	       strcmp(a->path, b->path);
 }
 
-static void add_file(struct list *directories, void **index, const struct file *file)
+static void add_file(struct directories *directories, const struct file *file, struct call_sum misses)
 {
-	struct directory key = { .path = file->path }, **slot, *directory;
-	uint64_t misses = 0, ns = 0;
-	const char *slash;
+	const char *slash = strrchr(file->path, '/');
+	char *key = must(strndup(file->path, slash ? (size_t)(slash + 1 - file->path) : SIZE_MAX));
+	struct directory *directory = map_at(&directories->by_path, key);
 
-	for (const struct use *use = file->uses; use; use = use->next) {
-		misses += figures_of(&use->figures, CALL_MISS).calls;
-		ns += figures_of(&use->figures, CALL_MISS).ns;
-	}
-	if (!misses)
-		return;
-	slash = strrchr(file->path, '/');
-	key.length = slash ? (size_t)(slash + 1 - file->path) : strlen(file->path);
-	slot = must(tsearch(&key, index, compare_paths));
-	if (*slot == &key) {
-		*slot = memdup(&key, sizeof(key));
-		list_add(directories, *slot);
-	}
-	directory = *slot;
+	free(key);
 	directory->names++;
 	directory->folded |= file->state == FILE_FOLDED;
-	directory->misses += misses;
-	directory->ns += ns;
-	if (misses > directory->most) {
-		directory->most = misses;
+	directory->misses += misses.calls;
+	directory->ns += misses.ns;
+	if (misses.calls > directory->most) {
+		directory->most = misses.calls;
 		directory->path = file->path;
 	}
 }
 
-static void print_directory(FILE *file, const struct directory *directory, size_t width)
+static void print_directory(const struct layout *table, const struct directory *directory, const char *key)
 {
-	char *path = must(strdup(directory->path));
+	bool many = directory->names > 1 && strcmp(key, directory->path) != 0;
 
-	if (directory->names > 1)
-		strcpy(path + directory->length, path[directory->length] ? "*" : "");
-	fprintf(file, "%5s %5s %5s  ", time_words(directory->ns).text,
-		count_words(directory->misses).text,
-		directory->folded ? "-" : count_words(directory->names).text);
-	print_path(file, path, width - NUMBERS_WIDTH);
-	putc('\n', file);
-	free(path);
+	layout_row(table, time_words(directory->ns).text, count_words(directory->misses).text,
+		   directory->folded ? "-" : count_words(directory->names).text, "",
+		   many ? key : directory->path, many ? "*" : "");
 }
 
 void print_misses(FILE *stream, const struct profile *profile, const struct outcome_style *style)
 {
-	struct list directories = {};
+	static const struct layout_column miss_columns[] = {
+		FIGURE("time"), FIGURE("miss"), FIGURE("names"), INFERRED_MARK,
+		{ "NOT FOUND", 0, LAYOUT_PATH }, { "", 0, LAYOUT_NOTE }, {}
+	};
+	const struct layout table = { stream, miss_columns, style->width };
+	struct directories directories = {};
+	struct directory *directory;
+	struct list sorted = {};
 	const struct file *file;
-	void *index = NULL;
-	size_t shown;
 
 	list_for_each(file, &profile->files)
-		add_file(&directories, &index, file);
-	tdestroy(index, keep);
-	list_sort(&directories, compare_costs);
-	shown = min_u64(directories.length, style->top);
-	if (shown)
-		fputs("\n time  miss names  NOT FOUND\n", stream);
-	for (size_t i = 0; i < shown; i++)
-		print_directory(stream, directories.items[i], style->width);
-	if (shown < directories.length)
-		fprintf(stream, "%*sand in %s\n", NUMBERS_WIDTH, "",
-			plural_words(directories.length - shown, "more directory", "more directories").text);
-	list_free(&directories);
+		if (file_misses(file).calls)
+			add_file(&directories, file, file_misses(file));
+	map_for_each(directory, &directories.by_path)
+		list_add(&sorted, directory);
+	list_sort(&sorted, compare_costs);
+	if (sorted.length)
+		start_table(&table);
+	for (size_t i = 0; i < min_u64(sorted.length, style->top); i++) {
+		directory = sorted.items[i];
+		print_directory(&table, directory, map_key(&directories.by_path, directory));
+	}
+	if (sorted.length > style->top)
+		layout_row(&table, "", "", "", "", intern_printf("and in %s",
+			   plural_words(sorted.length - style->top, "more directory", "more directories").text));
+	free(sorted.items);
+	map_free(&directories.by_path);
 }

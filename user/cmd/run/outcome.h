@@ -10,20 +10,11 @@
 #include "profile/profile.h"
 
 struct outcome {
+	const struct run_facts *facts;
 	const struct profile *profile;
 	struct list findings;
 	struct gaps gaps;
-	bool leads;		/* it was run with --leads, and so has these: */
-	struct ranks ranks;
-
-	/* What was followed: one of these. */
-	char *const *command;
-	const char *job;
-	uint32_t pid;
-
-	bool unfinished;	/* a recording that stops before the command did */
-	int status;		/* the command's, as wait() gives it */
-	uint64_t elapsed_ns;	/* until the command's end, or the trace's */
+	struct ranks ranks;	/* only with --leads */
 };
 
 struct outcome_style {
@@ -34,5 +25,9 @@ struct outcome_style {
 
 void outcome_print_text(FILE *file, const struct outcome *outcome, const struct outcome_style *style);
 void outcome_print_json(FILE *file, const struct outcome *outcome);
+
+/* Two tables of the text: failed look-ups by directory, and the tree of processes. */
+void print_misses(FILE *file, const struct profile *profile, const struct outcome_style *style);
+void print_tree(FILE *file, const struct profile *profile, const struct outcome_style *style);
 
 #endif

@@ -102,7 +102,7 @@ static struct trace_sink *first_sink(struct run *run)
 	if (!run->settings.events)
 		return &run->profile->sink;
 	event_printer_init(&run->printer, &run->profile->sink, run->output, run->settings.json);
-	return &run->printer.sink;
+	return &run->printer.filter.sink;
 }
 
 /* The ranks of a job on one node share its limit. */
@@ -265,29 +265,16 @@ static void follow(struct run *run)
 	profile_finish(run->profile, &status);
 }
 
-static void find_ranks(struct run *run)
-{
-	ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, &run->facts, run->profile);
-	ranks_finish(&run->outcome.ranks);
-}
-
 /* Returns false if it could not be written. */
 static bool write_report(struct run *run)
 {
 	const struct run_facts *facts = &run->facts;
 
-	run->outcome = (struct outcome){
-		.profile = run->profile,
-		.command = facts->command,
-		.job = facts->job,
-		.pid = facts->pid,
-		.leads = facts->leads,
-		.unfinished = !facts->ended,
-		.status = facts->status,
-		.elapsed_ns = facts->elapsed_ns,
-	};
-	if (facts->leads)
-		find_ranks(run);
+	run->outcome = (struct outcome){ .facts = facts, .profile = run->profile };
+	if (facts->leads) {
+		ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, facts, run->profile);
+		ranks_finish(&run->outcome.ranks);
+	}
 	findings_of_run(&run->outcome.findings, run->profile, &facts->site.node, &run->settings.thresholds);
 	gaps_of_run(&run->outcome.gaps, run->profile, facts->command, &run->settings.thresholds);
 	run->settings.style.width = width_of(run->output);
@@ -342,7 +329,7 @@ int run_main(int argc, char **argv)
 
 	written = run_writer_finish(run.describer.writer, &run.facts);
 	written &= write_report(&run);
-	if (run.outcome.status)
-		exit_as(run.outcome.status);
+	if (run.facts.status)
+		exit_as(run.facts.status);
 	return written ? verdict(&run) : EXIT_FAILURE;
 }

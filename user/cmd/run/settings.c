@@ -114,9 +114,12 @@ static void name_files(struct run_settings *settings)
 		settings->quiet = launch_pattern_has_rank(settings->record) && !settings->output &&
 				  !settings->json && !settings->events;
 		settings->record = launch_expand(&settings->launch, settings->record);
+		or_exit(settings->record);
 	}
-	if (settings->output)
+	if (settings->output) {
 		settings->output = launch_expand(&settings->launch, settings->output);
+		or_exit(settings->output);
+	}
 }
 
 void run_settings_parse(struct run_settings *settings, int argc, char **argv)

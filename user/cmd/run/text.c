@@ -1,55 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A run for people: what to fix, then where the time went. */
-#include <argz.h>
 #include <string.h>
 
 #include "analysis/findings/context.h"
-#include "cmd/run/misses.h"
+#include "analysis/runs.h"
 #include "cmd/run/outcome.h"
-#include "cmd/run/tree.h"
+#include "lib/intern.h"
 #include "lib/text.h"
 #include "output/histogram.h"
 #include "profile/words.h"
 
-#define NUMBERS_WIDTH	37
 #define DETAIL_INDENT	7
 #define NOTABLE_SHARE	0.05	/* of busy time */
 #define MIN_RANDOM	16	/* for a file to be marked as random */
 
-static void print_subject(FILE *file, const struct outcome *outcome, size_t width)
-{
-	char *words;
-	size_t size;
-
-	if (outcome->command) {
-		if (argz_create(outcome->command, &words, &size))
-			must(NULL);
-		argz_stringify(words, size, ' ');
-		print_name(file, words, width);
-		free(words);
-	} else if (outcome->job) {
-		fputs("job ", file);
-		print_name(file, outcome->job, width - strlen("job "));
-	} else {
-		fprintf(file, "process %u", outcome->pid);
-	}
-}
-
 static void print_heading(FILE *stream, const struct outcome *outcome, size_t width)
 {
 	const struct profile *profile = outcome->profile;
+	char *title = run_title(outcome->facts);
 	const struct file *file;
 	uint64_t files = 0;
 
 	list_for_each(file, &profile->files)
 		files += file->state == FILE_PRESENT || file->state == FILE_DELETED;
 	fputs("\nixstat run: ", stream);
-	print_subject(stream, outcome, width - strlen("ixstat run: "));
-	if (outcome->command && !outcome->unfinished)
-		fprintf(stream, "\n%s after", status_words(outcome->status).text);
+	print_name(stream, title, width - strlen("ixstat run: "));
+	free(title);
+	if (outcome->facts->command && outcome->facts->ended)
+		fprintf(stream, "\n%s after", status_words(outcome->facts->status).text);
 	else
 		fputs("\nfollowed for", stream);
-	fprintf(stream, " %s: %s, %s", time_words(outcome->elapsed_ns).text,
+	fprintf(stream, " %s: %s, %s", time_words(outcome->facts->elapsed_ns).text,
 		plural_words(profile->processes.length, "process", "processes").text,
 		plural_words(files, "file", "files").text);
 	if (profile->folded_calls)
@@ -100,48 +81,48 @@ static uint64_t exact(const struct counts *total, uint64_t counter, uint64_t see
 	return total->measured & counter ? counts_sum(total, counter) : seen;
 }
 
-static void print_transfers(FILE *file, const struct profile *profile, enum call_kind way)
+static const char *transfers_note(const struct profile *profile, enum call_kind way)
 {
 	const struct transfers *moved = figures_moved(&profile->figures, way);
-	uint64_t bytes = BIT(way == CALL_READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES);
-	uint64_t small = BIT(way == CALL_READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES);
+	uint64_t bytes = exact(&profile->status.total, BIT(transfer_counters[way].bytes), moved->bytes);
+	uint64_t small = exact(&profile->status.total, BIT(transfer_counters[way].small), moved->small.calls);
 
-	fprintf(file, " of %s: %s small, %s random",
-		plural_words(exact(&profile->status.total, bytes, moved->bytes), "byte", "bytes").text,
-		count_words(exact(&profile->status.total, small, moved->small)).text,
-		count_words(moved->random).text);
+	return intern_printf(" of %s: %s small, %s random", plural_words(bytes, "byte", "bytes").text,
+			     count_words(small).text, count_words(moved->random.calls).text);
 }
 
-static void print_kind(FILE *file, const struct profile *profile, enum call_kind kind)
+static void print_kind(const struct layout *table, const struct profile *profile, enum call_kind kind)
 {
 	uint64_t seen = figures_of(&profile->figures, kind).calls, ns = figures_of(&profile->figures, kind).ns;
 	uint64_t calls = exact(&profile->status.total, counter_of_kind[kind], seen);
 	bool inferred = profile->status.inferred && (kind <= CALL_WRITE || kind == CALL_SEEK);
 
-	if (!calls)
-		return;
-	fprintf(file, "%5s %5s %5s%c %s", time_words(ns).text, count_words(calls).text,
-		seen ? time_words(ns / seen).text : "-", inferred ? '~' : ' ', call_key(kind));
-	if (kind <= CALL_WRITE)
-		print_transfers(file, profile, kind);
-	putc('\n', file);
+	if (calls)
+		layout_row(table, time_words(ns).text, count_words(calls).text,
+			   seen ? time_words(ns / seen).text : "-", inferred ? "~" : "", call_key(kind),
+			   kind <= CALL_WRITE ? transfers_note(profile, kind) : "");
 }
 
 static void print_kinds(FILE *file, const struct profile *profile)
 {
+	static const struct layout_column kind_columns[] = {
+		FIGURE("time"), FIGURE("calls"), FIGURE("mean"), INFERRED_MARK,
+		{ "KIND", 0, LAYOUT_WORD }, { "", 0, LAYOUT_NOTE }, {}
+	};
+	const struct layout table = { file, kind_columns, 0 };
 	const struct figures *figures = &profile->figures;
 	uint64_t left = BIT(NR_CALL_KINDS) - 1;
 
 	if (!figures_calls(figures) && !counts_sum(&profile->status.total, FILE_CALLS))
 		return;
-	fputs("\n time calls  mean  KIND\n", file);
+	start_table(&table);
 	while (left) {
 		int slowest = __builtin_ctzll(left);
 
 		for (int kind = slowest; kind < NR_CALL_KINDS; kind++)
 			if (left & BIT(kind) && figures_of(figures, kind).ns > figures_of(figures, slowest).ns)
 				slowest = kind;
-		print_kind(file, profile, slowest);
+		print_kind(&table, profile, slowest);
 		left &= ~BIT(slowest);
 	}
 }
@@ -170,8 +151,8 @@ static void print_sizes(FILE *file, const struct figures *figures, size_t width)
 static struct words mark_words(const struct file *file, const struct figures *figures)
 {
 	uint64_t transfers = figures_of(figures, CALL_READ).calls + figures_of(figures, CALL_WRITE).calls;
-	uint64_t at_random = figures_moved(figures, CALL_READ)->random +
-			 figures_moved(figures, CALL_WRITE)->random;
+	uint64_t at_random = figures_moved(figures, CALL_READ)->random.calls +
+			 figures_moved(figures, CALL_WRITE)->random.calls;
 	struct words words = {};
 
 	if (file->state == FILE_DELETED && file->copies > 1)
@@ -183,81 +164,69 @@ static struct words mark_words(const struct file *file, const struct figures *fi
 	return words;
 }
 
-static void print_file(FILE *stream, const struct file *file, const struct outcome_style *style)
+static void print_file(const struct layout *table, const struct file *file, bool sizes)
 {
 	struct figures figures = file_figures(file);
 	uint64_t reads = figures_of(&figures, CALL_READ).calls, writes = figures_of(&figures, CALL_WRITE).calls;
-	struct words mark = mark_words(file, &figures);
 
-	fprintf(stream, "%5s %5s %5s %5s %5s %5s%c ", time_words(file->ns).text,
-		count_words(reads).text, count_words(figures_moved(&figures, CALL_READ)->bytes).text,
-		count_words(writes).text, count_words(figures_moved(&figures, CALL_WRITE)->bytes).text,
-		count_words(file->calls - reads - writes).text, figures.inferred ? '~' : ' ');
-	print_path(stream, file->path, style->width - NUMBERS_WIDTH - strlen(mark.text));
-	fprintf(stream, "%s\n", mark.text);
-	if (style->sizes)
-		print_sizes(stream, &figures, style->width);
+	layout_row(table, time_words(file->ns).text,
+		   count_words(reads).text, count_words(figures_moved(&figures, CALL_READ)->bytes).text,
+		   count_words(writes).text, count_words(figures_moved(&figures, CALL_WRITE)->bytes).text,
+		   count_words(file->calls - reads - writes).text, figures.inferred ? "~" : "",
+		   file->path, mark_words(file, &figures).text);
+	if (sizes)
+		print_sizes(table->file, &figures, table->line_width);
 	figures_free(&figures);
-}
-
-static bool was_only_missed(const struct file *file)
-{
-	uint64_t misses = 0;
-
-	for (const struct use *use = file->uses; use; use = use->next)
-		misses += figures_of(&use->figures, CALL_MISS).calls;
-	return misses == file->calls;
 }
 
 static void print_files(FILE *stream, const struct profile *profile, const struct outcome_style *style)
 {
+	static const struct layout_column file_columns[] = {
+		FIGURE("time"), FIGURE("reads"), FIGURE("rbyte"), FIGURE("write"), FIGURE("wbyte"),
+		FIGURE("other"), INFERRED_MARK, { "FILE", 0, LAYOUT_PATH }, { "", 0, LAYOUT_NOTE }, {}
+	};
+	const struct layout table = { stream, file_columns, style->width };
 	uint64_t listed = 0, rest_ns = 0;
 	const struct file *file;
 
 	list_for_each(file, &profile->files) {
-		if (file->state == FILE_MISSING || (file->state == FILE_FOLDED && was_only_missed(file)))
+		if (file->state == FILE_MISSING ||
+		    (file->state == FILE_FOLDED && file_misses(file).calls == file->calls))
 			continue;
 		if (!listed)
-			fputs("\n time reads rbyte write wbyte other  FILE\n", stream);
+			start_table(&table);
 		if (listed++ < style->top)
-			print_file(stream, file, style);
+			print_file(&table, file, style->sizes);
 		else
 			rest_ns += file->ns;
 	}
 	if (listed > style->top)
-		fprintf(stream, "%5s%*sand %s more\n", time_words(rest_ns).text, NUMBERS_WIDTH - 5, "",
-			count_words(listed - style->top).text);
-}
-
-static void list_dependencies(FILE *stream, const struct profile *profile)
-{
-	struct list needed = profile_dependencies(profile);
-	const struct file *file;
-
-	list_for_each(file, &needed) {
-		fprintf(stream, "%7s  ", role_words[file->role]);
-		print_path(stream, file->path, SIZE_MAX);
-		putc('\n', stream);
-	}
-	free(needed.items);
+		layout_row(&table, time_words(rest_ns).text, "", "", "", "", "", "",
+			   intern_printf("and %s more", count_words(listed - style->top).text));
 }
 
 static void print_dependencies(FILE *stream, const struct profile *profile, bool listed)
 {
+	static const struct layout_column dependency_columns[] = {
+		{ "", 7, LAYOUT_NUMBER }, { "", 1, LAYOUT_MARK }, { "", 0, LAYOUT_PATH }, {}
+	};
+	const struct layout table = { stream, dependency_columns, 0 };
+	struct list needed = profile_dependencies(profile);
 	uint64_t of[ROLE_PROGRAM + 1] = {};
 	const struct file *file;
 
-	list_for_each(file, &profile->files)
+	list_for_each(file, &needed)
 		of[file->role]++;
-	if (of[ROLE_NONE] == profile->files.length)
-		return;
-	fprintf(stream, "\nIt depended on %s, %s and %s%s\n",
-		plural_words(of[ROLE_PROGRAM], "program", "programs").text,
-		plural_words(of[ROLE_LIBRARY], "library", "libraries").text,
-		plural_words(of[ROLE_INPUT], "input", "inputs").text,
-		listed ? ":" : "; --all lists them.");
-	if (listed)
-		list_dependencies(stream, profile);
+	if (needed.length)
+		fprintf(stream, "\nIt depended on %s, %s and %s%s\n",
+			plural_words(of[ROLE_PROGRAM], "program", "programs").text,
+			plural_words(of[ROLE_LIBRARY], "library", "libraries").text,
+			plural_words(of[ROLE_INPUT], "input", "inputs").text,
+			listed ? ":" : "; --all lists them.");
+	list_for_each(file, &needed)
+		if (listed)
+			layout_row(&table, role_words[file->role], "", file->path);
+	free(needed.items);
 }
 
 void outcome_print_text(FILE *file, const struct outcome *outcome, const struct outcome_style *style)
@@ -265,7 +234,7 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 	const struct profile *profile = outcome->profile;
 
 	print_heading(file, outcome, style->width);
-	if (outcome->leads)
+	if (outcome->facts->leads)
 		print_leading(file, profile);
 	/* Early, since they say how far to trust the rest. */
 	gaps_print(file, &outcome->gaps, "Note: ");

@@ -1,48 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The tree of processes. Those with one name and one ending share a line under their parent's. */
 #include <string.h>
 
-#include "cmd/run/tree.h"
-#include "lib/text.h"
+#include "cmd/run/outcome.h"
+#include "lib/intern.h"
+#include "lib/map.h"
 #include "profile/words.h"
 
 /* Deeper descendants are listed at this depth. */
 #define MAX_DEPTH	8
-#define NUMBERS_WIDTH	31
 
 /* Processes of one name and fate, whose parents are of one branch. */
 struct branch {
 	const struct process *first;
 	struct branch *parent;
 	struct list children;
-	void *index;
 	int depth;
 	uint64_t processes, failed, cpu_ns, file_ns, calls, read_bytes, write_bytes;
 	uint64_t weight;	/* with all below it */
 	bool shown, inferred;
 };
 
-static int compare_members(const void *left, const void *right)
+struct branch_key {
+	const struct branch *parent;
+	char comm[COMM_SIZE];
+	uintptr_t ending;
+};
+
+struct tree {
+	struct branch root;
+	struct list sorted;
+	MAP(struct branch_key, struct branch) branches;
+};
+
+static struct branch *branch_for(struct tree *tree, struct branch *parent, const struct process *process)
 {
-	const struct process *a = ((const struct branch *)left)->first;
-	const struct process *b = ((const struct branch *)right)->first;
+	struct branch *above = parent->depth < MAX_DEPTH ? parent : parent->parent, *branch;
+	struct branch_key key = { .parent = above, .ending = process->ending };
 
-	return strcmp(a->comm, b->comm) ?: (int)a->ending - (int)b->ending;
-}
-
-static struct branch *branch_for(struct list *branches, struct branch *parent,
-				 const struct process *process)
-{
-	struct branch key = { .first = process }, **slot;
-
-	key.parent = parent->depth < MAX_DEPTH ? parent : parent->parent;
-	key.depth = key.parent->depth + 1;
-	slot = must(tsearch(&key, &key.parent->index, compare_members));
-	if (*slot == &key) {
-		*slot = memdup(&key, sizeof(key));
-		list_add(branches, *slot);
-		list_add(&key.parent->children, *slot);
+	strcpy(key.comm, process->comm);
+	branch = map_at(&tree->branches, key);
+	if (!branch->first) {
+		*branch = (struct branch){ .first = process, .parent = above, .depth = above->depth + 1 };
+		list_add(&tree->sorted, branch);
+		list_add(&above->children, branch);
 	}
-	return *slot;
+	return branch;
 }
 
 static void add_member(struct branch *branch, const struct process *process)
@@ -64,7 +67,7 @@ static void add_member(struct branch *branch, const struct process *process)
 }
 
 /* Parents come before their children, in the queue and among the branches. */
-static void grow(struct list *branches, struct branch *root, const struct profile *profile)
+static void grow(struct tree *tree, const struct profile *profile)
 {
 	struct branch **branch_of = must(calloc(profile->processes.length + 1, sizeof(void *)));
 	struct process *process, *child;
@@ -76,8 +79,7 @@ static void grow(struct list *branches, struct branch *root, const struct profil
 	for (size_t next = 0; next < queue.length; next++) {
 		process = queue.items[next];
 		branch_of[process->id] =
-			branch_for(branches, process->parent ? branch_of[process->parent->id] : root,
-				   process);
+			branch_for(tree, process->parent ? branch_of[process->parent->id] : &tree->root, process);
 		add_member(branch_of[process->id], process);
 		list_for_each(child, &process->children)
 			list_add(&queue, child);
@@ -102,28 +104,24 @@ static struct words ending_note(const struct branch *branch)
 	return branch->failed ? plural_words(branch->failed, "failed", "failed") : (struct words){};
 }
 
-static void print_branch(FILE *file, const struct branch *branch, size_t width)
+static void print_branch(const struct layout *table, const struct branch *branch)
 {
 	struct words ending = ending_note(branch);
-	int indent = 2 * (branch->depth - 1);
-	char note[2 * sizeof(ending.text) + 8] = "", *at = note;
+	char name[2 * MAX_DEPTH + COMM_SIZE], note[2 * sizeof(ending.text) + 8] = "", *at = note;
 
+	snprintf(name, sizeof(name), "%*s%s", 2 * (branch->depth - 1), "", branch->first->comm);
 	if (branch->processes > 1)
 		at += sprintf(at, " x%s", count_words(branch->processes).text);
 	else if (branch->first->pid)
 		at += sprintf(at, " %u", branch->first->pid);
 	if (*ending.text)
 		sprintf(at, " (%s)", ending.text);
-	fprintf(file, "%5s %5s %5s %5s %5s%c %*s", time_words(branch->cpu_ns).text,
-		time_words(branch->file_ns).text, count_words(branch->calls).text,
-		count_words(branch->read_bytes).text, count_words(branch->write_bytes).text,
-		branch->inferred ? '~' : ' ', indent, "");
-	print_name(file, branch->first->comm,
-		   max_u64(width - NUMBERS_WIDTH - indent, strlen(note) + 2) - strlen(note));
-	fprintf(file, "%s\n", note);
+	layout_row(table, time_words(branch->cpu_ns).text, time_words(branch->file_ns).text,
+		   count_words(branch->calls).text, count_words(branch->read_bytes).text,
+		   count_words(branch->write_bytes).text, branch->inferred ? "~" : "", name, note);
 }
 
-static void print_branches(FILE *file, struct branch *root, size_t width)
+static void print_branches(const struct layout *table, struct branch *root)
 {
 	struct list stack = {};
 
@@ -132,11 +130,10 @@ static void print_branches(FILE *file, struct branch *root, size_t width)
 		struct branch *branch = stack.items[--stack.length];
 
 		if (branch->shown)
-			print_branch(file, branch, width);
+			print_branch(table, branch);
 		for (size_t i = branch->children.length; i--;)
 			list_add(&stack, branch->children.items[i]);
 		free(branch->children.items);
-		tdestroy(branch->index, keep);
 	}
 	free(stack.items);
 }
@@ -144,20 +141,26 @@ static void print_branches(FILE *file, struct branch *root, size_t width)
 /* A branch outweighs each one below it, so the heaviest still form a tree. */
 void print_tree(FILE *file, const struct profile *profile, const struct outcome_style *style)
 {
-	struct branch root = {}, *branch;
-	struct list branches = {};
+	static const struct layout_column tree_columns[] = {
+		FIGURE("cpu"), FIGURE("files"), FIGURE("calls"), FIGURE("rbyte"), FIGURE("wbyte"),
+		INFERRED_MARK, { "PROCESS", 0, LAYOUT_NAME }, { "", 0, LAYOUT_NOTE }, {}
+	};
+	const struct layout table = { file, tree_columns, style->width };
 	uint64_t left_out = 0, rank = 0;
+	struct branch *branch;
+	struct tree tree = {};
 
-	grow(&branches, &root, profile);
-	list_sort(&branches, compare_weights);
-	list_for_each(branch, &branches) {
+	grow(&tree, profile);
+	list_sort(&tree.sorted, compare_weights);
+	list_for_each(branch, &tree.sorted) {
 		branch->shown = rank++ < style->top;
 		left_out += branch->shown ? 0 : branch->processes;
 	}
-	if (branches.length)
-		fputs("\n  cpu files calls rbyte wbyte  PROCESS\n", file);
-	print_branches(file, &root, style->width);
+	if (tree.sorted.length)
+		start_table(&table);
+	print_branches(&table, &tree.root);
 	if (left_out)
-		fprintf(file, "%*sand %s more\n", NUMBERS_WIDTH, "", count_words(left_out).text);
-	list_free(&branches);
+		layout_row(&table, "", "", "", "", "", "", intern_printf("and %s more", count_words(left_out).text));
+	free(tree.sorted.items);
+	map_free(&tree.branches);
 }
