@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/findings/findings.h"
+#include "analysis/findings/gaps.h"
 #include "cli/config.h"
 #include "fake/snapshot.h"
 #include "fake/trace.h"
@@ -445,6 +446,80 @@ TEST(wakeups_are_no_storm_and_nor_is_what_was_not_measured)
 	EXPECT_EQ(8000, WORST->count);
 	EXPECT_JOB("", 1, HAS(USR_NS) = 100 * MS, HAS(XCAL) = 9000, HAS(WAKEUPS) = 9000);
 	EXPECT_JOB("", 1, HAS(USR_NS) = 100 * MS, HAS(XCAL) = 9000, .measured = ~BIT(IXSTAT_XCAL));
+}
+
+/* One CPU is shared by the job's "app" and by a second process, which runs as long. */
+static const char *judge_job_beside(const char *comm)
+{
+	struct row job = cgroup_row(1, 0, "/a.scope", 0);
+	struct row processes[] = { process_row(1, 7, "app", 0), process_row(2, 8, comm, 0) };
+
+	ledger_free(&ledger);
+	next_snapshot(&ledger);
+	job.counts = (struct counts){};
+	for (int i = 0; i < 2; i++) {
+		processes[i].counts = (struct counts){
+			.measured = UINT64_MAX, HAS(USR_NS) = 100 * MS, HAS(LAT_NS) = 100 * MS,
+			HAS(CSW) = 1000, HAS(ICSW) = 1000,
+		};
+		counts_add(&job.counts, &processes[i].counts);
+	}
+	put_row(&ledger, job);
+	for (int i = 0; i < 2; i++)
+		put_row(&ledger, processes[i]);
+	findings_free(&findings);
+	findings_of_jobs(&findings, &ledger, &(struct selection){}, NS_PER_SECOND, &node, thresholds());
+	return codes();
+}
+
+TEST(counters_do_not_blame_a_job_for_the_reader_of_its_trace)
+{
+	ASSERT_STREQ("oversubscribed", judge_job_beside("other"));
+	EXPECT_EQ(200 * MS, WORST->lost_ns);
+	ASSERT_STREQ("", judge_job_beside(READER_COMM));
+}
+
+TEST(one_synchronous_file_does_not_speak_for_its_folded_directory)
+{
+	for (int folded = 0; folded < 2; folded++) {
+		profile = fake_trace_start(folded ? 1 : PROFILE_MAX_USES);
+		thread = first_thread();
+		begin_process(MS);
+		opened("/first", 0, 0);
+		write_records("/d/journal", O_DSYNC, folded ? 1 : 100, 8192);
+		write_records("/d/data", 0, 100, 8192);
+		EXPECT_RUN(folded ? "" : "sync-heavy");
+		EXPECT_EQ(folded, !!profile->folded_calls);
+	}
+}
+
+TEST(a_search_path_that_found_no_room_leaves_its_rule_undecided)
+{
+	for (int tight = 0; tight < 2; tight++) {
+		const char *value = intern_printf("PATH=/%020000d", 0);
+		struct gaps gaps = {};
+
+		fake_trace_start_within(PROFILE_MAX_USES, tight ? 64 << 10 : 0);
+		first_thread()->counts = (struct counts){ .measured = UINT64_MAX, HAS(MISSES) = 1000 };
+		CALL(VARIABLE, .name = text_name(value, strlen(value)));
+		gaps_of_run(&gaps, fake_trace_finish(), true, thresholds());
+		EXPECT_EQ(tight ? BIT(RULE_PATH_TRAWL) : 0, gaps.undecided);
+		gaps_free(&gaps);
+	}
+}
+
+TEST(a_repeated_reason_is_not_one_more_gap)
+{
+	struct gaps gaps = {};
+
+	for (int i = 0; i < 24; i++)
+		gaps_add(&gaps, intern_printf("%d", i % 12));
+	EXPECT_EQ(12, gaps.reasons.length);
+	for (int i = 0; i < 24; i++)
+		gaps_add(&gaps, intern_printf("%d", i));
+	ASSERT_EQ(13, gaps.reasons.length);
+	EXPECT_STREQ("there are more such gaps", gaps.reasons.items[12]);
+	gaps_free(&gaps);
 }
 
 TEST(an_idle_pool_is_not_contention)

@@ -333,6 +333,34 @@ TEST(a_lone_departure_keeps_the_totals_and_names_no_wrong_file)
 	EXPECT_LT(full.calls / 2, led.inferred);
 }
 
+/* The first rank has a gap that nothing explains, and the third then makes 1,000 calls. */
+static uint64_t calls_delivered_after_gap(uint64_t limit_bytes)
+{
+	struct seen seen = { .sink = { on_thread, on_call, on_thread } };
+	struct inference *inference;
+	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, true);
+	uint64_t delivered;
+
+	inference_limit(inference, limit_bytes);
+	job.stream.size = 0;
+	begin_job();
+	RECORD(GAP, NULL, 1, job.now += 10, 5, 2, 1, 0, 0, 7, 0);
+	for (int i = 0; i < 1000; i++)
+		RECORD(CALLS, NULL, 3, job.now += 10, IXSTAT_OP_SYNC | ~IXSTAT_CALL_OP, 0, 0, 0, 0, 3);
+	RECORD(MARK, NULL, job.now += 10, 0, 0, 0, 0, 0);
+	trace_decode(decoder, job.stream.data, job.stream.size);
+	delivered = seen.calls;
+	trace_decoder_finish(decoder);
+	inference_finish(inference, &seen.status);
+	return delivered;
+}
+
+TEST(events_wait_for_a_gap_only_within_the_memory_limit)
+{
+	EXPECT_EQ(0, calls_delivered_after_gap(0));
+	EXPECT_EQ(1001, calls_delivered_after_gap(16384));
+}
+
 TEST(an_irregular_job_is_traced_in_full)
 {
 	plan_job(irregular);

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The limits that ixstat run finds, in made-up cgroup trees, and how it shares out its part. */
 #include <ftw.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
-#include "source/memory.h"
+#include "cmd/run/supervisor.h"
 #include "harness.h"
 #include "ixstat_trace.h"
 #include "lib/intern.h"
 #include "lib/util.h"
+#include "source/memory.h"
 
 FIXTURE(tree) {
 	char *top;
@@ -77,6 +81,52 @@ TEST_F(tree, no_cgroups_are_no_limit)
 	EXPECT_EQ(UINT64_MAX, memory_cgroup_limit(self->top));
 }
 
+/* The sanitizers could not run under a real limit. */
+int __wrap_getrlimit(int resource, struct rlimit *limit)
+{
+	limit->rlim_cur = resource == RLIMIT_AS ? BIT(20) : RLIM_INFINITY;
+	return 0;
+}
+
+TEST(ranks_do_not_share_their_resource_limits)
+{
+	EXPECT_EQ(BIT(20), memory_limit(4));
+	EXPECT_GT(BIT(20), memory_limit(UINT32_MAX));
+}
+
+static _Noreturn void kill_command_and_then_reader(void)
+{
+	struct child child = {};
+	struct relay relay;
+	int socket;
+
+	relay_open(&relay, false);
+	child.pid = fork();
+	if (!child.pid)
+		raise(SIGKILL);
+	socket = supervisor_start(&child, &(struct tracer){ .fd = -1 }, &relay, false);
+	while (!supervisor_saw_exit(socket, &child))
+		usleep(1000);
+	raise(SIGKILL);
+	abort();
+}
+
+TEST(a_killed_reader_is_reported_though_the_command_was_killed_too)
+{
+	int messages = memfd_create("stderr", 0), status;
+	pid_t pid = fork();
+	char text[256] = "";
+
+	if (!pid) {
+		dup2(messages, STDERR_FILENO);
+		kill_command_and_then_reader();
+	}
+	ASSERT_EQ(pid, waitpid(pid, &status, 0));
+	EXPECT_EQ(SIGKILL, WTERMSIG(status));
+	ASSERT_LT(0, pread(messages, text, sizeof(text) - 1, 0));
+	EXPECT_NE(NULL, strstr(text, "there is no report"));
+}
+
 TEST(a_plan_fits_in_an_eighth)
 {
 	for (int round = 0; round < 1000; round++) {
@@ -85,7 +135,7 @@ TEST(a_plan_fits_in_an_eighth)
 		struct memory_plan plan = memory_plan(limit, asked, round % 3);
 
 		ASSERT_GE(limit / 8, 10ULL * plan.buffer_bytes + 4ULL * plan.frame_bytes +
-				     2 * plan.history_bytes + plan.row_bytes);
+				     3 * plan.history_bytes + plan.row_bytes);
 		ASSERT_LE(limit / 64, plan.row_bytes);
 		ASSERT_GE(asked, plan.buffer_bytes);
 		ASSERT_EQ(1, __builtin_popcount(plan.buffer_bytes));

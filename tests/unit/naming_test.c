@@ -5,6 +5,7 @@
 
 #include "fake/trace.h"
 #include "harness.h"
+#include "lib/index.h"
 #include "lib/intern.h"
 #include "profile/words.h"
 
@@ -388,4 +389,34 @@ TEST(nonsense_loses_no_call)
 		}
 		ASSERT_EQ(calls, figures_calls(&fake_trace_finish()->figures));
 	}
+}
+
+static struct index_key number_key(const void *item)
+{
+	return (struct index_key){ NULL, { *(const uint64_t *)item } };
+}
+
+/* Each key has two items, which replace one another. */
+TEST(the_index_agrees_with_an_array)
+{
+	enum { KEYS = 300 };
+	struct index index = { .key_of = number_key };
+	uint64_t items[2 * KEYS], *expected[KEYS] = {};
+
+	for (int i = 0; i < 2 * KEYS; i++)
+		items[i] = i % KEYS;
+	for (int round = 0; round < 5000; round++) {
+		uint64_t *item = &items[any_number() % ARRAY_SIZE(items)];
+
+		if (round % 3) {
+			index_remove(&index, item);
+			expected[*item] = expected[*item] == item ? NULL : expected[*item];
+		} else {
+			index_put(&index, item);
+			expected[*item] = item;
+		}
+		for (int key = 0; key < KEYS; key++)
+			ASSERT_EQ(expected[key], index_find(&index, number_key(&items[key])));
+	}
+	free(index.slots);
 }

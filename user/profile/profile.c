@@ -169,8 +169,11 @@ static void on_text(struct builder *builder, const struct trace_call *call)
 	const struct texts **texts = call->op == IXSTAT_OP_ARGUMENTS ? &process->arguments :
 								       &process->variables;
 
-	if (call->name && process->pid)
+	if (!call->name || !call->name->length)
+		return;
+	if (process->pid)
 		*texts = processes_texts(&builder->processes, *texts, call->name->text, call->name->length);
+	builder->profile.lost_variables |= call->op == IXSTAT_OP_VARIABLE && !*texts;
 }
 
 static void on_entry_change(struct builder *builder, const struct trace_call *call)

@@ -127,6 +127,7 @@ struct profile {
 	uint64_t began_ns, ended_ns;
 	uint64_t folded_calls;		/* whose file is FILE_FOLDED */
 	uint64_t overflowed_calls;	/* whose file or process is "(other)" */
+	bool lost_variables;		/* there was no room for the variables of some process */
 	uint64_t reader_ns;		/* that ixstat spent on a CPU to read the trace; the caller's to set */
 };
 

@@ -114,11 +114,11 @@ static uint64_t resource_limit(int resource)
 	return getrlimit(resource, &limit) ? UINT64_MAX : limit.rlim_cur;
 }
 
-uint64_t memory_limit(void)
+uint64_t memory_limit(uint32_t sharers)
 {
 	uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 
-	return min_u64(min_u64(memory_cgroup_limit("/proc/self"), machine),
+	return min_u64(min_u64(memory_cgroup_limit("/proc/self"), machine) / sharers,
 		       min_u64(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
 }
 
@@ -132,9 +132,9 @@ struct memory_plan memory_plan(uint64_t limit, uint32_t buffer_bytes, bool leads
 	plan.frame_bytes = plan.buffer_bytes / 8;
 	bytes -= min_u64(bytes, (uint64_t)BUFFER_COST * plan.buffer_bytes);
 	bytes = max_u64(bytes, LEAST_ROW_BYTES);
-	/* The loops that are found on call histories take as much again. */
-	plan.history_bytes = leads ? bytes / 4 : 0;
-	plan.row_bytes = bytes - 2 * plan.history_bytes;
+	/* The loops that are found in call histories take as much again, and so do events that wait. */
+	plan.history_bytes = leads ? bytes / 6 : 0;
+	plan.row_bytes = bytes - 3 * plan.history_bytes;
 	return plan;
 }
 

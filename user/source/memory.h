@@ -16,8 +16,11 @@ struct memory_plan {
 /* The tightest limit of the cgroups that hold the process with this /proc directory, or UINT64_MAX. */
 uint64_t memory_cgroup_limit(const char *proc);
 
-/* The least of that, the machine's memory, and this process's resource limits. */
-uint64_t memory_limit(void);
+/*
+ * What one of @sharers processes may take. They divide the cgroups' limit and the machine's
+ * memory among them, but each has its own resource limits.
+ */
+uint64_t memory_limit(uint32_t sharers);
 
 /* Shares out an eighth of @limit. The buffer is smaller than was asked for if it must be. */
 struct memory_plan memory_plan(uint64_t limit, uint32_t buffer_bytes, bool leads);

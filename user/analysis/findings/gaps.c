@@ -56,13 +56,13 @@ static void add_reason(struct gaps *gaps, const char *reason)
 {
 	const char *known;
 
-	if (gaps->reasons.length >= MAX_REASONS)
-		reason = "there are more such gaps";
-	reason = intern(reason);
 	list_for_each(known, &gaps->reasons)
-		if (known == reason)
+		if (!strcmp(known, reason))
 			return;
-	list_add(&gaps->reasons, (void *)reason);
+	if (gaps->reasons.length == MAX_REASONS)
+		reason = "there are more such gaps";
+	if (gaps->reasons.length <= MAX_REASONS)
+		list_add(&gaps->reasons, (void *)intern(reason));
 }
 
 static void add(struct gaps *gaps, uint64_t undecided, const char *reason)
@@ -159,6 +159,8 @@ static void add_lost_detail(struct gaps *gaps, const struct profile *profile,
 		 "counted under " OTHER ", for want of room");
 	add_some(gaps, reach & PROCESS_RULES, last && !last->pid ? last->threads : 0, "thread", "threads",
 		 "counted under " OTHER ", with no process of their own");
+	if (profile->lost_variables && reach & RULE(PATH_TRAWL))
+		add(gaps, RULE(PATH_TRAWL), "there was no room to keep the search paths of some processes");
 }
 
 void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
@@ -171,8 +173,10 @@ void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
 	if (!status->complete)
 		gaps_add(gaps, "the trace was cut short, so it has no totals");
 	add_lost_detail(gaps, profile, thresholds);
+	/* The trace does not say which of these was the cause. */
 	gaps->in_totals |= add_some(gaps, ALL_RULES, status->missed, "thread", "threads",
-				    "not counted, for want of room; see the module's max_tasks");
+				    "not counted: the module reached max_tasks, used up its reserve, "
+				    "or had too many traces of them");
 	gaps->in_totals |= add_some(gaps, FILE_RULES, status->total.of[IXSTAT_UNMEASURED], "request",
 				    "requests", "to io_uring not seen; that takes Linux 6.1");
 	gaps->in_totals |= add_some(gaps, ALL_RULES, profile_hidden(profile), "process", "processes",

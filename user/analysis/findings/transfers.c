@@ -128,7 +128,9 @@ bool measure_sync_heavy(const struct context *context, const struct candidate *c
 {
 	uint64_t writes = calls_of(candidate, KIND(WRITE));
 
-	waste->count = candidate->use && candidate->use->synchronous ? writes : 0;
+	/* In a row for many files or processes, only some of the writes may be synchronous. */
+	if (candidate->use && candidate->use->synchronous && !use_is_many(candidate->use))
+		waste->count = writes;
 	waste->count = MAX(waste->count, calls_of(candidate, KIND(SYNC)));
 	waste->bytes = bytes_of(candidate, CALL_WRITE);
 	if (waste->bytes / SMALL_SYNC_BYTES >= waste->count)

@@ -13,7 +13,7 @@
 /* The memory is shared, because a fork would copy the page tables of any other. */
 void plan_init(struct plan *plan, bool chroots)
 {
-	size_t size = memory_limit() / SHARE_OF_MEMORY;
+	size_t size = memory_limit(1) / SHARE_OF_MEMORY;
 	void *memory;
 
 	while ((memory = mmap(NULL, size, PROT_READ | PROT_WRITE,

@@ -44,7 +44,7 @@ struct run {
 	struct run_facts facts;	/* all that the report needs beside the profile */
 	struct outcome outcome;
 	bool busy;	/* the last read was large, so the next must not wait */
-	bool over, damaged;
+	bool over, damaged, supervised;
 };
 
 /* Not truncated yet: a run that cannot start leaves the last report alone. */
@@ -109,7 +109,7 @@ static struct trace_sink *first_sink(struct run *run)
 static struct memory_plan plan_memory(const struct run_settings *settings)
 {
 	uint32_t ranks = launch_most_neighbours(&settings->launch), asked = settings->buffer_mib << 20;
-	struct memory_plan plan = memory_plan(memory_limit() / ranks, asked ?: tracer_share(ranks),
+	struct memory_plan plan = memory_plan(memory_limit(ranks), asked ?: tracer_share(ranks),
 					      settings->leads);
 
 	if (plan.buffer_bytes < asked)
@@ -191,11 +191,12 @@ static void follow_command(struct run *run)
 {
 	child_start(&run->child, &run->tracer, &run->relay);
 	run->supervisor = supervisor_start(&run->child, &run->tracer, &run->relay, run->settings.fail_on);
+	run->supervised = run->supervisor >= 0;
 	memory_offer_self();
-	while (run->supervisor < 0 ? !child_has_exited(&run->child) :
-				     !supervisor_saw_exit(run->supervisor, &run->child))
+	while (run->supervised ? !supervisor_saw_exit(run->supervisor, &run->child) :
+				 !child_has_exited(&run->child))
 		wait_and_read(run);
-	if (run->supervisor >= 0)
+	if (run->supervised)
 		close(run->supervisor);
 	run->supervisor = -1;
 	run->facts.status = run->child.status;
@@ -329,7 +330,8 @@ int run_main(int argc, char **argv)
 
 	written = run_writer_finish(run.describer.writer, &run.facts);
 	written &= write_report(&run);
+	/* The supervisor ends as the command did, and takes a reader that dies for one that was killed. */
 	if (run.facts.status)
-		exit_as(run.facts.status);
+		exit_as(run.supervised ? EXIT_SUCCESS : run.facts.status);
 	return written ? verdict(&run) : EXIT_FAILURE;
 }

@@ -26,11 +26,10 @@ static bool send_message(int socket, int message, int flags)
 	return send(socket, &message, sizeof(message), MSG_NOSIGNAL | flags) > 0;
 }
 
-/* After its report it ends as the command did. Before that, a user may have ended it. */
-static bool was_killed(int status, int command_status)
+/* SIGINT and SIGTERM mean that a user has cut the report short. */
+static bool was_killed(int status)
 {
-	return WIFSIGNALED(status) && WTERMSIG(status) != WTERMSIG(command_status) &&
-	       WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGTERM;
+	return WIFSIGNALED(status) && WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGTERM;
 }
 
 /* The reader reads only when it is told to, so that stopping ixstat stops all of it. */
@@ -51,7 +50,7 @@ static _Noreturn void supervise(struct child *child, struct relay *relay, int so
 		wait_for_signals(relay, reader, -1);
 	relay_close(relay);
 
-	if (!sent || was_killed(status, child->status)) {
+	if (!sent || was_killed(status)) {
 		warnx("there is no report: the reader of the trace ended early (%s)%s", status_words(status).text,
 		      WTERMSIG(status) == SIGKILL ? ", as it does first when memory runs out" : "");
 		status = W_EXITCODE(gate ? EXIT_FAILURE : EXIT_SUCCESS, 0);

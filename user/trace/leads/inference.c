@@ -10,6 +10,7 @@
 
 #define MAX_WAIT_NS	(10 * NS_PER_SECOND)
 #define MAX_WAITING	(1 << 18)
+#define EVENT_BYTES	160	/* fixed, so that a recording is inferred as its run was */
 #define ALL_HISTORIES_BYTES	(128 << 20)
 
 enum { OF_LEAD, OWN, NR_HISTORIES };
@@ -38,7 +39,7 @@ struct inference {
 	struct synthesizer synthesizer;
 	struct thread_table threads;
 	struct event *first, *last;
-	size_t waiting;
+	size_t waiting, max_waiting;
 	uint64_t now_ns;
 };
 
@@ -57,7 +58,7 @@ static bool is_due(const struct inference *inference, const struct event *event)
 	for (int i = 0; i < NR_HISTORIES; i++)
 		if (history_of(event, i)->end - event->gap.ended[i] > HISTORY_CALLS / 2)
 			return true;
-	return inference->waiting > MAX_WAITING || inference->now_ns == UINT64_MAX ||
+	return inference->waiting > inference->max_waiting || inference->now_ns == UINT64_MAX ||
 	       inference->now_ns - event->gap.gap.ended_ns > MAX_WAIT_NS;
 }
 
@@ -230,6 +231,7 @@ struct trace_decoder *inference_start(struct inference **started, struct trace_s
 		return decoder;
 	inference->sink = (struct trace_sink){ on_begin, on_call, on_end };
 	inference->synthesizer = (struct synthesizer){ .threads = &inference->threads, .sink = sink };
+	inference->max_waiting = MAX_WAITING;
 	inference->threads.history_room = ALL_HISTORIES_BYTES;
 	trace_decoder_send_gaps(decoder, on_gap);
 	return decoder;
@@ -237,8 +239,10 @@ struct trace_decoder *inference_start(struct inference **started, struct trace_s
 
 void inference_limit(struct inference *inference, uint64_t history_bytes)
 {
-	if (inference && history_bytes)
-		inference->threads.history_room = min_u64(inference->threads.history_room, history_bytes);
+	if (!inference || !history_bytes)
+		return;
+	inference->threads.history_room = min_u64(history_bytes, ALL_HISTORIES_BYTES);
+	inference->max_waiting = min_u64(history_bytes / EVENT_BYTES, MAX_WAITING);
 }
 
 struct thread_table *inference_threads(struct inference *inference)

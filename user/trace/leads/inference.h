@@ -14,7 +14,7 @@ struct inference;
 /* Returns a decoder for @sink. Sets *@inference, to NULL unless the trace may have @gaps. */
 struct trace_decoder *inference_start(struct inference **inference, struct trace_sink *sink, bool gaps);
 
-/* Lowers the bytes that the threads' histories may take, unless @history_bytes is 0. Takes NULL. */
+/* Call histories may take so many bytes, and so may events that wait. 0 changes nothing. Takes NULL. */
 void inference_limit(struct inference *inference, uint64_t history_bytes);
 
 struct thread_table *inference_threads(struct inference *inference);
