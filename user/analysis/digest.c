@@ -160,7 +160,7 @@ static void add_split(struct split *split, const struct counts *counts, uint64_t
 	split->computing_ns += cpu_ns_of(counts) - running_ns;
 }
 
-/* The sum of those with one code and job. Its words are those of the worst. */
+/* The sum of those with one code and job. Its texts are those of the worst. */
 struct merged {
 	struct finding finding;
 	uint64_t worst_ns;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What some recordings come to, as one job. Each is folded in and let go. Texts are hostile. */
+/* The sum of some recordings, as one job. Each is added and then closed. Texts are hostile. */
 #ifndef IXSTAT_REPORT_DIGEST_H
 #define IXSTAT_REPORT_DIGEST_H
 
@@ -105,7 +105,7 @@ void digest_free(struct digest *digest);
 /* The one with that code and job, or NULL. */
 const struct finding *digest_finding_like(const struct digest *digest, const struct finding *like);
 
-/* The rest is for those who fold recordings in. */
+/* The rest is for the code that adds recordings. */
 void digest_begin(struct digest *digest, const char *title, const struct moment *moment,
 		  const char *kernel);
 void digest_note(struct digest *digest, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -100,7 +100,8 @@ static void plot_job(const struct node_input *input, const char *name, uint64_t 
 		job->activity->job = job->name;
 		list_add(&digest->activities, job->activity);
 	}
-	job->activity->calls += plot_rise(input, &job->activity->timeline, &job->activity->plotted, calls);
+	job->activity->calls += plot_rise(input, &job->activity->timeline, &job->activity->plotted,
+					  calls);
 }
 
 static void plot(struct node_input *input)
@@ -121,7 +122,7 @@ static void plot(struct node_input *input)
 	input->plotted_ns = input->time_ns;
 }
 
-/* As the findings reckon it. An open has its close. */
+/* Estimates it as the findings do. Each open also has a close. */
 static uint64_t estimate_call_ns(const struct counts *counts)
 {
 	uint64_t calls = counts_sum(counts, FILE_CALLS) + counts->of[IXSTAT_OPENS];
@@ -170,7 +171,8 @@ static void add_mounts(struct digest *digest, const struct ledger *ledger)
 	const struct row *row;
 
 	list_for_each(row, mounts)
-		row_add_counts(digest_mount(digest, row->label.mount, row->label.fstype, row->label.shared),
+		row_add_counts(digest_mount(digest, row->label.mount, row->label.fstype,
+					    row->label.shared),
 			       &row->counts, 0);
 	report_free(&grouping.report);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Folds a node's recording into a digest. */
+/* Adds a node's recording to a digest. */
 #ifndef IXSTAT_REPORT_NODES_H
 #define IXSTAT_REPORT_NODES_H
 

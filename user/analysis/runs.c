@@ -28,7 +28,8 @@ static void plot(struct trace_sink *sink, enum series series, uint64_t from_ns, 
 	const struct traced *traced = container_of(sink, struct traced, plotter.sink);
 	const struct run_facts *facts = &traced->run.facts;
 
-	timeline_add(&traced->timelines[series], wall_time(facts, from_ns), wall_time(facts, to_ns), amount);
+	timeline_add(&traced->timelines[series], wall_time(facts, from_ns), wall_time(facts, to_ns),
+		     amount);
 }
 
 static void plot_call(struct trace_sink *sink, const struct trace_call *call)
@@ -198,7 +199,8 @@ static void add_processes(struct digest *digest, const struct traced *traced, si
 	list_for_each(process, &traced->profile->processes) {
 		size_t parent = process->parent ? first + process->parent->id : root;
 
-		add_process(digest, &traced->run.facts, process, parent <= digest->max_branches ? parent : root);
+		add_process(digest, &traced->run.facts, process,
+			    parent <= digest->max_branches ? parent : root);
 	}
 }
 
@@ -239,7 +241,8 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	findings_of_run(&findings, profile, &facts->site.node, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
 	job = table_row(&digest->jobs, traced->run.file.path,
-			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host, ending_of(facts)));
+			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host,
+								 ending_of(facts)));
 	row_add_counts(job, &total, call_ns);
 	job->of[MEASURE_INFERRED] += profile->status.inferred;
 	if (digest->files.limit)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Plays a traced run's recording, and folds it into a digest. */
+/* Plays a traced run's recording, and adds it to a digest. */
 #ifndef IXSTAT_REPORT_RUNS_H
 #define IXSTAT_REPORT_RUNS_H
 

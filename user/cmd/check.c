@@ -73,7 +73,7 @@ static const struct cli_option check_options[] = {
 	{}
 };
 
-/* The first is the value of -f, and the shell has made operands of the others. */
+/* The first run is the value of -f, and the others are operands. */
 static void take_runs(struct check *check, char **operands, size_t count)
 {
 	uint64_t seconds;
@@ -166,7 +166,8 @@ static void judge_node(struct check *check)
 	if (check->source.playback && was_interrupted())
 		gaps_add(&check->gaps, "the rest of the recording was not read");
 	if (!check->jobs && check->filter.jobs.length)
-		gaps_add(&check->gaps, "no job that --job names did anything; 'ixstat --by job' lists them");
+		gaps_add(&check->gaps,
+			 "no job that --job names did anything; 'ixstat --by job' lists them");
 }
 
 static void judge_runs(struct check *check)

@@ -36,7 +36,7 @@ static void grow(struct index *index)
 {
 	const struct index old = *index;
 
-	index->size = 2 * old.size ?: 16;
+	index->size = max_u64(2 * old.size, 16);
 	index->slots = must(calloc(index->size, sizeof(void *)));
 	for (size_t i = 0; i < old.size; i++)
 		if (old.slots[i])

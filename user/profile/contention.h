@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which of a process's time on futexes was spent on locks. Only its threads' own counts tell. */
+/* Which of a process's time on futexes was spent on locks. It needs the counts of each thread. */
 #ifndef IXSTAT_CONTENTION_H
 #define IXSTAT_CONTENTION_H
 

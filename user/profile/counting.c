@@ -13,7 +13,7 @@ static uint64_t ns_of(const struct trace_call *call, uint64_t count)
 	return (uint64_t)((__uint128_t)call->took_ns * count / call->count);
 }
 
-/* How many after the first lie in the extent, which holds the first already. */
+/* Returns how many calls after the first lie between low and high. The first one already does. */
 static uint64_t steps_inside(const struct transfers *moved, const struct trace_call *call)
 {
 	if (call->step > 0)

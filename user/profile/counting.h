@@ -32,7 +32,7 @@ static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind 
 		figures_time_folded(figures, call);
 }
 
-/* It neither starts near the end of the last one, nor covers the same place again. */
+/* A call is random unless it starts near the end of the last one, or repeats the same range. */
 static inline bool is_random(uint64_t last_end, uint64_t offset, uint64_t size)
 {
 	return offset - last_end + NEAR_BYTES > 2 * NEAR_BYTES && offset + size != last_end;
@@ -52,7 +52,7 @@ static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, u
 	bins_add(&moved->sizes, bin_of_size(size), count);
 }
 
-/* A call may go on from its process's last, or from its own thread's. */
+/* A call is sequential if it continues from the last one of its process, or of its thread. */
 static ALWAYS_INLINE void count_position(struct transfers *moved, uint64_t offset, uint64_t size,
 					 uint64_t ns, uint64_t *thread_end)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What some calls on files came to. */
+/* The counts, bytes and times of some file calls. */
 #ifndef IXSTAT_FIGURES_H
 #define IXSTAT_FIGURES_H
 

@@ -157,7 +157,7 @@ static struct use *add_use(struct files *files, struct file *file, struct proces
 	return use;
 }
 
-/* No call goes uncounted: each file has room for one use, and each process for one of the other. */
+/* No call goes uncounted: each file has room for one use, and each process for one of (other). */
 struct use *files_use(struct files *files, struct file *file, struct process *process,
 		      struct process *many)
 {
@@ -171,7 +171,7 @@ struct use *files_use(struct files *files, struct file *file, struct process *pr
 	use = find_use(files, file, many);
 	if (use || files->room.bytes < files->room.max_bytes - files->room.max_bytes / 8)
 		return use ?: add_use(files, file, many);
-	/* The newest use is in no index, so it can change hands. */
+	/* There is no room even for that. The newest use is in no index, so it can become that of @many. */
 	file->uses->process = many;
 	return file->uses;
 }

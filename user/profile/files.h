@@ -9,8 +9,8 @@
 #include "profile/room.h"
 
 /*
- * A file's struct is used again after a merge, and nothing tells the names that
- * remember it. So they remember a handle: its slot, under a number that is never repeated.
+ * A file's struct is reused after a merge, so a cached pointer could go stale. Caches keep a
+ * handle instead: the file's slot in the low bits, and a number that never repeats above them.
  */
 #define HANDLE_SLOT	(2ULL * PROFILE_USES_LIMIT - 1)
 #define HANDLE_STEP	(HANDLE_SLOT + 1)
@@ -20,7 +20,7 @@ struct files {
 	struct list slots, spare;
 	uint64_t last_handle;
 	struct room room;
-	bool folding;	/* it never stops, or a file's calls could be in two rows */
+	bool folding;	/* once set it stays set, or a file could be in two rows */
 	struct file *other, *nameless;
 	MAP(uint64_t, struct volume) volumes;	/* by dev */
 	struct index folded, uses;
@@ -33,10 +33,10 @@ struct volume *files_volume_of(struct files *files, const struct trace_name *nam
 /* Returns NULL if there is no room. */
 struct file *files_add(struct files *files, const struct trace_name *name);
 
-/* The row for a name that has none: that of the nearest directory with room, or else the other. */
+/* For a name with no row of its own: returns that of the nearest directory with room, or (other). */
 struct file *files_fold(struct files *files, const struct trace_name *name);
 
-/* Makes those who remember the file look for it again. */
+/* Invalidates every cached handle of the file. */
 void files_renew_handle(struct files *files, struct file *file);
 
 /* @from must be in no index. */
@@ -46,7 +46,7 @@ void files_merge(struct files *files, struct file *into, struct file *from);
 struct use *files_use(struct files *files, struct file *file, struct process *process,
 		      struct process *many);
 
-/* Once they all have their paths. */
+/* Call it once every file has its path. */
 void files_finish(struct files *files);
 void files_free(struct files *files);
 

@@ -12,7 +12,7 @@
 /* A node may run more ranks than it has CPUs. */
 #define USUAL_NEIGHBOURS	128
 
-/* The weightiest last. The trace has each rank's variable: see IXSTAT_VARIABLE_ENDINGS. */
+/* A later one overrides an earlier one. The trace has each rank's variable: see IXSTAT_VARIABLE_ENDINGS. */
 static const struct {
 	const char *rank, *nr_ranks;
 } launchers[] = {
@@ -57,7 +57,7 @@ bool launch_pattern_has_rank(const char *pattern)
 	return false;
 }
 
-/* A slash in it would lead elsewhere. */
+/* A slash in the host's name would put the file in another directory. */
 static void put_host(FILE *file)
 {
 	for (const char *at = moment_now().host; *at; at++)
@@ -92,7 +92,7 @@ const char *launch_expand(const struct launch *launch, const char *pattern)
 	return interned;
 }
 
-/* A batch script has rank 0 and no step, and is alone. Only PMIx keeps a job's size to itself. */
+/* A batch script has rank 0 and no step, and is alone. Only PMIx does not give the job's size. */
 uint32_t launch_most_neighbours(const struct launch *launch)
 {
 	uint64_t most = max_u64(sysconf(_SC_NPROCESSORS_CONF), USUAL_NEIGHBOURS);

@@ -9,7 +9,7 @@
 struct process;
 
 struct launch {
-	/* 0 if it has no rank. An MPI launcher outweighs the scheduler that it runs under. */
+	/* 0 if it has no rank. An MPI launcher has more weight than the scheduler above it. */
 	uint32_t weight;
 	uint32_t rank;
 	uint32_t nr_ranks;	/* in the whole job; 0 if unknown */

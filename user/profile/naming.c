@@ -75,7 +75,7 @@ static void leave_place(struct naming *naming, struct file *file)
 
 /*
  * The deleted files of one path become one, or a lock file would fill the profile.
- * That one answers to the inode of the latest, which may still be open.
+ * It is found by the inode of the latest, which may still be open.
  */
 static struct file *mark_deleted(struct naming *naming, struct file *file)
 {
@@ -147,7 +147,7 @@ static struct file *absent_file(struct naming *naming, enum file_state state,
 	return file;
 }
 
-/* It may have been renamed first, unless it is being opened: that is a temporary's birth. */
+/* It may have been renamed first, unless it is being opened: that creates a temporary file. */
 static struct file *find_deleted(struct naming *naming, const struct trace_name *name, bool opening)
 {
 	struct file *file = find_absent(naming, FILE_DELETED, name->text);
@@ -177,7 +177,7 @@ static struct file *find_deleted(struct naming *naming, const struct trace_name 
 
 /*
  * A known inode under a new path has been renamed if it was open all along. If it is
- * being opened, it may as well be a hard link, or a stranger with the same number.
+ * being opened, it may as well be a hard link, or another file with the same number.
  */
 static struct file *find_present(struct naming *naming, const struct trace_name *name, bool opening)
 {
@@ -216,7 +216,8 @@ static struct file *find(struct naming *naming, struct trace_name *name, bool op
 	if (name->kind == IXSTAT_NAME_PATH) {
 		struct place *place = places_typed(&naming->places, name->text);
 
-		return remember(naming, name, place ? file_at(naming, place_followed(place), name) : NULL);
+		return remember(naming, name,
+				place ? file_at(naming, place_followed(place), name) : NULL);
 	}
 	file = name->kind == IXSTAT_NAME_DELETED ? find_deleted(naming, name, opening) :
 						   find_present(naming, name, opening);
@@ -256,7 +257,7 @@ static bool is_path(const struct trace_name *name)
 	return !is_nameless(name) && name->kind == IXSTAT_NAME_PATH;
 }
 
-/* A path that has been seen to be real is left alone: it is a stranger's in another container. */
+/* A path that has been seen to be real is left alone: the alias must be in another container. */
 static void note_alias(struct naming *naming, struct place *typed, struct place *real)
 {
 	if (!typed || !real || typed == real || typed->real || typed->same_as == real)

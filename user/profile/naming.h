@@ -7,8 +7,8 @@
 #include "profile/places.h"
 
 /*
- * An open file's name remembers its file's handle. A path's remembers the slot
- * under the places' epoch.
+ * The name of an open file caches that file's handle. The name of a path caches the file's
+ * slot with the places' epoch, so a rename invalidates it.
  */
 struct naming {
 	struct files files;
@@ -36,12 +36,12 @@ static inline struct file *naming_recall(const struct naming *naming, const stru
 	return memo == naming_memo(naming, name, file) ? file : NULL;
 }
 
-/* None of these returns NULL, and each name may be. */
+/* These never return NULL. Any of their names may be NULL. */
 struct file *naming_find(struct naming *naming, struct trace_name *name);
 struct file *naming_missed(struct naming *naming, struct trace_name *path);
 struct file *naming_opened(struct naming *naming, struct trace_name *path, struct trace_name *name,
 			   bool created);
-/* What is at the path itself, though it be a symbolic link. */
+/* Returns what is at the path itself, without following a symbolic link there. */
 struct file *naming_entry(struct naming *naming, struct trace_name *path);
 
 /* Each takes what naming_entry() returned, which may not outlive the call. */

@@ -6,7 +6,7 @@
 
 #define TEXT_PER_PROCESS	512
 #define SPARE_TEXT		(1 << 20)
-/* With its texts, its uses of the rows that stand for many, and what judging it takes. */
+/* The price of a process, with its texts, its uses of the (other) rows, and its findings. */
 #define PROCESS_BYTES		4096
 #define MAX_TEXTS_SIZE		(256 << 10)
 
@@ -155,7 +155,7 @@ uint64_t profile_hidden(const struct profile *profile)
 	return count;
 }
 
-/* Halves the way as it goes, so that a long line of descent is not walked again and again. */
+/* Shortens the chain of ancestors as it goes, so that a long one is not walked repeatedly. */
 static struct process *root_of(struct process *process)
 {
 	while (process->ancestor) {

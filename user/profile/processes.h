@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A profile's processes: which one each thread is of, what it runs, and who started it. */
+/* A profile's processes: their threads, their arguments and variables, and their parents. */
 #ifndef IXSTAT_PROFILE_PROCESSES_H
 #define IXSTAT_PROFILE_PROCESSES_H
 
@@ -21,10 +21,10 @@ void processes_init(struct process_table *processes, struct list *all, size_t li
 struct process *processes_begin(struct process_table *processes, const struct trace_thread *thread);
 void processes_end(struct process *process, const struct trace_thread *thread, bool names_process);
 
-/* The latest to have it, or NULL. */
+/* Returns the latest process with this pid, or NULL. */
 struct process *processes_find(const struct process_table *processes, uint32_t pid);
 
-/* @before, which may be NULL, and then more. Returns NULL if there is no room. */
+/* Returns @before, which may be NULL, with @more appended. Returns NULL if there is no room. */
 const struct texts *processes_texts(struct process_table *processes, const struct texts *before,
 				    const char *more, size_t size);
 

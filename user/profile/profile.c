@@ -11,7 +11,7 @@
 #include "profile/processes.h"
 
 #define USES_PER_PROCESS	8
-/* Processes get one part in so many of the bytes. */
+/* Processes get the profile's bytes divided by this. */
 #define PROCESS_SHARE		4
 #define RECENT_FILES		16
 
@@ -21,7 +21,7 @@ struct builder {
 	struct process_table processes;
 };
 
-/* A thread's way to its use of a file, with no search. */
+/* An entry of a thread's cache, which finds its use of a file with no search. */
 struct recent {
 	uint64_t handle;
 	const struct file *file;
@@ -56,7 +56,8 @@ static NOINLINE void recall_use(struct builder *builder, struct recent *recent, 
 				const struct trace_call *call)
 {
 	struct task *task = call->thread->memo;
-	struct use *use = files_use(&builder->naming.files, file, task->process, &builder->processes.many);
+	struct use *use = files_use(&builder->naming.files, file, task->process,
+				    &builder->processes.many);
 
 	use->first_ns = min_u64(use->first_ns, call->began_ns);
 	*recent = (struct recent){ file->handle, file, use, use->end };
@@ -86,7 +87,7 @@ static void depend_on(struct file *file, enum file_role role)
 		file->role = max_u64(file->role, role);
 }
 
-/* Wherever the first one is, it has jumped from nothing. */
+/* The first transfer is never random, whatever its offset. */
 static NOINLINE struct transfers *first_transfer(struct use *use, enum call_kind way, uint64_t offset)
 {
 	struct transfers *moved = figures_transfers(&use->figures, way);
@@ -141,7 +142,7 @@ static const char *base_name(const struct trace_name *name)
 	return name ? strrchr(name->text, '/') ?: name->text : "";
 }
 
-/* Under another name, the path is a script or a link, and only opening it will tell. */
+/* If the program has another name than the path, the path is a script or a symbolic link. */
 static void on_exec(struct builder *builder, const struct trace_call *call)
 {
 	bool same = !strcmp(base_name(call->name), base_name(call->other));

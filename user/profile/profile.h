@@ -37,7 +37,7 @@ struct process {
 
 	/* Since its last exec, or else its parent's. Both may be NULL. */
 	const struct texts *arguments;
-	const struct texts *variables;	/* NAME=value, for those that the trace tells of */
+	const struct texts *variables;	/* NAME=value, for those that the trace has */
 
 	uint64_t began_ns, ended_ns;
 	enum ixstat_ending ending;
@@ -154,7 +154,7 @@ void profile_describe_volume(struct profile *profile, const struct volume *volum
 void profile_finish(struct profile *profile, const struct trace_status *status);
 void profile_free(struct profile *profile);
 
-/* Over all processes, or all files. The caller frees them with figures_free(). */
+/* The sums over a file's processes, and over a process's files. The caller frees them with figures_free(). */
 struct figures file_figures(const struct file *file);
 struct figures process_figures(const struct process *process);
 
@@ -163,7 +163,7 @@ struct call_sum file_misses(const struct file *file);
 /* The files that have a role: programs first, and then by path. The caller frees its items. */
 struct list profile_dependencies(const struct profile *profile);
 
-/* How many processes did. */
+/* These return a number of processes. */
 uint64_t profile_ended_by(const struct profile *profile, enum ixstat_ending ending);
 uint64_t profile_hidden(const struct profile *profile);
 

@@ -22,7 +22,7 @@ struct room {
 };
 
 /*
- * Whether a row of this level may be made. Files are of level 0, and get three quarters of the
+ * Returns whether a row of this level fits. Files are of level 0, and get three quarters of the
  * bytes. A file's directory is of level 1, the one above of level 2, and so on. Each level
  * gets half of what those before it leave, so that many directories cannot crowd out their parent.
  */

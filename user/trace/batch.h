@@ -49,7 +49,7 @@ static ALWAYS_INLINE uint64_t batch_unpack_fields(const uint8_t **at, uint8_t fi
 	return argument;
 }
 
-/* Unpacks a call or a fold. Returns false at the end, or having spoilt the cursor. */
+/* Unpacks a call or a fold. Returns false at the end, or if the record is damaged. */
 static ALWAYS_INLINE bool batch_next(struct batch *batch)
 {
 	struct trace_call *call = &batch->single;

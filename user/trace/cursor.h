@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads the fields of a record. Past its end they are zero, and the cursor is spoilt. */
+/* Reads the fields of a record. Past its end they are zero, and the cursor has failed. */
 #ifndef IXSTAT_CURSOR_H
 #define IXSTAT_CURSOR_H
 
@@ -32,7 +32,7 @@ static ALWAYS_INLINE uint64_t unpack_number(const uint8_t **from)
 	for (int shift = 7; shift < 7 * MAX_NUMBER_SIZE; shift += 7) {
 		if (likely(value < BIT(shift)))
 			break;
-		value += ((uint64_t)*at++ - 1) << shift;	/* and takes off the mark before it */
+		value += ((uint64_t)*at++ - 1) << shift;	/* the 1 clears the last byte's top bit */
 	}
 	*from = at;
 	return value;

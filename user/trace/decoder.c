@@ -21,7 +21,7 @@ struct trace_decoder {
 	bool has_clock;
 	uint32_t highest_name;
 
-	/* These count on where the numbers of names start again. */
+	/* Unlike the numbers of names, these never wrap around. */
 	uint64_t last_name, marked_name, forgotten_name;
 	uint32_t name_window;	/* 0: no name is forgotten */
 };
@@ -59,7 +59,8 @@ static void forget_names(struct trace_decoder *decoder)
 		trace_name_release(names[id]);
 		names[id] = NULL;
 		if ((id + 1) % NAMES_A_BLOCK == 0)
-			madvise(names + id + 1 - NAMES_A_BLOCK, NAMES_A_BLOCK * sizeof(void *), MADV_DONTNEED);
+			madvise(names + id + 1 - NAMES_A_BLOCK, NAMES_A_BLOCK * sizeof(void *),
+				MADV_DONTNEED);
 	}
 	decoder->marked_name = decoder->last_name;
 }

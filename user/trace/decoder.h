@@ -15,7 +15,7 @@ void trace_decoder_send_gaps(struct trace_decoder *decoder, trace_gap_taker *tak
 /* Without this it keeps each name until its number is used again. See ixstat_name_window(). */
 void trace_decoder_forget_names(struct trace_decoder *decoder, uint32_t window);
 
-/* Takes whole records. Returns false at a damaged one, and is then fit only to be finished. */
+/* Takes whole records. Returns false at a damaged one; after that it can only be finished. */
 bool trace_decode(struct trace_decoder *decoder, const uint8_t *records, size_t size);
 
 const struct trace_status *trace_decoder_status(const struct trace_decoder *decoder);

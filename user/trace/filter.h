@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A sink that stands before another. These pass an event on as it is. */
+/* A sink in front of another. The functions below pass an event on unchanged. */
 #ifndef IXSTAT_TRACE_FILTER_H
 #define IXSTAT_TRACE_FILTER_H
 

@@ -138,12 +138,14 @@ static void enqueue(struct merge *merge, struct trace_thread *thread, const stru
 void merge_calls(struct merge *merge, struct trace_thread *thread, struct cursor calls,
 		 uint64_t time_ns)
 {
-	enqueue(merge, thread, &(struct record){ .time_ns = time_ns, .size = calls.end - calls.at }, calls.at);
+	enqueue(merge, thread, &(struct record){ .time_ns = time_ns, .size = calls.end - calls.at },
+		calls.at);
 }
 
 void merge_gap(struct merge *merge, const struct trace_gap *gap)
 {
-	enqueue(merge, gap->thread, &(struct record){ .time_ns = gap->ended_ns, .is_gap = true, .size = sizeof(*gap) },
+	enqueue(merge, gap->thread,
+		&(struct record){ .time_ns = gap->ended_ns, .is_gap = true, .size = sizeof(*gap) },
 		gap);
 }
 
@@ -156,7 +158,7 @@ void merge_end(struct merge *merge, struct trace_thread *thread, const char *com
 	wake(merge, queue);
 }
 
-/* Those of a newer module are skipped. */
+/* Skips operations that only a newer module knows. */
 static ALWAYS_INLINE void deliver(struct trace_sink *sink, struct trace_name *const *names,
 				  const struct batch *batch, struct trace_call *call)
 {
@@ -203,7 +205,7 @@ static void deliver_end(struct merge *merge, struct thread_queue *queue)
 	map_remove(&merge->queues, queue);
 }
 
-/* It keeps its turn until another's event is earlier, which spares the heap most calls. */
+/* Delivers one thread's events until another's is earlier, so most calls never touch the heap. */
 static void take_turn(struct merge *merge, struct thread_queue *queue, uint64_t until_ns)
 {
 	const struct thread_queue *second = merge->heap.length ? merge->heap.items[0] : NULL;

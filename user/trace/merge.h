@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Threads report in batches, each when it suits it. This puts their events in order. */
+/* Each thread sends its calls in batches, at its own times. This sorts the events of all by time. */
 #ifndef IXSTAT_MERGE_H
 #define IXSTAT_MERGE_H
 

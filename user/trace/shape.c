@@ -4,10 +4,10 @@
 #include "lib/util.h"
 #include "trace/shape.h"
 
-/* A shorter one may be a word and a rank, as in "feed1024". */
+/* Fewer hex digits may be a word and a rank, as in "feed1024". */
 #define MIN_HEX_NUMBER	12
 
-/* Takes one character, or a number, for which it returns '#'. */
+/* Reads one character and returns it, or reads a number and returns '#'. */
 static char take_piece(const char **at, const char *end)
 {
 	const char *start = *at, *digits = start, *hex = start;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* For hashes that need not withstand an attack: at worst, unlike things pass for alike. */
+/* For hashes that need not withstand an attack: at worst, different things are taken as equal. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t more)
 {
 	hash = (hash + more + 1) * 0x9e3779b97f4a7c15;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Applies the rules: sums what each holds against the candidates, and names the worst. */
+/* Applies the rules: sums the waste that each finds in the candidates, and names the worst. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -47,14 +47,13 @@ double untraced_ns(const struct context *context, uint64_t calls, uint64_t took_
 
 double cost_of(const struct context *context, const struct candidate *candidate, unsigned int kinds)
 {
-	const struct figures *figures = candidate->figures;
 	double ns = 0;
 
 	for (kinds &= ~candidate->explained; kinds; kinds &= kinds - 1) {
-		int kind = __builtin_ctz(kinds);
+		struct call_sum sum = figures_of(candidate->figures, __builtin_ctz(kinds));
 
-		if (figures_of(figures, kind).calls)
-			ns += untraced_ns(context, figures_of(figures, kind).calls, figures_of(figures, kind).ns);
+		if (sum.calls)
+			ns += untraced_ns(context, sum.calls, sum.ns);
 	}
 	return ns;
 }
@@ -265,7 +264,7 @@ void context_apply_rules(struct context *context, struct list *findings)
 	for (int i = 0; i < NR_RULES; i++) {
 		struct finding *finding = apply(context, &rules[i]);
 
-		/* One that is off still accounts for its calls, or they would return as another. */
+		/* A rule that is off still accounts for its calls, or another rule would report them. */
 		if (finding && context->thresholds->off & BIT(i))
 			finding_free(finding);
 		else if (finding)

@@ -23,8 +23,8 @@ struct process_summary {
 	const struct counts *counts;
 	struct contention contention;
 
-	uint64_t reported;	/* a bit for each finding that it has a part in */
-	double lost_ns;		/* under the rule in hand */
+	uint64_t reported;	/* the set of rules whose findings include it */
+	double lost_ns;		/* by the rule that is being applied */
 };
 
 /* What all processes did to a file. */
@@ -33,7 +33,7 @@ struct file_totals {
 	const struct use *first_reader;
 };
 
-/* A process's calls on one file or, with no trace, on all; or a job's on one mount. */
+/* What a rule examines: a process's calls on one file or on all, or a job's calls on one mount. */
 struct candidate {
 	struct process_summary *process;
 	const struct figures *figures;	/* NULL: the candidate is the process itself */
@@ -65,11 +65,11 @@ struct context {
 	struct searches *searches;	/* NULL with no trace */
 };
 
-/* What a rule holds against a candidate. */
+/* The waste that a rule finds in a candidate. */
 struct waste {
 	uint64_t count, bytes;
-	double discounted;		/* how much of the count does not go towards the threshold */
-	uint64_t basis;	/* what the count is set against: opens, writes, herds */
+	double discounted;	/* how much of the count does not go towards the threshold */
+	uint64_t basis;		/* what the count is compared with: opens, writes, herds */
 	double lost_ns, saving_ns;
 	unsigned int kinds;	/* the calls that it accounts for */
 };
@@ -103,11 +103,7 @@ static inline uint64_t bytes_of(const struct candidate *candidate, enum call_kin
 	return figures_moved(candidate->figures, way)->bytes;
 }
 
-#define DECLARE_RULE(id, name, ...)							\
-	bool measure_##name(const struct context *context, const struct candidate *candidate,	\
-			    struct waste *waste);						\
-	void explain_##name(const struct context *context, const struct waste *sum,	\
-			    struct finding *finding);
+#define DECLARE_RULE(id, name, ...)	rule_measure measure_##name; rule_explain explain_##name;
 
 RULES(DECLARE_RULE)
 

@@ -14,7 +14,7 @@
 #define PROCESS_RULES	(ALL_RULES & ~FILE_RULES)
 #define TRACE_RULES	(RULE(RANDOM_IO) | RULE(REREAD) | RULE(SHARED_TEMP))
 
-/* The counters that hold all of a rule's count, or more. */
+/* For each rule, the counters whose sum is an upper bound of its count. */
 static const uint64_t bounds[NR_RULES] = {
 	[RULE_PATH_TRAWL] = COUNTER(MISSES) | COUNTER(STATS),
 	[RULE_SYNC_HEAVY] = COUNTER(SYNCS) | COUNTER(WRITES),
@@ -32,7 +32,7 @@ static const uint64_t bounds[NR_RULES] = {
 	[RULE_SYSCALL_TAX] = COUNTER(SYSCL),
 };
 
-/* The rules whose count these could reach, with as many @uncounted calls, such as readlink. */
+/* Returns the rules whose count could reach its threshold. @uncounted calls are in no counter. */
 static uint64_t within_reach(const struct thresholds *thresholds, const struct counts *counts,
 			     uint64_t uncounted)
 {
@@ -90,7 +90,8 @@ static void add_unmeasured(struct gaps *gaps, uint64_t measured, uint64_t candid
 {
 	for (int i = 0; measured && i < NR_RULES; i++)
 		if (candidates & ~gaps->off & BIT(i) && !(measured & BIT(rules[i].counter)))
-			add(gaps, BIT(i), intern_printf("the module did not measure what %s needs", rules[i].code));
+			add(gaps, BIT(i),
+			    intern_printf("the module did not measure what %s needs", rules[i].code));
 }
 
 /* The calls that have a row of their own file and process. The caller frees them. */
@@ -135,7 +136,7 @@ static uint64_t undecided_by_totals(const struct profile *profile, const struct 
 	return touched & FILE_RULES & within_reach(thresholds, total, uncounted);
 }
 
-/* The totals hold these, but the rows do not. */
+/* Adds the gaps where the totals are exact, but the rows are not. */
 static void add_lost_detail(struct gaps *gaps, const struct profile *profile,
 			    const struct thresholds *thresholds)
 {
@@ -160,7 +161,8 @@ static void add_lost_detail(struct gaps *gaps, const struct profile *profile,
 	add_some(gaps, reach & PROCESS_RULES, last && !last->pid ? last->threads : 0, "thread", "threads",
 		 "counted under " OTHER ", with no process of their own");
 	if (profile->lost_variables && reach & RULE(PATH_TRAWL))
-		add(gaps, RULE(PATH_TRAWL), "there was no room to keep the search paths of some processes");
+		add(gaps, RULE(PATH_TRAWL),
+		    "there was no room to keep the search paths of some processes");
 }
 
 void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
@@ -220,7 +222,8 @@ static void cover_jobs(struct coverage *coverage, const struct ledger *ledger,
 		names_fill(&ledger->names, &label);
 		if (!selection_takes(filter, &label))
 			continue;
-		counts_add(label.kind == IXSTAT_KIND_TASK ? &coverage->threads : &coverage->jobs, &entry->rise);
+		counts_add(label.kind == IXSTAT_KIND_TASK ? &coverage->threads : &coverage->jobs,
+			   &entry->rise);
 		if (filter->jobs.length && !is_owner(coverage, label.uid))
 			list_add(&coverage->owners, memdup(&label.uid, sizeof(label.uid)));
 	}
@@ -256,7 +259,8 @@ static const char *no_row(const char *what, uint32_t limits)
 static void add_coverage(struct gaps *gaps, const struct coverage *coverage, const struct meta *meta,
 			 const struct thresholds *thresholds)
 {
-	uint64_t woken = less(coverage->jobs.of[IXSTAT_FUTEX_WOKEN], coverage->threads.of[IXSTAT_FUTEX_WOKEN]);
+	uint64_t woken = less(coverage->jobs.of[IXSTAT_FUTEX_WOKEN],
+			      coverage->threads.of[IXSTAT_FUTEX_WOKEN]);
 	uint64_t reach, activity = COUNTER(SYSCL) | COUNTER(CSW);
 	struct counts all = coverage->jobs;
 
@@ -264,10 +268,13 @@ static void add_coverage(struct gaps *gaps, const struct coverage *coverage, con
 	counts_add(&all, &coverage->dropped);
 	reach = within_reach(thresholds, &all, 0) & ~TRACE_RULES;
 	/* Such a task counts its events in its job, but not its times. */
-	if (meta->untracked && counts_sum(&coverage->jobs, activity) > counts_sum(&coverage->threads, activity))
-		add(gaps, reach | RULE(OVERSUBSCRIBED) | RULE(LOCK_CONTENTION), no_row("tasks", meta->untracked_by));
+	if (meta->untracked &&
+	    counts_sum(&coverage->jobs, activity) > counts_sum(&coverage->threads, activity))
+		add(gaps, reach | RULE(OVERSUBSCRIBED) | RULE(LOCK_CONTENTION),
+		    no_row("tasks", meta->untracked_by));
 	if (coverage->no_job.measured)
-		add(gaps, reach, meta->overflowed ? no_row("cgroups", meta->overflowed_by) : UNSEEN_NOTICE);
+		add(gaps, reach,
+		    meta->overflowed ? no_row("cgroups", meta->overflowed_by) : UNSEEN_NOTICE);
 	if (coverage->dropped.measured)
 		add(gaps, reach, "steps that ended long ago may be left out; see keep_cgroup_secs");
 	if (counts_sum(&coverage->no_mount, METADATA_CALLS))
@@ -367,10 +374,12 @@ int gate_status(const struct list *findings, const struct gaps *gaps, uint64_t c
 	for (int i = 0; i < NR_RULES; i++)
 		if (undecided & BIT(i))
 			say(&names, "%s%s", names ? ", " : "", rules[i].code);
-	warnx("--fail-on cannot rule out %s, since:", undecided == (ALL_RULES & ~gaps->off) ? "any finding" : names);
+	warnx("--fail-on cannot rule out %s, since:",
+	      undecided == (ALL_RULES & ~gaps->off) ? "any finding" : names);
 	free(names);
 	gaps_print(stderr, gaps, "  ");
 	if (need_trace)
-		fputs("  counters do not show random-io, reread or shared-temp; use ixstat run.\n", stderr);
+		fputs("  counters do not show random-io, reread or shared-temp; use ixstat run.\n",
+		      stderr);
 	return EXIT_FAILURE;
 }

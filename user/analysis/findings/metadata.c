@@ -9,15 +9,15 @@
 #include "analysis/findings/rules.h"
 
 #define LEAST_OPENS		4
-/* An open that leads to more than this has earned its keep. */
+/* An open that leads to more than this is not wasted. */
 #define ENOUGH_BYTES		(16 << 10)
 #define ENOUGH_CALLS		8
-/* With no trace, only this little tells reopening from reading many small files. */
+/* With no trace, only so few bytes for each open show reopening rather than many small files. */
 #define TINY_BYTES		512
 #define LEAST_REPEATS		16
 /* Calls that are needed, as git's are, hurt a server only in greater numbers. */
 #define NEEDED_WEIGHT		0.2
-/* With this much data to each, the data is the load. */
+/* With this many bytes for each call, the data is the main load on the server. */
 #define BULK_BYTES		(64 << 10)
 
 #define METADATA	(KIND(OPEN) | KIND(STAT) | KIND(MISS) | KIND(READDIR) | KIND(CHANGE) | \
@@ -28,7 +28,7 @@ static uint64_t bytes_moved(const struct candidate *candidate)
 	return bytes_of(candidate, CALL_READ) + bytes_of(candidate, CALL_WRITE);
 }
 
-/* What is under /proc and /sys can be had in no other way. */
+/* A file under /proc or /sys must be opened again to get a new value. */
 static bool stores_data(const struct file *file)
 {
 	static const char *const virtual[] = { "proc", "sysfs", "cgroup", "cgroup2" };
@@ -39,7 +39,7 @@ static bool stores_data(const struct file *file)
 	return S_ISREG(file->mode);
 }
 
-/* What walks a tree lists directories, what unpacks one changes it, and a loader maps. */
+/* Programs that walk a tree, unpack one or load libraries open many different files. */
 static bool seems_to_reopen(const struct candidate *candidate, uint64_t opens)
 {
 	uint64_t others = counts_sum(candidate->process->counts,
@@ -56,14 +56,16 @@ bool measure_reopen(const struct context *context, const struct candidate *candi
 
 	if (opens / LEAST_OPENS < needed || bytes_moved(candidate) / opens >= ENOUGH_BYTES ||
 	    calls_of(candidate, TRANSFERS) / opens > ENOUGH_CALLS ||
-	    !(file ? stores_data(file) && !use_is_many(candidate->use) : seems_to_reopen(candidate, opens)))
+	    !(file ? stores_data(file) &&
+	      !use_is_many(candidate->use) : seems_to_reopen(candidate, opens)))
 		return false;
 	waste->count = opens;
 	waste->bytes = bytes_moved(candidate);
 	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK) | KIND(FAILURE) | TRANSFERS;
 	waste->lost_ns = cost_of(context, candidate, waste->kinds);
 	waste->saving_ns = waste->lost_ns * (1 - (double)needed / (double)opens) -
-			   (double)bytes_of(candidate, CALL_WRITE) / NODE_PAGE * context->node->page_write_ns;
+			   (double)bytes_of(candidate,
+					    CALL_WRITE) / NODE_PAGE * context->node->page_write_ns;
 	return true;
 }
 
@@ -81,7 +83,8 @@ static double local_ns(const struct context *context, const struct candidate *ca
 		       unsigned int kinds)
 {
 	const struct node *node = context->node;
-	double read = calls_of(candidate, kinds & KIND(READ)) ? (double)bytes_of(candidate, CALL_READ) : 0;
+	double read = calls_of(candidate, kinds & KIND(READ)) ? (double)bytes_of(candidate,
+										 CALL_READ) : 0;
 	double written = calls_of(candidate, kinds & KIND(WRITE)) ?
 			 (double)bytes_of(candidate, CALL_WRITE) : 0;
 
@@ -89,7 +92,7 @@ static double local_ns(const struct context *context, const struct candidate *ca
 	       read / NODE_PAGE * node->page_read_ns;
 }
 
-/* Not one that lives on under another name, nor one that was replaced, nor a journal. */
+/* A file is not scratch if it has another link, if it was replaced, or if it was synced. */
 static bool is_scratch(const struct candidate *candidate)
 {
 	const struct file *file = candidate->use->file;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The context into each job, from the counters alone. They name no file, and time no call. */
+/* The findings of each job, from the counters alone. Counters name no file, and time no call. */
 #include <string.h>
 #include <sys/param.h>
 
@@ -81,7 +81,7 @@ static struct transfers estimate_transfers(const uint64_t *bins, uint64_t bytes,
 	return moved;
 }
 
-/* Each call gets an even part of @payer's time in the kernel, and asleep on files. */
+/* Each call gets an equal share of @timed's time in the kernel, and asleep on files. */
 static const struct figures *estimate(struct job *job, const struct counts *counts,
 				      const struct counts *timed)
 {
@@ -94,12 +94,14 @@ static const struct figures *estimate(struct job *job, const struct counts *coun
 	made->figures.others = made->others;
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
 		/* No counter has the closes, but each open has one. */
-		uint64_t calls = counts_sum(counts, counter_of_kind[kind == CALL_CLOSE ? CALL_OPEN : kind]);
+		uint64_t calls = counts_sum(counts,
+					    counter_of_kind[kind == CALL_CLOSE ? CALL_OPEN : kind]);
 
 		*figures_at(&made->figures, kind) = (struct call_sum){ calls, whole_ns(call_ns * (double)calls) };
 	}
 	for (int way = CALL_READ; way <= CALL_WRITE; way++) {
-		made->moved[way] = estimate_transfers(counts->sizes[READ_SIZES + way], of[transfer_counters[way].bytes],
+		made->moved[way] = estimate_transfers(counts->sizes[READ_SIZES + way],
+						      of[transfer_counters[way].bytes],
 						      of[transfer_counters[way].small]);
 		made->moved[way].small.ns = whole_ns(call_ns * (double)made->moved[way].small.calls);
 		made->figures.moved[way] = &made->moved[way];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The context into a traced run. */
+/* The findings of a traced run. */
 #include "analysis/findings/context.h"
 #include "analysis/findings/rules.h"
 
@@ -19,7 +19,8 @@ static struct file_totals totals_of(const struct file *file)
 	return totals;
 }
 
-static void add_file(struct context *context, struct process_summary **summary_of, const struct file *file)
+static void add_file(struct context *context, struct process_summary **summary_of,
+		     const struct file *file)
 {
 	struct file_totals totals = totals_of(file);
 

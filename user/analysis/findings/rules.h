@@ -8,7 +8,7 @@
 
 /*
  * X(ID, name, code, subject, counter, least count, least share in %, description).
- * Calls that one accounts for are closed to those below it, so that a cause is
+ * Later rules ignore the calls that an earlier one accounts for, so that a cause is
  * reported once. With no trace, the mount with most of the counter is named.
  */
 #define RULES(X)									\
@@ -61,14 +61,18 @@ struct context;
 struct candidate;
 struct waste;
 
+/* The first returns whether the candidate has any waste. The second writes evidence and advice. */
+typedef bool rule_measure(const struct context *context, const struct candidate *candidate,
+			  struct waste *waste);
+typedef void rule_explain(const struct context *context, const struct waste *sum,
+			  struct finding *finding);
+
 struct rule {
 	const char *code, *about;
 	enum subject subject;
-	enum ixstat_counter counter;	/* if it is not measured, the rule is silent */
-	bool (*measure)(const struct context *context, const struct candidate *candidate,
-			struct waste *waste);
-	void (*explain)(const struct context *context, const struct waste *sum,
-			struct finding *finding);
+	enum ixstat_counter counter;	/* if it is not measured, the rule reports nothing */
+	rule_measure *measure;
+	rule_explain *explain;
 };
 
 extern const struct rule rules[NR_RULES];

@@ -20,7 +20,7 @@ static double own_waiting_ns(const struct context *context, const struct counts 
 	return (double)counts->of[IXSTAT_LAT_NS] * (1 - context->reader.share);
 }
 
-/* Threads that wake to real work, as at a barrier, fall short of the share. */
+/* Threads that wake to real work, as at a barrier, do not reach the threshold's share. */
 bool measure_thundering_herd(const struct context *context, const struct candidate *candidate,
 			     struct waste *waste)
 {
@@ -46,7 +46,8 @@ bool measure_thundering_herd(const struct context *context, const struct candida
 void explain_thundering_herd(const struct context *context UNUSED, const struct waste *sum,
 			     struct finding *finding)
 {
-	say(&finding->evidence, "%" PRIu64 " threads were woken, %.0f at a time, to do little or nothing.",
+	say(&finding->evidence,
+	    "%" PRIu64 " threads were woken, %.0f at a time, to do little or nothing.",
 	    sum->count, ratio((double)sum->count, (double)sum->basis));
 	say(&finding->advice, "Wake one thread for each item: pthread_cond_signal() or notify_one(), "
 	    "not a broadcast. If all must wake, as at a barrier, give them more work each time.");

@@ -15,7 +15,7 @@
 #define SMALL_JUMP_BYTES	(16 << 10)
 /* Jumps within less than this stay inside one buffer. */
 #define LEAST_SCATTER_BYTES	(64 << 10)
-/* Sound programs take two passes, and sound builds read each header many times. */
+/* Good programs may take two passes, and good builds read each header many times. */
 #define LEAST_PASSES		3
 #define LEAST_SHARED_PASSES	8
 #define LEAST_SHARED_BYTES	(256 << 10)
@@ -38,7 +38,7 @@ static double bulk_ns(const struct context *context, enum call_kind way, double 
 	       (way == CALL_READ ? node->page_read_ns : node->page_write_ns + small_call_ns);
 }
 
-/* Merging calls wins at least their way into the kernel. */
+/* Merging calls saves at least the cost of entering the kernel. */
 static double merged_saving_ns(const struct context *context, const struct waste *waste,
 			       double remaining_ns)
 {
@@ -135,7 +135,7 @@ bool measure_sync_heavy(const struct context *context, const struct candidate *c
 	waste->bytes = bytes_of(candidate, CALL_WRITE);
 	if (waste->bytes / SMALL_SYNC_BYTES >= waste->count)
 		return false;
-	/* Many writes to a sync are a fault of their own. */
+	/* Many writes for each sync are a separate fault, which another rule reports. */
 	waste->kinds = KIND(SYNC) | (writes / LEAST_EXCESS <= waste->count ? KIND(WRITE) : 0);
 	waste->lost_ns = cost_of(context, candidate, waste->kinds);
 	waste->saving_ns = waste->lost_ns - bulk_ns(context, CALL_WRITE, (double)waste->bytes, 0);
@@ -209,7 +209,7 @@ void explain_random_io(const struct context *context UNUSED, const struct waste 
 	    "into memory once and work there. If it is too large, store together what is used together.");
 }
 
-/* By this process alone. What it wrote in between was worth reading. */
+/* Whether this process alone rereads the file. Reading what it has written is not waste. */
 static bool reads_again(const struct candidate *candidate, const struct transfers *moved)
 {
 	double fresh = (double)less(moved->high, moved->low) + (double)bytes_of(candidate, CALL_WRITE);
@@ -217,7 +217,8 @@ static bool reads_again(const struct candidate *candidate, const struct transfer
 
 	/* If a pass takes more small calls than there are passes, a buffer wins more. */
 	return passes >= LEAST_PASSES && ((double)moved->small.calls / passes <= passes ||
-					  moved->bytes / MAX(moved->small.calls, 1) > NODE_PAGE / LEAST_EXCESS);
+					  moved->bytes / MAX(moved->small.calls,
+							     1) > NODE_PAGE / LEAST_EXCESS);
 }
 
 static bool reads_after_others(const struct candidate *candidate, const struct transfers *moved)

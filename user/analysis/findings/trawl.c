@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The rule for search paths. A search tries the directories in order, so the
- * misses in them fall like stairs, and each step down is where searches ended.
+ * misses fall from one directory to the next by the number of searches that ended there.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -153,7 +153,7 @@ static void note_use(struct searches *searches, const struct use *use, const str
 		directory->passes += probes;
 }
 
-/* Those that remember that a directory is absent do not look there again. */
+/* Programs remember that a directory is absent, so its few misses do not mean a success. */
 static uint64_t found_in(const struct directory *directory, uint64_t arrivals)
 {
 	if (directory->absent)
@@ -307,14 +307,17 @@ static void explain_search(const struct search *search, struct finding *finding)
 	say(&finding->evidence, "%s%" PRIu64 " fruitless look-ups along the %zu directories of $%s.",
 	    gap, search->probes, search->directories.length, variable);
 	if (search->best)
-		say(&finding->advice, "%sMove %s to the front of $%s", gap, directory_to_move(search), variable);
+		say(&finding->advice, "%sMove %s to the front of $%s", gap,
+		    directory_to_move(search), variable);
 	else if (search->useless > 1)
-		say(&finding->advice, "%sTake the %" PRIu64 " directories where nothing was found out of $%s, "
+		say(&finding->advice,
+		    "%sTake the %" PRIu64 " directories where nothing was found out of $%s, "
 		    "above all %s", gap, search->useless, variable, directory_to_move(search));
 	else
 		say(&finding->advice, "%sMove %s out of $%s", gap, directory_to_move(search), variable);
 	if (search->best && search->useless)
-		say(&finding->advice, ", and drop the %" PRIu64 " where nothing was found", search->useless);
+		say(&finding->advice, ", and drop the %" PRIu64 " where nothing was found",
+		    search->useless);
 	say(&finding->advice, search->best ? "." : ". Give each program only those that it needs.");
 }
 
@@ -324,7 +327,8 @@ void explain_path_trawl(const struct context *context, const struct waste *sum,
 	double most_ns = -1;
 
 	if (!context->searches) {
-		say(&finding->evidence, "%" PRIu64 " look-ups failed, and few found anything.", sum->count);
+		say(&finding->evidence, "%" PRIu64 " look-ups failed, and few found anything.",
+		    sum->count);
 		say(&finding->advice, "Shorten $PATH, $LD_LIBRARY_PATH or $PYTHONPATH, and put first the "
 		    "directory that has what is sought. A trace names both.");
 		return;

@@ -5,7 +5,7 @@
 #include "lib/util.h"
 #include "profile/words.h"
 
-/* Among fewer, there is no telling what is usual. */
+/* Among fewer ranks, nothing can be called usual. */
 #define MIN_PEERS		4
 #define RANKS_PER_OUTLIER	100
 
@@ -87,8 +87,10 @@ static void find_stragglers(struct ranks *ranks, const struct rank_group *group,
 	struct rank *rank;
 
 	margin_ns = max_u64(margin_ns, whole_ns(SHARE_OF_MEDIAN * (double)median_ns));
-	margin_ns = max_u64(margin_ns, whole_ns(DEVIATIONS * (double)median_distance(group, time, median_ns)));
-	margin_ns = max_u64(margin_ns, whole_ns(SHARE_OF_ELAPSED * (double)group->median_ns[RANK_ELAPSED_NS]));
+	margin_ns = max_u64(margin_ns,
+			    whole_ns(DEVIATIONS * (double)median_distance(group, time, median_ns)));
+	margin_ns = max_u64(margin_ns,
+			    whole_ns(SHARE_OF_ELAPSED * (double)group->median_ns[RANK_ELAPSED_NS]));
 	list_for_each(rank, &group->members) {
 		if (rank->oddness || less(rank->ns[time], median_ns) <= margin_ns)
 			continue;
@@ -119,7 +121,8 @@ void ranks_find_odd(struct ranks *ranks)
 	list_for_each(group, &ranks->groups) {
 		for (enum rank_time time = 0; time < NR_RANK_TIMES; time++)
 			group->median_ns[time] = median_distance(group, time, 0);
-		for (enum rank_time time = 0; time < NR_RANK_TIMES && group->members.length >= MIN_PEERS; time++)
+		for (enum rank_time time = 0; time < NR_RANK_TIMES &&
+		     group->members.length >= MIN_PEERS; time++)
 			find_stragglers(ranks, group, time);
 		choose_lead(group);
 	}

@@ -50,10 +50,13 @@ static void print_group(FILE *file, const struct rank_group *group)
 	char *numbers = numbers_text(&group->members), lead[NUMBER_SIZE];
 
 	format_number(lead, group->lead->number);
-	layout_row((&(struct layout){ file, group_columns, 0 }), count_words(group->members.length).text, lead,
+	layout_row((&(struct layout){ file, group_columns, 0 }),
+		   count_words(group->members.length).text, lead,
 		   time_words(group->median_ns[RANK_FILE_NS]).text,
-		   count_words(mean_of(group, METRIC_READS)).text, count_words(mean_of(group, METRIC_READ_BYTES)).text,
-		   count_words(mean_of(group, METRIC_WRITES)).text, count_words(mean_of(group, METRIC_WRITE_BYTES)).text,
+		   count_words(mean_of(group, METRIC_READS)).text,
+		   count_words(mean_of(group, METRIC_READ_BYTES)).text,
+		   count_words(mean_of(group, METRIC_WRITES)).text,
+		   count_words(mean_of(group, METRIC_WRITE_BYTES)).text,
 		   count_words(mean_of(group, METRIC_OTHER_CALLS)).text, "", numbers);
 	free(numbers);
 }
@@ -89,13 +92,15 @@ void ranks_print(FILE *file, const struct ranks *ranks, uint64_t top)
 	for (size_t i = 0; i < min_u64(ranks->groups.length, top); i++)
 		print_group(file, ranks->groups.items[i]);
 	if (ranks->groups.length > top)
-		fprintf(file, "and %s\n", plural_words(ranks->groups.length - top, "more group", "more groups").text);
+		fprintf(file, "and %s\n",
+			plural_words(ranks->groups.length - top, "more group", "more groups").text);
 	if (ranks->odd.length)
 		putc('\n', file);
 	for (size_t i = 0; i < min_u64(ranks->odd.length, top); i++)
 		print_odd(file, ranks->odd.items[i]);
 	if (ranks->odd.length > top)
-		fprintf(file, "and %s\n", plural_words(ranks->odd.length - top, "more odd rank", "more odd ranks").text);
+		fprintf(file, "and %s\n",
+			plural_words(ranks->odd.length - top, "more odd rank", "more odd ranks").text);
 }
 
 static void put_rank(struct jsonl *json, const char *key, const struct rank *rank)

@@ -61,7 +61,8 @@ static bool number_by_process(struct members *members, const struct profile *pro
 	return members->length > 1;
 }
 
-static void find_members(struct members *members, const struct run_facts *facts, const struct profile *profile)
+static void find_members(struct members *members, const struct run_facts *facts,
+			 const struct profile *profile)
 {
 	struct launch whole = facts->launch;
 	const struct process *process;
@@ -178,7 +179,8 @@ static void absorb(struct rank_group *group, struct rank_group *late)
 
 	list_for_each(rank, &late->members)
 		join(group, rank);
-	signature_blend(&group->mean, &late->mean, (double)late->members.length / (double)group->members.length);
+	signature_blend(&group->mean, &late->mean,
+			(double)late->members.length / (double)group->members.length);
 	free_group(late);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The ranks of a parallel job, in groups that behave alike. Each recording is folded in and
- * can be let go. Texts are hostile.
+ * The ranks of a parallel job, in groups that behave alike. A recording can be closed
+ * once it has been added. Texts are hostile.
  */
 #ifndef IXSTAT_RANKS_H
 #define IXSTAT_RANKS_H
@@ -52,7 +52,7 @@ struct ranks {
 void ranks_add(struct ranks *ranks, const char *recording, const struct run_facts *facts,
 	       const struct profile *profile);
 
-/* Before anything is read. */
+/* Call it after the last ranks_add(), before reading any field. */
 void ranks_finish(struct ranks *ranks);
 void ranks_free(struct ranks *ranks);
 

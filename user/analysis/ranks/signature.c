@@ -13,10 +13,11 @@
 
 const char *const metric_keys[NR_METRICS] = { "reads", "writes", "other_calls", "read_bytes", "write_bytes" };
 
-/* A temporary file's name is random, so only its directory tells anything. */
+/* A temporary file's name is random, so only its directory is compared. */
 static size_t stable_length(const struct file *file)
 {
-	const char *slash = file->created && file->state == FILE_DELETED ? strrchr(file->path, '/') : NULL;
+	const char *slash = file->created && file->state == FILE_DELETED ? strrchr(file->path,
+										   '/') : NULL;
 
 	return slash ? (size_t)(slash + 1 - file->path) : strlen(file->path);
 }

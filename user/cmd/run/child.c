@@ -51,7 +51,7 @@ static int check_program(const char *path)
 	return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) ? -EACCES : 0;
 }
 
-/* Done ahead of the trace, which would blame the command for the misses. */
+/* This is done before the trace starts, which would blame the command for the misses. */
 static char *search_path(const char *name)
 {
 	const char *directory = getenv("PATH") ?: DEFAULT_PATH;
@@ -93,7 +93,7 @@ static _Noreturn void become_command(const struct child *child, const struct tra
 	_exit(write(error_pipe, &failure, sizeof(failure)) > 0 ? EXIT_CANNOT_RUN : EXIT_FAILURE);
 }
 
-/* A pipe must end when the command closes it. All that is our own closes on exec. */
+/* Otherwise a pipe would stay open after the command closes it. Ours all have FD_CLOEXEC. */
 static void close_inherited(void)
 {
 	DIR *descriptors = opendir("/proc/self/fd");

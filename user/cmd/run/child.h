@@ -26,7 +26,7 @@ void child_start(struct child *child, const struct tracer *tracer, const struct 
 /* Never waits. */
 bool child_has_exited(struct child *child);
 
-/* Ends this process in the way that @status tells of. */
+/* Ends this process with the exit code or the signal in @status. */
 _Noreturn void exit_as(int status);
 
 #endif

@@ -83,7 +83,7 @@ static bool is_traced_variable(const char *variable)
 	return false;
 }
 
-/* As the module does. */
+/* Keeps only the variables that the module would trace, since others may hold secrets. */
 static void drop_secrets(struct texts *variables)
 {
 	size_t kept = 0, size;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Tells a profile what only this node knows, while it is still so. */
+/* Adds what only this node knows to a profile: mount points, and running processes' arguments. */
 #ifndef IXSTAT_DESCRIBE_H
 #define IXSTAT_DESCRIBE_H
 
@@ -7,11 +7,11 @@
 
 struct describer {
 	bool attached;	/* some processes began before the trace did */
-	struct run_writer *writer;	/* is told too, if set */
+	struct run_writer *writer;	/* gets the same, unless it is NULL */
 	size_t volumes, processes;	/* how many have been described */
 };
 
-/* For those that have appeared since the last time. */
+/* Describes the file systems and processes that have appeared since the last call. */
 void describe_new(struct describer *describer, struct profile *profile);
 
 #endif

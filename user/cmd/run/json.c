@@ -120,7 +120,8 @@ static void put_process(struct jsonl *json, const struct profile *profile,
 	jsonl_number(json, "threads", process->threads);
 	put_count(json, "lead", process->lead_pid, false);
 	jsonl_number(json, "began_ns", max_u64(process->began_ns, profile->began_ns) - profile->began_ns);
-	jsonl_number(json, "elapsed_ns", max_u64(process->ended_ns, process->began_ns) - process->began_ns);
+	jsonl_number(json, "elapsed_ns",
+		     max_u64(process->ended_ns, process->began_ns) - process->began_ns);
 	put_counts(json, &process->counts, profile->status.total.measured);
 	jsonl_close(json, '}');
 }

@@ -40,7 +40,8 @@ static void add_file(struct directories *directories, const struct file *file, s
 	}
 }
 
-static void print_directory(const struct layout *table, const struct directory *directory, const char *key)
+static void print_directory(const struct layout *table, const struct directory *directory,
+			    const char *key)
 {
 	bool many = directory->names > 1 && strcmp(key, directory->path) != 0;
 
@@ -75,7 +76,8 @@ void print_misses(FILE *stream, const struct profile *profile, const struct outc
 	}
 	if (sorted.length > style->top)
 		layout_row(&table, "", "", "", "", intern_printf("and in %s",
-			   plural_words(sorted.length - style->top, "more directory", "more directories").text));
+			   plural_words(sorted.length - style->top, "more directory",
+					"more directories").text));
 	free(sorted.items);
 	map_free(&directories.by_path);
 }

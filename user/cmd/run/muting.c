@@ -4,9 +4,9 @@
 
 /* How many calls must have repeated before a thread is muted. It doubles with each false start. */
 #define FIRST_REPEATS	128
-#define FALSE_START	4	/* it strayed within this many times its patience */
+#define FALSE_START	4	/* it left its loop within this many times the repeats needed */
 
-/* A gap costs about as much as this many calls that are told. */
+/* A gap costs about as much as this many traced calls. */
 #define CALLS_PER_GAP	4
 
 static uint64_t repeats_needed(const struct tracked_thread *thread)
@@ -19,13 +19,14 @@ static bool is_looping(const struct tracked_thread *thread)
 	return thread->history.period && thread->muting.signature;
 }
 
-/* The same wherever the loop is entered. 0 if muting it would save nothing. */
+/* Hashes the loop, the same wherever it is entered. Returns 0 if muting would save nothing. */
 static uint64_t signature_of(const struct call_history *history)
 {
 	uint64_t signature = 0, calls = 0, gaps = 0;
 
 	for (uint64_t at = history->end - history->period; at < history->end; at++) {
-		const struct call_pattern *pattern = call_history_at(history, at), *before = call_history_at(history, at - 1);
+		const struct call_pattern *pattern = call_history_at(history, at);
+		const struct call_pattern *before = call_history_at(history, at - 1);
 		bool unseen = sum_of_op(pattern->op) != ALWAYS_TRACED;
 
 		signature += hash_mix(hash_mix(before->kind, pattern->kind), pattern->jump);
@@ -35,14 +36,15 @@ static uint64_t signature_of(const struct call_history *history)
 	return calls && calls >= CALLS_PER_GAP * gaps ? signature : 0;
 }
 
-/* Each look takes as long as the history, so they get rarer as that grows. */
+/* A search takes time in proportion to the history, so searches get rarer as it grows. */
 static void search_for_loop(struct tracked_thread *thread)
 {
 	struct call_history *history = &thread->history;
 
 	if (history->period || history->end < thread->muting.next_search)
 		return;
-	thread->muting.next_search = history->end + min_u64(history->end - history->unbroken, history->capacity) / 8 + 1;
+	thread->muting.next_search = history->end + min_u64(history->end - history->unbroken,
+							    history->capacity) / 8 + 1;
 	history->period = call_history_find_period(history, repeats_needed(thread));
 	thread->muting.signature = signature_of(history);
 }
@@ -66,7 +68,7 @@ static void unmute(const struct tracer *tracer, struct tracked_thread *thread)
 		thread->muting.repeats = min_u64(2 * repeats, HISTORY_CALLS);
 }
 
-/* A lead that has ended or left the loop stands for nobody. */
+/* A thread is traced again when it or its lead leaves the loop, or when the lead ends. */
 static void check_muted(const struct thread_table *threads, const struct tracer *tracer,
 			struct tracked_thread *thread)
 {
@@ -78,10 +80,10 @@ static void check_muted(const struct thread_table *threads, const struct tracer 
 		lead->muting.leads = true;
 }
 
-/* In each group, one that leads already comes first. */
+/* In each group, a thread that is already a lead comes first. */
 static int compare_looping(const void *left, const void *right)
 {
-	const struct tracked_thread *a = *(struct tracked_thread *const *)left, *b = *(struct tracked_thread *const *)right;
+	const struct tracked_thread *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return compare_numbers(a->muting.signature, b->muting.signature) ?:
 	       compare_numbers(b->muting.leads, a->muting.leads) ?:

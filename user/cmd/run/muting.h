@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Decides which threads are muted, and which stand for them. */
+/* For --leads: of the threads that repeat one loop, it mutes all but one, the lead. */
 #ifndef IXSTAT_MUTING_H
 #define IXSTAT_MUTING_H
 
 #include "source/tracer.h"
 #include "trace/leads/threads.h"
 
-/* After each read of the trace. */
+/* Call it after each read of the trace. */
 void muting_update(struct thread_table *threads, const struct tracer *tracer);
 
 #endif

@@ -2,7 +2,7 @@
 /*
  * A signal to our process group, such as Ctrl-C, has reached the command already, but
  * one to ixstat alone has not, and the two look alike. So an idle process waits in the
- * group as a witness: what it got as well was for everyone.
+ * group as a witness: if it got the signal too, so did the command.
  */
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -107,7 +107,7 @@ static bool is_ignored(int number)
 	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
-/* The kernel sends a broken pipe or a full file in our own name. */
+/* SIGPIPE and SIGXFSZ for our own writes come with our own pid as the sender. */
 static bool is_for_command(const struct relay *relay, const struct signalfd_siginfo *signal,
 			   pid_t command)
 {

@@ -21,7 +21,7 @@ void relay_undo(const struct relay *relay);
 
 /*
  * Passes what has come on to @command, unless that is 0. Never waits for one.
- * Returns whether any asked for an end, as SIGINT and SIGTERM do.
+ * Returns whether any signal asks ixstat to stop, as SIGINT and SIGTERM do.
  */
 bool relay_pass(const struct relay *relay, pid_t command);
 

@@ -113,7 +113,8 @@ static struct memory_plan plan_memory(const struct run_settings *settings)
 					      settings->leads);
 
 	if (plan.buffer_bytes < asked)
-		warnx("the memory limit leaves room for a buffer of only %u KiB", plan.buffer_bytes >> 10);
+		warnx("the memory limit leaves room for a buffer of only %u KiB",
+		      plan.buffer_bytes >> 10);
 	return plan;
 }
 
@@ -178,7 +179,8 @@ static bool wait_and_read(struct run *run)
 		{ .fd = run->supervisor, .events = POLLIN },
 	};
 	bool supervised = run->supervisor >= 0;
-	bool end = poll(events, ARRAY_SIZE(events), run->busy ? 0 : supervised ? -1 : TRACER_POLL_MS) > 0 &&
+	bool end = poll(events, ARRAY_SIZE(events),
+			run->busy ? 0 : supervised ? -1 : TRACER_POLL_MS) > 0 &&
 		   events[0].revents &&
 		   relay_pass(&run->relay, run->child.exited || supervised ? 0 : run->child.pid);
 
@@ -186,7 +188,7 @@ static bool wait_and_read(struct run *run)
 	return !end;
 }
 
-/* A signal is the command's to obey or not. */
+/* A signal does not end the run; the command decides what to do with it. */
 static void follow_command(struct run *run)
 {
 	child_start(&run->child, &run->tracer, &run->relay);
@@ -273,10 +275,12 @@ static bool write_report(struct run *run)
 
 	run->outcome = (struct outcome){ .facts = facts, .profile = run->profile };
 	if (facts->leads) {
-		ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, facts, run->profile);
+		ranks_add(&run->outcome.ranks, run->settings.file ?: run->settings.record, facts,
+			  run->profile);
 		ranks_finish(&run->outcome.ranks);
 	}
-	findings_of_run(&run->outcome.findings, run->profile, &facts->site.node, &run->settings.thresholds);
+	findings_of_run(&run->outcome.findings, run->profile, &facts->site.node,
+			&run->settings.thresholds);
 	gaps_of_run(&run->outcome.gaps, run->profile, facts->command, &run->settings.thresholds);
 	run->settings.style.width = width_of(run->output);
 	if (run->settings.json)
@@ -330,7 +334,7 @@ int run_main(int argc, char **argv)
 
 	written = run_writer_finish(run.describer.writer, &run.facts);
 	written &= write_report(&run);
-	/* The supervisor ends as the command did, and takes a reader that dies for one that was killed. */
+	/* A supervisor reports the command's status itself, and expects its reader to exit normally. */
 	if (run.facts.status)
 		exit_as(run.supervised ? EXIT_SUCCESS : run.facts.status);
 	return written ? verdict(&run) : EXIT_FAILURE;

@@ -28,7 +28,7 @@ static const char notes[] =
 	"  ixstat run --events -p 4242                  each file call, as it happens\n"
 	"  ixstat run --json --output run.json -- ./t   every file and process, exactly\n"
 	"  ixstat run --record t.ixs -- ./t             keep it, to read again with -f\n"
-	"  srun ixstat run --record r.%h.%r.ixs ./t     a file a rank, for ixstat report\n"
+	"  srun ixstat run --record r.%h.%r.ixs ./t     one file for each rank\n"
 	"\n"
 	"Exit status: the command's; 126 if it cannot be run, 127 if it is not found;\n"
 	"1 if ixstat failed, 2 on bad usage. If the command succeeded, 121 on a finding\n"
@@ -53,7 +53,7 @@ static const struct cli_option following[] = {
 	  "a running process, with its descendants, until it exits" },
 	{ "--job", 0, "JOB", cli_text, IN(job), "a running job, such as 211 or slurm:211, until it ends" },
 	{ "--duration", 0, "TIME", cli_period, IN(duration_ns),
-	  "with those, stop after this long, as Ctrl-C would" },
+	  "with -p or --job, stop after this long" },
 	{ "--linger", 0, "TIME", cli_seconds, IN(linger_ns),
 	  "wait this long for descendants that outlive it (3s)" },
 	{ "--leads", 0, NULL, cli_flag, IN(leads),
@@ -62,7 +62,7 @@ static const struct cli_option following[] = {
 	{ "--buffer", 0, "SIZE", take_buffer, IN(buffer_mib),
 	  "room for calls not yet read; a power of two (8MiB)" },
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
-	  "pairs of file and process to keep apart (1048576)" },
+	  "the most rows, each of one file and process (1048576)" },
 	{}
 };
 
@@ -83,7 +83,7 @@ static const struct cli_option reporting[] = {
 	{ "--top", 0, "N", cli_positive, IN(style.top), "rows in each table (8)" },
 	{ "--all", 'a', NULL, cli_flag, IN(all), "every row, and the files that it depended on" },
 	{ "--sizes", 0, NULL, cli_flag, IN(style.sizes),
-	  "under each file, its sizes and the spread of its times" },
+	  "show the sizes and times of calls under each file" },
 	{ "--config", 0, "FILE", cli_text, IN(config), "read settings from here, not " CONFIG_PATH },
 	{}
 };

@@ -51,7 +51,8 @@ static _Noreturn void supervise(struct child *child, struct relay *relay, int so
 	relay_close(relay);
 
 	if (!sent || was_killed(status)) {
-		warnx("there is no report: the reader of the trace ended early (%s)%s", status_words(status).text,
+		warnx("there is no report: the reader of the trace ended early (%s)%s",
+		      status_words(status).text,
 		      WTERMSIG(status) == SIGKILL ? ", as it does first when memory runs out" : "");
 		status = W_EXITCODE(gate ? EXIT_FAILURE : EXIT_SUCCESS, 0);
 	}

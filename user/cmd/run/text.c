@@ -72,7 +72,8 @@ static void print_times(FILE *file, const struct profile *profile)
 		counter_words(total, IXSTAT_IO_NS).text, counter_words(total, IXSTAT_LCK_NS).text,
 		counter_words(total, IXSTAT_LAT_NS).text);
 	if (reader.waiting_ns > NOTABLE_SHARE * (double)counts_sum(total, BUSY_COUNTERS))
-		fprintf(file, "          Up to %s of the last was for ixstat itself, and is not judged.\n",
+		fprintf(file,
+			"          Up to %s of the last was for ixstat itself, and is not judged.\n",
 			time_words(whole_ns(reader.waiting_ns)).text);
 }
 
@@ -85,7 +86,8 @@ static const char *transfers_note(const struct profile *profile, enum call_kind 
 {
 	const struct transfers *moved = figures_moved(&profile->figures, way);
 	uint64_t bytes = exact(&profile->status.total, BIT(transfer_counters[way].bytes), moved->bytes);
-	uint64_t small = exact(&profile->status.total, BIT(transfer_counters[way].small), moved->small.calls);
+	uint64_t small = exact(&profile->status.total, BIT(transfer_counters[way].small),
+			       moved->small.calls);
 
 	return intern_printf(" of %s: %s small, %s random", plural_words(bytes, "byte", "bytes").text,
 			     count_words(small).text, count_words(moved->random.calls).text);
@@ -93,7 +95,8 @@ static const char *transfers_note(const struct profile *profile, enum call_kind 
 
 static void print_kind(const struct layout *table, const struct profile *profile, enum call_kind kind)
 {
-	uint64_t seen = figures_of(&profile->figures, kind).calls, ns = figures_of(&profile->figures, kind).ns;
+	uint64_t seen = figures_of(&profile->figures,
+				   kind).calls, ns = figures_of(&profile->figures, kind).ns;
 	uint64_t calls = exact(&profile->status.total, counter_of_kind[kind], seen);
 	bool inferred = profile->status.inferred && (kind <= CALL_WRITE || kind == CALL_SEEK);
 
@@ -120,7 +123,8 @@ static void print_kinds(FILE *file, const struct profile *profile)
 		int slowest = __builtin_ctzll(left);
 
 		for (int kind = slowest; kind < NR_CALL_KINDS; kind++)
-			if (left & BIT(kind) && figures_of(figures, kind).ns > figures_of(figures, slowest).ns)
+			if (left & BIT(kind) &&
+			    figures_of(figures, kind).ns > figures_of(figures, slowest).ns)
 				slowest = kind;
 		print_kind(&table, profile, slowest);
 		left &= ~BIT(slowest);
@@ -135,12 +139,15 @@ static void print_sizes(FILE *file, const struct figures *figures, size_t width)
 	struct row row = {};
 
 	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
-		row.counts.sizes[READ_SIZES][bin] = bins_get(&figures_moved(figures, CALL_READ)->sizes, bin);
-		row.counts.sizes[WRITE_SIZES][bin] = bins_get(&figures_moved(figures, CALL_WRITE)->sizes, bin);
+		row.counts.sizes[READ_SIZES][bin] = bins_get(&figures_moved(figures,
+									    CALL_READ)->sizes, bin);
+		row.counts.sizes[WRITE_SIZES][bin] = bins_get(&figures_moved(figures,
+									     CALL_WRITE)->sizes, bin);
 	}
 	fprintf(file, "%*shalf of the calls within %s, 99%% within %s, the longest %s\n", DETAIL_INDENT,
 		"", time_words(figures_quantile_ns(figures, 0.5)).text,
-		time_words(figures_quantile_ns(figures, 0.99)).text, time_words(figures->longest_ns).text);
+		time_words(figures_quantile_ns(figures, 0.99)).text,
+		time_words(figures->longest_ns).text);
 	histogram_init(&histogram, &report, &row, width - DETAIL_INDENT);
 	for (size_t i = 0; i < histogram.lines; i++) {
 		histogram_line(line, &histogram, i);
@@ -167,7 +174,8 @@ static struct words mark_words(const struct file *file, const struct figures *fi
 static void print_file(const struct layout *table, const struct file *file, bool sizes)
 {
 	struct figures figures = file_figures(file);
-	uint64_t reads = figures_of(&figures, CALL_READ).calls, writes = figures_of(&figures, CALL_WRITE).calls;
+	uint64_t reads = figures_of(&figures, CALL_READ).calls, writes = figures_of(&figures,
+										    CALL_WRITE).calls;
 
 	layout_row(table, time_words(file->ns).text,
 		   count_words(reads).text, count_words(figures_moved(&figures, CALL_READ)->bytes).text,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The tree of processes. Those with one name and one ending share a line under their parent's. */
+/* The tree of processes. Similar processes share a line. */
 #include <string.h>
 
 #include "cmd/run/outcome.h"
@@ -10,7 +10,7 @@
 /* Deeper descendants are listed at this depth. */
 #define MAX_DEPTH	8
 
-/* Processes of one name and fate, whose parents are of one branch. */
+/* Processes with one name and one ending, whose parents are in one branch. */
 struct branch {
 	const struct process *first;
 	struct branch *parent;
@@ -138,7 +138,7 @@ static void print_branches(const struct layout *table, struct branch *root)
 	free(stack.items);
 }
 
-/* A branch outweighs each one below it, so the heaviest still form a tree. */
+/* A branch's weight includes those below it, so the heaviest branches still form a tree. */
 void print_tree(FILE *file, const struct profile *profile, const struct outcome_style *style)
 {
 	static const struct layout_column tree_columns[] = {
@@ -160,7 +160,8 @@ void print_tree(FILE *file, const struct profile *profile, const struct outcome_
 		start_table(&table);
 	print_branches(&table, &tree.root);
 	if (left_out)
-		layout_row(&table, "", "", "", "", "", "", intern_printf("and %s more", count_words(left_out).text));
+		layout_row(&table, "", "", "", "", "", "",
+			   intern_printf("and %s more", count_words(left_out).text));
 	free(tree.sorted.items);
 	map_free(&tree.branches);
 }

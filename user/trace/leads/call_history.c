@@ -14,12 +14,14 @@ static void grow(struct call_history *history, size_t *room)
 		return;
 	*room -= more;
 	history->capacity = history->capacity * 2 ?: FIRST_CAPACITY;
-	history->patterns = must(reallocarray(history->patterns, history->capacity, sizeof(struct call_pattern)));
+	history->patterns = must(reallocarray(history->patterns, history->capacity,
+					      sizeof(struct call_pattern)));
 }
 
 void call_history_add(struct call_history *history, const struct call_pattern *pattern, size_t *room)
 {
-	if (history->period && !patterns_equal(pattern, call_history_at(history, history->end - history->period)))
+	if (history->period &&
+	    !patterns_equal(pattern, call_history_at(history, history->end - history->period)))
 		history->period = 0;
 	if (history->end == history->capacity)
 		grow(history, room);
@@ -48,10 +50,11 @@ static uint64_t oldest(const struct call_history *history)
 
 static bool same_from_end(const struct call_history *history, uint64_t a, uint64_t b)
 {
-	return patterns_equal(call_history_at(history, history->end - 1 - a), call_history_at(history, history->end - 1 - b));
+	return patterns_equal(call_history_at(history, history->end - 1 - a),
+			      call_history_at(history, history->end - 1 - b));
 }
 
-/* Knuth, Morris and Pratt's borders, read backwards: a length less its border is its period. */
+/* Uses the Knuth-Morris-Pratt table on the reversed history: a period is a length minus its border. */
 uint64_t call_history_find_period(const struct call_history *history, uint64_t least)
 {
 	uint64_t length = history->end - max_u64(oldest(history), history->unbroken), period = 0;
@@ -72,7 +75,7 @@ uint64_t call_history_find_period(const struct call_history *history, uint64_t l
 	return period;
 }
 
-/* As a gap has them, and then the calls that cannot be in one. */
+/* The sums that a gap has, and then the number of calls that cannot be in a gap. */
 struct sums {
 	__u64 of[IXSTAT_NR_GAP_SUMS + 1];
 };
@@ -91,8 +94,8 @@ static bool agree(const struct sums *sums, const struct trace_gap *gap)
 	return !sums->of[ALWAYS_TRACED] && !memcmp(sums->of, gap->sums, sizeof(gap->sums));
 }
 
-bool call_history_search(const struct call_history *history, uint64_t since, const struct trace_gap *gap, uint64_t after,
-			 struct match *found)
+bool call_history_search(const struct call_history *history, uint64_t since,
+			 const struct trace_gap *gap, uint64_t after, struct match *found)
 {
 	uint64_t length = ixstat_gap_calls(gap->sums);
 	uint64_t first = max_u64(oldest(history) + 1, since + 1 - min_u64(length, since + 1));
@@ -116,7 +119,8 @@ bool call_history_search(const struct call_history *history, uint64_t since, con
 	return any;
 }
 
-bool loop_explains(const struct call_pattern *loop, uint64_t length, uint64_t at, const struct trace_gap *gap)
+bool loop_explains(const struct call_pattern *loop, uint64_t length, uint64_t at,
+		   const struct trace_gap *gap)
 {
 	struct sums sums = {};
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A call, less all that differs from rank to rank and from step to step. */
+/* A call without the details that differ between ranks, or between steps of a loop. */
 #ifndef IXSTAT_LEADS_CALL_PATTERN_H
 #define IXSTAT_LEADS_CALL_PATTERN_H
 
@@ -7,17 +7,17 @@
 
 /* Only a read, a write or a seek has more than its kind and op. */
 struct call_pattern {
-	uint64_t kind;		/* a hash of all but the jump */
+	uint64_t kind;		/* a hash of every field except the jump */
 	int64_t jump;		/* from where the last call on its file ended */
-	uint32_t file_id;		/* of that file in its process */
+	uint32_t file_id;		/* see open_files.h */
 	uint32_t bytes;
 	enum ixstat_op op;
 };
 
-/* In place of a sum: a call that is told even by a muted thread. */
+/* In place of a gap's sum, for a call that is traced even in a muted thread. */
 #define ALWAYS_TRACED	IXSTAT_NR_GAP_SUMS
 
-/* The sum that counts such a call. */
+/* Returns which of a gap's sums counts such a call. */
 static inline unsigned int sum_of_op(enum ixstat_op op)
 {
 	if (op == IXSTAT_OP_READ || op == IXSTAT_OP_PREAD)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A gap that keeps to its thread's loop is filled at once. For any other, events wait
- * until the thread's lead, or the thread itself, is seen to do what the gap's sums say.
+ * A gap that fits its thread's loop is filled at once. After any other gap, events wait
+ * until the lead, or the thread itself, makes calls that add up to the gap's sums.
  */
 #include <string.h>
 
@@ -20,7 +20,7 @@ struct pending_gap {
 	struct loop *loop;	/* held, if it explains the gap */
 	uint32_t at;
 	struct tracked_thread *lead;	/* held; may be NULL */
-	uint64_t ended[NR_HISTORIES], searched[NR_HISTORIES];	/* the histories' ends when it came, and since */
+	uint64_t ended[NR_HISTORIES], searched[NR_HISTORIES];	/* positions in each history */
 };
 
 struct event {
@@ -67,14 +67,15 @@ static bool search(struct event *event, uint64_t after, struct match *found)
 	struct pending_gap *pending = &event->gap;
 
 	for (int i = 0; i < NR_HISTORIES; i++) {
-		if (call_history_search(history_of(event, i), pending->searched[i], &pending->gap, after, found))
+		if (call_history_search(history_of(event, i), pending->searched[i], &pending->gap,
+					after, found))
 			return true;
 		pending->searched[i] = history_of(event, i)->end;
 	}
 	return false;
 }
 
-/* At the last, a match will do whatever came before it. */
+/* When the gap can wait no longer, a match counts whichever call came before it. */
 static bool find_match(struct event *event, bool due, struct match *found)
 {
 	if (search(event, event->thread->last_kind, found))
@@ -85,7 +86,7 @@ static bool find_match(struct event *event, bool due, struct match *found)
 	return search(event, 0, found);
 }
 
-/* Returns false if it is worth waiting. */
+/* Returns false if a match may still come. */
 static bool fill(struct inference *inference, struct event *event)
 {
 	const struct pending_gap *pending = &event->gap;
@@ -107,9 +108,11 @@ static bool fill(struct inference *inference, struct event *event)
 	return true;
 }
 
-static void deliver_call(struct inference *inference, struct tracked_thread *thread, struct trace_call *call)
+static void deliver_call(struct inference *inference, struct tracked_thread *thread,
+			 struct trace_call *call)
 {
-	struct call_pattern pattern = open_files_note_call(&thread->process->behind, call, call->count - 1);
+	struct call_pattern pattern = open_files_note_call(&thread->process->behind, call,
+							   call->count - 1);
 
 	thread->last_kind = pattern.kind;
 	call->thread = &thread->info;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Stands between a decoder and its sink, and fills the gaps of muted threads with inferred
- * calls. It goes by the stream alone, so a recording yields just what the run did.
+ * calls. It uses only the stream, so a recording gives the same result as the live run.
  */
 #ifndef IXSTAT_LEADS_INFERENCE_H
 #define IXSTAT_LEADS_INFERENCE_H
@@ -14,7 +14,7 @@ struct inference;
 /* Returns a decoder for @sink. Sets *@inference, to NULL unless the trace may have @gaps. */
 struct trace_decoder *inference_start(struct inference **inference, struct trace_sink *sink, bool gaps);
 
-/* Call histories may take so many bytes, and so may events that wait. 0 changes nothing. Takes NULL. */
+/* Limits the call histories, and the events that wait, to this many bytes each. Ignores NULL and 0. */
 void inference_limit(struct inference *inference, uint64_t history_bytes);
 
 struct thread_table *inference_threads(struct inference *inference);

@@ -14,7 +14,7 @@ static uint64_t shape_of(struct trace_name *name)
 	return name ? name->shape : 0;
 }
 
-/* An id is a shape, with a place in its low bits. */
+/* An id is the hash of a shape, with a number in its low bits. */
 static bool same_shape(uint32_t a, uint32_t b)
 {
 	return a / MAX_OPEN_FILES == b / MAX_OPEN_FILES;
@@ -63,7 +63,7 @@ static uint32_t first_free_id(const struct open_files *files, struct trace_name 
 	return first + __builtin_ctzll(~taken) % MAX_OPEN_FILES;
 }
 
-/* The one that has this id, or a new one, or else the longest unused, closed if possible. */
+/* Returns the entry with this id. Otherwise it takes a free one, or the oldest, closed if possible. */
 static unsigned int place_for(struct open_files *files, uint32_t id)
 {
 	unsigned int spare = MAX_OPEN_FILES - 1;
@@ -88,7 +88,7 @@ static struct open_file *assign(struct open_files *files, struct trace_name *nam
 	return file;
 }
 
-/* Offsets go on from those of the role's last file, as they do in a shared one that is opened again. */
+/* Offsets continue from the last file with this id, as they do when a shared file is reopened. */
 static void note_open(struct open_files *files, struct trace_name *name, uint64_t flags)
 {
 	struct open_file *file = find_file(files, name);
@@ -109,10 +109,12 @@ static struct call_pattern note_other_call(struct open_files *files, const struc
 
 	if (closed)
 		closed->open = false;
-	if (call->op == IXSTAT_OP_OPEN && call->other && (S_ISREG(call->other->mode) || S_ISBLK(call->other->mode)))
+	if (call->op == IXSTAT_OP_OPEN && call->other &&
+	    (S_ISREG(call->other->mode) || S_ISBLK(call->other->mode)))
 		note_open(files, call->other, call->argument);
 	return (struct call_pattern){
-		.kind = hash_mix(hash_mix(shape_of(call->name), call->op), call->result < 0 ? call->result : 0),
+		.kind = hash_mix(hash_mix(shape_of(call->name), call->op),
+				 call->result < 0 ? call->result : 0),
 		.op = call->op,
 	};
 }
@@ -122,7 +124,8 @@ static bool gives_offset(enum ixstat_op op)
 	return op != IXSTAT_OP_READ && op != IXSTAT_OP_WRITE;
 }
 
-struct call_pattern open_files_note_call(struct open_files *files, const struct trace_call *call, uint64_t index)
+struct call_pattern open_files_note_call(struct open_files *files, const struct trace_call *call,
+					 uint64_t index)
 {
 	struct call_pattern pattern = { .bytes = call->result, .op = call->op };
 	uint64_t offset = call->argument + index * call->step;
@@ -161,7 +164,8 @@ void open_files_note_gap(struct open_files *files)
 	}
 }
 
-void open_files_resolve(const struct open_files *files, const struct call_pattern *pattern, struct trace_call *call)
+void open_files_resolve(const struct open_files *files, const struct call_pattern *pattern,
+			struct trace_call *call)
 {
 	const struct open_file *file = files->of, *end = file + files->length;
 	int64_t offset;

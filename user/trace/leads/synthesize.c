@@ -3,7 +3,7 @@
 
 /* Spreads calls over a gap, and shortens them if they would not fit. */
 struct pace {
-	uint64_t now_ns, idle_ns;	/* the latter follows each call */
+	uint64_t now_ns, idle_ns;	/* idle_ns passes after each call */
 	double scale;
 };
 
@@ -21,7 +21,8 @@ static struct pace pace_for(const struct trace_gap *gap, uint64_t busy_ns)
 static void emit(struct synthesizer *synthesizer, struct tracked_thread *thread, struct pace *pace,
 		 const struct call_pattern *pattern, uint64_t count)
 {
-	uint64_t took_ns = (uint64_t)((double)threads_took_ns(synthesizer->threads, pattern) * pace->scale);
+	uint64_t took_ns = (uint64_t)((double)threads_took_ns(synthesizer->threads,
+							      pattern) * pace->scale);
 	struct open_files *files = &thread->process->behind;
 	struct trace_call call = {
 		.thread = &thread->info,
@@ -47,8 +48,8 @@ static void emit(struct synthesizer *synthesizer, struct tracked_thread *thread,
 }
 
 /* Equal calls in a row go as one event, as the module would have folded them. */
-void synthesize_from_patterns(struct synthesizer *synthesizer, struct tracked_thread *thread, const struct trace_gap *gap,
-			      const struct call_pattern *patterns)
+void synthesize_from_patterns(struct synthesizer *synthesizer, struct tracked_thread *thread,
+			      const struct trace_gap *gap, const struct call_pattern *patterns)
 {
 	const struct call_pattern *end = patterns + ixstat_gap_calls(gap->sums), *next;
 	uint64_t busy_ns = 0;
@@ -58,14 +59,16 @@ void synthesize_from_patterns(struct synthesizer *synthesizer, struct tracked_th
 		busy_ns += min_u64(threads_took_ns(synthesizer->threads, pattern), UINT64_MAX - busy_ns);
 	pace = pace_for(gap, busy_ns);
 	for (const struct call_pattern *pattern = patterns; pattern < end; pattern = next) {
-		for (next = pattern + 1; next < end && pattern->jump >= 0 && patterns_equal(pattern, next);)
+		for (next = pattern + 1; next < end && pattern->jump >= 0 &&
+		     patterns_equal(pattern, next);)
 			next++;
 		emit(synthesizer, thread, &pace, pattern, next - pattern);
 	}
 	thread->last_kind = end[-1].kind;
 }
 
-void synthesize_evenly(struct synthesizer *synthesizer, struct tracked_thread *thread, const struct trace_gap *gap)
+void synthesize_evenly(struct synthesizer *synthesizer, struct tracked_thread *thread,
+		       const struct trace_gap *gap)
 {
 	static const enum ixstat_op ops[] = { IXSTAT_OP_READ, IXSTAT_OP_WRITE, IXSTAT_OP_SEEK };
 	struct pace pace = pace_for(gap, 0);

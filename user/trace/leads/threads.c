@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/leads/threads.h"
 
-/* Fewer may repeat by chance. */
+/* Fewer calls than this may repeat by chance. */
 #define LEAST_REPEATED	64
 
 void threads_leave_process(struct thread_table *threads, struct tracked_thread *thread)
@@ -91,8 +91,8 @@ uint64_t threads_took_ns(const struct thread_table *threads, const struct call_p
 }
 
 /* A read, write or seek that fails is in no counter, so it can be no part of a loop. */
-static void note_one(struct thread_table *threads, struct tracked_thread *thread, const struct trace_call *call,
-		     uint64_t index)
+static void note_one(struct thread_table *threads, struct tracked_thread *thread,
+		     const struct trace_call *call, uint64_t index)
 {
 	bool can_be_muted = sum_of_op(call->op) != ALWAYS_TRACED;
 	struct loop *loop = thread->loop;
@@ -111,10 +111,12 @@ static void note_one(struct thread_table *threads, struct tracked_thread *thread
 		thread->at = (thread->at + 1) % loop->length;
 }
 
-void threads_note_call(struct thread_table *threads, struct tracked_thread *thread, const struct trace_call *call)
+void threads_note_call(struct thread_table *threads, struct tracked_thread *thread,
+		       const struct trace_call *call)
 {
 	struct trace_call *first = &threads->first_of_two;
-	uint64_t count = max_u64(call->count, first->count), skipped = count - min_u64(count, HISTORY_CALLS);
+	uint64_t count = max_u64(call->count, first->count), skipped = count - min_u64(count,
+										       HISTORY_CALLS);
 
 	if (call->alternates) {
 		*first = *call;
@@ -156,8 +158,8 @@ static void note_lead(struct thread_table *threads, struct tracked_thread *threa
 		thread->info.lead_pid = lead->info.pid;
 }
 
-struct loop *threads_note_gap(struct thread_table *threads, struct tracked_thread *thread, const struct trace_gap *gap,
-			      uint32_t *at)
+struct loop *threads_note_gap(struct thread_table *threads, struct tracked_thread *thread,
+			      const struct trace_gap *gap, uint32_t *at)
 {
 	uint64_t calls = ixstat_gap_calls(gap->sums);
 	struct loop *loop = thread->loop;
@@ -171,7 +173,8 @@ struct loop *threads_note_gap(struct thread_table *threads, struct tracked_threa
 		thread->at = 0;
 	}
 	call_history_break(&thread->history, &threads->history_room);
-	if (!loop || calls > IXSTAT_GAP_CALLS || !loop_explains(loop->patterns, loop->length, thread->at, gap)) {
+	if (!loop || calls > IXSTAT_GAP_CALLS ||
+	    !loop_explains(loop->patterns, loop->length, thread->at, gap)) {
 		leave_loop(thread);
 		return NULL;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What is known of each thread's habits. It runs ahead of the events that are delivered. */
+/* Each thread's recent calls and loop. It is updated as events arrive, before they are delivered. */
 #ifndef IXSTAT_LEADS_THREADS_H
 #define IXSTAT_LEADS_THREADS_H
 
@@ -17,7 +17,6 @@ struct loop {
 	struct call_pattern patterns[];
 };
 
-/* A process. */
 struct tracked_process {
 	uint32_t holds;
 	struct open_files ahead, behind;	/* as events come in, and as they are delivered */
@@ -32,11 +31,11 @@ struct tracked_thread {
 	struct tracked_thread *lead;		/* that its last gap named, or NULL; held */
 	struct loop *loop;		/* held while its calls and gaps keep to it */
 	uint32_t at;			/* its next call in that */
-	bool left_loop;			/* from its loop, since the muting last cleared this */
+	bool left_loop;			/* cleared when the thread is muted */
 	uint64_t inferred;		/* calls */
 	uint64_t last_kind;		/* of the last call that was delivered; 0 if unknown */
 
-	/* The muting's own. They have no part in what is inferred. */
+	/* Only muting_update() uses these. They do not affect what is inferred. */
 	struct {
 		uint64_t signature;	/* of its loop, while its history has a period */
 		uint32_t lead;		/* set while it is muted */
@@ -53,24 +52,25 @@ struct thread_table {
 	struct { uint64_t kind, took_ns; } times[TIMED_KINDS];
 };
 
-/* It is held once. */
+/* The caller holds one reference to the new thread. */
 struct tracked_thread *threads_add(struct thread_table *threads, const struct trace_thread *info);
 
-/* NULL if nothing holds it any more. */
+/* Returns NULL if the thread's last reference has gone. */
 struct tracked_thread *threads_find(const struct thread_table *threads, uint32_t id);
 
 /* Both take NULL. */
 struct tracked_thread *thread_hold(struct tracked_thread *thread);
 void threads_release(struct thread_table *threads, struct tracked_thread *thread);
 
-void threads_note_call(struct thread_table *threads, struct tracked_thread *thread, const struct trace_call *call);
+void threads_note_call(struct thread_table *threads, struct tracked_thread *thread,
+		       const struct trace_call *call);
 
-/* Returns the loop that explains it, held, and sets where in that it began. Or NULL. */
-struct loop *threads_note_gap(struct thread_table *threads, struct tracked_thread *thread, const struct trace_gap *gap,
-			      uint32_t *at);
+/* Returns a reference to the loop that fits the gap, or NULL. Sets *@at to where the gap starts in it. */
+struct loop *threads_note_gap(struct thread_table *threads, struct tracked_thread *thread,
+			      const struct trace_gap *gap, uint32_t *at);
 void loop_release(struct loop *loop);
 
-/* When its end comes in, and when that is delivered. A lead's history may be needed for longer. */
+/* Call the first when a thread's end arrives, and the second when that end is delivered. */
 void threads_note_end(struct thread_table *threads, struct tracked_thread *thread);
 void threads_leave_process(struct thread_table *threads, struct tracked_thread *thread);
 
