@@ -177,8 +177,7 @@ void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
 	add_lost_detail(gaps, profile, thresholds);
 	/* The trace does not say which of these was the cause. */
 	gaps->in_totals |= add_some(gaps, ALL_RULES, status->missed, "thread", "threads",
-				    "not counted: the module reached max_tasks, used up its reserve, "
-				    "or had too many traces of them");
+				    "not counted: max_tasks, reserve or trace limit reached");
 	gaps->in_totals |= add_some(gaps, FILE_RULES, status->total.of[IXSTAT_UNMEASURED], "request",
 				    "requests", "to io_uring not seen; that takes Linux 6.1");
 	gaps->in_totals |= add_some(gaps, ALL_RULES, profile_hidden(profile), "process", "processes",
