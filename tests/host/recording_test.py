@@ -251,6 +251,20 @@ class AsLive(Case):
             self.assertRegex(live.stderr, "unloaded.*\n.*reloaded")
             self.assert_same(live, elsewhere(f"-f f --by {view} 1"))
 
+    def test_reads_that_fail_lose_no_count(self):
+        self.record("whole 1 20", START=5)
+        result = on_node("record f 1 20", START=5, FAIL=10)
+        self.assertEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, "^ixstat: cannot read .*; trying again\n.*can be read again\n$")
+        for view, key in ("user", "uid"), ("job", "job"), ("process", "pid"):
+            played = elsewhere(f"-f f --by {view} --json 1")
+            self.assertEqual((played.stderr, len(reports(played))), ("", 17))
+            self.assertEqual(sums(played, key), sums(elsewhere(f"-f whole --by {view} --json 1"), key))
+
+    def test_a_read_that_fails_ends_the_other_commands(self):
+        for arguments in "--by job 10 1", "--by job --json 10", "check 10":
+            self.assert_refused(on_node(arguments, FAIL=10), "cannot read from the module")
+
     def test_a_clock_that_is_set_back(self):
         self.record("f 1 150", STEP=20)
         self.assert_same(on_node("--by job 5 30", STEP=20), elsewhere("-f f --by job 5"))

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lib import cgroups, servers, tap
-from lib.live import IXSTAT, PATIENCE, Case, ixstat, load, unload
+from lib.live import GUEST, IXSTAT, PATIENCE, Case, ixstat, load, unload
 from lib.scraping import Exporter, request, samples, total
 from lib.waiting import eventually
 from lib.workloads.hammer import expected
@@ -165,6 +165,63 @@ class Privacy(Job):
             port = Exporter(self.stack, IXSTAT, "serve", "--listen", "192.0.2.1:0", "--allow", allowed).port
             self.assertRegex(servers.run("nsenter", "--net=/run/netns/far", "bash", "-c", script, str(port)), answer)
             self.assertEqual(self.writes(fetch(STRANGER, socket.AF_INET, ("192.0.2.1", port))[1]), [0, 22])
+
+
+class Errors(Job):
+    """Both daemons outlive an error, and afterwards have what was counted meanwhile."""
+
+    def start_daemons(self, *wrapper, **options):
+        self.file = self.data / "node.ixs"
+        self.exporter = Exporter(self.stack, *wrapper, IXSTAT, "serve", "--listen", "127.0.0.1:0", **options)
+        self.recorder = Exporter(self.stack, *wrapper, IXSTAT, "record", self.file, 0.2, **options).process
+        eventually(lambda: self.file.exists() and self.file.stat().st_size > 24)
+
+    def await_message(self, words, up):
+        eventually(lambda: self.exporter.scrape()["ixstat_up"] == up)
+        for daemon in self.exporter.process, self.recorder:
+            self.assertTrue(any(words in line for line in daemon.stderr), words)
+
+    def assert_counted(self, writes):
+        eventually(lambda: total(self.exporter.scrape(), "ixstat_writes_total", jobid="slurm:7",
+                                 mount=self.data) == writes)
+        self.recorder.terminate()
+        self.assertEqual(self.recorder.wait(), 0)
+        played = ixstat(f"-f {self.file} --from +0 --by job,mount --job 7 --mount {self.data} --json")
+        self.assert_row(json.loads(played.stdout)["rows"], writes=writes)
+
+    def test_a_module_that_refuses_and_one_of_another_version(self):
+        load()
+        self.start_daemons(user=OWNER)
+        unprivileged = Path("/sys/module/ixstat/parameters/unprivileged")
+        unprivileged.write_text("0")
+        self.await_message("unprivileged=0; run as root or with CAP_PERFMON; trying again", up=0)
+        self.write_bytes(30)
+        unprivileged.write_text("1")
+        self.await_message("can be read again", up=1)
+        size = self.file.stat().st_size
+        eventually(lambda: self.file.stat().st_size > size)
+        unload()
+        self.addCleanup(unload, "other_version")
+        servers.run("insmod", f"{tap.TOP}/build/modules-{GUEST}/other_version.ko", "version=2")
+        self.await_message("module too new", up=0)
+        unload("other_version")
+        load()
+        self.await_message("can be read again", up=1)
+        self.write_bytes(4)
+        self.assert_counted(34)
+
+    def test_netlink_fails_again_and_again(self):
+        load()
+        self.start_daemons("strace", "-D", "-o", "/dev/null", "-e", "trace=recvmsg",
+                           "-e", "inject=recvmsg:error=ENOBUFS:when=40+17")
+        for _ in range(3):
+            self.write_bytes(10)
+            self.await_message("trying again", up=0)
+            self.await_message("can be read again", up=1)
+        # The read that SIGTERM starts may fail too.
+        size = self.file.stat().st_size
+        eventually(lambda: self.file.stat().st_size > size)
+        self.assert_counted(30)
 
 
 class StoppedReaders(Job):

@@ -6,8 +6,8 @@
 #include "harness.h"
 #include "lib/intern.h"
 #include "lib/parse.h"
-#include "record/mend.h"
 #include "record/reader.h"
+#include "record/repair.h"
 #include "record/sample.h"
 
 #define NR_FRAMES	6
@@ -124,7 +124,7 @@ TEST_F(file, a_burst_loses_only_the_frame_that_it_hits)
 		for (uint64_t offset = start; offset + 1 < self->ends[hit]; offset++) {
 			flip(self->fd, offset, 0x55);
 			flip(self->fd, offset + 1, 0x33);
-			/* A byte each of the header and the payload can both be mended. */
+			/* A byte each of the header and the payload can both be repaired. */
 			if (offset + 1 != start + sizeof(struct frame_header)) {
 				ASSERT_EQ((BIT(NR_FRAMES) - 1) & ~BIT(hit),
 					  read_all(&self->reader, self->path));
@@ -208,7 +208,7 @@ TEST(a_long_payload_is_mended)
 	adler = adler32(1, payload, sizeof(payload));
 	for (long place = 0; place < (long)sizeof(payload); place += 9973) {
 		payload[place] ^= 1 + any_number() % 255;
-		ASSERT_EQ(place, mend_payload(payload, sizeof(payload), crc, adler));
+		ASSERT_EQ(place, repair_payload(payload, sizeof(payload), crc, adler));
 		ASSERT_EQ(crc, crc32(0, payload, sizeof(payload)));
 	}
 }
@@ -270,7 +270,7 @@ TEST(an_older_reader_follows_any_changes)
 
 TEST(tags_rise)
 {
-	const struct field *tables[] = { head_fields, row_fields };
+	const struct field *tables[] = { head_fields, row_fields() };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		for (const struct field *field = tables[i] + 1; field->tag; field++)

@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cmd/serve/access.h"
 #include "cmd/serve/exporter.h"
+#include "cmd/serve/subuid.h"
 #include "fake/module.h"
 #include "harness.h"
 #include "lib/intern.h"
@@ -259,6 +260,33 @@ TEST_F(serve, goes_on_while_the_module_comes_and_goes)
 	}
 }
 
+TEST_F(serve, a_read_that_fails_halfway_loses_and_doubles_nothing)
+{
+	struct fake_row *last = job_start(JOB(2), 4402);
+
+	job_do(last, false, ON_SCRATCH, WORK(OPENS, 1));
+	fake.fails_after = 1;
+	start();
+	set_limits("any = over 100 opens a second");
+	for (uint64_t round = 1; round <= 8; round++) {
+		job_do(self->job, false, ON_SCRATCH, WORK(OPENS, 5));
+		job_do(last, false, ON_SCRATCH, WORK(OPENS, 70));
+		/* After an eviction, the exporter asks for every row. */
+		fake.meta.evicted += round % 2;
+		fake.fails_after = 1 + round % 5;
+		pass(1);
+		scrape();
+		EXPECT_EQ(0, value("ixstat_up"));
+		fake.fails_after = 0;
+		pass(1);
+		scrape();
+		EXPECT_EQ(1, value("ixstat_up"));
+		EXPECT_EQ(5 * round, value("ixstat_opens_total{" OWNER(1) SCRATCH "}"));
+		EXPECT_EQ(1 + 70 * round, value("ixstat_opens_total{jobid=\"slurm:2\",user=\"4402\"" SCRATCH "}"));
+	}
+	EXPECT_STREQ("", logged("event"));
+}
+
 TEST_F(serve, a_user_gets_only_its_own_series_and_retires_none)
 {
 	struct fake_row *other = job_start("/slurm/uid_4402/job_2", 4402);
@@ -308,7 +336,9 @@ TEST_F(serve, private_mounts_take_little_room_and_their_counts_stay_with_the_job
 	EXPECT_EQ(3500 - (lines_with("ixstat_opens_total{" OWNER(1)) - 1),
 		  value("ixstat_opens_total{" OWNER(1) ELSEWHERE "}"));
 	job_do(job_start(JOB(2), 4401), false, ON_SCRATCH, WORK(OPENS, 7));
+	job_do(job_start("/slurm/uid_4402/job_3", 4402), false, ON_OWN, WORK(OPENS, 9));
 	scrape();
+	EXPECT_EQ(1, lines_with("ixstat_opens_total{jobid=\"slurm:3\",user=\"4402\",mount=\"/job/"));
 	EXPECT_EQ(7, value("ixstat_opens_total{" OWNER(2) SCRATCH "}"));
 }
 
@@ -321,6 +351,30 @@ TEST_F(serve, no_user_uses_up_the_series)
 	start_jobs(4401, "/slurm/uid_4401/job_2", 100, ON_SCRATCH);
 	scrape();
 	EXPECT_EQ(1, value("ixstat_opens_total{" OWNER(299) SCRATCH "}"));
+}
+
+TEST_F(serve, subordinate_ids_share_the_quota_of_their_user)
+{
+	subuid_file = file_of("# none:0:999999\nroot:300000:10\n4402:200000:65536\r\n4403:0:1\n");
+	EXPECT_EQ(0, subuid_owner(300009));
+	EXPECT_EQ(300010, subuid_owner(300010));
+	EXPECT_EQ(0, subuid_owner(0));
+	start();
+	for (uint32_t uid = 200000; uid < 200020; uid++)
+		start_jobs(uid, intern_printf("/user.slice/%u_", uid), 500, ON_TMP);
+	scrape();
+	start_jobs(4401, "/slurm/uid_4401/job_2", 100, ON_SCRATCH);
+	scrape();
+	EXPECT_EQ(1, value("ixstat_opens_total{" OWNER(299) SCRATCH "}"));
+}
+
+TEST_F(serve, a_row_that_measures_nothing_hides_no_metric)
+{
+	start();
+	job_do(self->job, false, ON_SCRATCH, WORK(CSW, 5));
+	fake_add((struct label){ .kind = IXSTAT_KIND_CGROUP, .serial = 9, .cgroup = 9, .path = "/x" }, 0);
+	scrape();
+	EXPECT_EQ(5, value("ixstat_csw_total{" OWNER(1) "}"));
 }
 
 TEST_F(serve, a_job_that_came_and_went_during_a_stop_stays_with_its_owner)
@@ -355,7 +409,7 @@ static bool trusts(const char *allowed, const char *address, bool local, uint32_
 	inet_pton(AF_INET6, strchr(address, ':') ? address : intern_printf("::ffff:%s", address),
 		  &peer.address);
 	access_take_networks(&access, "", allowed);
-	access_take_users(&access, "", "4403");
+	access_take_users(&access, "", "4404, 4403");
 	trusted = access_trusts(&access, &peer);
 	access_free(&access);
 	return trusted;
@@ -363,7 +417,7 @@ static bool trusts(const char *allowed, const char *address, bool local, uint32_
 
 TEST(hosts_are_trusted_by_address_and_local_users_by_uid_alone)
 {
-	EXPECT_TRUE(trusts("192.0.2.1, 192.0.2.10", "192.0.2.10", false, NO_ID));
+	EXPECT_TRUE(trusts("192.0.2.1 , 192.0.2.10 ", "192.0.2.10", false, NO_ID));
 	EXPECT_FALSE(trusts("192.0.2.10", "192.0.2.11", false, NO_ID));
 	EXPECT_TRUE(trusts("192.0.2.0/25", "192.0.2.127", false, NO_ID));
 	EXPECT_FALSE(trusts("192.0.2.0/25", "192.0.2.128", false, NO_ID));
@@ -427,7 +481,8 @@ TEST_F(serve, ten_thousand_short_jobs)
 			continue;
 		before = strdup(page);
 		scrape();
-		ASSERT_LE(lines_with("ixstat_"), 1000);
+		ASSERT_LE(lines_with("ixstat_"), value("ixstat_series"));
+		ASSERT_LE(value("ixstat_series"), 1000);
 		ASSERT_EQ(350, rise_since(before, "ixstat_csw_total{", ""));
 		opens += rise_since(before, "ixstat_opens_total{", "");
 		on_scratch += rise_since(before, "ixstat_opens_total{", SCRATCH);

@@ -25,9 +25,9 @@
 
 #define MAX_MOUNTS	5
 #define MAX_FINDINGS	3
-/* All nodes of a job add to one file. Past these sizes they keep quiet. */
-#define ROOM		(4 * 1024)
-#define ROOM_FOR_FINDINGS	(32 * 1024)
+/* All nodes of a job add to one file. Once it has these sizes, they add no more. */
+#define MAX_SIZE		(4 * 1024)
+#define MAX_SIZE_WITH_FINDINGS	(32 * 1024)
 
 struct epilog {
 	const char *directory, *config;
@@ -45,8 +45,8 @@ static const char usage[] =
 	"Usage: ixstat epilog [options]\n"
 	"\n"
 	"Adds what a Slurm job did on this node, and what it wasted, to ixstat-JOB.txt in\n"
-	"the job's working directory, or failing that in its owner's home. It takes the\n"
-	"job from the variables that Slurm gives an epilog, and writes as the owner.\n";
+	"the job's working directory, or else in its owner's home directory. It takes\n"
+	"the job from the variables that Slurm gives an epilog, and writes as the owner.\n";
 
 static const char notes[] =
 	"In slurm.conf, set Epilog to libexec/ixstat/slurm-epilog, under the prefix where\n"
@@ -160,7 +160,7 @@ static bool summarise(struct epilog *epilog)
 	return ran;
 }
 
-/* Outside a job, a node may know no users. Root's group is never taken on Slurm's word. */
+/* Outside a job, a node may know no users. Root's group is refused if only Slurm names it. */
 static gid_t take_groups(const struct passwd *account)
 {
 	gid_t gid = account ? account->pw_gid : number_in("SLURM_JOB_GID");
@@ -196,18 +196,18 @@ static const char *check_file(int fd, struct stat *status)
 	return NULL;
 }
 
-/* On NFS, only a lock makes appending safe. Where there are none, it is safe without. */
+/* On NFS, only a lock makes appending safe. A file system that has no locks is safe without. */
 static const char *append(const struct epilog *epilog, int fd)
 {
-	off_t room = epilog->has_findings ? ROOM_FOR_FINDINGS : ROOM;
+	off_t max_size = epilog->has_findings ? MAX_SIZE_WITH_FINDINGS : MAX_SIZE;
 	struct stat status;
 	const char *problem = check_file(fd, &status);
 
-	if (problem || status.st_size >= room)
+	if (problem || status.st_size >= max_size)
 		return problem;
 	fcntl(fd, F_SETLKW, &(struct flock){ .l_type = F_WRLCK });
 	problem = check_file(fd, &status);
-	if (problem || status.st_size >= room)
+	if (problem || status.st_size >= max_size)
 		return problem;
 	errno = ENOSPC;
 	if (write(fd, epilog->summary, epilog->size) != (ssize_t)epilog->size)

@@ -46,9 +46,10 @@ static const struct cli_option record_options[] = {
 	  "every system call on the node a little" },
 	{ "--rotate-size", 0, "SIZE", cli_size, IN(max_size),
 	  "begin a new FILE once it has this size, such as 64MiB" },
-	{ "--rotate-age", 0, "TIME", cli_period, IN(max_age_ns), "or this age, such as 6h" },
+	{ "--rotate-age", 0, "TIME", cli_period, IN(max_age_ns),
+	  "begin a new FILE once it has this age, such as 6h" },
 	{ "--keep", 0, "N", cli_positive, IN(keep),
-	  "the old ones to keep, as FILE.1 to FILE.N (default 9)" },
+	  "keep N old files, as FILE.1 to FILE.N (default 9)" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
 	  "read job patterns and thresholds from here, not\n" CONFIG_PATH },
 	{}
@@ -214,7 +215,7 @@ int record_main(int argc, char **argv)
 				       (settings->syscalls ? BIT(IXSTAT_KIND_SYSCALL) : 0);
 	log_take_stderr();
 	catch_interrupts();
-	/* No stream can hold up the recorder, so it always gets to close its file. */
+	/* No stream can block the recorder, so it needs no alarm and always closes its file. */
 	signal(SIGALRM, SIG_IGN);
 	site_measure(&recorder.site);
 	or_exit(source_open(&recorder.source, &(struct origin){}) && take_sample(&recorder));

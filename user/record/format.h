@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A recording is a header and then frames. Documentation/reference/formats.md has
- * the whole story. Every number here is on disks for ever: add, never change.
+ * the details. Old recordings must open for ever, so add numbers here but never change one.
  */
 #ifndef IXSTAT_RECORD_FORMAT_H
 #define IXSTAT_RECORD_FORMAT_H

@@ -7,39 +7,39 @@
 #include "lib/text.h"
 #include "record/player.h"
 
-/* It stays open, as a recorder may rotate the names. */
-struct part {
+/* Each file stays open, because a recorder may rename it. */
+struct played_file {
 	struct reader reader;
 	uint64_t first_ns;
-	uint64_t start;		/* the bytes in the parts before it */
+	uint64_t start;		/* the bytes in the files before it */
 };
 
-static bool find_first_time(struct part *part)
+static bool find_first_time(struct played_file *file)
 {
-	struct reader *reader = &part->reader;
+	struct reader *reader = &file->reader;
 	struct frame frame;
 
 	if (reader->kind != RECORDING_OF_NODE)
 		return fail("%s is a traced run's recording, not a node's", quoted_path(reader->path));
 	while (reader_next(reader, &frame)) {
 		if (frame.type == FRAME_KEY_SAMPLE) {
-			part->first_ns = frame.time_ns;
+			file->first_ns = frame.time_ns;
 			return true;
 		}
 	}
 	return fail("%s holds no sample that can be read", quoted_path(reader->path));
 }
 
-static bool add_part(struct player *player, const char *path)
+static bool add_file(struct player *player, const char *path)
 {
-	struct part part = {};
+	struct played_file file = {};
 
-	if (!reader_open(&part.reader, path) || !find_first_time(&part)) {
-		reader_close(&part.reader);
+	if (!reader_open(&file.reader, path) || !find_first_time(&file)) {
+		reader_close(&file.reader);
 		return false;
 	}
-	reader_rest(&part.reader);
-	list_add(&player->parts, memdup(&part, sizeof(part)));
+	reader_free_buffers(&file.reader);
+	list_add(&player->files, memdup(&file, sizeof(file)));
 	return true;
 }
 
@@ -52,55 +52,55 @@ static bool add_directory(struct player *player, const char *path)
 		return fail("%s cannot be opened: %s", quoted_path(path), strerror(errno));
 	while ((entry = readdir(directory)))
 		if (entry->d_name[0] != '.' && entry->d_type != DT_DIR &&
-		    !add_part(player, intern_printf("%s/%s", path, entry->d_name)))
+		    !add_file(player, intern_printf("%s/%s", path, entry->d_name)))
 			warnx("%s; leaving it out", error_message());
 	closedir(directory);
-	return player->parts.length || fail("%s holds no recording of a node", quoted_path(path));
+	return player->files.length || fail("%s holds no recording of a node", quoted_path(path));
 }
 
-static int compare_parts(const void *left, const void *right)
+static int compare_files(const void *left, const void *right)
 {
-	const struct part *a = *(void *const *)left, *b = *(void *const *)right;
+	const struct played_file *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return compare_numbers(a->first_ns, b->first_ns) ?:
 	       compare_numbers(a->reader.size, b->reader.size);
 }
 
-static struct part *part_at(const struct player *player, size_t index)
+static struct played_file *file_at(const struct player *player, size_t index)
 {
-	return player->parts.items[index];
+	return player->files.items[index];
 }
 
 bool player_open(struct player *player, const char *path)
 {
 	struct stat status;
 	bool is_directory = !stat(path, &status) && S_ISDIR(status.st_mode);
-	struct part *part;
+	struct played_file *file;
 
 	*player = (struct player){};
-	if (!(is_directory ? add_directory(player, path) : add_part(player, path)))
+	if (!(is_directory ? add_directory(player, path) : add_file(player, path)))
 		return false;
-	list_sort(&player->parts, compare_parts);
-	list_for_each(part, &player->parts) {
-		part->start = player->size;
-		player->size += part->reader.size;
+	list_sort(&player->files, compare_files);
+	list_for_each(file, &player->files) {
+		file->start = player->size;
+		player->size += file->reader.size;
 	}
-	player->first_ns = part_at(player, 0)->first_ns;
+	player->first_ns = file_at(player, 0)->first_ns;
 	return true;
 }
 
 static struct reader *reader_of(const struct player *player)
 {
-	return &part_at(player, player->current)->reader;
+	return &file_at(player, player->current)->reader;
 }
 
-static void start_part(struct player *player, size_t index)
+static void start_file(struct player *player, size_t index)
 {
-	reader_rest(reader_of(player));
+	reader_free_buffers(reader_of(player));
 	player->current = index;
 	reader_rewind(reader_of(player));
 	player->next.type = 0;
-	player->in_step = false;
+	player->in_sync = false;
 }
 
 /* Returns false if no sample is left that could be applied. */
@@ -108,7 +108,7 @@ static bool read_ahead(struct player *player)
 {
 	struct frame *frame = &player->next;
 
-	while (frame->type != FRAME_KEY_SAMPLE && (frame->type != FRAME_SAMPLE || !player->in_step)) {
+	while (frame->type != FRAME_KEY_SAMPLE && (frame->type != FRAME_SAMPLE || !player->in_sync)) {
 		struct reader *reader = reader_of(player);
 		bool more = reader_next(reader, frame);
 
@@ -116,13 +116,13 @@ static bool read_ahead(struct player *player)
 		player->lossy |= reader->lossy;
 		reader->warning = NULL;
 		if (more) {
-			player->in_step &= !frame->after_gap;
+			player->in_sync &= !frame->after_gap;
 			continue;
 		}
 		frame->type = 0;
-		if (player->current + 1 == player->parts.length)
+		if (player->current + 1 == player->files.length)
 			return false;
-		start_part(player, player->current + 1);
+		start_file(player, player->current + 1);
 	}
 	return true;
 }
@@ -138,10 +138,10 @@ static bool apply_next(struct player *player, uint64_t limit_ns)
 		struct frame frame = player->next;
 
 		player->next.type = 0;
-		player->in_step = state_apply(&player->state, &frame);
-		if (player->in_step) {
+		player->in_sync = state_apply(&player->state, &frame);
+		if (player->in_sync) {
 			player->time_ns = frame.time_ns;
-			player->part = player->current;
+			player->file = player->current;
 			return true;
 		}
 		reader_reject(reader_of(player), &frame);
@@ -150,14 +150,14 @@ static bool apply_next(struct player *player, uint64_t limit_ns)
 }
 
 /* Returns how many samples it applied, up to @most. */
-static uint64_t roll_to(struct player *player, uint64_t time_ns, uint64_t most)
+static uint64_t apply_up_to(struct player *player, uint64_t time_ns, uint64_t most)
 {
-	size_t index = player->parts.length - 1;
+	size_t index = player->files.length - 1;
 	uint64_t applied = 0;
 
-	while (index && part_at(player, index)->first_ns > time_ns)
+	while (index && file_at(player, index)->first_ns > time_ns)
 		index--;
-	start_part(player, index);
+	start_file(player, index);
 	reader_seek(reader_of(player), FRAME_KEY_SAMPLE, time_ns);
 	state_free(&player->state);
 	while (applied < most && apply_next(player, time_ns))
@@ -167,11 +167,11 @@ static uint64_t roll_to(struct player *player, uint64_t time_ns, uint64_t most)
 
 bool player_go(struct player *player, uint64_t time_ns, struct ledger *ledger)
 {
-	uint64_t applied = roll_to(player, time_ns, UINT64_MAX);
+	uint64_t applied = apply_up_to(player, time_ns, UINT64_MAX);
 
-	/* A senseless frame has spoilt the state, so stop short of it. */
+	/* An invalid frame has damaged the state, so play again and stop before it. */
 	if (applied && !player->state.valid)
-		roll_to(player, time_ns, applied);
+		apply_up_to(player, time_ns, applied);
 	if (!player->state.valid && !apply_next(player, UINT64_MAX))
 		return false;
 	if (ledger) {
@@ -203,15 +203,15 @@ bool player_step(struct player *player, uint64_t limit_ns, struct ledger *ledger
 
 uint64_t player_position(const struct player *player)
 {
-	return part_at(player, player->current)->start + reader_of(player)->offset;
+	return file_at(player, player->current)->start + reader_of(player)->offset;
 }
 
 void player_close(struct player *player)
 {
-	struct part *part;
+	struct played_file *file;
 
-	list_for_each(part, &player->parts)
-		reader_close(&part->reader);
-	list_free(&player->parts);
+	list_for_each(file, &player->files)
+		reader_close(&file->reader);
+	list_free(&player->files);
 	state_free(&player->state);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Plays a node's recording into a ledger. A directory of them, as rotation leaves,
- * plays as one. Times are those of frames: the wall clock's, but never falling.
+ * plays as one. Times are those of frames: they follow the wall clock, but never fall.
  */
 #ifndef IXSTAT_RECORD_PLAYER_H
 #define IXSTAT_RECORD_PLAYER_H
@@ -11,17 +11,17 @@
 struct player {
 	struct state state;
 	uint64_t time_ns;	/* of its sample */
-	size_t part;		/* that it is from */
+	size_t file;		/* the index of the file that the sample is from */
 	uint64_t first_ns;	/* of the first sample of all */
 	const char *warning;	/* the latest, until the caller takes it */
 	bool lossy;		/* some of what it has played could not be read */
 	uint32_t left_out;	/* kinds of row that the caller has no use for */
 
-	struct list parts;	/* a file each, oldest first */
-	uint64_t size;		/* of all */
-	size_t current;
-	struct frame next;	/* read, if it has a type, but not yet due */
-	bool in_step;		/* no sample has been lost since the last key sample */
+	struct list files;	/* oldest first */
+	uint64_t size;		/* of all files */
+	size_t current;		/* the index of the file that is being read */
+	struct frame next;	/* if it has a type, it has been read but not applied */
+	bool in_sync;		/* no sample has been lost since the last key sample */
 };
 
 bool player_open(struct player *player, const char *path);
@@ -32,7 +32,7 @@ bool player_open(struct player *player, const char *path);
  */
 bool player_go(struct player *player, uint64_t time_ns, struct ledger *ledger);
 
-/* Enters the next sample. Returns false if there is none up to @limit_ns. */
+/* Puts the next sample in the ledger. Returns false if there is none up to @limit_ns. */
 bool player_step(struct player *player, uint64_t limit_ns, struct ledger *ledger);
 bool player_has_more(struct player *player, uint64_t limit_ns);
 

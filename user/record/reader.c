@@ -10,8 +10,8 @@
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "lib/util.h"
-#include "record/mend.h"
 #include "record/reader.h"
+#include "record/repair.h"
 #include "record/writer.h"
 
 /* Repairs and searches are slow, so a hostile file must not cause too many. */
@@ -20,11 +20,11 @@
 #define SEARCH_BLOCK	16384
 #define NOWHERE		UINT64_MAX
 
-/* A frame as it lies in the file. */
-struct stored {
+/* A frame as it is stored in the file. */
+struct raw_frame {
 	struct frame_header header;
 	uint64_t offset, end;
-	uint64_t mended;	/* the offset of a byte that was wrong, or NOWHERE */
+	uint64_t repaired;	/* the offset of a byte that was wrong, or NOWHERE */
 };
 
 static void warn_once(struct reader *reader, uint64_t offset, const char *what, const char *outcome)
@@ -69,7 +69,7 @@ static size_t count_differences(const char *a, const char *b, size_t size)
 	return count;
 }
 
-static const char *read_file_header(struct reader *reader, long *mended)
+static const char *read_file_header(struct reader *reader, long *repaired)
 {
 	struct file_header header;
 	ssize_t size = pread(reader->fd, &header, sizeof(header), 0);
@@ -84,8 +84,8 @@ static const char *read_file_header(struct reader *reader, long *mended)
 	if (size < (ssize_t)sizeof(header) ||
 	    count_differences(header.magic, RECORDING_MAGIC, sizeof(header.magic)) > 1)
 		return "is not an ixstat recording";
-	*mended = mend_header(&header, sizeof(header));
-	if (*mended == BEYOND_REPAIR || !header.version)
+	*repaired = repair_header(&header, sizeof(header));
+	if (*repaired == BEYOND_REPAIR || !header.version)
 		return "has a damaged header, at offset 0";
 	if (le32toh(header.version) > RECORDING_VERSION)
 		return intern_printf("is in format %u, and this ixstat reads up to %u; use a newer one",
@@ -97,7 +97,7 @@ static const char *read_file_header(struct reader *reader, long *mended)
 	return NULL;
 }
 
-static bool open_file(struct reader *reader, const char *path, long *mended)
+static bool open_file(struct reader *reader, const char *path, long *repaired)
 {
 	const char *problem;
 	struct stat status;
@@ -110,7 +110,7 @@ static bool open_file(struct reader *reader, const char *path, long *mended)
 		problem = "is not a regular file, as a recording must be";
 	} else {
 		reader->size = status.st_size;
-		problem = read_file_header(reader, mended);
+		problem = read_file_header(reader, repaired);
 	}
 	reader_rewind(reader);
 	if (!problem)
@@ -122,9 +122,9 @@ static bool open_file(struct reader *reader, const char *path, long *mended)
 enum recording_kind recording_kind_of(const char *path)
 {
 	struct reader reader;
-	long mended;
+	long repaired;
 
-	if (!open_file(&reader, path, &mended))
+	if (!open_file(&reader, path, &repaired))
 		return 0;
 	reader_close(&reader);
 	return reader.kind;
@@ -132,33 +132,33 @@ enum recording_kind recording_kind_of(const char *path)
 
 bool reader_open(struct reader *reader, const char *path)
 {
-	long mended = INTACT;
-	bool opened = open_file(reader, path, &mended);
+	long repaired = INTACT;
+	bool opened = open_file(reader, path, &repaired);
 
-	if (opened && mended != INTACT)
-		warn_repaired(reader, mended);
+	if (opened && repaired != INTACT)
+		warn_repaired(reader, repaired);
 	return opened;
 }
 
 /* Returns whether a frame begins at @offset. It may end beyond the file. */
-static bool read_header(struct reader *reader, uint64_t offset, struct stored *stored)
+static bool read_header(struct reader *reader, uint64_t offset, struct raw_frame *raw)
 {
-	struct frame_header *header = &stored->header;
-	long mended;
+	struct frame_header *header = &raw->header;
+	long repaired;
 
 	if (offset + sizeof(*header) > reader->size || reader->faults >= MAX_FAULTS ||
 	    !read_at(reader, header, sizeof(*header), offset))
 		return false;
-	mended = mend_header(header, sizeof(*header));
-	reader->faults += mended != INTACT;
-	stored->offset = offset;
-	stored->end = offset + sizeof(*header) + le32toh(header->size);
-	stored->mended = mended < 0 ? NOWHERE : offset + mended;
-	return mended != BEYOND_REPAIR && header->marker == reader->marker;
+	repaired = repair_header(header, sizeof(*header));
+	reader->faults += repaired != INTACT;
+	raw->offset = offset;
+	raw->end = offset + sizeof(*header) + le32toh(header->size);
+	raw->repaired = repaired < 0 ? NOWHERE : offset + repaired;
+	return repaired != BEYOND_REPAIR && header->marker == reader->marker;
 }
 
 /* Finds the first frame that begins from @offset on and before @limit. */
-static bool search(struct reader *reader, uint64_t offset, uint64_t limit, struct stored *stored)
+static bool search(struct reader *reader, uint64_t offset, uint64_t limit, struct raw_frame *raw)
 {
 	uint8_t block[SEARCH_BLOCK];
 	off_t data = lseek(reader->fd, (off_t)offset, SEEK_DATA);
@@ -176,39 +176,39 @@ static bool search(struct reader *reader, uint64_t offset, uint64_t limit, struc
 		offset += found ? (size_t)(found - block) : sizeof(block) - sizeof(reader->marker);
 		if (!found || offset >= limit)
 			continue;
-		if (read_header(reader, offset++, stored))
+		if (read_header(reader, offset++, raw))
 			return true;
 	}
 	return false;
 }
 
-static bool read_payload(struct reader *reader, struct stored *stored)
+static bool read_payload(struct reader *reader, struct raw_frame *raw)
 {
-	const struct frame_header *header = &stored->header;
-	uint64_t offset = stored->offset + sizeof(*header);
+	const struct frame_header *header = &raw->header;
+	uint64_t offset = raw->offset + sizeof(*header);
 	size_t size = le32toh(header->size);
-	long mended;
+	long repaired;
 
-	if (size > MAX_PAYLOAD_SIZE || stored->end > reader->size)
+	if (size > MAX_PAYLOAD_SIZE || raw->end > reader->size)
 		return false;
 	reader->payload = must(realloc(reader->payload, size + 1));
 	if (!read_at(reader, reader->payload, size, offset))
 		return false;
-	mended = mend_payload(reader->payload, size, le32toh(header->crc), le32toh(header->adler));
-	if (mended >= 0)
-		stored->mended = offset + mended;
-	return mended != BEYOND_REPAIR;
+	repaired = repair_payload(reader->payload, size, le32toh(header->crc), le32toh(header->adler));
+	if (repaired >= 0)
+		raw->repaired = offset + repaired;
+	return repaired != BEYOND_REPAIR;
 }
 
 /* Returns NULL, or what is wrong with the file. */
-static const char *unpack(struct reader *reader, struct stored *stored, struct frame *frame)
+static const char *unpack(struct reader *reader, struct raw_frame *raw, struct frame *frame)
 {
-	size_t size = le32toh(stored->header.size), packed;
+	size_t size = le32toh(raw->header.size), packed;
 	unsigned long long unpacked;
 
 	if (size > MAX_PAYLOAD_SIZE)
 		return "claims an absurdly large frame";
-	if (!read_payload(reader, stored))
+	if (!read_payload(reader, raw))
 		return "is damaged";
 	packed = ZSTD_findFrameCompressedSize(reader->payload, size);
 	unpacked = ZSTD_getFrameContentSize(reader->payload, size);
@@ -224,20 +224,20 @@ static const char *unpack(struct reader *reader, struct stored *stored, struct f
 				packed) != unpacked)
 		return "is damaged";
 	*frame = (struct frame){
-		.type = le32toh(stored->header.type),
-		.offset = stored->offset,
-		.time_ns = le64toh(stored->header.time_ns),
+		.type = le32toh(raw->header.type),
+		.offset = raw->offset,
+		.time_ns = le64toh(raw->header.time_ns),
 		.data = reader->data,
 		.size = unpacked,
 	};
 	return NULL;
 }
 
-static bool is_cut(const struct reader *reader, bool has_header, const struct stored *stored)
+static bool is_cut_short(const struct reader *reader, bool has_header, const struct raw_frame *raw)
 {
 	if (has_header)
-		return stored->end > reader->size && le32toh(stored->header.size) <= MAX_PAYLOAD_SIZE;
-	return reader->offset + sizeof(stored->header) > reader->size;
+		return raw->end > reader->size && le32toh(raw->header.size) <= MAX_PAYLOAD_SIZE;
+	return reader->offset + sizeof(raw->header) > reader->size;
 }
 
 /* @damage is what was wrong at @offset, where the last frame that could be read ended. */
@@ -255,22 +255,22 @@ bool reader_next(struct reader *reader, struct frame *frame)
 {
 	uint64_t start = reader->offset;
 	const char *damage = NULL;
-	struct stored stored;
-	bool has_header = read_header(reader, start, &stored);
+	struct raw_frame raw;
+	bool has_header = read_header(reader, start, &raw);
 
-	if (is_cut(reader, has_header, &stored)) {
+	if (is_cut_short(reader, has_header, &raw)) {
 		reach_end(reader, start, NULL);
 		return false;
 	}
 	for (;;) {
-		const char *problem = has_header ? unpack(reader, &stored, frame) : "is damaged";
+		const char *problem = has_header ? unpack(reader, &raw, frame) : "is damaged";
 
 		if (!problem)
 			break;
 		damage = damage ?: problem;
 		reader->faults++;
-		has_header = search(reader, (has_header ? stored.offset : start) + 1, reader->size,
-				    &stored);
+		has_header = search(reader, (has_header ? raw.offset : start) + 1, reader->size,
+				    &raw);
 		if (!has_header) {
 			reach_end(reader, start, damage);
 			return false;
@@ -278,11 +278,11 @@ bool reader_next(struct reader *reader, struct frame *frame)
 	}
 	if (damage)
 		warn_lost(reader, start, damage, "going on with what can be read behind it");
-	else if (stored.mended != NOWHERE)
-		warn_repaired(reader, stored.mended);
+	else if (raw.repaired != NOWHERE)
+		warn_repaired(reader, raw.repaired);
 	frame->after_gap = damage;
 	reader->closed = frame->type == FRAME_END;
-	reader->offset = stored.end;
+	reader->offset = raw.end;
 	return true;
 }
 
@@ -294,15 +294,15 @@ void reader_reject(struct reader *reader, const struct frame *frame)
 
 /* Finds the first readable frame of a type that begins from @offset on and before @limit. */
 static bool search_type(struct reader *reader, enum frame_type type, uint64_t offset,
-			uint64_t limit, struct stored *stored)
+			uint64_t limit, struct raw_frame *raw)
 {
-	bool found = search(reader, offset, limit, stored);
+	bool found = search(reader, offset, limit, raw);
 
-	while (found && !(le32toh(stored->header.type) == type && read_payload(reader, stored))) {
-		reader->faults += le32toh(stored->header.type) == type;
-		offset = stored->end;
+	while (found && !(le32toh(raw->header.type) == type && read_payload(reader, raw))) {
+		reader->faults += le32toh(raw->header.type) == type;
+		offset = raw->end;
 		found = offset < limit &&
-			(read_header(reader, offset, stored) || search(reader, offset, limit, stored));
+			(read_header(reader, offset, raw) || search(reader, offset, limit, raw));
 	}
 	return found;
 }
@@ -310,17 +310,17 @@ static bool search_type(struct reader *reader, enum frame_type type, uint64_t of
 bool reader_seek(struct reader *reader, enum frame_type type, uint64_t time_ns)
 {
 	uint64_t low = sizeof(struct file_header), high = reader->size;
-	struct stored stored;
+	struct raw_frame raw;
 	bool any = false;
 
 	reader_rewind(reader);
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (search_type(reader, type, middle, high, &stored) &&
-		    le64toh(stored.header.time_ns) <= time_ns) {
-			reader->offset = stored.offset;
-			low = stored.end;
+		if (search_type(reader, type, middle, high, &raw) &&
+		    le64toh(raw.header.time_ns) <= time_ns) {
+			reader->offset = raw.offset;
+			low = raw.end;
 			any = true;
 		} else {
 			high = middle;
@@ -337,7 +337,7 @@ void reader_rewind(struct reader *reader)
 	reader->faults = 0;
 }
 
-void reader_rest(struct reader *reader)
+void reader_free_buffers(struct reader *reader)
 {
 	ZSTD_freeDCtx(reader->zstd);
 	free(reader->payload);
@@ -349,7 +349,7 @@ void reader_rest(struct reader *reader)
 
 void reader_close(struct reader *reader)
 {
-	reader_rest(reader);
+	reader_free_buffers(reader);
 	if (reader->fd >= 0)
 		close(reader->fd);
 	reader->fd = -1;

@@ -58,7 +58,7 @@ bool reader_seek(struct reader *reader, enum frame_type type, uint64_t time_ns);
 void reader_rewind(struct reader *reader);
 
 /* Frees the buffers until the next read, for a caller that holds many files open. */
-void reader_rest(struct reader *reader);
+void reader_free_buffers(struct reader *reader);
 void reader_close(struct reader *reader);
 
 #endif

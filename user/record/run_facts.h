@@ -26,14 +26,14 @@ struct run_facts {
 
 	bool ended;		/* if not, ixstat died or the file is cut */
 	int status;		/* as wait() gives it; 0 unless ended */
-	uint64_t reader_ns;	/* see the profile's; 0 unless ended */
+	uint64_t reader_ns;	/* see struct profile; 0 unless ended */
 	uint64_t elapsed_ns;	/* unless ended, as far as the trace goes */
 };
 
 /* Notes the time, host, user and directory. */
 void run_facts_begin(struct run_facts *facts);
 
-/* The items that are not a struct of the program's own. */
+/* These exist only to be written and read as items. */
 struct word_item {
 	struct bytes word;
 };

@@ -8,7 +8,7 @@
 #include "trace/filter.h"
 #include "trace/leads/inference.h"
 
-/* Far more than any exec takes. */
+/* This is far more than any exec takes. */
 #define MAX_WORDS	(1 << 21)
 #define MAX_VOLUMES	(1 << 16)
 
@@ -136,7 +136,7 @@ static void take_notes(struct run_reader *run, const struct frame *frame, struct
 		reader_reject(&run->file, frame);
 }
 
-/* Behind a gap, the trace goes on until it needs a name that was lost in it. */
+/* After a gap, the trace goes on until it needs a name that was lost in it. */
 static void play_frames(struct run_reader *run, struct trace_decoder *decoder, struct profile *profile)
 {
 	bool decoding = true, gap = false;
@@ -166,7 +166,7 @@ static void play_frames(struct run_reader *run, struct trace_decoder *decoder, s
 		run->facts.elapsed_ns = run->status.time_ns - run->facts.boot_ns;
 }
 
-/* Stands before the sink of a run that another kind of machine recorded. */
+/* A filter that converts the open flags of a run that another architecture recorded. */
 struct translator {
 	struct trace_filter filter;
 	const char *machine;
@@ -194,7 +194,7 @@ void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct pro
 	list_free(&run->volumes);
 	reader_rewind(&run->file);
 	play_frames(run, decoder, profile);
-	reader_rest(&run->file);
+	reader_free_buffers(&run->file);
 	trace_decoder_finish(decoder);
 	inference_finish(inference, &run->status);
 	if (profile) {

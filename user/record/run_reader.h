@@ -28,13 +28,13 @@ struct run_reader {
 
 bool run_reader_open(struct run_reader *run, const char *path);
 
-/* An empty one, set up as the run's own was. */
+/* Returns an empty profile with the same limits as the run's own had. */
 struct profile *run_reader_new_profile(const struct run_reader *run);
 
 /*
  * Hands every event to @sink, in constant memory. If @profile is given, @sink must pass
- * them on to it; it is told the rest, and finished. Damage gets a warning, and what can be
- * read is played. It can be played again.
+ * them on to it; the profile then also gets the mounts and commands, and is finished.
+ * Damage gets a warning, and what can be read is played. It can be played again.
  */
 void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile);
 

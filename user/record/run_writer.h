@@ -20,7 +20,7 @@ void run_writer_limit(struct run_writer *writer, size_t frame_bytes);
 /* Whole records, as the module gave them. They are in the file within a second. */
 void run_writer_trace(struct run_writer *writer, const uint8_t *records, size_t size);
 
-/* What a profile is told, to be told to the reader's at the same place in the trace. */
+/* The reader gives these to its profile at the same place in the trace. */
 void run_writer_volume(struct run_writer *writer, const struct volume *volume);
 void run_writer_process(struct run_writer *writer, uint32_t pid, const struct texts *arguments,
 			const struct texts *variables);

@@ -5,7 +5,7 @@
 
 #define FIRST_COUNTER	IXSTAT_A_CSW
 
-/* What the module reports has its netlink attribute's number for a tag. Ours come after. */
+/* A field from the module is tagged with its netlink attribute's number. Our own tags are higher. */
 enum {
 	TAG_HOST = 192, TAG_WALL_NS, TAG_UTC_OFFSET, TAG_CLOCK_NS, TAG_INTERVAL_NS, TAG_ABSENT,
 };
@@ -49,7 +49,7 @@ const struct field row_number_fields[] = { { 1, 0, sizeof(uint64_t), FIELD_NUMBE
 #define BINS_16(way, n)	BINS_4(way, n), BINS_4(way, (n) + 4), BINS_4(way, (n) + 8), \
 			BINS_4(way, (n) + 12)
 
-const struct field row_fields[] = {
+static struct field row_table[] = {
 	LABEL(KIND, NUMBER, kind),
 	LABEL(CPU, NUMBER, cpu),
 	LABEL(ONLINE, NUMBER, online),
@@ -83,6 +83,24 @@ const struct field row_fields[] = {
 	ROW(TAG_SYSCALL, TEXT, row.label.syscall),
 	{}
 };
+
+static int compare_tags(const void *left, const void *right)
+{
+	const struct field *a = left, *b = right;
+
+	return compare_numbers(a->tag, b->tag);
+}
+
+/* The table of counters is not in the order of their attribute numbers. */
+const struct field *row_fields(void)
+{
+	static bool sorted;
+
+	if (!sorted)
+		qsort(row_table, ARRAY_SIZE(row_table) - 1, sizeof(*row_table), compare_tags);
+	sorted = true;
+	return row_table;
+}
 
 void recorded_row_wait(struct recorded_row *recorded, uint64_t time_ns)
 {

@@ -17,8 +17,8 @@ struct sample_head {
 	struct meta meta;
 	struct moment moment;
 	struct site site;	/* only a key sample can change it */
-	uint64_t clock_ns;	/* CLOCK_MONOTONIC, which runs on while the module is away */
-	uint64_t interval_ns;	/* that the recorder aims at */
+	uint64_t clock_ns;	/* CLOCK_MONOTONIC, which runs on while the module is unloaded */
+	uint64_t interval_ns;	/* as the recorder was asked for */
 	uint32_t kinds;		/* a bit for each kind of row that it asks for */
 	bool absent;
 };
@@ -34,9 +34,10 @@ struct recorded_row {
 	bool changed;		/* by the sample that is being read */
 };
 
-extern const struct field head_fields[], row_number_fields[], row_fields[];
+extern const struct field head_fields[], row_number_fields[];
+const struct field *row_fields(void);
 
-/* A row that is left out of a sample has waited on. */
+/* Adds the time that the row's tasks went on waiting while samples left the row out. */
 void recorded_row_wait(struct recorded_row *recorded, uint64_t time_ns);
 
 uint64_t counters_to_attributes(uint64_t counters);

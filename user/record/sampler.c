@@ -4,12 +4,12 @@
 #include "model/packing.h"
 #include "record/sampler.h"
 
-/* Bounds what a reader decodes to reach any sample, and what a lost frame takes with it. */
+/* Bounds what a reader decodes to reach any sample, and how many samples a lost frame costs. */
 #define SAMPLES_PER_KEY	60
 /* A larger buffer is given back after its sample. */
 #define KEPT_BUFFER	(1 << 20)
 
-/* The names go into the row, but for a task's path and job, which its cgroup's row has. */
+/* Adds the names to the row. A task's path and job are left out, since its cgroup's row has them. */
 static void name_row(struct label *label, const struct names *names)
 {
 	enum ixstat_kind kind = label->kind;
@@ -32,7 +32,7 @@ static void put_row(struct sampler *sampler, const struct recorded_row *now,
 	if (number != sampler->next_row)
 		item_put(&sampler->buffer, ITEM_ROW_NUMBER, row_number_fields, &number,
 			 &sampler->next_row);
-	item_put(&sampler->buffer, ITEM_ROW, row_fields, now, before);
+	item_put(&sampler->buffer, ITEM_ROW, row_fields(), now, before);
 	sampler->next_row = number + 1;
 }
 

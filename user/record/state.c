@@ -41,7 +41,7 @@ static void take_row(struct state *state, struct cursor *cursor, uint64_t number
 	}
 	measured = recorded->measured;
 	recorded_row_wait(recorded, time_ns);
-	item_take(cursor, row_fields, recorded);
+	item_take(cursor, row_fields(), recorded);
 	if (recorded->measured != measured)
 		recorded->row.counts.measured = attributes_to_counters(recorded->measured);
 	recorded->changed = true;

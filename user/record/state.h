@@ -7,7 +7,7 @@
 #include "record/reader.h"
 #include "record/sample.h"
 
-/* All zeros is one that waits for a key sample. */
+/* One that is all zeros needs a key sample first. */
 struct state {
 	struct sample_head head;
 	bool valid;
@@ -21,7 +21,7 @@ struct state {
 /* Returns false if the frame makes no sense, which leaves the state invalid. */
 bool state_apply(struct state *state, const struct frame *frame);
 
-/* Enters the last sample, as a snapshot of the module would be, less the kinds in @left_out. */
+/* Puts the last sample in the ledger as a snapshot, without the kinds in @left_out. */
 void state_enter(struct state *state, struct ledger *ledger, uint32_t left_out);
 
 /* Forgets the rows that the last sample dropped, and which it changed. */

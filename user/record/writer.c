@@ -53,17 +53,15 @@ static bool remove_old(const char *path)
 	       (!unlink(path) || fail("cannot replace %s: %m", quoted_path(path)));
 }
 
-/* A directory that we may not read cannot be synced, and the file is no worse for it. */
+/* A directory that we may not read cannot be synced, which does not harm the file. */
 static void sync_directory_of(const char *path)
 {
-	char *copy = must(strdup(path));
-	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = open(dirname(strdupa(path)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd >= 0) {
 		fsync(fd);
 		close(fd);
 	}
-	free(copy);
 }
 
 /*

@@ -106,7 +106,7 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 	change(stepper, task);
 }
 
-/* A process goes by the name of its leader. */
+/* A process has the name of its main thread. */
 static void rename_task(struct stepper *stepper, const struct trace_thread *thread, const char *comm)
 {
 	struct step_row *task = thread->memo;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "lib/map.h"
 #include "source/convert.h"
 #include "trace/filter.h"
 
@@ -24,30 +25,22 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 	pass_end(sink, thread);
 }
 
-static int compare_volumes(const void *left, const void *right)
-{
-	const struct file *a = *(void *const *)left, *b = *(void *const *)right;
-
-	return compare_numbers(a->volume->dev, b->volume->dev);
-}
-
 static void put_mounts(struct totals *totals)
 {
-	struct list *files = &totals->profile->files;
-	struct row mount = {};
+	MAP(uint64_t, struct row) by_device = {};
+	const struct file *file;
+	struct row *mount;
 
-	list_sort(files, compare_volumes);
-	for (size_t i = 0; i < files->length; i++) {
-		const struct file *file = files->items[i];
-
+	list_for_each(file, &totals->profile->files) {
+		mount = map_at(&by_device, file->volume->dev);
+		if (!mount->label.serial)
+			mount->label = converter_mount(&totals->converter, file->volume);
 		for (const struct use *use = file->uses; use; use = use->next)
-			counts_add_figures(&mount.counts, &use->figures);
-		if (i + 1 < files->length && !compare_volumes(&files->items[i], &files->items[i + 1]))
-			continue;
-		mount.label = converter_mount(&totals->converter, file->volume);
-		converter_put(&totals->converter, &mount);
-		mount = (struct row){};
+			counts_add_figures(&mount->counts, &use->figures);
 	}
+	map_for_each(mount, &by_device)
+		converter_put(&totals->converter, mount);
+	map_free(&by_device);
 }
 
 static void put_sums(struct totals *totals)

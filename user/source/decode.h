@@ -8,8 +8,8 @@
 #include "model/ledger.h"
 
 /*
- * Enters one message of a dump that was asked for with @since_ns. Kinds and
- * attributes from a newer module are passed over. Returns false if it is damaged.
+ * Decodes one message of a dump that was asked for with @since_ns. Kinds and
+ * attributes from a newer module are skipped. Returns false if it is damaged.
  */
 bool decode_message(struct nlmsghdr *message, struct ledger *ledger, uint64_t since_ns);
 

@@ -9,8 +9,9 @@ struct module;
 
 /*
  * Looks for the pending file systems in the mountinfo files under @proc, and never touches
- * them, since one may hang. @module tells which line is whose. If it is NULL or too old, or the
- * low half of a serial is 0, device numbers have to do. Returns false if none was pending.
+ * them, since one may hang. @module says which file system each line stands for. If it is NULL
+ * or too old, or the low half of a serial is 0, device numbers are used. Returns false if none
+ * was pending.
  */
 bool mounts_find(struct names *names, const char *proc, struct module *module);
 

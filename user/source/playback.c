@@ -83,9 +83,10 @@ struct playback *playback_open(const struct origin *origin, uint32_t kinds)
 	const char *path = origin->path;
 
 	playback->of_run = origin_is_run(origin);
-	if (playback->of_run)
-		path = (origin->by_intervals || origin_has_window(origin) ? convert_to_steps :
-									    convert_to_totals)(path, kinds);
+	if (playback->of_run && (origin->by_intervals || origin_has_window(origin)))
+		path = convert_to_steps(path, kinds);
+	else if (playback->of_run)
+		path = convert_to_totals(path, kinds);
 	playback->path = origin->path;
 	if (!path || !player_open(&playback->player, path) || !choose_window(playback, origin)) {
 		playback_close(playback);
@@ -127,11 +128,11 @@ bool playback_step(struct playback *playback, struct ledger *ledger)
 {
 	struct player *player = &playback->player;
 	const struct sample_head *head = &player->state.head, before = *head;
-	size_t part = player->part;
+	size_t file = player->file;
 
 	if (!player_step(player, playback->to_ns, ledger))
 		return false;
-	if (player->part != part && head->moment.host != before.moment.host) {
+	if (player->file != file && head->moment.host != before.moment.host) {
 		playback->failed = true;
 		return fail("%s holds recordings of more than one host; name one of its files",
 			    quoted_path(playback->path));

@@ -19,6 +19,7 @@ struct fake_row {
 struct fake_module {
 	struct meta meta;		/* the caller moves its time */
 	bool absent;
+	unsigned int fails_after;	/* if not 0, a read fails once it has passed this many rows */
 	struct list rows;
 
 	/* Sets where a file system is mounted. */

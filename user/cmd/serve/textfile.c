@@ -14,12 +14,10 @@
 /* The collector runs as another user, and may read it through the group of its directory. */
 static mode_t share_with_group(int fd, const char *path)
 {
-	char *copy = must(strdup(path));
 	struct stat directory, file;
-	bool shared = !stat(dirname(copy), &directory) && !fstat(fd, &file) &&
+	bool shared = !stat(dirname(strdupa(path)), &directory) && !fstat(fd, &file) &&
 		      (file.st_gid == directory.st_gid || !fchown(fd, (uid_t)-1, directory.st_gid));
 
-	free(copy);
 	return shared ? 0640 : 0600;
 }
 

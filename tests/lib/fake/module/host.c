@@ -9,6 +9,7 @@
  *   SIGINT, SIGKILL  that signal comes       EPOCH    the wall clock at the first load
  *   STEP     the wall clock goes back 100 s  SEED     another one stands for another boot
  *   NODE, MACHINE  as uname gives them       BLIND    "uring" or "syscalls" goes uncounted
+ *   FAIL     for 3 seconds, each read fails after 20 rows
  */
 #include <pwd.h>
 #include <signal.h>
@@ -64,6 +65,7 @@ static void wake_in(uint64_t seconds)
 static void before_read(void)
 {
 	fake.absent = second - setting("UNLOAD", NEVER) < AWAY;
+	fake.fails_after = second - setting("FAIL", NEVER) < AWAY ? 20 : 0;
 	fake.meta.time_ns = BOOT_NS + elapsed_ns;
 }
 

@@ -134,9 +134,11 @@ WRAP(bool, module_read, struct module *module, struct ledger *ledger)
 	uint64_t since_ns = module->whole ? 0 : ledger_since(ledger);
 	uint32_t kinds = module->kinds | BIT(IXSTAT_KIND_CGROUP);
 	const struct fake_row *kept;
+	unsigned int passed = 0;
 
 	if (fake.before_read)
 		fake.before_read();
+	module->failed = false;
 	if (fake.absent)
 		return module_fail_absent();
 	module->keep_ns = FAKE_KEEP_NS;
@@ -146,6 +148,9 @@ WRAP(bool, module_read, struct module *module, struct ledger *ledger)
 		enum ixstat_kind kind = kept->row.label.kind;
 		struct row row;
 
+		module->failed = fake.fails_after && ++passed > fake.fails_after;
+		if (module->failed)
+			return fail("cannot read from the module: Out of memory");
 		if (!(kinds & BIT(kind)) || (kept->changed_ns <= since_ns && kind != IXSTAT_KIND_CPU))
 			continue;
 		row = kept->row;

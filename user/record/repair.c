@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "record/format.h"
-#include "record/mend.h"
+#include "record/repair.h"
 
 #define ADLER_MODULUS	65521
 
-static bool is_sound(const uint8_t *header, size_t size)
+static bool has_right_crc(const uint8_t *header, size_t size)
 {
 	__le32 crc;
 
@@ -16,24 +16,24 @@ static bool is_sound(const uint8_t *header, size_t size)
 	return le32toh(crc) == header_crc(header, size);
 }
 
-/* Short enough to try everything. */
-long mend_header(void *header, size_t size)
+/* A header is short enough to try every value of every byte. */
+long repair_header(void *header, size_t size)
 {
 	uint8_t *bytes = header;
 
-	if (is_sound(bytes, size))
+	if (has_right_crc(bytes, size))
 		return INTACT;
 	for (size_t at = 0; at < size; at++) {
 		for (int tries = 0; tries <= UINT8_MAX; tries++) {
 			bytes[at]++;
-			if (is_sound(bytes, size))
+			if (has_right_crc(bytes, size))
 				return (long)at;
 		}
 	}
 	return BEYOND_REPAIR;
 }
 
-/* How a CRC changes when one byte does, with @behind more after it. */
+/* How a CRC changes when one byte does, with @behind more bytes after it. */
 static uint32_t crc_change(uint8_t from, uint8_t to, size_t behind)
 {
 	return crc32_combine(crc32(0, &from, 1) ^ crc32(0, &to, 1), 0, (z_off_t)behind);
@@ -48,7 +48,7 @@ static uint32_t shortfall(uint16_t wanted, uint16_t found)
  * Adler-32 is the sum of the bytes, which says by how much one is off, and their sum
  * weighted by distance from the end, which says where. The CRC has to agree.
  */
-long mend_payload(uint8_t *payload, size_t size, uint32_t crc, uint32_t adler)
+long repair_payload(uint8_t *payload, size_t size, uint32_t crc, uint32_t adler)
 {
 	uint32_t crc_error = crc ^ crc32(0, payload, size), found, step, weighted;
 
