@@ -331,7 +331,7 @@ TEST(times_keep_to_five_characters)
 TEST(fixed_columns_line_up_and_names_fit)
 {
 	static const struct layout_column fixed[] = {
-		{ "KIND", 6, LAYOUT_WORD }, { "calls", 5 }, { "", 1, LAYOUT_MARK },
+		{ "KIND", 6, LAYOUT_WORD }, { "calls", 5, LAYOUT_NUMBER }, { "", 1, LAYOUT_MARK },
 		{ "FILE", 0, LAYOUT_PATH }, { "", 0, LAYOUT_NOTE }, {}
 	};
 	size_t size;

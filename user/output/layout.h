@@ -27,12 +27,12 @@ struct layout_column {
  * A table with fixed columns, which is printed row by row:
  *
  *	static const struct layout_column file_columns[] = {
- *		{ "time", 5 }, { "calls", 5 }, { "", 1, LAYOUT_MARK }, { "FILE", 0, LAYOUT_PATH }, {}
+ *		{ "calls", 5, LAYOUT_NUMBER }, { "", 1, LAYOUT_MARK }, { "FILE", 0, LAYOUT_PATH }, {}
  *	};
  *	struct layout table = { stream, file_columns, 80 };
  *
  *	layout_headings(&table);
- *	layout_row(&table, time_words(ns).text, count_words(calls).text, "~", path);
+ *	layout_row(&table, count_words(calls).text, "~", path);
  */
 struct layout {
 	FILE *file;
