@@ -73,7 +73,7 @@ unsigned int map_hash(uint64_t seed, const void *key, size_t size);
 		default : (struct map_bytes){ &key_, sizeof(key_) });			\
 											\
 	(typeof((map)->value))function(&(map)->base, bytes_.data, bytes_.size,		\
-				       sizeof(*(map)->value));				\
+				       sizeof(typeof(*(map)->value)[1]));		\
 })
 
 void *map_find_bytes(const struct map *map, const void *key, size_t key_size, size_t value_size);

@@ -43,6 +43,7 @@ struct call_log {
 	struct paths *paths;
 	enum side side;
 	bool exact;
+
 	MAP(uint32_t, struct logged_thread) threads;	/* by id */
 };
 

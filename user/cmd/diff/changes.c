@@ -143,7 +143,6 @@ void changes_find(struct changes *changes, const struct gate *gate)
 
 void changes_free(struct changes *changes)
 {
-	divergence_free(&changes->comparison.first);
 	list_free(&changes->counters);
 	for (int i = 0; i < NR_CHANGED_TABLES; i++)
 		list_free(&changes->rows[i]);

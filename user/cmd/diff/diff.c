@@ -178,30 +178,6 @@ static bool key_by_rank(struct keyed_input *all, const struct inputs *inputs)
 	return true;
 }
 
-static struct list find_pairs(const struct settings *settings)
-{
-	size_t count = settings->inputs.count, first_after = settings->first_after;
-	struct keyed_input *all = must(calloc(count, sizeof(*all)));
-	struct list pairs = {};
-
-	if (count == NR_SIDES || !key_by_rank(all, &settings->inputs))
-		for (size_t i = 0; i < count; i++)
-			all[i] = (struct keyed_input){ i < first_after ? i : i - first_after, i };
-	qsort(all, first_after, sizeof(*all), compare_inputs);
-	qsort(all + first_after, count - first_after, sizeof(*all), compare_inputs);
-	for (size_t a = 0, b = first_after; a < first_after || b < count;) {
-		int sign = compare_numbers(a < first_after ? all[a].key : UINT64_MAX,
-					   b < count ? all[b].key : UINT64_MAX);
-		struct pair *pair = must(malloc(sizeof(*pair)));
-
-		pair->of[BEFORE] = sign <= 0 ? all[a++].index : NO_PARTNER;
-		pair->of[AFTER] = sign >= 0 ? all[b++].index : NO_PARTNER;
-		list_add(&pairs, pair);
-	}
-	free(all);
-	return pairs;
-}
-
 static const char *take_input(struct settings *settings, enum side side, const struct pair *pair)
 {
 	return pair->of[side] == NO_PARTNER ? NULL : inputs_take(&settings->inputs, pair->of[side]);
@@ -214,8 +190,6 @@ static void add_comparison(struct changes *changes, struct comparison comparison
 	if (comparison.differing && !sum->differing) {
 		sum->first = comparison.first;
 		memcpy(changes->divergence_names, names, sizeof(changes->divergence_names));
-	} else {
-		divergence_free(&comparison.first);
 	}
 	sum->threads += comparison.threads;
 	sum->calls += comparison.calls;
@@ -270,18 +244,36 @@ static void add_nodes(struct changes *changes, struct settings *settings, const 
 	}
 }
 
+/* Pairs the recordings of the two sides, and reads each pair. */
+static void add_pairs(struct changes *changes, struct settings *settings)
+{
+	size_t count = settings->inputs.count, first_after = settings->first_after;
+	struct keyed_input *all = must(calloc(count, sizeof(*all)));
+
+	if (count == NR_SIDES || !key_by_rank(all, &settings->inputs))
+		for (size_t i = 0; i < count; i++)
+			all[i] = (struct keyed_input){ i < first_after ? i : i - first_after, i };
+	qsort(all, first_after, sizeof(*all), compare_inputs);
+	qsort(all + first_after, count - first_after, sizeof(*all), compare_inputs);
+	for (size_t a = 0, b = first_after; a < first_after || b < count;) {
+		int sign = compare_numbers(a < first_after ? all[a].key : UINT64_MAX,
+					   b < count ? all[b].key : UINT64_MAX);
+		struct pair pair;
+
+		pair.of[BEFORE] = sign <= 0 ? all[a++].index : NO_PARTNER;
+		pair.of[AFTER] = sign >= 0 ? all[b++].index : NO_PARTNER;
+		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, &pair);
+	}
+	free(all);
+}
+
 static void read_all(struct changes *changes, struct settings *settings)
 {
-	struct list pairs = find_pairs(settings);
-	const struct pair *pair;
-
 	for_each_side(side) {
 		changes->of[side] = digest_new(&settings->inputs.thresholds, count_of(settings, side), SIZE_MAX, 0);
 		changes->names[side] = settings->inputs.paths[side == BEFORE ? 0 : settings->first_after];
 	}
-	list_for_each(pair, &pairs)
-		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, pair);
-	list_free(&pairs);
+	add_pairs(changes, settings);
 	for_each_side(side)
 		digest_finish(changes->of[side]);
 	progress_clear();

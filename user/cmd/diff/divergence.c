@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/diff/divergence.h"
+#include "lib/intern.h"
 #include "lib/text.h"
 
 /* Folded calls repeat with a period of one or two, by even steps. If this many match, all do. */
@@ -169,13 +170,6 @@ static void add_children(struct list *pairs, const struct thread_pair *parents, 
 	}
 }
 
-static uint32_t id_of(const struct logged_thread *thread, bool of_parent)
-{
-	if (!thread)
-		return 0;
-	return of_parent ? thread->ppid : thread->tid;
-}
-
 static struct list match_threads(const struct call_log *logs)
 {
 	const struct thread_pair tops = { .of = { &logs[BEFORE].top, &logs[AFTER].top } }, *pair;
@@ -184,13 +178,24 @@ static struct list match_threads(const struct call_log *logs)
 	for (int kind = 0; kind < NR_CHILD_KINDS; kind++)
 		add_children(&pairs, &tops, kind);
 	list_for_each(pair, &pairs) {
+		static const struct logged_thread none;
+		const struct logged_thread *a = pair->of[BEFORE] ?: &none, *b = pair->of[AFTER] ?: &none;
+
 		for (int kind = 0; kind < NR_CHILD_KINDS; kind++)
 			add_children(&pairs, pair, kind);
-		for (int parent = 0; parent <= 1; parent++)
-			paths_pair_ids(logs->paths, id_of(pair->of[BEFORE], parent),
-				       id_of(pair->of[AFTER], parent));
+		paths_pair_ids(logs->paths, a->tid, b->tid);
+		paths_pair_ids(logs->paths, a->ppid, b->ppid);
 	}
 	return pairs;
+}
+
+/* Interns @text, and frees it. */
+static const char *kept(char *text)
+{
+	const char *copy = intern(text);
+
+	free(text);
+	return copy;
 }
 
 static char *place_of(const struct logged_thread *thread)
@@ -215,8 +220,8 @@ static struct call_details details_of(const struct logged_call *call)
 	return (struct call_details){
 		.present = call->count,
 		.op = call->op,
-		.name = call->name ? path_text(&call->name->path) : NULL,
-		.other = call->other ? path_text(&call->other->path) : NULL,
+		.name = call->name ? kept(path_text(&call->name->path)) : NULL,
+		.other = call->other ? kept(path_text(&call->other->path)) : NULL,
 		.argument = call->argument,
 		.result = call->result,
 	};
@@ -226,7 +231,7 @@ static void describe(struct divergence *divergence, const struct paths *paths,
 		     const struct mismatch *mismatch)
 {
 	divergence->raced = have_raced(paths, &mismatch->calls[BEFORE], &mismatch->calls[AFTER]);
-	divergence->place = place_of(mismatch->pair->of[BEFORE] ?: mismatch->pair->of[AFTER]);
+	divergence->place = kept(place_of(mismatch->pair->of[BEFORE] ?: mismatch->pair->of[AFTER]));
 	divergence->agreed = mismatch->agreed;
 	divergence->last = details_of(&mismatch->last);
 	for_each_side(side) {
@@ -266,18 +271,4 @@ struct comparison call_logs_compare(const struct call_log *logs)
 		describe(&comparison.first, logs->paths, &first);
 	list_free(&pairs);
 	return comparison;
-}
-
-static void details_free(struct call_details *call)
-{
-	free(call->name);
-	free(call->other);
-}
-
-void divergence_free(struct divergence *divergence)
-{
-	free(divergence->place);
-	details_free(&divergence->last);
-	for_each_side(side)
-		details_free(&divergence->of[side].call);
 }

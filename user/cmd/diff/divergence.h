@@ -5,17 +5,17 @@
 
 #include "cmd/diff/call_log.h"
 
-/* One call, in a form that outlives its log. Its texts are hostile, and may be NULL. */
+/* One call, in a form that outlives its log. Its texts are interned and hostile, or NULL. */
 struct call_details {
 	bool present;
 	enum ixstat_op op;
-	char *name, *other;
+	const char *name, *other;
 	uint64_t argument;
 	int64_t result;
 };
 
 struct divergence {
-	char *place;		/* "1.2.t1": the first thread of the second child of the first root */
+	const char *place;	/* "1.2.t1": the first thread of the second child of the first root */
 	uint64_t agreed;	/* calls, in that thread */
 	struct call_details last;	/* the last call that agreed */
 	bool raced;		/* both write to one file, but its writers came in another order */
@@ -36,6 +36,5 @@ struct comparison {
 
 /* Takes a log for each side. They share their paths, on which this calls paths_finish(). */
 struct comparison call_logs_compare(const struct call_log *logs);
-void divergence_free(struct divergence *divergence);
 
 #endif

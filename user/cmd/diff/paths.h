@@ -33,6 +33,7 @@ struct name_shape {
 /* All zeros is an empty one. */
 struct paths {
 	struct path_tree tree;
+
 	MAP(struct id_pair, bool) id_pairs;
 	MAP(uint32_t, bool) ids;
 	MAP(struct name_shape, struct diff_path *) samples[NR_SIDES];	/* names that may be random */

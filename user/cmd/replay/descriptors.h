@@ -21,9 +21,9 @@ struct number_key {
 };
 
 struct descriptors {
-	struct plan *plan;
 	MAP(struct file_key, struct descriptor *) by_file;	/* the newest */
 	MAP(struct number_key, struct descriptor *) by_number;
+	struct plan *plan;
 	struct list all;
 };
 

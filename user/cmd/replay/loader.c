@@ -27,6 +27,7 @@ struct loader {
 	struct trace_sink sink;
 	struct plan *plan;
 	uint64_t max_threads, living;
+
 	MAP(struct name_key, struct plan_name *) names;
 	MAP(struct file_id, struct plan_name *) files;	/* the first name of each */
 	MAP(uint32_t, struct plan_thread *) threads;		/* that are alive, by id */

@@ -118,8 +118,8 @@ struct plan_thread {
 	struct step *first, *last;
 	uint64_t largest_read;
 
-	struct plan_thread *creator;
 	LIST_ENTRY(plan_thread) siblings;
+	struct plan_thread *creator;
 	struct shared_use use;
 	struct chain *ended_children;
 	const struct step *known[NR_KNOWN];	/* some steps that it has already waited for */
@@ -193,6 +193,11 @@ static inline bool op_advances(uint8_t op)
 {
 	return op == IXSTAT_OP_READ || op == IXSTAT_OP_WRITE || op == IXSTAT_OP_COPY_FROM ||
 	       op == IXSTAT_OP_COPY_TO;
+}
+
+static inline bool has_two_paths(const struct plan_call *call)
+{
+	return call->op == IXSTAT_OP_RENAME || call->op == IXSTAT_OP_LINK;
 }
 
 /* Whether it would make what its first path names, if that were not there. */

@@ -135,11 +135,6 @@ static bool is_exclusive(const struct plan_call *call)
 	return (call->argument & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
 }
 
-static bool has_second(const struct plan_call *call)
-{
-	return call->op == IXSTAT_OP_RENAME || call->op == IXSTAT_OP_LINK;
-}
-
 /* A trace does not tell stat from lstat. A link is followed if it is known to lead somewhere. */
 static bool is_on_link(struct planner *planner, const struct plan_call *call)
 {
@@ -234,15 +229,6 @@ static void apply(struct planner *planner, struct plan_call *call, struct inode 
 		call->variant = IXSTAT_VARIANT_OTHER;
 }
 
-static bool set_paths(struct planner *planner, struct plan_call *call)
-{
-	if (!safe_path_first(&planner->vfs, call, &planner->first))
-		return false;
-	if (call->op == IXSTAT_OP_SYMLINK)
-		call->path2 = safe_link_text(planner->plan, call->other->text);
-	return !has_second(call) || safe_path_second(&planner->vfs, call, &planner->second);
-}
-
 /* Not every file system says that an open made the file. */
 static bool has_created(struct planner *planner, const struct plan_call *call, unsigned int follow)
 {
@@ -264,10 +250,11 @@ static enum handling plan_success(struct planner *planner, struct plan_call *cal
 
 	inode = walk_to(planner, &planner->first, call->name,
 			follow | (created ? WALK_PARENTS_FOUND : WALK_FOUND));
-	if (has_second(call))
+	if (has_two_paths(call))
 		second = walk_to(planner, &planner->second, call->other,
 				 exchanges ? WALK_FOUND : WALK_PARENTS_FOUND);
-	if (call->op == IXSTAT_OP_EXEC || !set_paths(planner, call))
+	if (call->op == IXSTAT_OP_EXEC ||
+	    !safe_paths_set(&planner->vfs, call, &planner->first, &planner->second))
 		return OMIT;
 	if (call->op == IXSTAT_OP_OPEN)
 		plan_open(planner, call, inode, created);
@@ -290,9 +277,9 @@ static bool note_absent(const struct walk *walk, bool of_directory, bool surely)
 
 static enum handling plan_miss(struct planner *planner, struct plan_call *call)
 {
-	bool agrees = note_absent(&planner->first, call_creates(call), !has_second(call));
+	bool agrees = note_absent(&planner->first, call_creates(call), !has_two_paths(call));
 
-	if (has_second(call))
+	if (has_two_paths(call))
 		agrees |= note_absent(&planner->second, true, !agrees);
 	/* A look-up misses just as well, and can change nothing. */
 	if (!agrees && call->op != IXSTAT_OP_STAT && call->op != IXSTAT_OP_LOOKUP &&
@@ -308,7 +295,7 @@ static bool fails_again(const struct plan_call *call, const struct inode *inode,
 
 	switch (-call->result) {
 	case EEXIST:
-		return inode && (call_creates(call) || has_second(call));
+		return inode && (call_creates(call) || has_two_paths(call));
 	case EINVAL:
 		return inode && call->variant == IXSTAT_VARIANT_READLINK && inode->type != INODE_LINK;
 	case ENODATA:
@@ -328,9 +315,9 @@ static enum handling plan_failure(struct planner *planner, struct plan_call *cal
 	unsigned int flags = found ? WALK_FOUND : 0;
 	struct inode *inode = walk_to(planner, &planner->first, call->name, follow | flags);
 
-	if (has_second(call))
+	if (has_two_paths(call))
 		inode = walk_to(planner, &planner->second, call->other, flags);
-	if (!set_paths(planner, call))
+	if (!safe_paths_set(&planner->vfs, call, &planner->first, &planner->second))
 		return OMIT;
 	if (call->result == -ENOENT)
 		return plan_miss(planner, call);
@@ -363,7 +350,7 @@ static enum handling decide_call(struct planner *planner, struct plan_call *call
 	if (call->op == IXSTAT_OP_OPEN)
 		call->argument &= OPEN_FLAGS | IXSTAT_OPEN_CREATED;
 	/* sync() has no name either, and would reach every file system. */
-	if (!call->name || (!call->other && (has_second(call) || call->op == IXSTAT_OP_SYMLINK)))
+	if (!call->name || (!call->other && (has_two_paths(call) || call->op == IXSTAT_OP_SYMLINK)))
 		return OMIT;
 	if (!takes_path(call))
 		return plan_on_handle(planner, call);

@@ -38,13 +38,6 @@ static struct inode *base_of(struct vfs *vfs, const struct plan_call *call, cons
 	return base && base->type == INODE_DIRECTORY ? base : NULL;
 }
 
-static const char *as_typed(const struct plan_call *call, const struct plan_name *name, bool has_base)
-{
-	const char *text = name->text + (has_base ? start_of(call, name) : 0);
-
-	return *text ? text : ".";
-}
-
 /* An entry's name is never "..", and what the walk did not reach loses its dots. */
 static const char *downwards(const struct inode *base, const struct walk *walk)
 {
@@ -61,33 +54,35 @@ static const char *downwards(const struct inode *base, const struct walk *walk)
 	return intern(whole);
 }
 
-bool safe_path_first(struct vfs *vfs, struct plan_call *call, const struct walk *walk)
+/* Returns the path from *@base. If it must start at the root instead, *@base becomes NULL. */
+static const char *path_from(struct vfs *vfs, const struct plan_call *call, const struct plan_name *name,
+			     const struct walk *walk, const struct inode **base)
 {
-	struct inode *base = base_of(vfs, call, call->name);
+	const char *path;
+
+	if (vfs->plan->chroots) {
+		path = name->text + (*base ? start_of(call, name) : 0);
+		return strlen(path) >= PATH_MAX ? NULL : *path ? path : ".";
+	}
+	path = *base ? downwards(*base, walk) : NULL;
+	*base = path ? *base : NULL;
+	return path ?: downwards(vfs->root, walk);
+}
+
+bool safe_paths_set(struct vfs *vfs, struct plan_call *call, const struct walk *first,
+		    const struct walk *second)
+{
+	const struct inode *base = base_of(vfs, call, call->name);
 
 	call->base_path = base ? safe_path_real(vfs, base->entry, false) : NULL;
 	call->base = call->base_path ? base : NULL;
-	if (vfs->plan->chroots) {
-		call->path = as_typed(call, call->name, call->base);
-	} else {
-		call->path = call->base ? downwards(base, walk) : NULL;
-		call->base = call->path ? base : NULL;
-		call->path = call->path ?: downwards(vfs->root, walk);
-	}
-	return call->path && strlen(call->path) < PATH_MAX;
-}
-
-bool safe_path_second(struct vfs *vfs, struct plan_call *call, const struct walk *walk)
-{
-	bool shares_base = call->base && base_of(vfs, call, call->other) == call->base;
-
-	if (vfs->plan->chroots) {
-		call->path2 = as_typed(call, call->other, shares_base);
-	} else {
-		call->path2 = shares_base ? downwards(call->base, walk) : NULL;
-		shares_base = call->path2;
-		call->path2 = call->path2 ?: downwards(vfs->root, walk);
-	}
-	call->path2_from_root = !shares_base;
-	return call->path2 && strlen(call->path2) < PATH_MAX;
+	call->path = path_from(vfs, call, call->name, first, &call->base);
+	if (call->op == IXSTAT_OP_SYMLINK)
+		call->path2 = safe_link_text(vfs->plan, call->other->text);
+	if (!call->path || !has_two_paths(call))
+		return call->path;
+	base = call->base && base_of(vfs, call, call->other) == call->base ? base : NULL;
+	call->path2 = path_from(vfs, call, call->other, second, &base);
+	call->path2_from_root = !base;
+	return call->path2;
 }

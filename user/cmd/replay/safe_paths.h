@@ -12,9 +12,9 @@
 
 #include "cmd/replay/vfs.h"
 
-/* These set a call's paths, before it changes the model. They return false if one is too long. */
-bool safe_path_first(struct vfs *vfs, struct plan_call *call, const struct walk *walk);
-bool safe_path_second(struct vfs *vfs, struct plan_call *call, const struct walk *walk);
+/* Sets a call's paths from their walks, before it changes the model. Fails if one is too long. */
+bool safe_paths_set(struct vfs *vfs, struct plan_call *call, const struct walk *first,
+		    const struct walk *second);
 
 /* Returns the path from the root, or NULL. */
 const char *safe_path_real(struct vfs *vfs, const struct dentry *entry, bool originally);

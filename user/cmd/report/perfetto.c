@@ -29,6 +29,7 @@ struct exporter {
 
 	struct trace_sink sink;
 	struct run_reader run;
+
 	MAP(uint32_t, struct track) processes;	/* by their real pids */
 	bool labels_hosts;
 };
