@@ -45,10 +45,10 @@ class Report:
                 *(number(costs[op]) if op in costs else "-" for costs in added.values())]
                for op in bare])
 
-    def budgets(self, bare: Costs, added: dict[str, Costs], crowded: Costs) -> None:
+    def budgets(self, bare: Costs, added: dict[str, Costs], among_idle: Costs) -> None:
         rows = []
         for op in bare:
-            worst = max(added["ixstat"][op], crowded[op])
+            worst = max(added["ixstat"][op], among_idle[op])
             peers = [round(added[design][op]) for design in EBPF_DESIGNS]
             third, budget = min(peers) / CHEAPER_THAN_EBPF, op.budget
             if op.share_of_bare:
@@ -155,12 +155,12 @@ def bench_operations(meter: Meter, report: Report, watch: bool) -> None:
         added["perf stat"] = beyond(bare, meter.measure("perf stat", only=quick))
 
     with monitors.idle_threads():
-        crowded_bare = meter.measure("the bare kernel among idle threads")
+        bare_among_idle = meter.measure("the bare kernel among idle threads")
     with monitors.ixstat() as rows, monitors.idle_threads():
-        crowded = beyond(crowded_bare, meter.measure("ixstat among idle threads", rows))
+        among_idle = beyond(bare_among_idle, meter.measure("ixstat among idle threads", rows))
 
     report.peers(bare, added)
-    report.budgets(bare, added, crowded)
+    report.budgets(bare, added, among_idle)
     report.modes(quiet, {tree: cost - bare[GETPPID] for tree, cost in watched.items()},
                  untraced)
 

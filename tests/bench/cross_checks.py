@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Holds the counts of ixstat run against those that strace, perf and getrusage have of the same run."""
+"""Compares the counts of ixstat run with those that strace, perf and getrusage have of the same run."""
 
 import json
 import re

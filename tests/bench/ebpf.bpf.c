@@ -34,7 +34,7 @@ struct recent_mount {
 };
 
 struct record {
-	struct obituary task;
+	struct exit_record task;
 	struct recent_mount recent[2];	/* good while the epoch lasts */
 	__u32 epoch;
 	__u32 walked;			/* the device that its last path led to */
@@ -43,7 +43,7 @@ struct record {
 };
 
 /* Who an event counts for. */
-struct payer {
+struct target {
 	struct cpu *cpu;
 	struct record *record;
 };
@@ -101,7 +101,7 @@ static __always_inline struct record *enter(struct cpu *cpu, struct task_struct 
 	return storage_of(task);
 }
 
-static __always_inline void release(struct payer payer)
+static __always_inline void release(struct target target)
 {
 }
 
@@ -133,28 +133,28 @@ static __always_inline struct record *enter(struct cpu *cpu, struct task_struct 
 	return running_record(cpu);
 }
 
-static __always_inline void release(struct payer payer)
+static __always_inline void release(struct target target)
 {
-	__builtin_memset(payer.record, 0, sizeof(*payer.record));
-	if (payer.cpu->running)
-		bpf_map_push_elem(&vacant, &payer.cpu->running, 0);
+	__builtin_memset(target.record, 0, sizeof(*target.record));
+	if (target.cpu->running)
+		bpf_map_push_elem(&vacant, &target.cpu->running, 0);
 }
 
 #endif
 
-static __always_inline bool find_payer(struct payer *payer)
+static __always_inline bool find_target(struct target *target)
 {
-	payer->cpu = element(&cpus, 0);
-	if (!payer->cpu)
+	target->cpu = element(&cpus, 0);
+	if (!target->cpu)
 		return false;
-	payer->record = running_record(payer->cpu);
-	return payer->record;
+	target->record = running_record(target->cpu);
+	return target->record;
 }
 
-static __always_inline void count(struct payer payer, enum ixstat_counter counter, __u64 n)
+static __always_inline void count(struct target target, enum ixstat_counter counter, __u64 n)
 {
-	payer.record->task.counts.of[counter] += n;
-	payer.cpu->of[counter] += n;
+	target.record->task.counts.of[counter] += n;
+	target.cpu->of[counter] += n;
 }
 
 static __noinline __u32 place_of(__u32 dev)
@@ -187,11 +187,11 @@ static __always_inline struct counts *mount_of(struct record *record, __u32 dev)
 	return element(&mounts, record->recent[0].place);
 }
 
-static __always_inline void count_on(struct payer payer, __u32 dev, enum ixstat_counter counter)
+static __always_inline void count_on(struct target target, __u32 dev, enum ixstat_counter counter)
 {
-	struct counts *mount = mount_of(payer.record, dev);
+	struct counts *mount = mount_of(target.record, dev);
 
-	count(payer, counter, 1);
+	count(target, counter, 1);
 	if (mount)
 		mount->of[counter]++;
 }
@@ -247,86 +247,86 @@ static __always_inline bool holds_data(struct inode *inode, __u32 mode)
 	return ops == &ram_aops ? inode->i_sb->s_magic == RAMFS_MAGIC : ops != &empty_aops;
 }
 
-static __always_inline void count_data(struct payer payer, __u32 dev, enum way way, __u64 bytes)
+static __always_inline void count_data(struct target target, __u32 dev, enum way way, __u64 bytes)
 {
 	enum ixstat_counter volume = way == READ ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES;
 	enum ixstat_counter small = way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES;
-	struct counts *mount = mount_of(payer.record, dev);
+	struct counts *mount = mount_of(target.record, dev);
 	__u64 bin = bin_of(bytes);
 
 	if (!mount)
 		return;
-	payer.cpu->of[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
-	payer.record->task.counts.sizes[way][bin]++;
-	payer.record->task.counts.of[volume] += bytes;
+	target.cpu->of[way == READ ? IXSTAT_READS : IXSTAT_WRITES]++;
+	target.record->task.counts.sizes[way][bin]++;
+	target.record->task.counts.of[volume] += bytes;
 	mount->sizes[way][bin]++;
 	mount->of[volume] += bytes;
 	if (bytes && bytes < SMALL_BYTES) {
-		count(payer, small, 1);
+		count(target, small, 1);
 		mount->of[small]++;
 	}
 }
 
-static __always_inline void count_io(struct payer payer, struct inode *inode, enum way way,
+static __always_inline void count_io(struct target target, struct inode *inode, enum way way,
 				     __u64 bytes)
 {
 	__u32 mode = inode->i_mode;
 
 	if (holds_data(inode, mode))
-		count_data(payer, inode->i_sb->s_dev, way, bytes);
+		count_data(target, inode->i_sb->s_dev, way, bytes);
 	else if (S_ISFIFO(mode))
-		count(payer, IXSTAT_PIPE_IO, 1);
+		count(target, IXSTAT_PIPE_IO, 1);
 	else if (S_ISSOCK(mode))
-		count(payer, IXSTAT_NET_IO, 1);
+		count(target, IXSTAT_NET_IO, 1);
 	else
-		count(payer, IXSTAT_OTHER_IO, 1);
+		count(target, IXSTAT_OTHER_IO, 1);
 }
 
-static __always_inline void count_copy(struct payer payer, __u32 from, __u32 to, __u64 bytes)
+static __always_inline void count_copy(struct target target, __u32 from, __u32 to, __u64 bytes)
 {
-	count_io(payer, inode_of(from), READ, bytes);
-	count_io(payer, inode_of(to), WRITE, bytes);
+	count_io(target, inode_of(from), READ, bytes);
+	count_io(target, inode_of(to), WRITE, bytes);
 }
 
-static __always_inline void count_path(struct payer payer, struct pt_regs *regs, enum call call,
+static __always_inline void count_path(struct target target, struct pt_regs *regs, enum call call,
 				       long result)
 {
-	__u32 dev = payer.record->walked;
+	__u32 dev = target.record->walked;
 
-	payer.record->walked = 0;
+	target.record->walked = 0;
 	if (result == -ENOENT)
-		count_on(payer, dev, IXSTAT_MISSES);
+		count_on(target, dev, IXSTAT_MISSES);
 	if (result < 0)
 		return;
 	/* With an empty path, or none, the call is about its descriptor. */
 	if (!dev)
 		dev = dev_of(call == CALL_OPEN ? result : regs->di);
 	if (call == CALL_STAT)
-		count_on(payer, dev, IXSTAT_STATS);
+		count_on(target, dev, IXSTAT_STATS);
 	else if (call == CALL_OPEN)
-		count_on(payer, dev, IXSTAT_OPENS);
+		count_on(target, dev, IXSTAT_OPENS);
 	else if (call == CALL_CHANGE)
-		count_on(payer, dev, IXSTAT_CHANGES);
+		count_on(target, dev, IXSTAT_CHANGES);
 }
 
-static __always_inline void count_futex(struct payer payer, __u32 command, __u64 woken)
+static __always_inline void count_futex(struct target target, __u32 command, __u64 woken)
 {
 	if (command != FUTEX_WAKE && command != FUTEX_WAKE_BITSET && command != FUTEX_WAKE_OP)
 		return;
-	count(payer, IXSTAT_FUTEX_WAKES, 1);
-	count(payer, IXSTAT_FUTEX_WOKEN, woken);
+	count(target, IXSTAT_FUTEX_WAKES, 1);
+	count(target, IXSTAT_FUTEX_WOKEN, woken);
 	if (woken > 1) {
-		count(payer, IXSTAT_HERDS, 1);
-		count(payer, IXSTAT_HERD_WOKEN, woken);
+		count(target, IXSTAT_HERDS, 1);
+		count(target, IXSTAT_HERD_WOKEN, woken);
 	}
 }
 
-static __always_inline void count_mmap(struct payer payer, __u32 fd)
+static __always_inline void count_mmap(struct target target, __u32 fd)
 {
 	struct inode *inode = inode_of(fd);
 
 	if (holds_data(inode, inode->i_mode))
-		count_on(payer, inode->i_sb->s_dev, IXSTAT_MMAPS);
+		count_on(target, inode->i_sb->s_dev, IXSTAT_MMAPS);
 }
 
 struct submission {
@@ -337,52 +337,52 @@ struct submission {
 
 static long count_aio_request(__u32 index, struct submission *submission)
 {
-	struct payer payer = { submission->cpu, submission->record };
+	struct target target = { submission->cpu, submission->record };
 	struct iocb request, *address;
 
 	if (bpf_probe_read_user(&address, sizeof(address), submission->requests + index) ||
 	    bpf_probe_read_user(&request, sizeof(request), address))
 		return 1;
 	if (request.aio_lio_opcode == IOCB_CMD_PWRITE)
-		count_io(payer, inode_of(request.aio_fildes), WRITE, request.aio_nbytes);
+		count_io(target, inode_of(request.aio_fildes), WRITE, request.aio_nbytes);
 	else if (request.aio_lio_opcode == IOCB_CMD_PREAD)
-		count_io(payer, inode_of(request.aio_fildes), READ, request.aio_nbytes);
+		count_io(target, inode_of(request.aio_fildes), READ, request.aio_nbytes);
 	return 0;
 }
 
-static __always_inline void count_success(struct payer payer, struct pt_regs *regs, enum call call,
+static __always_inline void count_success(struct target target, struct pt_regs *regs, enum call call,
 					  long result)
 {
 	switch (call) {
 	case CALL_READ:
-		return count_io(payer, inode_of(regs->di), READ, result);
+		return count_io(target, inode_of(regs->di), READ, result);
 	case CALL_WRITE:
-		return count_io(payer, inode_of(regs->di), WRITE, result);
+		return count_io(target, inode_of(regs->di), WRITE, result);
 	case CALL_FSTAT:
-		return count_on(payer, dev_of(regs->di), IXSTAT_STATS);
+		return count_on(target, dev_of(regs->di), IXSTAT_STATS);
 	case CALL_FCHANGE:
-		return count_on(payer, dev_of(regs->di), IXSTAT_CHANGES);
+		return count_on(target, dev_of(regs->di), IXSTAT_CHANGES);
 	case CALL_SEEK:
-		return count_on(payer, dev_of(regs->di), IXSTAT_SEEKS);
+		return count_on(target, dev_of(regs->di), IXSTAT_SEEKS);
 	case CALL_FSYNC:
-		return count_on(payer, dev_of(regs->di), IXSTAT_SYNCS);
+		return count_on(target, dev_of(regs->di), IXSTAT_SYNCS);
 	case CALL_READDIR:
-		return count_on(payer, dev_of(regs->di), IXSTAT_READDIRS);
+		return count_on(target, dev_of(regs->di), IXSTAT_READDIRS);
 	case CALL_SENDFILE:
-		return count_copy(payer, regs->si, regs->di, result);
+		return count_copy(target, regs->si, regs->di, result);
 	case CALL_SPLICE:
-		return count_copy(payer, regs->di, regs->dx, result);
+		return count_copy(target, regs->di, regs->dx, result);
 	case CALL_SOCKET:
-		return count(payer, IXSTAT_NET_IO, 1);
+		return count(target, IXSTAT_NET_IO, 1);
 	case CALL_FUTEX:
-		return count_futex(payer, regs->si & FUTEX_CMD_MASK, result);
+		return count_futex(target, regs->si & FUTEX_CMD_MASK, result);
 	case CALL_MMAP:
 		if (!(regs->r10 & MAP_ANONYMOUS))
-			count_mmap(payer, regs->r8);
+			count_mmap(target, regs->r8);
 		break;
 	case CALL_AIO_SUBMIT:
 		bpf_loop(result, count_aio_request,
-			 &(struct submission){ payer.cpu, payer.record, (void *)regs->dx }, 0);
+			 &(struct submission){ target.cpu, target.record, (void *)regs->dx }, 0);
 		break;
 	default:
 		break;
@@ -393,27 +393,27 @@ SEC("tp_btf/sys_exit")
 int BPF_PROG(on_sys_exit, struct pt_regs *regs, long result)
 {
 	enum call call = call_of(regs->orig_ax);
-	struct payer payer;
+	struct target target;
 
-	if (!find_payer(&payer) || (call == CALL_CLONE && !result))
+	if (!find_target(&target) || (call == CALL_CLONE && !result))
 		return 0;
-	count(payer, IXSTAT_SYSCL, 1);
+	count(target, IXSTAT_SYSCL, 1);
 	if (call <= CALL_LAST_PLAIN)
 		return 0;
 	if (call <= CALL_LAST_PATH)
-		count_path(payer, regs, call, result);
+		count_path(target, regs, call, result);
 	else if (result >= 0)
-		count_success(payer, regs, call, result);
+		count_success(target, regs, call, result);
 	return 0;
 }
 
 SEC("fentry/terminate_walk")
 int BPF_PROG(on_walk_end, struct nameidata *walk)
 {
-	struct payer payer;
+	struct target target;
 
-	if (find_payer(&payer))
-		payer.record->walked = walk->inode->i_sb->s_dev;
+	if (find_target(&target))
+		target.record->walked = walk->inode->i_sb->s_dev;
 	return 0;
 }
 
@@ -422,15 +422,15 @@ int BPF_PROG(on_complete, void *ring, void *opaque, __u64 user_data, int result)
 {
 	struct io_kiocb *request = bpf_rdonly_cast(opaque, bpf_core_type_id_kernel(struct io_kiocb));
 	__u8 opcode = request->opcode;
-	struct payer payer;
+	struct target target;
 
-	if (result < 0 || !find_payer(&payer))
+	if (result < 0 || !find_target(&target))
 		return 0;
 	if (opcode == IORING_OP_READ || opcode == IORING_OP_READV || opcode == IORING_OP_READ_FIXED)
-		count_io(payer, request->file->f_inode, READ, result);
+		count_io(target, request->file->f_inode, READ, result);
 	else if (opcode == IORING_OP_WRITE || opcode == IORING_OP_WRITEV ||
 		 opcode == IORING_OP_WRITE_FIXED)
-		count_io(payer, request->file->f_inode, WRITE, result);
+		count_io(target, request->file->f_inode, WRITE, result);
 	return 0;
 }
 
@@ -464,36 +464,36 @@ static __always_inline __u64 wait_of(struct task_struct *task)
 }
 
 /* What the kernel counts already needs no probe. */
-static __always_inline void hand_over(struct obituary *obituary, struct task_struct *task)
+static __always_inline void hand_over(struct exit_record *exit_record, struct task_struct *task)
 {
-	obituary->counts.of[IXSTAT_MIGR] = task->se.nr_migrations;
-	obituary->counts.of[IXSTAT_USR_NS] = task->utime;
-	obituary->counts.of[IXSTAT_SYS_NS] = task->stime;
-	obituary->counts.of[IXSTAT_LAT_NS] = task->sched_info.run_delay;
-	obituary->counts.of[IXSTAT_MINF] = task->min_flt;
-	obituary->counts.of[IXSTAT_MJF] = task->maj_flt;
-	obituary->tid = task->pid;
-	obituary->pid = task->tgid;
-	bpf_probe_read_kernel(obituary->comm, sizeof(obituary->comm), task->comm);
-	bpf_ringbuf_output(&ended, obituary, sizeof(*obituary), BPF_RB_NO_WAKEUP);
+	exit_record->counts.of[IXSTAT_MIGR] = task->se.nr_migrations;
+	exit_record->counts.of[IXSTAT_USR_NS] = task->utime;
+	exit_record->counts.of[IXSTAT_SYS_NS] = task->stime;
+	exit_record->counts.of[IXSTAT_LAT_NS] = task->sched_info.run_delay;
+	exit_record->counts.of[IXSTAT_MINF] = task->min_flt;
+	exit_record->counts.of[IXSTAT_MJF] = task->maj_flt;
+	exit_record->tid = task->pid;
+	exit_record->pid = task->tgid;
+	bpf_probe_read_kernel(exit_record->comm, sizeof(exit_record->comm), task->comm);
+	bpf_ringbuf_output(&ended, exit_record, sizeof(*exit_record), BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline void switch_out(struct payer payer, struct task_struct *task,
+static __always_inline void switch_out(struct target target, struct task_struct *task,
 				       unsigned int state)
 {
-	count(payer, IXSTAT_CSW, 1);
-	payer.cpu->of[IXSTAT_MINF] += task->min_flt - payer.cpu->minf_before;
-	payer.cpu->of[IXSTAT_MJF] += task->maj_flt - payer.cpu->mjf_before;
+	count(target, IXSTAT_CSW, 1);
+	target.cpu->of[IXSTAT_MINF] += task->min_flt - target.cpu->minf_before;
+	target.cpu->of[IXSTAT_MJF] += task->maj_flt - target.cpu->mjf_before;
 	if (state == TASK_RUNNING) {
 		if (task->pid)
-			count(payer, IXSTAT_ICSW, 1);
+			count(target, IXSTAT_ICSW, 1);
 	} else if (state == TASK_DEAD) {
-		hand_over(&payer.record->task, task);
-		release(payer);
+		hand_over(&target.record->task, task);
+		release(target);
 	} else {
-		payer.record->wait = wait_of(task);
-		if (payer.record->wait)
-			payer.record->wait_began = queue_clock(task);
+		target.record->wait = wait_of(task);
+		if (target.record->wait)
+			target.record->wait_began = queue_clock(task);
 	}
 }
 
@@ -518,12 +518,12 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
 	     unsigned int prev_state)
 {
-	struct payer payer;
+	struct target target;
 
-	if (find_payer(&payer))
-		switch_out(payer, prev, preempt ? TASK_RUNNING : prev_state);
-	if (payer.cpu)
-		switch_in(payer.cpu, next);
+	if (find_target(&target))
+		switch_out(target, prev, preempt ? TASK_RUNNING : prev_state);
+	if (target.cpu)
+		switch_in(target.cpu, next);
 	return 0;
 }
 
@@ -531,14 +531,14 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 static __always_inline void count_sent(enum ixstat_counter counter, __u32 n)
 {
 	const struct pcpu_hot *hot = bpf_this_cpu_ptr(&pcpu_hot);
-	struct payer payer;
+	struct target target;
 
-	if (!find_payer(&payer))
+	if (!find_target(&target))
 		return;
 	if (hot->preempt_count & IN_INTERRUPT)
-		payer.cpu->of[counter] += n;
+		target.cpu->of[counter] += n;
 	else
-		count(payer, counter, n);
+		count(target, counter, n);
 }
 
 SEC("tp_btf/sched_waking")
@@ -570,25 +570,25 @@ int BPF_PROG(on_send_many, const struct cpumask *targets)
 SEC("tp_btf/contention_begin")
 int BPF_PROG(on_contention, __u64 lock, unsigned int flags)
 {
-	struct payer payer;
+	struct target target;
 
-	if (!find_payer(&payer) || payer.record->contended == lock)
+	if (!find_target(&target) || target.record->contended == lock)
 		return 0;
 	if (flags & LCB_F_MUTEX)
-		payer.record->contended = lock;
+		target.record->contended = lock;
 	if (flags & (LCB_F_READ | LCB_F_WRITE))
-		count(payer, IXSTAT_SRW, 1);
+		count(target, IXSTAT_SRW, 1);
 	else
-		count(payer, IXSTAT_SMTX, 1);
+		count(target, IXSTAT_SMTX, 1);
 	return 0;
 }
 
 SEC("tp_btf/contention_end")
 int BPF_PROG(on_acquired, __u64 lock)
 {
-	struct payer payer;
+	struct target target;
 
-	if (find_payer(&payer) && payer.record->contended == lock)
-		payer.record->contended = 0;
+	if (find_target(&target) && target.record->contended == lock)
+		target.record->contended = 0;
 	return 0;
 }

@@ -47,7 +47,7 @@ static void print_counts(struct counts counts)
 
 static int print_task(void *context, void *data, size_t size)
 {
-	const struct obituary *task = data;
+	const struct exit_record *task = data;
 
 	(void)context;
 	if (size != sizeof(*task))

@@ -19,7 +19,7 @@ struct counts {
 };
 
 /* Sent to the loader at a task's last switch. */
-struct obituary {
+struct exit_record {
 	struct counts counts;
 	__u32 tid, pid;
 	char comm[16];

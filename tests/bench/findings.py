@@ -51,7 +51,7 @@ def ready(parent: Path, name: str, count: int, size: int, cold: bool) -> Path:
 
 
 def took_ns(case: Case, half: str) -> int:
-    """The kernel's own chores can only add to it."""
+    """The kernel's own work can only add to it."""
     times = []
     for _ in range(TRIES):
         directory = ready(*case)

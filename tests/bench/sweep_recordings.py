@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""What each command costs on small and large made-up recordings, and their pages in Chromium."""
+"""What each command costs on small and large fake recordings, and their pages in Chromium."""
 
 import os
 import tempfile

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""The CPU time and memory of replaying made-up recordings, on tmpfs. It needs no module."""
+"""The CPU time and memory of replaying fake recordings, on tmpfs. It needs no module."""
 
 import json
 import random

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Closed and full standard streams, and memory after a storm of forks, on a made-up node."""
+"""Closed and full standard streams, and memory after a storm of forks, on the fake module."""
 
 import json
 import os

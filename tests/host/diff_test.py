@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""ixstat diff, on made-up recordings."""
+"""ixstat diff, on fake recordings."""
 
 import json
 import os

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""report, check and diff on the recordings of a made-up job's ranks."""
+"""report, check and diff on the recordings of a fake job's ranks."""
 
 import json
 import os
@@ -19,7 +19,7 @@ scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)
 COUNT = 120
 ODD = odd_ranks(COUNT)
-RANK_THAT = {fault: rank for rank, fault in ODD.items()}
+RANK_WITH = {fault: rank for rank, fault in ODD.items()}
 JOB = record_job("job", COUNT, ODD)
 
 
@@ -35,19 +35,20 @@ def checked(files):
 
 class Ranks(unittest.TestCase):
     def test_groups_ignore_numbers_in_names(self):
-        firsts, unlike = set(range(0, COUNT, 6)), [RANK_THAT["dribbles"], RANK_THAT["trawls"]]
+        firsts, unlike = set(range(0, COUNT, 6)), [RANK_WITH["small_writes"], RANK_WITH["misses"]]
         groups = checked(JOB)["ranks"]["groups"]
         self.assertEqual([members(group) for group in groups],
                          [set(range(COUNT)) - firsts - {*unlike}, firsts, *({rank} for rank in sorted(unlike))])
         for group in groups:
-            self.assertIn(group["lead"]["rank"], members(group) - {RANK_THAT["lags"]})
+            self.assertIn(group["lead"]["rank"], members(group) - {RANK_WITH["slow_reads"]})
 
     def test_odd_ranks_are_called_out(self):
         odd = {rank["rank"]: rank for rank in checked(JOB)["ranks"]["odd"]}
         self.assertEqual({rank: it["kind"] for rank, it in odd.items()},
-                         {rank: "straggler" if fault == "lags" else "outlier" for rank, fault in ODD.items()})
-        self.assertIn("/nfs/job/debug.#", odd[RANK_THAT["dribbles"]]["why"])
-        self.assertIn("/nfs/job/plugins#/init", odd[RANK_THAT["trawls"]]["why"])
+                         {rank: "straggler" if fault == "slow_reads" else "outlier"
+                          for rank, fault in ODD.items()})
+        self.assertIn("/nfs/job/debug.#", odd[RANK_WITH["small_writes"]]["why"])
+        self.assertIn("/nfs/job/plugins#/init", odd[RANK_WITH["misses"]]["why"])
 
     def test_the_order_of_the_files_does_not_matter(self):
         expected = checked(JOB)["ranks"]
@@ -62,7 +63,7 @@ class Ranks(unittest.TestCase):
 
     def test_a_loss_is_a_share_of_the_whole_job(self):
         files = [f"share{rank}.ixs" for rank in range(4)]
-        runs = [rank_run(rank, 4, "dribbles" if rank < 2 else None) for rank in range(4)]
+        runs = [rank_run(rank, 4, "small_writes" if rank < 2 else None) for rank in range(4)]
         for run, file in zip(runs, files):
             run.save(file)
         finding, = checked(files)["findings"]

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
 """
-ixstat record, and -f. The recorder and the live viewer run on the made-up node of
+ixstat record, and -f. The recorder and the live viewer run on the fake node of
 tests/lib/fake. The reader is the real program, with no module, in another time zone.
 """
 
@@ -26,7 +26,7 @@ from lib.waiting import PATIENCE, eventually, read_terminal
 
 SAMPLES = tap.TOP / "tests/lib/samples"
 VIEWS = "cpu task process command job user cgroup mount job,mount user,mount syscall".split()
-# Summer time begins 90 seconds after the made-up node's first load.
+# Summer time begins 90 seconds after the fake module's first load.
 ZONE = "IST-5:30IDT,J1/5:31:30,J300"
 HEADER, FRAME = struct.Struct("<8sIIII"), struct.Struct("<IIQIIII")
 KEY_SAMPLE, SAMPLE, RUN_FACTS = 2, 3, 4
@@ -128,7 +128,7 @@ class AsLive(Case):
     def test_every_view_and_format(self):
         self.record("--syscalls f 1 130", START=5)
         for view in VIEWS:
-            # Who looks less often learns the names of fewer short-lived mounts.
+            # A reader that looks less often learns the names of fewer short-lived mounts.
             slower = [] if "mount" in view else [("--csv 10", 13), ("13", 10)]
             for options, count in [("--json --all 1", 130), ("--wide 1", 130), *slower]:
                 self.assert_same(on_node(f"--by {view} {options} {count}", START=5),

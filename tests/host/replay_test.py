@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""ixstat replay, on made-up recordings, as an ordinary user and with no module."""
+"""ixstat replay, on fake recordings, as an ordinary user and with no module."""
 
 import errno
 import fcntl
@@ -139,13 +139,13 @@ class Inputs(Case):
             self.assertEqual(len(os.listdir(self.root / "many")), 1500)
 
     def test_devices_become_plain_files(self):
-        disk = self.trace.open("/dev/made-up", 5, mode=stat.S_IFBLK)
+        disk = self.trace.open("/dev/fake", 5, mode=stat.S_IFBLK)
         self.trace.call("pread", disk, 8192, 4096)
         self.trace.call("change", "/dev/another", VARIANTS["mknod"])
         self.trace.call("rename", "/dev/another", 4, other="/dev/third")  # RENAME_WHITEOUT
         for _ in self.each_way():
             self.assertEqual({path.name: path.is_file() for path in (self.root / "dev").iterdir()},
-                             {"made-up": True, "third": True})
+                             {"fake": True, "third": True})
 
 
 class Calls(Case):
@@ -196,7 +196,7 @@ class Calls(Case):
         self.trace.fold([self.trace.encode_call("stat", "/x")] * 2, 1 << 30)
         self.replay("--prepare", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 26,) * 2))
 
-    def test_differences_and_stand_ins_are_told(self):
+    def test_differences_and_stand_ins_are_reported(self):
         self.trace.call("stat", "/late\033[2J", 0, MISS)
         self.trace.call("stat", "/late\033[2J")
         self.trace.call("unlink", "/late\033[2J", 0, -errno.EACCES)
@@ -211,7 +211,7 @@ class Calls(Case):
 
 
 class Tasks(Case):
-    def test_strangers_keep_their_order_on_a_file_and_a_name(self):
+    def test_unrelated_processes_keep_their_order_on_a_file_and_a_name(self):
         tasks = [self.trace.begin(0) for _ in range(4)]
         tasks += [self.trace.begin(task, as_thread=True) for task in tasks]
         files = [self.trace.open("/shared", 5, by=task) for task in tasks[:4]]
@@ -224,7 +224,7 @@ class Tasks(Case):
         for summary in self.each_way():
             self.assertEqual((summary["processes"], summary["threads"], summary["calls"]), (5, 9, 1404))
 
-    def test_many_short_lives_do_not_pile_up(self):
+    def test_many_short_lived_processes_do_not_pile_up(self):
         for i in range(300):
             self.trace.call("stat", "/x", by=(task := self.trace.begin(i % 2)))
             self.trace.end(task)
@@ -432,7 +432,7 @@ class Confinement(Case):
                 self.assert_refused("(been changed|cannot open|another user)", f"--prepared {way}")
             self.assert_intact()
 
-    def nonsense(self, choose):
+    def random_trace(self, choose):
         trace = Trace()
 
         def name():
@@ -452,20 +452,20 @@ class Confinement(Case):
                                      choose.choice((name(), name(), name(), 0)))
 
         for _ in range(300):
-            by, dice = choose.choice(sorted(trace.living)), choose.random()
-            if dice < 0.06:
+            by, chance = choose.choice(sorted(trace.living)), choose.random()
+            if chance < 0.06:
                 trace.begin(choose.choice(list(trace.pids)), choose.random() < 0.5)
-            elif dice < 0.1 and len(trace.living) > 1:
+            elif chance < 0.1 and len(trace.living) > 1:
                 trace.end(by)
-            elif dice < 0.15:
+            elif chance < 0.15:
                 trace.fold([call()] * 2, choose.randrange(2, 9), by)
             else:
                 trace.fold([call()], 0, by)
         return trace
 
-    def test_nonsense_neither_escapes_nor_hangs(self):
+    def test_a_random_trace_neither_escapes_nor_hangs(self):
         for seed in range(int(os.environ.get("SEEDS", 12))):
-            self.trace = self.nonsense(random.Random(seed))
+            self.trace = self.random_trace(random.Random(seed))
             for way in WAYS:
                 with self.subTest(seed=seed, way=way):
                     self.fresh()

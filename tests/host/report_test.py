@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""ixstat report on made-up recordings: the page as Chromium draws it, and the trace events."""
+"""ixstat report on fake recordings: the page as Chromium draws it, and the trace events."""
 
 import atexit
 import collections

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""ixstat serve on a made-up node, and the files that come with it."""
+"""ixstat serve on the fake module, and the files that come with it."""
 
 import json
 import os
@@ -171,22 +171,22 @@ class Limits(Case):
             process.send_signal(signal.SIGHUP)
             return process.stderr.readline()
 
-        def told():
+        def logged():
             line = json.loads(process.stdout.readline())
             return line["event"], line["limit"], line["job"], line["reason"]
 
         self.assertIn("in force: 1", reload(f"[limits]\n{STORM}"))
-        self.assertEqual(told(), ("breach", "storm", "slurm:1", None))
+        self.assertEqual(logged(), ("breach", "storm", "slurm:1", None))
         self.assertIn(f"{self.config}:3: b: expected a counter",
                       reload("[limits]\na = over 1 stats a second\nb = over 1 fish a second\n"))
         eventually(lambda: exporter.scrape()["ixstat_config_refused"])
         self.assertEqual(total(exporter.scrape(), "ixstat_limit_breached", limit="storm"), 1)
         reload("[limits]\nnew = over 1 stats a second\n")
-        self.assertEqual(told(), ("end", "storm", "slurm:1", "reloaded"))
-        self.assertEqual(told(), ("breach", "new", "slurm:1", None))
+        self.assertEqual(logged(), ("end", "storm", "slurm:1", "reloaded"))
+        self.assertEqual(logged(), ("breach", "new", "slurm:1", None))
         eventually(lambda: not exporter.scrape()["ixstat_config_refused"])
         process.terminate()
-        self.assertEqual(told(), ("end", "new", "slurm:1", "stopped"))
+        self.assertEqual(logged(), ("end", "new", "slurm:1", "stopped"))
         self.assertEqual((process.wait(PATIENCE), process.stdout.read()), (0, ""))
 
     def check(self, text):

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""Holds the netlink spec and the manual against the header, as a compiler reads it."""
+"""Compares the netlink spec and the manual with the header, as a compiler reads it."""
 
 import subprocess
 import tempfile

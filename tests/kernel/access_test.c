@@ -13,24 +13,24 @@ FIXTURE_VARIANT_ADD(by, dump) { ROUTE_DUMP };
 FIXTURE_VARIANT_ADD(by, exits) { ROUTE_EXITS };
 
 /*
- * Actors are forked as root, and wait. The test then becomes the reader, opens
- * its route, and lets them act. Each writes a different number of bytes, so that
+ * Writers are forked as root, and wait. The test then becomes the reader, opens
+ * its route, and lets them run. Each writes a different number of bytes, so that
  * a total tells which of them the reader saw.
  */
-static pid_t actors[4];
-static int nr_actors;
+static pid_t writers[4];
+static int nr_writers;
 
-static pid_t cast(uid_t user, void (*act)(long writes), long writes)
+static pid_t fork_writer(uid_t user, void (*work)(long writes), long writes)
 {
 	pid_t pid;
 
 	in_child(pid) {
 		halt();
 		become(user);
-		act(writes);
+		work(writes);
 	}
 	await_halt(pid);
-	actors[nr_actors++] = pid;
+	writers[nr_writers++] = pid;
 	return pid;
 }
 
@@ -38,17 +38,17 @@ static pid_t cast(uid_t user, void (*act)(long writes), long writes)
 #define BY_BOB		20
 #define BY_ROOT		300
 
-static void cast_everyone(void)
+static void fork_writers(void)
 {
-	cast(ALICE, small_writes, BY_ALICE);
-	cast(BOB, small_writes, BY_BOB);
-	cast(ROOT, small_writes, BY_ROOT);
+	fork_writer(ALICE, small_writes, BY_ALICE);
+	fork_writer(BOB, small_writes, BY_BOB);
+	fork_writer(ROOT, small_writes, BY_ROOT);
 }
 
-static void play(void)
+static void run_writers(void)
 {
-	while (nr_actors)
-		finish(actors[--nr_actors]);
+	while (nr_writers)
+		finish(writers[--nr_writers]);
 }
 
 struct reader {
@@ -79,7 +79,7 @@ static struct rows seen_by(struct reader reader)
 static struct rows watch(struct reader reader)
 {
 	start_watching(reader);
-	play();
+	run_writers();
 	return of_this_test(seen_by(reader));
 }
 
@@ -121,14 +121,14 @@ static void keep_capabilities(uint64_t set)
 
 TEST_F(by, a_user_sees_only_its_own)
 {
-	cast_everyone();
+	fork_writers();
 	become(ALICE);
 	EXPECT_TRUE(shows_only(watch(open_route(variant->route)), ALICE, BY_ALICE));
 }
 
 TEST_F(by, root_without_perfmon_sees_only_roots)
 {
-	cast_everyone();
+	fork_writers();
 	keep_capabilities(~(1ULL << CAP_PERFMON));
 	EXPECT_TRUE(shows_only(watch(open_route(variant->route)), ROOT, BY_ROOT));
 }
@@ -137,7 +137,7 @@ TEST_F(by, a_user_with_perfmon_sees_all)
 {
 	struct rows rows;
 
-	cast_everyone();
+	fork_writers();
 	must(prctl(PR_SET_KEEPCAPS, 1));
 	become(ALICE);
 	keep_capabilities(1ULL << CAP_PERFMON);
@@ -149,7 +149,7 @@ TEST_F(by, a_user_with_perfmon_sees_all)
 /* Alice is uid 0 there, with every capability. */
 TEST_F(by, root_of_a_user_namespace_is_a_user)
 {
-	cast_everyone();
+	fork_writers();
 	become(ALICE);
 	must(unshare(CLONE_NEWUSER));
 	write_file("/proc/self/uid_map", text("0 %d 1", ALICE));
@@ -161,7 +161,7 @@ TEST_F(by, a_pid_namespace_has_its_own_ids)
 	atomic_int *step = shared(sizeof(*step));
 	pid_t init, worker;
 
-	cast(ROOT, small_writes, BY_ROOT);
+	fork_writer(ROOT, small_writes, BY_ROOT);
 	must(unshare(CLONE_NEWPID));
 	in_child(init) {
 		struct reader reader = open_route(variant->route);
@@ -179,7 +179,7 @@ TEST_F(by, a_pid_namespace_has_its_own_ids)
 			  of_kind(rows, TASK).count);
 	}
 	await(*step == 1);
-	play();
+	run_writers();
 	*step = 2;
 	finish(init);
 }
@@ -188,7 +188,7 @@ TEST_F(by, a_pid_namespace_has_its_own_ids)
 TEST_F(by, a_rootless_container_shows_neither_guest_nor_outsider)
 {
 	atomic_int *step = shared(sizeof(*step));
-	pid_t outsider = cast(ALICE, small_writes, BY_ALICE), init, guest;
+	pid_t outsider = fork_writer(ALICE, small_writes, BY_ALICE), init, guest;
 
 	must(unshare(CLONE_NEWPID));
 	in_child(init) {
@@ -213,7 +213,7 @@ TEST_F(by, a_rootless_container_shows_neither_guest_nor_outsider)
 	}
 	await(*step == 1);
 	guest = run_writer(BOB, NULL, BY_BOB);
-	play();
+	run_writers();
 	EXPECT_EQ(BY_BOB, sum(process(snapshot(), guest), WRITES));
 	*step = 2;
 	finish(init);
@@ -223,7 +223,7 @@ TEST_F(by, roots_descriptor_in_a_users_hands)
 {
 	struct reader reader = open_route(variant->route);
 
-	cast_everyone();
+	fork_writers();
 	become(ALICE);
 	EXPECT_TRUE(shows_writes(watch(reader), BY_ALICE + BY_BOB + BY_ROOT));
 }
@@ -232,19 +232,19 @@ TEST_F(by, a_users_descriptor_in_roots_hands)
 {
 	struct reader reader;
 
-	cast_everyone();
+	fork_writers();
 	must(setresuid(ALICE, ALICE, ROOT));
 	reader = open_route(variant->route);
 	must(setresuid(ROOT, ROOT, ROOT));
 	EXPECT_TRUE(shows_only(watch(reader), ALICE, BY_ALICE));
 }
 
-/* Alice sees @visible of her actor's writes. The @hidden ones are root's. */
-static void expect_split(struct __test_metadata *_metadata, int route, void (*act)(long writes),
+/* Alice sees @visible of her task's writes. The @hidden ones are root's. */
+static void expect_split(struct __test_metadata *_metadata, int route, void (*work)(long writes),
 			 long visible, long hidden)
 {
 	int device = must(open(DEVICE, O_RDONLY));
-	pid_t pid = cast(ROOT, act, 0);
+	pid_t pid = fork_writer(ROOT, work, 0);
 	struct rows rows;
 
 	become(ALICE);
@@ -378,7 +378,7 @@ TEST_F(users, a_containers_root_gets_no_sums)
 	finish(init);
 }
 
-/* Such tasks count in a tally that their CPU lends to one after another. */
+/* Such tasks take turns to count in their CPU's fallback tally. */
 TEST_F(users, see_no_more_of_tasks_without_rows)
 {
 	struct rows rows;
@@ -387,10 +387,10 @@ TEST_F(users, see_no_more_of_tasks_without_rows)
 	pin(0);
 	guest_install("copier64");
 	must(chmod("copier64", 04755));
-	cast(BOB, small_writes, BY_BOB);
-	cast(ROOT, run_setuid_program, 0);
-	cast(ROOT, hide_for_a_while, 0);
-	play();
+	fork_writer(BOB, small_writes, BY_BOB);
+	fork_writer(ROOT, run_setuid_program, 0);
+	fork_writer(ROOT, hide_for_a_while, 0);
+	run_writers();
 	become(ALICE);
 	rows = snapshot();
 	EXPECT_EQ(5 + 7, sum(of_kind(rows, PROCESS), WRITES));

@@ -134,7 +134,7 @@ TEST_F(follow, a_job_and_those_that_enter_it)
 	EXPECT_EQ(-EINVAL, try_trace(.pid = first, .cgroup_depth = 4));
 }
 
-TEST_F(follow, a_crowd_that_outgrows_the_buffer_is_let_go_whole)
+TEST_F(follow, more_threads_than_the_buffer_holds_are_all_detached)
 {
 	struct trace *trace = trace_open(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER);
 	pid_t pid;

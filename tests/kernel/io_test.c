@@ -372,7 +372,7 @@ static void *churn_contested(void *stop)
 	return NULL;
 }
 
-/* What the descriptor was is anyone's guess, but each call counts, and once. */
+/* The descriptor's type cannot be known, but each call counts, and once. */
 TEST_F(io, descriptors_replaced_under_a_writer)
 {
 	atomic_bool stop = false;

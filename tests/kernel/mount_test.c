@@ -201,7 +201,7 @@ TEST_F(mounts, one_that_only_a_namespace_has)
 		  SMALL_WRITES(ROUNDS));
 }
 
-/* More than a CPU keeps at hand. File system i gets i + 1 rounds. */
+/* More than a CPU has slots for. File system i gets i + 1 rounds. */
 TEST_F(mounts, many_in_turn)
 {
 	const int count = 24;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Each call of a muted thread is told or in a gap, and never both. */
+/* Each call of a muted thread is emitted or in a gap, and never both. */
 #include <linux/aio_abi.h>
 #include <sys/ioctl.h>
 
@@ -22,7 +22,7 @@ static bool fork_muted(struct trace *trace, pid_t *pid)
 	return true;
 }
 
-static long told(const struct trace *trace)
+static long emitted(const struct trace *trace)
 {
 	return calls_on(trace, IXSTAT_OP_PWRITE, "/data").count;
 }
@@ -36,7 +36,7 @@ static long unseen(const struct trace *trace)
 	return writes;
 }
 
-TEST_F(mute, gaps_lie_between_the_calls_that_are_told)
+TEST_F(mute, gaps_lie_between_the_emitted_calls)
 {
 	const long expected[] = { IXSTAT_OP_OPEN, OP_GAP, IXSTAT_OP_SYNC, OP_GAP, IXSTAT_OP_CLOSE, OP_GAP };
 	struct trace *trace = trace_open();
@@ -74,7 +74,7 @@ TEST_F(mute, gaps_lie_between_the_calls_that_are_told)
 	EXPECT_EQ(123, trace->total.read_bytes);
 }
 
-TEST_F(mute, it_is_heard_again_within_a_gap)
+TEST_F(mute, unmuting_takes_effect_within_a_gap)
 {
 	struct trace *trace = trace_open();
 	pid_t pid;
@@ -86,8 +86,8 @@ TEST_F(mute, it_is_heard_again_within_a_gap)
 	}
 	finish(pid);
 	trace_finish(trace);
-	EXPECT_BETWEEN(1000 - IXSTAT_GAP_CALLS, 1000, told(trace));
-	EXPECT_EQ(10 * IXSTAT_GAP_CALLS + 1001, told(trace) + unseen(trace));
+	EXPECT_BETWEEN(1000 - IXSTAT_GAP_CALLS, 1000, emitted(trace));
+	EXPECT_EQ(10 * IXSTAT_GAP_CALLS + 1001, emitted(trace) + unseen(trace));
 	EXPECT_EQ(10 * IXSTAT_GAP_CALLS + 1001, trace->total.writes);
 	EXPECT_EQ(IXSTAT_GAP_CALLS, thread_of(trace, pid)->longest_gap);
 }
@@ -115,12 +115,12 @@ TEST_F(mute, a_gap_survives_a_move_a_kill_and_a_stop)
 	}
 	await_halt(left);
 	trace_finish(trace);
-	EXPECT_EQ(111, told(trace) + unseen(trace));
+	EXPECT_EQ(111, emitted(trace) + unseen(trace));
 	EXPECT_EQ(111, trace->total.writes);
 	EXPECT_EQ(1100, sum(finished(left), WRITES));
 }
 
-TEST_F(mute, children_and_new_programs_are_heard)
+TEST_F(mute, children_and_new_programs_are_not_muted)
 {
 	struct trace *trace = trace_open();
 	pid_t pid, child;
@@ -135,11 +135,11 @@ TEST_F(mute, children_and_new_programs_are_heard)
 	}
 	finish(pid);
 	trace_finish(trace);
-	EXPECT_EQ(30, told(trace));
+	EXPECT_EQ(30, emitted(trace));
 	EXPECT_EQ(COPIES, calls_on(trace, IXSTAT_OP_READ, "").count);
 }
 
-TEST_F(mute, aio_is_told)
+TEST_F(mute, aio_is_emitted)
 {
 	struct iocb request = { .aio_lio_opcode = IOCB_CMD_PWRITE, .aio_fildes = data_fd,
 				.aio_buf = (unsigned long)data, .aio_nbytes = 9 }, *requests = &request;
@@ -158,7 +158,7 @@ TEST_F(mute, aio_is_told)
 	EXPECT_EQ(5, unseen(trace));
 }
 
-TEST_F(mute, another_trace_still_hears_it)
+TEST_F(mute, another_trace_still_gets_its_calls)
 {
 	struct trace *trace = trace_open(), *other = trace_open();
 	pid_t pid;
@@ -171,8 +171,8 @@ TEST_F(mute, another_trace_still_hears_it)
 	finish(pid);
 	trace_finish(trace);
 	trace_finish(other);
-	EXPECT_EQ(30, told(other));
-	EXPECT_EQ(30, told(trace));
+	EXPECT_EQ(30, emitted(other));
+	EXPECT_EQ(30, emitted(trace));
 	EXPECT_EQ(5, unseen(trace));
 }
 
@@ -208,7 +208,7 @@ TEST_F(mute, only_a_thread_that_it_sees)
 	finish(pid);
 	trace_finish(trace);
 	EXPECT_EQ(5, unseen(trace));
-	EXPECT_EQ(100, told(trace));
+	EXPECT_EQ(100, emitted(trace));
 }
 
 TEST_F(mute, a_full_buffer_counts_what_it_loses)
@@ -226,7 +226,7 @@ TEST_F(mute, a_full_buffer_counts_what_it_loses)
 	finish(pid);
 	trace_finish(trace);
 	EXPECT_LT(0, trace->lost_calls);
-	EXPECT_EQ(3 * rounds, told(trace) + unseen(trace) + trace->lost_calls +
+	EXPECT_EQ(3 * rounds, emitted(trace) + unseen(trace) + trace->lost_calls +
 			      calls_on(trace, IXSTAT_OP_SYNC, "/data").count);
 }
 
@@ -244,7 +244,7 @@ TEST_F(mute, nothing_is_lost_while_it_is_switched_on_and_off)
 
 		await(*writes > goal);
 		must(trace_mute(trace, pid, round % 2));
-		/* Its end makes every task look at itself again, in the middle of any call. */
+		/* Its end makes every task check its own state again, in the middle of any call. */
 		if (round % 10 == 0)
 			close(must(try_trace(.pid = getpid())));
 		trace_read(trace);
@@ -252,8 +252,8 @@ TEST_F(mute, nothing_is_lost_while_it_is_switched_on_and_off)
 	*stop = 1;
 	finish(pid);
 	trace_finish(trace);
-	EXPECT_LT(0, told(trace));
+	EXPECT_LT(0, emitted(trace));
 	EXPECT_LT(0, unseen(trace));
-	EXPECT_EQ((long)*writes, told(trace) + unseen(trace) + trace->lost_calls);
+	EXPECT_EQ((long)*writes, emitted(trace) + unseen(trace) + trace->lost_calls);
 	EXPECT_EQ((long)*writes, trace->total.writes);
 }

@@ -14,7 +14,7 @@ static bool same_keys(const struct row *a, const struct row *b)
 	return !memcmp(a->has, b->has, sizeof(a->has));
 }
 
-/* Only the rows of the dead stand still from one reading to the next. */
+/* Only the rows of exited tasks do not change from one reading to the next. */
 TEST_F(netlink, the_same_rows_as_the_device)
 {
 	pid_t pid = start_crowd("job", 400, 3);

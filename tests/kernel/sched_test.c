@@ -84,7 +84,7 @@ TEST_F(sched, a_process_is_the_sum_of_its_threads)
 TEST_F(sched, switches_match_the_schedulers_count)
 {
 	struct rows before = snapshot(), after;
-	pid_t rival = start_spinner(1), pid;
+	pid_t competitor = start_spinner(1), pid;
 	struct rusage usage = {};
 
 	in_child(pid) {
@@ -97,15 +97,15 @@ TEST_F(sched, switches_match_the_schedulers_count)
 		halt();
 	}
 	await_halt(pid);
-	must(kill(rival, SIGSTOP));
-	await_halt(rival);
+	must(kill(competitor, SIGSTOP));
+	await_halt(competitor);
 	after = snapshot();
 
 	EXPECT_EQ(sched_statistic(pid, "nr_switches"), get(tasks(after, pid), CSW));
 	EXPECT_EQ(sched_statistic(pid, "nr_involuntary_switches"), get(tasks(after, pid), ICSW));
-	EXPECT_EQ(sched_statistic(rival, "nr_involuntary_switches"),
-		  get(tasks(after, rival), ICSW));
-	EXPECT_LE(50, get(tasks(after, rival), ICSW) + get(tasks(after, pid), ICSW));
+	EXPECT_EQ(sched_statistic(competitor, "nr_involuntary_switches"),
+		  get(tasks(after, competitor), ICSW));
+	EXPECT_LE(50, get(tasks(after, competitor), ICSW) + get(tasks(after, pid), ICSW));
 	EXPECT_LE(sum(cgroup(after, ""), ICSW) - sum(cgroup(before, ""), ICSW),
 		  rise_on_cpus(before, after, IXSTAT_A_ICSW));
 }

@@ -157,7 +157,7 @@ TEST_F(calls, int80_socket_calls)
 	EXPECT_IO(finished(pid), .net_io = 6);
 }
 
-/* Only the saved id changes, so nothing but the call itself gives the change away. */
+/* Only the saved id changes, so only the call itself shows the change. */
 TEST_F(calls, int80_changes_the_owner)
 {
 	pid_t pid;

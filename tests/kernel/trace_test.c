@@ -364,13 +364,13 @@ TEST_F(trace, aio_requests)
 }
 
 /* Naming a file takes time with preemption off, so one call may do only so much of it. */
-TEST_F(trace, aio_on_many_files_is_told_or_counted_as_lost)
+TEST_F(trace, aio_on_many_files_is_emitted_or_counted_as_lost)
 {
 	enum { FILES = 64, REQUESTS = 2048 };
 	static struct iocb requests[FILES], *batch[REQUESTS];
 	struct trace *trace = trace_open();
 	aio_context_t context = 0;
-	long told;
+	long emitted;
 
 	for (int i = 0; i < FILES; i++)
 		requests[i].aio_fildes = must(open(text("%d", i), O_RDONLY | O_CREAT, 0600));
@@ -382,9 +382,9 @@ TEST_F(trace, aio_on_many_files_is_told_or_counted_as_lost)
 			must(syscall(SYS_io_submit, context, REQUESTS, batch));
 		}
 	}
-	told = calls_on(trace, IXSTAT_OP_ASYNC_READ, "").count;
-	EXPECT_BETWEEN(REQUESTS + 1024, REQUESTS + 1024 + FILES, told);
-	EXPECT_EQ(2 * REQUESTS, told + trace->lost_calls);
+	emitted = calls_on(trace, IXSTAT_OP_ASYNC_READ, "").count;
+	EXPECT_BETWEEN(REQUESTS + 1024, REQUESTS + 1024 + FILES, emitted);
+	EXPECT_EQ(2 * REQUESTS, emitted + trace->lost_calls);
 	EXPECT_EQ(2 * REQUESTS, trace->total.reads);
 }
 
@@ -528,7 +528,7 @@ TEST_F(trace, the_ring_wraps)
 		ASSERT_STREQ(here(text("%0200d", i)), trace->calls.at[i].name->text);
 }
 
-TEST_F(trace, an_exec_tells_of_its_arguments_and_search_paths)
+TEST_F(trace, an_exec_emits_its_arguments_and_search_paths)
 {
 	char *const environment[] = {
 		text("LONG=%020000dPATH=no", 0), "SECRET=x", "PATH=/a:/b", "PATHS=no", "PYTHONPATH=/c", NULL

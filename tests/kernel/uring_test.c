@@ -205,7 +205,7 @@ TEST_F(uring, paths)
 }
 
 /* The ring's own threads are there before the trace, and make no system call. */
-TEST_F(uring, a_trace_that_attaches_tells_of_each_request)
+TEST_F(uring, a_trace_that_attaches_emits_each_request)
 {
 	struct io_uring_sqe request = REQUEST(WRITE, data_fd, data, .len = PIECE, .off = 777);
 	struct trace *trace;

@@ -285,7 +285,7 @@ TEST_F(waits, contended_kernel_locks)
 /* Only about one in ten is still queued when it is moved. */
 #define NAPS	24
 
-static _Atomic pid_t napper;
+static _Atomic pid_t sleeper_tid;
 
 /* Having had more than its share of the CPU, it stays queued for a while when it sleeps. */
 static void *spin_and_nap(void *result)
@@ -295,7 +295,7 @@ static void *spin_and_nap(void *result)
 		pin(0);
 		spin_for(NS_PER_SEC / 1000);
 		*word = 0;
-		napper = gettid();
+		sleeper_tid = gettid();
 		wait_for_futex();
 	}
 	return result;
@@ -312,7 +312,7 @@ TEST_F(waits, a_sleeper_that_is_moved_still_sleeps)
 		pin(0);
 		start_thread(spin_and_nap, NULL);
 		for (int i = 0; i < NAPS; i++) {
-			while (!(tid = atomic_exchange(&napper, 0)))
+			while (!(tid = atomic_exchange(&sleeper_tid, 0)))
 				relax();
 			must(sched_setaffinity(tid, sizeof(elsewhere), &elsewhere));
 			await_call(tid, SYS_futex);

@@ -138,18 +138,18 @@ TEST_F(watch, a_tree_keeps_its_daemons_and_has_no_outsiders)
 {
 	atomic_int *step = shared(sizeof(*step));
 	struct client *tree, *node;
-	pid_t root, elder;
+	pid_t root, older_child;
 
 	in_child(root) {
-		in_child(elder) {
+		in_child(older_child) {
 			halt();
 			mark(300);
 		}
-		await_halt(elder);
+		await_halt(older_child);
 		halt();
 		mark(1);
 		pthread_join(start_thread(mark_in_a_thread, NULL), NULL);
-		finish(elder);
+		finish(older_child);
 		start_daemon(step);
 	}
 	await_halt(root);

@@ -24,11 +24,11 @@ class Namespace:
     """A private mount namespace, which a process keeps alive."""
 
     def __init__(self, stack):
-        keeper = stack.enter_context(subprocess.Popen(
+        holder = stack.enter_context(subprocess.Popen(
             ["unshare", "--mount", "sh", "-c", "echo; read _"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-        keeper.stdout.readline()
-        self.link = Path(f"/proc/{keeper.pid}/ns/mnt")
+        holder.stdout.readline()
+        self.link = Path(f"/proc/{holder.pid}/ns/mnt")
 
     def run(self, *command):
         run("nsenter", f"--mount={self.link}", *command)

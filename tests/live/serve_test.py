@@ -17,7 +17,7 @@ from lib.scraping import Exporter, request, samples, total
 from lib.waiting import eventually
 from lib.workloads.hammer import expected
 
-OWNER, STRANGER = 4401, 4402
+OWNER, OTHER_USER = 4401, 4402
 
 
 class Job(Case):
@@ -111,10 +111,10 @@ class Privacy(Job):
         super().setUp()
         load()
         self.write_bytes(11)
-        self.write_bytes(22, uid=STRANGER)
+        self.write_bytes(22, uid=OTHER_USER)
 
     def writes(self, text):
-        return [total(samples(text), "ixstat_writes_total", user=uid) for uid in (OWNER, STRANGER)]
+        return [total(samples(text), "ixstat_writes_total", user=uid) for uid in (OWNER, OTHER_USER)]
 
     def check_each_family(self):
         port = Exporter(self.stack, IXSTAT, "serve", "--listen", "[::]:0", "--allow", "any",
@@ -122,9 +122,10 @@ class Privacy(Job):
         for family, host in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"),
                              (socket.AF_INET6, "::ffff:127.0.0.1")):
             for uid, writes in {0: [11, 22], 113: [11, 22], 4403: [11, 22], OWNER: [11, 0],
-                                STRANGER: [0, 22], 65534: [0, 0]}.items():
+                                OTHER_USER: [0, 22], 65534: [0, 0]}.items():
                 self.assertEqual(self.writes(fetch(uid, family, (host, port))[1]), writes, (uid, host))
-        self.assertNotIn(f'user="{OWNER}"', fetch(STRANGER, socket.AF_INET, ("127.0.0.1", port), device=b"lo")[1])
+        self.assertNotIn(f'user="{OWNER}"',
+                         fetch(OTHER_USER, socket.AF_INET, ("127.0.0.1", port), device=b"lo")[1])
         return port
 
     def test_each_user_gets_what_the_module_would_give(self):
@@ -140,13 +141,13 @@ class Privacy(Job):
         unload("tcp_diag")
         self.check_each_family()
 
-    def test_a_token_and_a_crowd_of_connections(self):
+    def test_a_token_and_many_connections(self):
         token = self.data / "token"
         token.touch(0o600)
         token.write_text("a-token-of-this-test\n")
         port = Exporter(self.stack, IXSTAT, "serve", "--listen", "127.0.0.1:0", "--token-file", token).port
         kept = self.enterContext(socket.create_connection(("127.0.0.1", port), PATIENCE))
-        with acting_as(STRANGER):
+        with acting_as(OTHER_USER):
             for _ in range(200):
                 self.enterContext(socket.create_connection(("127.0.0.1", port), PATIENCE))
             for given, writes in ("a-token-of-this-test", [11, 22]), ("a-token-of-this-tess", [0, 22]):
@@ -164,7 +165,7 @@ class Privacy(Job):
         for allowed, answer in ("192.0.2.0/30", f'(?s) 200 .*user="{OWNER}"'), ("192.0.2.1,192.0.2.3", " 403 "):
             port = Exporter(self.stack, IXSTAT, "serve", "--listen", "192.0.2.1:0", "--allow", allowed).port
             self.assertRegex(servers.run("nsenter", "--net=/run/netns/far", "bash", "-c", script, str(port)), answer)
-            self.assertEqual(self.writes(fetch(STRANGER, socket.AF_INET, ("192.0.2.1", port))[1]), [0, 22])
+            self.assertEqual(self.writes(fetch(OTHER_USER, socket.AF_INET, ("192.0.2.1", port))[1]), [0, 22])
 
 
 class Errors(Job):
@@ -294,7 +295,7 @@ class Epilog(Job):
         self.assertEqual((self.epilog().returncode, self.file.exists()), (0, False))
         self.write_bytes(20000)
         self.write_bytes(7, uid=0)
-        self.write_bytes(70, uid=STRANGER)
+        self.write_bytes(70, uid=OTHER_USER)
         for nodes in 1, 2:
             self.assertEqual(self.epilog().stderr, "")
             self.assertEqual(self.file.read_text().count("=== Job 7 on "), nodes)
@@ -304,7 +305,7 @@ class Epilog(Job):
         os.truncate(self.file, 32768)
         self.assertEqual((self.epilog().returncode, self.file.stat().st_size), (0, 32768))
 
-    def test_it_tells_of_what_was_not_counted(self):
+    def test_it_reports_what_was_not_counted(self):
         unload()
         load("syscalls=0")
         self.write_bytes(20000)
@@ -319,16 +320,17 @@ class Epilog(Job):
         target.touch()
         os.chown(target, OWNER, OWNER)
 
-        def strangers():
+        def of_another_user():
             self.file.touch()
             self.file.chmod(0o666)
-            os.chown(self.file, STRANGER, STRANGER)
+            os.chown(self.file, OTHER_USER, OTHER_USER)
 
         def pipe():
             os.mkfifo(self.file)
             os.chown(self.file, OWNER, OWNER)
 
-        for plant in lambda: self.file.symlink_to(target), lambda: os.link(target, self.file), strangers, pipe:
+        for plant in (lambda: self.file.symlink_to(target), lambda: os.link(target, self.file),
+                      of_another_user, pipe):
             plant()
             result = self.epilog()
             self.assertEqual((result.returncode, self.file.stat().st_size), (1, 0), result.stderr)

@@ -197,16 +197,16 @@ class Browsing(Case):
         self.see(r"^\(other\) +[1-9](?s:.*)went before they could be read")
 
     def test_the_past_is_never_a_rate_nor_is_a_reload(self):
-        self.sleeper(b"bygone", writes=3000)
-        self.top("-C bygone --all -o comm,small_writes")
-        self.see("^bygone +0$")
+        self.sleeper(b"before", writes=3000)
+        self.top("-C before --all -o comm,small_writes")
+        self.see("^before +0$")
         self.type("6")
-        self.see(r"bygone( +0)+$")
+        self.see(r"before( +0)+$")
         unload()
         self.see("unloaded")
         self.type("79h5h")
         load()
-        self.see(r"^bygone +0$(?s:.*)reloaded")
+        self.see(r"^before +0$(?s:.*)reloaded")
 
     def test_calls_that_cannot_be_watched(self):
         unload()

@@ -171,7 +171,7 @@ class Counts(Case):
         self.assertEqual({key: str(value) for key, value in row.items() if value is not None},
                          device)
 
-    def test_short_lives_count_once_under_their_command(self):
+    def test_short_lived_processes_count_once_under_their_command(self):
         load()
         viewer = self.start("--by command --json 0.3")
         viewer.stdout.readline()
@@ -482,12 +482,12 @@ class Times(Case):
         load()
         call, word = ctypes.CDLL(None).syscall, ctypes.pointer(ctypes.c_int())
 
-        def stampede():
+        def wake_all():
             for _ in range(64):
                 threading.Thread(target=call, args=(FUTEX, word, FUTEX_WAIT_PRIVATE, 0, None)).start()
             eventually(lambda: threads_in(f"{FUTEX} {ctypes.addressof(word.contents):#x} ") == 64)
             call(FUTEX, word, FUTEX_WAKE_PRIVATE, 1000)
-        pid = in_child(b"herd", stampede)
+        pid = in_child(b"herd", wake_all)
         self.assertEqual(rows(f"--by task -p {pid} --sort herd --top 1 -o herd"), [{"herd_size": 64}])
 
     def test_a_cpus_time_adds_up(self):

@@ -23,7 +23,7 @@ static struct {
 } *done;
 
 /* Descriptors that no random call would arrive at. They stay open. */
-static int oddities[7];
+static int odd_fds[7];
 static char long_name[NAME_MAX + 1];
 
 static long a_slot(void)
@@ -35,7 +35,7 @@ static long a_descriptor(void)
 {
 	if (!below(16))
 		return FIRST_SLOT + (any_number() & INT_MAX);
-	return below(4) ? a_slot() : one_of(oddities);
+	return below(4) ? a_slot() : one_of(odd_fds);
 }
 
 static long a_path(void)
@@ -130,7 +130,7 @@ static void make_a_call(void)
 
 static void *call_away(void *cpu)
 {
-	dice_init((long)cpu);
+	random_init((long)cpu);
 	pin((long)cpu);
 	for (long n = scaled(20000); n; n--)
 		make_a_call();
@@ -148,20 +148,20 @@ static int open_nest(const char *name, int depth)
 }
 
 /* No path leads out of a mount that is detached. */
-static void enter_the_playground(void)
+static void enter_a_sandbox(void)
 {
-	mount_tmpfs("playground");
-	must(chdir("playground"));
+	mount_tmpfs("sandbox");
+	must(chdir("sandbox"));
 	must(umount2(".", MNT_DETACH));
 	must(chroot("."));
 	umask(0);
 	memset(long_name, 'x', NAME_MAX);
-	must(pipe2(oddities, O_NONBLOCK));
-	oddities[2] = must(memfd_create("odd", 0));
-	oddities[3] = must(socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0));
-	oddities[4] = open_nest(long_name, PATH_MAX / NAME_MAX);
-	oddities[5] = open_nest("d", PATH_MAX / 2 + 10);
-	oddities[6] = open_nest("", 0);
+	must(pipe2(odd_fds, O_NONBLOCK));
+	odd_fds[2] = must(memfd_create("odd", 0));
+	odd_fds[3] = must(socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0));
+	odd_fds[4] = open_nest(long_name, PATH_MAX / NAME_MAX);
+	odd_fds[5] = open_nest("d", PATH_MAX / 2 + 10);
+	odd_fds[6] = open_nest("", 0);
 }
 
 static long successes(struct calls some)
@@ -176,7 +176,7 @@ static long successes(struct calls some)
 TEST_F(calls, at_random)
 {
 	struct trace *trace;
-	long told;
+	long emitted;
 	pid_t pid;
 
 	done = shared(sizeof(*done));
@@ -187,7 +187,7 @@ TEST_F(calls, at_random)
 	in_child(pid) {
 		pthread_t other;
 
-		enter_the_playground();
+		enter_a_sandbox();
 		become(variant->user);
 		trace_join(trace);
 		other = start_thread(call_away, (void *)1);
@@ -198,11 +198,11 @@ TEST_F(calls, at_random)
 	finish(pid);
 	trace_finish(trace);
 
-	told = successes(calls_on(trace, IXSTAT_OP_MKDIR, ""));
-	TH_LOG("%ld calls told and %ld lost; %ld opens and %ld mkdirs worked", trace->calls.count,
+	emitted = successes(calls_on(trace, IXSTAT_OP_MKDIR, ""));
+	TH_LOG("%ld calls emitted and %ld lost; %ld opens and %ld mkdirs worked", trace->calls.count,
 	       trace->lost_calls, (long)done->opens, (long)done->mkdirs);
-	EXPECT_LT(0, told);
-	EXPECT_BETWEEN(done->mkdirs - trace->lost_calls, (long)done->mkdirs, told);
+	EXPECT_LT(0, emitted);
+	EXPECT_BETWEEN(done->mkdirs - trace->lost_calls, (long)done->mkdirs, emitted);
 	EXPECT_EQ((long)done->opens, trace->total.opens);
 	EXPECT_TRUE(cgroups_add_up(snapshot()));
 }

@@ -299,7 +299,7 @@ static void run(const struct operation *operation)
 
 static void *fuzz_away(void *cpu)
 {
-	dice_init((long)cpu);
+	random_init((long)cpu);
 	pin((long)cpu);
 	for (long n = scaled(10000); n; n--)
 		run(an_operation());

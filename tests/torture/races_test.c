@@ -107,7 +107,7 @@ static void *transfer(void *cpu)
 	return NULL;
 }
 
-/* What a descriptor was is anyone's guess, but each transfer counts, and once. */
+/* A descriptor's type cannot be known, but each transfer counts, and once. */
 static void contest_descriptors(struct __test_metadata *_metadata, struct trace *trace)
 {
 	struct rows rows;

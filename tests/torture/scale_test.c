@@ -113,7 +113,7 @@ static int write_once(void *unused __always_unused)
 	return syscall(SYS_pwrite64, data_fd, "x", 1, 0) != 1;
 }
 
-/* The cheapest task there is: it shares everything, and its maker waits for it. */
+/* The cheapest task there is: it shares everything, and its creator waits for it. */
 static void run_short_tasks(long count)
 {
 	const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |

@@ -8,8 +8,8 @@
 
 #include "selftest.h"
 
-#include "lib/dice.h"
-#include "lib/knobs.h"
+#include "lib/random.h"
+#include "lib/settings.h"
 #include "lib/storm.h"
 #include "lib/trace.h"
 

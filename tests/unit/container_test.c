@@ -180,7 +180,7 @@ TEST_F(file, a_terabyte_of_nothing_is_not_read)
 	reader_close(&self->reader);
 }
 
-/* What packs too well is padded, so the reader can take the rest for a bomb. */
+/* What packs too well is padded, so the reader can refuse the rest as a compression bomb. */
 TEST(a_run_of_zeros_comes_back)
 {
 	static const char zeros[1 << 20];

@@ -73,7 +73,7 @@ TEST_F(decode, a_path_without_an_end)
 	EXPECT_FALSE(decode(self->message, &self->ledger));
 }
 
-/* The sanitizers judge this one too: each copy has no byte to spare. */
+/* The sanitizers check this one too: each copy has no byte to spare. */
 TEST_F(decode, any_damage)
 {
 	const struct nlmsghdr *whole = nlmsg_hdr(self->message);

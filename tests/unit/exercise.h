@@ -6,7 +6,7 @@
 
 /*
  * Takes any file as far as a command would: to its views or its profile, and its findings.
- * @way picks among the options. Sanitizers judge. Returns whether it was all found sound.
+ * @way picks among the options. Sanitizers check it. Returns whether it was all valid.
  */
 bool exercise_recording(const char *path, unsigned int way);
 

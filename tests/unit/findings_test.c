@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Findings, on made-up traces and counters whose costs are round numbers. */
+/* Findings, on fake traces and counters whose costs are round numbers. */
 #include <fcntl.h>
 #include <json-c/json.h>
 #include <sys/param.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * For libFuzzer. Checksums would stop nearly every change at the door, so most are made
+ * For libFuzzer. Checksums would reject nearly every change, so most are made
  * inside a frame, which is then packed again. Each input is a file that ixstat can be given.
  */
 #include <string.h>

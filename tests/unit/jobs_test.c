@@ -59,7 +59,7 @@ TEST(an_unknown_layout_shows_its_path)
 		EXPECT_STREQ(paths[i], job_name(paths[i]));
 }
 
-/* For the sanitizers to judge. */
+/* The sanitizers find any fault. */
 TEST(any_damage_to_a_path)
 {
 	for (int round = 0; round < 5000; round++) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Made-up jobs under a made-up module: with leads they must come to what a full trace does. */
+/* Fake jobs under a fake module: with leads they must come to what a full trace does. */
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The limits that ixstat run finds, in made-up cgroup trees, and how it shares out its part. */
+/* The limits that ixstat run finds, in fake cgroup trees, and how it shares out its part. */
 #include <ftw.h>
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Mounts: their names, from a made-up /proc, and the views that sum them. */
+/* Mounts: their names, from a fake /proc, and the views that sum them. */
 #include <ftw.h>
 #include <sys/stat.h>
 

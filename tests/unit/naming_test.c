@@ -105,7 +105,7 @@ TEST_F(naming, a_closed_file_follows_its_directory_and_a_miss_does_not)
 	EXPECT_STREQ("/new=1 /new/sub/f=2 /old/absent:missing=1", files());
 }
 
-TEST_F(naming, an_open_file_follows_a_strangers_rename_and_delete)
+TEST_F(naming, an_open_file_follows_an_untraced_rename_and_delete)
 {
 	CALL(WRITE, .name = file_name("/a", 1), .result = 1);
 	CALL(WRITE, .name = file_name("/b", 1), .result = 1);
@@ -168,7 +168,7 @@ TEST_F(naming, link_and_unlink_is_a_rename)
 	EXPECT_STREQ("/object=4", files());
 }
 
-TEST_F(naming, an_inode_used_again_is_a_stranger)
+TEST_F(naming, an_inode_used_again_is_another_file)
 {
 	fake_open("/a", 1, 0);
 	fake_open("/b", 1, 0);
@@ -298,22 +298,22 @@ static int pick(int choices)
 
 static void disk_step(void)
 {
-	int handle = pick(HANDLES), directory = pick(DIRECTORIES), name = pick(NAMES), act = pick(8);
+	int handle = pick(HANDLES), directory = pick(DIRECTORIES), name = pick(NAMES), choice = pick(8);
 	int to_directory = pick(DIRECTORIES), to_name = pick(NAMES);
 	struct trace_name *path = path_name(path_of(directory, name));
 
-	if (act == 0) {
+	if (choice == 0) {
 		disk_open(handle, directory, name);
-	} else if (act <= 3 && disk.handles[handle]) {
+	} else if (choice <= 3 && disk.handles[handle]) {
 		disk_write(disk.handles[handle], 1 + pick(1000));
-	} else if (act == 4 && directory != to_directory) {
+	} else if (choice == 4 && directory != to_directory) {
 		disk_move_directory(directory, to_directory);
 	} else if (!disk.entries[directory][name]) {
 		CALL(STAT, .name = path, .result = -ENOENT);
-	} else if (act == 5) {
+	} else if (choice == 5) {
 		disk_drop(directory, name);
 		CALL(UNLINK, .name = path);
-	} else if (act == 6) {
+	} else if (choice == 6) {
 		disk_move(directory, name, to_directory, to_name);
 		CALL(RENAME, .name = path, .other = path_name(path_of(to_directory, to_name)));
 	} else {

@@ -60,7 +60,7 @@ static const char *json_at(const char *line, const char *pointer)
 	return value ?: "(invalid)";
 }
 
-static struct profile *tell_of_build(void)
+static struct profile *trace_a_build(void)
 {
 	struct counts *counts;
 
@@ -116,7 +116,7 @@ TEST(the_text_report)
 		     "                               and 1 more\n"
 		     "\n"
 		     "It depended on 0 programs, 0 libraries and 1 input; --all lists them.\n",
-		     report(tell_of_build(), &(struct outcome_style){ .top = 2, .width = 80 }));
+		     report(trace_a_build(), &(struct outcome_style){ .top = 2, .width = 80 }));
 }
 
 TEST(the_json_report)
@@ -134,12 +134,12 @@ TEST(the_json_report)
 		{ "/dependencies/0/path", "/work/table" }, { "/losses/left_running", "1" },
 	};
 
-	report(tell_of_build(), NULL);
+	report(trace_a_build(), NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
 		EXPECT_STREQ(expected[i][1], json_at(text, expected[i][0]));
 }
 
-static void tell_of_hostile_names(const char *padding)
+static void trace_hostile_names(const char *padding)
 {
 	const char *path = intern_printf("/%s" HOSTILE, padding);
 	struct trace_thread *thread = first_thread();
@@ -171,7 +171,7 @@ TEST(hostile_names_stay_text_and_fit)
 	const struct outcome_style style = { .top = 100, .sizes = true, .width = 80 };
 	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
 
-	tell_of_hostile_names(intern_printf("%0200d", 0));
+	trace_hostile_names(intern_printf("%0200d", 0));
 	fake_trace_finish();
 	profile->status.lost_calls = profile->status.lost_records = UINT64_MAX;
 	profile->status.missed = profile->overflowed_calls = profile->folded_calls = UINT64_MAX;
@@ -194,7 +194,7 @@ static const char *events(bool json, void (*tell)(const char *path), const char 
 	return text;
 }
 
-static void tell_of_calls(const char *path)
+static void trace_calls(const char *path)
 {
 	CALL(OPEN, .name = path_name("/link"), .other = file_name(path, 1), .result = 3,
 	     .argument = O_WRONLY | O_APPEND);
@@ -211,16 +211,16 @@ TEST(events_are_a_line_each)
 		     "   0.000002     100 1.0us  stat /f = ENOENT\n"
 		     "   0.000003     100 1.0us  arguments ls -l\n"
 		     "   0.000004     100        end sh, exited with 0\n",
-		     events(false, tell_of_calls, "/f"));
-	events(true, tell_of_calls, "/f");
+		     events(false, trace_calls, "/f"));
+	events(true, trace_calls, "/f");
 	EXPECT_STREQ("/f", json_at(text, "/other"));
 	EXPECT_STREQ("5", json_at(strchr(text, '\n') + 1, "/result"));
 }
 
 TEST(hostile_events_stay_text)
 {
-	EXPECT_LT(0, widest_line(events(false, tell_of_hostile_names, "")));
-	for (const char *line = events(true, tell_of_hostile_names, ""); *line;
+	EXPECT_LT(0, widest_line(events(false, trace_hostile_names, "")));
+	for (const char *line = events(true, trace_hostile_names, ""); *line;
 	     line = strchr(line, '\n') + 1)
 		EXPECT_STRNE("(invalid)", json_at(line, "/event"));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Recordings with nonsense behind their checksums, and moving through one in top. */
+/* Recordings with mutated frames and valid checksums, and moving through one in top. */
 #include "cli/cli.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
@@ -145,8 +145,8 @@ TEST(a_jump_shows_what_playing_does)
 	free(jumped);
 }
 
-/* The sanitizers are the judges. The first frame stays sound, so that top starts. */
-TEST(nonsense_behind_the_checksums_of_a_node)
+/* The sanitizers find any fault. The first frame stays sound, so that top starts. */
+TEST(a_node_recording_with_mutated_frames)
 {
 	const char *sound = record(7, 0);
 	int rejected = 0;
@@ -171,7 +171,7 @@ TEST(nonsense_behind_the_checksums_of_a_node)
 	EXPECT_GT(600, rejected);
 }
 
-TEST(nonsense_behind_the_checksums_of_a_run)
+TEST(a_run_recording_with_mutated_frames)
 {
 	int rejected = 0;
 

@@ -496,7 +496,7 @@ TEST_F(serve, ten_thousand_short_jobs)
 	EXPECT_LE(peaks[1], peaks[0] + 20000);
 }
 
-TEST_F(serve, a_breach_is_told_once_and_so_is_its_end)
+TEST_F(serve, a_breach_is_logged_once_and_so_is_its_end)
 {
 	const char *series = "{limit=\"storm\"," OWNER(1) ",mount=\"mds@tcp:/fs\",comm=\"helper\"}";
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ixstat top on made-up snapshots, drawing into a terminal that is nowhere. */
+/* ixstat top on fake snapshots, drawing into a terminal that is not shown. */
 #include "cli/cli.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
@@ -101,7 +101,7 @@ TEST(the_cursor_follows_its_row_and_shows_its_true_rate)
 	}
 }
 
-TEST(a_crowd_shortens_the_history)
+TEST(many_rows_shorten_the_history)
 {
 	size_t kept = 0;
 
@@ -138,7 +138,7 @@ static void put_anything(uint32_t id)
 	put_row(&feed.source.ledger, row);
 }
 
-/* The sanitizers are the judges. */
+/* The sanitizers find any fault. */
 TEST(any_keys_at_any_size)
 {
 	unsigned short state[3] = {};

@@ -9,8 +9,8 @@
 #define ZERO_NS		5000
 
 static uint8_t stream[1 << 16], *at, *record;
-static char told[1 << 16];
-static FILE *telling;
+static char decoded[1 << 16];
+static FILE *decoded_file;
 static uint64_t last_ns;
 static bool in_order;
 
@@ -46,7 +46,7 @@ static void note_time(uint64_t time_ns)
 static void on_begin(struct trace_sink *sink __attribute__((unused)), struct trace_thread *thread)
 {
 	note_time(thread->began_ns);
-	fprintf(telling, "+%u:%s ", thread->pid, thread->comm);
+	fprintf(decoded_file, "+%u:%s ", thread->pid, thread->comm);
 }
 
 static void on_call(struct trace_sink *sink __attribute__((unused)), const struct trace_call *call)
@@ -55,26 +55,26 @@ static void on_call(struct trace_sink *sink __attribute__((unused)), const struc
 	static const char *const ops[] = { IXSTAT_OPS(NAME) };
 
 	note_time(call->ended_ns);
-	fprintf(telling, "%u:%s(%s,%lu)=%ld", call->thread->pid, ops[call->op],
+	fprintf(decoded_file, "%u:%s(%s,%lu)=%ld", call->thread->pid, ops[call->op],
 		call->name ? call->name->text : "", call->argument, call->result);
 	if (call->count > 1)
-		fprintf(telling, "*%lu%+ld/%luns", call->count, call->step, call->took_ns);
+		fprintf(decoded_file, "*%lu%+ld/%luns", call->count, call->step, call->took_ns);
 	if (call->name && call->name->dev)
-		fprintf(telling, "@%u:%u", major(call->name->dev), minor(call->name->dev));
-	fputs(call->alternates ? "&" : " ", telling);
+		fprintf(decoded_file, "@%u:%u", major(call->name->dev), minor(call->name->dev));
+	fputs(call->alternates ? "&" : " ", decoded_file);
 }
 
 static void on_end(struct trace_sink *sink __attribute__((unused)), struct trace_thread *thread)
 {
-	fprintf(telling, "-%u:%s/%lu ", thread->pid, thread->comm, thread->counts.of[IXSTAT_CSW]);
+	fprintf(decoded_file, "-%u:%s/%lu ", thread->pid, thread->comm, thread->counts.of[IXSTAT_CSW]);
 }
 
 static struct trace_sink sink = { on_begin, on_call, on_end };
 
 static struct trace_decoder *start(void)
 {
-	telling = fmemopen(told, sizeof(told), "w");
-	setbuf(telling, NULL);
+	decoded_file = fmemopen(decoded, sizeof(decoded), "w");
+	setbuf(decoded_file, NULL);
 	last_ns = 0;
 	in_order = true;
 	return trace_decoder_new(&sink);
@@ -83,7 +83,7 @@ static struct trace_decoder *start(void)
 static void finish(struct trace_decoder *decoder)
 {
 	trace_decoder_finish(decoder);
-	fclose(telling);
+	fclose(decoded_file);
 }
 
 static bool decode(size_t size)
@@ -133,7 +133,7 @@ TEST(events_come_in_order_and_folds_stay_folded)
 	EXPECT_TRUE(in_order);
 	EXPECT_STREQ("+10:sh 10:read(/a,0)=1 +20:sh 20:stat(/b,0)=0@8:291 -20:ls/3 10:write(/a,50)=2 "
 		     "10:read(/a,1)=1 10:write(/a,50)=2 10:read(/a,2)=1*3+1/96ns&10:write(/a,50)=2*2+0/64ns "
-		     "10:write(/a,50)=2 10:read(/a,5)=1&10:write(/a,50)=2 -10:sh/0 ", told);
+		     "10:write(/a,50)=2 10:read(/a,5)=1&10:write(/a,50)=2 -10:sh/0 ", decoded);
 }
 
 TEST(what_is_later_than_the_mark_waits)
@@ -146,7 +146,7 @@ TEST(what_is_later_than_the_mark_waits)
 	PLAIN(READ, 100, 1);
 	RECORD(MARK, 50, 0, 4, 3, 2, 1);
 	ASSERT_TRUE(trace_decode(decoder, stream, at - stream));
-	EXPECT_STREQ("+10:sh 10:read(/a,0)=1 ", told);
+	EXPECT_STREQ("+10:sh 10:read(/a,0)=1 ", decoded);
 	EXPECT_EQ(ZERO_NS + 50 * IXSTAT_TICK_NS, trace_decoder_status(decoder)->time_ns);
 	EXPECT_EQ(4, trace_decoder_status(decoder)->lost_calls);
 	EXPECT_FALSE(trace_decoder_status(decoder)->complete);
@@ -181,7 +181,7 @@ TEST(any_interleaving_is_put_in_order)
 	}
 	ASSERT_TRUE(decode(at - stream));
 	EXPECT_TRUE(in_order);
-	for (const char *call = strstr(told, "sync"); call; call = strstr(call + 1, "sync"))
+	for (const char *call = strstr(decoded, "sync"); call; call = strstr(call + 1, "sync"))
 		calls--;
 	EXPECT_EQ(0, calls);
 }
@@ -195,7 +195,7 @@ TEST(what_is_newer_is_passed_over)
 	FULL(REPEAT - 1, 1, 0, 1, 0, 1);
 	FULL(READ, 1, 0, 1, 0, 1);
 	ASSERT_TRUE(decode(at - stream));
-	EXPECT_STREQ("+10:sh 10:read(/a,0)=1 -10:sh/0 ", told);
+	EXPECT_STREQ("+10:sh 10:read(/a,0)=1 -10:sh/0 ", decoded);
 }
 
 TEST(damage_is_noticed)
@@ -216,7 +216,7 @@ TEST(damage_is_noticed)
 	EXPECT_FALSE(decode(at - stream));
 }
 
-/* The sanitizers judge. Every thread that begins must end. */
+/* The sanitizers find any fault. Every thread that begins must end. */
 TEST(no_damage_is_unsafe)
 {
 	unsigned int seed = 2;
@@ -230,8 +230,8 @@ TEST(no_damage_is_unsafe)
 		for (int n = 0; n <= round % 3; n++)
 			stream[rand_r(&seed) % (at - stream)] = rand_r(&seed) % 2 ? rand_r(&seed) : 0xff;
 		refused += !decode(at - stream);
-		for (const char *word = told; *word; word++)
-			if (word == told || word[-1] == ' ')
+		for (const char *word = decoded; *word; word++)
+			if (word == decoded || word[-1] == ' ')
 				open += (*word == '+') - (*word == '-');
 		ASSERT_EQ(0, open);
 	}

@@ -117,7 +117,7 @@ void pin(int cpu)
 	must(try_pin(cpu));
 }
 
-/* A CPU that runs us has finished with whoever was dying on it. */
+/* Once we run on a CPU, any task that was exiting there has made its last switch. */
 void let_the_dead_go(void)
 {
 	cpu_set_t allowed;

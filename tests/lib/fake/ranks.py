@@ -12,7 +12,7 @@ RANKS_A_NODE = 6
 def odd_ranks(count: int) -> dict[int, str]:
     """What each does wrong. None is a node's first rank, which has other work."""
     others = [rank for rank in range(count) if rank % RANKS_A_NODE]
-    return dict(zip(random.Random(count).sample(others, 3), ("dribbles", "trawls", "lags")))
+    return dict(zip(random.Random(count).sample(others, 3), ("small_writes", "misses", "slow_reads")))
 
 
 def rank_run(rank: int, count: int, fault: str | None, first_node: int = 0) -> Run:
@@ -26,14 +26,14 @@ def rank_run(rank: int, count: int, fault: str | None, first_node: int = 0) -> R
     main.open("/nfs/job/mesh")
     for block in range(chance.randint(38, 42)):
         main.call("pread", "/nfs/job/mesh", 1 << 16, (rank * 64 + block) << 16,
-                  took=chance.randint(900, 1100) * (100 if fault == "lags" else 1))
+                  took=chance.randint(900, 1100) * (100 if fault == "slow_reads" else 1))
     for step in range(3):
         main.write_file(f"/nfs/job/out/step{step}.{rank}", chance.randint(9, 11), 1 << 16)
     if rank % RANKS_A_NODE == 0:
         main.write_file(f"/nfs/job/out/node{rank // RANKS_A_NODE}.sum", 80, 1 << 16)
-    if fault == "dribbles":
+    if fault == "small_writes":
         main.write_file(f"/nfs/job/debug.{rank}", 2000, 1)
-    for attempt in range(600 if fault == "trawls" else 0):
+    for attempt in range(600 if fault == "misses" else 0):
         main.call("stat", f"/nfs/job/plugins{attempt % 7}/init", -2)
     return run
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes one mistake for each of the debug kernels' checks, to show that they are awake. */
+/* Makes one mistake for each of the debug kernels' checks, to show that they work. */
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
@@ -43,7 +43,7 @@ static void leak(void)
 {
 	int i;
 
-	/* Several, as a stale pointer on some stack may cover for one. */
+	/* It leaks several, as a stale pointer on some stack may hide one. */
 	for (i = 0; i < 16; i++)
 		WRITE_ONCE(sink, !kzalloc(64, GFP_KERNEL));
 }
@@ -82,7 +82,7 @@ static void race(struct work_struct *work)
 	}
 }
 
-/* ixs_add() excuses readers, and must not excuse this. */
+/* ixs_add() hides races with readers from KCSAN, and must not hide this one. */
 static void share_a_count(struct work_struct *work)
 {
 	static u64 count;

@@ -51,7 +51,7 @@ static u32 place_of(const unsigned long *callers, unsigned int depth)
 	return place;
 }
 
-static bool is_doomed(u32 place)
+static bool should_fail_at(u32 place)
 {
 	unsigned int i = 0;
 
@@ -69,7 +69,7 @@ static bool should_fail_now(gfp_t flags)
 {
 	unsigned long callers[48];
 	unsigned int depth;
-	bool doomed;
+	bool fails;
 	u32 place;
 
 	/* The sanitizers' own allocations are atomic, or have __GFP_NOMEMALLOC. */
@@ -80,10 +80,10 @@ static bool should_fail_now(gfp_t flags)
 	depth = stack_trace_save(callers, ARRAY_SIZE(callers), 0);
 	raw_spin_lock(&lock);
 	place = victim ? place_of(callers, depth) : 0;
-	doomed = place && is_doomed(place);
-	failures += doomed;
+	fails = place && should_fail_at(place);
+	failures += fails;
 	raw_spin_unlock(&lock);
-	return doomed;
+	return fails;
 }
 
 static notrace long return_enomem(void)

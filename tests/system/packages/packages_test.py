@@ -23,16 +23,16 @@ def run(*command, cwd=tap.TOP):
     return result.stdout.strip()
 
 
-def litter():
+def stray_files():
     return [line for line in run("git", "status", "--short", "--ignored").splitlines()
             if line != "!! build/"] + sorted(tap.TOP.parent.glob("ixstat*"))
 
 
 @functools.cache
 def built(target, *arguments):
-    before = litter()
+    before = stray_files()
     run("make", target, *arguments)
-    assert litter() == before, f"make {target} wrote outside build/"
+    assert stray_files() == before, f"make {target} wrote outside build/"
     return PACKAGES
 
 

@@ -127,7 +127,7 @@ static void *rename_to_and_fro(void *top)
 	return NULL;
 }
 
-/* For traces, which climb from a file to the root without a lock. */
+/* For traces, which walk from a file to the root without a lock. */
 static void renames_above_an_open_file(long round __always_unused)
 {
 	long top, directory, file;

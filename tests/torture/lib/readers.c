@@ -26,13 +26,13 @@ static struct client *client_if_loaded(void)
 	return NULL;
 }
 
-void excuse(int err)
+void allow_error(int err)
 {
-	static const int excuses[] = { 0, ENOENT, ENODEV, ENXIO, EPERM, ENOMEM, ENOBUFS, EUSERS,
+	static const int allowed[] = { 0, ENOENT, ENODEV, ENXIO, EPERM, ENOMEM, ENOBUFS, EUSERS,
 				       EPROTONOSUPPORT };
 
-	for (size_t i = 0; i < sizeof(excuses) / sizeof(*excuses); i++)
-		if (err == -excuses[i])
+	for (size_t i = 0; i < sizeof(allowed) / sizeof(*allowed); i++)
+		if (err == -allowed[i])
 			return;
 	die("a reader failed: %s", strerror(-err));
 }
@@ -52,13 +52,13 @@ static void read_device(long round, int windows)
 
 	open_as(round);
 	fd = open(DEVICE, O_RDONLY);
-	excuse(fd < 0 ? -errno : 0);
+	allow_error(fd < 0 ? -errno : 0);
 	must(seteuid(ROOT));
 	if (fd < 0)
 		return;
 	while (got > 0 && windows--) {
 		got = read(fd, content + length, sizeof(content) - 1 - length);
-		excuse(got < 0 ? -errno : 0);
+		allow_error(got < 0 ? -errno : 0);
 		length += got > 0 ? got : 0;
 	}
 	close(fd);
@@ -81,7 +81,7 @@ static void with_client(long round, int (*use)(struct client *client, long round
 	must(seteuid(ROOT));
 	if (!client)
 		return;
-	excuse(use(client, round / 2));
+	allow_error(use(client, round / 2));
 	rows_free(client->rows);
 	rows_free(client->exits);
 	client_close(client);
@@ -147,7 +147,7 @@ static void watches(long round)
 /* A reader that is starved, throttled or frozen in the middle of its work, and then killed. */
 static void hindered_readers(long round)
 {
-	static activity *const uses[] = { device_reads, dumps, subscriptions, watches };
+	static activity * const uses[] = { device_reads, dumps, subscriptions, watches };
 	pid_t pid;
 
 	in_child(pid)

@@ -18,7 +18,7 @@
 /* A debug kernel can outlast await(). The guest's time-out catches a hang. */
 #define endure_until(condition)	do { while (!(condition)) usleep(50000); } while (0)
 
-/* Nothing else writes to a file in these sizes, so they can be told in any row. */
+/* Nothing else writes to a file in these sizes, so they can be recognised in any row. */
 #define STORM_BIN	9
 #define SPOT_BIN	10
 #define SPOT_WRITES	50

@@ -51,6 +51,6 @@ bool storm_adds_up(void);
 bool storm_spot_check(long times);
 
 /* Takes 0 or a negative errno. The module may be gone, shut, short of memory or out of places. */
-void excuse(int err);
+void allow_error(int err);
 
 #endif

@@ -11,7 +11,7 @@
 #include "lib/trace.h"
 #include "lib/work.h"
 
-/* Ends the process if there is an excuse. */
+/* Ends the process quietly after an allowed error. */
 static int trace_or_leave(pid_t pid, int cgroup_depth)
 {
 	struct ixstat_trace_request request = {
@@ -25,7 +25,7 @@ static int trace_or_leave(pid_t pid, int cgroup_depth)
 	if (fd >= 0)
 		return fd;
 	/* Without the system call hooks there is nothing to trace with. */
-	excuse(errno == EOPNOTSUPP ? 0 : -errno);
+	allow_error(errno == EOPNOTSUPP ? 0 : -errno);
 	_exit(0);
 }
 
@@ -33,7 +33,7 @@ static bool try_to_join(int fd)
 {
 	int err = ioctl(fd, IXSTAT_IOC_JOIN) && errno != EALREADY ? -errno : 0;
 
-	excuse(err);
+	allow_error(err);
 	return !err;
 }
 
@@ -63,7 +63,7 @@ static void attach_as_alice(void)
 	for (int i = 0; i < 4; i++) {
 		usleep(50000);
 		small_reads(1);
-		excuse(read(fd, data, 1 << 4 * i) < 0 ? -errno : 0);
+		allow_error(read(fd, data, 1 << 4 * i) < 0 ? -errno : 0);
 	}
 }
 

@@ -56,7 +56,7 @@ static void pass_until(uint64_t until_ns)
 	elapsed_ns = until_ns;
 }
 
-/* Always a little late, by as much for any program that wakes in that second. */
+/* It wakes a little late, by an amount that depends only on the second. */
 static void wake_in(uint64_t seconds)
 {
 	pass_until(seconds * NS_PER_SECOND + NS_PER_SECOND / 4 + seconds * 7919 % 1000 * 1000);

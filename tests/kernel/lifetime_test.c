@@ -4,9 +4,9 @@
 
 #include "selftest.h"
 
-GUEST_FIXTURE(lives, SHARED_LOAD);
+GUEST_FIXTURE(lifetime, SHARED_LOAD);
 
-TEST_F(lives, short_lives)
+TEST_F(lifetime, short_lived_processes)
 {
 	struct rows rows;
 	pid_t pids[500];
@@ -14,20 +14,20 @@ TEST_F(lives, short_lives)
 	cgroup_enter("job", 0);
 	for (size_t i = 0; i < ARRAY_SIZE(pids); i++)
 		in_child(pids[i]) {
-			rename_self("mayfly");
+			rename_self("brief");
 			small_writes(100);
 		}
 	for (size_t i = 0; i < ARRAY_SIZE(pids); i++)
 		finish(pids[i]);
 	rows = snapshot();
-	EXPECT_EQ(500, sum(named(of_kind(rows, PROCESS), "mayfly"), EXITED));
-	EXPECT_IO(named(of_kind(rows, PROCESS), "mayfly"), SMALL_WRITES(50000));
-	EXPECT_IO(named(of_kind(rows, TASK), "mayfly"), SMALL_WRITES(50000));
+	EXPECT_EQ(500, sum(named(of_kind(rows, PROCESS), "brief"), EXITED));
+	EXPECT_IO(named(of_kind(rows, PROCESS), "brief"), SMALL_WRITES(50000));
+	EXPECT_IO(named(of_kind(rows, TASK), "brief"), SMALL_WRITES(50000));
 	EXPECT_EQ(50000, get(cgroup(rows, "job"), SMALL_WRITES));
 	EXPECT_EQ(0, get(process(rows, getpid()), WRITES));
 }
 
-TEST_F(lives, violent_ends)
+TEST_F(lifetime, fatal_signals)
 {
 	struct rows rows;
 	pid_t pids[4];
@@ -54,7 +54,7 @@ TEST_F(lives, violent_ends)
 	EXPECT_EQ(4000, get(cgroup(rows, ""), READS));
 }
 
-TEST_F(lives, a_child_inherits_nothing)
+TEST_F(lifetime, a_child_inherits_nothing)
 {
 	pid_t pid;
 
@@ -65,7 +65,7 @@ TEST_F(lives, a_child_inherits_nothing)
 }
 
 /* It never leaves its CPU for the reader's sake, and makes no further call. */
-TEST_F(lives, a_running_task_is_up_to_date)
+TEST_F(lifetime, a_running_task_is_up_to_date)
 {
 	atomic_int *batches = shared(2 * sizeof(*batches)), *asked = batches + 1;
 	pid_t pid;
@@ -83,7 +83,7 @@ TEST_F(lives, a_running_task_is_up_to_date)
 	}
 }
 
-TEST_F(lives, a_pid_is_used_again)
+TEST_F(lifetime, a_pid_is_used_again)
 {
 	pid_t pid = run_writer(ROOT, NULL, 100), again;
 	struct clone_args arguments = {
@@ -105,7 +105,7 @@ TEST_F(lives, a_pid_is_used_again)
 	EXPECT_IO(where(of_kind(rows, TASK), EXITED, 0), SMALL_WRITES(7));
 }
 
-TEST_F(lives, a_script_execs_the_real_program)
+TEST_F(lifetime, a_script_execs_the_real_program)
 {
 	struct rows rows;
 	pid_t pid;
@@ -124,13 +124,13 @@ TEST_F(lives, a_script_execs_the_real_program)
 }
 
 /* An exec's new mm may be undumpable for a moment, and only a preemption would see it. */
-TEST_F(lives, a_preempted_exec_keeps_its_rows)
+TEST_F(lifetime, a_preempted_exec_keeps_its_rows)
 {
-	pid_t rival, pid;
+	pid_t competitor, pid;
 
 	guest_install("copier64");
 	pin(1);
-	in_child(rival) {
+	in_child(competitor) {
 		must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 		for (;;)
 			usleep(500);
@@ -153,7 +153,7 @@ static void *write_and_exec(void *unused __always_unused)
 }
 
 /* The first thread dies, and the one that execs takes over its tid. */
-TEST_F(lives, an_exec_from_a_thread)
+TEST_F(lifetime, an_exec_from_a_thread)
 {
 	struct rows rows;
 	pid_t pid;
@@ -181,7 +181,7 @@ static void *outlive(void *first)
 	_exit(0);
 }
 
-TEST_F(lives, the_first_thread_exits_first)
+TEST_F(lifetime, the_first_thread_exits_first)
 {
 	static pthread_t first;
 	struct rows rows;
@@ -201,7 +201,7 @@ TEST_F(lives, the_first_thread_exits_first)
 	EXPECT_EQ(1, get(process(snapshot(), pid), EXITED));
 }
 
-TEST_F(lives, the_name_is_the_current_one)
+TEST_F(lifetime, the_name_is_the_current_one)
 {
 	struct rows before = snapshot(), after;
 
@@ -219,20 +219,20 @@ static void *tell_tid_and_sleep(void *tid)
 	return NULL;
 }
 
-TEST_F(lives, a_sleeping_thread_is_renamed_by_another)
+TEST_F(lifetime, a_sleeping_thread_is_renamed_by_another)
 {
 	atomic_int tid = 0;
 
 	start_thread(tell_tid_and_sleep, &tid);
 	await(tid);
 	await_asleep(tid);
-	EXPECT_STREQ("lives_test", only(where(snapshot(), TID, tid))->name);
+	EXPECT_STREQ("lifetime_test", only(where(snapshot(), TID, tid))->name);
 	write_file(text("/proc/self/task/%d/comm", tid), "worker");
 	EXPECT_STREQ("worker", only(where(snapshot(), TID, tid))->name);
-	EXPECT_STREQ("lives_test", only(process(snapshot(), getpid()))->name);
+	EXPECT_STREQ("lifetime_test", only(process(snapshot(), getpid()))->name);
 }
 
-TEST_F(lives, five_thousand_threads_at_once)
+TEST_F(lifetime, five_thousand_threads_at_once)
 {
 	pid_t pid = start_crowd("job", 5000, 1);
 	struct rows rows = snapshot();
@@ -251,7 +251,7 @@ TEST_F(late_load, a_task_predates_it)
 	pid_t pid;
 
 	in_child(pid) {
-		rename_self("elder");
+		rename_self("first");
 		become(ALICE);
 		for (int i = 0; i < 20; i++)
 			pin(i % 2);
@@ -262,7 +262,7 @@ TEST_F(late_load, a_task_predates_it)
 	await_halt(pid);
 	module_load("");
 	rows = snapshot();
-	EXPECT_STREQ("elder", only(process(rows, pid))->name);
+	EXPECT_STREQ("first", only(process(rows, pid))->name);
 	EXPECT_EQ(ALICE, get(tasks(rows, pid), UID));
 	EXPECT_EQ(0, get(tasks(rows, pid), CSW));
 	EXPECT_EQ(1, process(rows, 1).count);

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Seeded random arguments. Each thread has a stream and a buffer of its own. */
-#ifndef TORTURE_DICE_H
-#define TORTURE_DICE_H
+#ifndef TORTURE_RANDOM_H
+#define TORTURE_RANDOM_H
 
 #include <stddef.h>
 
 #define BUFFER_SIZE	(1 << 16)
 
-void dice_init(int stream);
+void random_init(int stream);
 
 long below(long limit);
 

@@ -71,7 +71,7 @@ class Unit(Case):
         run(*inside, "setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups",
             "dd", "if=/dev/zero", "of=/home/x", "bs=1", "count=5000", "status=none")
         eventually(lambda: total(scrape(), "ixstat_writes_total", user=USER, mount="/home") == 5000)
-        # Its confinement leaves it a way to tell who asks.
+        # Even when it is confined, it can find out which user asks.
         for uid, writes in (USER, 5000), (USER + 1, 0):
             os.seteuid(uid)
             try:

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "lib/knobs.h"
+#include "lib/settings.h"
 #include "lib/util.h"
 
-static long knob(const char *name, long otherwise)
+static long setting(const char *name, long otherwise)
 {
 	const char *value = getenv(name);
 	long number;
@@ -20,10 +20,10 @@ static long knob(const char *name, long otherwise)
 
 long scaled(long full)
 {
-	return full * knob("PERCENT", 100) / 100 ?: 1;
+	return full * setting("PERCENT", 100) / 100 ?: 1;
 }
 
 long seed(void)
 {
-	return knob("SEED", 1);
+	return setting("SEED", 1);
 }

@@ -3,14 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/dice.h"
-#include "lib/knobs.h"
+#include "lib/random.h"
+#include "lib/settings.h"
 #include "lib/util.h"
 
 static __thread unsigned short state[3];
 static __thread char *buffer;
 
-void dice_init(int stream)
+void random_init(int stream)
 {
 	state[0] = stream;
 	state[1] = seed();
