@@ -18,7 +18,7 @@
 #define MS		1000000ULL
 
 /* With CALL_NS, each call costs a microsecond. */
-static const struct node node = {
+static const struct node_facts node = {
 	.cpus = 4, .small_bytes = 4096, .syscall_ns = 100, .switch_ns = 2000, .timing_ns = 50,
 	.page_read_ns = 200, .page_write_ns = 400, .mitigations = "Meltdown: PTI",
 };

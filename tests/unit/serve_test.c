@@ -411,7 +411,8 @@ static bool trusts(const char *allowed, const char *address, bool local, uint32_
 	access_take_networks(&access, "", allowed);
 	access_take_users(&access, "", "4404, 4403");
 	trusted = access_trusts(&access, &peer);
-	access_free(&access);
+	list_free(&access.networks);
+	list_free(&access.uids);
 	return trusted;
 }
 

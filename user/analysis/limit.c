@@ -15,7 +15,6 @@
 struct parser {
 	struct limit *limit;
 	const char *at;
-	char problem[200];
 };
 
 static const char *skip_blanks(struct parser *parser)
@@ -27,11 +26,8 @@ static const char *skip_blanks(struct parser *parser)
 static bool expected(struct parser *parser, const char *what)
 {
 	if (*skip_blanks(parser))
-		snprintf(parser->problem, sizeof(parser->problem), "expected %s, not '%s'", what,
-			 quoted(parser->at));
-	else
-		snprintf(parser->problem, sizeof(parser->problem), "expected %s at the end", what);
-	return false;
+		return fail("expected %s, not '%s'", what, quoted(parser->at));
+	return fail("expected %s at the end", what);
 }
 
 /* Steps over the next word if it is among @choices, which end in spaces. */
@@ -86,7 +82,7 @@ static bool take_counter(struct parser *parser)
 	       expected(parser, "a counter of jobs, such as stats, small_writes or metadata_calls");
 }
 
-/* The bin that starts at the size. */
+/* Reads a size, and finds the bin of the histogram that starts there. */
 static bool take_edge(struct parser *parser, int *bin)
 {
 	const char *start = skip_blanks(parser);
@@ -129,7 +125,7 @@ static bool take_time(struct parser *parser)
 	return expected(parser, "a time, such as 20 s, 1.5 min or 1 h");
 }
 
-/* Names parted by commas. */
+/* Reads names that are separated by commas. */
 static bool take_list(struct parser *parser, struct list *names, const char *what)
 {
 	do {
@@ -150,7 +146,7 @@ static bool take_mounts(struct parser *parser)
 
 	if (!take_list(parser, mounts, "a mount"))
 		return false;
-	/* Types and 'shared' are words. Only paths and sources have a case. */
+	/* Letter case matters in paths and sources, but not in types or in 'shared'. */
 	list_for_each(mount, mounts)
 		for (char *at = mount; *at && !strpbrk(mount, "/:*?"); at++)
 			*at = (char)tolower((unsigned char)*at);
@@ -206,21 +202,21 @@ static bool take_rule(struct parser *parser)
 	return (taken & BIT(0)) || expected(parser, "'a second'");
 }
 
-/* Returns NULL, or why its parts do not go together. */
-static const char *complete(struct limit *limit)
+/* Checks that the clauses go together, and fills in a missing size. */
+static bool complete(struct limit *limit)
 {
 	uint64_t counters = limit->counter->counters;
 
 	if (limit->scope.mounts.length && !(limit->counter->scope & IXSTAT_ON_MOUNT))
-		return "only file calls and bytes are counted by mount, so leave out 'on'";
+		return fail("only file calls and bytes are counted by mount, so leave out 'on'");
 	if (!limit->first_bin && !limit->end_bin)
-		return NULL;
+		return true;
 	if (counters != BIT(IXSTAT_READS) && counters != BIT(IXSTAT_WRITES))
-		return "only reads and writes have sizes";
-	/* As with small reads, one that meets the end of a file has no size. */
+		return fail("only reads and writes have sizes");
+	/* Bin 0 is left out, because a read at the end of a file is not a small read. */
 	limit->first_bin = limit->first_bin ?: 1;
 	limit->end_bin = limit->end_bin ?: IXSTAT_SIZE_BINS;
-	return limit->first_bin < limit->end_bin ? NULL : "no size is in that range";
+	return limit->first_bin < limit->end_bin || fail("no size is in that range");
 }
 
 static void describe_list(char **text, const char *word, const struct list *names)
@@ -247,8 +243,6 @@ static void describe(struct limit *limit)
 
 const char *limits_add(struct list *limits, const char *name, const char *rule)
 {
-	static struct parser parser;
-	const char *problem;
 	struct limit *limit;
 
 	list_for_each(limit, limits)
@@ -258,12 +252,10 @@ const char *limits_add(struct list *limits, const char *name, const char *rule)
 		return "there can be 256 limits at most";
 
 	limit = must(calloc(1, sizeof(*limit)));
-	parser = (struct parser){ .limit = limit, .at = rule };
-	problem = take_rule(&parser) ? complete(limit) : parser.problem;
-	if (problem) {
+	if (!take_rule(&(struct parser){ limit, rule }) || !complete(limit)) {
 		selection_free(&limit->scope);
 		free(limit);
-		return problem;
+		return error_message();
 	}
 	limit->name = must(strdup(name));
 	describe(limit);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A rule of the [limits] section, such as "over 1,000 stats a second on /scratch for 20 s". */
-#ifndef IXSTAT_SERVE_LIMIT_H
-#define IXSTAT_SERVE_LIMIT_H
+#ifndef IXSTAT_ANALYSIS_LIMIT_H
+#define IXSTAT_ANALYSIS_LIMIT_H
 
 #include "model/selection.h"
 
@@ -9,7 +9,7 @@
 
 struct limit {
 	char *name;
-	char *text;		/* in the standard wording, so equal for rules that mean the same */
+	char *text;		/* in the standard wording, so rules that mean the same have equal texts */
 	const struct column *counter;
 	int first_bin, end_bin;	/* of the sizes that count; both 0 for any */
 	uint64_t rate;		/* the most that a job may do in a second */
@@ -21,7 +21,7 @@ struct limit {
 const char *limits_add(struct list *limits, const char *name, const char *rule);
 void limits_free(struct list *limits);
 
-/* How many of these counts it is about. */
+/* Returns the part of these counts that the limit applies to. */
 uint64_t limit_count(const struct limit *limit, const struct counts *counts);
 
 #endif

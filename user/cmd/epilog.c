@@ -119,7 +119,7 @@ static void print_findings(struct epilog *epilog, FILE *file)
 {
 	struct list findings = {}, worst;
 	struct gaps gaps = {};
-	struct node node;
+	struct node_facts node;
 
 	node_measure(&node);
 	findings_of_jobs(&findings, &epilog->source.ledger, &epilog->filter, 0, &node, &epilog->thresholds);

@@ -225,7 +225,5 @@ int record_main(int argc, char **argv)
 		warnx("recording to %s until Ctrl-C", quoted_path(settings->path));
 	record(&recorder);
 	or_exit(writer_close(&recorder.writer));
-	sampler_free(&recorder.sampler);
-	source_close(&recorder.source);
 	return EXIT_SUCCESS;
 }

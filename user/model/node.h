@@ -8,7 +8,7 @@
 #define NODE_PAGE	4096
 
 /* A cost that could not be measured is 0. */
-struct node {
+struct node_facts {
 	uint32_t cpus;
 	uint32_t small_bytes;	/* the module's parameter */
 	uint32_t syscall_ns;	/* to enter the kernel and leave it */

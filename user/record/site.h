@@ -7,7 +7,7 @@
 #include "record/fields.h"
 
 struct site {
-	struct node node;
+	struct node_facts node;
 	const char *thresholds;	/* lines of name=value, for those that were set; or NULL */
 	const char *machine, *kernel;	/* as uname -m and -r give them; may be NULL */
 	const char *release;	/* of the ixstat that measured it; likewise */

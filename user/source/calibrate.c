@@ -85,7 +85,7 @@ static void send_pings(void *context)
 /* Runs in a thread of its own, so that a command started later inherits no affinity. */
 static void *measure_switch(void *context)
 {
-	struct node *node = context;
+	struct node_facts *node = context;
 	struct ping_pong pair;
 	pthread_t partner;
 	cpu_set_t here;
@@ -122,7 +122,7 @@ static void read_pages(void *context)
 	copy->failed |= pread(copy->fd, copy->pages, sizeof(copy->pages), 0) != sizeof(copy->pages);
 }
 
-static void measure_pages(struct node *node)
+static void measure_pages(struct node_facts *node)
 {
 	uint32_t write_ns, read_ns;
 	struct rlimit limit;
@@ -144,7 +144,7 @@ static void measure_pages(struct node *node)
 }
 
 /* Takes only the first clause, because the whole text can fill two lines. */
-static void add_mitigation(struct node *node, const char *vulnerability, const char *mitigation)
+static void add_mitigation(struct node_facts *node, const char *vulnerability, const char *mitigation)
 {
 	size_t used = strlen(node->mitigations);
 
@@ -152,7 +152,7 @@ static void add_mitigation(struct node *node, const char *vulnerability, const c
 		 used ? "; " : "", vulnerability, (int)strcspn(mitigation, ",;\n"), mitigation);
 }
 
-static void find_mitigations(struct node *node)
+static void find_mitigations(struct node_facts *node)
 {
 	static const struct {
 		const char *name, *path;
@@ -175,11 +175,11 @@ static void find_mitigations(struct node *node)
 	}
 }
 
-void node_measure(struct node *node)
+void node_measure(struct node_facts *node)
 {
 	pthread_t thread;
 
-	*node = (struct node){
+	*node = (struct node_facts){
 		.cpus = sysconf(_SC_NPROCESSORS_ONLN),
 		.small_bytes = module_parameter("small_bytes", NODE_PAGE),
 		.syscall_ns = cost_ns(enter_kernel, NULL, CALLS),
@@ -236,30 +236,29 @@ static void on_thread(struct trace_sink *sink UNUSED, struct trace_thread *threa
 
 static bool trace_seeks(struct seek_test *test)
 {
+	const struct ixstat_trace_request request = {
+		.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER, .flags = IXSTAT_TRACE_UNFOLDED,
+	};
 	struct tracer *tracer = &test->tracer;
 	struct trace_decoder *decoder;
 	pthread_t thread;
-	size_t size = 1;
+	size_t size;
 	bool ok;
 
-	if (!tracer_open(tracer, &(struct ixstat_trace_request){ .buffer_bytes = IXSTAT_TRACE_MIN_BUFFER,
-								 .flags = IXSTAT_TRACE_UNFOLDED }))
+	if (!tracer_open(tracer, &request))
 		return false;
 	if (!pthread_create(&thread, NULL, seek_traced, test))
 		pthread_join(thread, NULL);
 	decoder = trace_decoder_new(&test->sink);
 	ok = tracer_stop(tracer);
-	while (ok && size) {
-		ok = tracer_read(tracer, &size);
-		if (!trace_decode(decoder, tracer->records, size))
-			break;
-	}
+	while (ok && (ok = tracer_read(tracer, &size)) && size && trace_decode(decoder, tracer->records, size))
+		;
 	trace_decoder_finish(decoder);
 	tracer_close(tracer);
 	return ok;
 }
 
-bool node_measure_tracer(struct node *node)
+bool node_measure_tracer(struct node_facts *node)
 {
 	struct seek_test test = {
 		.sink = { on_thread, on_seek, on_thread },

@@ -8,9 +8,9 @@
 #include "model/node.h"
 
 /* Call it before a trace is opened, because a trace slows every system call. */
-void node_measure(struct node *node);
+void node_measure(struct node_facts *node);
 
 /* Adds timing_ns to those results, from a short trace. Fails if it is not permitted to trace. */
-bool node_measure_tracer(struct node *node);
+bool node_measure_tracer(struct node_facts *node);
 
 #endif

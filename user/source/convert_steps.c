@@ -22,6 +22,7 @@ struct stepper {
 	uint64_t step_ns, length_ns;
 	uint64_t due_ns;	/* the next sample */
 	struct step_row cgroup;
+
 	MAP(uint32_t, struct step_row *) processes;	/* by pid */
 	MAP(uint64_t, struct step_row) mounts;		/* by device */
 	struct list changed;

@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
-#include <search.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -30,6 +29,7 @@ struct search {
 	const char *proc;
 	struct module *module;
 	struct list all;
+
 	MAP(uint32_t, struct wanted *) by_serial;	/* its low half, which is all that a trace keeps */
 	MAP(dev_t, struct wanted *) by_device;
 	size_t missing;
@@ -204,9 +204,9 @@ static uint64_t namespace_of(const char *proc, const char *pid)
 
 static void search_other_namespaces(struct search *search)
 {
+	MAP(uint64_t, bool) searched = {};
 	DIR *processes = opendir(search->proc);
 	const struct dirent *entry;
-	MAP(uint64_t, bool) searched = {};
 
 	if (!processes)
 		return;

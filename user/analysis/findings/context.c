@@ -39,7 +39,7 @@ uint64_t calls_of(const struct candidate *candidate, unsigned int kinds)
 /* A trace times a call from inside the kernel, and takes some time itself. */
 double untraced_ns(const struct context *context, uint64_t calls, uint64_t took_ns)
 {
-	const struct node *node = context->node;
+	const struct node_facts *node = context->node;
 	double timing_ns = context->traced ? (double)calls * node->timing_ns : 0;
 
 	return MAX((double)took_ns - timing_ns, 0) + (double)calls * node->syscall_ns;

@@ -51,7 +51,7 @@ struct reader_effect {
 };
 
 struct context {
-	const struct node *node;
+	const struct node_facts *node;
 	const struct thresholds *thresholds;
 	const char *job;
 	bool traced;
@@ -111,7 +111,7 @@ RULES(DECLARE_RULE)
 const char *size_text(double bytes);
 
 /* The search paths of a traced run, for measure_path_trawl(). */
-struct searches *searches_new(const struct profile *profile, const struct node *node);
+struct searches *searches_new(const struct profile *profile, const struct node_facts *node);
 void searches_free(struct searches *searches);
 
 #endif

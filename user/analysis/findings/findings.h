@@ -45,12 +45,12 @@ struct finding {
 };
 
 /* These add to a list of struct finding, and sort it: the most time lost comes first. */
-void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node,
+void findings_of_run(struct list *findings, const struct profile *profile, const struct node_facts *node,
 		     const struct thresholds *thresholds);
 
 /* From the ledger's rise over @interval_ns, which is 0 for totals. Returns how many jobs rose. */
 size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
-			const struct selection *filter, uint64_t interval_ns, const struct node *node,
+			const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
 			const struct thresholds *thresholds);
 
 void findings_free(struct list *findings);

@@ -82,7 +82,7 @@ void explain_reopen(const struct context *context UNUSED, const struct waste *su
 static double local_ns(const struct context *context, const struct candidate *candidate,
 		       unsigned int kinds)
 {
-	const struct node *node = context->node;
+	const struct node_facts *node = context->node;
 	double read = calls_of(candidate, kinds & KIND(READ)) ? (double)bytes_of(candidate,
 										 CALL_READ) : 0;
 	double written = calls_of(candidate, kinds & KIND(WRITE)) ?

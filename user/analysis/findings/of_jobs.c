@@ -187,7 +187,7 @@ static void judge_job(struct job *job, struct views *views, struct list *finding
 }
 
 size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
-			const struct selection *filter, uint64_t interval_ns, const struct node *node,
+			const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
 			const struct thresholds *thresholds)
 {
 	struct views views;

@@ -35,7 +35,7 @@ static void add_file(struct context *context, struct process_summary **summary_o
 	}
 }
 
-void findings_of_run(struct list *findings, const struct profile *profile, const struct node *node,
+void findings_of_run(struct list *findings, const struct profile *profile, const struct node_facts *node,
 		     const struct thresholds *thresholds)
 {
 	struct context context = {

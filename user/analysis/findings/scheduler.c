@@ -164,7 +164,7 @@ bool measure_syscall_tax(const struct context *context, const struct candidate *
 void explain_syscall_tax(const struct context *context, const struct waste *sum,
 			 struct finding *finding)
 {
-	const struct node *node = context->node;
+	const struct node_facts *node = context->node;
 
 	say(&finding->evidence, "%" PRIu64 " system calls took %u ns each just to enter and leave "
 	    "the kernel. ", sum->count, node->syscall_ns);

@@ -32,7 +32,7 @@ static const char *per_call(const struct waste *sum)
 static double bulk_ns(const struct context *context, enum call_kind way, double bytes,
 		      double small_call_ns)
 {
-	const struct node *node = context->node;
+	const struct node_facts *node = context->node;
 
 	return bytes / NODE_PAGE *
 	       (way == CALL_READ ? node->page_read_ns : node->page_write_ns + small_call_ns);

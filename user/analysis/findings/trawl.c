@@ -125,7 +125,7 @@ static struct directory *probed_by(const struct searches *searches, const struct
 	return find_directory(searches, MODULES, path, missed, depth);
 }
 
-static void note_use(struct searches *searches, const struct use *use, const struct node *node)
+static void note_use(struct searches *searches, const struct use *use, const struct node_facts *node)
 {
 	const struct context context = { .node = node, .traced = true };
 	const struct candidate candidate = { .figures = &use->figures };
@@ -233,7 +233,7 @@ static void choose_worst(struct searches *searches)
 }
 
 /* A shell's own changes to a variable show only in its children, so all values count for all. */
-struct searches *searches_new(const struct profile *profile, const struct node *node)
+struct searches *searches_new(const struct profile *profile, const struct node_facts *node)
 {
 	struct searches *searches = must(calloc(1, sizeof(*searches)));
 	const struct process *process;

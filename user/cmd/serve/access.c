@@ -175,10 +175,3 @@ bool access_gives_own(const struct peer *peer)
 {
 	return peer->uid != NO_ID && module_parameter("unprivileged", 1);
 }
-
-void access_free(struct access *access)
-{
-	list_free(&access->networks);
-	list_free(&access->uids);
-	free(access->token);
-}

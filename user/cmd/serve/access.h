@@ -34,6 +34,4 @@ bool access_accepts(const struct access *access, const char *authorization);
 /* Whether a peer that is not trusted gets the series of its uid. */
 bool access_gives_own(const struct peer *peer);
 
-void access_free(struct access *access);
-
 #endif

@@ -34,8 +34,8 @@ struct limit_checker {
 	FILE *log;
 	struct metrics *metrics;
 
-	struct list limits;
 	MAP(struct breach_key, struct breach) breaches;
+	struct list limits;
 };
 
 /*

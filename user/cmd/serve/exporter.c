@@ -90,13 +90,3 @@ struct buffer exporter_scrape(struct exporter *exporter, uint32_t uid, uint64_t 
 	}
 	return exposition_make(&exporter->metrics, uid, now_ns);
 }
-
-void exporter_free(struct exporter *exporter)
-{
-	checker_stop(&exporter->checker);
-	metrics_free(&exporter->metrics);
-	ledger_free(&exporter->for_metrics.ledger);
-	ledger_free(&exporter->for_limits.ledger);
-	source_close(&exporter->for_metrics);
-	source_close(&exporter->for_limits);
-}

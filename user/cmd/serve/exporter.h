@@ -25,6 +25,4 @@ uint64_t exporter_run(struct exporter *exporter, uint64_t now_ns);
 /* For a user or EVERYONE, with the counts of this moment. The caller frees its data. */
 struct buffer exporter_scrape(struct exporter *exporter, uint32_t uid, uint64_t now_ns);
 
-void exporter_free(struct exporter *exporter);
-
 #endif

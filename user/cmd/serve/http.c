@@ -314,28 +314,14 @@ struct http *http_open(const char *address, const struct access *access,
 	return http;
 }
 
-int http_fd(const struct http *http)
+void http_serve(struct http *http, struct pollfd *other, uint64_t timeout_ms)
 {
-	return mhd.MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-}
+	int fd = mhd.MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+	struct pollfd files[] = { *other, { .fd = fd, .events = POLLIN } };
+	MHD_UNSIGNED_LONG_LONG ms = timeout_ms;
 
-uint64_t http_timeout_ms(const struct http *http)
-{
-	MHD_UNSIGNED_LONG_LONG ms;
-
-	return mhd.MHD_get_timeout(http->daemon, &ms) == MHD_YES ? ms : UINT64_MAX;
-}
-
-void http_run(struct http *http)
-{
+	mhd.MHD_get_timeout(http->daemon, &ms);
+	poll(files, ARRAY_SIZE(files), (int)min_u64(ms, timeout_ms));
+	*other = files[0];
 	mhd.MHD_run(http->daemon);
-}
-
-void http_close(struct http *http)
-{
-	mhd.MHD_stop_daemon(http->daemon);
-	if (http->response)
-		mhd.MHD_destroy_response(http->response);
-	list_free(&http->clients);
-	free(http);
 }

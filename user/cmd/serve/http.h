@@ -3,6 +3,8 @@
 #ifndef IXSTAT_SERVE_HTTP_H
 #define IXSTAT_SERVE_HTTP_H
 
+#include <poll.h>
+
 #include "cmd/serve/access.h"
 #include "lib/buffer.h"
 
@@ -15,11 +17,7 @@ struct http;
 struct http *http_open(const char *address, const struct access *access,
 		       struct buffer (*scrape)(void *context, uint32_t uid), void *context);
 
-/* Call http_run() when this is readable, or at the latest after http_timeout_ms(). */
-int http_fd(const struct http *http);
-uint64_t http_timeout_ms(const struct http *http);
-void http_run(struct http *http);
-
-void http_close(struct http *http);
+/* Waits for a client, for @other or for the timeout, and then serves the clients that are ready. */
+void http_serve(struct http *http, struct pollfd *other, uint64_t timeout_ms);
 
 #endif

@@ -213,20 +213,9 @@ static void init_table(struct metrics *metrics, struct counter_table *table, uns
 void metrics_init(struct metrics *metrics)
 {
 	metrics->start_ns = moment_now().wall_ns;
-	metrics->breaches = (struct series_table){ &metrics->quota, .nr_metrics = NR_BREACH_METRICS };
+	metrics->breaches = (struct series_table){ .quota = &metrics->quota, .nr_metrics = NR_BREACH_METRICS };
 	/* Room is set aside for our own metrics, and for the OTHER series of each table. */
 	metrics->quota.used = NR_OWN_METRICS + NR_BREACH_METRICS;
 	init_table(metrics, &metrics->by_job, IXSTAT_ON_TASK);
 	init_table(metrics, &metrics->by_mount, IXSTAT_ON_TASK | IXSTAT_ON_MOUNT);
-}
-
-void metrics_free(struct metrics *metrics)
-{
-	map_free(&metrics->by_job.series.by_labels);
-	map_free(&metrics->by_mount.series.by_labels);
-	map_free(&metrics->breaches.by_labels);
-	map_free(&metrics->quota.shares);
-	free(metrics->by_job.columns.items);
-	free(metrics->by_mount.columns.items);
-	selection_free(&metrics->filter);
 }

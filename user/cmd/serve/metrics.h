@@ -46,6 +46,4 @@ void metrics_take(struct metrics *metrics, const struct ledger *ledger);
 struct series *metrics_breach(struct metrics *metrics, const char *limit, const struct label *whose,
 			      const char *comm);
 
-void metrics_free(struct metrics *metrics);
-
 #endif

@@ -56,15 +56,14 @@ struct series_share {
 
 /* All tables share one. It counts series as Prometheus does, one for each metric. */
 struct series_quota {
-	uint64_t cap, used;
-	uint64_t refusals;
 	MAP(uint32_t, struct series_share) shares;	/* by uid */
+	uint64_t cap, used, refusals;
 };
 
 struct series_table {
+	MAP(const char *, struct series) by_labels;
 	struct series_quota *quota;
 	unsigned int nr_metrics;
-	MAP(const char *, struct series) by_labels;
 };
 
 /* Finds or makes it, and adds a reference. Returns NULL if there is no room. */

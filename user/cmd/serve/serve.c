@@ -216,19 +216,17 @@ static int catch_signals(void)
 /* Serves clients, for no longer than until @wake_ns. Returns a signal that came, or 0. */
 static unsigned int wait_for_events(struct server *server, uint64_t wake_ns)
 {
-	struct pollfd files[] = {
-		{ .fd = server->signals, .events = POLLIN },
-		{ .fd = server->http ? http_fd(server->http) : -1, .events = POLLIN },
-	};
+	struct pollfd signals = { .fd = server->signals, .events = POLLIN };
 	uint64_t now_ns = monotonic_ns();
 	uint64_t ms = wake_ns > now_ns ? (wake_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS : 0;
 	struct signalfd_siginfo came;
 
-	poll(files, ARRAY_SIZE(files), (int)(server->http ? min_u64(ms, http_timeout_ms(server->http)) : ms));
-	if (files[0].revents && read(server->signals, &came, sizeof(came)) == sizeof(came))
-		return came.ssi_signo;
 	if (server->http)
-		http_run(server->http);
+		http_serve(server->http, &signals, ms);
+	else
+		poll(&signals, 1, (int)ms);
+	if (signals.revents && read(server->signals, &came, sizeof(came)) == sizeof(came))
+		return came.ssi_signo;
 	return 0;
 }
 
@@ -265,7 +263,6 @@ int serve_main(int argc, char **argv)
 	access_load(&server.access);
 	if (server.check_only) {
 		print_limits(&limits);
-		limits_free(&limits);
 		return EXIT_SUCCESS;
 	}
 
@@ -282,9 +279,5 @@ int serve_main(int argc, char **argv)
 	logged = close_log(&server);
 	if (server.textfile)
 		write_file(&server);
-	if (server.http)
-		http_close(server.http);
-	exporter_free(exporter);
-	access_free(&server.access);
 	return server.write_error || !logged ? EXIT_FAILURE : EXIT_SUCCESS;
 }

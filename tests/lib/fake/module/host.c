@@ -76,9 +76,9 @@ static __attribute__((constructor)) void start(void)
 	wake_in(setting("START", 0));
 }
 
-WRAP(void, node_measure, struct node *node)
+WRAP(void, node_measure, struct node_facts *node)
 {
-	*node = (struct node){ 3, 4096, 2000, 5000, 700, 1500, .mitigations = "Meltdown: PTI" };
+	*node = (struct node_facts){ 3, 4096, 2000, 5000, 700, 1500, .mitigations = "Meltdown: PTI" };
 }
 
 WRAP(bool, sleep_until, uint64_t deadline_ns)
