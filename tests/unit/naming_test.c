@@ -387,7 +387,7 @@ TEST(nonsense_loses_no_call)
 			calls += call.op < IXSTAT_OP_ARGUMENTS ? call.count : 0;
 			fake_call(call);
 		}
-		ASSERT_EQ(calls, figures_calls(&fake_trace_finish()->figures));
+		ASSERT_EQ(calls, figures_total(&fake_trace_finish()->figures).calls);
 	}
 }
 

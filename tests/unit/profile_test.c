@@ -172,7 +172,9 @@ TEST(a_hidden_process_may_come_back)
 	fake_thread(first_thread(), 300, 300, "dropped");
 	fake_trace_finish();
 	EXPECT_EQ(3, profile->processes.length);
-	EXPECT_EQ(1, profile_ended_by(profile, IXSTAT_ENDED_HIDDEN));
+	EXPECT_EQ(2, profile->hidden);
+	EXPECT_EQ(IXSTAT_ENDED_HIDDEN, process_at(profile, 1)->ending);
+	EXPECT_EQ(IXSTAT_ENDED_EXIT, process_at(profile, 2)->ending);
 }
 
 TEST(a_child_may_be_found_before_its_parent)
@@ -304,7 +306,7 @@ TEST(any_run_keeps_to_its_bytes_and_its_totals)
 		fake_trace_finish();
 		EXPECT_GE(MAX_BYTES, __sanitizer_get_current_allocated_bytes() - before);
 		EXPECT_LT(0, profile->folded_calls);
-		EXPECT_EQ(5 * NAMES, figures_calls(&profile->figures));
+		EXPECT_EQ(5 * NAMES, figures_total(&profile->figures).calls);
 		EXPECT_EQ(misses, figures_of(&profile->figures, CALL_MISS).calls);
 		EXPECT_EQ(bytes, figures_moved(&profile->figures, CALL_WRITE)->bytes);
 	}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
 #include <string.h>
 
 #include "analysis/digest.h"
@@ -48,7 +47,7 @@ void row_add_figures(struct digest_row *row, const struct figures *figures)
 	struct counts counts = {};
 
 	counts_add_figures(&counts, figures);
-	row_add_counts(row, &counts, figures_ns(figures));
+	row_add_counts(row, &counts, figures_total(figures).ns);
 	row->of[MEASURE_INFERRED] += figures->inferred;
 }
 
@@ -57,20 +56,20 @@ static struct index_key row_key(const void *row)
 	return (struct index_key){ .text = ((const struct digest_row *)row)->name };
 }
 
-struct digest_row *table_find(const struct table *table, const char *name)
+struct digest_row *digest_find_row(const struct digest_table *table, const char *name)
 {
 	return index_find(&table->index, (struct index_key){ .text = name });
 }
 
-struct digest_row *table_row(struct table *table, const char *name, const char *detail)
+struct digest_row *digest_row_for(struct digest_table *table, const char *name, const char *detail)
 {
-	struct digest_row *row = table_find(table, name);
+	struct digest_row *row = digest_find_row(table, name);
 
 	if (!row && table->rows.length >= table->limit) {
 		table->overflowed = true;
 		name = OTHER;
 		detail = NULL;
-		row = table_find(table, name);
+		row = digest_find_row(table, name);
 	}
 	if (!row) {
 		row = row_new(name, detail);
@@ -82,7 +81,7 @@ struct digest_row *table_row(struct table *table, const char *name, const char *
 	return row;
 }
 
-static void table_free(struct table *table)
+static void table_free(struct digest_table *table)
 {
 	free(table->index.slots);
 	list_free(&table->rows);
@@ -91,8 +90,8 @@ static void table_free(struct table *table)
 struct digest_row *digest_mount(struct digest *digest, const char *mount, const char *fstype,
 				bool shared)
 {
-	return table_row(&digest->mounts, mount ?: "(unknown)",
-			 shared ? intern_printf("%s, shared", fstype) : fstype);
+	return digest_row_for(&digest->mounts, mount ?: "(unknown)",
+			      shared ? intern_printf("%s, shared", fstype) : fstype);
 }
 
 static struct branch *add_branch(struct digest *digest)
@@ -220,18 +219,12 @@ void digest_add(struct digest *digest, const struct counts *counts, uint64_t cal
 	findings_free(findings);
 }
 
-void digest_note(struct digest *digest, const char *format, ...)
+void digest_note(struct digest *digest, const char *note)
 {
-	va_list arguments;
-	char *note;
-
-	if (digest->notes.length == MAX_NOTES) {
+	if (digest->notes.length < MAX_NOTES)
+		list_add(&digest->notes, (void *)note);
+	else
 		digest->notes_left_out++;
-		return;
-	}
-	va_start(arguments, format);
-	list_add(&digest->notes, must(vasprintf(&note, format, arguments) < 0 ? NULL : note));
-	va_end(arguments);
 }
 
 void digest_begin(struct digest *digest, const char *title, const struct moment *moment,
@@ -256,7 +249,7 @@ struct digest *digest_new(const struct thresholds *thresholds, size_t recordings
 	digest->expected = recordings;
 	digest->max_branches = max_branches;
 	digest->finding_index.key_of = finding_key;
-	digest->jobs = (struct table){ .limit = max_rows, .index.key_of = row_key };
+	digest->jobs = (struct digest_table){ .limit = max_rows, .index.key_of = row_key };
 	digest->mounts = digest->jobs;
 	digest->files = digest->jobs;
 	return digest;
@@ -293,21 +286,18 @@ static void share_among_ranks(struct digest *digest)
 void digest_finish(struct digest *digest)
 {
 	const char *reason;
-	char *note = NULL;
 
 	list_for_each(reason, &digest->gaps.reasons)
-		list_add(&digest->notes, must(asprintf(&note, "%s.", reason) < 0 ? NULL : note));
-	note = NULL;
+		list_add(&digest->notes, (void *)intern_printf("%s.", reason));
 	if (!digest->of_nodes)
 		share_among_ranks(digest);
 	ranks_finish(&digest->ranks);
 	findings_sort(&digest->findings);
 	list_sort(&digest->activities, compare_activities);
 	align_timelines(digest);
-	if (digest->notes_left_out) {
-		say(&note, "There are %zu more such notes.", digest->notes_left_out);
-		list_add(&digest->notes, note);
-	}
+	if (digest->notes_left_out)
+		list_add(&digest->notes,
+			 (void *)intern_printf("There are %zu more such notes.", digest->notes_left_out));
 }
 
 void digest_free(struct digest *digest)
@@ -327,7 +317,7 @@ void digest_free(struct digest *digest)
 	table_free(&digest->jobs);
 	table_free(&digest->mounts);
 	table_free(&digest->files);
-	list_free(&digest->notes);
+	free(digest->notes.items);
 	gaps_free(&digest->gaps);
 	free(digest);
 }

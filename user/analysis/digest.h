@@ -46,7 +46,7 @@ struct digest_row {
 };
 
 /* Rows by name. Past its limit, new names count as OTHER. */
-struct table {
+struct digest_table {
 	struct list rows;
 	size_t limit;
 	bool overflowed;
@@ -81,7 +81,7 @@ struct digest {
 	struct counts total;
 	struct split split;
 	struct list findings;	/* one for each code and job */
-	struct table jobs, mounts, files;
+	struct digest_table jobs, mounts, files;
 	struct ranks ranks;
 	struct list branches;
 	size_t max_branches, branches_left_out;
@@ -108,7 +108,9 @@ const struct finding *digest_finding_like(const struct digest *digest, const str
 /* The rest is for the code that adds recordings. */
 void digest_begin(struct digest *digest, const char *title, const struct moment *moment,
 		  const char *kernel);
-void digest_note(struct digest *digest, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* @note must be interned. */
+void digest_note(struct digest *digest, const char *note);
 
 /*
  * Adds to the total, the split and the findings, whose list it empties. @call_ns is the
@@ -127,10 +129,10 @@ struct branch *digest_add_branch(struct digest *digest, const char *name, const 
 size_t digest_branch_of(struct digest *digest, struct digest_row *job);
 
 /* NULL if there is none. */
-struct digest_row *table_find(const struct table *table, const char *name);
+struct digest_row *digest_find_row(const struct digest_table *table, const char *name);
 
 /* Makes it if need be. It keeps a detail only while all agree on it. */
-struct digest_row *table_row(struct table *table, const char *name, const char *detail);
+struct digest_row *digest_row_for(struct digest_table *table, const char *name, const char *detail);
 
 void row_add_counts(struct digest_row *row, const struct counts *counts, uint64_t call_ns);
 void row_add_figures(struct digest_row *row, const struct figures *figures);

@@ -3,6 +3,7 @@
 
 #include "analysis/findings/context.h"
 #include "analysis/nodes.h"
+#include "lib/intern.h"
 #include "model/report.h"
 #include "source/source.h"
 
@@ -91,7 +92,7 @@ static uint64_t plot_rise(const struct node_input *input, struct timeline *timel
 static void plot_job(const struct node_input *input, const char *name, uint64_t calls)
 {
 	struct digest *digest = input->digest;
-	struct digest_row *job = table_row(&digest->jobs, name, NULL);
+	struct digest_row *job = digest_row_for(&digest->jobs, name, NULL);
 
 	if (!job->activity) {
 		if (digest->jobs.overflowed || digest->activities.length == MAX_ACTIVITIES)
@@ -152,7 +153,7 @@ static void add_jobs(struct node_input *input)
 	list_for_each(job, jobs) {
 		uint64_t ns = estimate_call_ns(&job->counts);
 
-		row_add_counts(table_row(&digest->jobs, job->label.job, NULL), &job->counts, ns);
+		row_add_counts(digest_row_for(&digest->jobs, job->label.job, NULL), &job->counts, ns);
 		counts_add(&total, &job->counts);
 		call_ns += ns;
 	}
@@ -206,7 +207,7 @@ static void add_processes(struct digest *digest, struct report *processes)
 
 	report_sort(processes);
 	list_for_each(row, &processes->rows) {
-		size_t parent = digest_branch_of(digest, table_row(&digest->jobs, row->label.job, NULL));
+		size_t parent = digest_branch_of(digest, digest_row_for(&digest->jobs, row->label.job, NULL));
 		struct branch *branch = digest_add_branch(digest, row->label.comm, NULL);
 
 		if (!branch)
@@ -264,7 +265,7 @@ bool digest_add_node(struct digest *digest, const struct origin *origin)
 	gaps_merge(&digest->gaps, &input.gaps, origin->path);
 	gaps_free(&input.gaps);
 	if (player->warning && !player->lossy)
-		digest_note(digest, "%s.", player->warning);
+		digest_note(digest, intern_printf("%s.", player->warning));
 	ledger_free(&source->ledger);
 	source_close(source);
 	return true;

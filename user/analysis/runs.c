@@ -135,8 +135,7 @@ static void note_losses(struct digest *digest, const struct traced *traced)
 	gaps_of_run(&gaps, traced->profile, traced->run.facts.command, digest->thresholds);
 	gaps_merge(&digest->gaps, &gaps, path);
 	if (traced->run.facts.leads && !status->inferred)
-		digest_note(digest, "%s: no two processes kept repeating the same calls, so --leads traced them all.",
-			    path);
+		digest_note(digest, intern_printf("%s: " NOTHING_INFERRED, path));
 	digest->files_are_short |= traced_whole_ns(traced) != UINT64_MAX || gaps.in_totals ||
 				   traced->profile->folded_calls || traced->profile->overflowed_calls;
 	gaps_free(&gaps);
@@ -152,8 +151,8 @@ static void add_files(struct digest *digest, const struct profile *profile, cons
 		const struct volume *volume = file->volume;
 		struct figures figures = file_figures(file);
 
-		row_add_figures(table_row(&digest->files, renamed ?: file->path,
-					  gone ? state_words[file->state] : NULL), &figures);
+		row_add_figures(digest_row_for(&digest->files, renamed ?: file->path,
+					       gone ? state_words[file->state] : NULL), &figures);
 		row_add_figures(digest_mount(digest, volume->mount, volume->mount ? volume->fstype : "",
 					     volume->mount && volume->shared), &figures);
 		figures_free(&figures);
@@ -173,7 +172,6 @@ static void add_process(struct digest *digest, const struct run_facts *facts,
 {
 	struct branch *branch = digest_add_branch(digest, process->comm, process_ending(process));
 	const struct texts *arguments = process->arguments;
-	struct figures figures;
 
 	if (!branch)
 		return;
@@ -184,10 +182,8 @@ static void add_process(struct digest *digest, const struct run_facts *facts,
 	branch->ended_ns = wall_time(facts, process->ended_ns);
 	if (arguments && !(process->parent && arguments == process->parent->arguments))
 		branch->command = command_line(arguments->bytes, arguments->size);
-	figures = process_figures(process);
-	row_add_counts(branch->row, &process->counts, figures_ns(&figures));
-	branch->row->of[MEASURE_INFERRED] = figures.inferred;
-	figures_free(&figures);
+	row_add_counts(branch->row, &process->counts, process->call_ns);
+	branch->row->of[MEASURE_INFERRED] = process->inferred;
 }
 
 /* Processes are added in the order of their ids, until the tree is full. */
@@ -225,7 +221,7 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 {
 	const struct run_facts *facts = &traced->run.facts;
 	const struct profile *profile = traced->profile;
-	uint64_t call_ns = figures_ns(&profile->figures);
+	uint64_t call_ns = figures_total(&profile->figures).ns;
 	struct counts total = total_of(profile);
 	bool alone = digest->expected == 1;
 	char *title = run_title(facts);
@@ -240,9 +236,9 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 
 	findings_of_run(&findings, profile, &facts->site.node, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
-	job = table_row(&digest->jobs, traced->run.file.path,
-			alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host,
-								 ending_of(facts)));
+	job = digest_row_for(&digest->jobs, traced->run.file.path,
+			     alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host,
+								      ending_of(facts)));
 	row_add_counts(job, &total, call_ns);
 	job->of[MEASURE_INFERRED] += profile->status.inferred;
 	if (digest->files.limit)

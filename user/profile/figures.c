@@ -80,22 +80,15 @@ void figures_widen(struct figures *figures)
 		figures->others = must(calloc(NR_CALL_KINDS, sizeof(*figures->others)));
 }
 
-uint64_t figures_calls(const struct figures *figures)
+struct call_sum figures_total(const struct figures *figures)
 {
-	uint64_t calls = figures->misses.calls;
+	struct call_sum total = figures->misses;
 
-	for (int kind = 0; figures->others && kind < NR_CALL_KINDS; kind++)
-		calls += figures->others[kind].calls;
-	return calls;
-}
-
-uint64_t figures_ns(const struct figures *figures)
-{
-	uint64_t ns = figures->misses.ns;
-
-	for (int kind = 0; figures->others && kind < NR_CALL_KINDS; kind++)
-		ns += figures->others[kind].ns;
-	return ns;
+	for (int kind = 0; figures->others && kind < NR_CALL_KINDS; kind++) {
+		total.calls += figures->others[kind].calls;
+		total.ns += figures->others[kind].ns;
+	}
+	return total;
 }
 
 void counts_add_figures(struct counts *counts, const struct figures *figures)

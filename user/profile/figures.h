@@ -134,8 +134,8 @@ struct transfers *figures_transfers(struct figures *figures, enum call_kind way)
 /* Never NULL. */
 const struct transfers *figures_moved(const struct figures *figures, enum call_kind way);
 
-uint64_t figures_calls(const struct figures *figures);
-uint64_t figures_ns(const struct figures *figures);
+/* The sum over all kinds. */
+struct call_sum figures_total(const struct figures *figures);
 
 /* As the module would have counted those calls. */
 void counts_add_figures(struct counts *counts, const struct figures *figures);

@@ -269,15 +269,18 @@ static void finish_file(struct profile *profile, struct file *file)
 
 	for (struct use *use = file->uses; use; use = use->next) {
 		const struct figures *figures = &use->figures;
+		struct call_sum total = figures_total(figures);
 
 		if (use_is_many(use))
 			forget_offsets(&use->figures);
-		file->calls += figures_calls(figures);
-		file->ns += figures_ns(figures);
+		file->calls += total.calls;
+		file->ns += total.ns;
 		file->size = max_u64(file->size, figures_moved(figures, CALL_WRITE)->high);
 		mapped |= figures_of(figures, CALL_MMAP).calls != 0;
 		figures_add(&profile->figures, figures);
 		list_add(&use->process->uses, use);
+		use->process->call_ns += total.ns;
+		use->process->inferred += figures->inferred;
 	}
 	if (file->role == ROLE_INPUT && mapped && is_library_name(file->path))
 		file->role = ROLE_LIBRARY;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lib/intern.h"
 #include "lib/parse.h"
+#include "lib/text.h"
+#include "lib/words.h"
 #include "model/moment.h"
 #include "profile/launch.h"
 #include "profile/profile.h"
@@ -57,37 +58,28 @@ bool launch_pattern_has_rank(const char *pattern)
 	return false;
 }
 
-/* A slash in the host's name would put the file in another directory. */
-static void put_host(FILE *file)
-{
-	for (const char *at = moment_now().host; *at; at++)
-		putc(*at == '/' ? '_' : *at, file);
-}
-
 const char *launch_expand(const struct launch *launch, const char *pattern)
 {
+	char *text = NULL, *host;
 	const char *interned;
-	size_t size;
-	char *text;
-	FILE *file;
 
 	if (!launch->weight && launch_pattern_has_rank(pattern)) {
 		fail_usage("%%r needs a rank, but no launcher has set SLURM_PROCID, PMI_RANK, PMIX_RANK or "
 			   "OMPI_COMM_WORLD_RANK; put srun or mpirun before ixstat");
 		return NULL;
 	}
-	file = must(open_memstream(&text, &size));
+	/* A slash in the host's name would put the file in another directory. */
+	host = must(strdup(moment_now().host));
+	for (char *slash = host; (slash = strchr(slash, '/'));)
+		*slash = '_';
 	for (const char *at = pattern; *at; at++) {
-		if (*at != '%' || !at[1] || !strchr("hr%", at[1]))
-			putc(*at, file);
-		else if (*++at == 'h')
-			put_host(file);
-		else if (*at == 'r')
-			fprintf(file, "%u", launch->rank);
+		if (*at != '%' || !at[1] || !strchr("hr%", at[1]) || *++at == '%')
+			say(&text, "%c", *at);
 		else
-			putc('%', file);
+			say(&text, "%s", *at == 'h' ? host : number_words(launch->rank).text);
 	}
-	interned = intern(must(fclose(file) ? NULL : text));
+	interned = intern(text ?: "");
+	free(host);
 	free(text);
 	return interned;
 }

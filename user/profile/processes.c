@@ -125,36 +125,6 @@ const char *process_variable(const struct process *process, const char *name)
 	return NULL;
 }
 
-struct figures process_figures(const struct process *process)
-{
-	struct figures sum = {};
-	const struct use *use;
-
-	list_for_each(use, &process->uses)
-		figures_add(&sum, &use->figures);
-	return sum;
-}
-
-uint64_t profile_ended_by(const struct profile *profile, enum ixstat_ending ending)
-{
-	const struct process *process;
-	uint64_t count = 0;
-
-	list_for_each(process, &profile->processes)
-		count += process->ending == ending;
-	return count;
-}
-
-uint64_t profile_hidden(const struct profile *profile)
-{
-	const struct process *process;
-	uint64_t count = 0;
-
-	list_for_each(process, &profile->processes)
-		count += process->was_hidden;
-	return count;
-}
-
 /* Shortens the chain of ancestors as it goes, so that a long one is not walked repeatedly. */
 static struct process *root_of(struct process *process)
 {

@@ -186,8 +186,7 @@ static void on_entry_change(struct builder *builder, const struct trace_call *ca
 
 	if (call->op == IXSTAT_OP_MKDIR || call->op == IXSTAT_OP_SYMLINK)
 		note_created(use, call);
-	if (deletes)
-		use->figures.deletes += call->count;
+	use->figures.deletes += deletes ? call->count : 0;
 	if (deletes)
 		naming_delete(naming, file);
 	else if (call->op == IXSTAT_OP_LINK)
@@ -338,18 +337,21 @@ void profile_describe_volume(struct profile *profile, const struct volume *facts
 	volume->shared = facts->shared;
 }
 
-static void count_overflow(struct builder *builder)
+static void count_losses(struct profile *profile, const struct file *other, const struct process *many)
 {
-	const struct file *other = builder->naming.files.other;
+	const struct process *process;
 	const struct file *file;
 	const struct use *use;
 
-	list_for_each(file, &builder->profile.files)
-		builder->profile.folded_calls += file->state == FILE_FOLDED ? file->calls : 0;
-	builder->profile.overflowed_calls = other->calls;
-	list_for_each(use, &builder->processes.many.uses)
-		if (use->file != other)
-			builder->profile.overflowed_calls += figures_calls(&use->figures);
+	list_for_each(file, &profile->files)
+		profile->folded_calls += file->state == FILE_FOLDED ? file->calls : 0;
+	profile->overflowed_calls = other->calls;
+	list_for_each(use, &many->uses)
+		profile->overflowed_calls += use->file == other ? 0 : figures_total(&use->figures).calls;
+	list_for_each(process, &profile->processes) {
+		profile->hidden += process->was_hidden;
+		profile->left_running += process->ending == IXSTAT_ENDED_STOP;
+	}
 }
 
 void profile_finish(struct profile *profile, const struct trace_status *status)
@@ -360,7 +362,7 @@ void profile_finish(struct profile *profile, const struct trace_status *status)
 	profile->ended_ns = max_u64(profile->ended_ns, profile->began_ns);
 	naming_finish(&builder->naming);
 	processes_finish(&builder->processes);
-	count_overflow(builder);
+	count_losses(profile, builder->naming.files.other, &builder->processes.many);
 }
 
 void profile_free(struct profile *profile)

@@ -48,6 +48,7 @@ struct process {
 	uint32_t lead_pid;	/* see trace_thread */
 	struct contention contention;
 	struct list uses;
+	uint64_t call_ns, inferred;	/* the sums over its uses */
 
 	/* Private. */
 	uint32_t live_threads;
@@ -127,6 +128,7 @@ struct profile {
 	uint64_t began_ns, ended_ns;
 	uint64_t folded_calls;		/* whose file is FILE_FOLDED */
 	uint64_t overflowed_calls;	/* whose file or process is "(other)" */
+	uint64_t hidden, left_running;	/* processes */
 	bool lost_variables;		/* there was no room for the variables of some process */
 	uint64_t reader_ns;		/* that ixstat spent on a CPU to read the trace; the caller's to set */
 };
@@ -154,18 +156,12 @@ void profile_describe_volume(struct profile *profile, const struct volume *volum
 void profile_finish(struct profile *profile, const struct trace_status *status);
 void profile_free(struct profile *profile);
 
-/* The sums over a file's processes, and over a process's files. The caller frees them with figures_free(). */
+/* The sums over all processes. The caller frees the first with figures_free(). */
 struct figures file_figures(const struct file *file);
-struct figures process_figures(const struct process *process);
-
 struct call_sum file_misses(const struct file *file);
 
 /* The files that have a role: programs first, and then by path. The caller frees its items. */
 struct list profile_dependencies(const struct profile *profile);
-
-/* These return a number of processes. */
-uint64_t profile_ended_by(const struct profile *profile, enum ixstat_ending ending);
-uint64_t profile_hidden(const struct profile *profile);
 
 /* Its value, or NULL. */
 const char *process_variable(const struct process *process, const char *name);

@@ -9,6 +9,8 @@
 #include "output/layout.h"
 #include "profile/profile.h"
 
+#define NOTHING_INFERRED	"no two processes kept repeating the same calls, so --leads traced them all."
+
 extern const char *const state_words[], *const role_words[], *const ending_words[];
 extern const char *const op_words[IXSTAT_NR_OPS];
 

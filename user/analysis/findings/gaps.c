@@ -121,9 +121,9 @@ static uint64_t undecided_by_totals(const struct profile *profile, const struct 
 
 	counts_add_figures(&seen, &profile->figures);
 	counts_add_figures(&placed, &figures);
-	uncounted = less(figures_calls(&profile->figures) + profile->status.lost_calls,
+	uncounted = less(figures_total(&profile->figures).calls + profile->status.lost_calls,
 			 max_u64(counts_sum(total, FILE_CALLS), counts_sum(&seen, FILE_CALLS)));
-	uncounted_placed = figures_calls(&figures) - counts_sum(&placed, FILE_CALLS);
+	uncounted_placed = figures_total(&figures).calls - counts_sum(&placed, FILE_CALLS);
 	figures_free(&figures);
 	for (int i = 0; i < NR_RULES; i++)
 		if (counts_sum(total, bounds[i]) > counts_sum(&placed, bounds[i]))
@@ -169,7 +169,7 @@ void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
 		 const struct thresholds *thresholds)
 {
 	const struct trace_status *status = &profile->status;
-	uint64_t running = command && status->complete ? profile_ended_by(profile, IXSTAT_ENDED_STOP) : 0;
+	uint64_t running = command && status->complete ? profile->left_running : 0;
 
 	gaps->off = thresholds->off;
 	if (!status->complete)
@@ -180,7 +180,7 @@ void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
 				    "not counted: max_tasks, reserve or trace limit reached");
 	gaps->in_totals |= add_some(gaps, FILE_RULES, status->total.of[IXSTAT_UNMEASURED], "request",
 				    "requests", "to io_uring not seen; that takes Linux 6.1");
-	gaps->in_totals |= add_some(gaps, ALL_RULES, profile_hidden(profile), "process", "processes",
+	gaps->in_totals |= add_some(gaps, ALL_RULES, profile->hidden, "process", "processes",
 				    "hidden: execute-only, undumpable, set-id or not yours");
 	gaps->in_totals |= add_some(gaps, ALL_RULES, running, "process", "processes",
 				    "left running; see --linger");

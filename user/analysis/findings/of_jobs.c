@@ -13,9 +13,7 @@ struct sorted_rows {
 	size_t next;
 };
 
-struct views {
-	struct sorted_rows jobs, processes, tasks, mounts;
-};
+enum { JOBS, PROCESSES, TASKS, MOUNTS, NR_VIEWS };
 
 struct estimate {
 	struct figures figures;
@@ -171,17 +169,17 @@ static void discount_readers(struct job *job)
 		job->context.busy_ns = counts_sum(&own, BUSY_COUNTERS);
 }
 
-static void judge_job(struct job *job, struct views *views, struct list *findings)
+static void judge_job(struct job *job, struct sorted_rows *views, struct list *findings)
 {
 	const struct row *row;
 
 	job->context.job = job->row->label.job;
 	job->unlisted = job->row->counts;
-	while ((row = rows_next(&views->processes, job->context.job, NO_ID)))
-		add_process(job, row, &views->tasks);
+	while ((row = rows_next(&views[PROCESSES], job->context.job, NO_ID)))
+		add_process(job, row, &views[TASKS]);
 	discount_readers(job);
 	add_summary(job, 0, OTHER, &job->unlisted);
-	add_mounts(job, &views->mounts);
+	add_mounts(job, &views[MOUNTS]);
 	context_apply_rules(&job->context, findings);
 	list_free(&job->estimates);
 }
@@ -190,27 +188,24 @@ size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
 			const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
 			const struct thresholds *thresholds)
 {
-	struct views views;
+	static const char *const names[NR_VIEWS] = { "job", "process", "task", "job,mount" };
+	struct sorted_rows views[NR_VIEWS];
 	const struct row *row;
 	size_t jobs;
 
-	rows_fill(&views.jobs, "job", ledger, filter);
-	rows_fill(&views.processes, "process", ledger, filter);
-	rows_fill(&views.tasks, "task", ledger, filter);
-	rows_fill(&views.mounts, "job,mount", ledger, filter);
-	list_for_each(row, &views.jobs.report.rows) {
+	for (int i = 0; i < NR_VIEWS; i++)
+		rows_fill(&views[i], names[i], ledger, filter);
+	list_for_each(row, &views[JOBS].report.rows) {
 		struct job job = {
 			.context = { .node = node, .thresholds = thresholds, .elapsed_ns = interval_ns },
 			.row = row,
 		};
 
-		judge_job(&job, &views, findings);
+		judge_job(&job, views, findings);
 	}
-	jobs = views.jobs.report.rows.length;
-	report_free(&views.jobs.report);
-	report_free(&views.processes.report);
-	report_free(&views.tasks.report);
-	report_free(&views.mounts.report);
+	jobs = views[JOBS].report.rows.length;
+	for (int i = 0; i < NR_VIEWS; i++)
+		report_free(&views[i].report);
 	findings_sort(findings);
 	return jobs;
 }

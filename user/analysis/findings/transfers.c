@@ -51,7 +51,7 @@ static double merged_saving_ns(const struct context *context, const struct waste
  */
 static double slower_ns(const struct figures *figures, uint64_t part_ns, double usual_ns)
 {
-	double all_ns = (double)figures_ns(figures), rest_ns = all_ns - (double)part_ns;
+	double all_ns = (double)figures_total(figures).ns, rest_ns = all_ns - (double)part_ns;
 	double slow = 0, all = 0;	/* at least, going by the bins' lower edges */
 
 	for (unsigned int i = 0; i < figures->times.length; i++) {

@@ -20,25 +20,25 @@ static uint32_t number_at(const struct list *ranks, size_t index)
 /* As in "0-3,7". To be freed. */
 static char *numbers_text(const struct list *ranks)
 {
-	size_t size;
-	char *text;
-	FILE *file = must(open_memstream(&text, &size));
+	char *text = NULL;
 
 	for (size_t first = 0, end = 0; first < ranks->length; first = end) {
 		do
 			end++;
 		while (end < ranks->length && number_at(ranks, end) - number_at(ranks, end - 1) <= 1);
-		fprintf(file, "%s%u", first ? "," : "", number_at(ranks, first));
+		say(&text, "%s%u", first ? "," : "", number_at(ranks, first));
 		if (number_at(ranks, end - 1) != number_at(ranks, first))
-			fprintf(file, "-%u", number_at(ranks, end - 1));
+			say(&text, "-%u", number_at(ranks, end - 1));
 	}
-	return must(fclose(file) ? NULL : text);
+	return text;
 }
 
 static uint64_t mean_of(const struct rank_group *group, enum metric metric)
 {
 	return whole_ns(group->mean.total[metric] + 0.5);
 }
+
+#define MEAN_TEXT(group, id)	count_words(mean_of(group, METRIC_##id)).text
 
 static const struct layout_column group_columns[] = {
 	FIGURE("size"), FIGURE("lead"), FIGURE("time"), FIGURE("reads"), FIGURE("rbyte"), FIGURE("write"),
@@ -47,17 +47,13 @@ static const struct layout_column group_columns[] = {
 
 static void print_group(FILE *file, const struct rank_group *group)
 {
-	char *numbers = numbers_text(&group->members), lead[NUMBER_SIZE];
+	const struct layout table = { file, group_columns, 0 };
+	char *numbers = numbers_text(&group->members);
 
-	format_number(lead, group->lead->number);
-	layout_row((&(struct layout){ file, group_columns, 0 }),
-		   count_words(group->members.length).text, lead,
-		   time_words(group->median_ns[RANK_FILE_NS]).text,
-		   count_words(mean_of(group, METRIC_READS)).text,
-		   count_words(mean_of(group, METRIC_READ_BYTES)).text,
-		   count_words(mean_of(group, METRIC_WRITES)).text,
-		   count_words(mean_of(group, METRIC_WRITE_BYTES)).text,
-		   count_words(mean_of(group, METRIC_OTHER_CALLS)).text, "", numbers);
+	layout_row(&table, count_words(group->members.length).text, number_words(group->lead->number).text,
+		   time_words(group->median_ns[RANK_FILE_NS]).text, MEAN_TEXT(group, READS),
+		   MEAN_TEXT(group, READ_BYTES), MEAN_TEXT(group, WRITES), MEAN_TEXT(group, WRITE_BYTES),
+		   MEAN_TEXT(group, OTHER_CALLS), "", numbers);
 	free(numbers);
 }
 

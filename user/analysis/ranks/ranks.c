@@ -123,11 +123,10 @@ static void measure(struct ranks *ranks, struct rank *rank, const struct member 
 		ended_ns = max_u64(ended_ns, member->process->ended_ns);
 		asleep_ns += counts->of[IXSTAT_IO_NS];
 		rank->ns[RANK_CPU_NS] += counts->of[IXSTAT_USR_NS] + counts->of[IXSTAT_SYS_NS];
-		list_for_each(use, &member->process->uses) {
+		rank->ns[RANK_FILE_NS] += member->process->call_ns;
+		rank->inferred += member->process->inferred;
+		list_for_each(use, &member->process->uses)
 			signature_add(&signature, &samples, use);
-			rank->ns[RANK_FILE_NS] += figures_ns(&use->figures);
-			rank->inferred += use->figures.inferred;
-		}
 	}
 	/* Inferred calls take as long as their lead's, but the counter is the rank's own. */
 	rank->ns[RANK_FILE_NS] = max_u64(rank->ns[RANK_FILE_NS], asleep_ns);

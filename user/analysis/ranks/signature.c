@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/ranks/signature.h"
 #include "trace/shape.h"
@@ -31,7 +32,7 @@ void signature_add(struct signature *signature, struct samples *samples, const s
 {
 	unsigned int bucket = shape_hash(use->file->path, stable_length(use->file)) % SIGNATURE_BUCKETS;
 	const struct figures *figures = &use->figures;
-	uint64_t calls = figures_calls(figures);
+	uint64_t calls = figures_total(figures).calls;
 	const uint64_t amounts[NR_METRICS] = {
 		figures_of(figures, CALL_READ).calls,
 		figures_of(figures, CALL_WRITE).calls,
@@ -44,7 +45,7 @@ void signature_add(struct signature *signature, struct samples *samples, const s
 		signature->total[metric] += (double)amounts[metric];
 		signature->of[metric][bucket] += (double)amounts[metric];
 	}
-	if (!samples->of[bucket] || calls > figures_calls(&samples->of[bucket]->figures))
+	if (!samples->of[bucket] || calls > figures_total(&samples->of[bucket]->figures).calls)
 		samples->of[bucket] = use;
 }
 
@@ -57,21 +58,17 @@ void signature_blend(struct signature *mean, const struct signature *other, doub
 	}
 }
 
-static double larger_total(const struct signature *a, const struct signature *b, int metric)
-{
-	return a->total[metric] > b->total[metric] ? a->total[metric] : b->total[metric];
-}
-
 /* As a multiple of what is allowed. */
 static double distance(const struct signature *a, const struct signature *b, enum metric metric)
 {
 	bool of_bytes = metric >= METRIC_READ_BYTES;
-	double allowed = SHARE_OF_METRIC * larger_total(a, b, metric) + (of_bytes ? SLACK_BYTES : SLACK_CALLS);
+	double allowed = SHARE_OF_METRIC * MAX(a->total[metric], b->total[metric]) +
+			 (of_bytes ? SLACK_BYTES : SLACK_CALLS);
 	double apart = 0;
 
 	for (int other = 0; other < NR_METRICS; other++)
 		if ((other >= METRIC_READ_BYTES) == of_bytes)
-			allowed += SHARE_OF_ALL * larger_total(a, b, other);
+			allowed += SHARE_OF_ALL * MAX(a->total[other], b->total[other]);
 	for (int i = 0; i < SIGNATURE_BUCKETS; i++)
 		apart += fabs(a->of[metric][i] - b->of[metric][i]);
 	return apart / allowed;

@@ -92,17 +92,17 @@ static int compare_rows(const void *left, const void *right)
 	       strcmp(a->name, b->name);
 }
 
-static void find_rows(struct changes *changes, int which, const struct table *before,
-		      const struct table *after)
+static void find_rows(struct changes *changes, int which, const struct digest_table *before,
+		      const struct digest_table *after)
 {
 	struct list *found = &changes->rows[which];
 	const struct digest_row *row;
 
 	list_for_each(row, &before->rows)
 		add_row(found, changes,
-			(struct row_change){ row->name, .of = { row, table_find(after, row->name) } });
+			(struct row_change){ row->name, .of = { row, digest_find_row(after, row->name) } });
 	list_for_each(row, &after->rows)
-		if (!table_find(before, row->name))
+		if (!digest_find_row(before, row->name))
 			add_row(found, changes, (struct row_change){ row->name, .of[AFTER] = row });
 	list_sort(found, compare_rows);
 	/* Where a run's directory is mounted may differ, with no change in the program. */

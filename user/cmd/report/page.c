@@ -34,7 +34,7 @@ static void put_row(struct jsonl *json, const char *key, const struct digest_row
 }
 
 /* A row is a name, a detail and the measures, without any zeros at their end. */
-static void put_table(struct jsonl *json, const char *key, const struct table *table)
+static void put_table(struct jsonl *json, const char *key, const struct digest_table *table)
 {
 	const struct digest_row *row;
 	uint64_t done = 0;

@@ -29,14 +29,13 @@ static void start_line(struct event_printer *printer, const struct trace_thread 
 		{ "EVENT", 0, LAYOUT_WORD }, {}
 	};
 	const struct layout table = { printer->file, event_columns, 0 };
-	char seconds[NUMBER_SIZE], tid[NUMBER_SIZE];
+	double seconds;
 
 	if (!printer->started)
 		layout_headings(&table);
-	snprintf(seconds, sizeof(seconds), "%.6f", (double)since_start(printer, time_ns) / NS_PER_SECOND);
-	format_number(tid, thread->tid);
-	layout_cells(&table, (const char *[]){ seconds, tid, took_ns ? time_words(took_ns).text : "", "", what, NULL },
-		     false);
+	seconds = (double)since_start(printer, time_ns) / NS_PER_SECOND;
+	layout_cells(&table, (const char *[]){ format_words("%.6f", seconds).text, number_words(thread->tid).text,
+					       took_ns ? time_words(took_ns).text : "", "", what, NULL }, false);
 }
 
 static void print_trace_name(FILE *file, const char *before, const struct trace_name *name)

@@ -59,7 +59,7 @@ static void put_figures(struct jsonl *json, const struct figures *figures, bool 
 	put_transfers(json, figures, CALL_READ, zeros);
 	put_transfers(json, figures, CALL_WRITE, zeros);
 
-	jsonl_number(json, "time_ns", figures_ns(figures));
+	jsonl_number(json, "time_ns", figures_total(figures).ns);
 	jsonl_number(json, "longest_ns", figures->longest_ns);
 	jsonl_open(json, "time_ns_of", '{');
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
@@ -151,8 +151,8 @@ static void put_losses(struct jsonl *json, const struct profile *profile)
 	jsonl_number(json, "threads", profile->status.missed);
 	jsonl_number(json, "folded", profile->folded_calls);
 	jsonl_number(json, "overflowed", profile->overflowed_calls);
-	jsonl_number(json, "hidden", profile_hidden(profile));
-	jsonl_number(json, "left_running", profile_ended_by(profile, IXSTAT_ENDED_STOP));
+	jsonl_number(json, "hidden", profile->hidden);
+	jsonl_number(json, "left_running", profile->left_running);
 	jsonl_close(json, '}');
 }
 

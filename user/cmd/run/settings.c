@@ -60,7 +60,7 @@ static const struct cli_option following[] = {
 	  "of processes that repeat the same calls, trace just one,\n"
 	  "and infer the reads and writes of the others" },
 	{ "--buffer", 0, "SIZE", take_buffer, IN(buffer_mib),
-	  "room for calls not yet read; a power of two (8MiB)" },
+	  "the trace buffer's size; a power of two (8MiB)" },
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
 	  "the most rows, each of one file and process (1048576)" },
 	{}

@@ -49,7 +49,7 @@ static void print_leading(FILE *file, const struct profile *profile)
 	list_for_each(process, &profile->processes)
 		muted += !!process->lead_pid;
 	if (!profile->status.inferred)
-		fputs("Note: no two processes kept repeating the same calls, so --leads traced them all.\n", file);
+		fputs("Note: " NOTHING_INFERRED "\n", file);
 	else
 		fprintf(file, "Note: %s of %s inferred from leads, in rows with a ~. Totals are exact.\n",
 			plural_words(profile->status.inferred, "call", "calls").text,
@@ -116,7 +116,7 @@ static void print_kinds(FILE *file, const struct profile *profile)
 	const struct figures *figures = &profile->figures;
 	uint64_t left = BIT(NR_CALL_KINDS) - 1;
 
-	if (!figures_calls(figures) && !counts_sum(&profile->status.total, FILE_CALLS))
+	if (!figures_total(figures).calls && !counts_sum(&profile->status.total, FILE_CALLS))
 		return;
 	start_table(&table);
 	while (left) {

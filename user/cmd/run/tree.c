@@ -51,7 +51,6 @@ static struct branch *branch_for(struct tree *tree, struct branch *parent, const
 static void add_member(struct branch *branch, const struct process *process)
 {
 	uint64_t cpu_ns = process->counts.of[IXSTAT_USR_NS] + process->counts.of[IXSTAT_SYS_NS];
-	const struct use *use;
 
 	branch->processes++;
 	branch->failed += !!process->status;
@@ -60,8 +59,7 @@ static void add_member(struct branch *branch, const struct process *process)
 	branch->calls += counts_sum(&process->counts, FILE_CALLS);
 	branch->read_bytes += process->counts.of[IXSTAT_READ_BYTES];
 	branch->write_bytes += process->counts.of[IXSTAT_WRITE_BYTES];
-	list_for_each(use, &process->uses)
-		branch->file_ns += figures_ns(&use->figures);
+	branch->file_ns += process->call_ns;
 	for (; branch; branch = branch->parent)
 		branch->weight += cpu_ns + process->counts.of[IXSTAT_IO_NS] + 1;
 }
