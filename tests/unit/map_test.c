@@ -8,9 +8,9 @@
 
 TEST(it_agrees_with_an_array)
 {
+	MAP(uint32_t, uint64_t) map = {};
 	/* For each key, the step at which it was added, and where its value is. */
 	static uint64_t added[KEYS], *place[KEYS];
-	MAP(uint32_t, uint64_t) map = {};
 	uint64_t *value, last = 0;
 	size_t count = 0;
 

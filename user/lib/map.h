@@ -49,9 +49,8 @@ struct map_bytes {
 
 /* The key of a value that is in the map. Not for struct map_bytes. */
 #define map_key(map, item)								\
-	_Generic(*(map)->key,								\
-		 const char * : (const char *)map_key_bytes(MAP_VALUE(map, item)),	\
-		 default : *(typeof((map)->key))map_key_bytes(MAP_VALUE(map, item)))
+	_Generic(*(map)->key, default : *(typeof((map)->key))map_key_bytes(MAP_VALUE(map, item)), \
+		 const char * : (const char *)map_key_bytes(MAP_VALUE(map, item)))
 
 /* The loop may remove @item, but must add nothing. */
 #define map_for_each(item, map)								\
@@ -64,13 +63,13 @@ unsigned int map_hash(uint64_t seed, const void *key, size_t size);
 
 /* The rest is for the macros above. */
 #define MAP_VALUE(map, item)	(1 ? (item) : (map)->value)
+#define MAP_BYTES(data, size)	((struct map_bytes){ data, size })
 
 #define MAP_CALL(function, map, wanted) ({						\
 	typeof(*(map)->key) key_ = (wanted);						\
 	const char *text_ = _Generic(key_, const char * : key_, default : "");		\
 	struct map_bytes bytes_ = _Generic(key_, struct map_bytes : key_,		\
-		const char * : (struct map_bytes){ text_, strlen(text_) + 1 },		\
-		default : (struct map_bytes){ &key_, sizeof(key_) });			\
+		const char * : MAP_BYTES(text_, strlen(text_) + 1), default : MAP_BYTES(&key_, sizeof(key_))); \
 											\
 	(typeof((map)->value))function(&(map)->base, bytes_.data, bytes_.size,		\
 				       sizeof(typeof(*(map)->value)[1]));		\

@@ -7,7 +7,7 @@
 /* The kernel writes a space, a tab, a newline or a backslash as \OOO. */
 static const char *take_field(char **rest)
 {
-	char *field = strsep(rest, " \n"), *to = field;
+	char *field = strsep(rest, "\n "), *to = field;
 
 	if (!field)
 		return NULL;

@@ -44,22 +44,6 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
-/* For tsearch(), on texts, and on entries that start with a 32-bit id or a 64-bit key. */
-static inline int compare_strings(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
-static inline int compare_leading_ids(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-static inline int compare_leading_keys(const void *a, const void *b)
-{
-	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
@@ -86,11 +70,6 @@ static inline uint64_t whole_ns(double ns)
 static inline double ratio(double a, double b)
 {
 	return b > 0 ? a / b : 0;
-}
-
-/* For tdestroy(), on a tree that does not own its entries. */
-static inline void keep(void *entry UNUSED)
-{
 }
 
 /* A growing array of pointers. All zeros is an empty one. */

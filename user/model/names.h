@@ -25,6 +25,7 @@ struct cgroup {
 
 struct names {
 	struct list pending;	/* file systems whose search for a mount has not ended */
+
 	MAP(uint64_t, struct cgroup) cgroups;		/* by id */
 	MAP(uint64_t, struct filesystem) filesystems;	/* by serial */
 	MAP(uint64_t, struct filesystem *) origins;	/* the latest mounting of each fsid */

@@ -24,9 +24,10 @@ _Static_assert(IXSTAT_NR_COUNTERS <= 64, "a set of counters is one uint64_t");
 #define SECOND_ARGUMENT(first, second, ...)	second
 #define KEEP_ALL(...)		__VA_ARGS__
 #define DROP_ALL(...)
+#define LIST_ITEM(item)		item,
 
-#define WAIT_NAME(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, WAIT_##id,)
-#define WAIT_ID(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, IXSTAT_##id,)
+#define WAIT_NAME(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, LIST_ITEM(WAIT_##id))
+#define WAIT_ID(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, LIST_ITEM(IXSTAT_##id))
 #define WAIT_BIT(id, key, number, heading, unit, scope, ...)	IF_WAIT(scope, | BIT(IXSTAT_##id))
 #define FILE_EVENT_BIT(id, key, number, heading, unit, scope, ...)			\
 	| (uint64_t)(IXSTAT_SCOPE_##scope == IXSTAT_SCOPE_FILE &&			\

@@ -43,6 +43,7 @@ struct unseen {
 	bool refused;		/* a row has been left out since the last unseen_measure() */
 	bool ever_refused;
 	uint64_t serial;
+
 	MAP(struct balance_key, struct balance) balances;
 };
 

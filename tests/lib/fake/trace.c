@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/buffer.h"
+#include "lib/map.h"
 #include "trace.h"
 
 #define CALL_NS	1000
@@ -10,9 +11,10 @@
 static struct {
 	struct profile *profile;
 	struct trace_sink *sink;
-	struct list threads;
-	void *names;
+	struct list threads, names;
 	struct trace_status status;
+
+	MAP(struct map_bytes, struct trace_name *) by_key;
 } trace;
 
 struct profile *fake_trace_start(uint64_t max_uses)
@@ -25,8 +27,8 @@ struct profile *fake_trace_start_within(uint64_t max_uses, uint64_t max_bytes)
 	if (trace.profile)
 		profile_free(trace.profile);
 	list_free(&trace.threads);
-	tdestroy(trace.names, free);
-	trace.names = NULL;
+	list_free(&trace.names);
+	map_free(&trace.by_key);
 	trace.profile = profile_new(4096, max_uses, max_bytes);
 	trace.sink = &trace.profile->sink;
 	trace.status = (struct trace_status){ .time_ns = NS_PER_SECOND, .complete = true };
@@ -72,26 +74,25 @@ void fake_exit(struct trace_thread *thread, enum ixstat_ending ending, int statu
 	trace.sink->end(trace.sink, thread);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	const struct trace_name *a = left, *b = right;
-
-	return compare_numbers(a->kind, b->kind) ?: compare_numbers(a->inode, b->inode) ?:
-	       compare_numbers(a->length, b->length) ?: memcmp(a->text, b->text, a->length);
-}
-
 static struct trace_name *any_name(enum ixstat_name_kind kind, const char *text, size_t length,
 				   uint64_t inode)
 {
-	struct trace_name *name = must(calloc(1, sizeof(*name) + length + 1)), *known;
+	struct trace_name **known;
+	struct buffer key = {};
 
-	*name = (struct trace_name){ kind, FAKE_DEV, "ext4", inode, .mode = inode ? S_IFREG : 0,
-				     .length = length };
-	memcpy(name->text, text, length);
-	known = *(struct trace_name **)must(tsearch(name, &trace.names, compare_names));
-	if (known != name)
-		free(name);
-	return known;
+	buffer_add(&key, &kind, sizeof(kind));
+	buffer_add(&key, &inode, sizeof(inode));
+	buffer_add(&key, text, length);
+	known = map_at(&trace.by_key, ((struct map_bytes){ key.data, key.size }));
+	free(key.data);
+	if (*known)
+		return *known;
+	*known = must(calloc(1, sizeof(**known) + length + 1));
+	**known = (struct trace_name){ kind, FAKE_DEV, "ext4", inode, .mode = inode ? S_IFREG : 0,
+				       .length = length };
+	memcpy((*known)->text, text, length);
+	list_add(&trace.names, *known);
+	return *known;
 }
 
 struct trace_name *path_name(const char *text)

@@ -82,8 +82,8 @@ static float rate_of(const struct past_row *row, uint64_t counters)
 void history_trends(const struct history *history, const struct selection *selection,
 		    const struct column *column, struct trend *trends, size_t length)
 {
-	const struct view *view = selection->view;
 	MAP(struct map_bytes, struct trend *) by_key = {};
+	const struct view *view = selection->view;
 	struct row wanted;
 
 	for (size_t i = 0; i < length; i++)
