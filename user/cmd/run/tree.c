@@ -28,9 +28,9 @@ struct branch_key {
 };
 
 struct tree {
+	MAP(struct branch_key, struct branch) branches;
 	struct branch root;
 	struct list sorted;
-	MAP(struct branch_key, struct branch) branches;
 };
 
 static struct branch *branch_for(struct tree *tree, struct branch *parent, const struct process *process)
