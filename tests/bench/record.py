@@ -50,9 +50,11 @@ def compare(work: Path) -> None:
         peer = per_sample(["atop", "-w"], disk / "atop", ATOP_SAMPLES)
         costs = {"ixstat record": per_sample(ours, disk / "calm", SAMPLES)}
         check_recorded(disk / "calm")
-    with monitors.ixstat("keep_process_secs=1"), monitors.Helper(*WORKLOAD) as workload:
+    # As by default, rows are kept for over two intervals, so none can expire unread.
+    with monitors.ixstat("keep_process_secs=3"), monitors.Helper(*WORKLOAD) as workload:
         workload.hear()
         with subprocess.Popen(["sh", "-c", "while sleep 0.5; do :; done"]) as churn:
+            time.sleep(4)  # until a row expires in every interval
             costs["with an exit each interval"] = per_sample(ours, disk / "churn", SAMPLES)
             churn.kill()
         check_recorded(disk / "churn")

@@ -479,6 +479,33 @@ TEST(counters_do_not_blame_a_job_for_the_reader_of_its_trace)
 	ASSERT_STREQ("", judge_job_beside(READER_COMM));
 }
 
+static size_t gaps_of_job_with(const char *path)
+{
+	struct row step = cgroup_row(1, 1000, path, 1), expired = cgroup_row(0, 1000, OTHER, 1);
+	struct selection filter = {};
+	struct gaps gaps = {};
+	size_t count;
+
+	step.counts.measured = UINT64_MAX;
+	expired.label.exited = 1;
+	ledger_free(&ledger);
+	next_snapshot(&ledger);
+	put_row(&ledger, step);
+	put_row(&ledger, expired);
+	list_add(&filter.jobs, "7");
+	gaps_of_jobs(&gaps, &ledger, &filter, true, thresholds());
+	count = gaps.reasons.length;
+	gaps_free(&gaps);
+	free(filter.jobs.items);
+	return count;
+}
+
+TEST(expired_rows_cannot_be_of_a_job_whose_batch_step_is_listed)
+{
+	EXPECT_EQ(0, gaps_of_job_with("/slurmstepd.scope/job_7/step_batch/user/task_0"));
+	EXPECT_EQ(1, gaps_of_job_with("/slurmstepd.scope/job_7/step_3/user/task_0"));
+}
+
 TEST(one_synchronous_file_does_not_speak_for_its_folded_directory)
 {
 	for (int folded = 0; folded < 2; folded++) {

@@ -54,7 +54,8 @@ static void prepare(void)
 	guest_install("copier64");
 	write_file(cgroup_directory("../cgroup.subtree_control"), "+cpu");
 	mkdir(cgroup_directory(QUOTA_CGROUP), 0755);
-	write_file(cgroup_directory(QUOTA_CGROUP "/cpu.max"), "5000 50000");
+	/* A slow kernel overruns a shorter period, and lockdep reports the notice that it prints then. */
+	write_file(cgroup_directory(QUOTA_CGROUP "/cpu.max"), "50000 1000000");
 }
 
 /* Resting for longer than it worked leaves room for the test, however slow the kernel is. */

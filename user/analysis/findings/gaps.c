@@ -2,6 +2,7 @@
 #include "analysis/findings/context.h"
 #include "analysis/findings/gaps.h"
 #include "lib/intern.h"
+#include "lib/map.h"
 #include "model/losses.h"
 #include "profile/words.h"
 #include "source/source.h"
@@ -192,18 +193,9 @@ struct coverage {
 	struct counts jobs;
 	struct counts threads;	/* that still have a row */
 	struct counts no_job, no_mount, dropped;
-	struct list owners;
+	MAP(uint32_t, bool) owners;
+	MAP(const char *, bool) whole;	/* by job: none of its rows can have expired */
 };
-
-static bool is_owner(const struct coverage *coverage, uint32_t uid)
-{
-	const uint32_t *owner;
-
-	list_for_each(owner, &coverage->owners)
-		if (*owner == uid)
-			return true;
-	return false;
-}
 
 static void cover_jobs(struct coverage *coverage, const struct ledger *ledger,
 		       const struct selection *filter)
@@ -223,9 +215,23 @@ static void cover_jobs(struct coverage *coverage, const struct ledger *ledger,
 			continue;
 		counts_add(label.kind == IXSTAT_KIND_TASK ? &coverage->threads : &coverage->jobs,
 			   &entry->rise);
-		if (filter->jobs.length && !is_owner(coverage, label.uid))
-			list_add(&coverage->owners, memdup(&label.uid, sizeof(label.uid)));
+		if (!filter->jobs.length || label.kind != IXSTAT_KIND_CGROUP)
+			continue;
+		map_at(&coverage->owners, label.uid);
+		/* These last as long as their Slurm job, and the module keeps its other steps till then. */
+		*map_at(&coverage->whole, label.job) |= strstr(label.path, "/step_batch") ||
+							strstr(label.path, "/step_extern");
 	}
+}
+
+static bool may_lack_rows(const struct coverage *coverage, const struct meta *meta)
+{
+	const bool *whole;
+
+	map_for_each(whole, &coverage->whole)
+		if (!*whole || meta->evicted_by & (BIT(IXSTAT_LIMIT_MAX_CGROUPS) | BIT(IXSTAT_LIMIT_MEMORY)))
+			return true;
+	return false;
 }
 
 /* A remainder does not say which of its owner's jobs it holds. */
@@ -240,12 +246,12 @@ static void cover_remainders(struct coverage *coverage, const struct ledger *led
 		const struct label *label = &entry->row.label;
 
 		if (!(is_remainder(label) || is_unseen(label)) || kind_is_task(label->kind) ||
-		    (filter->jobs.length && !is_owner(coverage, label->uid)))
+		    (filter->jobs.length && !map_find(&coverage->owners, label->uid)))
 			continue;
 		if (!label->exited)
 			counts_add(label->kind == IXSTAT_KIND_MOUNT ? &coverage->no_mount : &coverage->no_job,
 				   &entry->rise);
-		else if (totals && filter->jobs.length && label->kind == IXSTAT_KIND_CGROUP)
+		else if (totals && label->kind == IXSTAT_KIND_CGROUP && may_lack_rows(coverage, &ledger->meta))
 			counts_add(&coverage->dropped, &entry->rise);
 	}
 }
@@ -293,7 +299,8 @@ void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct s
 	gaps->untraced = true;
 	cover_jobs(&coverage, ledger, filter);
 	cover_remainders(&coverage, ledger, filter, totals);
-	list_free(&coverage.owners);
+	map_free(&coverage.owners);
+	map_free(&coverage.whole);
 	measured = coverage.jobs.measured;
 	if (measured && !(measured & (COUNTER(SYSCL) | FILE_CALLS)))
 		gaps_add(gaps, "no system or file calls are counted: the module has syscalls=0");

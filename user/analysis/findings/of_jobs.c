@@ -125,10 +125,8 @@ static void add_process(struct job *job, const struct row *row, struct sorted_ro
 
 	for (int i = 0; i < NR_SLOTS; i++)
 		job->unlisted.slots[i] = less(job->unlisted.slots[i], counts->slots[i]);
-	if (!strcmp(row->label.comm, READER_COMM)) {
+	if (!strcmp(row->label.comm, READER_COMM))
 		counts_add(&job->readers, counts);
-		return;
-	}
 	/* A kernel thread. */
 	if (!counts->of[IXSTAT_USR_NS] && !counts->of[IXSTAT_SYSCL])
 		return;

@@ -108,6 +108,9 @@ bool measure_oversubscribed(const struct context *context, const struct candidat
 	const uint64_t *of = process->counts->of;
 	bool always_ready = of[IXSTAT_ICSW] >= of[IXSTAT_CSW] - of[IXSTAT_CSW] / 4;
 
+	/* Any process can take the reader's name, so it escapes no other rule. */
+	if (!strcmp(process->comm, READER_COMM))
+		return false;
 	/* Threads that wake one another also wait for a CPU, but briefly. */
 	if ((process->reported & FUTEX_RULES) ||
 	    (!always_ready && of[IXSTAT_LAT_NS] / QUEUED_NS < of[IXSTAT_CSW]))
