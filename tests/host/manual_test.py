@@ -40,6 +40,15 @@ class Manual(unittest.TestCase):
     def test_the_readme_leads_to_every_page(self):
         self.assertEqual(set(PAGES) - {target for target, _ in links(README)}, {README})
 
+    def test_the_picture_of_the_layers_matches_the_tree(self):
+        page = (tap.TOP / "Documentation/architecture.md").read_text()
+        drawn = dict(re.findall(r"(?m)^(\w+)/\n((?:  .*\n)+)", page))
+        self.assertEqual(list(drawn), ["kmod", "user", "tests"])
+        for top, lines in drawn.items():
+            found = [path.name for path in (tap.TOP / top).iterdir()
+                     if path.suffix == ".c" or path.is_dir() and any(path.iterdir())]
+            self.assertCountEqual([line.split()[0].rstrip("/") for line in lines.splitlines()], found)
+
     def test_the_pages_that_the_source_names_exist(self):
         named = {name for folder in ("include", "kmod", "packaging", "tests", "user")
                  for path in (tap.TOP / folder).rglob("*") if path.is_file() and path.suffix != ".pyc"
