@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cmd/view.h"
+#include "cli/options.h"
 #include "lib/text.h"
 
 static const struct {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recordings with mutated frames and valid checksums, and moving through one in top. */
 #include "cli/cli.h"
-#include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
+#include "cmd/top/top.h"
 #include "exercise.h"
 #include "fake/module.h"
 #include "fake/snapshot.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ixstat top on fake snapshots, drawing into a terminal that is not shown. */
 #include "cli/cli.h"
-#include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
+#include "cmd/top/top.h"
 #include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/text.h"

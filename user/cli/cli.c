@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <getopt.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "cli/cli.h"
 #include "lib/parse.h"
 #include "lib/text.h"
-#include "lib/util.h"
 
 #define MIN_PERIOD_NS	(NS_PER_SECOND / 100)
 #define MAX_OPTIONS	64

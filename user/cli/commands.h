@@ -13,4 +13,9 @@ int run_main(int argc, char **argv);
 int serve_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 
+struct options;
+
+/* With no command: ixstat [options] [interval [count]]. */
+void view_print(const struct options *options);
+
 #endif

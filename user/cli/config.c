@@ -2,8 +2,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <ini.h>
-#include <stdarg.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "analysis/limit.h"
@@ -11,7 +9,6 @@
 #include "cli/config.h"
 #include "lib/intern.h"
 #include "lib/text.h"
-#include "lib/util.h"
 #include "model/jobs.h"
 #include "model/sharing.h"
 
@@ -116,22 +113,6 @@ static void take_named(struct config *config, struct list *list, const char *nam
 	free(word);
 }
 
-static void take_job(struct config *config, const char *name, const char *value)
-{
-	take_named(config, &config->patterns, name, value, jobs_add_pattern);
-}
-
-static void take_limit(struct config *config, const char *name, const char *value)
-{
-	if (config->limits)
-		take_named(config, config->limits, name, value, limits_add);
-}
-
-static void take_mounts(struct config *config, const char *name, const char *value)
-{
-	take_named(config, &config->mount_rules, name, value, sharing_add_rules);
-}
-
 static void take_threshold(struct config *config, const char *name, const char *value)
 {
 	const char *problem = thresholds_set(&(struct thresholds){}, name, value);
@@ -142,45 +123,37 @@ static void take_threshold(struct config *config, const char *name, const char *
 		say(config->thresholds, "%s=%s\n", name, value);
 }
 
-static const struct section {
-	const char *name;
-	void (*take)(struct config *config, const char *name, const char *value);
-} sections[] = {
-	{ "findings", take_threshold },
-	{ "jobs", take_job },
-	{ "limits", take_limit },
-	{ "mounts", take_mounts },
-};
-
-static const struct section *find_section(const char *name)
+static bool is_section(const char *heading, const char *name)
 {
-	name += strspn(name, BLANKS);
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		size_t length = strlen(sections[i].name);
+	size_t length = strlen(name);
 
-		if (!strncasecmp(name, sections[i].name, length) &&
-		    !name[length + strspn(name + length, BLANKS)])
-			return &sections[i];
-	}
-	return NULL;
+	heading += strspn(heading, BLANKS);
+	return !strncasecmp(heading, name, length) && !heading[length + strspn(heading + length, BLANKS)];
 }
 
 static int take_setting(void *context, const char *heading, const char *name, const char *value)
 {
-	const struct section *section = find_section(heading);
 	struct config *config = context;
 	char *text = unquoted(value);
 
-	if (section)
-		section->take(config, name, text);
-	else if (!*heading)
+	if (is_section(heading, "findings")) {
+		take_threshold(config, name, text);
+	} else if (is_section(heading, "jobs")) {
+		take_named(config, &config->patterns, name, text, jobs_add_pattern);
+	} else if (is_section(heading, "mounts")) {
+		take_named(config, &config->mount_rules, name, text, sharing_add_rules);
+	} else if (is_section(heading, "limits")) {
+		if (config->limits)
+			take_named(config, config->limits, name, text, limits_add);
+	} else if (!*heading) {
 		refuse(config, "'%s' is in no section; put [jobs], [mounts], [findings] or [limits] above it",
 		       quoted(name));
-	/* One file may serve nodes with newer releases, so this is no error. */
-	else if (!config->warned_of_section)
+	} else if (!config->warned_of_section) {
+		/* One file may serve nodes with newer releases, so this is no error. */
 		warnx("%s:%d: ignoring the unknown section [%s]", quoted_path(config->path),
 		      config->line, quoted(heading));
-	config->warned_of_section = !section;
+		config->warned_of_section = true;
+	}
 	free(text);
 	return true;
 }

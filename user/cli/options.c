@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <pwd.h>
-#include <string.h>
 
-#include "cli/cli.h"
 #include "cli/config.h"
-#include "cli/help.h"
+#include "cli/groups.h"
 #include "cli/options.h"
-#include "cli/origin.h"
 #include "lib/intern.h"
 #include "lib/parse.h"
 #include "lib/text.h"
@@ -81,13 +78,6 @@ void take_names(void *names, const char *option, const char *list)
 	}
 }
 
-static void set_format(struct options *options, const struct format *format)
-{
-	if (options->format != &table_format && options->format != format)
-		usage_error("choose one of --json and --csv");
-	options->format = format;
-}
-
 static void take_view(void *target, const char *option, const char *value)
 {
 	const struct view **view = target;
@@ -146,20 +136,62 @@ static void take_pattern(void *target, const char *option UNUSED, const char *va
 	}
 }
 
-static void take_json(void *target, const char *option UNUSED, const char *value UNUSED)
+static void take_format(void *target, const char *option, const char *value UNUSED)
 {
-	set_format(target, &json_format);
-}
+	const struct format **chosen = target, *format = strcmp(option, "--csv") ? &json_format : &csv_format;
 
-static void take_csv(void *target, const char *option UNUSED, const char *value UNUSED)
-{
-	set_format(target, &csv_format);
+	if (*chosen != &table_format && *chosen != format)
+		usage_error("choose one of --json and --csv");
+	*chosen = format;
 }
 
 static void print_version(void *target UNUSED, const char *option UNUSED, const char *value UNUSED)
 {
 	printf("ixstat %s, interface version %d\n", IXSTAT_RELEASE, IXSTAT_VERSION);
 	exit(EXIT_SUCCESS);
+}
+
+static const char usage[] =
+	"Usage: ixstat [options] [interval [count]]\n"
+	"       ixstat top [options] [interval]     a live screen; ? lists its keys\n"
+	"       ixstat check [options] [seconds]    what each job wastes, and the fix\n"
+	"       ixstat record [options] FILE        keep the counters, to read with -f\n"
+	"       ixstat run [options] -- COMMAND     profile a command's file calls\n"
+	"       ixstat replay FILE --dir DIR        repeat a recorded run's file calls\n"
+	"       ixstat report [options] FILE...     turn recordings into a web page\n"
+	"       ixstat diff [options] A B           what changed between two recordings\n"
+	"       ixstat serve [options]              metrics for Prometheus, and limits\n"
+	"       ixstat epilog [options]             a Slurm job's summary, for its owner\n"
+	"\n"
+	"Shows switches, cross-calls, waits and file calls, as the ixstat module counts\n"
+	"them. With an interval (1, 0.5, 5m) it shows rates, and an average at the end.\n"
+	"Without one it shows totals since the module was loaded. An ordinary user sees\n"
+	"only their own tasks, and no system calls or I/O for a CPU.\n";
+
+static const char notes[] =
+	"--by syscall counts calls only while ixstat runs. Without an interval, it prints\n"
+	"totals at Ctrl-C. With -p, it counts that process and its descendants, and\n"
+	"prints the totals when the process exits.\n"
+	"\n"
+	"Examples:\n"
+	"  ixstat 1                                        each CPU, each second\n"
+	"  ixstat --by job,mount --mount shared 5          which job overloads NFS?\n"
+	"  ixstat --job 211 --sizes --top 3                its processes and their I/O\n"
+	"  ixstat --by process --sort small_writes 1       who writes a byte at a time?\n"
+	"  ixstat --by command --sort xcal --top 5 10 1    who interrupts other CPUs?\n"
+	"  ixstat --by task -p 4242 --wide 1               computing, or waiting?\n"
+	"  ixstat --by task -p 4242 -o tid,csw,migr,comm   your own choice of columns\n"
+	"  ixstat --by syscall -p 4242                     strace -c, without the cost\n"
+	"  ixstat --by process --json 60 >>node.jsonl      keep a log\n"
+	"\n"
+	"Columns (k, M and G are powers of 1000; - is what the module does not measure;\n"
+	"among rates a time is a percentage, and 100 is one thread or CPU all the time):\n";
+
+static void print_columns(void)
+{
+	for (size_t i = 0; i < nr_columns; i++)
+		printf("  %-7s %-14s %s\n", columns[i].heading, columns[i].key, columns[i].description);
+	puts("\nExit status: 0 fine, 1 failed, 2 bad usage.");
 }
 
 #define IN(field)	offsetof(struct pending, field)
@@ -193,9 +225,9 @@ static const struct cli_option output_options[] = {
 	  "show times; for mounts, show bytes and rarer calls" },
 	{ "--sizes", 0, NULL, cli_flag, IN(options.sizes),
 	  "draw the sizes of reads and writes under each row" },
-	{ "--json", 0, NULL, take_json, IN(options),
+	{ "--json", 0, NULL, take_format, IN(options.format),
 	  "print each report as one line of JSON, with exact counts" },
-	{ "--csv", 0, NULL, take_csv, IN(options), "print exact counts as CSV" },
+	{ "--csv", 0, NULL, take_format, IN(options.format), "print exact counts as CSV" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
 	  "read job patterns from here, not " CONFIG_PATH },
 	{ "--version", 'V', NULL, print_version, 0,
@@ -268,13 +300,6 @@ static void choose_sort(struct options *options, const struct pending *pending)
 	free(sort.items);
 }
 
-static void parse_operands(struct options *options, char **operands)
-{
-	if (*operands && isalpha((unsigned char)**operands))
-		usage_error("unknown command '%s'; see --help", quoted(*operands));
-	parse_schedule(operands, &options->interval_ns, &options->count);
-}
-
 void options_parse(struct options *options, int argc, char **argv, const char *default_view)
 {
 	struct pending pending = { .options.format = &table_format, .default_view = default_view };
@@ -284,11 +309,13 @@ void options_parse(struct options *options, int argc, char **argv, const char *d
 		{ "Output", output_options, &pending },
 		{}
 	};
-	const struct cli cli = { views_usage, views_notes, print_columns, groups, false };
+	const struct cli cli = { usage, notes, print_columns, groups, false };
 	int first = cli_parse(&cli, argc, argv);
 
 	*options = pending.options;
-	parse_operands(options, argv + first);
+	if (first < argc && isalpha((unsigned char)*argv[first]))
+		usage_error("unknown command '%s'; see --help", quoted(argv[first]));
+	parse_schedule(argv + first, &options->interval_ns, &options->count);
 	options->origin.by_intervals = options->interval_ns;
 	origin_check(&options->origin);
 	if (!options->origin.path)

@@ -142,12 +142,10 @@ static void print_findings(struct epilog *epilog, FILE *file)
 static bool summarise(struct epilog *epilog)
 {
 	FILE *file = must(open_memstream(&epilog->summary, &epilog->size));
-	char date[MOMENT_SIZE];
 	bool ran;
 
-	format_date(date, &epilog->source.moment);
 	fprintf(file, "=== Job %u on %s, ended %s\n", epilog->job_id,
-		quoted(epilog->source.moment.host), date);
+		quoted(epilog->source.moment.host), date_words(&epilog->source.moment).text);
 	ran = print_view(epilog, file, "user", "user,usr_ns,sys_ns,lat_ns,lck_ns,io_ns,syscl,csw,xcal");
 	if (ran) {
 		print_view(epilog, file, "mount", "mount,reads,read_bytes,small_reads,writes,"

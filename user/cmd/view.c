@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* ixstat [interval [count]]: snapshot, difference, print. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cmd/view.h"
+#include "cli/commands.h"
+#include "cli/options.h"
 #include "lib/clock.h"
 #include "lib/intern.h"
 #include "lib/progress.h"
-#include "model/losses.h"
+#include "model/ledger.h"
 #include "source/source.h"
 
 /* A sum over a recording is taken in steps, so that the ledger can forget what has exited. */

@@ -11,7 +11,6 @@
 
 #define GRACE_SECONDS	1
 
-static const int stop_signals[] = { SIGINT, SIGTERM };
 static volatile sig_atomic_t interrupted;
 static struct pollfd awaited = { .fd = -1, .events = POLLIN };
 
@@ -42,8 +41,8 @@ void catch_interrupts(void)
 		.sa_flags = SA_RESTART | SA_RESETHAND,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
-		sigaction(stop_signals[i], &action, NULL);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_grace_over, .sa_flags = SA_RESTART }, NULL);
 }
 
@@ -76,11 +75,6 @@ uint64_t deadline_after(uint64_t now_ns, uint64_t deadline_ns, uint64_t interval
 	return (deadline_ns + interval_ns / 2 < now_ns ? now_ns : deadline_ns) + interval_ns;
 }
 
-uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns)
-{
-	return deadline_after(monotonic_ns(), deadline_ns, interval_ns);
-}
-
 bool was_interrupted(void)
 {
 	return interrupted;
@@ -92,8 +86,8 @@ bool sleep_until(uint64_t deadline_ns)
 
 	/* The signals are blocked except in ppoll(), so none is missed just before it. */
 	sigemptyset(&stops);
-	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
-		sigaddset(&stops, stop_signals[i]);
+	sigaddset(&stops, SIGINT);
+	sigaddset(&stops, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stops, &before);
 	while (!interrupted && monotonic_ns() < deadline_ns) {
 		struct timespec left = time_until(deadline_ns);

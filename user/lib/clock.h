@@ -21,8 +21,7 @@ uint64_t monotonic_ns(void);
 /* The time that is left until @deadline_ns, for ppoll(). */
 struct timespec time_until(uint64_t deadline_ns);
 
-/* Both return the deadline one interval later. Intervals that were missed are skipped. */
-uint64_t next_deadline(uint64_t deadline_ns, uint64_t interval_ns);
+/* Returns the deadline one interval later. Intervals that were missed are skipped. */
 uint64_t deadline_after(uint64_t now_ns, uint64_t deadline_ns, uint64_t interval_ns);
 
 bool was_interrupted(void);

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
-
 #include "lib/error.h"
 #include "lib/text.h"
 #include "lib/util.h"
@@ -8,33 +6,17 @@
 static char *message;
 static int status = EXIT_FAILURE;
 
-__attribute__((format(printf, 2, 0)))
-static void note(int new_status, const char *format, va_list arguments)
+bool fail_with(int new_status, const char *format, ...)
 {
-	char *text = format_text(format, arguments);
+	va_list arguments;
+	char *text;
 
+	va_start(arguments, format);
+	text = format_text(format, arguments);
+	va_end(arguments);
 	free(message);
 	message = text;
 	status = new_status;
-}
-
-bool fail(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	note(EXIT_FAILURE, format, arguments);
-	va_end(arguments);
-	return false;
-}
-
-bool fail_usage(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	note(EXIT_USAGE, format, arguments);
-	va_end(arguments);
 	return false;
 }
 

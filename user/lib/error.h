@@ -7,12 +7,14 @@
 #define IXSTAT_ERROR_H
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 #define EXIT_USAGE	2
 
-/* Both return false. The message is one line, and %m stands for errno. */
-bool fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-bool fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* These return false. The message is one line, and %m stands for errno. */
+bool fail_with(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define fail(...)	fail_with(EXIT_FAILURE, __VA_ARGS__)
+#define fail_usage(...)	fail_with(EXIT_USAGE, __VA_ARGS__)
 
 /* These describe the latest failure. The message may be an argument of the next fail(). */
 const char *error_message(void);

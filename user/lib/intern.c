@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
-
 #include "lib/intern.h"
 #include "lib/map.h"
 #include "lib/text.h"

@@ -26,6 +26,8 @@ struct map_bytes {
 	size_t size;
 };
 
+#define MAP_BYTES(data, size)	((struct map_bytes){ data, size })
+
 /* The two pointers are never used. They only carry the types. */
 #define MAP(key_type, value_type)		\
 	union {					\
@@ -63,7 +65,6 @@ unsigned int map_hash(uint64_t seed, const void *key, size_t size);
 
 /* The rest is for the macros above. */
 #define MAP_VALUE(map, item)	(1 ? (item) : (map)->value)
-#define MAP_BYTES(data, size)	((struct map_bytes){ data, size })
 
 #define MAP_CALL(function, map, wanted) ({						\
 	typeof(*(map)->key) key_ = (wanted);						\

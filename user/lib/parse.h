@@ -9,7 +9,7 @@
 #ifndef IXSTAT_PARSE_H
 #define IXSTAT_PARSE_H
 
-#include "lib/when.h"
+#include "lib/util.h"
 
 /* Digits alone. */
 bool take_number(const char **text, uint64_t max, uint64_t *number);
@@ -37,7 +37,19 @@ bool parse_duration(const char *what, const char *text, uint64_t least_ns, uint6
 /* Such as 10% or 0.5%, which give 10 and 0.5. The sign is needed, since 0.5 could mean half. */
 bool parse_percent(const char *what, const char *text, double *percent);
 
+/* A point in a recording, as --from and --to name it. */
+struct when {
+	enum { WHEN_UNSET, WHEN_UTC, WHEN_LOCAL, WHEN_TIME_OF_DAY, WHEN_AFTER_START,
+	       WHEN_BEFORE_END } kind;
+	uint64_t ns;
+	uint64_t vague_ns;	/* 10:00:05 stands for all of that second */
+};
+
 /* Such as 14:30, 2027-01-31 14:30:05, @1801405805, +90s or -2h. */
 bool parse_when(const char *what, const char *text, struct when *when);
+
+/* Returns the time since 1970 that it means in a recording with these ends and this time zone. */
+uint64_t when_resolve(const struct when *when, uint64_t first_ns, uint64_t last_ns,
+		      int64_t utc_offset);
 
 #endif

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
-#include <string.h>
 #include <wchar.h>
 
 #include "lib/text.h"
@@ -211,8 +210,7 @@ size_t format_rate(char *out, uint64_t count, uint64_t interval_ns)
 
 	if (count && rate < 0.95)
 		return sprintf(out, rate < 0.05 ? "<0.1" : "%.1f", rate);
-	rate += 0.5;
-	return format_count(out, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX);
+	return format_count(out, whole_ns(rate + 0.5));
 }
 
 size_t format_duration(char *out, uint64_t ns)
@@ -243,8 +241,7 @@ size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns)
 
 	if (ns && percent < 9.95)
 		return percent < 0.05 ? (size_t)sprintf(out, "<.1") : format_tenths(out, percent);
-	percent += 0.5;
-	return format_count(out, percent < 0x1p64 ? (uint64_t)percent : UINT64_MAX);
+	return format_count(out, whole_ns(percent + 0.5));
 }
 
 static void print_escaped(FILE *file, const char *text, size_t max_width, bool keeps_tail)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
-#include <string.h>
 #include <sys/wait.h>
 
 #include "lib/text.h"

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stddef.h>
-#include <string.h>
-
 #include "model/columns.h"
 #include "model/names.h"
 

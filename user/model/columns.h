@@ -3,7 +3,6 @@
 #ifndef IXSTAT_COLUMNS_H
 #define IXSTAT_COLUMNS_H
 
-#include "lib/util.h"
 #include "model/row.h"
 
 enum column_type {

@@ -2,11 +2,9 @@
 #include <ctype.h>
 #include <locale.h>
 #include <regex.h>
-#include <string.h>
 
 #include "lib/intern.h"
 #include "lib/text.h"
-#include "lib/util.h"
 #include "model/jobs.h"
 
 #define END	"(/|$)"

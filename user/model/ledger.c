@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <malloc.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 
 #include "model/ledger.h"
@@ -21,7 +21,7 @@ static struct account_key key_of(const struct label *label)
 	if (label->kind == IXSTAT_KIND_MOUNT || label->kind == IXSTAT_KIND_CGROUP) {
 		key.cgroup = label->cgroup;
 		key.id = label->uid;
-		key.variant = is_remainder(label) && label->exited;
+		key.variant = is_inherited(label);
 	} else {
 		key.id = label->cpu | label->nr;
 		key.variant = label->abi;
@@ -284,6 +284,31 @@ const char *ledger_blind_spot(const struct ledger *ledger)
 			return "io_uring is in use, but counts only as 'unmeasured' before Linux 6.1";
 	}
 	return NULL;
+}
+
+const char *explain_limits(uint32_t limits)
+{
+	static const char *const words[IXSTAT_NR_LIMITS] = {
+		[IXSTAT_LIMIT_MAX_TASKS] = "max_tasks",
+		[IXSTAT_LIMIT_MAX_PROCESSES] = "max_processes",
+		[IXSTAT_LIMIT_MAX_CGROUPS] = "max_cgroups",
+		[IXSTAT_LIMIT_MAX_MOUNTS] = "max_mounts",
+		[IXSTAT_LIMIT_RESERVE] = "a burst used up the module's reserve",
+		[IXSTAT_LIMIT_MEMORY] = "the node was out of memory",
+	};
+	static char text[256];
+	size_t length = 0;
+
+	for (int limit = 0; limit < IXSTAT_NR_LIMITS; limit++) {
+		const char *before = length ? ", and " : "";
+
+		if (limit < IXSTAT_LIMIT_RESERVE)
+			before = length ? " and " : "raise the module's ";
+		if (limits & BIT(limit))
+			length += snprintf(text + length, sizeof(text) - length, "%s%s", before,
+					   words[limit]);
+	}
+	return length ? text : "the module did not say which limit was hit";
 }
 
 void ledger_restart(struct ledger *ledger, enum ixstat_kind kind)

@@ -107,6 +107,13 @@ void ledger_total(const struct ledger *ledger, const struct account *account, st
 /* Says what has happened without being counted, since the ledger was settled; or NULL. */
 const char *ledger_blind_spot(const struct ledger *ledger);
 
+/*
+ * Says which of the module's limits has cost rows.
+ * @limits has a bit for each enum ixstat_limit, and is 0 if an older module did not say.
+ * Returns a clause, such as "raise the module's max_mounts", until the next call.
+ */
+const char *explain_limits(uint32_t limits);
+
 /* The module has started to count this kind of row from zero again. */
 void ledger_restart(struct ledger *ledger, enum ixstat_kind kind);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <seccomp.h>
-#include <stdbool.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "lib/intern.h"

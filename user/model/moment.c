@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -24,27 +23,25 @@ struct moment moment_now(void)
 	};
 }
 
-/* A recording may claim any offset. */
-static struct tm *split(uint64_t wall_ns, int64_t utc_offset, struct tm *parts)
+struct words date_words(const struct moment *moment)
 {
-	time_t seconds = (time_t)(wall_ns / NS_PER_SECOND) + utc_offset % SECONDS_PER_DAY;
+	/* A recording may claim any offset. */
+	time_t seconds = (time_t)(moment->wall_ns / NS_PER_SECOND) + moment->utc_offset % SECONDS_PER_DAY;
+	struct words words;
 
-	return gmtime_r(&seconds, parts);
+	strftime(words.text, sizeof(words.text), "%F %T", gmtime_r(&seconds, &(struct tm){}));
+	return words;
 }
 
-void format_clock(char *out, const struct moment *moment)
+struct words clock_words(const struct moment *moment)
 {
-	strftime(out, MOMENT_SIZE, "%T", split(moment->wall_ns, moment->utc_offset, &(struct tm){}));
+	return format_words("%s", strchr(date_words(moment).text, ' ') + 1);
 }
 
-void format_date(char *out, const struct moment *moment)
+struct words timestamp_words(const struct moment *moment)
 {
-	strftime(out, MOMENT_SIZE, "%F %T", split(moment->wall_ns, moment->utc_offset, &(struct tm){}));
-}
+	struct words utc = date_words(&(struct moment){ .wall_ns = moment->wall_ns });
 
-void format_timestamp(char *out, const struct moment *moment)
-{
-	size_t length = strftime(out, MOMENT_SIZE, "%FT%T", split(moment->wall_ns, 0, &(struct tm){}));
-
-	snprintf(out + length, MOMENT_SIZE - length, ".%03dZ", (int)(moment->wall_ns / 1000000 % 1000));
+	*strchr(utc.text, ' ') = 'T';
+	return format_words("%s.%03dZ", utc.text, (int)(moment->wall_ns / 1000000 % 1000));
 }

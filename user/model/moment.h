@@ -3,7 +3,7 @@
 #ifndef IXSTAT_MOMENT_H
 #define IXSTAT_MOMENT_H
 
-#include <stdint.h>
+#include "lib/words.h"
 
 struct moment {
 	const char *host;	/* interned, and hostile */
@@ -14,11 +14,10 @@ struct moment {
 struct moment moment_now(void);
 
 /* In its own time zone, as "%T" or "%F %T". */
-#define MOMENT_SIZE	40
-void format_clock(char *out, const struct moment *moment);
-void format_date(char *out, const struct moment *moment);
+struct words clock_words(const struct moment *moment);
+struct words date_words(const struct moment *moment);
 
 /* RFC 3339, in UTC, to the millisecond. */
-void format_timestamp(char *out, const struct moment *moment);
+struct words timestamp_words(const struct moment *moment);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <pwd.h>
-#include <string.h>
 
 #include "lib/intern.h"
 #include "lib/parse.h"

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "model/report.h"
 
 /* An average over days would otherwise keep a row for every process that ever ran. */
@@ -131,7 +129,7 @@ static bool belongs(const struct report *report, const struct ledger *ledger,
 	const struct label *label = &entry->row.label;
 
 	/* This row rises when old rows are dropped, but those counts are not of this interval. */
-	if (is_remainder(label) && label->exited && report->period != PERIOD_SINCE_LOAD)
+	if (is_inherited(label) && report->period != PERIOD_SINCE_LOAD)
 		return false;
 	return account->risen || has_waited(report, ledger, account, entry) ||
 	       (ledger_lists(ledger, account) && shown_when_idle(report, label));

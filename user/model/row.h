@@ -3,9 +3,6 @@
 #ifndef IXSTAT_ROW_H
 #define IXSTAT_ROW_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "ixstat.h"
 #include "lib/util.h"
 
@@ -113,6 +110,12 @@ static inline bool is_remainder(const struct label *label)
 {
 	return !label->cgroup && (label->kind == IXSTAT_KIND_CGROUP ||
 				  (label->kind == IXSTAT_KIND_MOUNT && !label->serial));
+}
+
+/* Whether this is the remainder row that takes over the counts of dropped rows. */
+static inline bool is_inherited(const struct label *label)
+{
+	return is_remainder(label) && label->exited;
 }
 
 static inline uint64_t counts_sum(const struct counts *counts, uint64_t counters)

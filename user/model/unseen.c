@@ -10,12 +10,6 @@ static struct balance *balance_of(struct unseen *unseen, uint32_t uid, enum ixst
 	return map_at(&unseen->balances, ((struct balance_key){ uid, kind }));
 }
 
-/* Whether this is the remainder row that takes over the counts of dropped rows. */
-static bool is_inherited(const struct label *label)
-{
-	return is_remainder(label) && label->exited;
-}
-
 static void add_row(struct unseen *unseen, const struct row *row, bool listed)
 {
 	enum ixstat_kind kind = row->label.kind;

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "lib/buffer.h"
 #include "lib/intern.h"
 #include "lib/text.h"

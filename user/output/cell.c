@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "output/cell.h"
 
 static size_t format_word(char *out, const char *word)
@@ -32,13 +30,6 @@ size_t format_sizes(char *out, const uint64_t *bins)
 	return at - out;
 }
 
-static size_t format_time(char *out, const struct report *report, uint64_t ns)
-{
-	if (report->period == PERIOD_SINCE_LOAD)
-		return format_duration(out, ns);
-	return format_percent(out, ns, report->interval_ns);
-}
-
 static size_t format_name(char *out, const char *name, size_t max_width)
 {
 	max_width = min_u64(max_width, MAX_TEXT_WIDTH);
@@ -56,9 +47,11 @@ size_t cell_format(char *out, const struct report *report, const struct column *
 		return format_word(out, strcmp(column->key, "cpu") ? "-" : "all");
 	switch (column->type) {
 	case COLUMN_COUNTER:
-		if (column->unit == IXSTAT_UNIT_NS)
-			return format_time(out, report, value.number);
-		return cell_format_count(out, report, value.number);
+		if (column->unit != IXSTAT_UNIT_NS)
+			return cell_format_count(out, report, value.number);
+		if (report->period == PERIOD_SINCE_LOAD)
+			return format_duration(out, value.number);
+		return format_percent(out, value.number, report->interval_ns);
 	case COLUMN_MEAN:
 		return format_count(out, value.number);
 	case COLUMN_TEXT:

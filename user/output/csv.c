@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One heading line, then a line for each row of each report, with exact counts. */
-#include <string.h>
 
 #include "output/cell.h"
 #include "output/output.h"
@@ -51,8 +50,8 @@ static void put_value(FILE *file, const struct column *column, struct value valu
 
 static void print_csv(const struct output *output, const struct report *report, size_t nr_rows)
 {
+	struct words time = timestamp_words(&report->moment);
 	const struct column *column;
-	char time[MOMENT_SIZE];
 
 	if (!output->printed) {
 		fputs("host,time,interval_ns", output->file);
@@ -60,10 +59,9 @@ static void print_csv(const struct output *output, const struct report *report, 
 			fprintf(output->file, ",%s", column->key);
 		putc_unlocked('\n', output->file);
 	}
-	format_timestamp(time, &report->moment);
 	for (size_t i = 0; i < nr_rows; i++) {
 		put_text(output->file, report->moment.host);
-		fprintf(output->file, ",%s,%ju", time, (uintmax_t)report->interval_ns);
+		fprintf(output->file, ",%s,%ju", time.text, (uintmax_t)report->interval_ns);
 		list_for_each(column, &output->columns)
 			put_value(output->file, column, column_value(column, report->rows.items[i]));
 		putc_unlocked('\n', output->file);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "lib/text.h"
-#include "lib/util.h"
 #include "output/jsonl.h"
 
 static void put(struct jsonl *json, const char *text)
@@ -171,11 +168,8 @@ void jsonl_column(struct jsonl *json, const struct column *column, const struct 
 
 void jsonl_begin_report(struct jsonl *json, const struct moment *moment, uint64_t interval_ns)
 {
-	char time[MOMENT_SIZE];
-
-	format_timestamp(time, moment);
 	jsonl_open(json, NULL, '{');
 	jsonl_text(json, "host", moment->host);
-	jsonl_text(json, "time", time);
+	jsonl_text(json, "time", timestamp_words(moment).text);
 	jsonl_number(json, "interval_ns", interval_ns);
 }

@@ -6,8 +6,6 @@
 #ifndef IXSTAT_JSONL_H
 #define IXSTAT_JSONL_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #include "model/columns.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The table for people. */
-#include <string.h>
 
 #include "output/cell.h"
 #include "output/histogram.h"
@@ -78,19 +77,18 @@ static void put_title(const struct output *output, const struct report *report)
 	double seconds = (double)report->interval_ns / NS_PER_SECOND;
 	const char *unit = columns_have_time(&output->columns) ? "per second, times in percent" :
 								 "per second";
-	char clock[MOMENT_SIZE];
+	struct words clock = clock_words(&report->moment);
 
 	if (output->printed)
 		putc_unlocked('\n', output->file);
-	format_clock(clock, &report->moment);
 	if (report->since_start)
-		fprintf(output->file, "%s  totals over %.1f s\n", clock, seconds);
+		fprintf(output->file, "%s  totals over %.1f s\n", clock.text, seconds);
 	else if (report->period == PERIOD_SINCE_LOAD)
-		fprintf(output->file, "%s  totals since load, %.0f s ago\n", clock, seconds);
+		fprintf(output->file, "%s  totals since load, %.0f s ago\n", clock.text, seconds);
 	else if (report->period == PERIOD_AVERAGE)
 		fprintf(output->file, "Average:  %s, over %.1f s\n", unit, seconds);
 	else
-		fprintf(output->file, "%s  %s\n", clock, unit);
+		fprintf(output->file, "%s  %s\n", clock.text, unit);
 }
 
 /* Events add up. Shares of time are averaged, as in mpstat. */

@@ -12,13 +12,12 @@ static const struct moment *moment_at(struct playback *playback, uint64_t time_n
 
 bool playback_fail_empty(struct playback *playback)
 {
-	char first[MOMENT_SIZE], last[MOMENT_SIZE];
+	struct words first = date_words(moment_at(playback, 0));
+	struct words last = date_words(moment_at(playback, UINT64_MAX));
 
-	format_date(first, moment_at(playback, 0));
-	format_date(last, moment_at(playback, UINT64_MAX));
 	return fail("%s has no interval %s: it runs from %s to %s", quoted_path(playback->path),
 		    playback->from_ns || playback->to_ns != UINT64_MAX ? "in that time" : "to show",
-		    first, last);
+		    first.text, last.text);
 }
 
 /* Summer time may have begun or ended, so try again with the zone of the first result. */

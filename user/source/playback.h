@@ -3,7 +3,7 @@
 #ifndef IXSTAT_PLAYBACK_H
 #define IXSTAT_PLAYBACK_H
 
-#include "lib/when.h"
+#include "lib/parse.h"
 #include "record/player.h"
 
 /* What -f, --from and --to say. All zeros means the module. */

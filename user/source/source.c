@@ -221,7 +221,7 @@ static bool follow_module(struct source *source, uint64_t interval_ns)
 {
 	uint64_t wake_ns;
 
-	source->deadline_ns = next_deadline(source->deadline_ns, interval_ns);
+	source->deadline_ns = deadline_after(monotonic_ns(), source->deadline_ns, interval_ns);
 	do {
 		wake_ns = min_u64(monotonic_ns() + MAX_UNREAD_NS, source->deadline_ns);
 		if (!sleep_until(wake_ns) || (!source_read(source) && !source->retries))

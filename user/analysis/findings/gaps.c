@@ -3,7 +3,7 @@
 #include "analysis/findings/gaps.h"
 #include "lib/intern.h"
 #include "lib/map.h"
-#include "model/losses.h"
+#include "model/ledger.h"
 #include "profile/words.h"
 #include "source/source.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Keeps the calls of a trace, for comparison. */
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 
-#include "cmd/diff/call_log.h"
+#include "cmd/diff/diff.h"
 
 /* The kernel's own errnos begin here, with those that restart a call. */
 #define FIRST_RESTART	512

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Compares two digests. */
 #include <math.h>
-#include <string.h>
 
-#include "cmd/diff/changes.h"
+#include "cmd/diff/diff.h"
 
 /* A smaller rise is noise, whatever share it is. */
 static const uint64_t least_rise[] = {
@@ -139,15 +139,4 @@ void changes_find(struct changes *changes, const struct gate *gate)
 	find_rows(changes, CHANGED_MOUNTS, &before->mounts, &after->mounts);
 	for_each_side(side)
 		find_findings(changes, side);
-}
-
-void changes_free(struct changes *changes)
-{
-	list_free(&changes->counters);
-	for (int i = 0; i < NR_CHANGED_TABLES; i++)
-		list_free(&changes->rows[i]);
-	for_each_side(side) {
-		free(changes->only_in[side].items);
-		digest_free(changes->of[side]);
-	}
 }

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
-#include "cli/cli.h"
 #include "cli/commands.h"
-#include "cli/fail_on.h"
+#include "cli/groups.h"
 #include "cli/inputs.h"
-#include "cmd/diff/changes.h"
+#include "cmd/diff/diff.h"
 #include "lib/parse.h"
 #include "lib/progress.h"
 #include "lib/text.h"
@@ -24,11 +22,6 @@ struct settings {
 	uint64_t fail_on, top;
 	const char *config;
 	bool json, exact;
-};
-
-/* Indexes of inputs, or NO_PARTNER. */
-struct pair {
-	size_t of[NR_SIDES];
 };
 
 static const char usage[] =
@@ -75,11 +68,9 @@ static void take_least(void *target, const char *option, const char *value)
 
 static void take_counters(void *target, const char *option, const char *list)
 {
-	char *copy = must(strdup(list)), *rest = copy;
 	uint64_t *counters = target;
 
-	while (rest) {
-		const char *name = strsep(&rest, ",");
+	for_each_listed(name, list) {
 		const struct column *column = column_find(name);
 
 		if (!strcmp(name, ELAPSED_KEY))
@@ -90,7 +81,6 @@ static void take_counters(void *target, const char *option, const char *list)
 			usage_error("%s: a run has no counter '%s'; 'ixstat --help' lists them", option,
 				    quoted(name));
 	}
-	free(copy);
 }
 
 #define IN(member)	offsetof(struct settings, member)
@@ -116,15 +106,6 @@ static const struct cli_option gate_options[] = {
 	{}
 };
 
-static int find_separator(int argc, char **argv)
-{
-	int index = 1;
-
-	while (index < argc && strcmp(argv[index], "--") != 0)
-		index++;
-	return index;
-}
-
 /* getopt would drop the "--" that separates the sides, so it sees only what comes before. */
 static void parse(struct settings *settings, int argc, char **argv)
 {
@@ -134,10 +115,13 @@ static void parse(struct settings *settings, int argc, char **argv)
 		{ "Options", diff_options, settings },
 		{}
 	};
-	int separator = find_separator(argc, argv), behind = argc - separator - (separator < argc);
-	int first = cli_parse(&(struct cli){ usage, notes, .groups = groups }, separator, argv);
-	int ahead = separator - first;
+	int separator = 1, first, ahead, behind;
 
+	while (separator < argc && strcmp(argv[separator], "--") != 0)
+		separator++;
+	first = cli_parse(&(struct cli){ usage, notes, .groups = groups }, separator, argv);
+	ahead = separator - first;
+	behind = argc - separator - (separator < argc);
 	if (!(ahead && behind) && ahead + behind != 2)
 		usage_error("name two recordings, or two lists with -- between them; see --help");
 	if (!settings->gate.set && (settings->gate.counters || settings->gate.least))
@@ -146,11 +130,6 @@ static void parse(struct settings *settings, int argc, char **argv)
 	inputs_check(&settings->inputs, argv + first, ahead + behind);
 	inputs_adopt_thresholds(&settings->inputs, settings->config);
 	settings->first_after = ahead && behind ? ahead : 1;
-}
-
-static size_t count_of(const struct settings *settings, enum side side)
-{
-	return side == BEFORE ? settings->first_after : settings->inputs.count - settings->first_after;
 }
 
 struct keyed_input {
@@ -178,9 +157,10 @@ static bool key_by_rank(struct keyed_input *all, const struct inputs *inputs)
 	return true;
 }
 
-static const char *take_input(struct settings *settings, enum side side, const struct pair *pair)
+/* @index is that of an input, or NO_PARTNER. */
+static const char *take_input(struct settings *settings, size_t index)
 {
-	return pair->of[side] == NO_PARTNER ? NULL : inputs_take(&settings->inputs, pair->of[side]);
+	return index == NO_PARTNER ? NULL : inputs_take(&settings->inputs, index);
 }
 
 static void add_comparison(struct changes *changes, struct comparison comparison, const char *const *names)
@@ -209,7 +189,7 @@ static char *rename_to_pattern(const struct renamer *renamer, const char *path)
 }
 
 /* A recording with no partner is compared with an empty one. */
-static void add_runs(struct changes *changes, struct settings *settings, const struct pair *pair)
+static void add_runs(struct changes *changes, struct settings *settings, const size_t *pair)
 {
 	struct pairing pairing = { .renamer = { rename_to_pattern } };
 	struct call_log logs[NR_SIDES];
@@ -218,7 +198,7 @@ static void add_runs(struct changes *changes, struct settings *settings, const s
 
 	for_each_side(side) {
 		call_log_init(&logs[side], &pairing.paths, side, settings->exact);
-		names[side] = take_input(settings, side, pair);
+		names[side] = take_input(settings, pair[side]);
 		if (names[side])
 			or_exit(traced_read(&runs[side], names[side], NULL, &logs[side].filter));
 		logs[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
@@ -234,10 +214,10 @@ static void add_runs(struct changes *changes, struct settings *settings, const s
 	paths_free(&pairing.paths);
 }
 
-static void add_nodes(struct changes *changes, struct settings *settings, const struct pair *pair)
+static void add_nodes(struct changes *changes, struct settings *settings, const size_t *pair)
 {
 	for_each_side(side) {
-		const struct origin origin = { .path = take_input(settings, side, pair) };
+		const struct origin origin = { .path = take_input(settings, pair[side]) };
 
 		if (origin.path)
 			or_exit(digest_add_node(changes->of[side], &origin));
@@ -258,20 +238,23 @@ static void add_pairs(struct changes *changes, struct settings *settings)
 	for (size_t a = 0, b = first_after; a < first_after || b < count;) {
 		int sign = compare_numbers(a < first_after ? all[a].key : UINT64_MAX,
 					   b < count ? all[b].key : UINT64_MAX);
-		struct pair pair;
+		size_t pair[NR_SIDES];
 
-		pair.of[BEFORE] = sign <= 0 ? all[a++].index : NO_PARTNER;
-		pair.of[AFTER] = sign >= 0 ? all[b++].index : NO_PARTNER;
-		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, &pair);
+		pair[BEFORE] = sign <= 0 ? all[a++].index : NO_PARTNER;
+		pair[AFTER] = sign >= 0 ? all[b++].index : NO_PARTNER;
+		(settings->inputs.of_nodes ? add_nodes : add_runs)(changes, settings, pair);
 	}
 	free(all);
 }
 
 static void read_all(struct changes *changes, struct settings *settings)
 {
+	const struct inputs *inputs = &settings->inputs;
+	const size_t starts[] = { 0, settings->first_after, inputs->count };
+
 	for_each_side(side) {
-		changes->of[side] = digest_new(&settings->inputs.thresholds, count_of(settings, side), SIZE_MAX, 0);
-		changes->names[side] = settings->inputs.paths[side == BEFORE ? 0 : settings->first_after];
+		changes->of[side] = digest_new(&inputs->thresholds, starts[side + 1] - starts[side], SIZE_MAX, 0);
+		changes->names[side] = inputs->paths[starts[side]];
 	}
 	add_pairs(changes, settings);
 	for_each_side(side)
@@ -322,8 +305,7 @@ static int verdict(const struct changes *changes, const struct settings *setting
 int diff_main(int argc, char **argv)
 {
 	struct settings settings = { .top = DEFAULT_TOP };
-	struct changes changes = {};
-	int status;
+	static struct changes changes;	/* lasts until exit */
 
 	parse(&settings, argc, argv);
 	changes.exact = settings.exact;
@@ -337,7 +319,5 @@ int diff_main(int argc, char **argv)
 		changes_print_text(stdout, &changes, &settings.gate, settings.top);
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		err(EXIT_FAILURE, "cannot write");
-	status = verdict(&changes, &settings);
-	changes_free(&changes);
-	return status;
+	return verdict(&changes, &settings);
 }

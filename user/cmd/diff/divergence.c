@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <string.h>
+/* Walks the calls of two runs together, thread by thread, until they differ. */
 
-#include "cmd/diff/divergence.h"
+#include "cmd/diff/diff.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 
@@ -189,8 +188,7 @@ static struct list match_threads(const struct call_log *logs)
 	return pairs;
 }
 
-/* Interns @text, and frees it. */
-static const char *kept(char *text)
+static const char *intern_and_free(char *text)
 {
 	const char *copy = intern(text);
 
@@ -220,8 +218,8 @@ static struct call_details details_of(const struct logged_call *call)
 	return (struct call_details){
 		.present = call->count,
 		.op = call->op,
-		.name = call->name ? kept(path_text(&call->name->path)) : NULL,
-		.other = call->other ? kept(path_text(&call->other->path)) : NULL,
+		.name = call->name ? intern_and_free(path_text(&call->name->path)) : NULL,
+		.other = call->other ? intern_and_free(path_text(&call->other->path)) : NULL,
 		.argument = call->argument,
 		.result = call->result,
 	};
@@ -231,7 +229,7 @@ static void describe(struct divergence *divergence, const struct paths *paths,
 		     const struct mismatch *mismatch)
 {
 	divergence->raced = have_raced(paths, &mismatch->calls[BEFORE], &mismatch->calls[AFTER]);
-	divergence->place = kept(place_of(mismatch->pair->of[BEFORE] ?: mismatch->pair->of[AFTER]));
+	divergence->place = intern_and_free(place_of(mismatch->pair->of[BEFORE] ?: mismatch->pair->of[AFTER]));
 	divergence->agreed = mismatch->agreed;
 	divergence->last = details_of(&mismatch->last);
 	for_each_side(side) {

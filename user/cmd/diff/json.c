@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The changes as one line of JSON. */
-#include "cmd/diff/changes.h"
+#include "cmd/diff/diff.h"
 #include "output/jsonl.h"
 #include "profile/words.h"
 
@@ -9,14 +9,12 @@ static const char *const side_keys[] = { "a", "b" };
 static void put_side(struct jsonl *json, const struct changes *changes, enum side side)
 {
 	const struct digest *digest = changes->of[side];
-	char time[MOMENT_SIZE];
 
-	format_timestamp(time, &digest->moment);
 	jsonl_open(json, side_keys[side], '{');
 	jsonl_text(json, "file", changes->names[side]);
 	jsonl_number(json, "recordings", digest->recordings);
 	jsonl_text(json, "host", digest->moment.host);
-	jsonl_text(json, "time", time);
+	jsonl_text(json, "time", timestamp_words(&digest->moment).text);
 	jsonl_text_list(json, "notes", &digest->notes);
 	jsonl_close(json, '}');
 }

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tells which paths of two runs stand for the same file. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "cmd/diff/paths.h"
+#include "cmd/diff/diff.h"
 #include "lib/parse.h"
 
 #define DIGITS		"0123456789"
 #define BOTH_SIDES	(BIT(BEFORE) | BIT(AFTER))
-/* mkstemp() draws six characters, of which the outer ones may agree by chance. */
+/* Random names differ over this many characters. mkstemp() picks six, but the ends may agree. */
 #define LEAST_RANDOM	4
 #define MAX_EXTENSION	4
 

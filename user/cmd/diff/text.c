@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The changes, for people. */
 #include <math.h>
-#include <string.h>
 
-#include "cmd/diff/changes.h"
+#include "cmd/diff/diff.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "output/layout.h"
@@ -12,26 +11,20 @@
 #define WIDTH		80
 #define MAX_PATH_WIDTH	200
 
+static const char side_letters[] = "AB";
 /* Of the counters that depend on timing, these always show. */
 static const char *const main_times[] = { ELAPSED_KEY, "usr_ns", "sys_ns", "lat_ns", "io_ns" };
-
-static char letter(enum side side)
-{
-	return side == BEFORE ? 'A' : 'B';
-}
 
 static void print_side(FILE *file, const struct changes *changes, enum side side)
 {
 	const struct digest *digest = changes->of[side];
-	char date[MOMENT_SIZE];
 	const char *note;
 
-	format_date(date, &digest->moment);
-	fprintf(file, "%c: ", letter(side));
+	fprintf(file, "%c: ", side_letters[side]);
 	print_path(file, changes->names[side], WIDTH / 2);
 	if (digest->recordings > 1)
 		fprintf(file, " and %zu more", digest->recordings - 1);
-	fprintf(file, ", %s, ", date);
+	fprintf(file, ", %s, ", date_words(&digest->moment).text);
 	print_name(file, digest->title, WIDTH / 2);
 	putc('\n', file);
 	list_for_each(note, &digest->notes) {
@@ -64,7 +57,7 @@ static void print_thread(FILE *file, const struct changes *changes, enum side si
 {
 	const struct divergence *first = &changes->comparison.first;
 
-	fprintf(file, "  in %c:  ", letter(side));
+	fprintf(file, "  in %c:  ", side_letters[side]);
 	if (!first->of[side].exists) {
 		fputs("there is no such thread\n", file);
 		return;
@@ -115,25 +108,18 @@ static void print_comparison(FILE *file, const struct changes *changes)
 
 static struct words value_words(uint64_t value, enum ixstat_unit unit)
 {
-	struct words words;
-
-	if (unit == IXSTAT_UNIT_NS)
-		return time_words(value);
-	format_number(words.text, value);
-	return words;
+	return unit == IXSTAT_UNIT_NS ? time_words(value) : number_words(value);
 }
 
 static struct words share_words(double share)
 {
-	struct words words = { "new" };
-
-	if (share >= 9 && isfinite(share))
-		snprintf(words.text, sizeof(words.text), "%.0fx", share + 1);
-	else if (share && fabs(share) < 0.0005)
-		snprintf(words.text, sizeof(words.text), "%c<0.1%%", share < 0 ? '-' : '+');
-	else if (isfinite(share))
-		snprintf(words.text, sizeof(words.text), "%+.1f%%", 100 * share);
-	return words;
+	if (!isfinite(share))
+		return format_words("new");
+	if (share >= 9)
+		return format_words("%.0fx", share + 1);
+	if (share && fabs(share) < 0.0005)
+		return format_words("%c<0.1%%", share < 0 ? '-' : '+');
+	return format_words("%+.1f%%", 100 * share);
 }
 
 /* A timing's change shows when it is both large and more than noise. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Makes the system calls that a plan_call stands for. */
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cmd/replay/calls.h"
+#include "cmd/replay/replay.h"
 #include "cmd/replay/vfs.h"
 #include "lib/clock.h"
 
@@ -85,7 +85,7 @@ static void set_descriptor(struct caller *caller, const struct handle *handle, i
 
 int calls_open_inherited(struct caller *caller, const struct handle *handle)
 {
-	int fd = openat(caller->root, handle->path, handle->flags | O_NOFOLLOW);
+	int fd = openat(ROOT_FD, handle->path, handle->flags | O_NOFOLLOW);
 
 	if (fd < 0)
 		return -errno;
@@ -104,13 +104,13 @@ static void leave_base(struct caller *caller)
 static int base_of(struct caller *caller, const struct plan_call *call)
 {
 	if (!call->base)
-		return caller->root;
+		return ROOT_FD;
 	if (call->base == caller->base)
 		return caller->base_fd;
 	leave_base(caller);
-	caller->base_fd = (int)syscall(SYS_open_tree, caller->root, call->base_path, 0);
+	caller->base_fd = (int)syscall(SYS_open_tree, ROOT_FD, call->base_path, 0);
 	if (caller->base_fd < 0)
-		caller->base_fd = openat(caller->root, call->base_path, O_PATH);
+		caller->base_fd = openat(ROOT_FD, call->base_path, O_PATH);
 	caller->base = caller->base_fd < 0 ? NULL : call->base;
 	return caller->base_fd;
 }
@@ -248,7 +248,7 @@ static int64_t close_handle(struct caller *caller, const struct step *step, cons
 	return result;
 }
 
-/* Whatever they were, modes stay private and owners stay the same. */
+/* Whatever the run set, a chmod here keeps the file private, and a chown keeps its owner. */
 static int64_t change(struct caller *caller, const struct plan_call *call, int fd, const char *path)
 {
 	int flags = call->on_link ? AT_SYMLINK_NOFOLLOW : 0;
@@ -348,12 +348,12 @@ static int64_t open_path(struct caller *caller, const struct plan_call *call, in
 
 static int64_t on_path(struct caller *caller, const struct plan_call *call)
 {
-	int base = base_of(caller, call), base2 = call->path2_from_root ? caller->root : base;
+	int base = base_of(caller, call), base2 = call->path2_from_root ? ROOT_FD : base;
 	const char *path = call->path;
 	struct stat status;
 	char text[PATH_MAX];
 
-	/* A new process has yet to map the plan, and that is no part of the call. */
+	/* Touch the path first, so that the page fault of a new process is not timed with the call. */
 	(void)*(const volatile char *)path;
 	if (call->handling == IMITATE)
 		return TIMED(caller, syscall(SYS_faccessat, base, path, NO_SUCH_MODE));
@@ -373,7 +373,7 @@ static int64_t on_path(struct caller *caller, const struct plan_call *call)
 	case IXSTAT_OP_UNLINK:
 		return TIMED(caller, unlinkat(base, path, 0));
 	case IXSTAT_OP_RENAME:
-		/* The third flag would make a device. */
+		/* RENAME_WHITEOUT is left out, since it would make a device. */
 		return TIMED(caller, renameat2(base, path, base2, call->path2,
 					       call->argument & (RENAME_NOREPLACE | RENAME_EXCHANGE)));
 	case IXSTAT_OP_LINK:

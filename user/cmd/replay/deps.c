@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/replay/deps.h"
+#include "cmd/replay/planner.h"
 
 #define USES_SEARCHED	8
 /* Up to this many threads, a new one need not wait for an unrelated one to end. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-
-#include "cmd/replay/descriptors.h"
+#include "cmd/replay/planner.h"
 
 /* These bound the search. Past them, a file may be opened once more than it was. */
 #define MAX_CLOSED	32

@@ -4,7 +4,6 @@
 
 #include "cmd/replay/plan.h"
 #include "lib/map.h"
-#include "record/run_reader.h"
 
 /* Calls that have yet to become steps. */
 struct fold {

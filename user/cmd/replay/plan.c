@@ -22,13 +22,6 @@ void plan_init(struct plan *plan, bool chroots)
 	*plan = (struct plan){ .chroots = chroots, .memory = memory, .memory_size = size };
 }
 
-void plan_free(struct plan *plan)
-{
-	free(plan->inputs.items);
-	free(plan->inherited.items);
-	munmap(plan->memory, plan->memory_size);
-}
-
 void *plan_alloc(struct plan *plan, size_t size)
 {
 	size = (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);

@@ -10,6 +10,7 @@
 #include <sys/queue.h>
 
 #include "profile/profile.h"
+#include "record/run_reader.h"
 
 #define BLOCK		4096
 #define MAX_TRANSFER	0x7ffff000	/* Linux moves no more in one call */
@@ -146,13 +147,10 @@ struct plan {
 	size_t memory_size, memory_used;
 };
 
-struct run_reader;
-
 /* Call these in this order. plan_load() exits if more than @max_threads are alive at once. */
 void plan_init(struct plan *plan, bool chroots);
 void plan_load(struct plan *plan, struct run_reader *run, uint64_t max_threads);
 void plan_complete(struct plan *plan);
-void plan_free(struct plan *plan);
 
 /* The memory is zeroed, and lasts as long as the plan. These exit if the plan grows too large. */
 void *plan_alloc(struct plan *plan, size_t size);

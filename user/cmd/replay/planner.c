@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Goes through the steps with a model of the file system, to decide how each call is made. */
 #include <errno.h>
-#include <fcntl.h>
 #include <malloc.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "cmd/replay/descriptors.h"
-#include "cmd/replay/safe_paths.h"
-#include "cmd/replay/sizes.h"
+#include "cmd/replay/planner.h"
 #include "lib/progress.h"
 
 /* O_TMPFILE includes O_DIRECTORY. */

@@ -4,13 +4,10 @@
 
 #include "cli/cli.h"
 #include "cli/commands.h"
-#include "cmd/replay/confine.h"
-#include "cmd/replay/scratch.h"
-#include "cmd/replay/state.h"
+#include "cmd/replay/replay.h"
 #include "lib/progress.h"
 #include "lib/text.h"
 #include "profile/words.h"
-#include "record/run_reader.h"
 
 #define DEFAULT_MAX_TASKS	4096
 /* A machine would need weeks for this many calls or bytes. */
@@ -72,7 +69,7 @@ static void parse(struct settings *settings, int argc, char **argv)
 
 static void make_plan(struct plan *plan, struct run_reader *run, const struct settings *settings)
 {
-	plan_init(plan, !settings->no_chroot && confine_can_chroot());
+	plan_init(plan, !settings->no_chroot && can_chroot());
 	plan_load(plan, run, settings->max_tasks);
 	if (!plan->steps.length)
 		errx(EXIT_FAILURE, "%s holds no thread to replay", quoted_path(settings->file));
@@ -96,7 +93,7 @@ int replay_main(int argc, char **argv)
 	struct settings settings = { .max_tasks = DEFAULT_MAX_TASKS };
 	struct scratch scratch;
 	struct run_reader run;
-	struct plan plan;
+	static struct plan plan;	/* lasts until exit */
 
 	parse(&settings, argc, argv);
 	signal(SIGXFSZ, SIG_IGN);
@@ -116,6 +113,5 @@ int replay_main(int argc, char **argv)
 		scratch_stamp(&scratch, &plan);
 	summary_print(&plan, settings.prepare ? NULL : supervise(&plan, &scratch, settings.fast),
 		      settings.json);
-	plan_free(&plan);
 	return EXIT_SUCCESS;
 }

@@ -11,8 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cmd/replay/calls.h"
-#include "cmd/replay/state.h"
+#include "cmd/replay/replay.h"
 #include "lib/clock.h"
 
 #define STACK_SIZE	(256 << 10)
@@ -294,7 +293,7 @@ static void on_child(int signal UNUSED)
 	errno = saved;
 }
 
-static void set_up(const struct plan *plan, int root)
+static void set_up(const struct plan *plan)
 {
 	size_t data_size = whole_blocks(plan->largest_write);
 	void *data = memory(data_size, MAP_PRIVATE);
@@ -303,7 +302,6 @@ static void set_up(const struct plan *plan, int root)
 
 	fill_with_noise(data, data_size, &seed);
 	replay.caller = (struct caller){
-		.root = root,
 		.fds = memory(plan->nr_handles * sizeof(int), MAP_PRIVATE),
 		.positions = memory(plan->nr_handles * sizeof(uint64_t), MAP_SHARED),
 		.data = data,
@@ -316,7 +314,7 @@ static void set_up(const struct plan *plan, int root)
 		calls_open_inherited(&replay.caller, handle);
 }
 
-void runner_launch(const struct plan *plan, struct replay_state *state, int root, bool fast)
+void runner_launch(const struct plan *plan, struct replay_state *state, bool fast)
 {
 	struct sigaction action = { .sa_handler = on_child, .sa_flags = SA_RESTART | SA_NOCLDSTOP };
 
@@ -326,7 +324,7 @@ void runner_launch(const struct plan *plan, struct replay_state *state, int root
 	replay.overhead_ns = calls_overhead_ns();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigaction(SIGCHLD, &action, NULL);
-	set_up(plan, root);
+	set_up(plan);
 	state->began_ns = monotonic_ns();
 	run_thread(plan->launcher);
 	reap(0);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "cmd/replay/safe_paths.h"
+#include "cmd/replay/planner.h"
 #include "lib/intern.h"
 
 const char *safe_path_real(struct vfs *vfs, const struct dentry *entry, bool originally)
@@ -30,10 +29,8 @@ static size_t start_of(const struct plan_call *call, const struct plan_name *nam
 static struct inode *base_of(struct vfs *vfs, const struct plan_call *call, const struct plan_name *name)
 {
 	size_t start = start_of(call, name);
-	struct inode *base;
-	struct walk walk;
+	struct inode *base = start ? inode_at(vfs, name->text, start, WALK_FOLLOW | WALK_FOUND) : NULL;
 
-	base = start ? vfs_walk(vfs, &walk, name->text, start, WALK_FOLLOW | WALK_FOUND) : NULL;
 	inode_set_type(base, INODE_DIRECTORY);
 	return base && base->type == INODE_DIRECTORY ? base : NULL;
 }

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Checks the directory of --dir, and makes the inputs of the run in it. */
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "cmd/replay/calls.h"
-#include "cmd/replay/scratch.h"
+#include "cmd/replay/replay.h"
 #include "cmd/replay/vfs.h"
 #include "lib/intern.h"
 #include "lib/progress.h"
@@ -35,8 +32,9 @@ struct preparation {
 	void *piece;
 };
 
+/* Hashes of the plan, and of the files that were made for it. */
 struct stamp {
-	uint64_t plan, vfs;
+	uint64_t plan, tree;
 };
 
 static DIR *open_listing(int directory, const char *path)
@@ -273,7 +271,7 @@ void scratch_check_stamp(struct scratch *scratch, const struct plan *plan)
 		errx(EXIT_FAILURE, "%s was prepared for another recording, or %s chroot", scratch->path,
 		     plan->chroots ? "without" : "with");
 	open_root(scratch);
-	if (!stamp.vfs || stamp.vfs != hash_tree(scratch, plan))
+	if (!stamp.tree || stamp.tree != hash_tree(scratch, plan))
 		errx(EXIT_FAILURE, "%s has been changed since it was prepared", scratch->path);
 	if (unlinkat(scratch->fd, STAMP, 0))
 		err(EXIT_FAILURE, "cannot remove '" STAMP "' from %s", scratch->path);

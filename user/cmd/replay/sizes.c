@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
-#include <fcntl.h>
-#include <string.h>
 
-#include "cmd/replay/safe_paths.h"
-#include "cmd/replay/sizes.h"
+#include "cmd/replay/planner.h"
 
 /* A smaller hole between data is filled, so that an input is not more fragmented than it was. */
 #define SMALLEST_HOLE	(1 << 20)
@@ -110,7 +107,7 @@ static void transfer(struct sizes *sizes, const struct plan_call *call, uint64_t
 		grow(sizes, inode, extent.end, capped_product(count, whole_blocks(call->result) + BLOCK));
 }
 
-static void list(struct handle *handle, uint64_t bytes)
+static void note_listing(struct handle *handle, uint64_t bytes)
 {
 	struct inode *inode = handle->inode;
 	int64_t before;
@@ -131,7 +128,7 @@ void sizes_use(struct sizes *sizes, struct plan_call *call, uint64_t count)
 	if (call->op == IXSTAT_OP_SEEK || op_advances(call->op))
 		handle->position = last + call->result;
 	if (call->op == IXSTAT_OP_READDIR && inode->type == INODE_DIRECTORY)
-		list(handle, capped_product(count, call->result));
+		note_listing(handle, capped_product(count, call->result));
 	if (inode->type != INODE_FILE)
 		return;
 	if (op_reads(call->op) || op_writes(call->op) || call->op == IXSTAT_OP_MMAP)

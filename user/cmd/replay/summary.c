@@ -2,7 +2,7 @@
 /* Prints the result of a replay. Documentation/reference/run.md defines the JSON keys. */
 #include <inttypes.h>
 
-#include "cmd/replay/state.h"
+#include "cmd/replay/replay.h"
 #include "lib/text.h"
 #include "output/jsonl.h"
 #include "output/layout.h"
@@ -39,21 +39,18 @@ static void print_stats(const struct layout *table, const char *name, struct cal
 	if (stats.recorded_ns) {
 		recorded = time_words(stats.recorded_ns);
 		replayed = time_words(stats.ns);
-		snprintf(change.text, sizeof(change.text), "%+.0f%%",
-			 100 * ((double)stats.ns / (double)stats.recorded_ns - 1));
+		change = format_words("%+.0f%%", 100 * ((double)stats.ns / (double)stats.recorded_ns - 1));
 	}
 	layout_row(table, name, count_words(stats.calls).text, recorded.text, replayed.text, change.text);
 }
 
 static struct words result_words(const struct plan_call *call, int64_t result)
 {
-	struct words words = { "success" };
-
 	if (result < 0)
 		return error_words(result);
 	if (op_reads(call->op) || op_writes(call->op) || call->op == IXSTAT_OP_READDIR)
-		snprintf(words.text, sizeof(words.text), "%" PRId64 " bytes", result);
-	return words;
+		return format_words("%" PRId64 " bytes", result);
+	return format_words("success");
 }
 
 static void print_differences(const struct replay_state *state)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Starts the processes of a replay, and watches them and the disk until they end. */
+/* Starts the processes of a replay inside its directory, and watches them and the disk until they end. */
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,9 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd/replay/confine.h"
-#include "cmd/replay/scratch.h"
-#include "cmd/replay/state.h"
+#include "cmd/replay/replay.h"
 #include "lib/clock.h"
 #include "lib/progress.h"
 
@@ -40,6 +40,56 @@ static void catch_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+static bool put_setting(const char *path, const char *text, int length)
+{
+	int fd = open(path, O_WRONLY);
+	bool written = fd >= 0 && write(fd, text, length) == length;
+
+	if (fd >= 0)
+		close(fd);
+	return written;
+}
+
+static bool keep_id(const char *map, unsigned int id)
+{
+	char line[32];
+
+	return put_setting(map, line, sprintf(line, "%u %u 1", id, id));
+}
+
+static bool change_root(const char *path)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+
+	if (!chroot(path))
+		return true;
+	return !unshare(CLONE_NEWUSER) && put_setting("/proc/self/setgroups", "deny", 4) &&
+	       keep_id("/proc/self/uid_map", uid) && keep_id("/proc/self/gid_map", gid) && !chroot(path);
+}
+
+bool can_chroot(void)
+{
+	pid_t pid = fork();
+	int status;
+
+	if (!pid)
+		_exit(change_root("/") ? EXIT_SUCCESS : EXIT_FAILURE);
+	return pid > 0 && waitpid(pid, &status, 0) == pid && !status;
+}
+
+/* Enters @root, makes it ROOT_FD and closes all others. It sets errno if it fails. */
+static bool confine(int root, bool chroots)
+{
+	if (fchdir(root) || (chroots && !change_root(".")) || dup2(root, ROOT_FD) < 0)
+		return false;
+	/* Not closefrom(), which aborts if it has neither this call nor /proc. */
+	if (close_range(1, ~0U, 0))
+		for (long fd = 1, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++)
+			close((int)fd);
+	return true;
+}
+
 static void set_soft_limit(int resource, uint64_t most)
 {
 	struct rlimit limit;
@@ -60,7 +110,7 @@ static _Noreturn void launch(const struct plan *plan, int root, bool fast, pid_t
 		_exit(EXIT_FAILURE);
 	set_soft_limit(RLIMIT_NOFILE, UINT64_MAX);
 	set_soft_limit(RLIMIT_FSIZE, plan->largest_file + BLOCK);
-	runner_launch(plan, state, 0, fast);
+	runner_launch(plan, state, fast);
 }
 
 static void show_progress(const struct plan *plan, uint64_t began_ns, bool fast)

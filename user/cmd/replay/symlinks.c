@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the run's symbolic links, by comparing each open's typed path with the file's real one. */
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "cmd/replay/vfs.h"
@@ -19,10 +18,8 @@ static size_t shorten(const char *path, size_t length)
 static void add_changed_name(struct vfs *vfs, const char *path)
 {
 	const char *name = path + shorten(path, strlen(path));
-	size_t length = strcspn(name, "/");
 
-	if (!path_find(&vfs->changed_names, NULL, name, length))
-		path_add(&vfs->changed_names, NULL, name, length, sizeof(struct path));
+	map_at(&vfs->changed_names, MAP_BYTES(name, strcspn(name, "/")));
 }
 
 static void note_changed(struct vfs *vfs, const struct plan_call *call)
@@ -32,13 +29,6 @@ static void note_changed(struct vfs *vfs, const struct plan_call *call)
 	add_changed_name(vfs, call->name->text);
 	if (call->other)
 		add_changed_name(vfs, call->other->text);
-}
-
-static struct inode *inode_at(struct vfs *vfs, const char *path, size_t length, unsigned int flags)
-{
-	struct walk walk;
-
-	return vfs_walk(vfs, &walk, path, length, flags);
 }
 
 static void note_real(struct vfs *vfs, const struct plan_call *call)

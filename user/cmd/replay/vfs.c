@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "cmd/replay/vfs.h"
+#include "cmd/replay/planner.h"
 
 #define MAX_LINKS	40	/* as Linux has it */
 #define SPARES		"/.ixstat"
@@ -42,7 +41,7 @@ static struct dentry *look_up(struct vfs *vfs, struct inode *directory, const ch
 		entry = plan_alloc(vfs->plan, sizeof(*entry));
 		entry->path = (struct path){ plan_text(vfs->plan, name, length), directory,
 					     .length = length };
-		entry->changes = path_find(&vfs->changed_names, NULL, name, length);
+		entry->changes = map_find(&vfs->changed_names, MAP_BYTES(name, length));
 		path_insert(&vfs->entries, &entry->path);
 		if (directory->origin)
 			add_original(vfs, entry);
@@ -143,17 +142,23 @@ struct inode *vfs_walk(struct vfs *vfs, struct walk *walk, const char *path, siz
 	return inode;
 }
 
+struct inode *inode_at(struct vfs *vfs, const char *path, size_t length, unsigned int flags)
+{
+	struct walk walk;
+
+	return vfs_walk(vfs, &walk, path, length, flags);
+}
+
 struct inode *vfs_spare_inode(struct vfs *vfs)
 {
 	struct inode *inode = NULL;
-	struct walk walk;
 	char path[64];
 
 	/* If the recorded run was itself a replay, some of these names are in use. */
 	for (int tries = 0; !inode || !inode->origin || inode->found || inode->type; tries++) {
 		int length = sprintf(path, SPARES "%s%u", tries ? "-" : "/", ++vfs->nr_spares);
 
-		inode = vfs_walk(vfs, &walk, path, length, 0);
+		inode = inode_at(vfs, path, length, 0);
 	}
 	directory_of(inode->origin)->found = true;
 	inode_set_type(directory_of(inode->origin), INODE_DIRECTORY);
@@ -195,6 +200,6 @@ void vfs_init(struct vfs *vfs, struct plan *plan)
 void vfs_free(struct vfs *vfs)
 {
 	path_tree_free(&vfs->entries);
-	path_tree_free(&vfs->changed_names);
+	map_free(&vfs->changed_names);
 	free(vfs->originals.items);
 }

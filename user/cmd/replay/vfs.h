@@ -8,7 +8,8 @@
 
 #include <limits.h>
 
-#include "cmd/replay/deps.h"
+#include "cmd/replay/plan.h"
+#include "lib/map.h"
 #include "lib/path_tree.h"
 
 enum inode_type { INODE_UNKNOWN, INODE_DIRECTORY, INODE_FILE, INODE_LINK };
@@ -51,9 +52,10 @@ struct vfs {
 	struct deps *deps;	/* NULL during vfs_find_symlinks() */
 	struct inode *root;
 	struct path_tree entries;
-	struct path_tree changed_names;	/* last components that the run makes or removes */
 	struct list originals;	/* inodes with an origin, each after its directory */
 	uint32_t nr_spares;
+
+	MAP(struct map_bytes, bool) changed_names;	/* last components that the run makes or removes */
 };
 
 #define WALK_FOLLOW		0x1	/* follow a link at the end */
@@ -81,6 +83,9 @@ void vfs_find_symlinks(struct vfs *vfs);
 /* Walks from the root, and returns the inode at the end, or NULL. It always sets walk->entry. */
 struct inode *vfs_walk(struct vfs *vfs, struct walk *walk, const char *path, size_t length,
 		       unsigned int flags);
+
+/* The same, for a caller that needs only the inode. */
+struct inode *inode_at(struct vfs *vfs, const char *path, size_t length, unsigned int flags);
 
 /* Returns an inode that no entry holds yet. */
 struct inode *vfs_new_inode(struct vfs *vfs, enum inode_type type);

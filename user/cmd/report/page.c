@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "analysis/findings/rules.h"
-#include "cmd/report/page.h"
+#include "cmd/report/report.h"
 #include "lib/progress.h"
 #include "output/jsonl.h"
 #include "release.h"
@@ -62,8 +60,8 @@ static void put_branch(struct jsonl *json, const struct branch *branch, uint64_t
 	if (branch->command)
 		jsonl_text(json, "command", branch->command);
 	if (branch->ended_ns) {
-		jsonl_number(json, "began", max_u64(branch->began_ns, zero_ns) - zero_ns);
-		jsonl_number(json, "ended", max_u64(branch->ended_ns, zero_ns) - zero_ns);
+		jsonl_number(json, "began", less(branch->began_ns, zero_ns));
+		jsonl_number(json, "ended", less(branch->ended_ns, zero_ns));
 	}
 	put_row(json, "row", branch->row);
 	jsonl_close(json, '}');

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "analysis/nodes.h"
 #include "analysis/runs.h"
 #include "cli/cli.h"
-#include "cmd/report/perfetto.h"
+#include "cmd/report/report.h"
 #include "lib/map.h"
 #include "lib/text.h"
 #include "output/jsonl.h"
@@ -52,11 +50,6 @@ static void open_event(struct exporter *exporter, const char *phase, const char 
 	jsonl_number(json, "tid", track->id);
 }
 
-static void put_time(struct exporter *exporter, uint64_t wall_ns)
-{
-	put_microseconds(&exporter->json, "ts", max_u64(wall_ns, exporter->zero_ns) - exporter->zero_ns);
-}
-
 /* Each event has arguments, and a line of its own. */
 static void close_event(struct exporter *exporter)
 {
@@ -82,7 +75,7 @@ static void open_slice(struct exporter *exporter, const struct trace_thread *thr
 
 	open_event(exporter, ended_ns > began_ns ? "X" : "i", name, thread->memo);
 	jsonl_text(json, "cat", category);
-	put_time(exporter, wall_time(&exporter->run.facts, began_ns));
+	put_microseconds(json, "ts", less(wall_time(&exporter->run.facts, began_ns), exporter->zero_ns));
 	if (ended_ns > began_ns)
 		put_microseconds(json, "dur", ended_ns - began_ns);
 	else
@@ -178,7 +171,7 @@ static void put_counters(struct exporter *exporter, const struct track *track, u
 		if (series == SERIES_CALL_NS || series == SERIES_ALIVE_NS)
 			continue;
 		open_event(exporter, "C", series_keys[series], track);
-		put_time(exporter, wall_ns);
+		put_microseconds(&exporter->json, "ts", less(wall_ns, exporter->zero_ns));
 		jsonl_open(&exporter->json, "args", '{');
 		fprintf(exporter->json.file, "\"%s\":%.9g", is_time ? "threads" : "per_second",
 			(double)amounts[series] * (is_time ? 1 : 1e9) / (double)max_u64(interval_ns, 1));

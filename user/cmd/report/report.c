@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/inputs.h"
-#include "cli/origin.h"
-#include "cmd/report/page.h"
-#include "cmd/report/perfetto.h"
+#include "cli/groups.h"
+#include "cmd/report/report.h"
 #include "lib/intern.h"
 #include "lib/progress.h"
 #include "lib/text.h"
@@ -87,7 +84,7 @@ static void parse(struct settings *settings, int argc, char **argv)
 	if (first == argc)
 		usage_error("name a recording to report on; see --help");
 	inputs_check(&settings->inputs, argv + first, argc - first);
-	if (!settings->inputs.of_nodes && (settings->window.from.kind || settings->window.to.kind))
+	if (!settings->inputs.of_nodes && origin_has_window(&settings->window))
 		usage_error("--from and --to are for a node's recording, not a run's");
 	inputs_adopt_thresholds(&settings->inputs, settings->config);
 	settings->output = settings->output ?: default_output(settings);

@@ -2,7 +2,7 @@
 #include "analysis/findings/findings.h"
 #include "cli/cli.h"
 #include "cli/config.h"
-#include "cli/fail_on.h"
+#include "cli/groups.h"
 #include "cmd/run/settings.h"
 #include "lib/parse.h"
 

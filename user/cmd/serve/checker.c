@@ -41,13 +41,11 @@ static void log_breach(const struct limit_checker *checker, const struct breach 
 {
 	struct jsonl json = { .file = checker->log };
 	struct moment now = moment_now();
-	char time[MOMENT_SIZE];
 
-	format_timestamp(time, &now);
 	jsonl_open(&json, NULL, '{');
 	jsonl_text(&json, "event", reason ? "end" : "breach");
 	jsonl_text(&json, "host", now.host);
-	jsonl_text(&json, "time", time);
+	jsonl_text(&json, "time", timestamp_words(&now).text);
 	jsonl_text(&json, "limit", breach->limit->name);
 	jsonl_text(&json, "rule", breach->limit->text);
 	jsonl_text(&json, "job", breach->whose.job);

@@ -192,7 +192,7 @@ static void write_file(struct server *server)
 		exit(EXIT_FAILURE);
 	server->write_error = error;
 	server->written++;
-	server->next_write_ns = next_deadline(server->next_write_ns, server->interval_ns);
+	server->next_write_ns = deadline_after(monotonic_ns(), server->next_write_ns, server->interval_ns);
 }
 
 static int catch_signals(void)

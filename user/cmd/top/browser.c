@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "cmd/top/browser.h"
-#include "lib/intern.h"
+#include "cmd/top/top.h"
 #include "lib/text.h"
 
 static const struct column *default_sort(const struct browser *browser)
@@ -171,8 +168,7 @@ static void keep_chosen(struct browser *browser)
 		level->cursor = i;
 		return;
 	}
-	if (level->cursor > rows->length)
-		level->cursor = rows->length;
+	level->cursor = min_u64(level->cursor, rows->length);
 	browser->idle_row.label = level->chosen.label;
 	browser->idle_row.counts.measured = level->chosen.counts.measured;
 	i = find_chosen(level, all);
@@ -277,35 +273,6 @@ void browser_sort(struct browser *browser, int step)
 	} while (level->sort && level->sort->type == COLUMN_SIZES);
 	level->following = false;
 	browser->stale = true;
-}
-
-static bool has(const struct browser *browser, const char *key)
-{
-	return view_has(browser->level->view, column_find(key));
-}
-
-const struct view *browser_parts(const struct browser *browser)
-{
-	const struct view *view = browser->level->view;
-
-	if (view == view_find("mount"))
-		return view_find("job,mount");
-	if (view == view_find("process"))
-		return view_find("task");
-	return has(browser, "pid") || has(browser, "cpu") || has(browser, "syscall") ?
-		NULL : view_find("process");
-}
-
-const struct view *browser_mounts(const struct browser *browser)
-{
-	if (has(browser, "mount"))
-		return NULL;
-	return view_find(intern_printf("%s,mount", browser->level->view->name));
-}
-
-const struct view *browser_calls(const struct browser *browser)
-{
-	return browser->level->view == view_find("process") ? view_find("syscall") : NULL;
 }
 
 void browser_enter(struct browser *browser, const struct view *view)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The table on the screen. Only the rows that are in sight are ever formatted. */
-#include <string.h>
 
-#include "cmd/top/pen.h"
-#include "cmd/top/screen.h"
+#include "cmd/top/terminal.h"
+#include "cmd/top/top.h"
 #include "output/cell.h"
 #include "output/layout.h"
 
@@ -172,10 +171,8 @@ static void draw_row(const struct grid *grid, int y, const struct trend *trend, 
 
 static void scroll_to_cursor(struct level *level, size_t length, size_t page)
 {
-	if (level->first + page > length)
-		level->first = length > page ? length - page : 0;
-	if (level->cursor < level->first)
-		level->first = level->cursor;
+	level->first = min_u64(level->first, less(length, page));
+	level->first = min_u64(level->first, level->cursor);
 	if (level->cursor >= level->first + page)
 		level->first = level->cursor + 1 - page;
 }

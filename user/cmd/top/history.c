@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "cmd/top/history.h"
+#include "cmd/top/top.h"
 
 struct past_row {
 	struct label label;
@@ -15,7 +13,7 @@ static void interval_free(struct past_interval *interval)
 }
 
 static void interval_fill(struct past_interval *interval, const struct ledger *ledger,
-			const struct list *accounts)
+			  const struct list *accounts)
 {
 	float per_second = (float)NS_PER_SECOND / (float)(ledger->meta.time_ns - ledger->settled_ns);
 	const struct account *account;

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One table says what each key does, and is the key list too. */
 #include <limits.h>
-#include <string.h>
 #include <wchar.h>
 
-#include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
-#include "cmd/top/seek.h"
+#include "cmd/top/top.h"
+#include "lib/intern.h"
 
 #define DELETE	0x7f
 
@@ -56,27 +55,37 @@ static void sort(struct screen *screen, int key)
 	browser_sort(&screen->browser, key == -KEY_LEFT || key == '<' ? -1 : 1);
 }
 
-static void enter(struct screen *screen, const struct view *view, const char *otherwise)
-{
-	if (view)
-		browser_enter(&screen->browser, view);
-	else
-		screen->hint = otherwise;
-}
-
 static void show_parts(struct screen *screen, int key UNUSED)
 {
-	enter(screen, browser_parts(&screen->browser), "These rows have no smaller parts.");
+	const struct view *view = screen->browser.level->view;
+
+	if (view == view_find("mount"))
+		browser_enter(&screen->browser, view_find("job,mount"));
+	else if (view == view_find("process"))
+		browser_enter(&screen->browser, view_find("task"));
+	else if (kind_is_owned(view->kind) && view->kind != IXSTAT_KIND_TASK)
+		browser_enter(&screen->browser, view_find("process"));
+	else
+		screen->hint = "These rows have no smaller parts.";
 }
 
 static void show_mounts(struct screen *screen, int key UNUSED)
 {
-	enter(screen, browser_mounts(&screen->browser), "Select a job, user or cgroup first.");
+	/* There is no such view if the name has "mount" already, or is that of a task or a CPU. */
+	const struct view *view = view_find(intern_printf("%s,mount", screen->browser.level->view->name));
+
+	if (view)
+		browser_enter(&screen->browser, view);
+	else
+		screen->hint = "Select a job, user or cgroup first.";
 }
 
 static void show_calls(struct screen *screen, int key UNUSED)
 {
-	enter(screen, browser_calls(&screen->browser), "Select a process first.");
+	if (screen->browser.level->view == view_find("process"))
+		browser_enter(&screen->browser, view_find("syscall"));
+	else
+		screen->hint = "Select a process first.";
 }
 
 static void cut_filter(struct screen *screen, size_t length)
@@ -102,48 +111,20 @@ static void toggle(struct screen *screen, int key)
 	browser->stale = true;
 }
 
-static void start_typing(struct screen *screen, int key UNUSED)
+static void seek(struct screen *screen, int key)
 {
-	screen->typing = true;
-}
-
-static void toggle_sizes(struct screen *screen, int key UNUSED)
-{
-	screen->sizes = !screen->sizes;
-}
-
-static void toggle_pause(struct screen *screen, int key UNUSED)
-{
-	screen->paused = !screen->paused;
-}
-
-static void seek(struct screen *screen, int key, int back_key, uint64_t ns)
-{
+	static const char keys[] = "[]{}()be";	/* back and ahead, for each distance */
+	static const uint64_t distances_ns[] = { 0, 60 * NS_PER_SECOND, 3600 * NS_PER_SECOND, UINT64_MAX };
 	struct browser *browser = &screen->browser;
+	size_t at = strchr(keys, key) - keys;
 
 	if (!browser->feed->source.playback) {
 		screen->hint = "Only a recording can move in time; see ixstat record.";
 		return;
 	}
-	(key == back_key ? seek_back : seek_ahead)(browser->feed, &browser->selection, ns);
+	(at % 2 ? seek_ahead : seek_back)(browser->feed, &browser->selection, distances_ns[at / 2]);
 	browser->stale = true;
 	screen->paused = true;
-}
-
-static void move_in_time(struct screen *screen, int key)
-{
-	if (key == '[' || key == ']')
-		seek(screen, key, '[', 0);
-	else
-		seek(screen, key, '{', 60 * NS_PER_SECOND);
-}
-
-static void jump_in_time(struct screen *screen, int key)
-{
-	if (key == '(' || key == ')')
-		seek(screen, key, '(', 3600 * NS_PER_SECOND);
-	else
-		seek(screen, key, 'b', UINT64_MAX);
 }
 
 static void redraw(struct screen *screen UNUSED, int key UNUSED)
@@ -151,41 +132,35 @@ static void redraw(struct screen *screen UNUSED, int key UNUSED)
 	terminal_invalidate();
 }
 
-static void help(struct screen *screen, int key UNUSED)
-{
-	screen->helping = true;
-}
-
-static void quit(struct screen *screen, int key UNUSED)
-{
-	screen->done = true;
-}
+#define TOGGLES(member)	.flag = offsetof(struct screen, member)
 
 const struct binding bindings[] = {
-	{ { '\t', -KEY_BTAB }, next_view, "1-9 Tab", "switch view" },
-	{ { -KEY_LEFT, -KEY_RIGHT, '<', '>' }, sort, "Left Right < >",
-	  "sort by another column, which the trend then shows" },
-	{ { -KEY_UP, -KEY_DOWN, 'k', 'j' }, step, "Up Down k j", "select a row, and follow it" },
-	{ { -KEY_PPAGE, -KEY_NPAGE }, turn_page, "PgUp PgDn", "a page at a time" },
-	{ { -KEY_HOME, 'g' }, to_first, "Home g", "stay with whichever row is first" },
-	{ { -KEY_END, 'G' }, to_last, "End G", "the last row" },
-	{ { '\r', '\n', -KEY_ENTER }, show_parts, "Enter",
-	  "open the row: mount, job, process, thread" },
-	{ { 'm' }, show_mounts, "m", "the mounts of a job, user or cgroup" },
-	{ { 'c' }, show_calls, "c", "the system calls of a process and its children" },
-	{ { ESCAPE, -KEY_BACKSPACE, DELETE, '\b' }, back, "Esc Backspace",
-	  "clear the filter, or go back" },
-	{ { '/' }, start_typing, "/", "find: filter by name or number, as you type" },
-	{ { 'h' }, toggle_sizes, "h", "histograms of the row's read and write sizes" },
-	{ { 'w' }, toggle, "w", "the wide columns: where the time goes" },
-	{ { 'a' }, toggle, "a", "show idle rows too" },
-	{ { ' ', 'p' }, toggle_pause, "Space p", "pause; the other keys still work" },
-	{ { '[', ']', '{', '}' }, move_in_time, "[ ] { }",
-	  "in a recording: move by an interval, or by a minute" },
-	{ { '(', ')', 'b', 'e' }, jump_in_time, "( ) b e", "move by an hour, or to the beginning or end" },
-	{ { CONTROL('L') }, redraw, "Ctrl-L", "draw the screen again" },
-	{ { '?', -KEY_F(1) }, help, "? F1", "this list" },
-	{ { 'q' }, quit, "q", "quit" },
+	{ { '\t', -KEY_BTAB }, "1-9 Tab", "switch view", .handle = next_view },
+	{ { -KEY_LEFT, -KEY_RIGHT, '<', '>' }, "Left Right < >",
+	  "sort by another column, which the trend then shows", .handle = sort },
+	{ { -KEY_UP, -KEY_DOWN, 'k', 'j' }, "Up Down k j",
+	  "select a row, and follow it", .handle = step },
+	{ { -KEY_PPAGE, -KEY_NPAGE }, "PgUp PgDn", "a page at a time", .handle = turn_page },
+	{ { -KEY_HOME, 'g' }, "Home g", "stay with whichever row is first", .handle = to_first },
+	{ { -KEY_END, 'G' }, "End G", "the last row", .handle = to_last },
+	{ { '\r', '\n', -KEY_ENTER }, "Enter",
+	  "open the row: mount, job, process, thread", .handle = show_parts },
+	{ { 'm' }, "m", "the mounts of a job, user or cgroup", .handle = show_mounts },
+	{ { 'c' }, "c", "the system calls of a process and its children", .handle = show_calls },
+	{ { ESCAPE, -KEY_BACKSPACE, DELETE, '\b' }, "Esc Backspace",
+	  "clear the filter, or go back", .handle = back },
+	{ { '/' }, "/", "find: filter by name or number, as you type", TOGGLES(typing) },
+	{ { 'h' }, "h", "histograms of the row's read and write sizes", TOGGLES(sizes) },
+	{ { 'w' }, "w", "the wide columns: where the time goes", .handle = toggle },
+	{ { 'a' }, "a", "show idle rows too", .handle = toggle },
+	{ { ' ', 'p' }, "Space p", "pause; the other keys still work", TOGGLES(paused) },
+	{ { '[', ']', '{', '}' }, "[ ] { }",
+	  "in a recording: move by an interval, or by a minute", .handle = seek },
+	{ { '(', ')', 'b', 'e' }, "( ) b e",
+	  "move by an hour, or to the beginning or end", .handle = seek },
+	{ { CONTROL('L') }, "Ctrl-L", "draw the screen again", .handle = redraw },
+	{ { '?', -KEY_F(1) }, "? F1", "this list", TOGGLES(helping) },
+	{ { 'q' }, "q", "quit", TOGGLES(done) },
 };
 
 const size_t nr_bindings = ARRAY_SIZE(bindings);
@@ -220,6 +195,14 @@ static bool type(struct screen *screen, int key)
 	return true;
 }
 
+static void act(struct screen *screen, const struct binding *binding, int key)
+{
+	if (binding->handle)
+		binding->handle(screen, key);
+	else
+		*((bool *)screen + binding->flag) ^= true;
+}
+
 void screen_press(struct screen *screen, int key)
 {
 	screen->hint = NULL;
@@ -236,5 +219,5 @@ void screen_press(struct screen *screen, int key)
 	for (size_t i = 0; i < nr_bindings; i++)
 		for (size_t j = 0; j < ARRAY_SIZE(bindings[i].keys); j++)
 			if (bindings[i].keys[j] == key)
-				bindings[i].handle(screen, key);
+				act(screen, &bindings[i], key);
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All that surrounds the table: title, tabs, histograms, status line and help. */
-#include <string.h>
 
-#include "cmd/top/pen.h"
-#include "cmd/top/screen.h"
+#include "cmd/top/terminal.h"
+#include "cmd/top/top.h"
 #include "lib/intern.h"
-#include "model/losses.h"
 #include "output/cell.h"
 #include "output/histogram.h"
 
@@ -60,10 +58,8 @@ static void draw_title(const struct screen *screen, int y)
 	const struct source *source = &browser->feed->source;
 	const struct column *sort = browser->selection.sort;
 	struct pen pen = { y, 0 };
-	char clock[MOMENT_SIZE];
 
-	(source->playback ? format_date : format_clock)(clock, &source->moment);
-	pen_put(&pen, STYLE_STRONG, clock);
+	pen_put(&pen, STYLE_STRONG, (source->playback ? date_words : clock_words)(&source->moment).text);
 	pen_printf(&pen, STYLE_PLAIN, "  per second%s",
 		   columns_have_time(&browser->columns) ? ", times in %" : "");
 	if (sort) {
@@ -168,14 +164,10 @@ static int height_for_sizes(const struct browser *browser, int room)
 {
 	const struct row *row = browser_selected(browser);
 	struct histogram histogram = {};
-	int height;
 
 	if (row)
 		histogram_init(&histogram, &browser->report, row, terminal_width);
-	height = (int)histogram.lines + 1;
-	if (height < room / 3 + 1)
-		height = room / 3 + 1;
-	return height < room - 3 ? height : room - 3;
+	return (int)min_u64(max_u64(histogram.lines, room / 3) + 1, room - 3);
 }
 
 /* What the row's columns have no room for. */

@@ -2,11 +2,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <termios.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "cli/cli.h"
 #include "cmd/top/terminal.h"
@@ -26,6 +26,7 @@ LIBRARY(curses, "libncursesw.so.6", "libncursesw6", "ncurses-libs", FUNCTIONS)
 /* Long enough for an arrow key's bytes to arrive together, short enough not to feel. */
 #define ESCAPE_DELAY_MS	50
 #define USUAL_COLOR	(-1)
+#define MAX_NAME_WIDTH	255
 
 /* Colour only adds to what the attributes already show. */
 static const struct {
@@ -240,10 +241,50 @@ void terminal_begin_frame(void)
 	terminal_height = curses.getmaxy(window);
 }
 
-void terminal_put(int y, int x, enum style style, wchar_t character)
+void pen_put(struct pen *pen, enum style style, const char *text)
 {
+	mbstate_t state = {};
+
 	curses.wattr_set(window, styles[style].attributes, color_pairs[style], NULL);
-	curses.mvwaddnwstr(window, y, x, &character, 1);
+	while (*text && pen->x < terminal_width) {
+		wchar_t character;
+		size_t length = mbrtowc(&character, text, strnlen(text, 4), &state);
+		int width = length <= 4 ? wcwidth(character) : -1;
+
+		if (width < 1)
+			return;
+		if (pen->x + width <= terminal_width)
+			curses.mvwaddnwstr(window, pen->y, pen->x, &character, 1);
+		pen->x += width;
+		text += length;
+	}
+}
+
+void pen_printf(struct pen *pen, enum style style, const char *format, ...)
+{
+	char text[256];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	pen_put(pen, style, text);
+}
+
+void pen_put_name(struct pen *pen, enum style style, const char *name, int max_width)
+{
+	char text[ESCAPED_SIZE(MAX_NAME_WIDTH + 1)];
+
+	if (max_width < 1)
+		return;
+	escape(text, name, TEXT_TERMINAL, max_width < MAX_NAME_WIDTH ? max_width : MAX_NAME_WIDTH);
+	pen_put(pen, style, text);
+}
+
+void pen_fill(struct pen *pen, enum style style, int x)
+{
+	while (pen->x < x && pen->x < terminal_width)
+		pen_put(pen, style, " ");
 }
 
 void terminal_end_frame(void)
@@ -269,7 +310,7 @@ static void suspend(void)
 	sigaction(SIGTSTP, &ours, NULL);
 }
 
-/* The next refresh does the rest. */
+/* After a stop. The next refresh switches the screen back, and draws it. */
 static void take_again(void)
 {
 	curses.reset_prog_mode();

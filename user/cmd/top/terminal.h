@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Taking the terminal over, and giving it back however the program ends. */
+/* Taking the terminal over, drawing on it, and giving it back however the program ends. */
 #ifndef IXSTAT_TERMINAL_H
 #define IXSTAT_TERMINAL_H
 
@@ -40,8 +40,23 @@ void terminal_open(void);
 bool terminal_start(const char *type, FILE *output);
 
 void terminal_begin_frame(void);
-void terminal_put(int y, int x, enum style style, wchar_t character);
 void terminal_end_frame(void);
+
+/* A pen writes on the frame, never past its edge. */
+struct pen {
+	int y, x;
+};
+
+/* @text must be fit for a terminal. */
+void pen_put(struct pen *pen, enum style style, const char *text);
+void pen_printf(struct pen *pen, enum style style, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* For hostile text. */
+void pen_put_name(struct pen *pen, enum style style, const char *name, int max_width);
+
+/* Spaces, up to column @x. */
+void pen_fill(struct pen *pen, enum style style, int x);
 
 /* Makes the next frame draw every character again. */
 void terminal_invalidate(void);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/commands.h"
-#include "cmd/top/screen.h"
 #include "cmd/top/terminal.h"
+#include "cmd/top/top.h"
 #include "lib/clock.h"
 #include "lib/intern.h"
 #include "lib/progress.h"

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The parts that planner.c works with. */
+#ifndef IXSTAT_REPLAY_PLANNER_H
+#define IXSTAT_REPLAY_PLANNER_H
+
+#include "cmd/replay/vfs.h"
+
+/*
+ * deps.c: the dependencies between steps. A step only waits for earlier steps of the recorded
+ * sequence. So the first unfinished one can always run, and no recording can cause a deadlock.
+ */
+struct deps {
+	struct plan *plan;
+	struct step *step;	/* the one that is being planned */
+	struct list ends;	/* the steps that end threads; the caller frees the array */
+	size_t spawned;
+};
+
+/* Call this for each step in turn. It keeps the order of forks, exits and joins. */
+void deps_begin(struct deps *deps, struct step *step);
+
+/* A shared use waits for the last exclusive one. An exclusive use waits for all earlier uses. */
+void deps_shared(struct deps *deps, struct last_users *users);
+void deps_exclusive(struct deps *deps, struct last_users *users);
+
+/*
+ * descriptors.c: which open file a call used. A trace names the file, not the descriptor, and
+ * lacks dup(). So a call takes the likeliest one that its process opened or inherited, and if that
+ * has been closed, there must have been a duplicate.
+ */
+struct file_key {
+	const struct plan_process *process;
+	const struct plan_name *file;
+};
+
+struct number_key {
+	const struct plan_process *process;
+	int64_t number;
+};
+
+struct descriptors {
+	MAP(struct file_key, struct descriptor *) by_file;	/* the newest */
+	MAP(struct number_key, struct descriptor *) by_number;
+	struct plan *plan;
+	struct list all;
+};
+
+#define NO_NUMBER	(-1)
+
+/* If @step is NULL, the launcher has the file open from the start. */
+struct handle *descriptors_open(struct descriptors *fds, struct step *step, const struct plan_name *file,
+				int64_t number, int flags);
+
+/* Returns the handle that a call used or closed, or NULL if its process cannot have one. */
+struct handle *descriptors_use(struct descriptors *fds, struct step *step, struct plan_call *call);
+
+/* Plans to close each duplicate after its last use. */
+void descriptors_finish(struct descriptors *fds);
+
+/*
+ * safe_paths.c: every path and link text that a replay's calls give the kernel is made here.
+ *
+ * Under chroot they are the recorded ones, and the kernel keeps them in. Otherwise links are
+ * resolved in the model, and no text is absolute or has "..". Each step of any walk then goes
+ * down from a directory inside the root, whatever has been renamed or linked, and even
+ * if the model is wrong.
+ */
+
+/* Sets a call's paths from their walks, before it changes the model. Fails if one is too long. */
+bool safe_paths_set(struct vfs *vfs, struct plan_call *call, const struct walk *first,
+		    const struct walk *second);
+
+/* Returns the path from the root, or NULL. */
+const char *safe_path_real(struct vfs *vfs, const struct dentry *entry, bool originally);
+
+const char *safe_link_text(const struct plan *plan, const char *text);
+
+/* sizes.c: follows the sizes of files, to find the inputs and the disk space that the run needs. */
+struct sizes {
+	struct plan *plan;
+	struct list extents;
+	uint64_t bytes, files;	/* that the run has added by now */
+};
+
+/* Notes a size that the kernel gave. Only the first one tells the size before the run. */
+void sizes_seen(struct inode *inode, uint64_t size);
+
+/* Notes @count successful calls on an open file. */
+void sizes_use(struct sizes *sizes, struct plan_call *call, uint64_t count);
+void sizes_truncate(struct sizes *sizes, struct inode *inode, uint64_t size);
+
+/* Puts @inode, which may be NULL, into @entry. */
+void sizes_put(struct sizes *sizes, struct dentry *entry, struct inode *inode);
+
+/* Lists the plan's inputs, and frees the rest. */
+void sizes_finish(struct sizes *sizes, const struct vfs *vfs);
+
+#endif

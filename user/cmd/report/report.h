@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The formats that ixstat report writes. */
+#ifndef IXSTAT_CMD_REPORT_H
+#define IXSTAT_CMD_REPORT_H
+
+#include "cli/inputs.h"
+
+/* The contents of page.html, page.css and page.js. Only page.c can link to them. */
+extern const char page_html[], page_css[], page_js[];
+
+/* A digest as one HTML page, which draws itself from the JSON in it. */
+void page_write(FILE *file, const struct digest *digest);
+
+/* Recordings as Chrome trace events, written as they are read. An error in @file stops it. */
+void perfetto_write(FILE *file, struct inputs *inputs, const struct origin *window);
+
+#endif
