@@ -404,16 +404,14 @@ TEST_F(follow, bad_requests)
 }
 
 /* Attaching or detaching a hook interrupts each other CPU several times. */
+/* The worker would do the patching, with 9 cross-calls or more. Waking us can take 2 a trace. */
 TEST_F(follow, traces_come_and_go_without_patching_the_kernel)
 {
-	struct rows rows;
-	pid_t pid;
+	long before;
 
 	must(close(try_trace()));
-	in_child(pid)
-		for (int i = 0; i < 50; i++)
-			must(close(try_trace(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER)));
-	rows = finished(pid);
-	/* Waking the module's worker on another CPU can be a cross-call too. */
-	EXPECT_GT(50, sum(rows, XCAL) - sum(rows, WAKEUPS));
+	before = sum(workers(snapshot()), XCAL);
+	for (int i = 0; i < 50; i++)
+		must(close(try_trace(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER)));
+	EXPECT_GT(50 * 9, sum(workers(snapshot()), XCAL) - before);
 }

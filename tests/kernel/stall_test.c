@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* However Bob's readers behave, and however little CPU they get, they hold up nobody else. */
-#include <string.h>
-
 #include "lib/trace.h"
 #include "selftest.h"
 
@@ -95,13 +93,9 @@ TEST_F(stall, readers_that_get_no_cpu)
 
 static long worker_ns(struct client *client)
 {
-	struct rows rows = of_kind(dump(client, .kinds = KIND_BIT(PROCESS)), PROCESS);
-	long ns = 0;
+	struct rows rows = workers(dump(client, .kinds = KIND_BIT(PROCESS)));
 
-	for (long i = 0; i < rows.count; i++)
-		if (!strncmp(rows.at[i]->name, "kworker/u", strlen("kworker/u")))
-			ns += value_of(rows.at[i], USR_NS) + value_of(rows.at[i], SYS_NS);
-	return ns;
+	return sum(rows, USR_NS) + sum(rows, SYS_NS);
 }
 
 static void ask_for_a_collection(struct client *client)

@@ -11,15 +11,17 @@ static const char *parameters_of(long load)
 	return load % 4 == 3 ? "max_tasks=1" : "";
 }
 
-/* Patching the kernel interrupts each other CPU at least three times. */
+/* The worker patches the kernel, which interrupts each other CPU at least three times. */
 static bool a_trace_patches_the_kernel(void)
 {
-	pid_t pid;
+	long xcalls;
 
-	in_child(pid)
-		must(close(try_trace(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER)));
-	finish(pid);
-	return sum(process(dump(client_open(), .pid = pid), pid), XCAL) >= 3 * (GUEST_CPUS - 1);
+	storm_freeze(true);
+	xcalls = sum(workers(snapshot()), XCAL);
+	must(close(try_trace(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER)));
+	xcalls = sum(workers(snapshot()), XCAL) - xcalls;
+	storm_freeze(false);
+	return xcalls >= 3 * (GUEST_CPUS - 1);
 }
 
 /* It goes 30 s after the last trace. */

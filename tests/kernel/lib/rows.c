@@ -130,6 +130,17 @@ struct rows tasks(struct rows rows, pid_t pid)
 	return of_kind(where(rows, PID, pid), TASK);
 }
 
+struct rows workers(struct rows rows)
+{
+	struct rows found = {};
+
+	rows = of_kind(rows, PROCESS);
+	for (long i = 0; i < rows.count; i++)
+		if (!strncmp(rows.at[i]->name, "kworker/u", strlen("kworker/u")))
+			rows_append(&found, rows.at[i]);
+	return found;
+}
+
 struct rows cpu_row(struct rows rows, int cpu)
 {
 	return where(rows, CPU, cpu);

@@ -73,6 +73,9 @@ struct rows process(struct rows rows, pid_t pid);
 struct rows tasks(struct rows rows, pid_t pid);
 struct rows cpu_row(struct rows rows, int cpu);
 
+/* The kernel's unbound workers, which run the module's work items. */
+struct rows workers(struct rows rows);
+
 long rise_on_cpus(struct rows before, struct rows after, int attr);
 
 /* These say what is wrong when they return false. */

@@ -200,6 +200,12 @@ static void freeze(const char *name, bool frozen)
 	endure_until(read_number(text("%s/cgroup.events", directory), "frozen") == frozen);
 }
 
+void storm_freeze(bool frozen)
+{
+	freeze(STORM_CGROUP, frozen);
+	freeze(QUOTA_CGROUP, frozen);
+}
+
 bool storm_spot_check(long times)
 {
 	bool right;
@@ -208,10 +214,8 @@ bool storm_spot_check(long times)
 	in_child(pid)
 		write_into_bin(SPOT_BIN, SPOT_WRITES);
 	finish(pid);
-	freeze(STORM_CGROUP, true);
-	freeze(QUOTA_CGROUP, true);
+	storm_freeze(true);
 	right = adds_up(SPOT_BIN, times * SPOT_WRITES);
-	freeze(QUOTA_CGROUP, false);
-	freeze(STORM_CGROUP, false);
+	storm_freeze(false);
 	return right;
 }

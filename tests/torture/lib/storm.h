@@ -33,6 +33,7 @@ void storm_await(long rounds);
 /* Waits until they have done this many between them. */
 void storm_await_any(long rounds);
 void storm_stop(void);
+void storm_freeze(bool frozen);
 
 /* Readers give way before they open anything, until unloading has begun. */
 void storm_unload(void);
