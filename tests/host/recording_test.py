@@ -30,7 +30,7 @@ VIEWS = "cpu task process command job user cgroup mount job,mount user,mount sys
 ZONE = "IST-5:30IDT,J1/5:31:30,J300"
 HEADER, FRAME = struct.Struct("<8sIIII"), struct.Struct("<IIQIIII")
 KEY_SAMPLE, SAMPLE, RUN_FACTS = 2, 3, 4
-HEAD, ROW_NUMBER, ROW, SITE, RUN, WORD = range(1, 7)
+HEAD, ROW_NUMBER, ROW, HOST, RUN, WORD = range(1, 7)
 ZSTD = ctypes.CDLL("libzstd.so.1")
 
 
@@ -494,8 +494,8 @@ class OldFormats(Case):
         time_ns, kind, serial, waiting, csw, lck_ns, dropped = 6, 2, 18, 30, 64, 91, 193
         data = (SAMPLES / "v1-node.ixs").read_bytes()
         (offset, _, end), *later = frames(data)
-        site, = (fields for item, fields in items(content(data, offset, end)) if item == SITE)
-        self.assertEqual([site[tag] for tag in (1, 3, 8, 10, 11)],
+        host, = (fields for item, fields in items(content(data, offset, end)) if item == HOST)
+        self.assertEqual([host[tag] for tag in (1, 3, 8, 10, 11)],
                          [3, 2000, b"small-writes.share=0.1%\n", b"x86_64", b"6.12.0"])
         rows = collections.defaultdict(collections.Counter)
         for offset, _, end in [(offset, KEY_SAMPLE, end), *later[:7]]:
@@ -523,7 +523,7 @@ class OldFormats(Case):
         facts = dict(items(content(data, offset, end)))
         self.assertEqual([facts[RUN][tag] for tag in (1, 3, 4, 5, 10, 11)],
                          [b"node7", 3600, b"root", b"/mnt/job", 1, 3 << 8])
-        self.assertEqual((facts[SITE][10], facts[WORD]), (b"x86_64", {1: b"solver"}))
+        self.assertEqual((facts[HOST][10], facts[WORD]), (b"x86_64", {1: b"solver"}))
 
     def test_an_open_has_the_flags_of_the_recorded_machine(self):
         """What is O_DIRECT on x86-64 is O_DIRECTORY on arm64, and the other way about."""

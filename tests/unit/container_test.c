@@ -6,8 +6,8 @@
 #include "harness.h"
 #include "lib/intern.h"
 #include "lib/parse.h"
+#include "record/format.h"
 #include "record/reader.h"
-#include "record/repair.h"
 #include "record/sample.h"
 
 #define NR_FRAMES	6

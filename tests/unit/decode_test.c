@@ -4,7 +4,7 @@
 
 #include "fake/snapshot.h"
 #include "harness.h"
-#include "source/decode.h"
+#include "source/module.h"
 
 FIXTURE(decode) {
 	struct ledger ledger;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "analysis/findings/findings.h"
-#include "cmd/run/events.h"
 #include "cmd/run/outcome.h"
+#include "cmd/run/run.h"
 #include "exercise.h"
 #include "fake/snapshot.h"
 #include "helpers.h"
@@ -19,12 +19,12 @@ static FILE *nowhere(void)
 	return file;
 }
 
-static void check_ledger(const struct ledger *ledger, const struct site *site, uint64_t interval_ns)
+static void check_ledger(const struct ledger *ledger, const struct host_facts *host, uint64_t interval_ns)
 {
-	struct thresholds thresholds = thresholds_parse(site->thresholds);
+	struct thresholds thresholds = thresholds_parse(host->thresholds);
 	struct list findings = {};
 
-	findings_of_jobs(&findings, ledger, &(struct selection){}, interval_ns, &site->node, &thresholds);
+	findings_of_jobs(&findings, ledger, &(struct selection){}, interval_ns, &host->node, &thresholds);
 	findings_print(nowhere(), &findings);
 	findings_put(&(struct jsonl){ .file = nowhere() }, NULL, &findings);
 	findings_free(&findings);
@@ -49,7 +49,7 @@ static bool exercise_node(const char *path, unsigned int way)
 			;
 		printed(&ledger, way % 2 ? PERIOD_INTERVAL : PERIOD_SINCE_LOAD,
 			views[way % ARRAY_SIZE(views)]);
-		check_ledger(&ledger, &head->site, way % 2 ? head->interval_ns : 0);
+		check_ledger(&ledger, &head->host, way % 2 ? head->interval_ns : 0);
 	}
 	sound &= !player.warning;
 	player_close(&player);
@@ -59,10 +59,10 @@ static bool exercise_node(const char *path, unsigned int way)
 
 static void report_run(const struct run_facts *facts, const struct profile *profile, bool json)
 {
-	struct thresholds thresholds = thresholds_parse(facts->site.thresholds);
+	struct thresholds thresholds = thresholds_parse(facts->host.thresholds);
 	struct outcome outcome = { .facts = facts, .profile = profile };
 
-	findings_of_run(&outcome.findings, profile, &facts->site.node, &thresholds);
+	findings_of_run(&outcome.findings, profile, &facts->host.node, &thresholds);
 	gaps_of_run(&outcome.gaps, profile, facts->command, &thresholds);
 	if (json)
 		outcome_print_json(nowhere(), &outcome);

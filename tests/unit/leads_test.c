@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "cmd/run/muting.h"
+#include "cmd/run/run.h"
 #include "harness.h"
 #include "profile/profile.h"
 #include "record/fields.h"
@@ -247,7 +247,7 @@ static struct seen trace_job(bool with_leads)
 {
 	struct seen seen = { .sink = { on_thread, on_call, on_thread } };
 	struct inference *inference;
-	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, with_leads);
+	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, with_leads, 0);
 
 	begin_job();
 	for (bool busy = true; busy;) {
@@ -273,7 +273,7 @@ static struct seen play_recorded(void)
 {
 	struct seen seen = { .sink = { on_thread, on_call, on_thread } };
 	struct inference *inference;
-	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, true);
+	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, true, 0);
 
 	trace_decode(decoder, job.recorded.data, job.recorded.size);
 	trace_decoder_finish(decoder);
@@ -338,10 +338,9 @@ static uint64_t calls_delivered_after_gap(uint64_t limit_bytes)
 {
 	struct seen seen = { .sink = { on_thread, on_call, on_thread } };
 	struct inference *inference;
-	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, true);
+	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, true, limit_bytes);
 	uint64_t delivered;
 
-	inference_limit(inference, limit_bytes);
 	job.stream.size = 0;
 	begin_job();
 	RECORD(GAP, NULL, 1, job.now += 10, 5, 2, 1, 0, 0, 7, 0);

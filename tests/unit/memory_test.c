@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "cmd/run/supervisor.h"
+#include "cmd/run/run.h"
 #include "harness.h"
 #include "ixstat_trace.h"
 #include "lib/intern.h"

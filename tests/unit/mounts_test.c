@@ -7,7 +7,7 @@
 #include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/intern.h"
-#include "source/mounts.h"
+#include "source/module.h"
 
 static const char own_mounts[] =
 	"20 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n"

@@ -5,8 +5,8 @@
 #include <json-c/json.h>
 
 #include "analysis/runs.h"
-#include "cmd/run/events.h"
 #include "cmd/run/outcome.h"
+#include "cmd/run/run.h"
 #include "fake/trace.h"
 #include "harness.h"
 #include "lib/intern.h"

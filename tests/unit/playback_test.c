@@ -8,7 +8,7 @@
 #include "fake/snapshot.h"
 #include "harness.h"
 #include "lib/text.h"
-#include "record/sampler.h"
+#include "record/sample.h"
 
 #define EPOCH_NS	(1798761600 * NS_PER_SECOND)
 #define RUN_SAMPLE	"tests/lib/samples/v1-run.ixs"

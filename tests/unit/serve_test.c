@@ -5,9 +5,8 @@
 
 #include "cli/config.h"
 #include "cli/options.h"
-#include "cmd/serve/access.h"
+#include "cmd/serve/clients.h"
 #include "cmd/serve/exporter.h"
-#include "cmd/serve/subuid.h"
 #include "fake/module.h"
 #include "harness.h"
 #include "lib/intern.h"

@@ -77,7 +77,7 @@ static struct trace_decoder *start(void)
 	setbuf(decoded_file, NULL);
 	last_ns = 0;
 	in_order = true;
-	return trace_decoder_new(&sink);
+	return trace_decoder_new(&sink, NULL);
 }
 
 static void finish(struct trace_decoder *decoder)

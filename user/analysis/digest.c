@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "analysis/digest.h"
 #include "analysis/findings/context.h"
 #include "lib/intern.h"

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The sum of some recordings, as one job. Each is added and then closed. Texts are hostile. */
-#ifndef IXSTAT_REPORT_DIGEST_H
-#define IXSTAT_REPORT_DIGEST_H
+#ifndef IXSTAT_ANALYSIS_DIGEST_H
+#define IXSTAT_ANALYSIS_DIGEST_H
 
 #include "analysis/findings/findings.h"
 #include "analysis/findings/gaps.h"
 #include "analysis/ranks/ranks.h"
 #include "analysis/timeline.h"
 #include "lib/index.h"
-#include "model/moment.h"
+#include "source/playback.h"
 
 /* A counter that mount rows lack takes no number, since the next one gets the same. */
 #define ENUM_MEASURE(id, key, number, heading, unit, scope, about) \
@@ -136,5 +136,11 @@ struct digest_row *digest_row_for(struct digest_table *table, const char *name, 
 
 void row_add_counts(struct digest_row *row, const struct counts *counts, uint64_t call_ns);
 void row_add_figures(struct digest_row *row, const struct figures *figures);
+
+/* Adds a node's recording, or fails if it cannot be read. For a traced run's, see runs.h. */
+bool digest_add_node(struct digest *digest, const struct origin *origin);
+
+/* What has risen in the ledger on the whole node, as a timeline has it. */
+void node_amounts(const struct ledger *ledger, uint64_t amounts[NR_SERIES]);
 
 #endif

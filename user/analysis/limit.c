@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "analysis/limit.h"
 #include "lib/parse.h"
@@ -42,13 +40,6 @@ static bool take(struct parser *parser, const char *choices)
 		}
 	}
 	return false;
-}
-
-static bool take_quantity(struct parser *parser, uint64_t *amount)
-{
-	skip_blanks(parser);
-	return take_amount(&parser->at, amount) ||
-	       expected(parser, "a whole number, such as 1500, 1,500, 2k or 64 MiB");
 }
 
 /* Adds the next word to @key. */
@@ -194,7 +185,10 @@ static bool take_rule(struct parser *parser)
 
 	if (!take(parser, "over above "))
 		return expected(parser, "a rule like 'over 500 stats a second on /home for 20 s'");
-	if (!take_quantity(parser, &parser->limit->rate) || !take_counter(parser))
+	skip_blanks(parser);
+	if (!take_amount(&parser->at, &parser->limit->rate))
+		return expected(parser, "a whole number, such as 1500, 1,500, 2k or 64 MiB");
+	if (!take_counter(parser))
 		return false;
 	while (*skip_blanks(parser))
 		if (!take_clause(parser, &taken))

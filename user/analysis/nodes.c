@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
+#include "analysis/digest.h"
 #include "analysis/findings/context.h"
-#include "analysis/nodes.h"
 #include "lib/intern.h"
 #include "model/report.h"
 #include "source/source.h"
@@ -140,7 +138,7 @@ static uint64_t interval_ns(const struct source *source)
 
 static void add_jobs(struct node_input *input)
 {
-	const struct site *site = &input->source.playback->player.state.head.site;
+	const struct host_facts *host = &source_head(&input->source)->host;
 	const struct ledger *ledger = &input->source.ledger;
 	struct digest *digest = input->digest;
 	struct grouping grouping;
@@ -160,7 +158,7 @@ static void add_jobs(struct node_input *input)
 	report_free(&grouping.report);
 	digest->small_bytes = ledger->meta.small_bytes;
 	findings_of_jobs(&findings, ledger, &(struct selection){},
-			 interval_ns(&input->source), &site->node, digest->thresholds);
+			 interval_ns(&input->source), &host->node, digest->thresholds);
 	gaps_of_jobs(&input->gaps, ledger, &(struct selection){}, false, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
 }
@@ -252,7 +250,7 @@ bool digest_add_node(struct digest *digest, const struct origin *origin)
 		return false;
 	player = &source->playback->player;
 	digest->of_nodes = true;
-	digest_begin(digest, source->moment.host, &source->moment, player->state.head.site.kernel);
+	digest_begin(digest, source->moment.host, &source->moment, source_head(source)->host.kernel);
 	grouping_init(&input.processes, "process");
 	input.time_ns = player->time_ns;
 	input.plotted_ns = player->time_ns;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <argz.h>
-#include <string.h>
 
 #include "analysis/runs.h"
 #include "lib/intern.h"
@@ -228,13 +227,13 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	struct list findings = {};
 	struct digest_row *job;
 
-	digest_begin(digest, title, &facts->moment, facts->site.kernel);
+	digest_begin(digest, title, &facts->moment, facts->host.kernel);
 	free(title);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, facts->elapsed_ns);
 	digest->small_bytes = profile->small_bytes;
 	note_losses(digest, traced);
 
-	findings_of_run(&findings, profile, &facts->site.node, digest->thresholds);
+	findings_of_run(&findings, profile, &facts->host.node, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
 	job = digest_row_for(&digest->jobs, traced->run.file.path,
 			     alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host,

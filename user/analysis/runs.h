@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Plays a traced run's recording, and adds it to a digest. */
-#ifndef IXSTAT_REPORT_RUNS_H
-#define IXSTAT_REPORT_RUNS_H
+#ifndef IXSTAT_ANALYSIS_RUNS_H
+#define IXSTAT_ANALYSIS_RUNS_H
 
 #include "analysis/digest.h"
 #include "record/run_reader.h"
-#include "trace/filter.h"
 
 struct traced {
 	struct run_reader run;

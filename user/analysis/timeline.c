@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "analysis/timeline.h"
 #include "lib/util.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Amounts over time, in a fixed number of buckets, which widen as the span grows. */
-#ifndef IXSTAT_REPORT_TIMELINE_H
-#define IXSTAT_REPORT_TIMELINE_H
+#ifndef IXSTAT_ANALYSIS_TIMELINE_H
+#define IXSTAT_ANALYSIS_TIMELINE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/stat.h>
 
-#include "analysis/nodes.h"
+#include "analysis/digest.h"
 #include "analysis/runs.h"
 #include "cli/cli.h"
 #include "cli/config.h"
@@ -45,10 +45,10 @@ struct input_start inputs_peek(const struct inputs *inputs, size_t index, const 
 	if (!inputs->of_nodes) {
 		or_exit(run_reader_open(&run, origin.path));
 		run_reader_close(&run);
-		return (struct input_start){ run.facts.moment, run.facts.site, run.facts.launch };
+		return (struct input_start){ run.facts.moment, run.facts.host, run.facts.launch };
 	}
 	or_exit(source_open(&source, &origin));
-	start = (struct input_start){ .moment = source.moment, .site = source.playback->player.state.head.site };
+	start = (struct input_start){ .moment = source.moment, .host = source.playback->player.state.head.host };
 	ledger_free(&source.ledger);
 	source_close(&source);
 	return start;
@@ -58,7 +58,7 @@ void inputs_adopt_thresholds(struct inputs *inputs, const char *config)
 {
 	struct input_start start = inputs_peek(inputs, 0, &(struct origin){});
 
-	inputs->thresholds = config_load_over(start.site.thresholds, config);
+	inputs->thresholds = config_load_over(start.host.thresholds, config);
 }
 
 const char *inputs_take(struct inputs *inputs, size_t index)

@@ -20,7 +20,7 @@ void inputs_check(struct inputs *inputs, char *const *paths, size_t count);
 /* Where and when a recording begins. */
 struct input_start {
 	struct moment moment;
-	struct site site;
+	struct host_facts host;
 	struct launch launch;
 };
 

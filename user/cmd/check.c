@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "analysis/findings/findings.h"
-#include "analysis/findings/gaps.h"
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/groups.h"
@@ -14,8 +11,7 @@
 #include "lib/clock.h"
 #include "lib/parse.h"
 #include "lib/progress.h"
-#include "lib/text.h"
-#include "output/jsonl.h"
+#include "lib/words.h"
 #include "source/source.h"
 
 #define WHOLE_WINDOW_NS	(UINT64_MAX / 4)
@@ -33,7 +29,7 @@ struct check {
 	struct source source;
 	struct list findings;
 	struct gaps gaps;
-	struct ranks ranks;
+	struct digest *digest;	/* of the traced runs, or NULL */
 	uint64_t elapsed_ns;	/* that have been judged */
 	size_t jobs;
 	bool of_totals;
@@ -115,12 +111,12 @@ static void judge(struct check *check)
 	struct source *source = &check->source;
 	const struct meta *meta = &source->ledger.meta;
 	uint64_t interval_ns = check->of_totals ? 0 : source_interval_ns(source);
-	struct site site = source_site(source);
+	struct host_facts host = source_host(source);
 
 	gaps_of_jobs(&check->gaps, &source->ledger, &check->filter, check->of_totals, &check->thresholds);
 	if (check->of_totals || interval_ns)
 		check->jobs += findings_of_jobs(&check->findings, &source->ledger, &check->filter,
-						interval_ns, &site.node, &check->thresholds);
+						interval_ns, &host.node, &check->thresholds);
 	check->elapsed_ns += check->of_totals ? meta->time_ns - meta->load_ns : interval_ns;
 	source->start_ns = meta->time_ns;
 }
@@ -144,7 +140,7 @@ static void play_recording(struct check *check)
 {
 	struct source *source = &check->source;
 
-	check->thresholds = config_load_over(source_site(source).thresholds, check->config);
+	check->thresholds = config_load_over(source_host(source).thresholds, check->config);
 	source->ledger.on_reload = judge_last_load;
 	if (!check->of_totals && !source_next(source, check->interval_ns ?: WHOLE_WINDOW_NS) &&
 	    !was_interrupted())
@@ -171,19 +167,13 @@ static void judge_node(struct check *check)
 
 static void judge_runs(struct check *check)
 {
-	struct digest *digest;
-
 	inputs_adopt_thresholds(&check->runs, check->config);
-	digest = inputs_digest(&check->runs, &check->origin, 0);
-	gaps_merge(&check->gaps, &digest->gaps, NULL);
-	check->findings = digest->findings;
-	check->ranks = digest->ranks;
-	check->elapsed_ns = digest->elapsed_ns;
-	check->source.moment = digest->moment;
+	check->digest = inputs_digest(&check->runs, &check->origin, 0);
+	check->gaps = check->digest->gaps;
+	check->findings = check->digest->findings;
+	check->elapsed_ns = check->digest->elapsed_ns;
+	check->source.moment = check->digest->moment;
 	check->source.moment.wall_ns += check->elapsed_ns;
-	digest->findings = (struct list){};
-	digest->ranks = (struct ranks){};
-	digest_free(digest);
 }
 
 static void print_json(const struct check *check)
@@ -193,8 +183,8 @@ static void print_json(const struct check *check)
 	jsonl_begin_report(&json, &check->source.moment, check->elapsed_ns);
 	findings_put(&json, "findings", &check->findings);
 	gaps_put(&json, &check->gaps, &check->findings);
-	if (check->runs.count)
-		ranks_put(&json, "ranks", &check->ranks);
+	if (check->digest)
+		ranks_put(&json, "ranks", &check->digest->ranks);
 	jsonl_end(&json);
 }
 
@@ -218,25 +208,23 @@ static void suggest_trace(const struct finding *worst)
 static void print_text(const struct check *check)
 {
 	size_t count = check->findings.length;
-	char number[NUMBER_SIZE] = "No", elapsed[NUMBER_SIZE];
 
-	if (count)
-		format_number(number, count);
-	format_duration(elapsed, check->elapsed_ns);
 	printf(check->of_totals ? "%s finding%s%s in the %s since the module was loaded.\n" :
 				  "%s finding%s%s in %s.\n",
-	       number, count == 1 ? "" : "s", gaps_qualifier(&check->gaps), elapsed);
+	       count ? number_words(count).text : "No", count == 1 ? "" : "s",
+	       gaps_qualifier(&check->gaps), time_words(check->elapsed_ns).text);
 	if (count)
 		putchar('\n');
 	findings_print(stdout, &check->findings);
-	ranks_print(stdout, &check->ranks, GROUPS_SHOWN);
-	if (count && !check->runs.count)
+	if (check->digest)
+		ranks_print(stdout, &check->digest->ranks, GROUPS_SHOWN);
+	else if (count)
 		suggest_trace(check->findings.items[0]);
 }
 
 int check_main(int argc, char **argv)
 {
-	struct check check = {};
+	static struct check check;
 	int status;
 
 	parse(&check, argc, argv);
@@ -249,10 +237,5 @@ int check_main(int argc, char **argv)
 	/* A gate that cannot judge has given the reasons already. */
 	if (status != EXIT_FAILURE)
 		gaps_print(stderr, &check.gaps, "ixstat: ");
-	gaps_free(&check.gaps);
-	findings_free(&check.findings);
-	ranks_free(&check.ranks);
-	selection_free(&check.filter);
-	source_close(&check.source);
 	return status;
 }

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,7 +19,6 @@
 #include "lib/parse.h"
 #include "lib/text.h"
 #include "output/output.h"
-#include "source/calibrate.h"
 #include "source/source.h"
 
 #define MAX_MOUNTS	5
@@ -64,10 +62,9 @@ static const struct cli_option epilog_options[] = {
 
 static uint32_t number_in(const char *variable)
 {
-	const char *text = getenv(variable) ?: "";
 	uint64_t number;
 
-	if (!is_number(text, NO_ID - 1, &number))
+	if (!is_number(getenv(variable), NO_ID - 1, &number))
 		usage_error("%s must be a number, as it is in Slurm's epilog", variable);
 	return number;
 }

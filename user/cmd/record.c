@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +12,6 @@
 #include "lib/log.h"
 #include "lib/progress.h"
 #include "lib/text.h"
-#include "record/sampler.h"
 #include "source/source.h"
 
 #define DEFAULT_KEPT	9
@@ -32,7 +30,7 @@ struct recorder {
 	struct source source;
 	struct sampler sampler;
 	struct writer writer;
-	struct site site;
+	struct host_facts host;
 	struct sample_head head;
 	uint64_t opened_ns;
 };
@@ -106,7 +104,7 @@ static bool take_sample(struct recorder *recorder)
 	recorder->head = (struct sample_head){
 		.meta = source->ledger.meta,
 		.moment = source->moment,
-		.site = recorder->site,
+		.host = recorder->host,
 		.clock_ns = monotonic_ns(),
 		.interval_ns = recorder->settings.interval_ns,
 		.kinds = source->module.kinds,
@@ -168,7 +166,7 @@ static void open_file(struct recorder *recorder)
 	or_exit(writer_create(&recorder->writer, settings->path, RECORDING_OF_NODE,
 			      WRITER_DURABLE | (settings->force ? WRITER_REPLACE : 0)));
 	recorder->opened_ns = recorder->head.clock_ns;
-	sampler_restart(&recorder->sampler);
+	recorder->sampler.since_key = 0;
 	write_sample(recorder);
 }
 
@@ -210,14 +208,14 @@ int record_main(int argc, char **argv)
 	const struct settings *settings = &recorder.settings;
 
 	parse(&recorder.settings, argc, argv);
-	recorder.site.thresholds = config_load(settings->config).lines;
+	recorder.host.thresholds = config_load(settings->config).lines;
 	recorder.source.module.kinds = STANDING_KINDS |
 				       (settings->syscalls ? BIT(IXSTAT_KIND_SYSCALL) : 0);
 	log_take_stderr();
 	catch_interrupts();
 	/* No stream can block the recorder, so it needs no alarm and always closes its file. */
 	signal(SIGALRM, SIG_IGN);
-	site_measure(&recorder.site);
+	host_measure(&recorder.host);
 	or_exit(source_open(&recorder.source, &(struct origin){}) && take_sample(&recorder));
 	recorder.source.retries = true;
 	open_file(&recorder);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/param.h>
 
-#include "lib/util.h"
-#include "profile/contention.h"
+#include "profile/figures.h"
 
 #define LEAST_USES		8
 #define MOST_SLEEPS_PER_HANDOFF	8

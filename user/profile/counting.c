@@ -3,7 +3,7 @@
 
 void figures_time_folded(struct figures *figures, const struct trace_call *call)
 {
-	uint64_t rest_ns = call->took_ns - min_u64(call->longest_ns, call->took_ns);
+	uint64_t rest_ns = less(call->took_ns, call->longest_ns);
 
 	bins_add(&figures->times, bin_of(rest_ns / (call->count - 1)), call->count - 1);
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "profile/figures.h"
 
 #define NOTHING(...)
@@ -96,8 +94,7 @@ void counts_add_figures(struct counts *counts, const struct figures *figures)
 	counts->measured |= FILE_CALLS;
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
 		if (counter_of_kind[kind])
-			counts->of[__builtin_ctzll(counter_of_kind[kind])] += figures_of(figures,
-											 kind).calls;
+			counts->of[__builtin_ctzll(counter_of_kind[kind])] += figures_of(figures, kind).calls;
 	for (int way = READ_SIZES; way <= WRITE_SIZES; way++) {
 		const struct transfers *moved = figures_moved(figures, CALL_READ + way);
 		const struct transfer_counters *counters = &transfer_counters[CALL_READ + way];
@@ -107,8 +104,7 @@ void counts_add_figures(struct counts *counts, const struct figures *figures)
 		counts->of[counters->bytes] += moved->bytes;
 		counts->of[counters->small] += moved->small.calls;
 		for (unsigned int i = 0; i < sizes->length; i++)
-			counts->sizes[way][min_u64(sizes->first + i,
-						   IXSTAT_SIZE_BINS - 1)] += sizes->counts[i];
+			counts->sizes[way][min_u64(sizes->first + i, IXSTAT_SIZE_BINS - 1)] += sizes->counts[i];
 	}
 }
 

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The counts, bytes and times of some file calls. */
+/* The counts, bytes and times of some file calls, and the time spent on locks. */
 #ifndef IXSTAT_FIGURES_H
 #define IXSTAT_FIGURES_H
 
-#include "lib/util.h"
 #include "model/row.h"
 
 /* Each call is of one kind. X(ID, counter) is a kind that the module counts, and Y(ID, key) any other. */
@@ -143,5 +142,24 @@ void counts_add_figures(struct counts *counts, const struct figures *figures);
 /* All zeros is an empty sum. It must be freed. */
 void figures_add(struct figures *sum, const struct figures *more);
 void figures_free(struct figures *figures);
+
+/* contention.c: which of a process's time on futexes was for locks, from its threads' counts. */
+
+struct contention {
+	uint64_t users;		/* threads that often sleep on futexes, or wake others */
+	uint64_t sleeps, wake_calls, woken;	/* of all threads; herds are left out */
+
+	/* Of the thread that waits least, among those that often wake others. */
+	uint64_t feeder_woken, feeder_waited_ns;
+
+	/* Of the threads that both sleep and wake others. */
+	uint64_t threads, handoffs, waited_ns;
+	uint64_t cpu_ns, most_cpu_ns;
+};
+
+void contention_add(struct contention *sum, const struct counts *thread);
+
+/* Summed over the threads. 0 if they seem to wait for work, and not for a lock. */
+double contention_ns(const struct contention *sum);
 
 #endif

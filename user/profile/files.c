@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "profile/files.h"
+#include "profile/builder.h"
 
 #define MAX_VOLUMES	(1 << 16)
 

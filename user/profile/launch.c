@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
 #include <unistd.h>
 
 #include "lib/intern.h"
@@ -43,11 +42,6 @@ struct launch launch_of_process(const struct process *process)
 	if (launch.weight)
 		read_number(process, launchers[launch.weight - 1].nr_ranks, &launch.nr_ranks);
 	return launch;
-}
-
-struct launch launch_of_self(void)
-{
-	return launch_of_process(NULL);
 }
 
 bool launch_pattern_has_rank(const char *pattern)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What a launcher of parallel jobs tells each process, in its environment. */
-#ifndef IXSTAT_RANKS_LAUNCH_H
-#define IXSTAT_RANKS_LAUNCH_H
+#ifndef IXSTAT_PROFILE_LAUNCH_H
+#define IXSTAT_PROFILE_LAUNCH_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,7 +15,7 @@ struct launch {
 	uint32_t nr_ranks;	/* in the whole job; 0 if unknown */
 };
 
-struct launch launch_of_self(void);
+/* NULL stands for ixstat itself. */
 struct launch launch_of_process(const struct process *process);
 
 /* Whether it has a %r. */

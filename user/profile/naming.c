@@ -3,9 +3,7 @@
  * A file that is present sits at a place, and is identified once the kernel has named
  * its inode. Before that it is only a path on which some call worked.
  */
-#include <string.h>
-
-#include "profile/naming.h"
+#include "profile/builder.h"
 
 /* A file has a real path and perhaps a typed one, and directories need some more. */
 #define PLACES_PER_USE	2

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
 
-#include "profile/places.h"
-#include "profile/profile.h"
+#include "profile/builder.h"
 
 /* A damaged trace can make a loop of parents. */
 #define MAX_DEPTH	(2 * PATH_MAX)

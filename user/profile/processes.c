@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <argz.h>
-#include <string.h>
 
-#include "profile/processes.h"
+#include "profile/builder.h"
 
 #define TEXT_PER_PROCESS	512
 #define SPARE_TEXT		(1 << 20)

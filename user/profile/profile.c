@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "lib/intern.h"
+#include "profile/builder.h"
 #include "profile/counting.h"
-#include "profile/naming.h"
-#include "profile/processes.h"
 
 #define USES_PER_PROCESS	8
 /* Processes get the profile's bytes divided by this. */

@@ -9,8 +9,6 @@
 
 #include <errno.h>
 
-#include "lib/util.h"
-#include "profile/contention.h"
 #include "profile/figures.h"
 #include "trace/event.h"
 

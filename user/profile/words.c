@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <string.h>
 
 #include "profile/words.h"
 
@@ -30,12 +29,7 @@ const char *const ending_words[] = {
 
 struct words end_words(enum ixstat_ending ending, int status)
 {
-	struct words words;
-
-	if (ending == IXSTAT_ENDED_EXIT)
-		return status_words(status);
-	strcpy(words.text, ending_words[ending]);
-	return words;
+	return ending == IXSTAT_ENDED_EXIT ? status_words(status) : format_words("%s", ending_words[ending]);
 }
 
 void print_open_flags(FILE *file, uint64_t flags)

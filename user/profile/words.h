@@ -3,8 +3,6 @@
 #ifndef IXSTAT_PROFILE_WORDS_H
 #define IXSTAT_PROFILE_WORDS_H
 
-#include <stdio.h>
-
 #include "lib/words.h"
 #include "output/layout.h"
 #include "profile/profile.h"

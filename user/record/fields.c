@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "lib/intern.h"
-#include "lib/util.h"
 #include "record/fields.h"
 
 #define KEY_IS_TEXT	1

@@ -42,7 +42,7 @@ enum item_type {
 	ITEM_HEAD = 1,
 	ITEM_ROW_NUMBER,	/* of the next row, where it does not follow the last */
 	ITEM_ROW,
-	ITEM_SITE,
+	ITEM_HOST,
 	ITEM_RUN,
 	ITEM_WORD,		/* of the command */
 	ITEM_VOLUME,
@@ -69,5 +69,16 @@ static inline uint32_t header_crc(const void *header, size_t size)
 {
 	return crc32(0, header, size - sizeof(__le32));
 }
+
+/*
+ * A sample is written as its difference from the last, so losing one frame loses
+ * the ones after it too. So one wrong byte is repaired, by means of the checksums.
+ * These return the offset of the byte that they repaired, or one of:
+ */
+#define INTACT		(-1)
+#define BEYOND_REPAIR	(-2)
+
+long repair_header(void *header, size_t size);
+long repair_payload(uint8_t *payload, size_t size, uint32_t crc, uint32_t adler);
 
 #endif

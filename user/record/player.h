@@ -6,7 +6,19 @@
 #ifndef IXSTAT_RECORD_PLAYER_H
 #define IXSTAT_RECORD_PLAYER_H
 
-#include "record/state.h"
+#include "record/reader.h"
+#include "record/sample.h"
+
+/* A node's rows at one sample. One that is all zeros needs a key sample first. */
+struct state {
+	struct sample_head head;
+	bool valid;
+
+	struct list rows;	/* by number; NULL once dropped */
+	struct list changed;	/* by the last sample */
+	bool entered;		/* the ledger has had the last sample */
+	bool whole;		/* it needs every row, not just those that changed */
+};
 
 struct player {
 	struct state state;

@@ -2,16 +2,13 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "lib/intern.h"
 #include "lib/text.h"
-#include "lib/util.h"
 #include "record/reader.h"
-#include "record/repair.h"
 #include "record/writer.h"
 
 /* Repairs and searches are slow, so a hostile file must not cause too many. */
@@ -79,7 +76,7 @@ static const char *read_file_header(struct reader *reader, long *repaired)
 	if (!size)
 		return "is empty";
 	if (size < (ssize_t)sizeof(header) &&
-	    !memcmp(header.magic, RECORDING_MAGIC, size < 8 ? (size_t)size : sizeof(header.magic)))
+	    !memcmp(header.magic, RECORDING_MAGIC, min_u64(size, sizeof(header.magic))))
 		return intern_printf("is cut short at offset %zd, and holds nothing", size);
 	if (size < (ssize_t)sizeof(header) ||
 	    count_differences(header.magic, RECORDING_MAGIC, sizeof(header.magic)) > 1)

@@ -3,8 +3,6 @@
 #ifndef IXSTAT_RECORD_READER_H
 #define IXSTAT_RECORD_READER_H
 
-#include <stdbool.h>
-
 #include "record/format.h"
 #include "trace/cursor.h"
 

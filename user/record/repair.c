@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "record/format.h"
-#include "record/repair.h"
 
 #define ADLER_MODULUS	65521
 

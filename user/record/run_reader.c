@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "lib/progress.h"
 #include "lib/text.h"
 #include "model/machine.h"
 #include "record/run_reader.h"
-#include "trace/filter.h"
 #include "trace/leads/inference.h"
 
 /* This is far more than any exec takes. */
@@ -14,10 +11,10 @@
 
 static void take_word(struct cursor *cursor, struct list *words)
 {
-	struct word_item item = { { "", 0 } };
+	struct bytes word = { "", 0 };
 
-	item_take(cursor, word_fields, &item);
-	list_add(words, must(strndup(item.word.data, item.word.size)));
+	item_take(cursor, word_fields, &word);
+	list_add(words, must(strndup(word.data, word.size)));
 	if (words->length > MAX_WORDS)
 		cursor_fail(cursor);
 }
@@ -31,8 +28,8 @@ static void take_facts(struct run_reader *run, const struct frame *frame)
 	for (uint64_t type; (type = item_next(&cursor));) {
 		if (type == ITEM_RUN)
 			item_take(&cursor, run_fields, &facts);
-		else if (type == ITEM_SITE)
-			item_take(&cursor, site_fields, &facts.site);
+		else if (type == ITEM_HOST)
+			item_take(&cursor, host_fields, &facts.host);
 		else if (type == ITEM_WORD)
 			take_word(&cursor, &words);
 		else
@@ -76,7 +73,7 @@ bool run_reader_open(struct run_reader *run, const char *path)
 
 struct profile *run_reader_new_profile(const struct run_reader *run)
 {
-	return profile_new(run->facts.site.node.small_bytes, run->facts.max_uses, run->facts.max_bytes);
+	return profile_new(run->facts.host.node.small_bytes, run->facts.max_uses, run->facts.max_bytes);
 }
 
 static void take_volume(struct run_reader *run, struct cursor *cursor, struct profile *profile)
@@ -184,13 +181,13 @@ static void translate_call(struct trace_sink *sink, const struct trace_call *cal
 
 void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile)
 {
-	const char *machine = run->facts.site.machine ?: this_machine();
+	const char *machine = run->facts.host.machine ?: this_machine();
 	struct translator translator = { { { pass_begin, translate_call, pass_end }, sink }, machine };
 	struct trace_sink *first = machine == this_machine() ? sink : &translator.filter.sink;
 	struct inference *inference;
-	struct trace_decoder *decoder = inference_start(&inference, first, run->facts.leads);
+	struct trace_decoder *decoder = inference_start(&inference, first, run->facts.leads,
+							run->facts.history_bytes);
 
-	inference_limit(inference, run->facts.history_bytes);
 	list_free(&run->volumes);
 	reader_rewind(&run->file);
 	play_frames(run, decoder, profile);

@@ -11,8 +11,8 @@
 #define IXSTAT_RECORD_RUN_READER_H
 
 #include "profile/profile.h"
+#include "record/facts.h"
 #include "record/reader.h"
-#include "record/run_facts.h"
 
 struct run_reader {
 	struct reader file;

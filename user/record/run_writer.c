@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "lib/clock.h"
 #include "record/run_writer.h"
 #include "record/writer.h"
@@ -40,14 +38,14 @@ static void write_facts(struct run_writer *writer, const struct run_facts *facts
 	struct buffer *buffer = buffer_for(writer, FRAME_RUN_FACTS);
 
 	item_put(buffer, ITEM_RUN, run_fields, facts, NULL);
-	item_put(buffer, ITEM_SITE, site_fields, &facts->site, NULL);
+	item_put(buffer, ITEM_HOST, host_fields, &facts->host, NULL);
 	for (char *const *word = facts->command; word && *word; word++)
-		item_put(buffer, ITEM_WORD, word_fields,
-			 &(struct word_item){ { *word, strlen(*word) } }, NULL);
+		item_put(buffer, ITEM_WORD, word_fields, &(struct bytes){ *word, strlen(*word) }, NULL);
 	flush(writer);
 }
 
-struct run_writer *run_writer_new(const char *path, bool replace, const struct run_facts *facts)
+struct run_writer *run_writer_new(const char *path, bool replace, size_t frame_bytes,
+				  const struct run_facts *facts)
 {
 	struct run_writer *writer = must(calloc(1, sizeof(*writer)));
 
@@ -56,15 +54,9 @@ struct run_writer *run_writer_new(const char *path, bool replace, const struct r
 		free(writer);
 		return NULL;
 	}
-	writer->frame_bytes = FRAME_BYTES;
+	writer->frame_bytes = min_u64(frame_bytes, FRAME_BYTES);
 	write_facts(writer, facts);
 	return writer;
-}
-
-void run_writer_limit(struct run_writer *writer, size_t frame_bytes)
-{
-	if (writer)
-		writer->frame_bytes = min_u64(frame_bytes, FRAME_BYTES);
 }
 
 /* One read may be larger than a frame can be. */

@@ -7,15 +7,11 @@
 #define IXSTAT_RECORD_RUN_WRITER_H
 
 #include "profile/profile.h"
-#include "record/run_facts.h"
+#include "record/facts.h"
 
-struct run_writer;
-
-/* Returns NULL if the file cannot be made. */
-struct run_writer *run_writer_new(const char *path, bool replace, const struct run_facts *facts);
-
-/* It gathers no more than about this many bytes for a frame. */
-void run_writer_limit(struct run_writer *writer, size_t frame_bytes);
+/* Gathers about @frame_bytes for a frame, at most. Returns NULL if the file cannot be made. */
+struct run_writer *run_writer_new(const char *path, bool replace, size_t frame_bytes,
+				  const struct run_facts *facts);
 
 /* Whole records, as the module gave them. They are in the file within a second. */
 void run_writer_trace(struct run_writer *writer, const uint8_t *records, size_t size);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ixstat_trace.h"
-#include "lib/util.h"
 #include "record/sample.h"
 
 #define FIRST_COUNTER	IXSTAT_A_CSW

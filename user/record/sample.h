@@ -6,9 +6,9 @@
 #ifndef IXSTAT_RECORD_SAMPLE_H
 #define IXSTAT_RECORD_SAMPLE_H
 
-#include "model/moment.h"
-#include "model/row.h"
-#include "record/site.h"
+#include "model/ledger.h"
+#include "record/facts.h"
+#include "record/writer.h"
 
 /* Over twice what the module's default caps allow. */
 #define MAX_RECORDED_ROWS	(1 << 19)
@@ -16,7 +16,7 @@
 struct sample_head {
 	struct meta meta;
 	struct moment moment;
-	struct site site;	/* only a key sample can change it */
+	struct host_facts host;	/* only a key sample can change it */
 	uint64_t clock_ns;	/* CLOCK_MONOTONIC, which runs on while the module is unloaded */
 	uint64_t interval_ns;	/* as the recorder was asked for */
 	uint32_t kinds;		/* a bit for each kind of row that it asks for */
@@ -42,5 +42,22 @@ void recorded_row_wait(struct recorded_row *recorded, uint64_t time_ns);
 
 uint64_t counters_to_attributes(uint64_t counters);
 uint64_t attributes_to_counters(uint64_t attributes);
+
+/* sampler.c: turns a ledger into samples. It keeps each row as last written in its account's memo. */
+
+struct sampler {
+	struct buffer buffer;
+	struct sample_head head;	/* of the last sample */
+	unsigned int since_key;		/* samples since the last key sample, with it; 0 forces one */
+	uint32_t nr_rows;
+	uint64_t next_row;
+	unsigned int renamings;
+};
+
+/* Call it before each ledger_settle(). Returns as writer_add() does. */
+bool sampler_write(struct sampler *sampler, struct writer *writer, const struct sample_head *head,
+		   struct ledger *ledger);
+
+void sampler_free(struct sampler *sampler);
 
 #endif

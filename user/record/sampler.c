@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "model/packing.h"
-#include "record/sampler.h"
+#include "record/sample.h"
 
 /* Bounds what a reader decodes to reach any sample, and how many samples a lost frame costs. */
 #define SAMPLES_PER_KEY	60
@@ -129,7 +127,7 @@ bool sampler_write(struct sampler *sampler, struct writer *writer, const struct 
 	sampler->next_row = 0;
 	item_put(&sampler->buffer, ITEM_HEAD, head_fields, head, key ? NULL : &sampler->head);
 	if (key)
-		item_put(&sampler->buffer, ITEM_SITE, site_fields, &head->site, NULL);
+		item_put(&sampler->buffer, ITEM_HOST, host_fields, &head->host, NULL);
 	list_for_each(account, &ledger->accounts)
 		if (may_differ(sampler, ledger, account))
 			sample_account(sampler, ledger, account);

@@ -3,8 +3,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -12,10 +10,7 @@
 
 #include "lib/clock.h"
 #include "lib/text.h"
-#include "lib/util.h"
-#include "model/node.h"
-#include "source/calibrate.h"
-#include "source/module.h"
+#include "source/source.h"
 #include "source/tracer.h"
 #include "trace/decoder.h"
 
@@ -230,10 +225,6 @@ static void on_seek(struct trace_sink *sink, const struct trace_call *call)
 	test->took_ns = 0;
 }
 
-static void on_thread(struct trace_sink *sink UNUSED, struct trace_thread *thread UNUSED)
-{
-}
-
 static bool trace_seeks(struct seek_test *test)
 {
 	const struct ixstat_trace_request request = {
@@ -249,7 +240,7 @@ static bool trace_seeks(struct seek_test *test)
 		return false;
 	if (!pthread_create(&thread, NULL, seek_traced, test))
 		pthread_join(thread, NULL);
-	decoder = trace_decoder_new(&test->sink);
+	decoder = trace_decoder_new(&test->sink, NULL);
 	ok = tracer_stop(tracer);
 	while (ok && (ok = tracer_read(tracer, &size)) && size && trace_decode(decoder, tracer->records, size))
 		;
@@ -261,7 +252,7 @@ static bool trace_seeks(struct seek_test *test)
 bool node_measure_tracer(struct node_facts *node)
 {
 	struct seek_test test = {
-		.sink = { on_thread, on_seek, on_thread },
+		.sink = { ignore_thread, on_seek, ignore_thread },
 		.fd = memfd_create("ixstat", MFD_CLOEXEC),
 		.quickest_ns = UINT64_MAX,
 	};

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -87,7 +86,7 @@ void converter_sample(struct converter *converter, uint64_t interval_ns)
 	struct sample_head head = {
 		.meta = converter->ledger.meta,
 		.moment = converter->run.facts.moment,
-		.site = converter->run.facts.site,
+		.host = converter->run.facts.host,
 		.clock_ns = elapsed_ns,
 		.interval_ns = interval_ns,
 		.kinds = converter->kinds,

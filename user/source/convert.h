@@ -7,7 +7,7 @@
 #define IXSTAT_SOURCE_CONVERT_H
 
 #include "record/run_reader.h"
-#include "record/sampler.h"
+#include "record/sample.h"
 
 /*
  * Both return a path to the new recording, or NULL. The first makes one interval with

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "lib/map.h"
 #include "source/convert.h"
 
 #define MIN_STEP_NS	(NS_PER_SECOND / 100)
@@ -72,14 +69,9 @@ static void step_up_to(struct stepper *stepper, uint64_t elapsed_ns)
 		sample(stepper, stepper->due_ns);
 }
 
-static uint64_t since_start(const struct run_reader *run, uint64_t time_ns)
-{
-	return time_ns - min_u64(time_ns, run->facts.boot_ns);
-}
-
 static void reach(struct stepper *stepper, uint64_t time_ns)
 {
-	step_up_to(stepper, since_start(&stepper->converter.run, time_ns));
+	step_up_to(stepper, less(time_ns, stepper->converter.run.facts.boot_ns));
 }
 
 /* It is freed by the first sample after its end. */
@@ -151,15 +143,14 @@ static void count(struct stepper *stepper, struct step_row *entry, enum call_kin
 {
 	struct counts *counts = &change(stepper, entry)->counts;
 	uint64_t size = call->result;
-	bool reads = kind == CALL_READ;
 
 	counts->of[__builtin_ctzll(counter_of_kind[kind])] += call->count;
-	if (!reads && kind != CALL_WRITE)
+	if (kind != CALL_READ && kind != CALL_WRITE)
 		return;
-	counts->of[reads ? IXSTAT_READ_BYTES : IXSTAT_WRITE_BYTES] += call->count * size;
-	if (size && size < stepper->converter.run.facts.site.node.small_bytes)
-		counts->of[reads ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES] += call->count;
-	counts->sizes[reads ? READ_SIZES : WRITE_SIZES][min_u64(bin_of(size), IXSTAT_SIZE_BINS - 1)] += call->count;
+	counts->of[transfer_counters[kind].bytes] += call->count * size;
+	if (size && size < stepper->converter.run.facts.host.node.small_bytes)
+		counts->of[transfer_counters[kind].small] += call->count;
+	counts->sizes[READ_SIZES + kind][min_u64(bin_of(size), IXSTAT_SIZE_BINS - 1)] += call->count;
 }
 
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
@@ -182,10 +173,6 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	count(stepper, mount_of(stepper, &volume), kind, call);
 }
 
-static void ignore_thread(struct trace_sink *sink UNUSED, struct trace_thread *thread UNUSED)
-{
-}
-
 static void ignore_call(struct trace_sink *sink UNUSED, const struct trace_call *call UNUSED)
 {
 }
@@ -202,7 +189,7 @@ static void measure_run(struct stepper *stepper)
 		      (uintmax_t)run->status.lost_calls);
 	list_for_each(volume, &run->volumes)
 		mount_of(stepper, volume);
-	stepper->length_ns = since_start(run, run->status.time_ns) % INT64_MAX ?: 1;
+	stepper->length_ns = less(run->status.time_ns, run->facts.boot_ns) % INT64_MAX ?: 1;
 	stepper->step_ns = MIN_STEP_NS;
 	while (stepper->length_ns / stepper->step_ns > MAX_STEPS)
 		stepper->step_ns *= 10;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "lib/map.h"
 #include "source/convert.h"
-#include "trace/filter.h"
 
 struct totals {
 	struct trace_filter filter;

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <netlink/attr.h>
 #include <netlink/genl/genl.h>
-#include <stddef.h>
-#include <string.h>
 
 #include "lib/intern.h"
-#include "source/decode.h"
+#include "source/module.h"
 
 #define COUNTER_SIZE	(NLA_HDRLEN + (int)sizeof(uint64_t))
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -23,17 +22,13 @@
 /* What follows @prefix in the file. A word such as "max", or no such line, is no limit. */
 static uint64_t read_limit(const char *directory, const char *name, const char *prefix)
 {
-	char *path = NULL, *value;
+	char *value = line_after(intern_printf("%s/%s", directory, name), prefix);
+	const char *text = value;
 	uint64_t limit;
-	const char *text;
 
-	say(&path, "%s/%s", directory, name);
-	value = line_after(path, prefix);
-	text = value;
 	if (!text || !take_number(&text, UINT64_MAX, &limit))
 		limit = UINT64_MAX;
 	free(value);
-	free(path);
 	return limit;
 }
 
@@ -130,8 +125,7 @@ struct memory_plan memory_plan(uint64_t limit, uint32_t buffer_bytes, bool leads
 	while (plan.buffer_bytes > bytes / BUFFER_SHARE && plan.buffer_bytes > IXSTAT_TRACE_MIN_BUFFER)
 		plan.buffer_bytes /= 2;
 	plan.frame_bytes = plan.buffer_bytes / 8;
-	bytes -= min_u64(bytes, (uint64_t)BUFFER_COST * plan.buffer_bytes);
-	bytes = max_u64(bytes, LEAST_ROW_BYTES);
+	bytes = max_u64(less(bytes, (uint64_t)BUFFER_COST * plan.buffer_bytes), LEAST_ROW_BYTES);
 	/* The loops that are found in call histories take as much again, and so do events that wait. */
 	plan.history_bytes = leads ? bytes / 6 : 0;
 	plan.row_bytes = bytes - 3 * plan.history_bytes;

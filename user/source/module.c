@@ -4,13 +4,10 @@
 #include <netlink/genl/family.h>
 #include <netlink/genl/genl.h>
 #include <poll.h>
-#include <string.h>
 
 #include "lib/intern.h"
 #include "lib/text.h"
-#include "source/decode.h"
 #include "source/module.h"
-#include "source/mounts.h"
 
 /* The most that the kernel puts in one part of a dump. */
 #define RECEIVE_SIZE	32768

@@ -3,9 +3,9 @@
 #ifndef IXSTAT_MODULE_H
 #define IXSTAT_MODULE_H
 
+#include <linux/netlink.h>
 #include <stdio.h>
 
-#include "lib/map.h"
 #include "model/ledger.h"
 
 #define MODULE_PARAMETERS	"/sys/module/" IXSTAT_FAMILY_NAME "/parameters/"
@@ -58,5 +58,26 @@ uint64_t module_parameter(const char *name, uint64_t otherwise);
 bool module_fail_absent(void);
 
 void module_close(struct module *module);
+
+/* decode.c: turns the module's netlink messages into ledger accounts. */
+
+/*
+ * Decodes one message of a dump that was asked for with @since_ns. Kinds and
+ * attributes from a newer module are skipped. Returns false if it is damaged.
+ */
+bool decode_message(struct nlmsghdr *message, struct ledger *ledger, uint64_t since_ns);
+
+/* mounts.c: finds where file systems are mounted, in any mount namespace. */
+
+/*
+ * Looks for the pending file systems in the mountinfo files under @proc, and never touches
+ * them, since one may hang. @module says which file system each line stands for. If it is NULL
+ * or too old, or the low half of a serial is 0, device numbers are used. Returns false if none
+ * was pending.
+ */
+bool mounts_find(struct names *names, const char *proc, struct module *module);
+
+/* Renames those that have moved in our own namespace, or have appeared in it. */
+void mounts_update(struct names *names, const char *proc, struct module *module);
 
 #endif

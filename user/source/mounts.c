@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -11,7 +10,6 @@
 #include "lib/intern.h"
 #include "lib/mountinfo.h"
 #include "source/module.h"
-#include "source/mounts.h"
 
 /* A file system that is looked for. */
 struct wanted {
@@ -66,8 +64,7 @@ static bool has_type(const struct mount *mount, const char *type)
 {
 	size_t length = strcspn(type, ".");
 
-	return strcspn(mount->type, ".") == length &&
-	       !strncmp(mount->type, type, length);
+	return strcspn(mount->type, ".") == length && !strncmp(mount->type, type, length);
 }
 
 /* @serials is NULL if the module could not be asked. */
@@ -117,10 +114,7 @@ static const char *wider_source(const char *a, const char *b)
 /* A made-up device number, as Lustre's is, may stand for several parts of a server's tree. */
 static bool may_differ(const struct mount *a, const struct mount *b)
 {
-	const char *source = a->source;
-
-	return major(a->device) && *source != '/' &&
-	       strcmp(source, b->source) != 0;
+	return major(a->device) && *a->source != '/' && strcmp(a->source, b->source) != 0;
 }
 
 static void consider(struct wanted *wanted, const struct mount *mount)
@@ -155,9 +149,8 @@ static void search_table(struct search *search, const struct list *table, int fi
 	struct list found = {};
 	const struct mount *mount;
 	struct wanted *wanted;
-	bool exact;
+	bool exact = search->module && module_list_mounts(search->module, file, &serials);
 
-	exact = search->module && module_list_mounts(search->module, file, &serials);
 	list_for_each(mount, table) {
 		wanted = owner_of(search, mount, exact ? &serials : NULL);
 		if (!wanted || wanted->found)

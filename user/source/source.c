@@ -5,7 +5,6 @@
 #include "lib/intern.h"
 #include "model/machine.h"
 #include "release.h"
-#include "source/calibrate.h"
 #include "source/source.h"
 
 /* On a node that is never still, the search for unseen rows ends after this many reads. */
@@ -160,40 +159,35 @@ bool source_read(struct source *source)
 	return !source->module.failed;
 }
 
-static const struct sample_head *head_of(const struct source *source)
-{
-	return &source->playback->player.state.head;
-}
-
-void site_measure(struct site *site)
+void host_measure(struct host_facts *host)
 {
 	struct utsname system;
 
-	node_measure(&site->node);
-	site->machine = this_machine();
-	site->kernel = uname(&system) ? NULL : intern(system.release);
-	site->release = IXSTAT_RELEASE;
+	node_measure(&host->node);
+	host->machine = this_machine();
+	host->kernel = uname(&system) ? NULL : intern(system.release);
+	host->release = IXSTAT_RELEASE;
 }
 
-struct site source_site(const struct source *source)
+struct host_facts source_host(const struct source *source)
 {
-	struct site site = {};
+	struct host_facts host = {};
 
 	if (source->playback)
-		site = head_of(source)->site;
+		host = source_head(source)->host;
 	else
-		site_measure(&site);
+		host_measure(&host);
 	/* It can be changed while a recording is made. */
-	site.node.small_bytes = source->ledger.meta.small_bytes ?: site.node.small_bytes;
-	return site;
+	host.node.small_bytes = source->ledger.meta.small_bytes ?: host.node.small_bytes;
+	return host;
 }
 
 bool source_go(struct source *source, uint64_t time_ns)
 {
 	if (!playback_go(source->playback, time_ns, &source->ledger))
 		return false;
-	source->moment = head_of(source)->moment;
-	source->absent = head_of(source)->absent;
+	source->moment = source_head(source)->moment;
+	source->absent = source_head(source)->absent;
 	source->start_ns = source->ledger.meta.time_ns;
 	source->deadline_ns = source->playback->clock_ns;
 	return true;
@@ -233,7 +227,7 @@ static bool follow_module(struct source *source, uint64_t interval_ns)
 /* An interval ends with the sample that is nearest to its deadline. */
 static bool is_due(const struct source *source, uint64_t interval_ns)
 {
-	uint64_t step_ns = head_of(source)->interval_ns;
+	uint64_t step_ns = source_head(source)->interval_ns;
 
 	return interval_ns <= step_ns || source->playback->clock_ns + step_ns / 2 >= source->deadline_ns;
 }
@@ -251,8 +245,8 @@ static bool follow_recording(struct source *source, uint64_t interval_ns)
 			return false;
 		if (!playback_step(playback, &source->ledger))
 			return any && !playback->failed;
-		source->moment = head_of(source)->moment;
-		note_changes(source, reloads, head_of(source)->absent);
+		source->moment = source_head(source)->moment;
+		note_changes(source, reloads, source_head(source)->absent);
 		any = true;
 	} while (!is_due(source, interval_ns));
 	return true;

@@ -43,6 +43,12 @@ static inline bool source_failed(const struct source *source)
  */
 bool source_next(struct source *source, uint64_t interval_ns);
 
+/* Of the sample that a recording is at. */
+static inline const struct sample_head *source_head(const struct source *source)
+{
+	return &source->playback->player.state.head;
+}
+
 /* The time over which the ledger's counts rose. */
 static inline uint64_t source_interval_ns(const struct source *source)
 {
@@ -50,10 +56,10 @@ static inline uint64_t source_interval_ns(const struct source *source)
 }
 
 /* Fills in all but the thresholds, for this node. See node_measure(). */
-void site_measure(struct site *site);
+void host_measure(struct host_facts *host);
 
 /* The facts that findings need: this node's, or the recorded ones. */
-struct site source_site(const struct source *source);
+struct host_facts source_host(const struct source *source);
 
 /*
  * Reads the module now, and returns false if that failed. Do not settle the ledger
@@ -66,5 +72,13 @@ bool source_go(struct source *source, uint64_t time_ns);
 
 /* It does not free the ledger, because exiting does that far faster. */
 void source_close(struct source *source);
+
+/* calibrate.c: measures what system calls, context switches and copies cost on this node. */
+
+/* Call it before a trace is opened, because a trace slows every system call. */
+void node_measure(struct node_facts *node);
+
+/* Adds timing_ns to those results, from a short trace. Fails if it is not permitted to trace. */
+bool node_measure_tracer(struct node_facts *node);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace/batch.h"
+#include "trace/merge.h"
 
 #define MAX_FOLDED	(1U << 30)
 #define NO_OP		IXSTAT_OP_REPEAT
@@ -53,8 +53,7 @@ void batch_unpack_fold(struct batch *batch)
 	if (first == second) {
 		repeat(batch, &calls[0], first, count);
 		calls[0].took_ns += calls[1].took_ns;
-		if (calls[0].longest_ns < calls[1].longest_ns)
-			calls[0].longest_ns = calls[1].longest_ns;
+		calls[0].longest_ns = max_u64(calls[0].longest_ns, calls[1].longest_ns);
 		return;
 	}
 	repeat(batch, &calls[0], first, (count + 1) / 2);

@@ -3,9 +3,6 @@
 #ifndef IXSTAT_CURSOR_H
 #define IXSTAT_CURSOR_H
 
-#include <stdbool.h>
-#include <string.h>
-
 #include "lib/util.h"
 
 struct cursor {
@@ -66,8 +63,7 @@ static inline uint64_t cursor_at_most(struct cursor *cursor, uint64_t most)
 }
 
 /* The text does not end in a NUL. */
-static inline
-const char *cursor_text(struct cursor *cursor, size_t *length)
+static inline const char *cursor_text(struct cursor *cursor, size_t *length)
 {
 	*length = cursor_number(cursor);
 	if (*length > (size_t)(cursor->end - cursor->at))

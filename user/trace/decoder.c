@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
@@ -12,7 +11,7 @@
 #define MAX_FSTYPE	32
 #define NAMES_SIZE	((IXSTAT_MAX_NAME + 1) * sizeof(void *))
 /* Their pointers fill whole pages, of any size that Linux has. */
-#define NAMES_A_BLOCK	(65536 / sizeof(void *))
+#define NAMES_PER_BLOCK	(65536 / sizeof(void *))
 
 struct trace_decoder {
 	struct merge merge;
@@ -26,20 +25,16 @@ struct trace_decoder {
 	uint32_t name_window;	/* 0: no name is forgotten */
 };
 
-struct trace_decoder *trace_decoder_new(struct trace_sink *sink)
+struct trace_decoder *trace_decoder_new(struct trace_sink *sink, trace_gap_taker_t *take_gap)
 {
 	struct trace_decoder *decoder = must(calloc(1, sizeof(*decoder)));
 	void *names = mmap(NULL, NAMES_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	decoder->merge.sink = sink;
+	decoder->merge.take_gap = take_gap;
 	decoder->merge.names = must(names == MAP_FAILED ? NULL : names);
 	madvise(names, NAMES_SIZE, MADV_NOHUGEPAGE);
 	return decoder;
-}
-
-void trace_decoder_send_gaps(struct trace_decoder *decoder, trace_gap_taker *take)
-{
-	decoder->merge.take_gap = take;
 }
 
 void trace_decoder_forget_names(struct trace_decoder *decoder, uint32_t window)
@@ -58,8 +53,8 @@ static void forget_names(struct trace_decoder *decoder)
 
 		trace_name_release(names[id]);
 		names[id] = NULL;
-		if ((id + 1) % NAMES_A_BLOCK == 0)
-			madvise(names + id + 1 - NAMES_A_BLOCK, NAMES_A_BLOCK * sizeof(void *),
+		if ((id + 1) % NAMES_PER_BLOCK == 0)
+			madvise(names + id + 1 - NAMES_PER_BLOCK, NAMES_PER_BLOCK * sizeof(void *),
 				MADV_DONTNEED);
 	}
 	decoder->marked_name = decoder->last_name;
@@ -149,8 +144,7 @@ static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
 	*(char *)mempcpy(name->text, text, fields.length) = '\0';
 	decoder->merge.names[id] = name;
 	decoder->last_name += (id - decoder->last_name) & IXSTAT_MAX_NAME;
-	if (id > decoder->highest_name)
-		decoder->highest_name = id;
+	decoder->highest_name = max_u64(decoder->highest_name, id);
 }
 
 static struct trace_thread *find_thread(struct trace_decoder *decoder, struct cursor *cursor,
@@ -190,7 +184,7 @@ static void decode_gap(struct merge *merge, struct trace_thread *thread, struct 
 {
 	struct trace_gap gap = { .thread = thread, .ended_ns = time_ns };
 
-	gap.began_ns = time_ns - min_u64(cursor_number(cursor) * IXSTAT_TICK_NS, time_ns);
+	gap.began_ns = less(time_ns, cursor_number(cursor) * IXSTAT_TICK_NS);
 	gap.lead = cursor_at_most(cursor, UINT32_MAX);
 	for (int i = 0; i < IXSTAT_NR_GAP_SUMS; i++)
 		gap.sums[i] = cursor_at_most(cursor, i <= IXSTAT_GAP_SEEKS ? UINT32_MAX : INT64_MAX);

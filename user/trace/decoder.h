@@ -5,12 +5,8 @@
 
 #include "trace/event.h"
 
-struct trace_decoder;
-
-struct trace_decoder *trace_decoder_new(struct trace_sink *sink);
-
-/* Without this, the gaps of muted threads are skipped. */
-void trace_decoder_send_gaps(struct trace_decoder *decoder, trace_gap_taker *take);
+/* If @take_gap is NULL, the gaps of muted threads are skipped. */
+struct trace_decoder *trace_decoder_new(struct trace_sink *sink, trace_gap_taker_t *take_gap);
 
 /* Without this it keeps each name until its number is used again. See ixstat_name_window(). */
 void trace_decoder_forget_names(struct trace_decoder *decoder, uint32_t window);

@@ -3,8 +3,6 @@
 #ifndef IXSTAT_EVENT_H
 #define IXSTAT_EVENT_H
 
-#include <stdlib.h>
-
 #include "ixstat_trace.h"
 #include "model/row.h"
 
@@ -119,6 +117,35 @@ struct trace_sink {
 	void (*end)(struct trace_sink *sink, struct trace_thread *thread);
 };
 
-typedef void trace_gap_taker(struct trace_sink *sink, const struct trace_gap *gap);
+static inline void ignore_thread(struct trace_sink *sink UNUSED, struct trace_thread *thread UNUSED)
+{
+}
+
+typedef void trace_gap_taker_t(struct trace_sink *sink, const struct trace_gap *gap);
+
+/* A sink in front of another. The functions below pass an event on unchanged. */
+struct trace_filter {
+	struct trace_sink sink, *next;
+};
+
+static inline struct trace_sink *next_sink(struct trace_sink *sink)
+{
+	return container_of(sink, struct trace_filter, sink)->next;
+}
+
+static inline void pass_begin(struct trace_sink *sink, struct trace_thread *thread)
+{
+	next_sink(sink)->begin(next_sink(sink), thread);
+}
+
+static inline void pass_call(struct trace_sink *sink, const struct trace_call *call)
+{
+	next_sink(sink)->call(next_sink(sink), call);
+}
+
+static inline void pass_end(struct trace_sink *sink, struct trace_thread *thread)
+{
+	next_sink(sink)->end(next_sink(sink), thread);
+}
 
 #endif

@@ -1,15 +1,101 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Each thread sends its calls in batches, at its own times. This sorts the events of all by time. */
+/* Unpacks the threads' batches of calls, and merges them. Only the decoder uses this. */
 #ifndef IXSTAT_MERGE_H
 #define IXSTAT_MERGE_H
 
 #include "lib/map.h"
-#include "lib/util.h"
-#include "trace/batch.h"
+#include "trace/cursor.h"
+#include "trace/event.h"
+
+/* batch.c: unpacks one record of calls. */
+
+struct batch {
+	struct cursor cursor;
+	uint64_t time_ns;	/* the end of the last call that was unpacked */
+	struct ixstat_guess guesses[IXSTAT_NR_GUESSES];
+	uint8_t recent[2];
+
+	/* What was unpacked. Their thread and names are the caller's. */
+	bool is_fold;
+	struct trace_call single;
+	struct trace_call folded[2];	/* the second is in use if the first alternates */
+};
+
+/* So that a call is checked against the record's end once, and not at each byte. */
+#define BATCH_PADDING	(6 * MAX_NUMBER_SIZE)
+
+/* In a batch that began zeroed. BATCH_PADDING bytes can be read after the end of @cursor. */
+void batch_begin(struct batch *batch, struct cursor cursor, uint64_t time_ns);
+
+void batch_unpack_fold(struct batch *batch);
+
+static ALWAYS_INLINE uint64_t batch_unpack_fields(const uint8_t **at, uint8_t fields,
+						  struct ixstat_guess *guess)
+{
+	uint64_t argument = guess->end + guess->skip, value;
+	int64_t result = guess->result;
+
+	if (fields & IXSTAT_CALL_NAMES) {
+		value = unpack_number(at);
+		guess->name = value >> 1 & IXSTAT_MAX_NAME;
+		guess->other = value & 1 ? unpack_number(at) & IXSTAT_MAX_NAME : 0;
+	}
+	if (fields & IXSTAT_CALL_ARGUMENT) {
+		value = unpack_number(at);
+		argument = value & 1 ? (value >> 1) * IXSTAT_CALL_BLOCK : value >> 1;
+	}
+	if (fields & IXSTAT_CALL_RESULT) {
+		value = unpack_number(at);
+		result = (int64_t)(value >> 1 ^ -(value & 1));
+	}
+	ixstat_guess_learn(guess, argument, result);
+	return argument;
+}
+
+/* Unpacks a call or a fold. Returns false at the end, or if the record is damaged. */
+static ALWAYS_INLINE bool batch_next(struct batch *batch)
+{
+	struct trace_call *call = &batch->single;
+	const uint8_t *at = batch->cursor.at;
+	struct ixstat_guess *guess;
+	uint8_t first, op;
+
+	if (unlikely(at == batch->cursor.end))
+		return false;
+	first = *at++;
+	op = first & IXSTAT_CALL_OP;
+	batch->is_fold = op == IXSTAT_OP_REPEAT;
+	if (unlikely(batch->is_fold)) {
+		batch->cursor.at = at;
+		batch_unpack_fold(batch);
+		return !batch->cursor.failed;
+	}
+	guess = &batch->guesses[op % IXSTAT_NR_GUESSES];
+	call->op = op;
+	call->argument = batch_unpack_fields(&at, first, guess);
+	call->result = guess->result;
+	call->began_ns = batch->time_ns + unpack_number(&at) * IXSTAT_TICK_NS;
+	call->took_ns = unpack_number(&at) * IXSTAT_TICK_NS;
+	call->longest_ns = call->took_ns;
+	call->ended_ns = call->began_ns + call->took_ns;
+
+	batch->time_ns = call->ended_ns;
+	batch->recent[0] = batch->recent[1];
+	batch->recent[1] = op;
+	batch->cursor.at = at;
+	return likely(at <= batch->cursor.end) || cursor_fail(&batch->cursor);
+}
+
+static inline const struct ixstat_guess *batch_guess(const struct batch *batch, enum ixstat_op op)
+{
+	return &batch->guesses[op % IXSTAT_NR_GUESSES];
+}
+
+/* merge.c: each thread sends its batches at its own times. This sorts all events by time. */
 
 struct merge {
 	struct trace_sink *sink;
-	trace_gap_taker *take_gap;
+	trace_gap_taker_t *take_gap;
 	struct trace_name **names;	/* by number; the caller's */
 	size_t queued_bytes;
 	bool damaged;

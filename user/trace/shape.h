@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A path without its numbers, which is the same for every rank and step: "/out/step#.#". */
-#ifndef IXSTAT_RANKS_SHAPE_H
-#define IXSTAT_RANKS_SHAPE_H
+#ifndef IXSTAT_TRACE_SHAPE_H
+#define IXSTAT_TRACE_SHAPE_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -152,8 +152,8 @@ class Recording:
         """Without a @total, it ends as when ixstat is killed."""
         def facts_frame(ended):
             values = {2: WALL_NS, 6: 1 << 20, 10: ended, 12: ended * self.now * TICK, 13: BOOT_NS} | facts
-            site = item(4, {1: 4, 2: 4096, 3: 100, 4: 2000, 5: 500, 6: 1000})
-            return frame(4, item(5, dict(sorted(values.items()))) + site + words)
+            host = item(4, {1: 4, 2: 4096, 3: 100, 4: 2000, 5: 500, 6: 1000})
+            return frame(4, item(5, dict(sorted(values.items()))) + host + words)
 
         self.mark()
         with open(path, "wb") as file:

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Applies the rules: sums the waste that each finds in the candidates, and names the worst. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/findings/context.h"
@@ -176,7 +175,7 @@ static void explain_on_mounts(const struct context *context, const struct findin
 			candidate->explained |= kinds;
 }
 
-/* NULL if the job's other mounts could hold all of the @blamed calls. */
+/* NULL if the job's other mounts could hold all of the @reported calls. */
 static const char *busiest_mount(const struct context *context, enum ixstat_counter counter,
 				 uint64_t reported)
 {

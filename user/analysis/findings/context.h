@@ -5,8 +5,6 @@
 
 #include "analysis/findings/findings.h"
 #include "lib/text.h"
-#include "lib/util.h"
-#include "profile/contention.h"
 
 #define BUSY_COUNTERS	(BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) | \
 			 BIT(IXSTAT_IO_NS))

@@ -3,8 +3,6 @@
 #ifndef IXSTAT_FINDINGS_H
 #define IXSTAT_FINDINGS_H
 
-#include <stdio.h>
-
 #include "analysis/findings/rules.h"
 #include "model/ledger.h"
 #include "model/node.h"

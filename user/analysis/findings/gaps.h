@@ -3,8 +3,6 @@
 #ifndef IXSTAT_GAPS_H
 #define IXSTAT_GAPS_H
 
-#include <stdio.h>
-
 #include "analysis/findings/rules.h"
 #include "model/ledger.h"
 #include "model/selection.h"
@@ -15,7 +13,7 @@
 struct gaps {
 	struct list reasons;	/* interned phrases, none twice */
 	uint64_t undecided;	/* rules that the missing part could have made fire */
-	uint64_t off;		/* rules that the site has turned off */
+	uint64_t off;		/* rules that the settings have turned off */
 	bool in_totals;		/* even the totals are too low */
 	bool untraced;		/* there were only counters, so some rules never applied */
 };

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Rules for how files are opened, looked up, made and removed. */
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "analysis/findings/context.h"
-#include "analysis/findings/rules.h"
 
 #define LEAST_OPENS		4
 /* An open that leads to more than this is not wasted. */
@@ -56,16 +54,14 @@ bool measure_reopen(const struct context *context, const struct candidate *candi
 
 	if (opens / LEAST_OPENS < needed || bytes_moved(candidate) / opens >= ENOUGH_BYTES ||
 	    calls_of(candidate, TRANSFERS) / opens > ENOUGH_CALLS ||
-	    !(file ? stores_data(file) &&
-	      !use_is_many(candidate->use) : seems_to_reopen(candidate, opens)))
+	    !(file ? stores_data(file) && !use_is_many(candidate->use) : seems_to_reopen(candidate, opens)))
 		return false;
 	waste->count = opens;
 	waste->bytes = bytes_moved(candidate);
 	waste->kinds = KIND(OPEN) | KIND(CLOSE) | KIND(STAT) | KIND(SEEK) | KIND(FAILURE) | TRANSFERS;
 	waste->lost_ns = cost_of(context, candidate, waste->kinds);
 	waste->saving_ns = waste->lost_ns * (1 - (double)needed / (double)opens) -
-			   (double)bytes_of(candidate,
-					    CALL_WRITE) / NODE_PAGE * context->node->page_write_ns;
+			   (double)bytes_of(candidate, CALL_WRITE) / NODE_PAGE * context->node->page_write_ns;
 	return true;
 }
 
@@ -83,10 +79,8 @@ static double local_ns(const struct context *context, const struct candidate *ca
 		       unsigned int kinds)
 {
 	const struct node_facts *node = context->node;
-	double read = calls_of(candidate, kinds & KIND(READ)) ? (double)bytes_of(candidate,
-										 CALL_READ) : 0;
-	double written = calls_of(candidate, kinds & KIND(WRITE)) ?
-			 (double)bytes_of(candidate, CALL_WRITE) : 0;
+	double read = calls_of(candidate, kinds & KIND(READ)) ? (double)bytes_of(candidate, CALL_READ) : 0;
+	double written = calls_of(candidate, kinds & KIND(WRITE)) ? (double)bytes_of(candidate, CALL_WRITE) : 0;
 
 	return ((double)calls_of(candidate, kinds) + written / NODE_PAGE) * node->page_write_ns +
 	       read / NODE_PAGE * node->page_read_ns;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The findings of each job, from the counters alone. Counters name no file, and time no call. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/findings/context.h"
@@ -92,8 +91,7 @@ static const struct figures *estimate(struct job *job, const struct counts *coun
 	made->figures.others = made->others;
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
 		/* No counter has the closes, but each open has one. */
-		uint64_t calls = counts_sum(counts,
-					    counter_of_kind[kind == CALL_CLOSE ? CALL_OPEN : kind]);
+		uint64_t calls = counts_sum(counts, counter_of_kind[kind == CALL_CLOSE ? CALL_OPEN : kind]);
 
 		*figures_at(&made->figures, kind) = (struct call_sum){ calls, whole_ns(call_ns * (double)calls) };
 	}

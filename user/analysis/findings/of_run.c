@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The findings of a traced run. */
 #include "analysis/findings/context.h"
-#include "analysis/findings/rules.h"
 
 static struct file_totals totals_of(const struct file *file)
 {
@@ -19,13 +18,13 @@ static struct file_totals totals_of(const struct file *file)
 	return totals;
 }
 
-static void add_file(struct context *context, struct process_summary **summary_of,
-		     const struct file *file)
+/* The context has the processes in the order of their ids. */
+static void add_file(struct context *context, const struct file *file)
 {
 	struct file_totals totals = totals_of(file);
 
 	for (const struct use *use = file->uses; use; use = use->next) {
-		struct process_summary *process = summary_of[use->process->id];
+		struct process_summary *process = context->processes.items[use->process->id];
 		struct candidate *candidate = context_add_calls(context, process, &use->figures);
 
 		candidate->use = use;
@@ -47,7 +46,6 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		.reader = reader_effect(&profile->status.total, profile->reader_ns),
 		.searches = searches_new(profile, node),
 	};
-	struct process_summary **summary_of = must(calloc(profile->processes.length + 1, sizeof(void *)));
 	const struct process *traced;
 	const struct file *file;
 
@@ -56,11 +54,9 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 								      &traced->counts);
 
 		process->contention = traced->contention;
-		summary_of[traced->id] = process;
 	}
 	list_for_each(file, &profile->files)
-		add_file(&context, summary_of, file);
-	free(summary_of);
+		add_file(&context, file);
 
 	context_apply_rules(&context, findings);
 	searches_free(context.searches);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Findings as text and as JSON. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "analysis/findings/context.h"
 #include "lib/intern.h"
-#include "lib/text.h"
 #include "profile/words.h"
 
 #define WIDTH		80

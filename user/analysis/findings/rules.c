@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "analysis/findings/context.h"
 #include "analysis/findings/rules.h"
 #include "lib/parse.h"
-#include "lib/text.h"
 
 /* Calls a second. Fewer hurt no server, for however long they go on. */
 #define STORM_RATE	100

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The table of rules, and the thresholds that a site may change. */
+/* The table of rules, and the thresholds that the settings may change. */
 #ifndef IXSTAT_RULES_H
 #define IXSTAT_RULES_H
 

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "analysis/findings/context.h"
-#include "analysis/findings/rules.h"
 
 /* A fix must be able to do with a quarter of the calls. */
 #define LEAST_EXCESS		4
@@ -217,8 +216,7 @@ static bool reads_again(const struct candidate *candidate, const struct transfer
 
 	/* If a pass takes more small calls than there are passes, a buffer wins more. */
 	return passes >= LEAST_PASSES && ((double)moved->small.calls / passes <= passes ||
-					  moved->bytes / MAX(moved->small.calls,
-							     1) > NODE_PAGE / LEAST_EXCESS);
+					  moved->bytes / MAX(moved->small.calls, 1) > NODE_PAGE / LEAST_EXCESS);
 }
 
 static bool reads_after_others(const struct candidate *candidate, const struct transfers *moved)

@@ -4,13 +4,11 @@
  * misses fall from one directory to the next by the number of searches that ended there.
  */
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "analysis/findings/context.h"
 #include "lib/intern.h"
-#include "lib/map.h"
 
 /* A stock $PATH makes up to five for each command. */
 #define LEAST_MISSES_PER_SEARCH	6
@@ -52,13 +50,11 @@ struct searches {
 
 static void add_directory(struct searches *searches, struct search *search, const char *path)
 {
-	struct directory *directory = map_at(&searches->directories[search->variable], path), *earlier;
+	struct directory *directory = map_at(&searches->directories[search->variable], path);
 
 	*directory = (struct directory){ .path = intern(path), .variable = search->variable };
-	list_for_each(earlier, &search->directories)
-		if (earlier == directory)
-			return;
-	list_add(&search->directories, directory);
+	if (!list_has(&search->directories, directory))
+		list_add(&search->directories, directory);
 }
 
 /* A relative entry stands for another directory after each chdir, and is passed over. */

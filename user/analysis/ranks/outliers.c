@@ -2,7 +2,6 @@
 /* Which ranks are outliers or stragglers, and which one stands for each group. */
 #include "analysis/ranks/ranks.h"
 #include "lib/text.h"
-#include "lib/util.h"
 #include "profile/words.h"
 
 /* Among fewer ranks, nothing can be called usual. */

@@ -3,7 +3,6 @@
 
 #include "analysis/ranks/ranks.h"
 #include "lib/text.h"
-#include "lib/util.h"
 #include "profile/words.h"
 
 #define RANKS_WIDTH	31

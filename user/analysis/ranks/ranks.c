@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the ranks in a profile, and groups them. */
-#include <string.h>
-
 #include "analysis/ranks/ranks.h"
 
 /* A process, and the rank that it is a part of. */
@@ -89,7 +87,7 @@ static struct rank_group *find_alike(const struct list *groups, const struct sig
 }
 
 static struct rank_group *group_for(struct ranks *ranks, const struct signature *signature,
-				    const struct samples *samples)
+				    const struct use **busiest)
 {
 	struct rank_group *group = find_alike(&ranks->groups, signature);
 
@@ -97,7 +95,7 @@ static struct rank_group *group_for(struct ranks *ranks, const struct signature 
 		return group;
 	group = must(calloc(1, sizeof(*group)));
 	for (int i = 0; i < SIGNATURE_BUCKETS; i++)
-		group->shapes[i] = samples->of[i] ? signature_shape(samples->of[i]) : NULL;
+		group->shapes[i] = busiest[i] ? signature_shape(busiest[i]) : NULL;
 	list_add(&ranks->groups, group);
 	return group;
 }
@@ -112,7 +110,7 @@ static void measure(struct ranks *ranks, struct rank *rank, const struct member 
 {
 	uint64_t began_ns = UINT64_MAX, ended_ns = 0, asleep_ns = 0;
 	struct signature signature = {};
-	struct samples samples = {};
+	const struct use *busiest[SIGNATURE_BUCKETS] = {};
 	struct rank_group *group;
 	const struct use *use;
 
@@ -126,13 +124,13 @@ static void measure(struct ranks *ranks, struct rank *rank, const struct member 
 		rank->ns[RANK_FILE_NS] += member->process->call_ns;
 		rank->inferred += member->process->inferred;
 		list_for_each(use, &member->process->uses)
-			signature_add(&signature, &samples, use);
+			signature_add(&signature, busiest, use);
 	}
 	/* Inferred calls take as long as their lead's, but the counter is the rank's own. */
 	rank->ns[RANK_FILE_NS] = max_u64(rank->ns[RANK_FILE_NS], asleep_ns);
-	rank->ns[RANK_ELAPSED_NS] = max_u64(ended_ns, began_ns) - began_ns;
+	rank->ns[RANK_ELAPSED_NS] = less(ended_ns, began_ns);
 
-	group = group_for(ranks, &signature, &samples);
+	group = group_for(ranks, &signature, busiest);
 	if (group) {
 		join(group, rank);
 		signature_blend(&group->mean, &signature, 1 / (double)group->members.length);

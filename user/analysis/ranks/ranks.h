@@ -1,16 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * The ranks of a parallel job, in groups that behave alike. A recording can be closed
- * once it has been added. Texts are hostile.
- */
+/* The ranks of a parallel job, in groups that behave alike. Texts are hostile. */
 #ifndef IXSTAT_RANKS_H
 #define IXSTAT_RANKS_H
 
-#include <stdio.h>
-
-#include "analysis/ranks/signature.h"
 #include "output/jsonl.h"
-#include "record/run_facts.h"
+#include "profile/profile.h"
+#include "record/facts.h"
+
+/* signature.c: how much a rank did to files of each shape. It has a fixed size, however many files there were. */
+
+#define SIGNATURE_BUCKETS	128
+
+enum metric { METRIC_READS, METRIC_WRITES, METRIC_OTHER_CALLS, METRIC_READ_BYTES, METRIC_WRITE_BYTES, NR_METRICS };
+
+extern const char *const metric_keys[NR_METRICS];
+
+/* All zeros is an empty one. */
+struct signature {
+	double total[NR_METRICS];
+	double of[NR_METRICS][SIGNATURE_BUCKETS];	/* by the hash of a shape */
+};
+
+/* @busiest has the busiest use of each bucket so far. */
+void signature_add(struct signature *signature, const struct use **busiest, const struct use *use);
+
+/* Moves @mean by @weight, from 0 to 1, of the way to @other. */
+void signature_blend(struct signature *mean, const struct signature *other, double weight);
+
+bool signatures_alike(const struct signature *a, const struct signature *b);
+
+/* Where two differ most. */
+struct contrast {
+	enum metric metric;
+	unsigned int bucket;
+};
+
+struct contrast signatures_contrast(const struct signature *a, const struct signature *b);
+
+/* The shape by which a use is counted. To be freed. */
+char *signature_shape(const struct use *use);
+
+/* ranks.c: finds the ranks and groups them. A recording can be closed once it has been added. */
 
 #define MAX_RANK_GROUPS	64
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "analysis/ranks/signature.h"
+#include "analysis/ranks/ranks.h"
 #include "trace/shape.h"
 
 /* Two are alike if, in each metric, they differ by no more than the sum of these. */
@@ -17,8 +16,7 @@ const char *const metric_keys[NR_METRICS] = { "reads", "writes", "other_calls", 
 /* A temporary file's name is random, so only its directory is compared. */
 static size_t stable_length(const struct file *file)
 {
-	const char *slash = file->created && file->state == FILE_DELETED ? strrchr(file->path,
-										   '/') : NULL;
+	const char *slash = file->created && file->state == FILE_DELETED ? strrchr(file->path, '/') : NULL;
 
 	return slash ? (size_t)(slash + 1 - file->path) : strlen(file->path);
 }
@@ -28,7 +26,7 @@ char *signature_shape(const struct use *use)
 	return shape_text(use->file->path, stable_length(use->file));
 }
 
-void signature_add(struct signature *signature, struct samples *samples, const struct use *use)
+void signature_add(struct signature *signature, const struct use **busiest, const struct use *use)
 {
 	unsigned int bucket = shape_hash(use->file->path, stable_length(use->file)) % SIGNATURE_BUCKETS;
 	const struct figures *figures = &use->figures;
@@ -45,8 +43,8 @@ void signature_add(struct signature *signature, struct samples *samples, const s
 		signature->total[metric] += (double)amounts[metric];
 		signature->of[metric][bucket] += (double)amounts[metric];
 	}
-	if (!samples->of[bucket] || calls > figures_total(&samples->of[bucket]->figures).calls)
-		samples->of[bucket] = use;
+	if (!busiest[bucket] || calls > figures_total(&busiest[bucket]->figures).calls)
+		busiest[bucket] = use;
 }
 
 void signature_blend(struct signature *mean, const struct signature *other, double weight)

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "analysis/nodes.h"
+#include "analysis/digest.h"
 #include "analysis/runs.h"
 #include "cli/commands.h"
 #include "cli/groups.h"

@@ -6,7 +6,7 @@
 #include "analysis/digest.h"
 #include "lib/map.h"
 #include "lib/path_tree.h"
-#include "trace/filter.h"
+#include "trace/event.h"
 
 enum side { BEFORE, AFTER, NR_SIDES };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/nodes.h"
+#include "analysis/digest.h"
 #include "analysis/runs.h"
 #include "cli/cli.h"
 #include "cmd/report/report.h"

@@ -3,17 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd/run/child.h"
+#include "cmd/run/run.h"
 #include "lib/text.h"
-#include "lib/util.h"
 
+#define EXIT_CANNOT_RUN	126
+#define EXIT_NOT_FOUND	127
 #define DEFAULT_PATH	"/usr/local/bin:/usr/bin:/bin"
 
 /* Why a child did not get as far as its command. */

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <string.h>
 #include <sys/sysmacros.h>
 
-#include "cmd/run/describe.h"
+#include "cmd/run/run.h"
 #include "lib/intern.h"
 #include "source/module.h"
-#include "source/mounts.h"
 
 #define MAX_PROC_BYTES	(128 << 10)
 

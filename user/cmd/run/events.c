@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "cmd/run/events.h"
+#include "cmd/run/run.h"
 #include "lib/text.h"
-#include "output/jsonl.h"
 #include "profile/words.h"
 
 #define OP(id)		BIT(IXSTAT_OP_##id)
@@ -18,7 +15,7 @@ static uint64_t since_start(struct event_printer *printer, uint64_t time_ns)
 	if (!printer->started)
 		printer->zero_ns = time_ns;
 	printer->started = true;
-	return max_u64(time_ns, printer->zero_ns) - printer->zero_ns;
+	return less(time_ns, printer->zero_ns);
 }
 
 static void start_line(struct event_printer *printer, const struct trace_thread *thread,

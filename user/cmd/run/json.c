@@ -4,9 +4,6 @@
 
 #include "analysis/findings/findings.h"
 #include "cmd/run/outcome.h"
-#include "lib/text.h"
-#include "model/columns.h"
-#include "output/jsonl.h"
 #include "profile/words.h"
 
 static void put_bins(struct jsonl *json, const char *key, const struct bins *bins)
@@ -119,9 +116,8 @@ static void put_process(struct jsonl *json, const struct profile *profile,
 	put_status(json, process->pid && process->ending == IXSTAT_ENDED_EXIT, process->status);
 	jsonl_number(json, "threads", process->threads);
 	put_count(json, "lead", process->lead_pid, false);
-	jsonl_number(json, "began_ns", max_u64(process->began_ns, profile->began_ns) - profile->began_ns);
-	jsonl_number(json, "elapsed_ns",
-		     max_u64(process->ended_ns, process->began_ns) - process->began_ns);
+	jsonl_number(json, "began_ns", less(process->began_ns, profile->began_ns));
+	jsonl_number(json, "elapsed_ns", less(process->ended_ns, process->began_ns));
 	put_counts(json, &process->counts, profile->status.total.measured);
 	jsonl_close(json, '}');
 }

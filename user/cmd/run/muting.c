@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/run/muting.h"
+#include "cmd/run/run.h"
 #include "trace/shape.h"
 
 /* How many calls must have repeated before a thread is muted. It doubles with each false start. */

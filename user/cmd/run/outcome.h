@@ -3,11 +3,8 @@
 #ifndef IXSTAT_OUTCOME_H
 #define IXSTAT_OUTCOME_H
 
-#include <stdio.h>
-
 #include "analysis/findings/gaps.h"
 #include "analysis/ranks/ranks.h"
-#include "profile/profile.h"
 
 struct outcome {
 	const struct run_facts *facts;

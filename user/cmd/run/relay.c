@@ -10,8 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cmd/run/relay.h"
-#include "lib/util.h"
+#include "cmd/run/run.h"
 
 /* A scheduler signals a job's processes one after another. */
 #define WITNESS_WAIT_NS	(50 * 1000 * 1000)

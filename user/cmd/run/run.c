@@ -11,17 +11,10 @@
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/config.h"
-#include "cmd/run/child.h"
-#include "cmd/run/describe.h"
-#include "cmd/run/events.h"
-#include "cmd/run/muting.h"
-#include "cmd/run/settings.h"
-#include "cmd/run/supervisor.h"
-#include "cmd/run/target.h"
+#include "cmd/run/run.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "record/run_reader.h"
-#include "source/calibrate.h"
 #include "source/memory.h"
 #include "source/source.h"
 #include "trace/leads/inference.h"
@@ -108,7 +101,7 @@ static struct trace_sink *first_sink(struct run *run)
 /* The ranks of a job on one node share its limit. */
 static struct memory_plan plan_memory(const struct run_settings *settings)
 {
-	uint32_t ranks = launch_most_neighbours(&settings->launch), asked = settings->buffer_mib << 20;
+	uint32_t ranks = launch_most_neighbours(&settings->launch), asked = settings->buffer_bytes;
 	struct memory_plan plan = memory_plan(memory_limit(ranks), asked ?: tracer_share(ranks),
 					      settings->leads);
 
@@ -129,9 +122,9 @@ static void open_trace(struct run *run)
 		.cgroup_depth = run->target.cgroup_depth,
 	};
 
-	site_measure(&run->facts.site);
-	run->facts.site.thresholds = settings->thresholds.lines;
-	or_exit(node_measure_tracer(&run->facts.site.node));
+	host_measure(&run->facts.host);
+	run->facts.host.thresholds = settings->thresholds.lines;
+	or_exit(node_measure_tracer(&run->facts.host.node));
 	run->facts.max_uses = settings->max_rows;
 	run->facts.max_bytes = plan.row_bytes;
 	run->facts.history_bytes = plan.history_bytes;
@@ -139,16 +132,16 @@ static void open_trace(struct run *run)
 	run->facts.leads = settings->leads;
 	run->facts.unfolded = settings->events;
 	or_exit(tracer_open(&run->tracer, &request));
-	run->profile = profile_new(run->facts.site.node.small_bytes, settings->max_rows, plan.row_bytes);
-	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads);
-	inference_limit(run->inference, plan.history_bytes);
+	run->profile = profile_new(run->facts.host.node.small_bytes, settings->max_rows, plan.row_bytes);
+	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads, plan.history_bytes);
 	trace_decoder_forget_names(run->decoder, ixstat_name_window(run->tracer.capacity));
 	if (settings->record || settings->leads)
 		run_facts_begin(&run->facts);
-	if (settings->record)
-		run->describer.writer = run_writer_new(settings->record, settings->force, &run->facts);
-	or_exit(!settings->record || run->describer.writer);
-	run_writer_limit(run->describer.writer, plan.frame_bytes);
+	if (settings->record) {
+		run->describer.writer = run_writer_new(settings->record, settings->force, plan.frame_bytes,
+						       &run->facts);
+		or_exit(run->describer.writer);
+	}
 }
 
 static void read_trace(struct run *run)
@@ -279,7 +272,7 @@ static bool write_report(struct run *run)
 			  run->profile);
 		ranks_finish(&run->outcome.ranks);
 	}
-	findings_of_run(&run->outcome.findings, run->profile, &facts->site.node,
+	findings_of_run(&run->outcome.findings, run->profile, &facts->host.node,
 			&run->settings.thresholds);
 	gaps_of_run(&run->outcome.gaps, run->profile, facts->command, &run->settings.thresholds);
 	run->settings.style.width = width_of(run->output);
@@ -305,7 +298,7 @@ static int report_again(struct run *run)
 	or_exit(run_reader_open(&reader, run->settings.file));
 	if (run->settings.output && recording_kind_of(run->settings.output))
 		errx(EXIT_FAILURE, "will not write the report over a recording");
-	run->settings.thresholds = config_load_over(reader.facts.site.thresholds, run->settings.config);
+	run->settings.thresholds = config_load_over(reader.facts.host.thresholds, run->settings.config);
 	run->output = open_output(run->settings.output, STDOUT_FILENO);
 	empty_output(run);
 	run->profile = run_reader_new_profile(&reader);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/findings/findings.h"
 #include "cli/cli.h"
 #include "cli/config.h"
 #include "cli/groups.h"
-#include "cmd/run/settings.h"
+#include "cmd/run/run.h"
 #include "lib/parse.h"
 
 #define MIB		(1 << 20)
@@ -43,7 +42,7 @@ static void take_buffer(void *target, const char *option, const char *value)
 	if (bytes & (bytes - 1) || bytes < MIB || bytes > IXSTAT_TRACE_MAX_BUFFER)
 		usage_error("%s must be a power of two from 1 MiB up to %d MiB, such as 16MiB", option,
 			    IXSTAT_TRACE_MAX_BUFFER / MIB);
-	*(uint64_t *)target = bytes / MIB;
+	*(uint64_t *)target = bytes;
 }
 
 #define IN(field)	offsetof(struct run_settings, field)
@@ -59,7 +58,7 @@ static const struct cli_option following[] = {
 	{ "--leads", 0, NULL, cli_flag, IN(leads),
 	  "of processes that repeat the same calls, trace just one,\n"
 	  "and infer the reads and writes of the others" },
-	{ "--buffer", 0, "SIZE", take_buffer, IN(buffer_mib),
+	{ "--buffer", 0, "SIZE", take_buffer, IN(buffer_bytes),
 	  "the trace buffer's size; a power of two (8MiB)" },
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
 	  "the most rows, each of one file and process (1048576)" },
@@ -136,7 +135,7 @@ void run_settings_parse(struct run_settings *settings, int argc, char **argv)
 
 	*settings = (struct run_settings){
 		.linger_ns = DEFAULT_LINGER,
-		.launch = launch_of_self(),
+		.launch = launch_of_process(NULL),
 		.max_rows = PROFILE_MAX_USES,
 		.style.top = DEFAULT_TOP,
 	};

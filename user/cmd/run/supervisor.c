@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <poll.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/findings/findings.h"
-#include "cmd/run/supervisor.h"
+#include "cmd/run/run.h"
 #include "profile/words.h"
 
 /* A message is this, or the command's status. */

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cmd/run/target.h"
+#include "cmd/run/run.h"
+#include "lib/intern.h"
 #include "lib/text.h"
 #include "model/jobs.h"
-#include "model/selection.h"
 #include "source/module.h"
 
 static bool has_exited(const struct target *target)
@@ -51,15 +50,9 @@ static uint32_t depth_of_job(const char *path, const char *job)
 	uint32_t depth = 0;
 
 	for (const char *end = path; end[0] && end[1];) {
-		char *top;
-		bool found;
-
 		end = strchrnul(end + 1, '/');
-		top = must(strndup(path, end - path));
-		found = !strcmp(job_name(top), job);
-		free(top);
 		depth++;
-		if (found)
+		if (!strcmp(job_name(intern_printf("%.*s", (int)(end - path), path)), job))
 			break;
 	}
 	return depth;

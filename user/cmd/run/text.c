@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A run for people: what to fix, then where the time went. */
-#include <string.h>
-
 #include "analysis/findings/context.h"
 #include "analysis/runs.h"
 #include "cmd/run/outcome.h"
 #include "lib/intern.h"
-#include "lib/text.h"
 #include "output/histogram.h"
 #include "profile/words.h"
 
@@ -95,8 +92,8 @@ static const char *transfers_note(const struct profile *profile, enum call_kind 
 
 static void print_kind(const struct layout *table, const struct profile *profile, enum call_kind kind)
 {
-	uint64_t seen = figures_of(&profile->figures,
-				   kind).calls, ns = figures_of(&profile->figures, kind).ns;
+	uint64_t seen = figures_of(&profile->figures, kind).calls;
+	uint64_t ns = figures_of(&profile->figures, kind).ns;
 	uint64_t calls = exact(&profile->status.total, counter_of_kind[kind], seen);
 	bool inferred = profile->status.inferred && (kind <= CALL_WRITE || kind == CALL_SEEK);
 
@@ -138,12 +135,7 @@ static void print_sizes(FILE *file, const struct figures *figures, size_t width)
 	struct histogram histogram;
 	struct row row = {};
 
-	for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
-		row.counts.sizes[READ_SIZES][bin] = bins_get(&figures_moved(figures,
-									    CALL_READ)->sizes, bin);
-		row.counts.sizes[WRITE_SIZES][bin] = bins_get(&figures_moved(figures,
-									     CALL_WRITE)->sizes, bin);
-	}
+	counts_add_figures(&row.counts, figures);
 	fprintf(file, "%*shalf of the calls within %s, 99%% within %s, the longest %s\n", DETAIL_INDENT,
 		"", time_words(figures_quantile_ns(figures, 0.5)).text,
 		time_words(figures_quantile_ns(figures, 0.99)).text,
@@ -160,22 +152,19 @@ static struct words mark_words(const struct file *file, const struct figures *fi
 	uint64_t transfers = figures_of(figures, CALL_READ).calls + figures_of(figures, CALL_WRITE).calls;
 	uint64_t at_random = figures_moved(figures, CALL_READ)->random.calls +
 			 figures_moved(figures, CALL_WRITE)->random.calls;
-	struct words words = {};
 
 	if (file->state == FILE_DELETED && file->copies > 1)
-		sprintf(words.text, " (%.5s deleted)", count_words(file->copies).text);
-	else if (file->state == FILE_DELETED)
-		strcpy(words.text, " (deleted)");
-	else if (at_random >= MIN_RANDOM && at_random > transfers / 2)
-		strcpy(words.text, " (random)");
-	return words;
+		return format_words(" (%s deleted)", count_words(file->copies).text);
+	if (file->state == FILE_DELETED)
+		return format_words(" (deleted)");
+	return format_words("%s", at_random >= MIN_RANDOM && at_random > transfers / 2 ? " (random)" : "");
 }
 
 static void print_file(const struct layout *table, const struct file *file, bool sizes)
 {
 	struct figures figures = file_figures(file);
-	uint64_t reads = figures_of(&figures, CALL_READ).calls, writes = figures_of(&figures,
-										    CALL_WRITE).calls;
+	uint64_t reads = figures_of(&figures, CALL_READ).calls;
+	uint64_t writes = figures_of(&figures, CALL_WRITE).calls;
 
 	layout_row(table, time_words(file->ns).text,
 		   count_words(reads).text, count_words(figures_moved(&figures, CALL_READ)->bytes).text,

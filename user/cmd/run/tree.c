@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tree of processes. Similar processes share a line. */
-#include <string.h>
-
 #include "cmd/run/outcome.h"
 #include "lib/intern.h"
-#include "lib/map.h"
 #include "profile/words.h"
 
 /* Deeper descendants are listed at this depth. */

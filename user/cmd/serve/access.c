@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/serve/access.h"
+#include "cmd/serve/clients.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 #include "source/module.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "cmd/serve/checker.h"
+#include "cmd/serve/exporter.h"
 #include "lib/intern.h"
 #include "model/report.h"
 #include "output/jsonl.h"

@@ -26,7 +26,7 @@ static void update_metrics(struct exporter *exporter, uint64_t now_ns)
 	bool failed = !source_read(source);
 
 	exporter->metrics.up = !source->absent;
-	exporter->next_count_ns = now_ns + MAX_UNREAD_NS;
+	exporter->next_metrics_ns = now_ns + MAX_UNREAD_NS;
 	if (failed)
 		return;
 	/* A dump that an unload cut short has still brought some rows. */
@@ -65,17 +65,17 @@ void exporter_start(struct exporter *exporter, uint64_t now_ns)
 
 uint64_t exporter_run(struct exporter *exporter, uint64_t now_ns)
 {
-	if (now_ns >= exporter->next_count_ns)
+	if (now_ns >= exporter->next_metrics_ns)
 		update_metrics(exporter, now_ns);
 	if (!exporter->checker.limits.length) {
 		ledger_free(&exporter->for_limits.ledger);
-		return exporter->next_count_ns;
+		return exporter->next_metrics_ns;
 	}
-	if (now_ns >= exporter->next_step_ns) {
+	if (now_ns >= exporter->next_limits_ns) {
 		check_limits(exporter);
-		exporter->next_step_ns = deadline_after(now_ns, exporter->next_step_ns, CHECKER_STEP_NS);
+		exporter->next_limits_ns = deadline_after(now_ns, exporter->next_limits_ns, CHECKER_STEP_NS);
 	}
-	return min_u64(exporter->next_count_ns, exporter->next_step_ns);
+	return min_u64(exporter->next_metrics_ns, exporter->next_limits_ns);
 }
 
 struct buffer exporter_scrape(struct exporter *exporter, uint32_t uid, uint64_t now_ns)
@@ -84,9 +84,9 @@ struct buffer exporter_scrape(struct exporter *exporter, uint32_t uid, uint64_t 
 
 	if (uid == EVERYONE) {
 		update_metrics(exporter, now_ns);
-	} else if (now_ns >= exporter->next_user_count_ns) {
+	} else if (now_ns >= exporter->next_user_read_ns) {
 		update_metrics(exporter, now_ns);
-		exporter->next_user_count_ns = now_ns + USER_PAUSE_RATIO * (monotonic_ns() - start_ns);
+		exporter->next_user_read_ns = now_ns + USER_PAUSE_RATIO * (monotonic_ns() - start_ns);
 	}
 	return exposition_make(&exporter->metrics, uid, now_ns);
 }

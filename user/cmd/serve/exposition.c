@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-#include <string.h>
-
-#include "cmd/serve/exposition.h"
+#include "cmd/serve/metrics.h"
 #include "lib/intern.h"
 #include "lib/text.h"
 #include "release.h"

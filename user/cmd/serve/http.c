@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <microhttpd.h>
 #include <netdb.h>
-#include <string.h>
 
 #include "cli/cli.h"
-#include "cmd/serve/exposition.h"
-#include "cmd/serve/http.h"
-#include "cmd/serve/subuid.h"
+#include "cmd/serve/clients.h"
+#include "cmd/serve/metrics.h"
 #include "lib/clock.h"
 #include "lib/library.h"
 #include "lib/parse.h"

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "cmd/serve/exposition.h"
 #include "cmd/serve/metrics.h"
 #include "model/report.h"
 
@@ -58,7 +55,7 @@ static struct series *find_series(struct counter_table *table, const struct labe
 	return series_use(&table->series, &labels, (struct claim){ uid, owner, priority });
 }
 
-/* Any user can mount thousands of these, and none of them loads a site's servers. */
+/* Any user can mount thousands of these, and none of them loads a shared server. */
 static bool is_private(const struct label *whose)
 {
 	if (whose->shared || !whose->fstype || stores_nothing(whose->fstype))

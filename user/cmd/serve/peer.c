@@ -6,8 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cmd/serve/peer.h"
-#include "lib/util.h"
+#include "cmd/serve/clients.h"
 #include "model/row.h"
 
 #define IPV4_OFFSET	12
@@ -124,13 +123,6 @@ static bool search_table(const char *path, int first_word, const struct endpoint
 	return found;
 }
 
-/* This reads every socket of the node, so it is only for a kernel without tcp_diag. */
-static bool search_proc(const struct endpoint *from, const struct endpoint *to, uint32_t *uid)
-{
-	return (IN6_IS_ADDR_V4MAPPED(&from->address) && search_table("/proc/net/tcp", 3, from, to, uid)) ||
-	       search_table("/proc/net/tcp6", 0, from, to, uid);
-}
-
 static bool find_endpoint(int socket, bool of_peer, struct endpoint *endpoint)
 {
 	union {
@@ -163,7 +155,10 @@ struct peer peer_of(int socket)
 	peer.local = is_on_this_node(&far.address);
 	/* The kernel gives the same error for no such socket as for no such service. */
 	has_sock_diag = has_sock_diag || ask_sock_diag(&near, &far, &(uint32_t){ 0 });
-	if (peer.local && !has_sock_diag)
-		search_proc(&far, &near, &peer.uid);
+	if (!peer.local || has_sock_diag)
+		return peer;
+	/* This reads every socket of the node, so it is only for a kernel without tcp_diag. */
+	if (!IN6_IS_ADDR_V4MAPPED(&far.address) || !search_table("/proc/net/tcp", 3, &far, &near, &peer.uid))
+		search_table("/proc/net/tcp6", 0, &far, &near, &peer.uid);
 	return peer;
 }

@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "cmd/serve/series.h"
-#include "cmd/serve/subuid.h"
+#include "cmd/serve/clients.h"
+#include "cmd/serve/metrics.h"
 #include "lib/text.h"
 
 /* A user may hold this many times the room that is still free: three quarters, when alone. */
 #define SHARE_RATIO		3
 /* For each user. That is enough for about 128 mounts. */
 #define MAX_PRIVATE_SERIES	2000
-
-struct share {
-	uint32_t uid;
-	uint64_t used[NR_SERIES_PRIORITIES];
-};
 
 void labels_add(struct labels *labels, const char *name, const char *value)
 {
@@ -33,7 +26,7 @@ void labels_add(struct labels *labels, const char *name, const char *value)
 
 static uint64_t *used_by(struct series_quota *quota, uint32_t uid)
 {
-	return map_at(&quota->shares, subuid_owner(uid))->used;
+	return *map_at(&quota->shares, subuid_owner(uid));
 }
 
 static bool has_room(const struct series_table *table, struct claim claim)

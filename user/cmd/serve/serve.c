@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <poll.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,9 +11,8 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/options.h"
+#include "cmd/serve/clients.h"
 #include "cmd/serve/exporter.h"
-#include "cmd/serve/http.h"
-#include "cmd/serve/textfile.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 
@@ -179,11 +179,49 @@ static bool close_log(struct server *server)
 	return !status.waiting && !status.dropped;
 }
 
+/* The collector runs as another user, and may read it through the group of its directory. */
+static mode_t share_with_group(int fd, const char *path)
+{
+	struct stat directory, file;
+	bool shared = !stat(dirname(strdupa(path)), &directory) && !fstat(fd, &file) &&
+		      (file.st_gid == directory.st_gid || !fchown(fd, (uid_t)-1, directory.st_gid));
+
+	return shared ? 0640 : 0600;
+}
+
+/* It needs no sync, because the counts start again after a crash. */
+static int fill(int fd, const char *path, const struct buffer *text)
+{
+	FILE *file = must(fdopen(fd, "w"));
+	int error = fchmod(fd, share_with_group(fd, path)) ||
+		    fwrite(text->data, 1, text->size, file) < text->size ? errno : 0;
+
+	return fclose(file) && !error ? errno : error;
+}
+
+/* A reader gets the old file or the new, never a part. Returns 0 or an errno. */
+static int replace_file(const char *path, const struct buffer *text)
+{
+	char *temporary = NULL;
+	int fd, error;
+
+	/* The collector reads only what ends in .prom. */
+	say(&temporary, "%s.XXXXXX", path);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	error = fd < 0 ? errno : fill(fd, path, text);
+	if (!error && rename(temporary, path))
+		error = errno;
+	if (error && fd >= 0)
+		unlink(temporary);
+	free(temporary);
+	return error;
+}
+
 /* A failure of the first write means a wrong path. A later one may be a full disk, which passes. */
 static void write_file(struct server *server)
 {
 	struct buffer text = scrape(server, EVERYONE);
-	int error = textfile_write(server->textfile, &text);
+	int error = replace_file(server->textfile, &text);
 
 	free(text.data);
 	if (error && error != server->write_error)
@@ -217,8 +255,7 @@ static int catch_signals(void)
 static unsigned int wait_for_events(struct server *server, uint64_t wake_ns)
 {
 	struct pollfd signals = { .fd = server->signals, .events = POLLIN };
-	uint64_t now_ns = monotonic_ns();
-	uint64_t ms = wake_ns > now_ns ? (wake_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS : 0;
+	uint64_t ms = (less(wake_ns, monotonic_ns()) + NS_PER_MS - 1) / NS_PER_MS;
 	struct signalfd_siginfo came;
 
 	if (server->http)
@@ -275,7 +312,7 @@ int serve_main(int argc, char **argv)
 	checker_set_limits(&exporter->checker, &limits, NULL);
 	serve(&server);
 
-	checker_stop(&exporter->checker);
+	checker_set_limits(&exporter->checker, &(struct list){}, "stopped");
 	logged = close_log(&server);
 	if (server.textfile)
 		write_file(&server);

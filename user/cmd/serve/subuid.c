@@ -2,10 +2,9 @@
 #include <pwd.h>
 #include <stdio.h>
 
-#include "cmd/serve/subuid.h"
+#include "cmd/serve/clients.h"
 #include "lib/map.h"
 #include "lib/parse.h"
-#include "lib/util.h"
 
 const char *subuid_file = "/etc/subuid";
 

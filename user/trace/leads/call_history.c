@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
-#include "lib/util.h"
-#include "trace/leads/call_history.h"
+#include "trace/leads/patterns.h"
 
 #define FIRST_CAPACITY	16
 
@@ -45,7 +42,7 @@ void call_history_free(struct call_history *history, size_t *room)
 
 static uint64_t oldest(const struct call_history *history)
 {
-	return history->end - min_u64(history->end, history->capacity);
+	return less(history->end, history->capacity);
 }
 
 static bool same_from_end(const struct call_history *history, uint64_t a, uint64_t b)
@@ -98,7 +95,7 @@ bool call_history_search(const struct call_history *history, uint64_t since,
 			 const struct trace_gap *gap, uint64_t after, struct match *found)
 {
 	uint64_t length = ixstat_gap_calls(gap->sums);
-	uint64_t first = max_u64(oldest(history) + 1, since + 1 - min_u64(length, since + 1));
+	uint64_t first = max_u64(oldest(history) + 1, less(since + 1, length));
 	struct sums sums = {};
 	bool any = false;
 

@@ -3,10 +3,7 @@
  * A gap that fits its thread's loop is filled at once. After any other gap, events wait
  * until the lead, or the thread itself, makes calls that add up to the gap's sums.
  */
-#include <string.h>
-
 #include "trace/leads/inference.h"
-#include "trace/leads/synthesize.h"
 
 #define MAX_WAIT_NS	(10 * NS_PER_SECOND)
 #define MAX_WAITING	(1 << 18)
@@ -224,28 +221,20 @@ static void on_end(struct trace_sink *sink, struct trace_thread *info)
 	take(inference, &event, info->ended_ns);
 }
 
-struct trace_decoder *inference_start(struct inference **started, struct trace_sink *sink, bool gaps)
+struct trace_decoder *inference_start(struct inference **started, struct trace_sink *sink, bool gaps,
+				      uint64_t history_bytes)
 {
 	struct inference *inference = gaps ? must(calloc(1, sizeof(*inference))) : NULL;
-	struct trace_decoder *decoder = trace_decoder_new(inference ? &inference->sink : sink);
+	uint64_t room = history_bytes ?: UINT64_MAX;
 
 	*started = inference;
 	if (!inference)
-		return decoder;
+		return trace_decoder_new(sink, NULL);
 	inference->sink = (struct trace_sink){ on_begin, on_call, on_end };
 	inference->synthesizer = (struct synthesizer){ .threads = &inference->threads, .sink = sink };
-	inference->max_waiting = MAX_WAITING;
-	inference->threads.history_room = ALL_HISTORIES_BYTES;
-	trace_decoder_send_gaps(decoder, on_gap);
-	return decoder;
-}
-
-void inference_limit(struct inference *inference, uint64_t history_bytes)
-{
-	if (!inference || !history_bytes)
-		return;
-	inference->threads.history_room = min_u64(history_bytes, ALL_HISTORIES_BYTES);
-	inference->max_waiting = min_u64(history_bytes / EVENT_BYTES, MAX_WAITING);
+	inference->max_waiting = min_u64(room / EVENT_BYTES, MAX_WAITING);
+	inference->threads.history_room = min_u64(room, ALL_HISTORIES_BYTES);
+	return trace_decoder_new(&inference->sink, on_gap);
 }
 
 struct thread_table *inference_threads(struct inference *inference)

@@ -11,11 +11,12 @@
 
 struct inference;
 
-/* Returns a decoder for @sink. Sets *@inference, to NULL unless the trace may have @gaps. */
-struct trace_decoder *inference_start(struct inference **inference, struct trace_sink *sink, bool gaps);
-
-/* Limits the call histories, and the events that wait, to this many bytes each. Ignores NULL and 0. */
-void inference_limit(struct inference *inference, uint64_t history_bytes);
+/*
+ * Returns a decoder for @sink. Sets *@inference, to NULL unless the trace may have @gaps.
+ * The call histories, and the events that wait, get @history_bytes each. 0 is the default.
+ */
+struct trace_decoder *inference_start(struct inference **inference, struct trace_sink *sink, bool gaps,
+				      uint64_t history_bytes);
 
 struct thread_table *inference_threads(struct inference *inference);
 

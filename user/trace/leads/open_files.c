@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "lib/util.h"
-#include "trace/leads/open_files.h"
+#include "trace/leads/patterns.h"
 #include "trace/shape.h"
 
 static uint64_t shape_of(struct trace_name *name)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace/leads/synthesize.h"
+#include "trace/leads/threads.h"
 
 /* Spreads calls over a gap, and shortens them if they would not fit. */
 struct pace {
@@ -13,7 +13,7 @@ static struct pace pace_for(const struct trace_gap *gap, uint64_t busy_ns)
 
 	return (struct pace){
 		.now_ns = gap->began_ns,
-		.idle_ns = (span_ns - min_u64(busy_ns, span_ns)) / ixstat_gap_calls(gap->sums),
+		.idle_ns = less(span_ns, busy_ns) / ixstat_gap_calls(gap->sums),
 		.scale = busy_ns > span_ns ? (double)span_ns / (double)busy_ns : 1,
 	};
 }
@@ -21,8 +21,7 @@ static struct pace pace_for(const struct trace_gap *gap, uint64_t busy_ns)
 static void emit(struct synthesizer *synthesizer, struct tracked_thread *thread, struct pace *pace,
 		 const struct call_pattern *pattern, uint64_t count)
 {
-	uint64_t took_ns = (uint64_t)((double)threads_took_ns(synthesizer->threads,
-							      pattern) * pace->scale);
+	uint64_t took_ns = (uint64_t)((double)threads_took_ns(synthesizer->threads, pattern) * pace->scale);
 	struct open_files *files = &thread->process->behind;
 	struct trace_call call = {
 		.thread = &thread->info,

@@ -115,8 +115,7 @@ void threads_note_call(struct thread_table *threads, struct tracked_thread *thre
 		       const struct trace_call *call)
 {
 	struct trace_call *first = &threads->first_of_two;
-	uint64_t count = max_u64(call->count, first->count), skipped = count - min_u64(count,
-										       HISTORY_CALLS);
+	uint64_t count = max_u64(call->count, first->count), skipped = less(count, HISTORY_CALLS);
 
 	if (call->alternates) {
 		*first = *call;

@@ -4,9 +4,7 @@
 #define IXSTAT_LEADS_THREADS_H
 
 #include "lib/map.h"
-#include "lib/util.h"
-#include "trace/leads/call_history.h"
-#include "trace/leads/open_files.h"
+#include "trace/leads/patterns.h"
 
 #define TIMED_KINDS	4096
 
@@ -76,5 +74,21 @@ void threads_leave_process(struct thread_table *threads, struct tracked_thread *
 
 /* How long such a call has lately taken in the threads that are traced. */
 uint64_t threads_took_ns(const struct thread_table *threads, const struct call_pattern *pattern);
+
+/* synthesize.c: makes up the calls of a gap. Their number and their bytes are always exactly the gap's. */
+
+struct synthesizer {
+	const struct thread_table *threads;
+	struct trace_sink *sink;
+	uint64_t inferred, unplaced;
+};
+
+/* @patterns must add up to the gap's sums. */
+void synthesize_from_patterns(struct synthesizer *synthesizer, struct tracked_thread *thread,
+			      const struct trace_gap *gap, const struct call_pattern *patterns);
+
+/* Makes calls of equal size. They get a file only if just one open file is possible. */
+void synthesize_evenly(struct synthesizer *synthesizer, struct tracked_thread *thread,
+		       const struct trace_gap *gap);
 
 #endif

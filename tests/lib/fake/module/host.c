@@ -19,7 +19,7 @@
 
 #include "fake/module.h"
 #include "lib/clock.h"
-#include "source/calibrate.h"
+#include "source/source.h"
 #include "wrap.h"
 
 #define BOOT_NS		(500 * NS_PER_SECOND)

@@ -5,7 +5,7 @@
 #include "lib/intern.h"
 #include "model/names.h"
 #include "profile/profile.h"
-#include "record/run_facts.h"
+#include "record/facts.h"
 
 void run_facts_begin(struct run_facts *facts)
 {
@@ -19,6 +19,24 @@ void run_facts_begin(struct run_facts *facts)
 	clock_gettime(CLOCK_BOOTTIME, &now);
 	facts->boot_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
+
+#define HOST(tag, type, member)	FIELD(tag, type, struct host_facts, member)
+
+const struct field host_fields[] = {
+	HOST(1, NUMBER, node.cpus),
+	HOST(2, NUMBER, node.small_bytes),
+	HOST(3, NUMBER, node.syscall_ns),
+	HOST(4, NUMBER, node.switch_ns),
+	HOST(5, NUMBER, node.page_read_ns),
+	HOST(6, NUMBER, node.page_write_ns),
+	HOST(7, CHARS, node.mitigations),
+	HOST(8, TEXT, thresholds),
+	HOST(9, NUMBER, node.timing_ns),
+	HOST(10, TEXT, machine),
+	HOST(11, TEXT, kernel),
+	HOST(12, TEXT, release),
+	{}
+};
 
 #define RUN(tag, type, member)	FIELD(tag, type, struct run_facts, member)
 
@@ -46,7 +64,7 @@ const struct field run_fields[] = {
 	{}
 };
 
-const struct field word_fields[] = { FIELD(1, BYTES, struct word_item, word), {} };
+const struct field word_fields[] = { { 1, 0, sizeof(struct bytes), FIELD_BYTES }, {} };
 
 const struct field volume_fields[] = {
 	FIELD(1, NUMBER, struct volume, dev),

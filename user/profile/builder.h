@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The parts from which profile.c builds a profile. They are private to this folder. */
+#ifndef IXSTAT_PROFILE_BUILDER_H
+#define IXSTAT_PROFILE_BUILDER_H
+
+#include "lib/index.h"
+#include "lib/map.h"
+#include "lib/path_tree.h"
+#include "profile/profile.h"
+
+/*
+ * The memory that a profile's files may take. It is counted in fixed prices, and not
+ * asked of malloc, so that a recording is folded just as its run was. For that reason a change
+ * of price also changes how older recordings fold.
+ */
+
+/* Each covers malloc's headers, the indexes, and what the report needs later. Names come on top. */
+#define PLACE_BYTES	128
+#define FILE_BYTES	224
+#define MISS_USE_BYTES	320
+#define USE_BYTES	1024
+
+struct room {
+	uint64_t bytes, max_bytes;
+	uint64_t uses, max_uses;
+};
+
+/*
+ * Returns whether a row of this level fits. Files are of level 0, and get three quarters of the
+ * bytes. A file's directory is of level 1, the one above of level 2, and so on. Each level
+ * gets half of what those before it leave, so that many directories cannot crowd out their parent.
+ */
+static inline bool room_allows(const struct room *room, unsigned int level)
+{
+	uint64_t spare_uses = room->max_uses / 4 + 8;
+
+	level = min_u64(level, 63);
+	return room->bytes < room->max_bytes - (room->max_bytes / 4 >> level) &&
+	       room->uses < room->max_uses + spare_uses - (spare_uses >> level);
+}
+
+/* files.c: makes, merges and finds a profile's files and their uses, within a cap. */
+
+/*
+ * A file's struct is reused after a merge, so a cached pointer could go stale. Caches keep a
+ * handle instead: the file's slot in the low bits, and a number that never repeats above them.
+ */
+#define HANDLE_SLOT	(2ULL * PROFILE_USES_LIMIT - 1)
+#define HANDLE_STEP	(HANDLE_SLOT + 1)
+
+struct files {
+	MAP(uint64_t, struct volume) volumes;	/* by dev */
+	struct profile *profile;
+	struct list slots, spare;
+	uint64_t last_handle;
+	struct room room;
+	bool folding;	/* once set it stays set, or a file could be in two rows */
+	struct file *other, *nameless;
+	struct index folded, uses;
+};
+
+void files_init(struct files *files, struct profile *profile, uint64_t max_uses, uint64_t max_bytes);
+struct volume *files_volume(struct files *files, uint64_t dev, const char *fstype);
+struct volume *files_volume_of(struct files *files, const struct trace_name *name);
+
+/* Returns NULL if there is no room. */
+struct file *files_add(struct files *files, const struct trace_name *name);
+
+/* For a name with no row of its own: returns that of the nearest directory with room, or (other). */
+struct file *files_fold(struct files *files, const struct trace_name *name);
+
+/* Invalidates every cached handle of the file. */
+void files_renew_handle(struct files *files, struct file *file);
+
+/* @from must be in no index. */
+void files_merge(struct files *files, struct file *into, struct file *from);
+
+/* If there is no room for this pair, the use is that of @many. */
+struct use *files_use(struct files *files, struct file *file, struct process *process,
+		      struct process *many);
+
+/* Call it once every file has its path. */
+void files_finish(struct files *files);
+void files_free(struct files *files);
+
+/* places.c: the paths that a run has used, with the file that each one names and where its links lead. */
+
+struct place {
+	struct path path;
+	struct file *file;	/* the one that is here now */
+	struct place *same_as;	/* where this path was seen to lead, through some symbolic link */
+	bool real;		/* is known to be no symbolic link */
+};
+
+/* The directory of the last path that was looked up. The next one is usually in it too. */
+struct last_directory {
+	struct place *place;
+	uint64_t epoch;
+	size_t length;
+	char path[256];
+};
+
+struct places {
+	uint64_t epoch;		/* rises whenever some path may lead elsewhere */
+	struct last_directory typed, real;
+	struct path_tree tree;
+	size_t limit;
+	struct room *room;
+};
+
+/*
+ * These add the place if it is new, and return NULL if there is no room. A real path is one
+ * that the kernel gave. A typed one may hold links, and a link at its end is not followed.
+ */
+struct place *places_real(struct places *places, const char *path);
+struct place *places_typed(struct places *places, const char *path);
+
+static inline struct place *place_followed(struct place *place)
+{
+	return place->same_as ?: place;
+}
+
+/* Whether @typed would be @real, if no ".." in it followed a link. */
+bool place_reads_as(const struct place *typed, const struct place *real);
+
+/* naming.c: which file each name of a trace means, as files are opened, renamed and deleted. */
+
+/*
+ * The name of an open file caches that file's handle. The name of a path caches the file's
+ * slot with the places' epoch, so a rename invalidates it.
+ */
+struct naming {
+	struct files files;
+	struct places places;
+	struct index inodes;
+	struct index absent;	/* deleted and missing files, by their paths */
+};
+
+void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses, uint64_t max_bytes);
+
+static inline uint64_t naming_memo(const struct naming *naming, const struct trace_name *name,
+				   const struct file *file)
+{
+	if (name->kind != IXSTAT_NAME_PATH)
+		return file->handle;
+	return naming->places.epoch * HANDLE_STEP | (file->handle & HANDLE_SLOT);
+}
+
+/* What the name meant last time, if that still holds. Otherwise NULL. */
+static inline struct file *naming_recall(const struct naming *naming, const struct trace_name *name)
+{
+	uint64_t memo = (uintptr_t)name->memo;
+	struct file *file = naming->files.slots.items[memo & HANDLE_SLOT];
+
+	return memo == naming_memo(naming, name, file) ? file : NULL;
+}
+
+/* These never return NULL. Any of their names may be NULL. */
+struct file *naming_find(struct naming *naming, struct trace_name *name);
+struct file *naming_missed(struct naming *naming, struct trace_name *path);
+struct file *naming_opened(struct naming *naming, struct trace_name *path, struct trace_name *name,
+			   bool created);
+/* Returns what is at the path itself, without following a symbolic link there. */
+struct file *naming_entry(struct naming *naming, struct trace_name *path);
+
+/* Each takes what naming_entry() returned, which may not outlive the call. */
+void naming_delete(struct naming *naming, struct file *file);
+void naming_rename(struct naming *naming, struct file *file, const struct trace_name *to,
+		   bool exchange);
+void naming_link(struct naming *naming, struct file *file, const struct trace_name *to);
+
+void naming_finish(struct naming *naming);
+void naming_free(struct naming *naming);
+
+/* processes.c: a profile's processes: their threads, their arguments and variables, and their parents. */
+
+struct process_table {
+	MAP(uint32_t, struct process *) latest;	/* by pid */
+	struct list *all;
+	struct process many;	/* those that found no room, or whose beginning was lost */
+	size_t limit;
+	struct map texts;	/* each key is a struct texts, so that it is kept once */
+	size_t text_room;
+};
+
+void processes_init(struct process_table *processes, struct list *all, size_t limit, uint64_t max_bytes);
+
+/* Never NULL. */
+struct process *processes_begin(struct process_table *processes, const struct trace_thread *thread);
+void processes_end(struct process *process, const struct trace_thread *thread, bool names_process);
+
+/* Returns the latest process with this pid, or NULL. */
+struct process *processes_find(const struct process_table *processes, uint32_t pid);
+
+/* Returns @before, which may be NULL, with @more appended. Returns NULL if there is no room. */
+const struct texts *processes_texts(struct process_table *processes, const struct texts *before,
+				    const char *more, size_t size);
+
+void processes_finish(struct process_table *processes);
+void processes_free(struct process_table *processes);
+
+#endif
