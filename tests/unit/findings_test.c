@@ -479,7 +479,7 @@ TEST(counters_do_not_blame_a_job_for_the_reader_of_its_trace)
 	ASSERT_STREQ("", judge_job_beside(READER_COMM));
 }
 
-static size_t gaps_of_job_with(const char *path)
+static size_t gaps_of_jobs_beside(const char *path, char *job, char *another)
 {
 	struct row step = cgroup_row(1, 1000, path, 1), expired = cgroup_row(0, 1000, OTHER, 1);
 	struct selection filter = {};
@@ -492,7 +492,10 @@ static size_t gaps_of_job_with(const char *path)
 	next_snapshot(&ledger);
 	put_row(&ledger, step);
 	put_row(&ledger, expired);
-	list_add(&filter.jobs, "7");
+	if (job)
+		list_add(&filter.jobs, job);
+	if (another)
+		gaps_of_named_job(&gaps, &ledger, another);
 	gaps_of_jobs(&gaps, &ledger, &filter, true, thresholds());
 	count = gaps.reasons.length;
 	gaps_free(&gaps);
@@ -500,10 +503,46 @@ static size_t gaps_of_job_with(const char *path)
 	return count;
 }
 
-TEST(expired_rows_cannot_be_of_a_job_whose_batch_step_is_listed)
+#define BATCH_STEP	"/slurmstepd.scope/job_7/step_batch/user/task_0"
+
+TEST(expired_rows_are_a_gap_unless_the_jobs_batch_step_is_listed)
 {
-	EXPECT_EQ(0, gaps_of_job_with("/slurmstepd.scope/job_7/step_batch/user/task_0"));
-	EXPECT_EQ(1, gaps_of_job_with("/slurmstepd.scope/job_7/step_3/user/task_0"));
+	EXPECT_EQ(0, gaps_of_jobs_beside(BATCH_STEP, "7", NULL));
+	EXPECT_EQ(1, gaps_of_jobs_beside("/slurmstepd.scope/job_7/step_3/user/task_0", "7", NULL));
+	EXPECT_EQ(1, gaps_of_jobs_beside(BATCH_STEP, NULL, NULL));
+}
+
+TEST(each_job_that_is_named_must_be_seen)
+{
+	EXPECT_EQ(0, gaps_of_jobs_beside(BATCH_STEP, "7", "slurm:*"));
+	EXPECT_EQ(1, gaps_of_jobs_beside(BATCH_STEP, "7", "999"));
+}
+
+/* As after a pause: one job's cgroup has gone, and the processes of both jobs have. */
+TEST(processes_that_were_never_read_count_once)
+{
+	struct row rows[] = { cgroup_row(0, 0, OTHER, 0), cgroup_row(2, 0, "/a.scope", 0),
+			      process_row(UNSEEN_SERIAL, NO_ID, OTHER, 0) };
+	const uint64_t writes[] = { 20000, 3000, 23000 };
+	const struct finding *finding;
+	uint64_t found = 0;
+
+	rows[2].label.cgroup = 0;
+	ledger_free(&ledger);
+	next_snapshot(&ledger);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		rows[i].counts = (struct counts){
+			.measured = UINT64_MAX, HAS(SYS_NS) = writes[i] * 10000, HAS(SYSCL) = writes[i],
+			HAS(WRITES) = writes[i], HAS(SMALL_WRITES) = writes[i], HAS(WRITE_BYTES) = writes[i],
+		};
+		rows[i].counts.sizes[WRITE_SIZES][1] = writes[i];
+		put_row(&ledger, rows[i]);
+	}
+	findings_free(&findings);
+	findings_of_jobs(&findings, &ledger, &(struct selection){}, NS_PER_SECOND, &node, thresholds());
+	list_for_each(finding, &findings)
+		found += finding->count;
+	EXPECT_EQ(23000, found);
 }
 
 TEST(one_synchronous_file_does_not_speak_for_its_folded_directory)

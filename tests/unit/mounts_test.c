@@ -107,6 +107,8 @@ TEST_F(mounts, which_job_on_which_mount)
 	EXPECT_ROWS("/,200 /home,20", "--by mount --job backup.service -o mount,opens");
 	EXPECT_ROWS("slurm:7,2000 backup.service,20", "--by job --mount /home/ -o job,opens");
 	EXPECT_ROWS("0,2020", "--by user --mount shared -o uid,opens");
+	EXPECT_ROWS("0,2020", "--by user --mount Shared -o uid,opens");
+	EXPECT_ROWS("backup.service,/", "--mount XFS,Ext4 -o job,mount");
 	EXPECT_ROWS("backup.service,/", "--mount xfs,ext4 -o job,mount");
 }
 
@@ -217,6 +219,8 @@ TEST_F(mounts, a_site_adds_and_removes_types_and_mount_points)
 	EXPECT_STREQ("nfs4 overlay fuse.sshfs", shared_types(&self->ledger, ""));
 	EXPECT_STREQ("btrfs", shared_types(&self->ledger, "[Mounts]\r\nLocal = NFS*, sshfs\r\n"
 					   "shared = /data/\r\nlocal = btrfs\r\n"));
+	EXPECT_STREQ("btrfs", shared_types(&self->ledger, "[mounts]\nlocal = \"nfs*\", 'sshfs'\n"
+					   "shared = gfs2;/data\n"));
 	EXPECT_STREQ("overlay", shared_types(&self->ledger, "[mounts]\nlocal = /home fuse.*\nshared = /"));
 	EXPECT_FALSE(config_load_limits(file_of("[mounts]\nshared = a/b\n"), NULL));
 	EXPECT_NE(NULL, strstr(error_message(), "slash"));

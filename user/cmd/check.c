@@ -31,7 +31,6 @@ struct check {
 	struct gaps gaps;
 	struct digest *digest;	/* of the traced runs, or NULL */
 	uint64_t elapsed_ns;	/* that have been judged */
-	size_t jobs;
 	bool of_totals;
 };
 
@@ -115,8 +114,8 @@ static void judge(struct check *check)
 
 	gaps_of_jobs(&check->gaps, &source->ledger, &check->filter, check->of_totals, &check->thresholds);
 	if (check->of_totals || interval_ns)
-		check->jobs += findings_of_jobs(&check->findings, &source->ledger, &check->filter,
-						interval_ns, &host.node, &check->thresholds);
+		findings_of_jobs(&check->findings, &source->ledger, &check->filter, interval_ns,
+				 &host.node, &check->thresholds);
 	check->elapsed_ns += check->of_totals ? meta->time_ns - meta->load_ns : interval_ns;
 	source->start_ns = meta->time_ns;
 }
@@ -151,6 +150,8 @@ static void play_recording(struct check *check)
 
 static void judge_node(struct check *check)
 {
+	const char *job;
+
 	check->source.module.kinds = FINDINGS_KINDS;
 	check->source.totals_only = check->of_totals;
 	catch_interrupts();
@@ -160,9 +161,8 @@ static void judge_node(struct check *check)
 	gaps_of_source(&check->gaps, &check->source);
 	if (check->source.playback && was_interrupted())
 		gaps_add(&check->gaps, "the rest of the recording was not read");
-	if (!check->jobs && check->filter.jobs.length)
-		gaps_add(&check->gaps,
-			 "no job that --job names did anything; 'ixstat --by job' lists them");
+	list_for_each(job, &check->filter.jobs)
+		gaps_of_named_job(&check->gaps, &check->source.ledger, job);
 }
 
 static void judge_runs(struct check *check)

@@ -163,7 +163,7 @@ bool is_listed(const char *list, const char *word)
 {
 	size_t length = strlen(word);
 
-	for (const char *at = list; (at = strstr(at, word)); at += length)
+	for (const char *at = list; length && (at = strstr(at, word)); at += length)
 		if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
 			return true;
 	return false;

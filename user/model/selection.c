@@ -53,8 +53,9 @@ static bool among_mounts(const struct list *mounts, const struct label *label)
 	const char *wanted;
 
 	list_for_each(wanted, mounts)
-		if (matches(wanted, label->mount) || matches(wanted, label->fstype) ||
-		    matches(wanted, label->source) || (label->shared && !strcmp(wanted, "shared")))
+		if (matches(wanted, label->mount) || matches(wanted, label->source) ||
+		    (label->fstype && !fnmatch(wanted, label->fstype, FNM_CASEFOLD)) ||
+		    (label->shared && !strcasecmp(wanted, "shared")))
 			return true;
 	return !mounts->length;
 }

@@ -3,7 +3,7 @@
 
 #include "model/sharing.h"
 
-#define SEPARATORS	", \t"
+#define SEPARATORS	",; \t\"'"
 
 static const struct shared_type {
 	const char *name;

@@ -46,10 +46,10 @@ struct finding {
 void findings_of_run(struct list *findings, const struct profile *profile, const struct node_facts *node,
 		     const struct thresholds *thresholds);
 
-/* From the ledger's rise over @interval_ns, which is 0 for totals. Returns how many jobs rose. */
-size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
-			const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
-			const struct thresholds *thresholds);
+/* From the ledger's rise over @interval_ns, which is 0 for totals. */
+void findings_of_jobs(struct list *findings, const struct ledger *ledger,
+		      const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
+		      const struct thresholds *thresholds);
 
 void findings_free(struct list *findings);
 

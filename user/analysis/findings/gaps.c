@@ -156,7 +156,7 @@ static void add_lost_detail(struct gaps *gaps, const struct profile *profile,
 	add_some(gaps, undecided, status->unplaced, "inferred call", "inferred calls",
 		 "like none that was traced, and counted under " NO_NAME);
 	add_some(gaps, undecided, profile->folded_calls, "call", "calls",
-		 "folded into directories (DIR/*), for want of room");
+		 "folded into directories (DIR/*), past --max-rows or an eighth of the memory limit");
 	add_some(gaps, undecided, profile->overflowed_calls, "call", "calls",
 		 "counted under " OTHER ", for want of room");
 	add_some(gaps, reach & PROCESS_RULES, last && !last->pid ? last->threads : 0, "thread", "threads",
@@ -193,6 +193,7 @@ struct coverage {
 	struct counts jobs;
 	struct counts threads;	/* that still have a row */
 	struct counts no_job, no_mount, dropped;
+
 	MAP(uint32_t, bool) owners;
 	MAP(const char *, bool) whole;	/* by job: none of its rows can have expired */
 };
@@ -251,7 +252,8 @@ static void cover_remainders(struct coverage *coverage, const struct ledger *led
 		if (!label->exited)
 			counts_add(label->kind == IXSTAT_KIND_MOUNT ? &coverage->no_mount : &coverage->no_job,
 				   &entry->rise);
-		else if (totals && label->kind == IXSTAT_KIND_CGROUP && may_lack_rows(coverage, &ledger->meta))
+		else if (totals && label->kind == IXSTAT_KIND_CGROUP &&
+			 (!filter->jobs.length || may_lack_rows(coverage, &ledger->meta)))
 			counts_add(&coverage->dropped, &entry->rise);
 	}
 }
@@ -281,12 +283,25 @@ static void add_coverage(struct gaps *gaps, const struct coverage *coverage, con
 		add(gaps, reach,
 		    meta->overflowed ? no_row("cgroups", meta->overflowed_by) : UNSEEN_NOTICE);
 	if (coverage->dropped.measured)
-		add(gaps, reach, "steps that ended long ago may be left out; see keep_cgroup_secs");
+		add(gaps, reach, "jobs or steps that ended long ago may be left out; see keep_cgroup_secs");
 	if (counts_sum(&coverage->no_mount, METADATA_CALLS))
 		add(gaps, reach & RULE(METADATA_STORM),
 		    meta->overflowed ? no_row("mounts", meta->overflowed_by) : UNSEEN_NOTICE);
 	if (woken && woken >= thresholds->of[RULE_LOCK_CONTENTION].count)
-		add(gaps, RULE(LOCK_CONTENTION), "threads that used futexes have no row any more");
+		add(gaps, RULE(LOCK_CONTENTION), "some threads ended too long ago to show lock-contention");
+}
+
+void gaps_of_named_job(struct gaps *gaps, const struct ledger *ledger, const char *name)
+{
+	struct selection filter = { .jobs = { (void *[]){ (void *)name }, 1 } };
+	struct coverage coverage = {};
+
+	cover_jobs(&coverage, ledger, &filter);
+	if (!map_count(&coverage.whole))
+		gaps_add(gaps, intern_printf("nothing was seen of job %s: it may be misspelt, idle, "
+					     "long gone or another user's", name));
+	map_free(&coverage.owners);
+	map_free(&coverage.whole);
 }
 
 void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct selection *filter,

@@ -26,6 +26,9 @@ void gaps_of_run(struct gaps *gaps, const struct profile *profile, bool command,
 void gaps_of_jobs(struct gaps *gaps, const struct ledger *ledger, const struct selection *filter,
 		  bool totals, const struct thresholds *thresholds);
 
+/* For a job that the user has named, and that may not be in the ledger at all. */
+void gaps_of_named_job(struct gaps *gaps, const struct ledger *ledger, const char *name);
+
 /* For the times that a source has passed over. */
 struct source;
 void gaps_of_source(struct gaps *gaps, const struct source *source);

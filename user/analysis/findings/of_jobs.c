@@ -121,6 +121,9 @@ static void add_process(struct job *job, const struct row *row, struct sorted_ro
 	const struct row *task;
 	struct process_summary *process;
 
+	/* Processes that were never read are of any job, and each job has its own as unlisted. */
+	if (row->label.pid == NO_ID)
+		return;
 	for (int i = 0; i < NR_SLOTS; i++)
 		job->unlisted.slots[i] = less(job->unlisted.slots[i], counts->slots[i]);
 	if (!strcmp(row->label.comm, READER_COMM))
@@ -180,14 +183,13 @@ static void judge_job(struct job *job, struct sorted_rows *views, struct list *f
 	list_free(&job->estimates);
 }
 
-size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
-			const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
-			const struct thresholds *thresholds)
+void findings_of_jobs(struct list *findings, const struct ledger *ledger,
+		      const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
+		      const struct thresholds *thresholds)
 {
 	static const char *const names[NR_VIEWS] = { "job", "process", "task", "job,mount" };
 	struct sorted_rows views[NR_VIEWS];
 	const struct row *row;
-	size_t jobs;
 
 	for (int i = 0; i < NR_VIEWS; i++)
 		rows_fill(&views[i], names[i], ledger, filter);
@@ -199,9 +201,7 @@ size_t findings_of_jobs(struct list *findings, const struct ledger *ledger,
 
 		judge_job(&job, views, findings);
 	}
-	jobs = views[JOBS].report.rows.length;
 	for (int i = 0; i < NR_VIEWS; i++)
 		report_free(&views[i].report);
 	findings_sort(findings);
-	return jobs;
 }

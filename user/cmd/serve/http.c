@@ -173,7 +173,8 @@ static enum MHD_Result answer(struct MHD_Connection *connection, unsigned int st
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int status)
 {
 	char *hint = status == MHD_HTTP_FORBIDDEN ?
-		     "ixstat may not show you these counts; see its --allow and --token-file\n" :
+		     "ixstat may not show you these counts; see its --allow and --token-file, "
+		     "and the module's unprivileged\n" :
 		     "ixstat answers GET /metrics\n";
 	struct MHD_Response *response = new_response(hint, strlen(hint), MHD_RESPMEM_PERSISTENT);
 
