@@ -94,7 +94,7 @@ class Gates(unittest.TestCase):
                 result = ixstat(*command)
                 self.assertEqual(result.returncode, 1, (command, result.stderr))
                 self.assertRegex(result.stderr, f"(?s)cannot rule out small-reads.*{said}")
-        for said, arguments in ("no job that", ["--job", "absent", *gate]), ("ixstat run", ["--fail-on", "reread"]):
+        for said, arguments in ("of job absent", ["--job", "absent", *gate]), ("ixstat run", ["--fail-on", "reread"]):
             result = ixstat("check", "-f", whole, *arguments)
             self.assertEqual(result.returncode, 1)
             self.assertIn(said, result.stderr)

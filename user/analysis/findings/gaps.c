@@ -156,7 +156,7 @@ static void add_lost_detail(struct gaps *gaps, const struct profile *profile,
 	add_some(gaps, undecided, status->unplaced, "inferred call", "inferred calls",
 		 "like none that was traced, and counted under " NO_NAME);
 	add_some(gaps, undecided, profile->folded_calls, "call", "calls",
-		 "folded into directories (DIR/*), past --max-rows or an eighth of the memory limit");
+		 "folded into DIR/* by --max-rows or the memory limit");
 	add_some(gaps, undecided, profile->overflowed_calls, "call", "calls",
 		 "counted under " OTHER ", for want of room");
 	add_some(gaps, reach & PROCESS_RULES, last && !last->pid ? last->threads : 0, "thread", "threads",
