@@ -40,7 +40,7 @@ static void take_buffer(void *target, const char *option, const char *value)
 
 	or_exit(parse_size(option, value, MIB, &bytes));
 	if (bytes & (bytes - 1) || bytes < MIB || bytes > IXSTAT_TRACE_MAX_BUFFER)
-		usage_error("%s must be a power of two from 1 to %d MiB; a bare number means MiB", option,
+		usage_error("%s must be a power of two from 1 up to %d MiB; a bare number means MiB", option,
 			    IXSTAT_TRACE_MAX_BUFFER / MIB);
 	*(uint64_t *)target = bytes;
 }
