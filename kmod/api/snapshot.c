@@ -17,7 +17,8 @@
 struct selection {
 	enum ixstat_scope scope;
 	unsigned int length;
-	u8 counters[IXSTAT_NR_COUNTERS], attrs[IXSTAT_NR_COUNTERS];
+	u8 words[IXSTAT_NR_COUNTERS], attrs[IXSTAT_NR_COUNTERS];
+	u8 places[IXSTAT_NR_COUNTERS];	/* in those two, by counter */
 };
 
 static struct selection on_task = { IXSTAT_ON_TASK }, on_mount = { IXSTAT_ON_MOUNT };
@@ -31,7 +32,9 @@ static void select_counters(struct selection *selection)
 
 	for (counter = 0; counter < IXSTAT_NR_COUNTERS; counter++)
 		if ((ixs_counters[counter].scope & selection->scope) && (ixs_measured & BIT_ULL(counter))) {
-			selection->counters[selection->length] = counter;
+			selection->places[counter] = selection->length;
+			selection->words[selection->length] =
+				counter == IXSTAT_UNMEASURED ? IXS_UNMEASURED_WORD : counter;
 			selection->attrs[selection->length++] = ixs_counters[counter].attr;
 		}
 }
@@ -79,15 +82,12 @@ static bool wanted(const struct ixs_row *row, const struct ixs_snapshot *snapsho
 	return ixs_row_visible(row, &snapshot->reader);
 }
 
-static void write_counters(struct ixs_sink *sink, const u64 *counts,
-			   const struct selection *selection)
+static void select_values(u64 *values, const u64 *counts, const struct selection *selection)
 {
-	u64 values[IXSTAT_NR_COUNTERS];
 	unsigned int i;
 
 	for (i = 0; i < selection->length; i++)
-		values[i] = READ_ONCE(counts[selection->counters[i]]);
-	sink->counters(sink, selection->attrs, values, selection->length);
+		values[i] = READ_ONCE(counts[selection->words[i]]);
 }
 
 /* A copy, because the collector may be adding to the row. */
@@ -99,35 +99,38 @@ struct histogram {
 /* Returns the sum of the bins. */
 static u64 copy_histogram(struct histogram *to, const struct ixs_row *row, int way)
 {
-	unsigned int bin, first = way * IXSTAT_SIZE_BINS, length = IXSTAT_SIZE_BINS;
-	bool is_wide = READ_ONCE(row->wide_bins);
+	unsigned int bin, first = way * IXSTAT_SIZE_BINS, end = IXSTAT_SIZE_BINS;
+	const u32 *narrow = row->bins + first;
 	u64 sum = 0;
 
-	while (length && !(is_wide ? ixs_row_bin(row, first + length - 1) :
-				     READ_ONCE(row->bins[first + length - 1])))
-		length--;
-	for (bin = 0; bin < length; bin++) {
+	/* Most bins are empty. A count that is missed now is seen next time. */
+	if (!READ_ONCE(row->wide_bins))
+		while (end && !data_race(narrow[end - 1] | narrow[end - 2] | narrow[end - 3] | narrow[end - 4]))
+			end -= 4;
+	to->length = 0;
+	for (bin = 0; bin < end; bin++) {
 		to->bins[bin] = ixs_row_bin(row, first + bin);
 		sum += to->bins[bin];
+		if (to->bins[bin])
+			to->length = bin + 1;
 	}
-	to->length = length;
 	return sum;
 }
 
 static void write_counts(struct ixs_sink *sink, const struct ixs_row *row)
 {
 	const struct selection *selection = row->identity.of_mount ? &on_mount : &on_task;
+	bool has_sizes = ixs_measured & BIT_ULL(IXSTAT_READS);
+	u64 values[IXSTAT_NR_COUNTERS];
 	struct histogram reads, writes;
-	u64 of[IXSTAT_NR_COUNTERS];
-	unsigned int i;
 
-	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
-		of[i] = READ_ONCE(row->of[i]);
-	of[IXSTAT_UNMEASURED] = of[IXS_UNMEASURED_WORD];
-	of[IXSTAT_READS] = copy_histogram(&reads, row, READ);
-	of[IXSTAT_WRITES] = copy_histogram(&writes, row, WRITE);
-	write_counters(sink, of, selection);
-	if (ixs_measured & BIT_ULL(IXSTAT_READS)) {
+	select_values(values, row->of, selection);
+	if (has_sizes) {
+		values[selection->places[IXSTAT_READS]] = copy_histogram(&reads, row, READ);
+		values[selection->places[IXSTAT_WRITES]] = copy_histogram(&writes, row, WRITE);
+	}
+	sink->counters(sink, selection->attrs, values, selection->length);
+	if (has_sizes) {
 		sink->sizes(sink, IXSTAT_A_READ_SIZES, reads.bins, reads.length);
 		sink->sizes(sink, IXSTAT_A_WRITE_SIZES, writes.bins, writes.length);
 	}
@@ -152,8 +155,12 @@ static uid_t uid_for(const struct ixs_row *row, const struct ixs_reader *reader)
 static void write_cpu(struct ixs_sink *sink, const struct ixs_row *row,
 		      const struct ixs_reader *reader)
 {
+	const struct selection *selection = reader->privileged ? &on_cpu : &on_public_cpu;
+	u64 values[IXSTAT_NR_COUNTERS];
+
+	select_values(values, row->of_cpu, selection);
 	sink->number(sink, IXSTAT_A_CPU, row->cpu);
-	write_counters(sink, row->of_cpu, reader->privileged ? &on_cpu : &on_public_cpu);
+	sink->counters(sink, selection->attrs, values, selection->length);
 	sink->number(sink, IXSTAT_A_ONLINE, !READ_ONCE(row->exited));
 }
 
