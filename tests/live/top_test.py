@@ -26,15 +26,16 @@ class Case(live.Case):
         load()
         self.jobs = cgroups.create(self.stack, "slurmstepd.scope")
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        # One client for all commands, since an emulator is slow to start programs.
+        # One client for all commands, since an emulator is slow to start programs. Output is
+        # off from the start: turned off while some is pending, it holds up every later reply.
         self.client = self.enterContext(subprocess.Popen(
             ["tmux", "-u", "-f", "/dev/null", "-S", self.directory / "tmux", "-C", "new-session",
-             "-x80", "-y24", "env", "PS1=$ ", "dash", "-i"], env={**os.environ, "LANG": "C.UTF-8"},
+             "-f", "no-output", "-x80", "-y24", "env", "PS1=$ ", "dash", "-i"],
+            env={**os.environ, "LANG": "C.UTF-8"},
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8", errors="replace"))
         self.addCleanup(self.client.kill)
         self.reply()
         self.addCleanup(os.kill, int(self.ask("#{pid}")), signal.SIGKILL)
-        self.tmux("refresh-client -f no-output")
         self.see(r"\A\$")
         self.tty = os.open(self.ask("#{pane_tty}"), os.O_RDONLY | os.O_NOCTTY)
         self.addCleanup(os.close, self.tty)
