@@ -103,8 +103,8 @@ static u64 copy_histogram(struct histogram *to, const struct ixs_row *row, int w
 	const u32 *narrow = row->bins + first;
 	u64 sum = 0;
 
-	/* Most bins are empty. A count that is missed now is seen next time. */
 	if (!READ_ONCE(row->wide_bins))
+		/* Most bins are empty. A count that is missed now is seen next time. */
 		while (end && !data_race(narrow[end - 1] | narrow[end - 2] | narrow[end - 3] | narrow[end - 4]))
 			end -= 4;
 	to->length = 0;
