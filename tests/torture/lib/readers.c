@@ -62,6 +62,9 @@ static void read_device(long round, int windows)
 		length += got > 0 ? got : 0;
 	}
 	close(fd);
+	/* A read is short if a fault on the buffer finds no memory. */
+	while (length && content[length - 1] != '\n')
+		length--;
 	content[length] = 0;
 	if (length)
 		rows_free(device_parse(content));
