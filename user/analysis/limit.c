@@ -199,6 +199,7 @@ static bool take_rule(struct parser *parser)
 /* Checks that the clauses go together, and fills in a missing size. */
 static bool complete(struct limit *limit)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): parsing fails without a counter */
 	uint64_t counters = limit->counter->counters;
 
 	if (limit->scope.mounts.length && !(limit->counter->scope & IXSTAT_ON_MOUNT))

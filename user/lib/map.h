@@ -70,7 +70,8 @@ unsigned int map_hash(uint64_t seed, const void *key, size_t size);
 	typeof(*(map)->key) key_ = (wanted);						\
 	const char *text_ = _Generic(key_, const char * : key_, default : "");		\
 	struct map_bytes bytes_ = _Generic(key_, struct map_bytes : key_,		\
-		const char * : MAP_BYTES(text_, strlen(text_) + 1), default : MAP_BYTES(&key_, sizeof(key_))); \
+		const char * : MAP_BYTES(text_, strlen(text_) + 1),			\
+		default : MAP_BYTES(&key_, sizeof(typeof(key_)[1])));			\
 											\
 	(typeof((map)->value))function(&(map)->base, bytes_.data, bytes_.size,		\
 				       sizeof(typeof(*(map)->value)[1]));		\

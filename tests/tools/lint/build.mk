@@ -39,6 +39,9 @@ checkpatch/%: | build/linux
 # By default the analyzer tries 225,000 states a function, which takes too long for every change.
 STATES ?= 50000
 
+# Their lib/ is that of the kernel's tests, not the program's.
+tidy/tests/torture/%: USER_FLAGS := $(filter-out -Iuser,$(USER_FLAGS))
+
 tidy/%: | build/linux
 	clang-tidy --quiet $* -- $(filter -std=% -D% -I%,$(COMPILE)) $(USER_FLAGS) $(HARNESS_FLAGS) \
 		-Itests/kernel -Itests/torture -Xclang -analyzer-config -Xclang max-nodes=$(STATES) 2>/dev/null

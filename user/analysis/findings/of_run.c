@@ -24,6 +24,7 @@ static void add_file(struct context *context, const struct file *file)
 	struct file_totals totals = totals_of(file);
 
 	for (const struct use *use = file->uses; use; use = use->next) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every use has a process */
 		struct process_summary *process = context->processes.items[use->process->id];
 		struct candidate *candidate = context_add_calls(context, process, &use->figures);
 
