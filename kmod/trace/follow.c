@@ -286,7 +286,8 @@ bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task)
 		behind |= is_behind(thread, tally);
 		seen |= may_see(thread->trace, &tally->identity, thread->task);
 	}
-	if (behind) {
+	/* An exec gains capabilities before its tally ends, and hiding it now would lose its counts. */
+	if (behind && !ixs_in_mid_exec(task)) {
 		raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 		ixs_for_each_thread(thread, task)
 			catch_up(thread, tally);
