@@ -65,13 +65,13 @@ unsigned int map_hash(uint64_t seed, const void *key, size_t size);
 
 /* The rest is for the macros above. */
 #define MAP_VALUE(map, item)	(1 ? (item) : (map)->value)
+#define MAP_BYTES_OF(key)	MAP_BYTES(&(key), sizeof(typeof(key)[1]))
 
 #define MAP_CALL(function, map, wanted) ({						\
 	typeof(*(map)->key) key_ = (wanted);						\
 	const char *text_ = _Generic(key_, const char * : key_, default : "");		\
 	struct map_bytes bytes_ = _Generic(key_, struct map_bytes : key_,		\
-		const char * : MAP_BYTES(text_, strlen(text_) + 1),			\
-		default : MAP_BYTES(&key_, sizeof(typeof(key_)[1])));			\
+		const char * : MAP_BYTES(text_, strlen(text_) + 1), default : MAP_BYTES_OF(key_)); \
 											\
 	(typeof((map)->value))function(&(map)->base, bytes_.data, bytes_.size,		\
 				       sizeof(typeof(*(map)->value)[1]));		\
