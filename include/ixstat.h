@@ -78,7 +78,12 @@ enum ixstat_command {
 	X(MOUNT_ID, mount_id, U32)		\
 	X(UNTRACKED_BY, untracked_by, U32)	\
 	X(OVERFLOWED_BY, overflowed_by, U32)	\
-	X(EVICTED_BY, evicted_by, U32)
+	X(EVICTED_BY, evicted_by, U32)		\
+	X(FLT_WAITING, flt_waiting, U32)	\
+	X(IPC_WAITING, ipc_waiting, U32)	\
+	X(SLP_WAITING, slp_waiting, U32)	\
+	X(FLK_WAITING, flk_waiting, U32)	\
+	X(SLEEPS_US, sleeps_us, BINARY)
 
 /* What can cost a row. The fields that end in _by have a bit for each. */
 enum ixstat_limit {
@@ -111,6 +116,7 @@ enum ixstat_scope {
 
 	IXSTAT_SCOPE_TASK	= IXSTAT_ON_TASK,
 	IXSTAT_SCOPE_WAIT	= IXSTAT_ON_TASK,
+	IXSTAT_SCOPE_FILE_WAIT	= IXSTAT_ON_TASK | IXSTAT_ON_MOUNT,
 	IXSTAT_SCOPE_BYTES	= IXSTAT_ON_TASK | IXSTAT_ON_MOUNT | IXSTAT_FROM_CALLS,
 	IXSTAT_SCOPE_EVENT	= IXSTAT_ON_TASK | IXSTAT_ON_CPU,
 	IXSTAT_SCOPE_SCHED	= IXSTAT_SCOPE_EVENT | IXSTAT_ON_PUBLIC_CPU,
@@ -184,8 +190,18 @@ enum ixstat_scope {
 	  "time waiting for a CPU")					\
 	X(LCK_NS, lck_ns, 91, "lck", NS, WAIT,				\
 	  "time asleep on a futex")					\
-	X(IO_NS, io_ns, 92, "io", NS, WAIT,				\
+	X(IO_NS, io_ns, 92, "io", NS, FILE_WAIT,				\
 	  "time asleep in a file call")					\
+	X(FLT_NS, flt_ns, 106, "flt", NS, FILE_WAIT,			\
+	  "time asleep in a page fault")				\
+	X(IPC_NS, ipc_ns, 107, "ipc", NS, WAIT,				\
+	  "time asleep on a pipe, socket, terminal, poll or child")	\
+	X(SLP_NS, slp_ns, 108, "slp", NS, WAIT,				\
+	  "time asleep in any other way, such as on a timer")		\
+	X(FLK_NS, flk_ns, 109, "flk", NS, FILE_WAIT,			\
+	  "the part of io_ns that is on file locks")			\
+	X(THR_NS, thr_ns, 110, "thr", NS, TASK,				\
+	  "the part of lat_ns that is held back by a CPU quota")	\
 	X(MINF, minf, 93, "minf", EVENTS, EVENT,			\
 	  "minor page faults")						\
 	X(MJF, mjf, 94, "mjf", EVENTS, EVENT,				\
@@ -201,7 +217,15 @@ enum ixstat_scope {
 	X(HERDS, herds, 99, "herds", EVENTS, BY_CALL,			\
 	  "futex calls that woke more than one thread")			\
 	X(HERD_WOKEN, herd_woken, 100, "hwoke", EVENTS, BY_CALL,	\
-	  "threads that those calls woke")
+	  "threads that those calls woke")				\
+	X(LOCKS, locks, 111, "locks", EVENTS, FILE,			\
+	  "calls that take, test or drop a file lock")			\
+	X(LOOKUPS, lookups, 112, "lkup", EVENTS, FILE,			\
+	  "getxattr, statfs, readlink and ioctls on files")		\
+	X(WAITS, waits, 113, "waits", EVENTS, FILE,			\
+	  "file calls that slept")					\
+	X(PAGED_BYTES, paged_bytes, 114, "paged", BYTES, BYTES,		\
+	  "bytes that the page cache was made to fetch")
 
 #define IXSTAT_OTHER_COUNTERS(X)					\
 	X(INTR, intr, 101, "intr", EVENTS, CPU,				\
@@ -215,7 +239,7 @@ enum ixstat_scope {
 	X(UNMEASURED, unmeasured, 105, "unmsr", EVENTS, TASK,		\
 	  "io_uring requests in no other counter, before Linux 6.1")
 
-/* Bin 0 of a histogram holds size 0, and bin n sizes from 2^(n-1) up. */
+/* Bin 0 of a histogram holds 0, and bin n from 2^(n-1) up: bytes, or microseconds asleep. */
 #define IXSTAT_SIZE_BINS	32
 
 #define IXSTAT_ENUM_KIND(id, ...)	IXSTAT_KIND_##id,

@@ -15,6 +15,8 @@
 #ifndef IXS_CALLS_H
 #define IXS_CALLS_H
 
+#include <linux/fcntl.h>
+
 #include "arch/arch.h"
 
 static __always_inline enum ixs_call ixs_call_of(struct pt_regs *regs, bool is_32)
@@ -25,6 +27,17 @@ static __always_inline enum ixs_call ixs_call_of(struct pt_regs *regs, bool is_3
 static __always_inline enum ixs_form_id ixs_form_of(struct pt_regs *regs, bool is_32)
 {
 	return (is_32 ? &ixs_calls_32 : &ixs_calls_64)->forms[ixs_call_index(regs, is_32)];
+}
+
+/* For a call of class IXS_CALL_FCNTL. Every ABI numbers the commands alike. */
+static __always_inline bool ixs_fcntl_is_lock(struct pt_regs *regs, bool is_32)
+{
+	enum { GETLK64 = 12, SETLKW64 = 14 };
+	u32 command = ixs_call_argument(regs, is_32, 1);
+
+	return (command >= F_GETLK && command <= F_SETLKW) ||
+	       (command >= F_OFD_GETLK && command <= F_OFD_SETLKW) ||
+	       (is_32 && command >= GETLK64 && command <= SETLKW64);
 }
 
 /* A 64-bit argument. It is @whole unless the call declares it as two. */

@@ -10,7 +10,12 @@ enum ixs_call {
 	IXS_CALL_OTHER,
 	IXS_CALL_FUTEX_WAIT,
 	IXS_CALL_URING_ENTER,
-	IXS_CALL_FILE_WAIT,
+	IXS_CALL_IPC,		/* waits for another process */
+	IXS_CALL_POLL,		/* likewise, unless its second argument is 0 */
+	IXS_CALL_SELECT,	/* likewise, its first */
+	IXS_CALL_CLOSE,
+	IXS_CALL_ADVISE,	/* on the file that its first argument names */
+	IXS_CALL_FILE_WAIT,	/* on files that it does not name */
 	IXS_CALL_LAST_PLAIN = IXS_CALL_FILE_WAIT,
 
 	IXS_CALL_READ,
@@ -20,7 +25,8 @@ enum ixs_call {
 	IXS_CALL_OPEN,
 	IXS_CALL_STAT,
 	IXS_CALL_CHANGE,
-	IXS_CALL_LOOKUP,	/* counts only when it misses */
+	IXS_CALL_LOOKUP,	/* counts whatever its result */
+	IXS_CALL_WALK,		/* counts only when it misses */
 
 	/* These work on the file that their first argument names. */
 	IXS_CALL_FSTAT,
@@ -29,10 +35,15 @@ enum ixs_call {
 	IXS_CALL_FSYNC,
 	IXS_CALL_READDIR,
 
+	/* So do these, and they count whatever their result. */
+	IXS_CALL_FLOOKUP,
+	IXS_CALL_IOCTL,		/* only on a file or a directory */
+	IXS_CALL_FLOCK,
+	IXS_CALL_FCNTL,		/* only if it is about a lock */
+
+	IXS_CALL_DUP,
 	IXS_CALL_SYNC,
 	IXS_CALL_AIO_SUBMIT,
-	IXS_CALL_LAST_ON_FILES = IXS_CALL_AIO_SUBMIT,
-
 	IXS_CALL_SENDFILE,
 	IXS_CALL_SPLICE,	/* and copy_file_range, which has the same arguments */
 	IXS_CALL_TEE,
@@ -46,6 +57,7 @@ enum ixs_call {
 	IXS_CALL_CLONE,
 	IXS_CALL_SETID,
 	IXS_CALL_MAY_WALK,	/* no file call, but may leave a path's trace behind */
+	IXS_CALL_CONNECT,	/* likewise, and waits for another process */
 };
 
 /*

@@ -15,8 +15,11 @@
 /* In every ABI. */
 #define CALLS(X)										\
 	X(io_uring_enter, URING_ENTER, NONE)							\
-	X(close, FILE_WAIT, CLOSE) X(fstatfs, FILE_WAIT, NONE) X(flock, FILE_WAIT, NONE)	\
-	X(fgetxattr, FILE_WAIT, NONE) X(flistxattr, FILE_WAIT, NONE)				\
+	X(wait4, IPC, NONE) X(accept4, IPC, NONE) X(epoll_pwait, IPC, NONE)			\
+	X(msgsnd, IPC, NONE) X(msgrcv, IPC, NONE)						\
+	X(mq_timedsend, IPC, NONE) X(mq_timedreceive, IPC, NONE)				\
+	X(ppoll, POLL, NONE) X(pselect6, SELECT, NONE)						\
+	X(close, CLOSE, CLOSE) X(close_range, FILE_WAIT, NONE)					\
 	X(io_getevents, FILE_WAIT, NONE) X(io_pgetevents, FILE_WAIT, NONE)			\
 	X(read, READ, READ) X(pread64, READ, PREAD)						\
 	X(write, WRITE, WRITE) X(pwrite64, WRITE, PWRITE)					\
@@ -31,9 +34,10 @@
 	X(setxattr, CHANGE, SETXATTR) X(lsetxattr, CHANGE, SETXATTR)				\
 	X(removexattr, CHANGE, SETXATTR) X(lremovexattr, CHANGE, SETXATTR)			\
 	X(getxattr, LOOKUP, GETXATTR) X(lgetxattr, LOOKUP, GETXATTR) X(listxattr, LOOKUP, GETXATTR) \
-	X(llistxattr, LOOKUP, GETXATTR) X(readlinkat, LOOKUP, READLINKAT) X(chdir, LOOKUP, CHDIR) \
-	X(chroot, LOOKUP, NONE) X(statfs, LOOKUP, STATFS) X(inotify_add_watch, LOOKUP, WATCH)	\
-	X(name_to_handle_at, LOOKUP, LOOKUPAT)							\
+	X(llistxattr, LOOKUP, GETXATTR) X(readlinkat, LOOKUP, READLINKAT)			\
+	X(statfs, LOOKUP, STATFS)								\
+	X(chdir, WALK, CHDIR) X(chroot, WALK, NONE) X(inotify_add_watch, WALK, WATCH)		\
+	X(name_to_handle_at, WALK, LOOKUPAT)							\
 	X(fstat, FSTAT, FSTAT)									\
 	X(fchmod, FCHANGE, FCHMOD) X(fchown, FCHANGE, FCHOWN)					\
 	X(ftruncate, FCHANGE, FTRUNCATE) X(fallocate, FCHANGE, FALLOCATE)			\
@@ -41,6 +45,9 @@
 	X(lseek, SEEK, SEEK)									\
 	X(fsync, FSYNC, FSYNC) X(fdatasync, FSYNC, FDATASYNC) X(syncfs, FSYNC, FSYNC)		\
 	X(getdents64, READDIR, READDIR)								\
+	X(fstatfs, FLOOKUP, NONE) X(fgetxattr, FLOOKUP, NONE) X(flistxattr, FLOOKUP, NONE)	\
+	X(flock, FLOCK, NONE) X(fcntl, FCNTL, NONE)						\
+	X(dup, DUP, NONE) X(dup3, DUP, NONE)							\
 	X(sync, SYNC, SYNC) X(msync, SYNC, SYNC)						\
 	X(sendfile, SENDFILE, SENDFILE)								\
 	X(splice, SPLICE, SPLICE) X(copy_file_range, SPLICE, SPLICE)				\
@@ -50,7 +57,7 @@
 	X(clone, CLONE, NONE) X(clone3, CLONE, NONE)						\
 	X(setuid, SETID, NONE) X(setreuid, SETID, NONE) X(setresuid, SETID, NONE)		\
 	X(setgid, SETID, NONE) X(setregid, SETID, NONE) X(setresgid, SETID, NONE)		\
-	X(connect, MAY_WALK, NONE) X(bind, MAY_WALK, NONE) X(mount, MAY_WALK, NONE)		\
+	X(connect, CONNECT, NONE) X(bind, MAY_WALK, NONE) X(mount, MAY_WALK, NONE)		\
 	X(umount2, MAY_WALK, NONE)								\
 	CALLS_WITH_POINTERS(X) NEWER_CALLS(X)
 
@@ -59,7 +66,8 @@
 	X(readv, READ, READ) X(preadv, READ, PREADV) X(preadv2, READ, PREADV)			\
 	X(writev, WRITE, WRITE) X(pwritev, WRITE, PWRITEV) X(pwritev2, WRITE, PWRITEV)		\
 	X(vmsplice, WRITE, NONE)								\
-	X(execve, LOOKUP, EXEC) X(execveat, LOOKUP, EXECAT)					\
+	X(execve, WALK, EXEC) X(execveat, WALK, EXECAT)						\
+	X(ioctl, IOCTL, NONE) X(waitid, IPC, NONE)						\
 	X(io_submit, AIO_SUBMIT, NONE)								\
 	X(sendmsg, SOCKET, NONE) X(sendmmsg, SOCKET, NONE) X(recvfrom, SOCKET, NONE)		\
 	X(recvmsg, SOCKET, NONE) X(recvmmsg, SOCKET, NONE)
@@ -74,15 +82,24 @@
 	X(lchown, CHANGE, CHOWN) X(utimes, CHANGE, UTIME) X(futimesat, CHANGE, UTIMEAT)		\
 	X(readlink, LOOKUP, READLINK)								\
 	X(getdents, READDIR, READDIR)								\
+	X(dup2, DUP, NONE) X(poll, POLL, NONE) X(epoll_wait, IPC, NONE)				\
 	X(fork, CLONE, NONE) X(vfork, CLONE, NONE)
 
+/* In every ABI but that of i386, which has socketcall() and ipc() instead. */
+#define UNBUNDLED_CALLS(X)									\
+	X(accept, IPC, NONE) X(semop, IPC, NONE) X(semtimedop, IPC, NONE)
+
 #define CALLS_64_ONLY(X)									\
-	X(fadvise64, FILE_WAIT, FADVISE) X(readahead, FILE_WAIT, READAHEAD)			\
+	UNBUNDLED_CALLS(X)									\
+	X(fadvise64, ADVISE, FADVISE) X(readahead, ADVISE, READAHEAD)				\
 	X(newfstatat, STAT, STATAT) X(mmap, MMAP, MMAP) X(sync_file_range, FSYNC, FDATASYNC)
 
 #define CALLS_32_ONLY(X)									\
-	X(readahead, FILE_WAIT, NONE)								\
-	X(fstatfs64, FILE_WAIT, NONE) X(io_pgetevents_time64, FILE_WAIT, NONE)			\
+	X(readahead, ADVISE, NONE) X(io_pgetevents_time64, FILE_WAIT, NONE)			\
+	X(mq_timedsend_time64, IPC, NONE) X(mq_timedreceive_time64, IPC, NONE)			\
+	X(semtimedop_time64, IPC, NONE) X(ppoll_time64, POLL, NONE)				\
+	X(_newselect, SELECT, NONE) X(pselect6_time64, SELECT, NONE)				\
+	X(fstatfs64, FLOOKUP, NONE) X(fcntl64, FCNTL, NONE)					\
 	X(stat64, STAT, STAT) X(lstat64, STAT, STAT) X(fstatat64, STAT, STATAT)			\
 	X(chown32, CHANGE, CHOWN) X(lchown32, CHANGE, CHOWN)					\
 	X(truncate64, CHANGE, TRUNCATE64) X(utimensat_time64, CHANGE, UTIMEAT)			\

@@ -9,6 +9,8 @@
 #define IA32(name, class, form)	AT(__NR_ia32_##name, IXS_CALL_##class, IXS_FORM_##form)
 
 #define IA32_ONLY(X)										\
+	X(waitpid, IPC, NONE) X(ipc, IPC, NONE) X(select, IPC, NONE)				\
+	X(fadvise64, ADVISE, NONE) X(fadvise64_64, ADVISE, NONE)				\
 	X(oldstat, STAT, STAT) X(oldlstat, STAT, STAT)						\
 	X(utime, CHANGE, UTIME)									\
 	X(oldfstat, FSTAT, FSTAT)								\
@@ -22,6 +24,7 @@ const struct ixs_calls ixs_calls_64 = {
 	LEGACY_CALLS(BY_NUMBER)
 	CALLS_64_ONLY(BY_NUMBER)
 	BY_NUMBER(utime, CHANGE, UTIME)
+	BY_NUMBER(select, SELECT, NONE)
 #ifdef __NR_x32_readv
 	CALLS_WITH_POINTERS(X32)
 #endif

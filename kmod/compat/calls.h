@@ -3,6 +3,12 @@
 #ifndef IXS_COMPAT_CALLS_H
 #define IXS_COMPAT_CALLS_H
 
+#ifdef __NR_epoll_pwait2	/* Linux 5.11 */
+#define EPOLL_PWAIT2_CALLS(X) X(epoll_pwait2, IPC, NONE)
+#else
+#define EPOLL_PWAIT2_CALLS(X)
+#endif
+
 #ifdef __NR_futex_waitv	/* Linux 5.16 */
 #define FUTEX_WAITV_CALLS(X) X(futex_waitv, FUTEX_WAIT, NONE)
 #else
@@ -39,7 +45,7 @@
 #endif
 
 #define NEWER_CALLS(X) \
-	FUTEX_WAITV_CALLS(X) FCHMODAT2_CALLS(X) FUTEX_WAKE_CALLS(X) \
+	EPOLL_PWAIT2_CALLS(X) FUTEX_WAITV_CALLS(X) FCHMODAT2_CALLS(X) FUTEX_WAKE_CALLS(X) \
 	SETXATTRAT_CALLS(X) FILE_SETATTR_CALLS(X)
 
 #endif

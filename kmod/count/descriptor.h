@@ -100,4 +100,13 @@ static __always_inline enum ixs_file_type ixs_file_type(struct ixs_file file)
 	return IXS_FILE_DATA;
 }
 
+/* An ioctl on one of these is a question to its file system. */
+static __always_inline bool ixs_is_file_or_directory(struct ixs_file file)
+{
+	enum ixs_file_type type = ixs_file_type(file);
+
+	return type == IXS_FILE_DATA ||
+	       (type == IXS_FILE_OTHER && file.sb && S_ISDIR(file.inode->i_mode));
+}
+
 #endif

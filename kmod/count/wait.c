@@ -30,7 +30,7 @@ static __always_inline u8 wait_in_call(struct task_struct *task, struct pt_regs 
 	else if (call == IXS_CALL_SENDFILE || call == IXS_CALL_SPLICE)
 		on_file = ixs_state_of(task) & TASK_UNINTERRUPTIBLE;
 	else
-		on_file = call != IXS_CALL_OTHER && call <= IXS_CALL_LAST_ON_FILES;
+		on_file = call >= IXS_CALL_CLOSE && call <= IXS_CALL_AIO_SUBMIT;
 	return on_file ? IXSTAT_IO_NS : IXS_NO_WAIT;
 }
 

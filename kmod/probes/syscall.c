@@ -27,16 +27,21 @@ struct call {
 	bool is_32;
 };
 
-/* What a success counts as, for calls on a path or on one descriptor. */
+/* What a call on a path or on one descriptor counts as. */
 static const u8 counters[] = {
 	[IXS_CALL_OPEN] = IXSTAT_OPENS,
 	[IXS_CALL_STAT] = IXSTAT_STATS,
 	[IXS_CALL_CHANGE] = IXSTAT_CHANGES,
+	[IXS_CALL_LOOKUP] = IXSTAT_LOOKUPS,
 	[IXS_CALL_FSTAT] = IXSTAT_STATS,
 	[IXS_CALL_FCHANGE] = IXSTAT_CHANGES,
 	[IXS_CALL_SEEK] = IXSTAT_SEEKS,
 	[IXS_CALL_FSYNC] = IXSTAT_SYNCS,
 	[IXS_CALL_READDIR] = IXSTAT_READDIRS,
+	[IXS_CALL_FLOOKUP] = IXSTAT_LOOKUPS,
+	[IXS_CALL_IOCTL] = IXSTAT_LOOKUPS,
+	[IXS_CALL_FLOCK] = IXSTAT_LOCKS,
+	[IXS_CALL_FCNTL] = IXSTAT_LOCKS,
 };
 
 static __always_inline unsigned long argument(const struct call *call, int n)
@@ -69,13 +74,30 @@ static __always_inline bool is_a_count(long result)
 static void count_path(const struct call *call, enum ixs_call class, struct super_block *sb)
 {
 	if (call->result == -ENOENT)
-		ixs_count_on(&call->target, sb, IXSTAT_MISSES);
-	if (call->result < 0 || class == IXS_CALL_LOOKUP)
+		return ixs_count_on(&call->target, sb, IXSTAT_MISSES);
+	if (class == IXS_CALL_WALK || (call->result < 0 && class != IXS_CALL_LOOKUP))
 		return;
 	/* With an empty path, or none, the call is about its descriptor. */
-	if (!sb)
+	if (!sb && call->result >= 0)
 		sb = file_of(class == IXS_CALL_OPEN ? call->result : argument(call, 0)).sb;
 	ixs_count_on(&call->target, sb, counters[class]);
+}
+
+/* Whether a call from IXS_CALL_FLOOKUP to IXS_CALL_FCNTL asks anything of a file system. */
+static __always_inline bool asks_filesystem(const struct call *call, enum ixs_call class,
+					    struct ixs_file file)
+{
+	if (class == IXS_CALL_FCNTL)
+		return ixs_fcntl_is_lock(call->regs, call->is_32);
+	return class != IXS_CALL_IOCTL || ixs_is_file_or_directory(file);
+}
+
+static void count_any_result(const struct call *call, enum ixs_call class)
+{
+	struct ixs_file file = file_of(argument(call, 0));
+
+	if (asks_filesystem(call, class, file))
+		ixs_count_on(&call->target, file.sb, counters[class]);
 }
 
 static __always_inline void count_side(const struct call *call, u32 fd, int way)
@@ -220,8 +242,10 @@ static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *r
 	if (was_trapped(regs, result))
 		return;
 
-	if (class >= IXS_CALL_OPEN && class <= IXS_CALL_LOOKUP)
+	if (class >= IXS_CALL_OPEN && class <= IXS_CALL_WALK)
 		count_path(&call, class, walked);
+	else if (class >= IXS_CALL_FLOOKUP && class <= IXS_CALL_FCNTL)
+		count_any_result(&call, class);
 	else if (class > IXS_CALL_LAST_PLAIN && !IS_ERR_VALUE(result))
 		count_success(&call, class);
 }
@@ -271,16 +295,23 @@ static __always_inline bool quick_less_common(const struct call *call, enum ixs_
 	}
 	if (class == IXS_CALL_CLONE)
 		return call->result;
+	if (class >= IXS_CALL_FLOOKUP && class <= IXS_CALL_FCNTL) {
+		struct ixs_file file = ixs_file_of(task, argument(call, 0));
+
+		return !asks_filesystem(call, class, file) ||
+		       quick_on(&call->target, file.sb, counters[class]);
+	}
 	if (class <= IXS_CALL_WRITE || class > IXS_CALL_READDIR)
 		return false;
 	if (call->result < 0)
-		return call->result == -ENOENT && class <= IXS_CALL_LOOKUP &&
+		return call->result == -ENOENT && class <= IXS_CALL_WALK &&
 		       quick_path(&call->target, IXSTAT_MISSES);
 	/* The C library's fstat() is a path call with an empty path. */
 	if (class >= IXS_CALL_FSTAT || (class == IXS_CALL_STAT && !call->target.tally->walked))
 		return quick_on(&call->target, ixs_file_of(task, argument(call, 0)).sb,
 				counters[class]);
-	return class == IXS_CALL_CHANGE && quick_path(&call->target, IXSTAT_CHANGES);
+	return (class == IXS_CALL_CHANGE || class == IXS_CALL_LOOKUP) &&
+	       quick_path(&call->target, counters[class]);
 }
 
 /* Apart from the probe, so that the commonest calls do not pay for its registers. */

@@ -14,9 +14,10 @@ enum { READ_SIZES, WRITE_SIZES };
 
 _Static_assert(IXSTAT_NR_COUNTERS <= 64, "a set of counters is one uint64_t");
 
-/* Expands to its other arguments if @scope is WAIT, and otherwise to nothing. */
+/* Expands to its other arguments if @scope is that of a wait, and otherwise to nothing. */
 #define IF_WAIT(scope, ...)	SECOND_OF(SCOPE_IS_##scope, DROP_ALL, 0)(__VA_ARGS__)
 #define SCOPE_IS_WAIT		0, KEEP_ALL
+#define SCOPE_IS_FILE_WAIT	0, KEEP_ALL
 #define SECOND_OF(...)		SECOND_ARGUMENT(__VA_ARGS__)
 #define SECOND_ARGUMENT(first, second, ...)	second
 #define KEEP_ALL(...)		__VA_ARGS__
@@ -37,12 +38,12 @@ static const uint8_t wait_counters[NR_WAITS] = { IXSTAT_COUNTERS(WAIT_ID) };
 
 #define WAIT_COUNTER(wait)	wait_counters[wait]
 
-/* Sets of counters, with a bit for each. Small reads and writes are also reads and writes. */
+/* Sets of counters, with a bit for each. Small calls and waits are in other counters too. */
 #define WAIT_COUNTERS	(0 IXSTAT_COUNTERS(WAIT_BIT))
 #define FILE_CALLS	((0 IXSTAT_COUNTERS(FILE_EVENT_BIT)) & \
-			 ~(BIT(IXSTAT_SMALL_READS) | BIT(IXSTAT_SMALL_WRITES)))
+			 ~(BIT(IXSTAT_SMALL_READS) | BIT(IXSTAT_SMALL_WRITES) | BIT(IXSTAT_WAITS)))
 #define METADATA_CALLS	(BIT(IXSTAT_OPENS) | BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | \
-			 BIT(IXSTAT_READDIRS) | BIT(IXSTAT_CHANGES))
+			 BIT(IXSTAT_READDIRS) | BIT(IXSTAT_CHANGES) | BIT(IXSTAT_LOOKUPS))
 /* The file calls that have no column of their own in the default table of mounts. */
 #define MISC_CALLS	(FILE_CALLS & ~(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_OPENS) | \
 					BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | BIT(IXSTAT_CHANGES)))
