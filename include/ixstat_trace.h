@@ -69,6 +69,27 @@ static inline __u64 ixstat_gap_calls(const __u64 *sums)
 	return sums[IXSTAT_GAP_READS] + sums[IXSTAT_GAP_WRITES] + sums[IXSTAT_GAP_SEEKS];
 }
 
+/* X(ID, name): what a stack was sampled for. Up to SLEEP they are time, and the rest are events. */
+#define IXSTAT_SAMPLE_KINDS(X)								\
+	X(CPU, cpu)		/* on a CPU, in user space or in the kernel */		\
+	X(RUNQUEUE, runqueue)	/* waiting for a CPU */					\
+	X(FILE, file)		/* asleep in a file call, but not on a file lock */	\
+	X(LOCK, lock)		/* asleep on a file lock */				\
+	X(FUTEX, futex)									\
+	X(FAULT, fault)		/* asleep in a page fault */				\
+	X(IPC, ipc)		/* asleep on a pipe, socket, terminal, poll or child */	\
+	X(SLEEP, sleep)		/* asleep in any other way */				\
+	X(HOLDER, holder)	/* file locks taken */					\
+	X(WAKE, wake)		/* threads woken by futex calls */			\
+	X(XCAL, xcal)		/* cross-calls sent */
+
+#define IXSTAT_ENUM_SAMPLE_KIND(id, name)	IXSTAT_SAMPLE_##id,
+
+enum ixstat_sample_kind {
+	IXSTAT_SAMPLE_KINDS(IXSTAT_ENUM_SAMPLE_KIND)
+	IXSTAT_NR_SAMPLE_KINDS
+};
+
 /* Times are in ticks. */
 #define IXSTAT_TICK_NS		32
 

@@ -245,7 +245,7 @@ static void begin_job(void)
 /* Ranks take turns of any length, so that any may be ahead of its lead. */
 static struct seen trace_job(bool with_leads)
 {
-	struct seen seen = { .sink = { on_thread, on_call, on_thread } };
+	struct seen seen = { .sink = { on_thread, on_call, on_thread, NULL } };
 	struct inference *inference;
 	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, with_leads, 0);
 
@@ -271,7 +271,7 @@ static struct seen trace_job(bool with_leads)
 
 static struct seen play_recorded(void)
 {
-	struct seen seen = { .sink = { on_thread, on_call, on_thread } };
+	struct seen seen = { .sink = { on_thread, on_call, on_thread, NULL } };
 	struct inference *inference;
 	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, true, 0);
 
@@ -336,7 +336,7 @@ TEST(a_lone_departure_keeps_the_totals_and_names_no_wrong_file)
 /* The first rank has a gap that nothing explains, and the third then makes 1,000 calls. */
 static uint64_t calls_delivered_after_gap(uint64_t limit_bytes)
 {
-	struct seen seen = { .sink = { on_thread, on_call, on_thread } };
+	struct seen seen = { .sink = { on_thread, on_call, on_thread, NULL } };
 	struct inference *inference;
 	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, true, limit_bytes);
 	uint64_t delivered;

@@ -69,7 +69,7 @@ static void on_end(struct trace_sink *sink __attribute__((unused)), struct trace
 	fprintf(decoded_file, "-%u:%s/%lu ", thread->pid, thread->comm, thread->counts.of[IXSTAT_CSW]);
 }
 
-static struct trace_sink sink = { on_begin, on_call, on_end };
+static struct trace_sink sink = { on_begin, on_call, on_end, NULL };
 
 static struct trace_decoder *start(void)
 {

@@ -66,7 +66,7 @@ bool traced_read(struct traced *traced, const char *path, struct timeline *timel
 {
 	struct trace_sink *sink;
 
-	*traced = (struct traced){ .plotter.sink = { pass_begin, plot_call, plot_life }, .timelines = timelines };
+	*traced = (struct traced){ .plotter.sink = { pass_begin, plot_call, plot_life, pass_sample }, .timelines = timelines };
 	if (!run_reader_open(&traced->run, path))
 		return false;
 	traced->profile = run_reader_new_profile(&traced->run);

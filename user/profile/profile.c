@@ -304,7 +304,7 @@ struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses, uint64_t ma
 
 	max_uses = min_u64(max_uses, PROFILE_USES_LIMIT);
 	max_bytes = max_bytes ?: UINT64_MAX;
-	profile->sink = (struct trace_sink){ on_begin, on_call, on_end };
+	profile->sink = (struct trace_sink){ on_begin, on_call, on_end, NULL };
 	profile->small_bytes = small_bytes;
 	naming_init(&builder->naming, profile, max_uses, max_bytes - max_bytes / PROCESS_SHARE);
 	processes_init(&builder->processes, &profile->processes, max_uses / USES_PER_PROCESS + 1,

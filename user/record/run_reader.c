@@ -182,7 +182,7 @@ static void translate_call(struct trace_sink *sink, const struct trace_call *cal
 void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct profile *profile)
 {
 	const char *machine = run->facts.host.machine ?: this_machine();
-	struct translator translator = { { { pass_begin, translate_call, pass_end }, sink }, machine };
+	struct translator translator = { { { pass_begin, translate_call, pass_end, pass_sample }, sink }, machine };
 	struct trace_sink *first = machine == this_machine() ? sink : &translator.filter.sink;
 	struct inference *inference;
 	struct trace_decoder *decoder = inference_start(&inference, first, run->facts.leads,

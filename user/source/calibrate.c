@@ -252,7 +252,7 @@ static bool trace_seeks(struct seek_test *test)
 bool node_measure_tracer(struct node_facts *node)
 {
 	struct seek_test test = {
-		.sink = { ignore_thread, on_seek, ignore_thread },
+		.sink = { ignore_thread, on_seek, ignore_thread, NULL },
 		.fd = memfd_create("ixstat", MFD_CLOEXEC),
 		.quickest_ns = UINT64_MAX,
 	};

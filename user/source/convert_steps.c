@@ -183,7 +183,7 @@ static void measure_run(struct stepper *stepper)
 	struct run_reader *run = &stepper->converter.run;
 	const struct volume *volume;
 
-	run_reader_play(run, &(struct trace_sink){ ignore_thread, ignore_call, ignore_thread }, NULL);
+	run_reader_play(run, &(struct trace_sink){ ignore_thread, ignore_call, ignore_thread, NULL }, NULL);
 	if (run->status.lost_calls)
 		warnx("%ju calls were lost to a full buffer, and only the totals of the whole run have them",
 		      (uintmax_t)run->status.lost_calls);
@@ -197,7 +197,7 @@ static void measure_run(struct stepper *stepper)
 
 const char *convert_to_steps(const char *path, uint32_t kinds)
 {
-	struct stepper stepper = { .sink = { on_begin, on_call, on_end } };
+	struct stepper stepper = { .sink = { on_begin, on_call, on_end, NULL } };
 
 	if (!converter_open(&stepper.converter, path, kinds))
 		return NULL;

@@ -61,7 +61,7 @@ static void put_sums(struct totals *totals)
 
 const char *convert_to_totals(const char *path, uint32_t kinds)
 {
-	struct totals totals = { .filter.sink = { pass_begin, pass_call, on_end } };
+	struct totals totals = { .filter.sink = { pass_begin, pass_call, on_end, pass_sample } };
 	struct converter *converter = &totals.converter;
 	uint64_t length_ns;
 

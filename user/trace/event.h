@@ -5,6 +5,7 @@
 
 #include "ixstat_trace.h"
 #include "model/row.h"
+#include "stack/stack.h"
 
 /*
  * Two file systems may have one device number, at once or in turn. So a name's dev has that
@@ -91,6 +92,33 @@ struct trace_gap {
 	__u64 sums[IXSTAT_NR_GAP_SUMS];
 };
 
+/*
+ * A stack, which stands for many moments or events like this one. Weights are unbiased: over
+ * many samples, those of one stack, kind or file add up to what it really took.
+ */
+struct trace_sample {
+	struct trace_thread *thread;
+	enum ixstat_sample_kind kind;
+	uint64_t time_ns;	/* when it was taken, which is at the end of a wait */
+	uint64_t weight;	/* nanoseconds if sample_is_time(), and otherwise events */
+	const struct stack *stack;	/* never NULL */
+
+	/*
+	 * Time of any kind may be spent inside a file call: a write to the page cache is all
+	 * IXSTAT_SAMPLE_CPU. So the time of some calls is that of all the samples in them.
+	 */
+	bool in_call;
+	enum ixstat_op op;	/* if in_call */
+	bool failed;		/* if in_call: it returned an error */
+	struct trace_name *name;	/* of the call, the fault or the lock, or NULL; as in a call */
+};
+
+/* The samples of these kinds add up to the threads' time. Each moment is in just one of them. */
+static inline bool sample_is_time(enum ixstat_sample_kind kind)
+{
+	return kind <= IXSTAT_SAMPLE_SLEEP;
+}
+
 /* Whether it makes, moves or removes a name in a directory. An open may, too. */
 static inline bool op_changes_entry(enum ixstat_op op)
 {
@@ -115,7 +143,15 @@ struct trace_sink {
 	void (*begin)(struct trace_sink *sink, struct trace_thread *thread);
 	void (*call)(struct trace_sink *sink, const struct trace_call *call);
 	void (*end)(struct trace_sink *sink, struct trace_thread *thread);
+	/* May be NULL. A sample in a call can come before that call, which waits in a fold. */
+	void (*sample)(struct trace_sink *sink, const struct trace_sample *sample);
 };
+
+static inline void give_sample(struct trace_sink *sink, const struct trace_sample *sample)
+{
+	if (sink->sample)
+		sink->sample(sink, sample);
+}
 
 static inline void ignore_thread(struct trace_sink *sink UNUSED, struct trace_thread *thread UNUSED)
 {
@@ -146,6 +182,11 @@ static inline void pass_call(struct trace_sink *sink, const struct trace_call *c
 static inline void pass_end(struct trace_sink *sink, struct trace_thread *thread)
 {
 	next_sink(sink)->end(next_sink(sink), thread);
+}
+
+static inline void pass_sample(struct trace_sink *sink, const struct trace_sample *sample)
+{
+	give_sample(next_sink(sink), sample);
 }
 
 #endif

@@ -127,6 +127,40 @@ void fake_call(struct trace_call call)
 	trace.sink->call(trace.sink, &call);
 }
 
+static const struct stack_frame *fake_frame(char *text)
+{
+	char *where = strsep(&text, "@"), *function = strsep(&where, " "), *file = strsep(&where, ":");
+
+	return frame_intern(&(struct frame_name){
+		.function = *function == '+' ? NULL : function,
+		.file = file,
+		.module = text ?: "/bin/app",
+		.offset = strtoull(function, NULL, 16),
+		.line = where ? strtoull(where, NULL, 10) : 0,
+	});
+}
+
+const struct stack *fake_stack(const char *text)
+{
+	const struct stack_frame *frames[MAX_FRAMES];
+	size_t depth = 0;
+
+	for (char *frame = strdupa(text), *end; *frame && depth < MAX_FRAMES; frame = end) {
+		end = strstr(frame, " < ");
+		end = end ? (char *)memset(end, 0, 3) + 3 : strchr(frame, '\0');
+		frames[depth++] = fake_frame(frame);
+	}
+	return stack_intern(frames, depth);
+}
+
+void fake_sample(struct trace_sample sample)
+{
+	sample.thread = sample.thread ?: trace.threads.items[trace.threads.length - 1];
+	sample.weight = sample.weight ?: sample_is_time(sample.kind) ? 1000000 : 1;
+	sample.time_ns = trace.status.time_ns;
+	give_sample(trace.sink, &sample);
+}
+
 struct trace_name *fake_open(const char *text, uint64_t inode, uint64_t flags)
 {
 	struct trace_name *name = file_name(text, inode);

@@ -141,7 +141,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *traced)
 void call_log_init(struct call_log *log, struct paths *paths, enum side side, bool exact)
 {
 	*log = (struct call_log){
-		.filter.sink = { on_begin, on_call, on_end },
+		.filter.sink = { on_begin, on_call, on_end, pass_sample },
 		.top.exited = true,
 		.began_ns = UINT64_MAX,
 		.paths = paths,

@@ -273,7 +273,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *traced)
 
 void plan_load(struct plan *plan, struct run_reader *run, uint64_t max_threads)
 {
-	struct loader loader = { { on_begin, on_call, on_end }, plan, .max_threads = max_threads };
+	struct loader loader = { { on_begin, on_call, on_end, NULL }, plan, .max_threads = max_threads };
 
 	plan->launcher = add_thread(plan, plan_alloc(plan, sizeof(struct plan_process)));
 	run_reader_play(run, &loader.sink, NULL);

@@ -208,7 +208,7 @@ void perfetto_write(FILE *file, struct inputs *inputs, const struct origin *wind
 		.json.file = file,
 		.zero_ns = UINT64_MAX,
 		.last_id = FIRST_SPARE_ID,
-		.sink = { on_begin, on_call, on_end },
+		.sink = { on_begin, on_call, on_end, NULL },
 		.labels_hosts = inputs->count > 1,
 	};
 	struct origin origin = *window;

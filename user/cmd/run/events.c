@@ -156,5 +156,5 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 void event_printer_init(struct event_printer *printer, struct trace_sink *next, FILE *file,
 			bool json)
 {
-	*printer = (struct event_printer){ .filter = { { on_begin, on_call, on_end }, next }, .file = file, .json = json };
+	*printer = (struct event_printer){ .filter = { { on_begin, on_call, on_end, pass_sample }, next }, .file = file, .json = json };
 }

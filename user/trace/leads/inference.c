@@ -23,9 +23,10 @@ struct pending_gap {
 struct event {
 	struct event *next;
 	struct tracked_thread *thread;
-	enum { BEGINNING, CALL, GAP, END } type;
+	enum { BEGINNING, CALL, SAMPLE, GAP, END } type;
 	union {
 		struct trace_call call;	/* its names are held */
+		struct trace_sample sample;	/* likewise */
 		struct pending_gap gap;
 		char comm[COMM_SIZE];	/* at the end */
 	};
@@ -131,6 +132,11 @@ static bool deliver(struct inference *inference, struct event *event)
 	case CALL:
 		deliver_call(inference, thread, &event->call);
 		break;
+	case SAMPLE:
+		event->sample.thread = &thread->info;
+		give_sample(sink, &event->sample);
+		trace_name_release(event->sample.name);
+		break;
 	case GAP:
 		if (!fill(inference, event))
 			return false;
@@ -192,6 +198,14 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	take(inference, &event, call->ended_ns);
 }
 
+static void on_sample(struct trace_sink *sink, const struct trace_sample *sample)
+{
+	struct event event = { .thread = sample->thread->memo, .type = SAMPLE, .sample = *sample };
+
+	trace_name_hold(sample->name);
+	take(container_of(sink, struct inference, sink), &event, sample->time_ns);
+}
+
 static void on_gap(struct trace_sink *sink, const struct trace_gap *gap)
 {
 	struct inference *inference = container_of(sink, struct inference, sink);
@@ -230,7 +244,7 @@ struct trace_decoder *inference_start(struct inference **started, struct trace_s
 	*started = inference;
 	if (!inference)
 		return trace_decoder_new(sink, NULL);
-	inference->sink = (struct trace_sink){ on_begin, on_call, on_end };
+	inference->sink = (struct trace_sink){ on_begin, on_call, on_end, on_sample };
 	inference->synthesizer = (struct synthesizer){ .threads = &inference->threads, .sink = sink };
 	inference->max_waiting = min_u64(room / EVENT_BYTES, MAX_WAITING);
 	inference->threads.history_room = min_u64(room, ALL_HISTORIES_BYTES);

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tells the user's own code from libraries and interpreters. It goes by names alone, so a
+ * recording gives the same answer on any machine.
+ */
+#include <fnmatch.h>
+
+#include "lib/intern.h"
+#include "lib/text.h"
+#include "lib/util.h"
+#include "stack/origin.h"
+
+/* Each list has shell patterns, with commas between them. The first rule that matches decides. */
+struct rule {
+	const char *library;	/* NULL: the module's name, without its version */
+	enum origin origin;
+	const char *modules;	/* the last part of the path */
+	/* These find code that was inlined, linked statically or compiled at run time. */
+	const char *files, *functions;
+};
+
+static const struct rule rules[] = {
+	{ "python", ORIGIN_LIBRARY, .files = "<frozen *" },
+	{ "numpy", ORIGIN_LIBRARY, "_multiarray_umath.*", "*-packages/numpy/*" },
+	{ "pandas", ORIGIN_LIBRARY, .files = "*-packages/pandas/*" },
+	{ "h5py", ORIGIN_LIBRARY, .files = "*-packages/h5py/*" },
+	{ NULL, ORIGIN_OWN, .files = "*-packages/*.py" },
+	{ "python", ORIGIN_LIBRARY, .files = "*/lib/python3*.py,*/lib64/python3*.py" },
+	{ "python", ORIGIN_INTERPRETER, "python,python[23]*,libpython[23]*,_*.cpython-*" },
+	{ "java", ORIGIN_INTERPRETER, "java,libjvm.so,libjli.so" },
+	{ "java", ORIGIN_LIBRARY, "libjava.so,libnio.so,libnet.so,libzip.so,libjimage.so",
+	  .functions = "java.*,javax.*,jdk.*,sun.*,com.sun.*" },
+	{ "perl", ORIGIN_INTERPRETER, "perl,perl5*,libperl.so*" },
+	{ "ruby", ORIGIN_INTERPRETER, "ruby,ruby[0-9]*,libruby*" },
+	{ "R", ORIGIN_INTERPRETER, "R,libR.so" },
+	{ "shell", ORIGIN_INTERPRETER, "bash,dash,zsh,ksh,tcsh" },
+	{ "libc", ORIGIN_LIBRARY, "libc.so*,libc-[0-9]*,libpthread[.-]*,librt[.-]*,libdl[.-]*,\\[vdso]" },
+	{ "ld.so", ORIGIN_LIBRARY, "ld-*.so*" },
+	{ "libhdf5", ORIGIN_LIBRARY, "libhdf5*" },
+	{ NULL, ORIGIN_LIBRARY,
+	  "libm[.-]*,libmvec.*,libgcc_s*,libstdc++*,libc++*,libgfortran*,libquadmath*,libgomp*,libomp*,"
+	  "libiomp*,libifcore*,libflang*,libtbb*,libnss_*,libselinux.*,libacl.*,libaio.*,liburing.*,"
+	  "libmpi*,libopen-pal*,libopen-rte*,libpmi*,libuc[mpst].*,libfabric*,mca_*,libnetcdf*,"
+	  "libpnetcdf*,libadios*,libcfitsio*,libsqlite3*,libz.*,libzstd.*,liblzma.*,libbz2.*,libblas*,"
+	  "liblapack*,libopenblas*,libmkl_*,libfftw3*,libjemalloc*,libtcmalloc*,libstd-*" },
+	{ "rust", ORIGIN_LIBRARY, .files = "/rustc/*,/usr/src/rustc-*,*/rustlib/src/*,library/*.rs" },
+	{ "libstdc++", ORIGIN_LIBRARY, .files = "*/include/c++/*", "std::*,__gnu_cxx::*,__gthread_*" },
+	{ "go", ORIGIN_LIBRARY,
+	  .functions = "runtime.*,runtime/*,syscall.*,internal/*,os.*,os/*,io.*,io/*,bufio.*,fmt.*,log.*,"
+		       "sync.*,time.*,net.*,path/filepath.*,golang.org/x/sys/*" },
+	{ "libgfortran", ORIGIN_LIBRARY, .functions = "_gfortran*" },
+	{ "libhdf5", ORIGIN_LIBRARY, .functions = "H5[A-Z_]*" },
+	{ "libmpi", ORIGIN_LIBRARY, .functions = "MPI_*,PMPI_*,MPI[DORU]*_*,ADIO*" },
+	{ "libc", ORIGIN_LIBRARY, .files = "/usr/include/*bits/*,*/sysdeps/*",
+	  "_start,__libc_*,_IO_*,__GI_*,_dl_*,__pthread_*,__futex_*,__lll_*,__*_nocancel,new_do_write,"
+	  "start_thread,clone,clone3,syscall,read,write,pread,pwrite,pread64,pwrite64,open,open64,"
+	  "close,lseek,lseek64,stat,stat64,fstatat,fstatat64,access,fsync,fdatasync,fflush,fwrite,fread,"
+	  "fprintf,fopen,fopen64,fclose,flock,fcntl,lockf,mmap,mmap64,munmap,nanosleep,clock_nanosleep,"
+	  "usleep,pthread_*" },
+};
+
+static bool matches(const char *patterns, const char *text)
+{
+	if (!patterns || !text)
+		return false;
+	for_each_listed(pattern, patterns)
+		if (!fnmatch(pattern, text, 0))
+			return true;
+	return false;
+}
+
+void find_origin(struct stack_frame *frame)
+{
+	const struct frame_name *name = &frame->name;
+	const char *module = name->module ? basename(name->module) : NULL;
+
+	frame->origin = module || name->function ? ORIGIN_OWN : ORIGIN_UNKNOWN;
+	for (const struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
+		if (!matches(rule->modules, module) && !matches(rule->files, name->file) &&
+		    !matches(rule->functions, name->function))
+			continue;
+		frame->origin = rule->origin;
+		if (rule->library)
+			frame->library = intern(rule->library);
+		else if (module && rule->origin != ORIGIN_OWN)
+			frame->library = intern_printf("%.*s", (int)strcspn(module, "."), module);
+		return;
+	}
+}
+
+bool has_runtime_frames(const char *interpreter)
+{
+	return is_listed("python,java", interpreter);
+}

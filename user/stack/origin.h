@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef IXSTAT_ORIGIN_H
+#define IXSTAT_ORIGIN_H
+
+#include "stack/stack.h"
+
+/* Sets the frame's origin and library from its name. */
+void find_origin(struct stack_frame *frame);
+
+#endif
