@@ -13,7 +13,7 @@
 /* Each list has shell patterns, with commas between them. The first rule that matches decides. */
 struct rule {
 	const char *library;	/* NULL: the module's name, without its version */
-	enum origin origin;
+	enum frame_origin origin;
 	const char *modules;	/* the last part of the path */
 	/* These find code that was inlined, linked statically or compiled at run time. */
 	const char *files, *functions;

@@ -13,7 +13,7 @@
 /* A deeper stack loses its outer frames. */
 #define MAX_FRAMES	128
 
-enum origin {
+enum frame_origin {
 	ORIGIN_OWN,		/* the user's own code: all that is not known to be one of these: */
 	ORIGIN_LIBRARY,		/* libc, a language's standard library, HDF5, MPI and their like */
 	ORIGIN_INTERPRETER,	/* the machine code of Python, Java and their like */
@@ -31,7 +31,7 @@ struct frame_name {
 
 struct stack_frame {
 	struct frame_name name;	/* its texts are interned */
-	enum origin origin;
+	enum frame_origin origin;
 	const char *label;	/* the function, or "libz.so.1+0x2f10", or "[unknown]"; interned */
 	const char *library;	/* "libc", "libhdf5", "python"; interned. NULL for own and unknown code */
 };
