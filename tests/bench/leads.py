@@ -50,7 +50,7 @@ def main() -> None:
         replays = [replay(file) for file in files]
 
     grouped = [members(group) for group in led["ranks"]["groups"]] == behaviours(RANKS)
-    error, calls = worst_error(full, led), full["total"]["reads"] + full["total"]["writes"]
+    error, calls = worst_error(full, led)[0], full["total"]["reads"] + full["total"]["writes"]
     print(f"{calls:,} reads and writes, {led['leads']['inferred'] / calls:.1%} of them inferred")
     print(f"groups {'right' if grouped else 'WRONG'}; the worst count of any file is off by {error:.2%}\n")
     print(f"{'':34}{'full':>15}{'--leads':>15}")

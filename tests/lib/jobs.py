@@ -33,9 +33,9 @@ def trace(work: Path, options: list[object], *arguments: object) -> Report:
         return dict(json.load(report))
 
 
-def worst_error(full: Report, led: Report) -> float:
-    """Among all counts of all files, as a share of the full trace's."""
+def worst_error(full: Report, led: Report) -> tuple[float, str]:
+    """Among all counts of all files, as a share of the full trace's; and which count that is."""
     expected, found = counts(full), counts(led)
-    return max(abs(found.get(path, {}).get(key, 0) - true) / max(true, 1)
+    return max((abs(got - true) / max(true, 1), f"{key} of {path}: {got} with leads, {true} in full")
                for path in expected | found for key in {*expected.get(path, ()), *found.get(path, ())}
-               for true in [expected.get(path, {}).get(key, 0)])
+               for true, got in [(expected.get(path, {}).get(key, 0), found.get(path, {}).get(key, 0))])

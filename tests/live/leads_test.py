@@ -25,7 +25,8 @@ class Leads(Case):
         led = trace(self.work, ["--leads", "--record", self.recording], STEPS, RANKS)
         self.assertEqual([members(group) for group in led["ranks"]["groups"]], behaviours(RANKS))
         self.assertEqual([led["total"][key] for key in EXACT], [full["total"][key] for key in EXACT])
-        self.assertLessEqual(worst_error(full, led), 0.01)
+        error, where = worst_error(full, led)
+        self.assertLessEqual(error, 0.01, where)
         self.assertGreater(led["leads"]["inferred"], 0)
         self.assertEqual(sum(file.get("inferred", 0) for file in led["files"]), led["leads"]["inferred"])
 

@@ -20,6 +20,7 @@ struct made_call {
 	enum ixstat_op op;
 	uint32_t name;
 	uint64_t argument, result;
+	int step;
 };
 
 struct made_rank {
@@ -36,6 +37,7 @@ static struct {
 	uint32_t nr_names;
 	struct buffer stream, recorded;
 	uint64_t now;
+	int step;
 } job;
 
 /* Stands in for the module, which muting_update() calls. */
@@ -94,7 +96,7 @@ static uint32_t name(const char *stem, int rank, int step)
 
 static void make(int rank, enum ixstat_op op, uint32_t file, uint64_t argument, uint64_t result)
 {
-	buffer_add(&job.ranks[rank].calls, &(struct made_call){ op, file, argument, result },
+	buffer_add(&job.ranks[rank].calls, &(struct made_call){ op, file, argument, result, job.step },
 		   sizeof(struct made_call));
 }
 
@@ -143,6 +145,40 @@ static void in_two_phases(int rank, int step)
 		checkpoint(rank, step, "image", 90);
 	else
 		sweep(rank, step, 1000);
+}
+
+/* As tests/lib/workloads/spmd.c does. Its log is open too, so that a wrong guess has no file. */
+static void solve(int rank, int step)
+{
+	bool late = step >= 4;
+	uint32_t file = name(late ? "field" : "particles", rank, 0);
+
+	if (step == 4)
+		make(rank, IXSTAT_OP_CLOSE, name("particles", rank, 0), 4, 0);
+	if (step == 0 || step == 4)
+		make(rank, IXSTAT_OP_OPEN, file, O_WRONLY | IXSTAT_OPEN_CREATED, 4);
+	for (int i = 0; i < 300 && step < 10; i++)
+		make_write(rank, file, i % 3 != 1 ? 4 : late ? 80 : 32);
+}
+
+/* Likewise, but no open marks the change. */
+static void sweep_or_solve(int rank, int step)
+{
+	bool late = step >= 4;
+
+	if (rank % 2) {
+		solve(rank, step);
+		return;
+	}
+	if (!step)
+		make(rank, IXSTAT_OP_OPEN, name("particles", rank, 0), O_WRONLY, 4);
+	for (int i = 0; i < 100 && step < 10; i++) {
+		uint64_t offset = (rank + i % 10 * 64) * 4096UL;
+
+		make(rank, IXSTAT_OP_PREAD, name("mesh", 0, 0), offset, 16);
+		make(rank, IXSTAT_OP_PREAD, name("mesh", 0, 0), offset + 16, late ? 256 : 1024);
+		make_write(rank, name(late ? "particles" : "log", rank, 0), 24);
+	}
 }
 
 static void one_goes_its_own_way(int rank, int step)
@@ -243,18 +279,51 @@ static void begin_job(void)
 }
 
 /* Ranks take turns of any length, so that any may be ahead of its lead. */
-static struct seen trace_job(bool with_leads)
+static void take_turns(void)
+{
+	for (int rank = 0; rank < RANKS; rank++)
+		for (long turn = 1 + random() % 200; turn && perform(rank);)
+			turn--;
+}
+
+/* STEPS once it has ended. */
+static int step_of(int rank)
+{
+	const struct made_rank *made = &job.ranks[rank];
+	const struct made_call *calls = (struct made_call *)made->calls.data;
+
+	return made->done < made->calls.size / sizeof(*calls) ? calls[made->done].step : STEPS;
+}
+
+static int slowest_step(void)
+{
+	int step = STEPS;
+
+	for (int rank = 0; rank < RANKS; rank++)
+		step = (int)min_u64(step, step_of(rank));
+	return step;
+}
+
+/* Ranks run in any order and meet after each step. The reader comes at any moment. */
+static void meet_at_barriers(void)
+{
+	for (long turns = 1 + random() % (1 << random() % 8); turns--;) {
+		int rank = (int)(random() % RANKS), step = slowest_step();
+
+		for (long turn = 1 + random() % 600; turn && step_of(rank) == step && perform(rank);)
+			turn--;
+	}
+}
+
+static struct seen trace_scheduled(bool with_leads, void (*run_some)(void))
 {
 	struct seen seen = { .sink = { on_thread, on_call, on_thread, NULL } };
 	struct inference *inference;
 	struct trace_decoder *decoder = inference_start(&inference, &seen.sink, with_leads, 0);
 
 	begin_job();
-	for (bool busy = true; busy;) {
-		busy = false;
-		for (int rank = 0; rank < RANKS; rank++)
-			for (long turn = 1 + random() % 200; turn--;)
-				busy |= perform(rank);
+	while (slowest_step() < STEPS) {
+		run_some();
 		job.now += 10;
 		RECORD(MARK, NULL, job.now, 0, 0, 0, 0, 0);
 		if (!trace_decode(decoder, job.stream.data, job.stream.size))
@@ -267,6 +336,11 @@ static struct seen trace_job(bool with_leads)
 	trace_decoder_finish(decoder);
 	inference_finish(inference, &seen.status);
 	return seen;
+}
+
+static struct seen trace_job(bool with_leads)
+{
+	return trace_scheduled(with_leads, take_turns);
 }
 
 static struct seen play_recorded(void)
@@ -284,9 +358,10 @@ static struct seen play_recorded(void)
 static void plan_job(void (*do_step)(int rank, int step))
 {
 	for (int rank = 0; rank < RANKS; rank++) {
+		job.step = 0;
 		make(rank, IXSTAT_OP_OPEN, name("log", rank, 0), O_WRONLY, 3);
-		for (int step = 0; step < STEPS; step++)
-			do_step(rank, step);
+		for (; job.step < STEPS; job.step++)
+			do_step(rank, job.step);
 	}
 }
 
@@ -315,6 +390,20 @@ TEST(every_call_is_inferred_across_a_change_of_phase)
 		}
 		/* The first jump after a gap is a guess, and may come just at the change. */
 		EXPECT_GE(1, astray);
+	}
+}
+
+TEST(no_order_of_ranks_and_reader_changes_what_is_inferred)
+{
+	struct seen full, led;
+
+	plan_job(sweep_or_solve);
+	full = trace_job(false);
+	for (int seed = 0; seed < 40; seed++) {
+		srandom(seed);
+		led = trace_scheduled(true, meet_at_barriers);
+		EXPECT_EQ(0, memcmp(full.hashes, led.hashes, sizeof(full.hashes)))
+			TH_LOG("seed %d: %ju calls found no file", seed, (uintmax_t)led.status.unplaced);
 	}
 }
 

@@ -157,23 +157,39 @@ static void note_lead(struct thread_table *threads, struct tracked_thread *threa
 		thread->info.lead_pid = lead->info.pid;
 }
 
+/*
+ * A thread can be muted after fewer calls of a new loop than one gap holds. Earlier gaps, its own
+ * or its followers', may still wait for those calls. So the history runs on for a gap's length.
+ */
+static void continue_history(struct thread_table *threads, struct tracked_thread *thread)
+{
+	const struct loop *loop = thread->loop;
+
+	for (uint32_t i = 0; i < IXSTAT_GAP_CALLS; i++)
+		call_history_add(&thread->history, &loop->patterns[i % loop->length], &threads->history_room);
+}
+
 struct loop *threads_note_gap(struct thread_table *threads, struct tracked_thread *thread,
 			      const struct trace_gap *gap, uint32_t *at)
 {
 	uint64_t calls = ixstat_gap_calls(gap->sums);
 	struct loop *loop = thread->loop;
+	bool first = !loop, explained;
 
 	note_lead(threads, thread, gap->lead);
 	open_files_note_gap(&thread->process->ahead);
 	thread->inferred += calls;
-	if (!loop) {
+	if (first) {
 		loop = find_loop(&thread->history);
 		thread->loop = loop;
 		thread->at = 0;
 	}
+	explained = loop && calls <= IXSTAT_GAP_CALLS &&
+		    loop_explains(loop->patterns, loop->length, thread->at, gap);
+	if (first && explained)
+		continue_history(threads, thread);
 	call_history_break(&thread->history, &threads->history_room);
-	if (!loop || calls > IXSTAT_GAP_CALLS ||
-	    !loop_explains(loop->patterns, loop->length, thread->at, gap)) {
+	if (!explained) {
 		leave_loop(thread);
 		return NULL;
 	}
