@@ -45,14 +45,20 @@ struct ixstat_mute_request {
 #define IXSTAT_RECORD_HEADER	3
 
 enum ixstat_record {
-	IXSTAT_RECORD_MARK = 1,	/* time, time_ns, lost calls, lost records, missed, live */
-	/* name, kind, dev, inode, generation, mode, size, fstype, text, serial, layers */
+	IXSTAT_RECORD_MARK = 1,	/* time, time_ns, lost calls, lost records, missed, live, level */
+	/* name, kind, dev, inode, generation, mode, size, fstype, text, serial, layers, opening */
 	IXSTAT_RECORD_NAME,
 	IXSTAT_RECORD_BEGIN,	/* thread, time, creator, pid, tid, parent's pid, comm */
 	IXSTAT_RECORD_CALLS,	/* thread, time, then calls */
 	IXSTAT_RECORD_COUNTS,	/* thread or 0 for the total, then keys and values */
 	IXSTAT_RECORD_END,	/* thread, time, ending, wait status, comm */
 	IXSTAT_RECORD_GAP,	/* thread, time, duration, lead, then these: */
+};
+
+/* What a trace contains. Each level has all of those before it. */
+enum ixstat_trace_level {
+	IXSTAT_LEVEL_CALLS,	/* marks leave this one out */
+	IXSTAT_LEVEL_WAITS,	/* locks, ioctls, faults, notes and openings */
 };
 
 enum ixstat_gap_sum {
@@ -114,6 +120,9 @@ enum ixstat_name_kind {
 	IXSTAT_NAME_TEXT,
 };
 
+/* A name's opening is twice its descriptor plus 2, or 0 if it has none; plus this for O_APPEND. */
+#define IXSTAT_OPENING_APPENDS	1
+
 enum ixstat_ending {
 	IXSTAT_ENDED_EXIT,
 	IXSTAT_ENDED_HIDDEN,	/* it has another owner now, and may begin again */
@@ -143,7 +152,7 @@ enum ixstat_ending {
 	X(READDIR, readdir)		/* the bytes returned */			\
 	X(ACCESS, access)								\
 	X(MMAP, mmap)			/* from an offset; the length */		\
-	X(ASYNC_READ, async_read)	/* as read, by AIO or io_uring; not timed */	\
+	X(ASYNC_READ, async_read)	/* as read, by AIO or io_uring */		\
 	X(ASYNC_WRITE, async_write)							\
 	X(TRUNCATE, truncate)		/* to a length */				\
 	X(MKDIR, mkdir)									\
@@ -156,9 +165,15 @@ enum ixstat_ending {
 	X(LOOKUP, lookup)		/* readlink, chdir, statfs...; its variant */	\
 	X(EXEC, exec)			/* a path, and the file that runs */		\
 	X(ARGUMENTS, arguments)		/* after an exec; a text with NULs between */	\
-	X(VARIABLE, variable)		/* then NAME=value, for each NAME with such an ending: */
+	X(VARIABLE, variable)		/* then NAME=value, for some NAMEs: see below */ \
+	X(LOCK, lock)			/* flock or fcntl; with IXSTAT_LOCK_ flags */	\
+	X(FAULT, fault)			/* on a mapped page's offset; 1 for a write */	\
+	X(AWAIT, await)			/* io_getevents() returned an earlier request */
 
-/* Search paths explain failed look-ups, and launchers give ranks. The rest may hold secrets. */
+/*
+ * The names of the variables that are sent end like this. Search paths explain failed
+ * look-ups, and launchers give ranks. The rest may hold secrets.
+ */
 #define IXSTAT_VARIABLE_ENDINGS	"PATH", "_RANK", "_PROCID"
 
 #define IXSTAT_ENUM_OP(id, name)	IXSTAT_OP_##id,
@@ -166,12 +181,37 @@ enum ixstat_ending {
 enum ixstat_op {
 	IXSTAT_OPS(IXSTAT_ENUM_OP)
 	IXSTAT_NR_OPS,
+	IXSTAT_OP_NOTE = IXSTAT_OP_AWAIT,	/* if its argument is not 0 */
 	IXSTAT_OP_REPEAT = 31,
 };
 
 /*
+ * A note is written like a call, and says more about the next call in its record. Its
+ * argument is one of these, and its result is the value. A value of 0 is not sent.
+ */
+enum ixstat_note {
+	IXSTAT_NOTE_SLEPT_NS = 1,	/* asleep: the rise of io_ns, or for a fault of flt_ns */
+	IXSTAT_NOTE_PAGED_BYTES,	/* the rise of that counter */
+	IXSTAT_NOTE_LOCK_START,
+	IXSTAT_NOTE_LOCK_LENGTH,	/* 0 is up to any end that the file may have */
+	IXSTAT_NOTE_FLIGHT_NS,		/* from a request's submission to its completion */
+	IXSTAT_NOTE_EARLIER_NS,		/* it had been asleep so long when the trace found it */
+	IXSTAT_NOTE_UNFINISHED,		/* 1: the trace ended first, and so it has no result */
+	IXSTAT_NR_NOTES
+};
+
+/* A lock call's argument. With neither of the first two, it drops a lock. */
+#define IXSTAT_LOCK_SHARED	(1 << 0)
+#define IXSTAT_LOCK_EXCLUSIVE	(1 << 1)
+#define IXSTAT_LOCK_BLOCKING	(1 << 2)	/* it would wait for its turn */
+#define IXSTAT_LOCK_TEST	(1 << 3)	/* the type and the range are those of the answer */
+#define IXSTAT_LOCK_FLOCK	(1 << 4)	/* by flock(); otherwise by fcntl() */
+#define IXSTAT_LOCK_OFD		(1 << 5)	/* by fcntl(), but for the open file, not the process */
+
+/*
  * The low bits of a change's or a look-up's argument. Above them, fallocate has the new size.
  * Advice has its POSIX_FADV_ number there, plus its block's offset, and its length as the result.
+ * An ioctl has its command there.
  */
 #define IXSTAT_VARIANT_BITS	4
 
@@ -187,6 +227,7 @@ enum ixstat_variant {
 	IXSTAT_VARIANT_STATFS,
 	IXSTAT_VARIANT_XATTR,	/* set or removed in a change, got or listed in a look-up */
 	IXSTAT_VARIANT_ADVISE,	/* fadvise or readahead, on an open file */
+	IXSTAT_VARIANT_IOCTL,	/* a look-up. If it cloned a file, that is the second name */
 };
 
 /* Among an open's flags, which are those of open(2): it made the file. */

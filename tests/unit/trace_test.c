@@ -59,6 +59,8 @@ static void on_call(struct trace_sink *sink __attribute__((unused)), const struc
 		call->name ? call->name->text : "", call->argument, call->result);
 	if (call->count > 1)
 		fprintf(decoded_file, "*%lu%+ld/%luns", call->count, call->step, call->took_ns);
+	if (call->slept_ns || call->paged_bytes || call->unfinished)
+		fprintf(decoded_file, "[%lu,%lu,%d]", call->slept_ns, call->paged_bytes, call->unfinished);
 	if (call->name && call->name->dev)
 		fprintf(decoded_file, "@%u:%u", major(call->name->dev), minor(call->name->dev));
 	fputs(call->alternates ? "&" : " ", decoded_file);
@@ -186,13 +188,32 @@ TEST(any_interleaving_is_put_in_order)
 	EXPECT_EQ(0, calls);
 }
 
+TEST(notes_belong_to_the_next_call_alone)
+{
+	begin_stream();
+	RECORD(CALLS, 1, 2);
+	FULL(NOTE, 0, IXSTAT_NOTE_SLEPT_NS, 50, 1, 0);
+	FULL(NOTE, 0, IXSTAT_NOTE_PAGED_BYTES, 4096, 0, 0);
+	FULL(READ, 1, 0, 1, 0, 9);
+	PLAIN(READ, 1, 1);
+	FULL(AWAIT, 1, 0, 0, 0, 1);
+	FULL(NOTE, 0, IXSTAT_NOTE_UNFINISHED, 1, 1, 0);
+	FULL(LOCK, 1, IXSTAT_LOCK_SHARED, 0, 0, 9);
+	ASSERT_TRUE(decode(at - stream));
+	EXPECT_STREQ("+10:sh 10:read(/a,0)=1[50,4096,0] 10:read(/a,1)=1 10:await(/a,0)=0 "
+		     "10:lock(/a,1)=-115[0,0,1] -10:sh/0 ", decoded);
+
+	FULL(NOTE, 0, IXSTAT_NOTE_SLEPT_NS, 50, 1, 0);
+	EXPECT_FALSE(decode(at - stream));
+}
+
 TEST(what_is_newer_is_passed_over)
 {
 	begin_stream();
 	PUT(12345);
 	RECORD(END + 50, 1, 2, 3);
 	RECORD(CALLS, 1, 2);
-	FULL(REPEAT - 1, 1, 0, 1, 0, 1);
+	FULL(NOTE, 0, IXSTAT_NR_NOTES, 1, 0, 0);
 	FULL(READ, 1, 0, 1, 0, 1);
 	ASSERT_TRUE(decode(at - stream));
 	EXPECT_STREQ("+10:sh 10:read(/a,0)=1 -10:sh/0 ", decoded);

@@ -48,6 +48,8 @@ const uint8_t kind_of_op[IXSTAT_NR_OPS] = {
 	[IXSTAT_OP_LINK] = CALL_CHANGE,		[IXSTAT_OP_SYMLINK] = CALL_CHANGE,
 	[IXSTAT_OP_LOOKUP] = CALL_LOOKUP,	[IXSTAT_OP_EXEC] = CALL_EXEC,
 	[IXSTAT_OP_ARGUMENTS] = NR_CALL_KINDS,	[IXSTAT_OP_VARIABLE] = NR_CALL_KINDS,
+	[IXSTAT_OP_LOCK] = CALL_LOOKUP,		[IXSTAT_OP_FAULT] = CALL_LOOKUP,
+	[IXSTAT_OP_AWAIT] = CALL_LOOKUP,
 };
 
 static NOINLINE void recall_use(struct builder *builder, struct recent *recent, struct file *file,

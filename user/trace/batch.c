@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+
 #include "trace/merge.h"
 
 #define MAX_FOLDED	(1U << 30)
@@ -31,12 +33,12 @@ static void repeat(struct batch *batch, struct trace_call *call, uint8_t op, uin
 	guess->end += count * step;
 }
 
-void batch_unpack_fold(struct batch *batch)
+static void unpack_fold(struct batch *batch)
 {
 	struct cursor *cursor = &batch->cursor;
 	uint64_t count = cursor_at_most(cursor, MAX_FOLDED), span_ns = duration(cursor);
 	uint8_t first = batch->recent[0], second = batch->recent[1];
-	struct trace_call *calls = batch->folded;
+	struct trace_call *calls = batch->rare;
 
 	for (int i = 0; i < 2; i++) {
 		calls[i].began_ns = batch->time_ns;
@@ -45,7 +47,7 @@ void batch_unpack_fold(struct batch *batch)
 		calls[i].longest_ns = duration(cursor);
 		calls[i].alternates = !i && first != second;
 	}
-	if (count < 2 || first == NO_OP ||
+	if (count < 2 || first >= IXSTAT_OP_NOTE || second >= IXSTAT_OP_NOTE ||
 	    (first != second && batch_guess(batch, first) == batch_guess(batch, second)))
 		cursor_fail(cursor);
 
@@ -60,4 +62,62 @@ void batch_unpack_fold(struct batch *batch)
 	repeat(batch, &calls[1], second, count / 2);
 	batch->recent[count & 1] = first;
 	batch->recent[!(count & 1)] = second;
+}
+
+/* Notes that only a newer module knows are skipped. */
+static void take_note(struct trace_call *call)
+{
+	uint64_t value = call->result;
+
+	switch (call->argument) {
+	case IXSTAT_NOTE_SLEPT_NS:
+		call->slept_ns = value;
+		break;
+	case IXSTAT_NOTE_PAGED_BYTES:
+		call->paged_bytes = value;
+		break;
+	case IXSTAT_NOTE_LOCK_START:
+		call->lock_start = value;
+		break;
+	case IXSTAT_NOTE_LOCK_LENGTH:
+		call->lock_length = value;
+		break;
+	case IXSTAT_NOTE_FLIGHT_NS:
+		call->flight_ns = value;
+		break;
+	case IXSTAT_NOTE_EARLIER_NS:
+		call->earlier_ns = value;
+		break;
+	case IXSTAT_NOTE_UNFINISHED:
+		call->unfinished = value;
+		break;
+	}
+}
+
+static bool is_at_fold(const struct cursor *cursor)
+{
+	return (*cursor->at & IXSTAT_CALL_OP) == IXSTAT_OP_REPEAT;
+}
+
+bool batch_unpack_rare(struct batch *batch)
+{
+	struct trace_call *call = &batch->rare[0];
+	struct cursor *cursor = &batch->cursor;
+
+	*call = (struct trace_call){ .thread = call->thread, .count = 1 };
+	if (is_at_fold(cursor)) {
+		cursor->at++;
+		unpack_fold(batch);
+		return !cursor->failed;
+	}
+	while (cursor->at < cursor->end && !is_at_fold(cursor) && batch_unpack_call(batch, call)) {
+		if (call->op != IXSTAT_OP_NOTE || !call->argument) {
+			/* The two were measured on different clocks. */
+			call->slept_ns = min_u64(call->slept_ns, call->took_ns);
+			call->result = call->unfinished ? -EINPROGRESS : call->result;
+			return true;
+		}
+		take_note(call);
+	}
+	return cursor_fail(cursor);
 }

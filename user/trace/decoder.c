@@ -90,6 +90,8 @@ static void decode_mark(struct trace_decoder *decoder, struct cursor *cursor)
 	status->lost_records = cursor_number(cursor);
 	status->missed = cursor_number(cursor);
 	status->live = cursor_number(cursor);
+	if (cursor->at < cursor->end)
+		status->level = min_u64(cursor_number(cursor), IXSTAT_LEVEL_WAITS);
 	if (!status->lost_calls && !status->lost_records && !status->missed)
 		status->whole_ns = status->time_ns;
 	merge_until(&decoder->merge, status->time_ns);
@@ -109,7 +111,15 @@ static const char *read_layers(struct cursor *cursor)
 	char layers[IXSTAT_LAYERS_SIZE] = "";
 
 	read_word(cursor, layers, sizeof(layers));
-	return intern(layers);
+	return *layers ? intern(layers) : NULL;
+}
+
+static void read_opening(struct cursor *cursor, struct trace_name *name)
+{
+	uint64_t opening = cursor_at_most(cursor, 2ULL * UINT32_MAX);
+
+	name->opening = opening / 2;
+	name->appends = opening & IXSTAT_OPENING_APPENDS;
 }
 
 static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
@@ -132,6 +142,8 @@ static void decode_name(struct trace_decoder *decoder, struct cursor *cursor)
 		fields.dev |= cursor_number(cursor) << 32;
 	if (cursor->at < cursor->end)
 		fields.layers = read_layers(cursor);
+	if (cursor->at < cursor->end)
+		read_opening(cursor, &fields);
 	if (!id || (fields.kind != IXSTAT_NAME_TEXT && memchr(text, '\0', fields.length)))
 		cursor_fail(cursor);
 	if (cursor->failed)

@@ -24,6 +24,7 @@ static inline uint32_t dev_serial(uint64_t dev)
 /*
  * One file or path can come under many of these: the module forgets names, and
  * gives a file a new one when it, or a directory above it, is renamed or deleted.
+ * It also has one for each number of a descriptor under which it is used.
  */
 struct trace_name {
 	enum ixstat_name_kind kind;
@@ -35,6 +36,14 @@ struct trace_name {
 	void *memo;		/* the sink's; NULL at first */
 	uint64_t shape;		/* for those who compare ranks; 0 at first */
 	uint32_t holds;		/* beside the decoder's own */
+	/*
+	 * The descriptor that the call used, plus 1. It is 0 for a path, a fault, a request of
+	 * io_uring, and below IXSTAT_LEVEL_WAITS. With the process and the file, it tells open
+	 * files apart. Descriptors that were duplicated or inherited share one position, so a READ
+	 * or a WRITE that no SEEK came before is in sequence, whatever its offset.
+	 */
+	uint32_t opening;
+	bool appends;		/* the descriptor has O_APPEND, so every write is in sequence */
 	size_t length;
 	char text[];		/* ends in a NUL. A path is as typed: "/home/ann/./a/../b" */
 };
@@ -66,11 +75,33 @@ struct trace_thread {
 	uint64_t ended_ns;
 	enum ixstat_ending ending;
 	int status;		/* as wait() gives it */
-	struct counts counts;	/* while it was followed; exact even if calls were lost */
+	/*
+	 * From began_ns to ended_ns, and exact even if calls were lost. A sleep that reaches past
+	 * either counts with the part between. A thread is here even if it makes no call.
+	 */
+	struct counts counts;
 	uint32_t lead_pid;	/* if it was muted: of the last thread that stood for it */
 };
 
-/* One call, or several that differ only in that the argument moves on by a step. */
+/*
+ * One call, or several that differ only in that the argument moves on by a step. The times of a
+ * thread's calls never overlap, so they can be added up. ixstat_trace.h has each op's fields, and:
+ *
+ * LOCK	  The holder of a lock is whoever last took a conflicting one with result 0, and has not
+ *	  dropped it. A lock of flock() or an OFD lock belongs to the open file, and goes at its
+ *	  last close. Any other belongs to the process, and goes when that closes any descriptor
+ *	  of the file. flock() and fcntl() conflict with each other only on NFS. A call that was
+ *	  refused has -EAGAIN or -EACCES. A waiter may return before the holder's drop does.
+ * FAULT  Not a system call, and in no counter of calls. One fault may map many pages. A fault
+ *	  that only maps cached pages is not timed. One inside another call comes before that
+ *	  call, which then lacks its time, its sleep and its bytes.
+ * ASYNC_READ, ASYNC_WRITE, and a SYNC by AIO or io_uring
+ *	  Their took_ns is their share of the thread's time in io_submit() or io_uring_enter().
+ * AWAIT  An AIO request, which came as one of those before, has been collected. It is no call of
+ *	  its own, and has the request's share of the time in io_getevents().
+ * LOOKUP With IXSTAT_VARIANT_IOCTL, @other is set if @name became a clone of it, or of a part.
+ * LINK	  If the old path is a descriptor, as /proc/self/fd/3 is, @name is that open file.
+ */
 struct trace_call {
 	struct trace_thread *thread;
 	enum ixstat_op op;
@@ -82,6 +113,15 @@ struct trace_call {
 	uint64_t took_ns, longest_ns;	/* in all of them, and in one; 0 if not timed */
 	bool alternates;	/* these took turns with those that come next, and went first */
 	bool inferred;		/* from a lead. They come when their gap ends, and so may be late */
+
+	/* Below IXSTAT_LEVEL_WAITS these are 0. So they are if count is more than 1. */
+	uint64_t slept_ns;	/* of took_ns: in flt_ns for a FAULT; else in io_ns, and for a LOCK in flk_ns too */
+	uint64_t paged_bytes;	/* that it made the page cache fetch, read-ahead included */
+	uint64_t lock_start, lock_length;	/* in bytes; a length of 0 has no end */
+	uint64_t flight_ns;	/* of a request, on its last event. Requests overlap: this is no thread's time */
+	uint64_t earlier_ns;	/* it began at least so long before began_ns, when the trace found it */
+	/* The trace ended at ended_ns, with this call in progress. Its result is -EINPROGRESS. */
+	bool unfinished;
 };
 
 /* Reads, writes and seeks of a muted thread, which were only counted. */
@@ -134,6 +174,7 @@ struct trace_status {
 	uint64_t live;		/* threads followed now */
 	uint64_t inferred;	/* calls in gaps, once they have all been delivered */
 	uint64_t unplaced;	/* those of them whose file is unknown */
+	enum ixstat_trace_level level;	/* what an older module could not say is not measured */
 	bool complete;		/* the trace has ended, and the total is set */
 	struct counts total;
 };

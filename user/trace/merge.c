@@ -104,8 +104,8 @@ static void begin_queue(struct merge *merge, struct thread_queue *queue, uint32_
 	queue->next = BEGINNING;
 	queue->next_ns = time_ns;
 	queue->batch.single.thread = &queue->thread;
-	queue->batch.folded[0].thread = &queue->thread;
-	queue->batch.folded[1].thread = &queue->thread;
+	queue->batch.rare[0].thread = &queue->thread;
+	queue->batch.rare[1].thread = &queue->thread;
 	merge->queued_bytes += sizeof(*queue);
 	push(&merge->heap, queue);
 }
@@ -156,7 +156,6 @@ void merge_end(struct merge *merge, struct trace_thread *thread, const char *com
 	wake(merge, queue);
 }
 
-/* Skips operations that only a newer module knows. */
 static ALWAYS_INLINE void deliver(struct trace_sink *sink, struct trace_name *const *names,
 				  const struct batch *batch, struct trace_call *call)
 {
@@ -164,15 +163,14 @@ static ALWAYS_INLINE void deliver(struct trace_sink *sink, struct trace_name *co
 
 	call->name = names[guess->name];
 	call->other = names[guess->other];
-	if (likely(call->op < IXSTAT_NR_OPS))
-		sink->call(sink, call);
+	sink->call(sink, call);
 }
 
-static NOINLINE void deliver_fold(struct merge *merge, struct batch *batch)
+static NOINLINE void deliver_rare(struct merge *merge, struct batch *batch)
 {
-	deliver(merge->sink, merge->names, batch, &batch->folded[0]);
-	if (batch->folded[0].alternates)
-		deliver(merge->sink, merge->names, batch, &batch->folded[1]);
+	deliver(merge->sink, merge->names, batch, &batch->rare[0]);
+	if (batch->rare[0].alternates)
+		deliver(merge->sink, merge->names, batch, &batch->rare[1]);
 }
 
 /* This is the hot path of every reader of a trace. */
@@ -183,8 +181,8 @@ static NOINLINE void deliver_until(struct merge *merge, struct thread_queue *que
 	struct batch *batch = &queue->batch;
 
 	do {
-		if (unlikely(batch->is_fold))
-			deliver_fold(merge, batch);
+		if (unlikely(batch->is_rare))
+			deliver_rare(merge, batch);
 		else
 			deliver(sink, names, batch, &batch->single);
 		if (unlikely(!batch_next(batch))) {

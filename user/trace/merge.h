@@ -16,9 +16,9 @@ struct batch {
 	uint8_t recent[2];
 
 	/* What was unpacked. Their thread and names are the caller's. */
-	bool is_fold;
+	bool is_rare;
 	struct trace_call single;
-	struct trace_call folded[2];	/* the second is in use if the first alternates */
+	struct trace_call rare[2];	/* a call with notes, or a fold; two if the first alternates */
 };
 
 /* So that a call is checked against the record's end once, and not at each byte. */
@@ -27,7 +27,8 @@ struct batch {
 /* In a batch that began zeroed. BATCH_PADDING bytes can be read after the end of @cursor. */
 void batch_begin(struct batch *batch, struct cursor cursor, uint64_t time_ns);
 
-void batch_unpack_fold(struct batch *batch);
+/* For what begins with a note or a fold. */
+bool batch_unpack_rare(struct batch *batch);
 
 static ALWAYS_INLINE uint64_t batch_unpack_fields(const uint8_t **at, uint8_t fields,
 						  struct ixstat_guess *guess)
@@ -52,25 +53,12 @@ static ALWAYS_INLINE uint64_t batch_unpack_fields(const uint8_t **at, uint8_t fi
 	return argument;
 }
 
-/* Unpacks a call or a fold. Returns false at the end, or if the record is damaged. */
-static ALWAYS_INLINE bool batch_next(struct batch *batch)
+static ALWAYS_INLINE bool batch_unpack_call(struct batch *batch, struct trace_call *call)
 {
-	struct trace_call *call = &batch->single;
 	const uint8_t *at = batch->cursor.at;
-	struct ixstat_guess *guess;
-	uint8_t first, op;
+	uint8_t first = *at++, op = first & IXSTAT_CALL_OP;
+	struct ixstat_guess *guess = &batch->guesses[op % IXSTAT_NR_GUESSES];
 
-	if (unlikely(at == batch->cursor.end))
-		return false;
-	first = *at++;
-	op = first & IXSTAT_CALL_OP;
-	batch->is_fold = op == IXSTAT_OP_REPEAT;
-	if (unlikely(batch->is_fold)) {
-		batch->cursor.at = at;
-		batch_unpack_fold(batch);
-		return !batch->cursor.failed;
-	}
-	guess = &batch->guesses[op % IXSTAT_NR_GUESSES];
 	call->op = op;
 	call->argument = batch_unpack_fields(&at, first, guess);
 	call->result = guess->result;
@@ -84,6 +72,17 @@ static ALWAYS_INLINE bool batch_next(struct batch *batch)
 	batch->recent[1] = op;
 	batch->cursor.at = at;
 	return likely(at <= batch->cursor.end) || cursor_fail(&batch->cursor);
+}
+
+/* Unpacks a call or a fold. Returns false at the end, or if the record is damaged. */
+static ALWAYS_INLINE bool batch_next(struct batch *batch)
+{
+	if (unlikely(batch->cursor.at == batch->cursor.end))
+		return false;
+	batch->is_rare = (*batch->cursor.at & IXSTAT_CALL_OP) >= IXSTAT_OP_NOTE;
+	if (unlikely(batch->is_rare))
+		return batch_unpack_rare(batch);
+	return batch_unpack_call(batch, &batch->single);
 }
 
 static inline const struct ixstat_guess *batch_guess(const struct batch *batch, enum ixstat_op op)

@@ -31,7 +31,8 @@ struct profile *fake_trace_start_within(uint64_t max_uses, uint64_t max_bytes)
 	map_free(&trace.by_key);
 	trace.profile = profile_new(4096, max_uses, max_bytes);
 	trace.sink = &trace.profile->sink;
-	trace.status = (struct trace_status){ .time_ns = NS_PER_SECOND, .complete = true };
+	trace.status = (struct trace_status){ .time_ns = NS_PER_SECOND, .level = IXSTAT_LEVEL_WAITS,
+					      .complete = true };
 	fake_thread(NULL, 100, 100, "sh");
 	return trace.profile;
 }
@@ -75,13 +76,15 @@ void fake_exit(struct trace_thread *thread, enum ixstat_ending ending, int statu
 }
 
 static struct trace_name *any_name(enum ixstat_name_kind kind, const char *text, size_t length,
-				   uint64_t inode)
+				   uint64_t inode, uint32_t opening, bool appends)
 {
 	struct trace_name **known;
 	struct buffer key = {};
 
 	buffer_add(&key, &kind, sizeof(kind));
 	buffer_add(&key, &inode, sizeof(inode));
+	buffer_add(&key, &opening, sizeof(opening));
+	buffer_add(&key, &appends, sizeof(appends));
 	buffer_add(&key, text, length);
 	known = map_at(&trace.by_key, ((struct map_bytes){ key.data, key.size }));
 	free(key.data);
@@ -89,7 +92,7 @@ static struct trace_name *any_name(enum ixstat_name_kind kind, const char *text,
 		return *known;
 	*known = must(calloc(1, sizeof(**known) + length + 1));
 	**known = (struct trace_name){ kind, FAKE_DEV, "ext4", inode, .mode = inode ? S_IFREG : 0,
-				       .length = length };
+				       .opening = opening, .appends = appends, .length = length };
 	memcpy((*known)->text, text, length);
 	list_add(&trace.names, *known);
 	return *known;
@@ -97,22 +100,27 @@ static struct trace_name *any_name(enum ixstat_name_kind kind, const char *text,
 
 struct trace_name *path_name(const char *text)
 {
-	return any_name(IXSTAT_NAME_PATH, text, strlen(text), 0);
+	return any_name(IXSTAT_NAME_PATH, text, strlen(text), 0, 0, false);
 }
 
 struct trace_name *file_name(const char *text, uint64_t inode)
 {
-	return any_name(IXSTAT_NAME_FILE, text, strlen(text), inode);
+	return any_name(IXSTAT_NAME_FILE, text, strlen(text), inode, 0, false);
+}
+
+struct trace_name *descriptor_name(const char *text, uint64_t inode, int fd, bool appends)
+{
+	return any_name(IXSTAT_NAME_FILE, text, strlen(text), inode, fd + 1, appends);
 }
 
 struct trace_name *deleted_name(const char *text, uint64_t inode)
 {
-	return any_name(IXSTAT_NAME_DELETED, text, strlen(text), inode);
+	return any_name(IXSTAT_NAME_DELETED, text, strlen(text), inode, 0, false);
 }
 
 struct trace_name *text_name(const char *text, size_t length)
 {
-	return any_name(IXSTAT_NAME_TEXT, text, length, 0);
+	return any_name(IXSTAT_NAME_TEXT, text, length, 0, 0, false);
 }
 
 void fake_call(struct trace_call call)

@@ -23,6 +23,7 @@ void fake_exit(struct trace_thread *thread, enum ixstat_ending ending, int statu
 /* As the module does, these give a name that they gave before. All generations are 0. */
 struct trace_name *path_name(const char *text);
 struct trace_name *file_name(const char *text, uint64_t inode);
+struct trace_name *descriptor_name(const char *text, uint64_t inode, int fd, bool appends);
 struct trace_name *deleted_name(const char *text, uint64_t inode);
 struct trace_name *text_name(const char *text, size_t length);
 
