@@ -35,6 +35,7 @@ const struct field host_fields[] = {
 	HOST(10, TEXT, machine),
 	HOST(11, TEXT, kernel),
 	HOST(12, TEXT, release),
+	HOST(13, NUMBER, node.call_ns),
 	{}
 };
 

@@ -117,9 +117,17 @@ static void read_pages(void *context)
 	copy->failed |= pread(copy->fd, copy->pages, sizeof(copy->pages), 0) != sizeof(copy->pages);
 }
 
-static void measure_pages(struct node_facts *node)
+static void write_bytes(void *context)
 {
-	uint32_t write_ns, read_ns;
+	struct copy *copy = context;
+
+	for (int i = 0; i < CALLS; i++)
+		copy->failed |= pwrite(copy->fd, copy->pages, 1, i) != 1;
+}
+
+static void measure_file(struct node_facts *node)
+{
+	uint32_t write_ns, read_ns, byte_ns;
 	struct rlimit limit;
 	struct copy *copy;
 
@@ -130,7 +138,9 @@ static void measure_pages(struct node_facts *node)
 	copy->fd = memfd_create("ixstat", MFD_CLOEXEC);
 	write_ns = cost_ns(write_pages, copy, PAGES);
 	read_ns = cost_ns(read_pages, copy, PAGES);
+	byte_ns = cost_ns(write_bytes, copy, CALLS);
 	if (!copy->failed) {
+		node->call_ns = less(byte_ns, node->syscall_ns);
 		node->page_write_ns = write_ns;
 		node->page_read_ns = read_ns;
 	}
@@ -181,7 +191,7 @@ void node_measure(struct node_facts *node)
 	};
 	if (!pthread_create(&thread, NULL, measure_switch, node))
 		pthread_join(thread, NULL);
-	measure_pages(node);
+	measure_file(node);
 	find_mitigations(node);
 }
 
