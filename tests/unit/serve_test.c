@@ -130,7 +130,7 @@ FIXTURE_SETUP(serve)
 	text_init();
 	discard_warnings();
 	now_ns = NS_PER_SECOND;
-	exporter.metrics.quota.cap = 30000;
+	exporter.metrics.quota.cap = 45000;
 	exporter.metrics.linger_ns = 300 * NS_PER_SECOND;
 	jobs_load();
 	self->job = job_start(JOB(1) "/step_0", 4401);
@@ -157,6 +157,9 @@ TEST_F(serve, sums_by_job_user_and_mount)
 	EXPECT_EQ(3, value("ixstat_opens_total{" OWNER(1) ",mount=\"(kernel)\",fstype=\"\","
 			   "shared=\"false\"}"));
 	EXPECT_EQ(1, lines_with("ixstat_io_seconds_total{" OWNER(1) "} 3.000000040\n"));
+	EXPECT_EQ(3, lines_with("ixstat_io_seconds_total"));
+	EXPECT_EQ(3, value("ixstat_mount_io_seconds_total{" OWNER(1) ",mount=\"(kernel)\",fstype=\"\","
+			   "shared=\"false\"}"));
 	EXPECT_EQ(0, lines_with("ixstat_unmeasured"));
 }
 
@@ -331,7 +334,7 @@ TEST_F(serve, private_mounts_take_little_room_and_their_counts_stay_with_the_job
 	start();
 	start_jobs(4401, JOB(1) "/step_", 3500, ON_OWN);
 	scrape();
-	EXPECT_GT(2200, value("ixstat_series"));
+	EXPECT_GT(3100, value("ixstat_series"));
 	EXPECT_EQ(3500 - (lines_with("ixstat_opens_total{" OWNER(1)) - 1),
 		  value("ixstat_opens_total{" OWNER(1) ELSEWHERE "}"));
 	job_do(job_start(JOB(2), 4401), false, ON_SCRATCH, WORK(OPENS, 7));

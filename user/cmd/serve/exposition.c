@@ -79,7 +79,8 @@ static void put_counter(struct exposition *text, const struct counter_table *tab
 
 	if (!(column->counters & table->measured))
 		return;
-	begin(text, intern_printf("%.*s%s_total", stem, column->key, is_time ? "_seconds" : ""),
+	begin(text, intern_printf("%s%.*s%s_total", is_time && table->by_mount ? "mount_" : "", stem,
+				  column->key, is_time ? "_seconds" : ""),
 	      column->description);
 	list_for_each(series, shown)
 		put(text, series->labels, series->length, series->of[index]);

@@ -192,11 +192,20 @@ static bool is_metric(const struct column *column)
 	return column->type == COLUMN_COUNTER && (!column->derived || column->counters == METADATA_CALLS);
 }
 
-static void init_table(struct metrics *metrics, struct counter_table *table, unsigned int scope)
+/* A job's times are in both tables, because it also sleeps on what is no mount's, such as swap. */
+static bool is_in(const struct counter_table *table, const struct column *column)
 {
-	table->by_mount = scope & IXSTAT_ON_MOUNT;
+	if (table->by_mount)
+		return column->scope & IXSTAT_ON_MOUNT;
+	return (column->scope & IXSTAT_ON_TASK) &&
+	       (!(column->scope & IXSTAT_ON_MOUNT) || column->unit == IXSTAT_UNIT_NS);
+}
+
+static void init_table(struct metrics *metrics, struct counter_table *table, bool by_mount)
+{
+	table->by_mount = by_mount;
 	for (const struct column *column = columns; column < columns + nr_columns; column++) {
-		if (is_metric(column) && (column->scope & (IXSTAT_ON_TASK | IXSTAT_ON_MOUNT)) == scope) {
+		if (is_metric(column) && is_in(table, column)) {
 			list_add(&table->columns, (void *)column);
 			table->counters |= column->counters;
 		}
@@ -213,6 +222,6 @@ void metrics_init(struct metrics *metrics)
 	metrics->breaches = (struct series_table){ .quota = &metrics->quota, .nr_metrics = NR_BREACH_METRICS };
 	/* Room is set aside for our own metrics, and for the OTHER series of each table. */
 	metrics->quota.used = NR_OWN_METRICS + NR_BREACH_METRICS;
-	init_table(metrics, &metrics->by_job, IXSTAT_ON_TASK);
-	init_table(metrics, &metrics->by_mount, IXSTAT_ON_TASK | IXSTAT_ON_MOUNT);
+	init_table(metrics, &metrics->by_job, false);
+	init_table(metrics, &metrics->by_mount, true);
 }

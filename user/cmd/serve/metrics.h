@@ -76,7 +76,7 @@ void series_expire(struct series_table *table, uint64_t now_ns, uint64_t linger_
 
 #define MIN_SERIES	500
 
-/* The series of one view. Each counter is in only one table, so that sums are right. */
+/* The series of one view. Each metric is in only one table, so that sums are right. */
 struct counter_table {
 	struct series_table series;
 	bool by_mount;

@@ -5,8 +5,8 @@
 
 /* A user may hold this many times the room that is still free: three quarters, when alone. */
 #define SHARE_RATIO		3
-/* For each user. That is enough for about 128 mounts. */
-#define MAX_PRIVATE_SERIES	2000
+/* For each user. */
+#define MAX_PRIVATE_MOUNTS	128ULL
 
 void labels_add(struct labels *labels, const char *name, const char *value)
 {
@@ -38,7 +38,7 @@ static bool has_room(const struct series_table *table, struct claim claim)
 	uint64_t held = favoured ? used[SERIES_FAVOURED] : used[SERIES_ORDINARY] + used[SERIES_PRIVATE];
 	uint64_t after = quota->used + table->nr_metrics;
 
-	if (claim.priority == SERIES_PRIVATE && used[SERIES_PRIVATE] >= MAX_PRIVATE_SERIES)
+	if (claim.priority == SERIES_PRIVATE && used[SERIES_PRIVATE] >= MAX_PRIVATE_MOUNTS * table->nr_metrics)
 		return false;
 	return claim.priority == SERIES_RESERVED ||
 	       (after <= cap && held + table->nr_metrics <= SHARE_RATIO * (cap - after));

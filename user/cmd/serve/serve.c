@@ -72,7 +72,7 @@ static const struct cli_option serve_options[] = {
 	{ "--mount", 0, "LIST", take_names, METRICS(filter.mounts),
 	  "name only these mounts, or those that are 'shared'" },
 	{ "--max-series", 0, "N", cli_positive, METRICS(quota.cap),
-	  "sum further jobs as " OTHER " (default 50000)" },
+	  "sum further jobs as " OTHER " (default 75000)" },
 	{ "--linger", 0, "TIME", cli_seconds, METRICS(linger_ns),
 	  "how long a finished job stays, from the first scrape\nof its last counts (default 300)" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
@@ -89,14 +89,14 @@ static void parse(struct server *server, int argc, char **argv)
 	char **operands;
 
 	server->interval_ns = 15 * NS_PER_SECOND;
-	metrics->quota.cap = 50000;
+	metrics->quota.cap = 75000;
 	metrics->linger_ns = 300 * NS_PER_SECOND;
 	operands = argv + cli_parse(&cli, argc, argv);
 	if (*operands && !server->textfile)
 		usage_error("an interval goes with --textfile; a scrape always gets fresh counts");
 	parse_schedule(operands, &server->interval_ns, &server->count);
 	if (metrics->quota.cap < MIN_SERIES)
-		usage_error("--max-series must be at least %d; one job takes about 100", MIN_SERIES);
+		usage_error("--max-series must be at least %d; one job takes about 200", MIN_SERIES);
 	if (!server->textfile && !server->address)
 		server->address = DEFAULT_ADDRESS;
 	if (!server->address && (access_admits_hosts(&server->access) || server->access.uids.length))
