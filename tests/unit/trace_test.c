@@ -204,6 +204,7 @@ TEST(notes_belong_to_the_next_call_alone)
 		     "10:lock(/a,1)=-115[0,0,1] -10:sh/0 ", decoded);
 
 	FULL(NOTE, 0, IXSTAT_NOTE_SLEPT_NS, 50, 1, 0);
+	MARK(500);
 	EXPECT_FALSE(decode(at - stream));
 }
 
