@@ -160,3 +160,16 @@ const char *job_name(const char *path)
 	free(id);
 	return name;
 }
+
+uint32_t job_depth(const char *path, const char *job)
+{
+	uint32_t depth = 0;
+
+	for (const char *end = path; end[0] && end[1];) {
+		end = strchrnul(end + 1, '/');
+		depth++;
+		if (!strcmp(job_name(intern_printf("%.*s", (int)(end - path), path)), job))
+			break;
+	}
+	return depth;
+}

@@ -18,4 +18,7 @@ void jobs_use_patterns(struct list *patterns);
 /* A path that matches no pattern is its own name. The result is from intern_loosely(). */
 const char *job_name(const char *path);
 
+/* The fewest levels of @path that make it this job's. */
+uint32_t job_depth(const char *path, const char *job);
+
 #endif

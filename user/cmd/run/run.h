@@ -6,7 +6,7 @@
 #include <signal.h>
 
 #include "cmd/run/outcome.h"
-#include "record/run_writer.h"
+#include "source/describe.h"
 #include "source/tracer.h"
 #include "trace/leads/threads.h"
 
@@ -110,17 +110,6 @@ void target_find_job(struct target *target, const char *name);
 
 /* Never waits. A job has ended when none of its processes is left. */
 bool target_has_ended(struct target *target);
-
-/* describe.c: adds what only this node knows: mount points, and running processes' arguments. */
-
-struct describer {
-	bool attached;	/* some processes began before the trace did */
-	struct run_writer *writer;	/* gets the same, unless it is NULL */
-	size_t volumes, processes;	/* how many have been described */
-};
-
-/* Describes the file systems and processes that have appeared since the last call. */
-void describe_new(struct describer *describer, struct profile *profile);
 
 /* muting.c: for --leads, mutes all but one of the threads that repeat one loop. */
 

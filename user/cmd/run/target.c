@@ -6,7 +6,6 @@
 
 #include "cli/cli.h"
 #include "cmd/run/run.h"
-#include "lib/intern.h"
 #include "lib/text.h"
 #include "model/jobs.h"
 #include "source/module.h"
@@ -44,27 +43,13 @@ void target_find_process(struct target *target, uint32_t pid)
 		errx(EXIT_FAILURE, "cannot watch process %u: %s", pid, strerror(error));
 }
 
-/* The fewest levels of @path that make it this job's. */
-static uint32_t depth_of_job(const char *path, const char *job)
-{
-	uint32_t depth = 0;
-
-	for (const char *end = path; end[0] && end[1];) {
-		end = strchrnul(end + 1, '/');
-		depth++;
-		if (!strcmp(job_name(intern_printf("%.*s", (int)(end - path), path)), job))
-			break;
-	}
-	return depth;
-}
-
 static void consider(struct target *target, const struct label *process, const char *name)
 {
 	if (target->job && target->job != process->job)
 		errx(EXIT_FAILURE, "more than one job matches '%s'; --by job lists them", quoted(name));
 	target->job = process->job;
 	if (target->fd < 0 && !watch(target, process->pid))
-		target->cgroup_depth = depth_of_job(process->path, process->job);
+		target->cgroup_depth = job_depth(process->path, process->job);
 }
 
 /* The module lists just the processes that we may trace. Returns false if it has none. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/sysmacros.h>
 
-#include "cmd/run/run.h"
 #include "lib/intern.h"
+#include "source/describe.h"
 #include "source/module.h"
 
 #define MAX_PROC_BYTES	(128 << 10)
