@@ -69,6 +69,7 @@ struct label {
 	uint32_t exited, online;
 	uint32_t abi, nr;
 	uint32_t waiting[NR_WAITS];	/* how many of its tasks are in each wait */
+	uint64_t wait_since_ns;		/* of a task that is asleep in a file call or a fault; else 0 */
 	char comm[COMM_SIZE];
 	const char *path, *dev, *fstype, *layers;
 	uint64_t fsid;

@@ -65,6 +65,7 @@ static struct field row_table[] = {
 	LABEL(LAT_WAITING, NUMBER, waiting[WAIT_LAT_NS]),
 	LABEL(LCK_WAITING, NUMBER, waiting[WAIT_LCK_NS]),
 	LABEL(IO_WAITING, NUMBER, waiting[WAIT_IO_NS]),
+	LABEL(WAIT_SINCE_NS, NUMBER, wait_since_ns),
 	LABEL(ABI, NUMBER, abi),
 	LABEL(NR, NUMBER, nr),
 	LABEL(FSID, NUMBER, fsid),

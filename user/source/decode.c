@@ -56,6 +56,7 @@ static const struct place places[IXSTAT_NR_ATTRS] = {
 	[IXSTAT_A_IPC_WAITING] = PLACE(row.label.waiting[WAIT_IPC_NS], true),
 	[IXSTAT_A_SLP_WAITING] = PLACE(row.label.waiting[WAIT_SLP_NS], true),
 	[IXSTAT_A_FLK_WAITING] = PLACE(row.label.waiting[WAIT_FLK_NS], true),
+	[IXSTAT_A_WAIT_SINCE_NS] = PLACE(row.label.wait_since_ns, true),
 	[IXSTAT_A_PATH] = PLACE(row.label.path, .interned = true),
 	[IXSTAT_A_DEV] = PLACE(row.label.dev, .interned = true),
 	[IXSTAT_A_FSID] = PLACE(row.label.fsid, true),
@@ -136,6 +137,9 @@ bool decode_message(struct nlmsghdr *message, struct ledger *ledger, uint64_t si
 	    decoded.row.label.comm[COMM_SIZE - 1])
 		return false;
 
+	/* Nothing needs it for other waits, and it would make recordings larger. */
+	if (!decoded.row.label.waiting[WAIT_IO_NS] && !decoded.row.label.waiting[WAIT_FLT_NS])
+		decoded.row.label.wait_since_ns = 0;
 	if (decoded.row.label.kind == IXSTAT_KIND_META)
 		ledger_begin(ledger, &decoded.meta, since_ns);
 	else if (decoded.row.label.kind < IXSTAT_NR_KINDS)
