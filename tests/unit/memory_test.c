@@ -11,6 +11,7 @@
 #include "ixstat_trace.h"
 #include "lib/intern.h"
 #include "lib/util.h"
+#include "source/cgroups.h"
 #include "source/memory.h"
 
 FIXTURE(tree) {
@@ -51,6 +52,26 @@ FIXTURE_TEARDOWN(tree)
 {
 	nftw(self->top, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 	free(self->top);
+}
+
+TEST_F(tree, a_quota_is_named_if_it_is_the_tightest_that_has_throttled)
+{
+	write_file(self->top, "cgroup", "0::/elsewhere\n");
+	write_file(self->top, "v2/job/step/task/cpu.max", "max 100000\n");
+	EXPECT_EQ(NULL, quota_of_cgroup(self->top, "/job/step/task"));
+	write_file(self->top, "v2/job/step/cpu.max", "10000 100000\n");
+	write_file(self->top, "v2/job/step/cpu.stat", "nr_periods 9\nnr_throttled 0\n");
+	write_file(self->top, "v2/job/cpu.max", "75000 50000\n");
+	write_file(self->top, "v2/job/cpu.stat", "nr_periods 9\nnr_throttled 8\n");
+	EXPECT_STREQ(intern_printf("1.5 CPUs, in %s/v2/job/cpu.max", self->top),
+		     quota_of_cgroup(self->top, "/job/step/task"));
+
+	write_file(self->top, "cgroup", "3:cpu,memory:/box\n");
+	write_file(self->top, "v1/job/cpu.cfs_quota_us", "100000\n");
+	write_file(self->top, "v1/job/cpu.cfs_period_us", "100000\n");
+	write_file(self->top, "v1/cpu.cfs_quota_us", "-1\n");
+	EXPECT_STREQ(intern_printf("1 CPU, in %s/v1/job/cpu.cfs_quota_us", self->top),
+		     quota_of_cgroup(self->top, "/box/job"));
 }
 
 TEST_F(tree, the_tightest_of_all_ancestors_counts)

@@ -129,6 +129,7 @@ struct profile {
 	uint64_t hidden, left_running;	/* processes */
 	bool lost_variables;		/* there was no room for the variables of some process */
 	uint64_t reader_ns;		/* that ixstat spent on a CPU to read the trace; the caller's to set */
+	const char *quota;		/* the CPU quota that held it back, in words, or NULL; likewise */
 };
 
 /* Of a call that succeeded. NR_CALL_KINDS for the ops that are no calls. */

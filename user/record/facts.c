@@ -62,6 +62,7 @@ const struct field run_fields[] = {
 	RUN(18, NUMBER, max_bytes),
 	RUN(19, NUMBER, history_bytes),
 	RUN(20, NUMBER, reader_ns),
+	RUN(21, TEXT, quota),
 	{}
 };
 

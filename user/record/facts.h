@@ -36,6 +36,7 @@ struct run_facts {
 	bool ended;		/* if not, ixstat died or the file is cut */
 	int status;		/* as wait() gives it; 0 unless ended */
 	uint64_t reader_ns;	/* see struct profile; 0 unless ended */
+	const char *quota;	/* likewise; may be NULL */
 	uint64_t elapsed_ns;	/* unless ended, as far as the trace goes */
 };
 

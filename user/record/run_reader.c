@@ -196,6 +196,7 @@ void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct pro
 	inference_finish(inference, &run->status);
 	if (profile) {
 		profile->reader_ns = run->facts.reader_ns;
+		profile->quota = run->facts.quota;
 		profile_finish(profile, &run->status);
 	}
 	if (run->shows_progress)

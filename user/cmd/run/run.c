@@ -15,6 +15,7 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "record/run_reader.h"
+#include "source/cgroups.h"
 #include "source/memory.h"
 #include "source/source.h"
 #include "trace/leads/inference.h"
@@ -259,6 +260,8 @@ static void follow(struct run *run)
 	inference_finish(run->inference, &status);
 	describe_new(&run->describer, run->profile);
 	profile_finish(run->profile, &status);
+	run->facts.quota = quota_of_run(run->profile);
+	run->profile->quota = run->facts.quota;
 }
 
 /* Returns false if it could not be written. */
