@@ -13,6 +13,7 @@
 #define IXSTAT_TRACE_MAX_BUFFER	(128 << 20)
 
 #define IXSTAT_TRACE_UNFOLDED	(1 << 0)	/* time every call on its own */
+#define IXSTAT_TRACE_STACKS	(1 << 1)	/* take samples */
 
 struct ixstat_trace_request {
 	__u32 buffer_bytes;	/* a power of two */
@@ -26,6 +27,17 @@ struct ixstat_mute_request {
 	__u32 lead;		/* any number, which its gaps repeat; or 0 to unmute it */
 };
 
+struct ixstat_stacks_request {
+	__u64 buffer;		/* an address */
+	__u64 size;
+};
+
+/* Stacks have a buffer of their own, so that they never take the room of calls. */
+static inline __u32 ixstat_stack_buffer(__u32 buffer_bytes)
+{
+	return buffer_bytes / 4 > IXSTAT_TRACE_MIN_BUFFER ? buffer_bytes / 4 : IXSTAT_TRACE_MIN_BUFFER;
+}
+
 /* A muted thread's gap ends after this many reads, writes and seeks, if no sooner. */
 #define IXSTAT_GAP_CALLS	512
 
@@ -37,6 +49,8 @@ struct ixstat_mute_request {
 #define IXSTAT_IOC_STOP		_IO(0xb9, 0x82)
 /* On a trace: count a thread's reads, writes and seeks, but do not send each one. */
 #define IXSTAT_IOC_MUTE		_IOW(0xb9, 0x83, struct ixstat_mute_request)
+/* On a trace: read from its buffer of stacks. Returns the bytes, which may end within a record. */
+#define IXSTAT_IOC_STACKS	_IOW(0xb9, 0x84, struct ixstat_stacks_request)
 
 /*
  * A record is its type in one byte, the length of the rest in two (low byte
@@ -52,8 +66,26 @@ enum ixstat_record {
 	IXSTAT_RECORD_CALLS,	/* thread, time, then calls */
 	IXSTAT_RECORD_COUNTS,	/* thread or 0 for the total, then keys and values */
 	IXSTAT_RECORD_END,	/* thread, time, ending, wait status, comm */
-	IXSTAT_RECORD_GAP,	/* thread, time, duration, lead, then these: */
+	IXSTAT_RECORD_GAP,	/* thread, time, duration, lead, then enum ixstat_gap_sum */
+	/* thread, time, ticket or 0, op + 1 or 0, failed, name, then kinds and weights */
+	IXSTAT_RECORD_SAMPLE,
+
+	/* Whoever names stacks adds these to the stream. */
+	IXSTAT_RECORD_FRAME,	/* frame, line, offset, function, file, module */
+	IXSTAT_RECORD_STACK,	/* stack, then its frames, innermost first */
+	IXSTAT_RECORD_TICKET,	/* ticket, its stack or 0 */
+
+	/* These are in the buffer of stacks alone. They may hold secrets, and are never stored. */
+	IXSTAT_RECORD_RAW_STACK,	/* ticket, pid, pc, registers, then the bytes from sp on */
+	IXSTAT_RECORD_SLEEPER,	/* ticket, pid, tid: the reader must fetch this stack itself */
+	IXSTAT_RECORD_PROCESS,	/* pid, parent if it has the same mappings, innermost pid, uid */
+	IXSTAT_RECORD_MAPPING,	/* pid, start, length, offset, dev, inode, size, mtime_ns, path */
+	IXSTAT_RECORD_EXIT,	/* pid */
 };
+
+/* The registers are a text of __u64, in the order of DWARF. A 32-bit task has none. */
+#define IXSTAT_MAX_REGISTERS	32
+#define IXSTAT_MAX_STACK	(32 << 10)
 
 /* What a trace contains. Each level has all of those before it. */
 enum ixstat_trace_level {

@@ -21,37 +21,39 @@ struct rule {
 
 static const struct rule rules[] = {
 	{ "python", ORIGIN_LIBRARY, .files = "<frozen *" },
-	{ "numpy", ORIGIN_LIBRARY, "_multiarray_umath.*", "*-packages/numpy/*" },
+	{ "numpy", ORIGIN_LIBRARY, .modules = "_multiarray_umath.*", .files = "*-packages/numpy/*" },
 	{ "pandas", ORIGIN_LIBRARY, .files = "*-packages/pandas/*" },
 	{ "h5py", ORIGIN_LIBRARY, .files = "*-packages/h5py/*" },
 	{ NULL, ORIGIN_OWN, .files = "*-packages/*.py" },
 	{ "python", ORIGIN_LIBRARY, .files = "*/lib/python3*.py,*/lib64/python3*.py" },
-	{ "python", ORIGIN_INTERPRETER, "python,python[23]*,libpython[23]*,_*.cpython-*" },
-	{ "java", ORIGIN_INTERPRETER, "java,libjvm.so,libjli.so" },
-	{ "java", ORIGIN_LIBRARY, "libjava.so,libnio.so,libnet.so,libzip.so,libjimage.so",
+	{ "python", ORIGIN_INTERPRETER, .modules = "python,python[23]*,libpython[23]*,_*.cpython-*" },
+	{ "java", ORIGIN_INTERPRETER, .modules = "java,libjvm.so,libjli.so" },
+	{ "java", ORIGIN_LIBRARY, .modules = "libjava.so,libnio.so,libnet.so,libzip.so,libjimage.so",
 	  .functions = "java.*,javax.*,jdk.*,sun.*,com.sun.*" },
-	{ "perl", ORIGIN_INTERPRETER, "perl,perl5*,libperl.so*" },
-	{ "ruby", ORIGIN_INTERPRETER, "ruby,ruby[0-9]*,libruby*" },
-	{ "R", ORIGIN_INTERPRETER, "R,libR.so" },
-	{ "shell", ORIGIN_INTERPRETER, "bash,dash,zsh,ksh,tcsh" },
-	{ "libc", ORIGIN_LIBRARY, "libc.so*,libc-[0-9]*,libpthread[.-]*,librt[.-]*,libdl[.-]*,\\[vdso]" },
-	{ "ld.so", ORIGIN_LIBRARY, "ld-*.so*" },
-	{ "libhdf5", ORIGIN_LIBRARY, "libhdf5*" },
-	{ NULL, ORIGIN_LIBRARY,
+	{ "perl", ORIGIN_INTERPRETER, .modules = "perl,perl5*,libperl.so*" },
+	{ "ruby", ORIGIN_INTERPRETER, .modules = "ruby,ruby[0-9]*,libruby*" },
+	{ "R", ORIGIN_INTERPRETER, .modules = "R,libR.so" },
+	{ "shell", ORIGIN_INTERPRETER, .modules = "bash,dash,zsh,ksh,tcsh" },
+	{ "libc", ORIGIN_LIBRARY,
+	  .modules = "libc.so*,libc-[0-9]*,libpthread[.-]*,librt[.-]*,libdl[.-]*,\\[vdso]" },
+	{ "ld.so", ORIGIN_LIBRARY, .modules = "ld-*.so*" },
+	{ "libhdf5", ORIGIN_LIBRARY, .modules = "libhdf5*" },
+	{ NULL, ORIGIN_LIBRARY, .modules =
 	  "libm[.-]*,libmvec.*,libgcc_s*,libstdc++*,libc++*,libgfortran*,libquadmath*,libgomp*,libomp*,"
 	  "libiomp*,libifcore*,libflang*,libtbb*,libnss_*,libselinux.*,libacl.*,libaio.*,liburing.*,"
 	  "libmpi*,libopen-pal*,libopen-rte*,libpmi*,libuc[mpst].*,libfabric*,mca_*,libnetcdf*,"
 	  "libpnetcdf*,libadios*,libcfitsio*,libsqlite3*,libz.*,libzstd.*,liblzma.*,libbz2.*,libblas*,"
 	  "liblapack*,libopenblas*,libmkl_*,libfftw3*,libjemalloc*,libtcmalloc*,libstd-*" },
 	{ "rust", ORIGIN_LIBRARY, .files = "/rustc/*,/usr/src/rustc-*,*/rustlib/src/*,library/*.rs" },
-	{ "libstdc++", ORIGIN_LIBRARY, .files = "*/include/c++/*", "std::*,__gnu_cxx::*,__gthread_*" },
+	{ "libstdc++", ORIGIN_LIBRARY, .files = "*/include/c++/*",
+	  .functions = "std::*,__gnu_cxx::*,__gthread_*" },
 	{ "go", ORIGIN_LIBRARY,
 	  .functions = "runtime.*,runtime/*,syscall.*,internal/*,os.*,os/*,io.*,io/*,bufio.*,fmt.*,log.*,"
 		       "sync.*,time.*,net.*,path/filepath.*,golang.org/x/sys/*" },
 	{ "libgfortran", ORIGIN_LIBRARY, .functions = "_gfortran*" },
 	{ "libhdf5", ORIGIN_LIBRARY, .functions = "H5[A-Z_]*" },
 	{ "libmpi", ORIGIN_LIBRARY, .functions = "MPI_*,PMPI_*,MPI[DORU]*_*,ADIO*" },
-	{ "libc", ORIGIN_LIBRARY, .files = "/usr/include/*bits/*,*/sysdeps/*",
+	{ "libc", ORIGIN_LIBRARY, .files = "/usr/include/*bits/*,*/sysdeps/*", .functions =
 	  "_start,__libc_*,_IO_*,__GI_*,_dl_*,__pthread_*,__futex_*,__lll_*,__*_nocancel,new_do_write,"
 	  "start_thread,clone,clone3,syscall,read,write,pread,pwrite,pread64,pwrite64,open,open64,"
 	  "close,lseek,lseek64,stat,stat64,fstatat,fstatat64,access,fsync,fdatasync,fflush,fwrite,fread,"
@@ -61,11 +63,20 @@ static const struct rule rules[] = {
 
 static bool matches(const char *patterns, const char *text)
 {
-	if (!patterns || !text)
-		return false;
-	for_each_listed(pattern, patterns)
+	for (const char *end; patterns && text && *patterns; patterns = end + !!*end) {
+		char pattern[64] = "";
+		size_t same = 0;
+
+		/* Most differ before their first wildcard, and fnmatch() is slow to say so. */
+		end = strchrnul(patterns, ',');
+		while (text[same] && text[same] == patterns[same])
+			same++;
+		if (!strchr("*[\\,", patterns[same]))
+			continue;
+		memcpy(pattern, patterns, min_u64(end - patterns, sizeof(pattern) - 1));
 		if (!fnmatch(pattern, text, 0))
 			return true;
+	}
 	return false;
 }
 

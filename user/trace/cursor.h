@@ -3,6 +3,7 @@
 #ifndef IXSTAT_CURSOR_H
 #define IXSTAT_CURSOR_H
 
+#include "ixstat_trace.h"
 #include "lib/util.h"
 
 struct cursor {
@@ -15,6 +16,23 @@ static inline uint64_t cursor_fail(struct cursor *cursor)
 	cursor->at = cursor->end;
 	cursor->failed = true;
 	return 0;
+}
+
+/* Moves @records past its first record, if that is whole. */
+static inline bool cursor_record(struct cursor *records, uint8_t *type, struct cursor *fields)
+{
+	const uint8_t *at = records->at;
+	size_t left = records->end - at, size;
+
+	if (left < IXSTAT_RECORD_HEADER)
+		return false;
+	size = IXSTAT_RECORD_HEADER + (at[1] | at[2] << 8);
+	if (size > left)
+		return false;
+	*type = at[0];
+	*fields = (struct cursor){ .at = at + IXSTAT_RECORD_HEADER, .end = at + size };
+	records->at += size;
+	return true;
 }
 
 #define MAX_NUMBER_SIZE	10

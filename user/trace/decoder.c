@@ -4,7 +4,7 @@
 
 #include "lib/intern.h"
 #include "trace/decoder.h"
-#include "trace/merge.h"
+#include "trace/samples.h"
 
 /* Past this, events are delivered without waiting for a mark to put them in order. */
 #define MAX_QUEUED_BYTES	(2UL * IXSTAT_TRACE_MAX_BUFFER)
@@ -15,6 +15,7 @@
 
 struct trace_decoder {
 	struct merge merge;
+	struct samples samples;
 	struct trace_status status;
 	uint64_t zero_ns;	/* when the trace's own clock began */
 	bool has_clock;
@@ -95,6 +96,7 @@ static void decode_mark(struct trace_decoder *decoder, struct cursor *cursor)
 	if (!status->lost_calls && !status->lost_records && !status->missed)
 		status->whole_ns = status->time_ns;
 	merge_until(&decoder->merge, status->time_ns);
+	samples_deliver(&decoder->samples, &decoder->merge);
 	forget_names(decoder);
 }
 
@@ -217,6 +219,8 @@ static void decode_of_thread(struct trace_decoder *decoder, enum ixstat_record t
 		merge_calls(&decoder->merge, thread, *cursor, time_ns);
 	} else if (type == IXSTAT_RECORD_GAP) {
 		decode_gap(&decoder->merge, thread, cursor, time_ns);
+	} else if (type == IXSTAT_RECORD_SAMPLE) {
+		samples_decode(&decoder->samples, &decoder->merge, thread, cursor, time_ns);
 	} else if (type == IXSTAT_RECORD_END) {
 		thread->ended_ns = time_ns;
 		decode_end(&decoder->merge, thread, cursor);
@@ -276,34 +280,32 @@ static void decode_record(struct trace_decoder *decoder, enum ixstat_record type
 	case IXSTAT_RECORD_BEGIN:
 	case IXSTAT_RECORD_CALLS:
 	case IXSTAT_RECORD_GAP:
+	case IXSTAT_RECORD_SAMPLE:
 	case IXSTAT_RECORD_END:
 		decode_of_thread(decoder, type, cursor);
 		break;
 	case IXSTAT_RECORD_COUNTS:
 		decode_counts(decoder, cursor);
 		break;
+	default:
+		if (decoder->merge.sink->sample)
+			samples_decode_names(&decoder->samples, type, cursor);
 	}
 }
 
 bool trace_decode(struct trace_decoder *decoder, const uint8_t *records, size_t size)
 {
+	struct cursor rest = { .at = records, .end = records + size }, cursor;
 	struct merge *merge = &decoder->merge;
+	uint8_t type;
 
-	while (size >= IXSTAT_RECORD_HEADER && !merge->damaged) {
-		size_t length = IXSTAT_RECORD_HEADER + (records[1] | records[2] << 8);
-		struct cursor cursor = { .at = records + IXSTAT_RECORD_HEADER };
-
-		if (length > size)
-			return false;
-		cursor.end = records + length;
-		decode_record(decoder, records[0], &cursor);
+	while (!merge->damaged && cursor_record(&rest, &type, &cursor)) {
+		decode_record(decoder, type, &cursor);
 		merge->damaged |= cursor.failed;
 		if (merge->queued_bytes > MAX_QUEUED_BYTES)
 			merge_until(merge, UINT64_MAX);
-		records += length;
-		size -= length;
 	}
-	return !size && !merge->damaged;
+	return rest.at == rest.end && !merge->damaged;
 }
 
 const struct trace_status *trace_decoder_status(const struct trace_decoder *decoder)
@@ -313,6 +315,8 @@ const struct trace_status *trace_decoder_status(const struct trace_decoder *deco
 
 void trace_decoder_finish(struct trace_decoder *decoder)
 {
+	merge_until(&decoder->merge, UINT64_MAX);
+	samples_finish(&decoder->samples, &decoder->merge);
 	merge_finish(&decoder->merge, decoder->status.time_ns);
 	for (uint32_t id = 1; id <= decoder->highest_name; id++)
 		trace_name_release(decoder->merge.names[id]);

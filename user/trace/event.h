@@ -62,7 +62,7 @@ static inline void trace_name_release(struct trace_name *name)
 		free(name);
 }
 
-/* Valid from the sink's begin until its end returns. */
+/* Valid from the sink's begin until its end returns, or with late samples until the last does. */
 struct trace_thread {
 	uint32_t id;		/* from 1 up, never used again */
 	uint32_t creator;	/* the thread that started it, or 0 if it was found running */
@@ -81,6 +81,7 @@ struct trace_thread {
 	 */
 	struct counts counts;
 	uint32_t lead_pid;	/* if it was muted: of the last thread that stood for it */
+	bool has_late_samples;	/* a sink that takes samples must keep its memo for them */
 };
 
 /*
@@ -151,6 +152,8 @@ struct trace_sample {
 	enum ixstat_op op;	/* if in_call */
 	bool failed;		/* if in_call: it returned an error */
 	struct trace_name *name;	/* of the call, the fault or the lock, or NULL; as in a call */
+
+	bool is_last;		/* its thread has ended, and this is the last of its late samples */
 };
 
 /* The samples of these kinds add up to the threads' time. Each moment is in just one of them. */
@@ -184,7 +187,7 @@ struct trace_sink {
 	void (*begin)(struct trace_sink *sink, struct trace_thread *thread);
 	void (*call)(struct trace_sink *sink, const struct trace_call *call);
 	void (*end)(struct trace_sink *sink, struct trace_thread *thread);
-	/* May be NULL. A sample in a call can come before that call, which waits in a fold. */
+	/* May be NULL. Naming takes a while, so samples come in no order, and even after the end. */
 	void (*sample)(struct trace_sink *sink, const struct trace_sample *sample);
 };
 

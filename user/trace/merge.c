@@ -16,6 +16,7 @@ struct thread_queue {
 	uint64_t next_ns;
 	struct record *first, *last;
 	bool unpacking, ending;
+	size_t samples_due;
 	struct batch batch;
 	char last_comm[COMM_SIZE];
 };
@@ -197,8 +198,30 @@ static void deliver_end(struct merge *merge, struct thread_queue *queue)
 {
 	if (queue->last_comm[0])
 		memcpy(queue->thread.comm, queue->last_comm, COMM_SIZE);
+	queue->thread.has_late_samples = queue->samples_due;
 	merge->sink->end(merge->sink, &queue->thread);
-	map_remove(&merge->queues, queue);
+	if (!queue->samples_due)
+		map_remove(&merge->queues, queue);
+}
+
+void merge_expect_sample(struct trace_thread *thread)
+{
+	container_of(thread, struct thread_queue, thread)->samples_due++;
+}
+
+bool merge_has_begun(const struct trace_thread *thread)
+{
+	return container_of(thread, struct thread_queue, thread)->next != BEGINNING;
+}
+
+void merge_sample(struct merge *merge, struct trace_sample *sample)
+{
+	struct thread_queue *queue = container_of(sample->thread, struct thread_queue, thread);
+
+	sample->is_last = !--queue->samples_due && queue->thread.has_late_samples;
+	give_sample(merge->sink, sample);
+	if (sample->is_last)
+		map_remove(&merge->queues, queue);
 }
 
 /* Delivers one thread's events until another's is earlier, so most calls never touch the heap. */
@@ -234,7 +257,6 @@ void merge_finish(struct merge *merge, uint64_t time_ns)
 {
 	struct thread_queue *queue;
 
-	merge_until(merge, UINT64_MAX);
 	map_for_each(queue, &merge->queues) {
 		uint64_t last_ns = queue->batch.time_ns ?: queue->thread.began_ns;
 

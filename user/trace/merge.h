@@ -116,7 +116,12 @@ void merge_end(struct merge *merge, struct trace_thread *thread, const char *com
 /* Delivers the events up to this time. */
 void merge_until(struct merge *merge, uint64_t time_ns);
 
-/* Delivers the rest, and ends each thread that is left at @time_ns. */
+/* A thread lasts until each sample that was expected has been delivered, once it has begun. */
+void merge_expect_sample(struct trace_thread *thread);
+bool merge_has_begun(const struct trace_thread *thread);
+void merge_sample(struct merge *merge, struct trace_sample *sample);
+
+/* After all events and samples, ends each thread that is left at @time_ns. */
 void merge_finish(struct merge *merge, uint64_t time_ns);
 
 #endif

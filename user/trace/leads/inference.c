@@ -136,6 +136,8 @@ static bool deliver(struct inference *inference, struct event *event)
 		event->sample.thread = &thread->info;
 		give_sample(sink, &event->sample);
 		trace_name_release(event->sample.name);
+		if (event->sample.is_last)
+			threads_release(&inference->threads, thread);
 		break;
 	case GAP:
 		if (!fill(inference, event))
@@ -147,7 +149,8 @@ static bool deliver(struct inference *inference, struct event *event)
 		memcpy(thread->info.comm, event->comm, COMM_SIZE);
 		sink->end(sink, &thread->info);
 		threads_leave_process(&inference->threads, thread);
-		threads_release(&inference->threads, thread);
+		if (!thread->info.has_late_samples)
+			threads_release(&inference->threads, thread);
 		break;
 	}
 	return true;
@@ -230,6 +233,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *info)
 	copy->ending = info->ending;
 	copy->status = info->status;
 	copy->counts = info->counts;
+	copy->has_late_samples = info->has_late_samples;
 	memcpy(event.comm, info->comm, COMM_SIZE);
 	threads_note_end(&inference->threads, event.thread);
 	take(inference, &event, info->ended_ns);
