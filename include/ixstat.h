@@ -241,6 +241,7 @@ enum ixstat_scope {
 
 /* Bin 0 of a histogram holds 0, and bin n from 2^(n-1) up: bytes, or microseconds asleep. */
 #define IXSTAT_SIZE_BINS	32
+#define IXSTAT_SLEEP_BINS	24	/* the last is from about 4 seconds up */
 
 #define IXSTAT_ENUM_KIND(id, ...)	IXSTAT_KIND_##id,
 #define IXSTAT_ENUM_COUNTER(id, ...)	IXSTAT_##id,

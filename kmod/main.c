@@ -24,7 +24,7 @@ static int __init ixstat_init(void)
 	u64 began_ns = ktime_get_boottime_ns();
 	int err;
 
-	ixs_measured_init();
+	ixs_counts_init();
 	err = ixs_collector_init() ?: ixs_probes_attach();
 	if (err)
 		goto stop;

@@ -199,6 +199,27 @@ attribute-sets:
         enum: limit
         doc: The limits that have added to evicted.
       -
+        name: flt-waiting
+        type: u32
+        doc: Tasks of this row that are asleep in a page fault.
+      -
+        name: ipc-waiting
+        type: u32
+        doc: Tasks of this row that are waiting for another process.
+      -
+        name: slp-waiting
+        type: u32
+        doc: Tasks of this row that are asleep in any other way.
+      -
+        name: flk-waiting
+        type: u32
+        doc: Those of io-waiting that are waiting for a file lock.
+      -
+        name: sleeps-us
+        type: binary
+        sub-type: u64
+        doc: Sleeps on this file system by microseconds, with bins as in read-sizes.
+      -
         name: csw
         type: u64
         value: 64
@@ -367,6 +388,42 @@ attribute-sets:
         name: unmeasured
         type: u64
         doc: io_uring requests in no other counter, before Linux 6.1
+      -
+        name: flt-ns
+        type: u64
+        doc: time asleep in a page fault
+      -
+        name: ipc-ns
+        type: u64
+        doc: time asleep on a pipe, socket, terminal, poll or child
+      -
+        name: slp-ns
+        type: u64
+        doc: time asleep in any other way, such as on a timer
+      -
+        name: flk-ns
+        type: u64
+        doc: the part of io_ns that is on file locks
+      -
+        name: thr-ns
+        type: u64
+        doc: the part of lat_ns that is held back by a CPU quota
+      -
+        name: locks
+        type: u64
+        doc: calls that take, test or drop a file lock
+      -
+        name: lookups
+        type: u64
+        doc: getxattr, statfs, readlink and ioctls on files
+      -
+        name: waits
+        type: u64
+        doc: file calls that slept
+      -
+        name: paged-bytes
+        type: u64
+        doc: bytes that the page cache was made to fetch
 
 operations:
   list:
@@ -418,6 +475,11 @@ operations:
             - untracked-by
             - overflowed-by
             - evicted-by
+            - flt-waiting
+            - ipc-waiting
+            - slp-waiting
+            - flk-waiting
+            - sleeps-us
             - csw
             - icsw
             - xcal
@@ -460,6 +522,15 @@ operations:
             - idle-ns
             - errors
             - unmeasured
+            - flt-ns
+            - ipc-ns
+            - slp-ns
+            - flk-ns
+            - thr-ns
+            - locks
+            - lookups
+            - waits
+            - paged-bytes
     -
       name: exit-subscribe
       doc: Have exit-ntf sent to this socket, until it closes.

@@ -136,12 +136,29 @@ static void write_counts(struct ixs_sink *sink, const struct ixs_row *row)
 	}
 }
 
+static void write_sleeps(struct ixs_sink *sink, const struct ixs_row *row)
+{
+	struct histogram sleeps = {};
+	unsigned int bin;
+
+	for (bin = 0; bin < IXSTAT_SLEEP_BINS; bin++) {
+		sleeps.bins[bin] = READ_ONCE(row->of[ixs_sleep_words[bin]]);
+		if (sleeps.bins[bin])
+			sleeps.length = bin + 1;
+	}
+	sink->sizes(sink, IXSTAT_A_SLEEPS_US, sleeps.bins, sleeps.length);
+}
+
 static void write_waiting(struct ixs_sink *sink, const struct ixs_row *row)
 {
+	static const u8 attrs[IXS_NR_WAITS] = {
+		IXSTAT_A_LAT_WAITING, IXSTAT_A_LCK_WAITING, IXSTAT_A_IO_WAITING, IXSTAT_A_FLT_WAITING,
+		IXSTAT_A_IPC_WAITING, IXSTAT_A_SLP_WAITING, IXSTAT_A_FLK_WAITING,
+	};
 	unsigned int i;
 
 	for (i = 0; i < IXS_NR_WAITS; i++)
-		sink->number(sink, IXSTAT_A_LAT_WAITING + i, READ_ONCE(row->waiting[i]));
+		sink->number(sink, attrs[i], READ_ONCE(row->waiting[i]));
 	if (row->kind == IXSTAT_KIND_TASK)
 		sink->number(sink, IXSTAT_A_WAIT_SINCE_NS,
 			     READ_ONCE(row->wait) ? READ_ONCE(row->wait_since_ns) : 0);
@@ -210,6 +227,8 @@ static void write_mount(struct ixs_sink *sink, const struct ixs_row *row,
 	sink->text(sink, IXSTAT_A_DEV, dev);
 	sink->text(sink, IXSTAT_A_FSTYPE, filesystem->type);
 	write_counts(sink, row);
+	if (ixs_params.syscalls)
+		write_sleeps(sink, row);
 	sink->number(sink, IXSTAT_A_EXITED, READ_ONCE(row->exited));
 	sink->number(sink, IXSTAT_A_FSID, filesystem->fsid);
 	sink->number(sink, IXSTAT_A_MOUNTED, !!READ_ONCE(filesystem->sb));

@@ -23,13 +23,18 @@ static __always_inline unsigned long ixs_call_index(struct pt_regs *regs, bool i
 	return (is_32 && nr > IXS_CALL_MASK ? IXS_CALL_MASK : nr) & IXS_CALL_MASK;
 }
 
+static __always_inline bool ixs_entered_by_call(struct pt_regs *regs)
+{
+	return in_syscall(regs);
+}
+
 /*
  * The result overwrites the first argument. One that equals it hides the return
  * until the task is back in user space, and it seldom sleeps on the way there.
  */
 static __always_inline bool ixs_call_in_progress(struct pt_regs *regs)
 {
-	return in_syscall(regs) && regs->regs[0] == regs->orig_x0;
+	return ixs_entered_by_call(regs) && regs->regs[0] == regs->orig_x0;
 }
 
 static __always_inline bool ixs_call_rolled_back(struct pt_regs *regs, long result)

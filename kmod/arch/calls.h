@@ -7,6 +7,7 @@
  * ixs_call_has_short_pointers(regs, is_32)	in the structures that it is given
  * ixs_call_index(regs, is_32)			its place in struct ixs_calls
  * ixs_call_argument(regs, is_32, n)		n from 0 to 5; a successful exec wipes them
+ * ixs_entered_by_call(regs)			for any task: and not by a fault or an interrupt
  * ixs_call_in_progress(regs)			for any task: it has not returned yet
  * ixs_call_rolled_back(regs, result)		at its exit: this is what a trapped call leaves
  * ixs_call_number(regs, is_32)			what a watch knows it by, in range or not

@@ -21,10 +21,15 @@ static __always_inline unsigned long ixs_call_index(struct pt_regs *regs, bool i
 	return regs->orig_ax & IXS_CALL_MASK;
 }
 
+static __always_inline bool ixs_entered_by_call(struct pt_regs *regs)
+{
+	return (long)regs->orig_ax >= 0;
+}
+
 /* The result register holds this until the call returns. */
 static __always_inline bool ixs_call_in_progress(struct pt_regs *regs)
 {
-	return (long)regs->ax == -ENOSYS && (long)regs->orig_ax >= 0;
+	return (long)regs->ax == -ENOSYS && ixs_entered_by_call(regs);
 }
 
 static __always_inline bool ixs_call_rolled_back(struct pt_regs *regs, long result)

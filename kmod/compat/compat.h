@@ -74,6 +74,25 @@ static inline struct file *get_file_active(struct file **slot)
 #define ixs_is_runnable(task)		READ_ONCE((task)->on_rq)
 #endif
 
+/* Linux 6.1 gave the tasks that cgroup v1 freezes a state of their own. */
+#ifdef PF_FROZEN
+#define ixs_is_frozen(task)		((task)->frozen || ((task)->flags & PF_FROZEN))
+#else
+#define ixs_is_frozen(task)		((task)->frozen)
+#endif
+
+/* Whether the running task holds the lock for writing. The owner's low bits are flags. */
+static inline bool ixs_holds_for_writing(struct rw_semaphore *lock)
+{
+#ifdef CONFIG_PREEMPT_RT
+	return ((unsigned long)READ_ONCE(lock->rwbase.rtmutex.owner) & ~1UL) == (unsigned long)current;
+#else
+	enum { NONSPINNABLE = 6 };	/* the lowest bit marks a reader */
+
+	return (atomic_long_read(&lock->owner) & ~NONSPINNABLE) == (long)current;
+#endif
+}
+
 /* ixs_get_dumpable() is for a task that has an mm, ixs_was_dumpable() for one that had. */
 #ifdef HAVE_TASK_EXEC_STATE
 #include <linux/sched/exec_state.h>

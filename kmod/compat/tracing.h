@@ -76,6 +76,23 @@
 #endif
 #define IXS_GIVES_task_newtask		child, flags
 
+#ifdef HAVE_FILEMAP_FOLIO
+#define IXS_TAKES_mm_filemap_add_to_page_cache	struct folio *folio
+#define IXS_GIVES_mm_filemap_add_to_page_cache	folio->mapping, folio_pos(folio), folio_size(folio)
+#else
+#define IXS_TAKES_mm_filemap_add_to_page_cache	struct page *page
+#define IXS_GIVES_mm_filemap_add_to_page_cache	page->mapping, page_offset(page), page_size(page)
+#endif
+
+#ifdef HAVE_FOLIO_WAIT_WRITEBACK
+#define IXS_TAKES_folio_wait_writeback	struct folio *folio, struct address_space *mapping
+#define ixs_hook_writeback_wait(probe)	ixs_hook(folio_wait_writeback, probe)
+#else
+#define IXS_TAKES_folio_wait_writeback	struct page *page, struct address_space *mapping
+#define ixs_hook_writeback_wait(probe)	ixs_hook(wait_on_page_writeback, probe)
+#endif
+#define IXS_GIVES_folio_wait_writeback	mapping
+
 /* Probes for tracepoints that this kernel lacks still compile, and are never attached. */
 #ifndef HAVE_CONTENTION_TRACEPOINTS
 enum { LCB_F_READ = 1, LCB_F_WRITE = 2, LCB_F_MUTEX = 4 };

@@ -5,13 +5,42 @@
 
 struct ixs_cpu __percpu *ixs_cpus __read_mostly;
 
+/* The collector may have given the mount row some of the sleep already. */
+static void charge_mount(struct ixs_cpu *cpu, u8 counter, u64 waited_ns, u64 charged)
+{
+	struct ixs_tally *tally = cpu->tally;
+	u64 *of = ixs_slot_for(&cpu->slots, &tally->identity, tally->wait.sb)->counts.of;
+	u64 rest_ns = ixs_elapsed(charged, tally->wait.clock);
+	unsigned int bin = min_t(unsigned int, fls64(waited_ns / NSEC_PER_USEC), IXSTAT_SLEEP_BINS - 1);
+
+	ixs_add(&of[counter], rest_ns);
+	/* A wait for a lock tells of its holder, and not of the server. */
+	if (counter == IXSTAT_FLK_NS)
+		ixs_add(&of[IXSTAT_IO_NS], rest_ns);
+	else
+		ixs_add(&of[ixs_sleep_words[bin]], 1);
+}
+
+/* For the waits that add to more than one counter. */
+void ixs_cpu_count_wait(struct ixs_cpu *cpu, u8 counter, u64 waited_ns)
+{
+	struct ixs_tally *tally = cpu->tally;
+
+	if (counter == IXSTAT_LAT_NS)
+		return ixs_add(&tally->wait.unqueued_ns, waited_ns);
+	ixs_add(&tally->counts.of[counter], waited_ns);
+	if (counter == IXSTAT_FLK_NS)
+		ixs_add(&tally->counts.of[IXSTAT_IO_NS], waited_ns);
+	if (atomic64_read(&tally->wait.charged))
+		charge_mount(cpu, counter, waited_ns, atomic64_xchg(&tally->wait.charged, 0));
+}
+
 /* The lock keeps the task on its CPU, and so alive. */
 static void drain(struct ixs_fallback *fallback)
 {
 	lockdep_assert_held(&fallback->lock);
-	ixs_usage_update(&fallback->tally.usage, fallback->tally.task, &fallback->tally.counts);
-	ixs_shared_drain(fallback->shared, 0, fallback->tally.counts.words, fallback->drained.words,
-			IXS_NR_WORDS);
+	ixs_usage_update(&fallback->tally.usage, fallback->tally.task, 0, &fallback->tally.counts);
+	ixs_shared_drain(fallback->shared, &fallback->tally.counts, &fallback->drained);
 }
 
 void ixs_cpu_begin_fallback(struct ixs_cpu *cpu, struct task_struct *task)
@@ -22,7 +51,7 @@ void ixs_cpu_begin_fallback(struct ixs_cpu *cpu, struct task_struct *task)
 
 	ixs_identity_read(&tally->identity, task);
 	shared = ixs_shared_for_task(&tally->identity, task);
-	tally->wait = IXS_NO_WAIT;
+	tally->wait = (struct ixs_wait){ .counted_call = tally->counts.of[IXSTAT_SYSCL] - 1 };
 	tally->contended = 0;
 
 	raw_spin_lock(&fallback->lock);

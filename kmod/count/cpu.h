@@ -18,7 +18,7 @@ struct ixs_fallback {
 	struct ixs_tally tally;
 	raw_spinlock_t lock;		/* protects the rest; nests inside the run-queue lock */
 	struct ixs_shared *shared;
-	struct ixs_counts drained;
+	struct ixs_live_counts drained;
 };
 
 struct ixs_cpu {
@@ -40,11 +40,30 @@ static __always_inline bool ixs_is_idle(struct task_struct *task)
 
 void ixs_cpu_begin_fallback(struct ixs_cpu *cpu, struct task_struct *task);
 void ixs_cpu_end_fallback(struct ixs_cpu *cpu);
+void ixs_cpu_count_wait(struct ixs_cpu *cpu, u8 counter, u64 waited_ns);
 
 /* Only between a task's switch in and its switch out is there anyone to count for. */
 static __always_inline bool ixs_cpu_placed(struct ixs_cpu *cpu)
 {
 	return cpu->tally->switches & 1;
+}
+
+static __always_inline void ixs_cpu_end_wait(struct ixs_cpu *cpu, struct ixs_tally *tally,
+					     struct task_struct *task)
+{
+	struct ixs_wait *wait = &tally->wait;
+	u64 woken_at = task->sched_info.last_queued ?: local_clock();
+	u64 waited_ns = ixs_elapsed(wait->clock, ixs_wait_clock(task, woken_at));
+	u8 counter = wait->counter;
+
+	smp_wmb();	/* pairs with ixs_tally_waiting(), which must not add the wait twice */
+	WRITE_ONCE(wait->counter, IXS_NO_WAIT);
+	WRITE_ONCE(wait->woken, false);
+	ixs_add(&wait->clock, waited_ns);
+	if (unlikely(BIT(counter) & (IXS_FILE_WAITS | BIT(IXSTAT_LAT_NS))))
+		ixs_cpu_count_wait(cpu, counter, waited_ns);
+	else
+		ixs_add(&tally->counts.of[counter], waited_ns);
 }
 
 static __always_inline void ixs_cpu_enter(struct ixs_cpu *cpu, struct ixs_tally *tally,
@@ -53,12 +72,8 @@ static __always_inline void ixs_cpu_enter(struct ixs_cpu *cpu, struct ixs_tally 
 	WRITE_ONCE(tally->switches, tally->switches + 1);
 	cpu->tally = tally;
 	ixs_slots_forget_recent(&cpu->slots);
-	if (tally->wait) {
-		u64 queued_at = task->sched_info.last_queued;
-
-		ixs_tally_end_wait(tally, ixs_wait_clock(queued_at ? 0 : local_clock(), queued_at,
-							 task->sched_info.run_delay));
-	}
+	if (tally->wait.counter)
+		ixs_cpu_end_wait(cpu, tally, task);
 }
 
 static __always_inline void ixs_cpu_leave(struct ixs_cpu *cpu)

@@ -123,18 +123,16 @@ void ixs_shared_for_mounts(kuid_t owner, unsigned int account, unsigned int word
 	ixs_shared_put(shared);
 }
 
-void ixs_shared_drain(struct ixs_shared *shared, unsigned int first, const u64 *live, u64 *drained,
-		     unsigned int n)
+void ixs_shared_drain(struct ixs_shared *shared, const struct ixs_live_counts *live,
+		      struct ixs_live_counts *drained)
 {
-	unsigned int i;
+	unsigned int word;
 
-	for (i = 0; i < n; i++) {
-		u64 count = READ_ONCE(live[i]);
+	for (word = 0; word < IXS_NR_WORDS; word++) {
+		u64 more = ixs_drain_word(live, drained, word);
 
-		if (unlikely(count != drained[i])) {
-			atomic64_add(count - drained[i], &shared->words[first + i]);
-			drained[i] = count;
-		}
+		if (unlikely(more))
+			atomic64_add(more, &shared->words[word]);
 	}
 }
 

@@ -30,9 +30,9 @@ void ixs_shared_put(struct ixs_shared *shared);
 /* For probes. Adds to one word of the owner's remainder among the mount rows. */
 void ixs_shared_for_mounts(kuid_t owner, unsigned int account, unsigned int word, u64 more);
 
-/* Adds to @n words from @first on what @live has gained over @drained. */
-void ixs_shared_drain(struct ixs_shared *shared, unsigned int first, const u64 *live, u64 *drained,
-		     unsigned int n);
+/* Adds what @live has gained over @drained. */
+void ixs_shared_drain(struct ixs_shared *shared, const struct ixs_live_counts *live,
+		      struct ixs_live_counts *drained);
 
 /* For the collector. */
 typedef void ixs_counts_sink(const struct ixs_identity *identity, const char *comm,

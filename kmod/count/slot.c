@@ -9,31 +9,18 @@ struct ixs_slot ixs_no_slot __read_mostly = { .sb = IXS_NO_SB, .data_sb = IXS_NO
 #define for_each_slot(slot, slots) \
 	for (slot = (slots)->all; slot < (slots)->all + IXS_NR_SLOTS; slot++)
 
-static __always_inline void drain_word(struct ixs_slot *slot, unsigned int word, const u64 *live,
-				       u64 *drained)
-{
-	u64 more = READ_ONCE(*live) - *drained;
-
-	if (likely(!more))
-		return;
-	*drained += more;
-	if (!slot->delta || !ixs_delta_add(slot->delta, word, more))
-		ixs_shared_for_mounts(slot->owner, slot->account, word, more);
-}
-
 static void drain(struct ixs_slot *slot)
 {
-	unsigned int i, at;
+	unsigned int word;
 
 	if (!slot->claimed)
 		return;
-	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++) {
-		at = ixs_mount_index(i);
-		if (at < IXS_NR_MOUNT_COUNTERS)
-			drain_word(slot, i, &slot->counts.of[at], &slot->drained.of[at]);
+	for (word = 0; word < IXS_NR_WORDS; word++) {
+		u64 more = ixs_drain_word(&slot->counts, &slot->drained, word);
+
+		if (unlikely(more) && (!slot->delta || !ixs_delta_add(slot->delta, word, more)))
+			ixs_shared_for_mounts(slot->owner, slot->account, word, more);
 	}
-	for (i = 0; i < IXS_NR_BINS; i++)
-		drain_word(slot, IXS_NR_TASK_COUNTERS + i, &slot->counts.sizes[i], &slot->drained.sizes[i]);
 }
 
 /* It keeps its delta, for an increment that its CPU is making this instant. */

@@ -17,11 +17,6 @@
 /* NULL stands for an unknown file system. This matches none at all. */
 #define IXS_NO_SB		((struct super_block *)-1L)
 
-struct ixs_file_counts {
-	u64 of[IXS_NR_MOUNT_COUNTERS + 1];	/* by ixs_mount_index() */
-	u64 sizes[IXS_NR_BINS];
-};
-
 struct ixs_slot {
 	/* Written under the lock, and only ever compared. */
 	struct super_block *sb;
@@ -29,13 +24,13 @@ struct ixs_slot {
 	struct kernfs_node *cgroup;
 	kuid_t owner;
 
-	struct ixs_file_counts counts;	/* written only by its CPU */
+	struct ixs_live_counts counts;	/* written only by its CPU */
 
 	/* Under the lock. */
 	struct ixs_delta *delta;	/* NULL if the reserve was low */
 	u16 account;
 	bool claimed;			/* ever */
-	struct ixs_file_counts drained;
+	struct ixs_live_counts drained;
 };
 
 struct ixs_slots {
@@ -74,9 +69,16 @@ static __always_inline struct ixs_slot *ixs_slot_recent_by(struct ixs_slots *slo
 	return slot;
 }
 
-/* For probes, on the slots' own CPU, in task context. @sb may be any pointer at all. */
+/* For probes, on the slots' own CPU, in task context or at a switch. @sb may be any pointer at all. */
 struct ixs_slot *ixs_slot_find(struct ixs_slots *slots, const struct ixs_identity *identity,
 			       struct super_block *sb);
+
+static inline struct ixs_slot *ixs_slot_for(struct ixs_slots *slots,
+					    const struct ixs_identity *identity, struct super_block *sb)
+{
+	return ixs_slot_recent(slots, sb, sb) ?: ixs_slot_find(slots, identity, sb);
+}
+
 void ixs_slot_holds_data(struct ixs_slots *slots, struct ixs_slot *slot);
 
 /* From any CPU. */

@@ -79,6 +79,19 @@ static void enqueue(struct ixs_event *event, int type)
 	queue_end = &event->next;
 }
 
+static void start_wait(struct ixs_tally *tally, struct task_struct *task)
+{
+	bool off_cpu = !READ_ONCE(task->on_cpu), asleep = off_cpu && !task_is_running(task);
+	u64 queued_at = off_cpu && !asleep ? READ_ONCE(task->sched_info.last_queued) : 0;
+
+	tally->wait.clock = ixs_wait_clock(task, queued_at ?: local_clock());
+	tally->wait.run_delay = READ_ONCE(task->sched_info.run_delay);
+	tally->wait.counted_call = -1;
+	/* The lock keeps it from dying, and its stack from going. */
+	if (asleep)
+		ixs_wait_begin(tally, task);
+}
+
 static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identity *identity)
 {
 	struct ixs_tally *tally;
@@ -97,19 +110,56 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 	memcpy(tally->comm, task->comm, TASK_COMM_LEN - 1);
 	memcpy(tally->leader_comm, task->group_leader->comm, TASK_COMM_LEN - 1);
 	ixs_usage_start(&tally->usage, task);
-	/* It may be found asleep. The lock keeps it from dying, and its stack from going. */
-	if (!READ_ONCE(task->on_cpu) && !task_is_running(task))
-		ixs_tally_begin_wait(tally, task);
+	start_wait(tally, task);
 	enqueue(&tally->began, IXS_BEGAN);
 	hlist_add_head_rcu(&tally->hash, ixs_tally_bucket(task));
 	ixs_quota_charge(&tallies, identity->account, 1);
 	return tally;
 }
 
-static void finish(struct ixs_tally *tally)
+void ixs_tally_take_usage(struct ixs_tally *tally)
 {
 	lockdep_assert_held(&ixs_tally_lock);
-	ixs_usage_update(&tally->usage, tally->task, &tally->counts);
+	if (!tally->finished)
+		ixs_usage_update(&tally->usage, tally->task, READ_ONCE(tally->wait.unqueued_ns),
+				 &tally->counts);
+}
+
+static bool find_waiting(struct ixs_tally *tally, struct ixs_waiting *waiting)
+{
+	u32 switches = smp_load_acquire(&tally->switches);	/* see ixs_cpu_leave() */
+
+	return tally->task != current && ixs_tally_waiting(tally, switches, local_clock(), waiting);
+}
+
+void ixs_tally_read(struct ixs_tally *tally, struct ixs_counts *counts)
+{
+	const u64 *wide = smp_load_acquire(&tally->wide_bins);	/* pairs with merge() */
+	struct ixs_async_counts *async = tally->async;
+	struct ixs_waiting waiting;
+	unsigned int i;
+	bool waits;
+
+	ixs_tally_take_usage(tally);
+	waits = find_waiting(tally, &waiting);
+	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
+		counts->of[i] = READ_ONCE(tally->counts.of[i]) + (async ? atomic64_read(&async->words[i]) : 0);
+	for (i = 0; i < IXS_NR_BINS; i++) {
+		u64 seen = wide ? smp_load_acquire(&wide[i]) : 0;	/* the bin must not be older */
+
+		counts->words[IXS_NR_TASK_COUNTERS + i] = ixs_tally_bin(tally, async, i, seen);
+	}
+	if (waits && waiting.sleep)
+		counts->of[waiting.sleep] = waiting.sleep_total;
+	if (waits && waiting.sleep == IXSTAT_FLK_NS)
+		counts->of[IXSTAT_IO_NS] = waiting.io_total;
+	if (waits && waiting.queued)
+		counts->of[IXSTAT_LAT_NS] = waiting.lat_total;
+}
+
+static void finish(struct ixs_tally *tally)
+{
+	ixs_tally_take_usage(tally);
 	WRITE_ONCE(tally->finished, true);
 	hlist_del_rcu(&tally->hash);
 	ixs_quota_charge(&tallies, tally->identity.account, -1);
@@ -149,9 +199,12 @@ static void take_over(struct ixs_tally *next, struct ixs_tally *tally, bool same
 {
 	next->stamp_unless_watched = tally->stamp_unless_watched;
 	next->nr_migrations = tally->nr_migrations;
+	next->wait.clock = tally->wait.clock;
 	if (!same_owner)
 		return;
 	next->predecessor = tally;
+	next->wait = tally->wait;
+	next->wide_bins = READ_ONCE(tally->wide_bins);
 	next->counts = tally->counts;
 	next->usage = tally->usage;
 	next->async = tally->async;
@@ -206,6 +259,7 @@ void ixs_tally_rename(struct task_struct *task, const char *comm)
 /*
  * At its wake-up. A sleeper whose dequeue was delayed, and that was then moved,
  * looks to the scheduler's statistics as if it had waited for a CPU ever since.
+ * That time moves from its wait for a CPU to its sleep.
  */
 void ixs_tally_queued_asleep(struct task_struct *task)
 {
@@ -216,10 +270,16 @@ void ixs_tally_queued_asleep(struct task_struct *task)
 	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	tally = ixs_tally_find(task);
 	/* The waker holds its pi_lock, so one that is really asleep cannot start to run. */
-	if (tally && !READ_ONCE(task->on_cpu) && !ixs_is_runnable(task)) {
-		tally->usage.lat_ns += ixs_elapsed(task->sched_info.last_queued, now);
-		if (tally->wait)
-			ixs_tally_end_wait(tally, ixs_wait_clock(now, 0, task->sched_info.run_delay));
+	if (tally && !READ_ONCE(task->on_cpu) && !ixs_is_runnable(task) && tally->wait.counter) {
+		u64 asleep_ns = ixs_elapsed(task->sched_info.last_queued, now);
+
+		WRITE_ONCE(tally->wait.woken, true);
+		smp_wmb();	/* pairs with ixs_tally_waiting() */
+		tally->usage.lat_ns += asleep_ns;
+		tally->wait.run_delay += asleep_ns;
+		WRITE_ONCE(tally->wait.clock, tally->wait.clock - asleep_ns);
+		if (atomic64_read(&tally->wait.charged))
+			atomic64_sub(asleep_ns, &tally->wait.charged);
 	}
 	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 }
@@ -279,8 +339,7 @@ void ixs_tally_take_comm(struct ixs_tally *tally, char *comm)
 void ixs_tally_update_usage(struct ixs_tally *tally)
 {
 	raw_spin_lock_irq(&ixs_tally_lock);
-	if (!tally->finished)
-		ixs_usage_update(&tally->usage, tally->task, &tally->counts);
+	ixs_tally_take_usage(tally);
 	raw_spin_unlock_irq(&ixs_tally_lock);
 }
 

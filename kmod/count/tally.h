@@ -53,16 +53,16 @@ struct ixs_tally {
 	u16 nr_migrations;	/* the low bits of the scheduler's count, as last seen */
 	u16 gap_left;		/* calls; if any, it is muted and IXS_TRACED is off */
 	struct super_block *walked;	/* where its last path led; not to be trusted */
-	u64 wait_began;		/* by ixs_wait_clock() */
 	u32 contended;		/* the mutex that it waits for, by the low half of its address */
-	u8 wait;
 	bool exited;
+	struct ixs_wait wait;
 
 	/* Under ixs_tally_lock, as are the counts that come from usage. */
 	bool renamed, finished;
-	struct ixs_counts counts;
+	struct ixs_live_counts counts;
 	struct ixs_usage usage;
 	struct ixs_async_counts *async;
+	const u64 *wide_bins;	/* its row's, from before any of its own bins wraps */
 	char comm[TASK_COMM_LEN];
 	char leader_comm[TASK_COMM_LEN];
 	struct ixs_event began, ended;
@@ -93,24 +93,65 @@ static __always_inline struct ixs_tally *ixs_tally_find(struct task_struct *task
 	return NULL;
 }
 
-/* For a task that has blocked. */
-static __always_inline void ixs_tally_begin_wait(struct ixs_tally *tally, struct task_struct *task)
-{
-	u8 wait = ixs_wait_of(task);
+/* What a task that is off its CPU has waited for since it left. Its counts do not have that yet. */
+struct ixs_waiting {
+	u8 sleep;		/* the counter, or IXS_NO_WAIT */
+	bool queued;		/* the sleep is over, if there was one */
+	u64 slept_ns, queued_ns;
+	u64 sleep_total, io_total, lat_total;	/* what those counters come to with them */
+	u64 clock, charged;	/* see struct ixs_wait */
+};
 
-	if (wait) {
-		tally->wait_began = ixs_wait_clock(local_clock(), 0, task->sched_info.run_delay);
-		WRITE_ONCE(tally->wait, wait);
+/*
+ * For any task but the running one, with preemption off. @switches is the tally's, read with
+ * acquire, and @now the local clock. Returns false if the task is on a CPU, or has been since.
+ */
+static __always_inline bool ixs_tally_waiting(struct ixs_tally *tally, u32 switches, u64 now,
+					      struct ixs_waiting *waiting)
+{
+	struct task_struct *task = tally->task;
+	struct ixs_wait *wait = &tally->wait;
+	u8 sleep = READ_ONCE(wait->counter);
+	u64 run_delay, queued_at;
+
+	/* Preemption is off, so the task exists for as long as the tally has not ended. */
+	if ((switches & 1) || READ_ONCE(tally->finished))
+		return false;
+	run_delay = READ_ONCE(task->sched_info.run_delay);
+	smp_rmb();	/* time moves from the second of these to the first */
+	queued_at = task_is_running(task) ? READ_ONCE(task->sched_info.last_queued) : 0;
+	waiting->clock = (queued_at ?: now) - run_delay - READ_ONCE(task->se.sum_exec_runtime);
+	waiting->slept_ns = sleep ? ixs_elapsed(READ_ONCE(wait->clock), waiting->clock) : 0;
+	waiting->charged = atomic64_read(&wait->charged);
+	waiting->sleep = sleep;
+	waiting->sleep_total = READ_ONCE(tally->counts.of[sleep]) + waiting->slept_ns;
+	if (sleep == IXSTAT_FLK_NS)
+		waiting->io_total = READ_ONCE(tally->counts.of[IXSTAT_IO_NS]) + waiting->slept_ns;
+	waiting->queued = queued_at || sleep == IXSTAT_LAT_NS;
+	if (waiting->queued) {
+		waiting->queued_ns = queued_at ? ixs_elapsed(queued_at, now) : 0;
+		if (sleep == IXSTAT_LAT_NS) {
+			waiting->queued_ns += waiting->slept_ns;
+			waiting->sleep = IXS_NO_WAIT;
+		}
+		/* A waker changes the usage only for a task that is not queued yet. */
+		waiting->lat_total = data_race(tally->counts.of[IXSTAT_LAT_NS] - tally->usage.lat_ns) +
+				     run_delay + READ_ONCE(wait->unqueued_ns) + waiting->queued_ns;
 	}
+	smp_rmb();	/* pairs with ixs_cpu_enter() and ixs_tally_queued_asleep() */
+	return READ_ONCE(tally->switches) == switches && (queued_at || !READ_ONCE(wait->woken)) &&
+	       run_delay == READ_ONCE(task->sched_info.run_delay);
 }
 
-static __always_inline void ixs_tally_end_wait(struct ixs_tally *tally, u64 wait_clock)
+/* The whole of one bin, with its async counts. @seen is any value that it had lately. */
+static __always_inline u64 ixs_tally_bin(const struct ixs_tally *tally,
+					 const struct ixs_async_counts *async, unsigned int bin, u64 seen)
 {
-	u8 wait = tally->wait;
+	u32 low = READ_ONCE(tally->counts.bins[bin]);
 
-	WRITE_ONCE(tally->wait, IXS_NO_WAIT);
-	smp_wmb();	/* the collector must not add the wait to counts that have it */
-	ixs_add(&tally->counts.of[wait], ixs_elapsed(tally->wait_began, wait_clock));
+	if (async)
+		low += atomic64_read(&async->words[IXS_NR_TASK_COUNTERS + bin]);
+	return seen + (u32)(low - seen);
 }
 
 /* For probes: preemption off, any context but NMI. */
@@ -123,6 +164,10 @@ struct ixs_async_counts *ixs_tally_async(struct task_struct *task);
 /* These need ixs_tally_lock. The old tally stays readable until that is released. */
 struct ixs_tally *ixs_tally_replace(struct ixs_tally *tally, struct ixs_identity *now);
 void ixs_tally_end(struct ixs_tally *tally);
+void ixs_tally_take_usage(struct ixs_tally *tally);
+
+/* All its counts, with the waits that it is in. Those may be a little too long. */
+void ixs_tally_read(struct ixs_tally *tally, struct ixs_counts *counts);
 
 /* The accounts that have been refused a tally, and may still have a task without one. */
 void ixs_tally_note_refused(unsigned int account);

@@ -42,13 +42,14 @@ void ixs_usage_start(struct ixs_usage *usage, struct task_struct *task)
 	usage->mjf = READ_ONCE(task->maj_flt);
 }
 
-void ixs_usage_update(struct ixs_usage *usage, struct task_struct *task,
-		      struct ixs_counts *counts)
+void ixs_usage_update(struct ixs_usage *usage, struct task_struct *task, u64 unqueued_ns,
+		      struct ixs_live_counts *counts)
 {
 	struct ixs_usage now;
 	u64 ran;
 
 	ixs_usage_start(&now, task);
+	now.lat_ns += unqueued_ns;
 	ran = now.run_ns - usage->run_ns;
 	/* The split changes with each tick, but neither part may fall. */
 	now.sys_ns = clamp(now.sys_ns, usage->sys_ns, usage->sys_ns + ran);

@@ -16,7 +16,7 @@ struct ixs_usage {
 void ixs_usage_start(struct ixs_usage *usage, struct task_struct *task);
 
 /* Adds to @counts what the task has used since. Any context. */
-void ixs_usage_update(struct ixs_usage *usage, struct task_struct *task,
-		      struct ixs_counts *counts);
+void ixs_usage_update(struct ixs_usage *usage, struct task_struct *task, u64 unqueued_ns,
+		      struct ixs_live_counts *counts);
 
 #endif

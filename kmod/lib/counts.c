@@ -10,14 +10,24 @@
 const struct ixs_counter ixs_counters[] = { IXSTAT_COUNTERS(COUNTER) };
 
 u64 ixs_measured __read_mostly;
+u8 ixs_sleep_words[IXSTAT_SLEEP_BINS] __read_mostly;
 unsigned long ixs_loss_causes[IXS_NR_LOSSES];
 
-void ixs_measured_init(void)
+#define COUNT_IF_NOT_ON_MOUNT(id, key, number, heading, unit, scope, text) \
+	+ !(IXSTAT_SCOPE_##scope & IXSTAT_ON_MOUNT)
+
+static_assert(IXSTAT_TASK_COUNTERS(COUNT_IF_NOT_ON_MOUNT) >= IXSTAT_SLEEP_BINS);
+
+void ixs_counts_init(void)
 {
 	enum ixstat_counter counter;
+	unsigned int bin = 0;
 
-	for (counter = 0; counter < IXSTAT_NR_COUNTERS; counter++)
+	for (counter = 0; counter < IXSTAT_NR_COUNTERS; counter++) {
 		if (ixs_params.syscalls || !(ixs_counters[counter].scope & IXSTAT_FROM_CALLS))
 			ixs_measured |= BIT_ULL(counter);
+		if (!(ixs_counters[counter].scope & IXSTAT_ON_MOUNT) && bin < IXSTAT_SLEEP_BINS)
+			ixs_sleep_words[bin++] = counter;
+	}
 	ixs_measured &= ~BIT_ULL(IXSTAT_UNMEASURED);	/* only old kernels have it */
 }

@@ -32,6 +32,34 @@ struct ixs_counts {
 };
 
 /*
+ * The same, where a CPU counts. The bins wrap, which halves their size, so the collector
+ * must look at them once in two billion calls.
+ */
+struct ixs_live_counts {
+	u64 of[IXS_NR_TASK_COUNTERS];
+	u32 bins[IXS_NR_BINS];
+};
+
+/* Returns what one word of @live has gained over @drained, which catches up. */
+static __always_inline u64 ixs_drain_word(const struct ixs_live_counts *live,
+					  struct ixs_live_counts *drained, unsigned int word)
+{
+	unsigned int bin = word - IXS_NR_TASK_COUNTERS;
+	u64 more;
+
+	if (word < IXS_NR_TASK_COUNTERS) {
+		more = READ_ONCE(live->of[word]) - drained->of[word];
+		if (more)
+			drained->of[word] += more;
+	} else {
+		more = READ_ONCE(live->bins[bin]) - drained->bins[bin];
+		if (more)
+			drained->bins[bin] += more;
+	}
+	return more;
+}
+
+/*
  * For a count that others read meanwhile, and may find old or new. A second writer
  * would lose counts. WRITE_ONCE() would turn one instruction into three.
  */
@@ -41,34 +69,22 @@ static __always_inline void ixs_add(u64 *count, u64 n)
 	data_race(*count += n);	/* see above */
 }
 
+static __always_inline void ixs_add_to_bin(u32 *bin)
+{
+	ASSERT_EXCLUSIVE_WRITER(*bin);
+	data_race(++*bin);	/* see ixs_add() */
+}
+
 /* A word that this leaves free holds a counter that only old kernels need. */
 #define IXS_UNMEASURED_WORD	IXSTAT_READS
 
 /* The waits are neighbours in the table of counters. */
 #define IXS_FIRST_WAIT	IXSTAT_LAT_NS
-#define IXS_NR_WAITS	(IXSTAT_IO_NS - IXSTAT_LAT_NS + 1)
+#define IXS_NR_WAITS	(IXSTAT_FLK_NS - IXSTAT_LAT_NS + 1)
 #define IXS_NO_WAIT	0
 
-/* Numbers the counters that mount rows carry. Any other does not raise the number. */
-#define IXS_ENUM_MOUNT_COUNTER(id, key, number, heading, unit, scope, text)		\
-	IXS_MOUNT_COUNTER_##id,								\
-	IXS_AFTER_##id = IXS_MOUNT_COUNTER_##id - !(IXSTAT_SCOPE_##scope & IXSTAT_ON_MOUNT),
-
-enum {
-	IXSTAT_TASK_COUNTERS(IXS_ENUM_MOUNT_COUNTER)
-	IXS_NR_MOUNT_COUNTERS
-};
-
-#define IXS_MOUNT_INDEX(id, key, number, heading, unit, scope, text) \
-	IXSTAT_SCOPE_##scope & IXSTAT_ON_MOUNT ? IXS_MOUNT_COUNTER_##id : IXS_NR_MOUNT_COUNTERS,
-
-/* Returns IXS_NR_MOUNT_COUNTERS for a counter that mount rows do not carry. */
-static __always_inline unsigned int ixs_mount_index(enum ixstat_counter counter)
-{
-	static const u8 indexes[] = { IXSTAT_TASK_COUNTERS(IXS_MOUNT_INDEX) };
-
-	return indexes[counter];
-}
+/* A mount row keeps its histogram of sleeps in the words of the counters that it lacks. */
+extern u8 ixs_sleep_words[IXSTAT_SLEEP_BINS];
 
 extern const struct ixs_counter {
 	u8 attr, scope;
@@ -78,6 +94,6 @@ extern const struct ixs_counter {
 extern u64 ixs_measured;
 static_assert(BITS_PER_TYPE(ixs_measured) >= IXSTAT_NR_COUNTERS);
 
-void ixs_measured_init(void);
+void ixs_counts_init(void);
 
 #endif

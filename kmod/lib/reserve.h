@@ -7,10 +7,8 @@
 
 #include "lib/counts.h"
 
-/* A block is sized for a tally: the counts, and this much beside them. Its end is the reserve's own. */
-#define IXS_TALLY_OVERHEAD	216
-#define IXS_BLOCK_SIZE \
-	ALIGN(sizeof(struct ixs_counts) + IXS_TALLY_OVERHEAD + sizeof(struct rcu_head), 64)
+/* A block holds a tally, shared counts or a traced thread. Its end is the reserve's own. */
+#define IXS_BLOCK_SIZE		1088
 #define IXS_BLOCK_ROOM		(IXS_BLOCK_SIZE - sizeof(struct rcu_head))
 
 /* A monitor gives up before it makes the node kill anything for memory. */

@@ -3,8 +3,7 @@
 
 static struct ixs_slot *slot_for(const struct ixs_target *target, struct super_block *sb)
 {
-	return ixs_slot_recent(&target->cpu->slots, sb, sb) ?:
-	       ixs_slot_find(&target->cpu->slots, target->identity, sb);
+	return ixs_slot_for(&target->cpu->slots, target->identity, sb);
 }
 
 void ixs_count_io(const struct ixs_target *target, struct ixs_file file, int way, unsigned long bytes)
@@ -32,10 +31,17 @@ void ixs_count_io(const struct ixs_target *target, struct ixs_file file, int way
 		ixs_slot_holds_data(&target->cpu->slots, slot);
 	ixs_count_data(target, slot, way, bytes - excess);
 	ixs_add_to_task(target, volume, excess);
-	ixs_add(&slot->counts.of[ixs_mount_index(volume)], excess);
+	ixs_add(&slot->counts.of[volume], excess);
 }
 
 void ixs_count_on(const struct ixs_target *target, struct super_block *sb, enum ixstat_counter counter)
 {
 	ixs_count_in_slot(target, slot_for(target, sb), counter);
+}
+
+void ixs_count_bytes_on(const struct ixs_target *target, struct super_block *sb,
+			enum ixstat_counter counter, u64 bytes)
+{
+	ixs_add_to_task(target, counter, bytes);
+	ixs_add(&slot_for(target, sb)->counts.of[counter], bytes);
 }

@@ -20,12 +20,13 @@ static __always_inline struct ixs_target ixs_target_on(struct ixs_cpu *cpu)
 	return (struct ixs_target){ cpu, cpu->tally, &cpu->tally->identity };
 }
 
-static __always_inline void ixs_add_to_task(const struct ixs_target *target, unsigned long word, u64 n)
+static __always_inline void ixs_add_to_task(const struct ixs_target *target,
+					    enum ixstat_counter counter, u64 n)
 {
 	if (target->async)
-		atomic64_add(n, &target->async[word]);
+		atomic64_add(n, &target->async[counter]);
 	else
-		ixs_add(&target->tally->counts.words[word], n);
+		ixs_add(&target->tally->counts.of[counter], n);
 }
 
 static __always_inline void ixs_count(const struct ixs_target *target, enum ixstat_counter counter, u64 n)
@@ -38,7 +39,7 @@ static __always_inline void ixs_count_in_slot(const struct ixs_target *target, s
 					      enum ixstat_counter counter)
 {
 	ixs_count(target, counter, 1);
-	ixs_add(&slot->counts.of[ixs_mount_index(counter)], 1);
+	ixs_add(&slot->counts.of[counter], 1);
 }
 
 static __always_inline void ixs_count_data(const struct ixs_target *target, struct ixs_slot *slot, int way,
@@ -48,11 +49,14 @@ static __always_inline void ixs_count_data(const struct ixs_target *target, stru
 	unsigned long bin = way * IXSTAT_SIZE_BINS + __fls(2 * bytes + 1);
 
 	static_assert(BIT_ULL(IXSTAT_SIZE_BINS - 1) > MAX_RW_COUNT);
-	ixs_add_to_task(target, IXS_NR_TASK_COUNTERS + bin, 1);
+	if (target->async)
+		atomic64_inc(&target->async[IXS_NR_TASK_COUNTERS + bin]);
+	else
+		ixs_add_to_bin(&target->tally->counts.bins[bin]);
 	ixs_add_to_task(target, volume, bytes);
 	ixs_add(&target->cpu->counts[way == READ ? IXSTAT_READS : IXSTAT_WRITES], 1);
-	ixs_add(&slot->counts.sizes[bin], 1);
-	ixs_add(&slot->counts.of[ixs_mount_index(volume)], bytes);
+	ixs_add_to_bin(&slot->counts.bins[bin]);
+	ixs_add(&slot->counts.of[volume], bytes);
 	if (bytes && (u32)bytes < READ_ONCE(ixs_params.small_bytes))
 		ixs_count_in_slot(target, slot, way == READ ? IXSTAT_SMALL_READS : IXSTAT_SMALL_WRITES);
 }
@@ -92,6 +96,8 @@ void ixs_count_io(const struct ixs_target *target, struct ixs_file file, int way
 
 /* One call of another kind. @sb may be any pointer at all. */
 void ixs_count_on(const struct ixs_target *target, struct super_block *sb, enum ixstat_counter counter);
+void ixs_count_bytes_on(const struct ixs_target *target, struct super_block *sb,
+			enum ixstat_counter counter, u64 bytes);
 
 void ixs_count_aio(const struct ixs_target *target, unsigned long requests, unsigned long n,
 		   bool short_pointers);

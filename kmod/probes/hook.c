@@ -10,8 +10,8 @@ struct hook {
 	struct tracepoint *tracepoint;
 };
 
-static struct hook hooks[24];
-static struct ftrace_ops function_hooks[12];
+static struct hook hooks[32];
+static struct ftrace_ops function_hooks[20];
 static unsigned int nr_hooks, nr_function_hooks;
 
 /* See ixs_probe_cpu(). A per-CPU pointer may be in an address space of its own. */
@@ -87,11 +87,12 @@ int ixs_hook_function(const char *name, ftrace_func_t probe)
 /* The switch probe comes first and goes last: the others rely on its pointer. */
 int ixs_probes_attach(void)
 {
-	int err = ixs_probe_sched() ?: ixs_probe_tasks() ?: ixs_probe_ipis() ?: ixs_probe_locks();
+	int err = ixs_probe_sched() ?: ixs_probe_tasks() ?: ixs_probe_ipis() ?: ixs_probe_locks() ?:
+		  ixs_probe_throttles();
 
 	if (err || !ixs_params.syscalls)
 		return err;
-	return ixs_probe_walks() ?: ixs_probe_syscalls() ?: ixs_probe_uring();
+	return ixs_probe_walks() ?: ixs_probe_faults() ?: ixs_probe_syscalls() ?: ixs_probe_uring();
 }
 
 /* The probe may still be running on return. */
@@ -126,4 +127,5 @@ void ixs_probes_detach(void)
 void ixs_probes_detach_switch(void)
 {
 	detach_tracepoints(0);
+	ixs_throttles_free();
 }

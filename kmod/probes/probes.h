@@ -30,7 +30,9 @@ int ixs_probe_sched(void);
 int ixs_probe_tasks(void);
 int ixs_probe_ipis(void);
 int ixs_probe_locks(void);
+int ixs_probe_throttles(void);
 int ixs_probe_walks(void);
+int ixs_probe_faults(void);
 int ixs_probe_syscalls(void);
 int ixs_probe_uring(void);
 int ixs_probe_entries(void);
@@ -38,6 +40,7 @@ int ixs_probe_entries(void);
 int ixs_probes_attach(void);
 void ixs_probes_detach(void);
 void ixs_probes_detach_switch(void);
+void ixs_throttles_free(void);
 
 static __always_inline struct ixs_cpu *ixs_probe_cpu(void *data)
 {

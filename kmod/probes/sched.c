@@ -5,7 +5,23 @@
 
 #include "arch/calls.h"
 #include "count/shared.h"
-#include "probes/probes.h"
+#include "probes/file.h"
+#include "probes/throttle.h"
+
+/* A call counts at its first sleep, so that one which never returns counts too. */
+static noinline void count_waiting_call(struct ixs_cpu *cpu, struct task_struct *task)
+{
+	struct ixs_target target = ixs_target_on(cpu);
+	struct ixs_wait *wait = &target.tally->wait;
+	/* A close() may sleep after it has counted as returned. */
+	u32 call = target.tally->counts.of[IXSTAT_SYSCL] - !ixs_call_in_progress(task_pt_regs(task));
+
+	if (!atomic64_read(&wait->charged) || wait->counted_call == call ||
+	    (task->flags & (PF_EXITING | PF_SIGNALED | PF_IO_WORKER)))
+		return;
+	wait->counted_call = call;
+	ixs_count_on(&target, wait->sb, IXSTAT_WAITS);
+}
 
 static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *task,
 				       bool involuntary)
@@ -13,11 +29,16 @@ static __always_inline void switch_out(struct ixs_cpu *cpu, struct task_struct *
 	struct ixs_tally *tally = ixs_cpu_tally(cpu, task);
 
 	ixs_add(&tally->counts.of[IXSTAT_CSW], 1);
+	tally->wait.run_delay = task->sched_info.run_delay;
+	ixs_wait_find_stolen(&tally->wait, task);
 	if (involuntary) {
 		ixs_add(&tally->counts.of[IXSTAT_ICSW], 1);
 		ixs_add(&cpu->counts[IXSTAT_ICSW], 1);
-	} else {
-		ixs_tally_begin_wait(tally, task);
+		/* The scheduler's statistics miss the wait of one that was about to sleep. */
+		if (unlikely(!task_is_running(task)))
+			WRITE_ONCE(tally->wait.counter, IXSTAT_LAT_NS);
+	} else if (unlikely(BIT(ixs_wait_begin(tally, task)) & (BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLK_NS)))) {
+		count_waiting_call(cpu, task);
 	}
 	ixs_cpu_leave(cpu);
 }
@@ -47,6 +68,7 @@ static __always_inline void switch_in(struct ixs_cpu *cpu, struct task_struct *t
 		return;
 	}
 	ixs_cpu_enter(cpu, tally, task);
+	ixs_count_throttled(tally, task, task->sched_info.last_queued);
 	if (unlikely(tally->nr_migrations != (u16)task->se.nr_migrations))
 		count_arrival(cpu, task);
 }
@@ -118,14 +140,32 @@ static void count_move_without_tally(struct task_struct *task)
 	this_cpu_inc(ixs_cpus->counts[IXSTAT_MIGR]);
 }
 
+/* The scheduler has ended its wait on the old CPU, and will begin another on the new one. */
+static void leave_queue(struct ixs_tally *tally, struct task_struct *task)
+{
+	u64 queued_ns = ixs_elapsed(tally->wait.run_delay, task->sched_info.run_delay);
+
+	if (!queued_ns)
+		return;
+	tally->wait.run_delay = task->sched_info.run_delay;
+	ixs_count_throttled(tally, task, local_clock() - queued_ns);
+}
+
 /*
  * Any context but NMI, with @task off every CPU and locked there. A task
  * without a tally has nothing to compare on arrival, so its move counts here.
  */
 static void on_migrate(void *data, struct task_struct *task, int destination)
 {
+	struct ixs_tally *tally;
+
+	if (task_cpu(task) == destination)
+		return;
 	preempt_disable_notrace();
-	if (task_cpu(task) != destination && !ixs_tally_find(task))
+	tally = ixs_tally_find(task);
+	if (tally)
+		leave_queue(tally, task);
+	else
 		count_move_without_tally(task);
 	preempt_enable_notrace();
 }

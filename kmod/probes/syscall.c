@@ -80,6 +80,8 @@ static void count_path(const struct call *call, enum ixs_call class, struct supe
 	/* With an empty path, or none, the call is about its descriptor. */
 	if (!sb && call->result >= 0)
 		sb = file_of(class == IXS_CALL_OPEN ? call->result : argument(call, 0)).sb;
+	if (class == IXS_CALL_OPEN)
+		ixs_wait_note_opened(&call->target.tally->wait, call->result, sb);
 	ixs_count_on(&call->target, sb, counters[class]);
 }
 
@@ -203,6 +205,8 @@ static void count_success(const struct call *call, enum ixs_call class)
 {
 	if (class >= IXS_CALL_FSTAT && class <= IXS_CALL_READDIR)
 		ixs_count_on(&call->target, file_of(argument(call, 0)).sb, counters[class]);
+	else if (class == IXS_CALL_DUP)
+		ixs_wait_note_opened(&call->target.tally->wait, call->result, file_of(call->result).sb);
 	else if (class == IXS_CALL_SYNC)
 		ixs_count_on(&call->target, NULL, IXSTAT_SYNCS);
 	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
@@ -282,6 +286,17 @@ static __always_inline bool quick_path(const struct ixs_target *target, enum ixs
 	return true;
 }
 
+static __always_inline bool quick_open(const struct ixs_target *target, long fd)
+{
+	struct super_block *sb = READ_ONCE(target->tally->walked);
+
+	if (!quick_on(target, sb, IXSTAT_OPENS))
+		return false;
+	ixs_wait_note_opened(&target->tally->wait, fd, sb);
+	ixs_take_walked(target->tally);
+	return true;
+}
+
 static __always_inline bool quick_less_common(const struct call *call, enum ixs_call class)
 {
 	struct task_struct *task = current;
@@ -332,7 +347,7 @@ static __always_inline bool quick_common(const struct ixs_target *target, struct
 	if (likely(class <= IXS_CALL_LAST_PLAIN))
 		return true;
 	if (class == IXS_CALL_OPEN)
-		return likely(result >= 0) && quick_path(target, IXSTAT_OPENS);
+		return likely(result >= 0) && quick_open(target, result);
 	if (class == IXS_CALL_WRITE)
 		return quick_io(target, current, regs, result, WRITE);
 	if (class == IXS_CALL_READ)

@@ -1,43 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which file system a path led to, and when a file system goes. */
-#include <linux/kasan.h>
-#include <linux/mm.h>
-#include <linux/uaccess.h>
-
 #include "count/filesystem.h"
+#include "count/walk.h"
 #include "probes/probes.h"
-
-/* How fs/namei.c's struct nameidata begins. */
-struct walk {
-	struct path path;
-	struct qstr last;
-	struct path root;
-	struct inode *inode;	/* the last one reached */
-};
-
-/*
- * A walk that failed to start leaves its inode unset, and the layout above is
- * only our belief. So the read may fault, and what it yields is a hint: it is
- * checked against the real superblocks before anything follows it.
- */
-static __always_inline struct super_block *peek_at(const struct walk *walk)
-{
-	struct inode *inode = kasan_reset_tag(walk->inode);
-	unsigned long sb;
-
-	if (unlikely((unsigned long)inode < PAGE_OFFSET || (void *)inode >= high_memory))
-		return NULL;
-	__get_kernel_nofault(&sb, &inode->i_sb, unsigned long, fault);
-	return (void *)(sb & ~1UL);	/* never IXS_NO_SB */
-fault:
-	return NULL;
-}
 
 /* Task context. Every walk ends here, even a miss that never left the cache. */
 static IXS_FUNCTION_PROBE(on_walk_end, regs)
 {
+	struct ixs_walk *walk = (void *)ftrace_regs_get_argument(regs, 0);
+
 	preempt_disable_notrace();
-	this_cpu_read(ixs_cpus->tally)->walked = peek_at((void *)ftrace_regs_get_argument(regs, 0));
+	this_cpu_read(ixs_cpus->tally)->walked = ixs_walked_sb(walk->inode);
 	preempt_enable_notrace();
 }
 

@@ -17,7 +17,8 @@
 #include "rows/merge.h"
 #include "rows/steps.h"
 
-#define CPUSTAT_TICKS	64
+/* So often, even without a reader, counts that wrap at 32 bits are collected. */
+#define FULL_TICKS	16
 
 /* A backlog that is worth a collection, and one so long that more would only pile up. */
 #define BATCH		256
@@ -96,16 +97,16 @@ static void advance_time(void)
 	ixs_table_stats.now_ns = max(ktime_get_boottime_ns(), ixs_table_stats.now_ns + 1);
 }
 
-/* Only readers need the counts of living tasks, so other collections skip them. */
-static void collect(bool for_reader)
+/* Only readers need the counts of living tasks at once, so most other collections skip them. */
+static void collect(bool in_full)
 {
 	advance_time();
-	if (for_reader) {
+	if (in_full) {
 		ixs_cpustat_update();
 		ixs_cpus_drain_slots();
 	}
 	ixs_merge_events();
-	if (for_reader)
+	if (in_full)
 		ixs_merge_living();
 	/* What has ended did all its counting before we noticed: take in the last of it. */
 	if (notice_endings())
@@ -229,11 +230,10 @@ static void on_tick(struct work_struct *work)
 
 	queue_work(ixs_workqueue, &refill_work);
 	mutex_lock(&ixs_table_lock);
-	advance_time();
-	if (++ticks % CPUSTAT_TICKS == 0) {
-		ixs_cpustat_update();
-		ixs_cpus_drain_slots();
-	}
+	if (++ticks % FULL_TICKS)
+		advance_time();
+	else
+		collect(true);
 	ixs_tables_expire();
 	retired = ixs_tables_retired();
 	ixs_filesystems_sweep();

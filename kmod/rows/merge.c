@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "count/cpu.h"
 #include "count/delta.h"
+#include "count/filesystem.h"
 #include "count/shared.h"
 #include "rows/merge.h"
 
@@ -45,56 +46,62 @@ static void touch(struct ixs_row *task)
 		ixs_row_touch(task->process);
 }
 
-static noinline bool raise_bin(struct ixs_row *task, unsigned int bin, u64 count)
+static noinline bool raise_bin(struct ixs_row *task, struct ixs_async_counts *async, unsigned int bin)
 {
-	u64 more = count - ixs_row_bin(task, bin);
+	u64 seen = ixs_row_bin(task, bin), more = ixs_tally_bin(task->tally, async, bin, seen) - seen;
 
-	if ((s64)more <= 0)
+	if (!more)
 		return false;
 	ixs_row_add_to_bin(task, bin, more);
 	ixs_row_add_to_bin(task->cgroup, bin, more);
 	if (task->process)
 		ixs_row_add_to_bin(task->process, bin, more);
+	if (unlikely(task->wide_bins))
+		smp_store_release(&task->tally->wide_bins, task->wide_bins);	/* see ixs_tally_read() */
 	return true;
 }
 
 /* A task's row is its counts as last seen, so the difference is what is new. */
-static __always_inline bool raise(struct ixs_row *task, unsigned int word, u64 count)
+static __always_inline bool raise(struct ixs_row *task, enum ixstat_counter counter, u64 count)
 {
-	u64 more;
+	u64 more = count - task->of[counter];
 
-	if (word >= IXS_NR_TASK_COUNTERS)
-		return count && raise_bin(task, word - IXS_NR_TASK_COUNTERS, count);
-	more = count - task->of[word];
 	/* The estimate of a wait in progress may have been a little too long. */
 	if (likely((s64)more <= 0))
 		return false;
-	WRITE_ONCE(task->of[word], count);
-	ixs_add(&task->cgroup->of[word], more);
+	WRITE_ONCE(task->of[counter], count);
+	ixs_add(&task->cgroup->of[counter], more);
 	if (task->process)
-		ixs_add(&task->process->of[word], more);
+		ixs_add(&task->process->of[counter], more);
 	return true;
 }
 
-static void count_waiter(struct ixs_row *task, int change)
+static void count_waiter(struct ixs_row *task, u8 wait, int change)
 {
-	unsigned int which = task->wait - IXS_FIRST_WAIT;
+	unsigned int which = wait - IXS_FIRST_WAIT;
 
-	if (task->wait == IXS_NO_WAIT)
-		return;
 	WRITE_ONCE(task->waiting[which], task->waiting[which] + change);
 	WRITE_ONCE(task->cgroup->waiting[which], task->cgroup->waiting[which] + change);
 	if (task->process)
 		WRITE_ONCE(task->process->waiting[which], task->process->waiting[which] + change);
+}
+
+static void count_as_waiting(struct ixs_row *task, int change)
+{
+	if (task->wait == IXS_NO_WAIT)
+		return;
+	count_waiter(task, task->wait, change);
+	if (task->wait == IXSTAT_FLK_NS)
+		count_waiter(task, IXSTAT_IO_NS, change);
 	touch(task);
 }
 
 static void set_wait(struct ixs_row *task, u8 wait, u64 so_far_ns)
 {
-	count_waiter(task, -1);
+	count_as_waiting(task, -1);
 	WRITE_ONCE(task->wait, wait);
 	WRITE_ONCE(task->wait_since_ns, ixs_table_stats.now_ns - so_far_ns);
-	count_waiter(task, 1);
+	count_as_waiting(task, 1);
 }
 
 static void take_comm(struct ixs_row *task)
@@ -117,29 +124,38 @@ static void task_exited(struct ixs_row *task)
 		ixs_row_monitor(task->process);
 }
 
-static bool raise_with_async(struct ixs_row *task, const u64 *words, struct ixs_async_counts *async)
+static bool raise_with_async(struct ixs_row *task, struct ixs_async_counts *async)
 {
 	bool any = false;
 	unsigned int i;
 
-	for (i = 0; i < IXS_NR_WORDS; i++)
-		any |= raise(task, i, READ_ONCE(words[i]) + atomic64_read(&async->words[i]));
+	for (i = 0; i < IXS_NR_TASK_COUNTERS; i++)
+		any |= raise(task, i, READ_ONCE(task->tally->counts.of[i]) + atomic64_read(&async->words[i]));
+	for (i = 0; i < IXS_NR_BINS; i++)
+		any |= raise_bin(task, async, i);
 	return any;
 }
 
 /* Most words are 0, and passing over them is much of what a short task costs. */
-static bool raise_all(struct ixs_row *task, const u64 *words)
+static bool raise_all(struct ixs_row *task)
 {
+	const u32 *bins = task->tally->counts.bins;
+	const u64 *of = task->tally->counts.of;
 	bool any = false;
 	unsigned int i, j;
 
-	for (i = 0; i < IXS_NR_WORDS % 4; i++)
-		any |= raise(task, i, READ_ONCE(words[i]));
-	for (; i < IXS_NR_WORDS; i += 4)
+	for (i = 0; i < IXS_NR_TASK_COUNTERS % 4; i++)
+		any |= raise(task, i, READ_ONCE(of[i]));
+	for (; i < IXS_NR_TASK_COUNTERS; i += 4)
 		/* A count that is missed now is seen next time. */
-		if (unlikely(data_race(words[i] | words[i + 1] | words[i + 2] | words[i + 3])))
+		if (unlikely(data_race(of[i] | of[i + 1] | of[i + 2] | of[i + 3])))
 			for (j = i; j < i + 4; j++)
-				any |= raise(task, j, READ_ONCE(words[j]));
+				any |= raise(task, j, READ_ONCE(of[j]));
+	for (i = 0; i < IXS_NR_BINS; i += 4)
+		/* Likewise. But a bin that has wrapped may be 0 and still have risen. */
+		if (unlikely(data_race(bins[i] | bins[i + 1] | bins[i + 2] | bins[i + 3]) || task->wide_bins))
+			for (j = i; j < i + 4; j++)
+				any |= raise_bin(task, NULL, j);
 	return any;
 }
 
@@ -147,48 +163,64 @@ static void merge(struct ixs_row *task)
 {
 	struct ixs_tally *tally = task->tally;
 	struct ixs_async_counts *async = READ_ONCE(tally->async);
-	const u64 *words = tally->counts.words;
 
 	if (READ_ONCE(tally->renamed))
 		take_comm(task);
 	if (READ_ONCE(tally->exited))
 		task_exited(task);
-	if (async ? raise_with_async(task, words, async) : raise_all(task, words))
+	if (async ? raise_with_async(task, async) : raise_all(task))
 		touch(task);
 }
 
-/* For a task that is off its CPU. Waiting on is no change; beginning or ending a wait is. */
-static void extend_wait(struct ixs_row *task, u32 switches, u64 now)
+/*
+ * Gives a mount row the sleep so far, so that a server which has stopped shows at once. The
+ * task adds the rest when it next runs.
+ */
+static noinline void charge_mount(struct ixs_tally *tally, u8 sleep, u64 charged, u64 clock)
 {
-	struct ixs_tally *tally = task->tally;
-	u64 run_delay, queued_at, slept = 0, earlier = 0;
-	u8 sleep = READ_ONCE(tally->wait), wait;
+	struct ixs_identity key = ixs_identity_cgroup(&tally->identity);
+	struct ixs_row *mount;
 
-	/* Preemption is off, so the task exists for as long as the tally has not ended. */
-	if (READ_ONCE(tally->finished))
+	preempt_disable();
+	key.filesystem = ixs_filesystem_get(READ_ONCE(tally->wait.sb), key.account);
+	preempt_enable();
+	if (IS_ERR(key.filesystem))
 		return;
-	run_delay = READ_ONCE(tally->task->sched_info.run_delay);
-	smp_rmb();	/* time moves from the second of these to the first */
-	queued_at = task_is_running(tally->task) ? READ_ONCE(tally->task->sched_info.last_queued) : 0;
-	if (!queued_at && !sleep)
-		return;
-	if (sleep) {
-		earlier = READ_ONCE(tally->counts.of[sleep]);
-		slept = ixs_elapsed(READ_ONCE(tally->wait_began),
-				    ixs_wait_clock(now, queued_at, run_delay));
+	key.of_mount = true;
+	/* This fails if the task has run meanwhile, and so may sleep on another. */
+	if (atomic64_cmpxchg(&tally->wait.charged, charged, clock) == charged) {
+		mount = shared_row(IXSTAT_KIND_MOUNT, &key);
+		ixs_add(&mount->of[sleep], clock - charged);
+		if (sleep == IXSTAT_FLK_NS)
+			ixs_add(&mount->of[IXSTAT_IO_NS], clock - charged);
+		ixs_row_touch(mount);
 	}
-	smp_rmb();	/* pairs with ixs_tally_end_wait() */
-	if (READ_ONCE(tally->switches) != switches || READ_ONCE(tally->wait) != sleep)
-		return;
+	ixs_filesystem_put(key.filesystem);
+}
 
-	if (sleep)
-		raise(task, sleep, earlier + slept);
-	if (queued_at)
-		raise(task, IXSTAT_LAT_NS, tally->counts.of[IXSTAT_LAT_NS] + run_delay -
-		      tally->usage.lat_ns + ixs_elapsed(queued_at, now));
-	wait = queued_at ? IXSTAT_LAT_NS : sleep;
+/* Waiting on is no change; beginning or ending a wait is. */
+static __always_inline void extend_wait(struct ixs_row *task, u32 switches, u64 now)
+{
+	struct ixs_waiting waiting;
+	bool waits;
+	u8 wait;
+
+	preempt_disable();
+	waits = ixs_tally_waiting(task->tally, switches, now, &waiting);
+	preempt_enable();
+	if (!waits)
+		return;
+	if (waiting.sleep)
+		raise(task, waiting.sleep, waiting.sleep_total);
+	if (waiting.sleep == IXSTAT_FLK_NS)
+		raise(task, IXSTAT_IO_NS, waiting.io_total);
+	if (waiting.queued)
+		raise(task, IXSTAT_LAT_NS, waiting.lat_total);
+	if (unlikely(waiting.charged) && waiting.sleep && ixs_elapsed(waiting.charged, waiting.clock))
+		charge_mount(task->tally, waiting.sleep, waiting.charged, waiting.clock);
+	wait = waiting.queued ? IXSTAT_LAT_NS : waiting.sleep;
 	if (wait != task->wait)
-		set_wait(task, wait, queued_at ? ixs_elapsed(queued_at, now) : slept);
+		set_wait(task, wait, waiting.queued ? waiting.queued_ns : waiting.slept_ns);
 }
 
 void ixs_merge_living(void)
@@ -209,11 +241,7 @@ void ixs_merge_living(void)
 			merge(task);
 			cond_resched();
 		}
-		if (!(switches & 1)) {
-			preempt_disable();
-			extend_wait(task, switches, now);
-			preempt_enable();
-		}
+		extend_wait(task, switches, now);
 	}
 }
 

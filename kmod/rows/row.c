@@ -4,8 +4,11 @@
 
 #include "rows/table.h"
 
-/* Tests cannot make four billion calls, so a debug kernel widens bins sooner. */
-#define MAX_NARROW_BIN		(IS_ENABLED(CONFIG_KASAN) ? U8_MAX : U32_MAX)
+/*
+ * A row widens well before its tally's bins wrap. Tests cannot make billions of calls, so a
+ * debug kernel widens sooner.
+ */
+#define MAX_NARROW_BIN		(IS_ENABLED(CONFIG_KASAN) ? U8_MAX : S32_MAX)
 
 /* Written with preemption off, so a reader never spins for long. */
 static seqcount_t comm_seq = SEQCNT_ZERO(comm_seq);

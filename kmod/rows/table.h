@@ -72,7 +72,7 @@ struct ixs_row {
 		};
 		u64 of_cpu[IXSTAT_NR_COUNTERS];
 	};
-	/* Replaces bins once one outgrows 32 bits. That is rare, and halving them makes room. */
+	/* Replaces bins once one outgrows 31 bits. That is rare, and halving them makes room. */
 	u64 *wide_bins;
 };
 

@@ -90,12 +90,6 @@ static void end(struct ixs_thread *thread, enum ixstat_ending ending)
 	WRITE_ONCE(thread->trace->live, thread->trace->live - 1);
 }
 
-static u64 word_of(const struct ixs_tally *tally, unsigned int word)
-{
-	return READ_ONCE(tally->counts.words[word]) +
-	       (tally->async ? atomic64_read(&tally->async->words[word]) : 0);
-}
-
 static void drop_baseline(struct ixs_thread *thread)
 {
 	if (thread->baseline)
@@ -103,31 +97,21 @@ static void drop_baseline(struct ixs_thread *thread)
 	thread->baseline = NULL;
 }
 
-static void report_counts(struct ixs_thread *thread, const struct ixs_tally *tally)
+static void report_counts(struct ixs_thread *thread, struct ixs_tally *tally)
 {
 	static struct ixs_counts counts;	/* under ixs_tally_lock */
 	unsigned int i;
 
 	ixs_gap_send(thread, tally);
+	ixs_tally_read(tally, &counts);
 	for (i = 0; thread->id && i < IXS_NR_WORDS; i++) {
-		counts.words[i] = word_of(tally, i);
 		if (thread->baseline)
-			counts.words[i] -= thread->baseline->counts.words[i];
+			counts.words[i] = ixs_elapsed(thread->baseline->counts.words[i], counts.words[i]);
 		thread->trace->total.words[i] += counts.words[i];
 	}
 	if (thread->id)
 		ixs_record_counts(thread->trace, thread->id, &counts);
 	drop_baseline(thread);
-}
-
-/* With what the kernel has counted for it up to now. May return NULL. */
-static struct ixs_tally *fresh_tally(struct task_struct *task)
-{
-	struct ixs_tally *tally = ixs_tally_find(task);
-
-	if (tally)
-		ixs_usage_update(&tally->usage, task, &tally->counts);
-	return tally;
 }
 
 static struct ixs_thread *add_thread(struct ixs_trace *trace, struct task_struct *task)
@@ -185,9 +169,8 @@ static bool has_room(const struct ixs_trace *trace, struct task_struct *task)
 /* For a task that has run before, and cannot die meanwhile. */
 static int adopt(struct ixs_trace *trace, struct task_struct *task)
 {
-	struct ixs_tally *tally = fresh_tally(task);
+	struct ixs_tally *tally = ixs_tally_find(task);
 	struct ixs_thread *thread;
-	unsigned int i;
 
 	if (trace->stopped)
 		return -EPIPE;
@@ -205,8 +188,7 @@ static int adopt(struct ixs_trace *trace, struct task_struct *task)
 		remove_thread(thread, IXSTAT_ENDED_STOP);
 		return -ENOMEM;
 	}
-	for (i = 0; i < IXS_NR_WORDS; i++)
-		thread->baseline->counts.words[i] = word_of(tally, i);
+	ixs_tally_read(tally, &thread->baseline->counts);
 	return 0;
 }
 
@@ -417,7 +399,7 @@ bool ixs_follow_detach(struct ixs_trace *trace, bool has_reader)
 		thread = list_first_entry_or_null(&trace->threads, struct ixs_thread, link);
 		room = !has_reader || ixs_record_room_for_end(trace);
 		if (thread && room) {
-			tally = fresh_tally(thread->task);
+			tally = ixs_tally_find(thread->task);
 			if (tally && may_see(trace, &tally->identity, thread->task))
 				report_counts(thread, tally);
 			remove_thread(thread, IXSTAT_ENDED_STOP);

@@ -42,14 +42,14 @@ int ixs_mute(struct ixs_trace *trace, const struct ixstat_mute_request __user *f
 	return err;
 }
 
-static void read_sums(u64 *sums, const struct ixs_counts *counts)
+static void read_sums(u64 *sums, const struct ixs_live_counts *counts)
 {
-	u64 reads = 0, writes = 0;
+	u32 reads = 0, writes = 0;
 	unsigned int bin;
 
 	for (bin = 0; bin < IXSTAT_SIZE_BINS; bin++) {
-		reads += READ_ONCE(counts->sizes[READ][bin]);
-		writes += READ_ONCE(counts->sizes[WRITE][bin]);
+		reads += READ_ONCE(counts->bins[bin]);
+		writes += READ_ONCE(counts->bins[IXSTAT_SIZE_BINS + bin]);
 	}
 	sums[IXSTAT_GAP_READS] = reads;
 	sums[IXSTAT_GAP_WRITES] = writes;
@@ -93,6 +93,9 @@ static void send(struct ixs_thread *thread, const struct ixs_tally *tally)
 	read_sums(sums, &tally->counts);
 	for (i = 0; i < IXSTAT_NR_GAP_SUMS; i++)
 		sums[i] -= thread->gap.before[i];
+	/* A tally's bins wrap. */
+	sums[IXSTAT_GAP_READS] &= U32_MAX;
+	sums[IXSTAT_GAP_WRITES] &= U32_MAX;
 	/* They may all have been on pipes and sockets. */
 	if (!ixstat_gap_calls(sums))
 		return;

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* File calls that move no data: what each counts as, on its task and on its mount. */
 #include <dirent.h>
+#include <linux/fs.h>
 #include <linux/openat2.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
 
 #include "selftest.h"
 
@@ -188,6 +192,55 @@ TEST_F(metadata, in_32_bits)
 }
 #endif
 
+static void lookups(void)
+{
+	int ends[2];
+
+	FAIL(ENODATA, getxattr, "fs/file", "trusted.none", data, 1L);
+	FAIL(ENODATA, lgetxattr, "fs/file", "trusted.none", data, 1L);
+	FAIL(ENODATA, fgetxattr, file, "trusted.none", data, 1L);
+	CALL(listxattr, "fs/file", data, 100L);
+	CALL(llistxattr, "fs", data, 100L);
+	CALL(flistxattr, directory, data, 100L);
+	CALL(statfs, "fs", data);
+	CALL(fstatfs, file, data);
+	FAIL_OLD(EINVAL, readlink, "fs/file", data, 100);
+	FAIL(EINVAL, readlinkat, directory, "file", data, 100);
+	CALL(ioctl, file, FIONREAD, data);
+	FAIL(ENOTTY, ioctl, directory, TCGETS, data);
+
+	/* No file system hears of these. */
+	must(pipe(ends));
+	CALL(ioctl, ends[0], FIONREAD, data);
+	FAIL(EBADF, ioctl, -1, FIONREAD, data);
+}
+
+TEST_F(metadata, lookups_whatever_their_result)
+{
+	EXPECT_WORK(lookups, .lookups = 12);
+}
+
+static void locks(void)
+{
+	static const int commands[] = { F_GETLK, F_SETLK, F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW };
+
+	CALL(flock, file, LOCK_EX);
+	CALL(flock, file, LOCK_UN);
+	CALL(flock, directory, LOCK_SH | LOCK_NB);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		CALL(fcntl, file, commands[i], &(struct flock){ .l_type = F_RDLCK });
+	FAIL(EAGAIN, fcntl, file, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
+
+	CALL(fcntl, file, F_GETFL);
+	CALL(fcntl, file, F_SETFD, FD_CLOEXEC);
+	CALL(fcntl, file, F_GETOWN);
+}
+
+TEST_F(metadata, locks_whatever_their_result)
+{
+	EXPECT_WORK(locks, .locks = 10);
+}
+
 enum { NR_SETXATTRAT = 463, NR_GETXATTRAT, NR_LISTXATTRAT, NR_REMOVEXATTRAT };
 
 static void attributes_at(void)
@@ -204,17 +257,17 @@ TEST_F(metadata, the_newer_attribute_calls)
 {
 	if (syscall(NR_LISTXATTRAT, AT_FDCWD, ".", 0, NULL, 0L) < 0)
 		SKIP(return, "setxattrat() came with Linux 6.13");
-	EXPECT_WORK(attributes_at, .changes = 2, .misses = 1);
+	EXPECT_WORK(attributes_at, .changes = 2, .misses = 1, .lookups = 1);
 }
 
 /* Every other call walks a path on another file system, and counts as nothing. */
 static void after_other_walks(void)
 {
-	CALL(statfs, "/proc", data);
+	CALL(inotify_add_watch, CALL(inotify_init1, 0), "/proc", IN_OPEN);
 	CALL(newfstatat, file, "", data, AT_EMPTY_PATH);
 	FAIL_OLD(ENOTDIR, stat, "data/below", (void *)data);
 	CALL(utimensat, file, NULL, NULL, 0);
-	CALL_OLD(readlink, "/proc/self", data, 100);
+	FAIL(ENOTDIR, chdir, "/proc/version");
 	CALL(statx, file, "", AT_EMPTY_PATH, STATX_BASIC_STATS, data);
 }
 

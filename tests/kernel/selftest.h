@@ -30,6 +30,7 @@
 #include "lib/netlink.h"
 #include "lib/probe_path.h"
 #include "lib/rows.h"
+#include "lib/states.h"
 #include "lib/util.h"
 #include "lib/work.h"
 

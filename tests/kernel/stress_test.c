@@ -109,6 +109,35 @@ TEST_F(stress, nor_with_tables_that_keep_filling)
 					     cap, cap, "keep_process_secs=1 keep_cgroup_secs=1"));
 }
 
+static struct timed_rows snapshot_with_storm_stopped(void)
+{
+	struct timed_rows timed;
+
+	for (size_t i = 0; i < ARRAY_SIZE(churns); i++)
+		must(kill(churners[i], SIGSTOP));
+	for (size_t i = 0; i < ARRAY_SIZE(churns); i++)
+		await_halt(churners[i]);
+	timed = timed_snapshot();
+	for (size_t i = 0; i < ARRAY_SIZE(churns); i++)
+		resume(churners[i]);
+	return timed;
+}
+
+TEST_F(stress, the_states_of_every_thread_add_up)
+{
+	struct timed_rows before;
+
+	start_storm();
+	module_load("");
+	before = snapshot_with_storm_stopped();
+	for (int i = 0; i < 4; i++) {
+		let_it_rage();
+		rows_free(snapshot());
+	}
+	EXPECT_TRUE(states_add_up(before, snapshot_with_storm_stopped(), 20));
+	stop_storm();
+}
+
 /*
  * The guest's runner fails on any kernel warning. Patching code waits for every
  * CPU many times over, which is slow when busy emulated CPUs take turns, so the

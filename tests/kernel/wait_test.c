@@ -206,39 +206,6 @@ TEST_F(waits, sleepers_add_up_until_they_are_killed)
 	EXPECT_TRUE(nothing_fell(before, after));
 }
 
-static bool never_waited(pid_t pid)
-{
-	struct rows task = tasks(snapshot(), pid);
-
-	return !get(task, LCK_NS) && !get(task, IO_NS) && !get(task, LCK_WAITING) &&
-	       !get(task, IO_WAITING) && !get(task, WAIT_SINCE_NS);
-}
-
-TEST_F(waits, pipes_timers_and_stops_are_neither)
-{
-	int ends[2];
-	pid_t pid;
-
-	must(pipe(ends));
-	in_child(pid) {
-		halt();
-		must(read(ends[0], data, 1));
-		must(splice(ends[0], NULL, data_fd, NULL, 1, 0));
-		sleep(PATIENCE_SECS);
-	}
-	await_halt(pid);
-	EXPECT_TRUE(never_waited(pid));
-	resume(pid);
-	await_call(pid, SYS_read);
-	EXPECT_TRUE(never_waited(pid));
-	must(write(ends[1], "x", 1));
-	await_call(pid, SYS_splice);
-	EXPECT_TRUE(never_waited(pid));
-	must(write(ends[1], "x", 1));
-	await_call(pid, SYS_clock_nanosleep);
-	EXPECT_EQ(0, get(tasks(snapshot(), pid), IO_WAITING));
-}
-
 TEST_F(waits, a_stop_ends_a_wait)
 {
 	struct rows task;

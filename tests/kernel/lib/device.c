@@ -143,7 +143,7 @@ static void parse_line(struct parser *parser, struct row *row)
 		if (attrs[attr].type == TYPE_STRING)
 			row_take_text(row, attr, parse_name(parser));
 		else if (attrs[attr].type == TYPE_BINARY)
-			parse_sizes(parser, row->sizes[attr == IXSTAT_A_WRITE_SIZES]);
+			parse_sizes(parser, row_histogram(row, attr));
 		else
 			row->value[attr] = parse_number(parser);
 	} while (take(parser, ' '));

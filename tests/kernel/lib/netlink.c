@@ -82,7 +82,7 @@ static void decode_attr(struct nlattr *attr, struct row *row)
 	if (attrs[id].type == TYPE_STRING)
 		row_take_text(row, id, text("%s", nla_get_string(attr)));
 	else if (attrs[id].type == TYPE_BINARY)
-		nla_memcpy(row->sizes[id == IXSTAT_A_WRITE_SIZES], attr, sizeof(row->sizes[0]));
+		nla_memcpy(row_histogram(row, id), attr, sizeof(row->sizes[0]));
 	else
 		row->value[id] = attrs[id].type == TYPE_U32 ? nla_get_u32(attr) : nla_get_u64(attr);
 }

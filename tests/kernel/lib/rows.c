@@ -67,6 +67,11 @@ void row_take_text(struct row *row, int attr, char *string)
 	free(string);
 }
 
+long *row_histogram(struct row *row, int attr)
+{
+	return row->sizes[attr == IXSTAT_A_SLEEPS_US ? SLEEPS_US : attr == IXSTAT_A_WRITE_SIZES];
+}
+
 void rows_free(struct rows rows)
 {
 	while (rows.count--) {
@@ -183,7 +188,8 @@ bool has_io(struct rows rows, const struct counts *expected)
 
 bool has_file_calls(struct rows rows, const struct counts *expected)
 {
-	return has_counts(rows, expected, IXSTAT_READS, IXSTAT_MMAPS);
+	return has_counts(rows, expected, IXSTAT_READS, IXSTAT_MMAPS) &&
+	       has_counts(rows, expected, IXSTAT_LOCKS, IXSTAT_LOOKUPS);
 }
 
 bool has_wakes(struct rows rows, const struct counts *expected)
@@ -224,9 +230,11 @@ bool cgroups_add_up(struct rows snapshot)
 	struct rows mounts = of_kind(snapshot, MOUNT);
 	bool right = true;
 
-	for (int i = IXSTAT_SYSCL; i <= IXSTAT_MMAPS; i++) {
+	for (int i = 0; i < IXSTAT_NR_COUNTERS; i++) {
 		int attr = counters[i].attr;
 
+		if (!(counters[i].scope & IXSTAT_FROM_CALLS) || !(counters[i].scope & IXSTAT_ON_TASK))
+			continue;
 		if (counters[i].scope & IXSTAT_ON_CPU)
 			right &= agree(attr, rows_sum(cpus, attr), rows_sum(cgroups, attr));
 		if (counters[i].scope & IXSTAT_ON_MOUNT)
@@ -240,11 +248,11 @@ static bool row_held(const struct row *before, const struct row *after)
 	for (int attr = counters[0].attr; attr < IXSTAT_NR_ATTRS; attr++)
 		if (before->has[attr] && row_value(after, attr) < before->value[attr])
 			return agree(attr, before->value[attr], after->value[attr]);
-	for (int way = READ_SIZES; way <= WRITE_SIZES; way++)
+	for (int way = READ_SIZES; way < NR_HISTOGRAMS; way++)
 		for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++)
 			if (after->sizes[way][bin] < before->sizes[way][bin])
-				return agree(IXSTAT_A_READ_SIZES + way, before->sizes[way][bin],
-					     after->sizes[way][bin]);
+				return agree(way == SLEEPS_US ? IXSTAT_A_SLEEPS_US : IXSTAT_A_READ_SIZES + way,
+					     before->sizes[way][bin], after->sizes[way][bin]);
 	return true;
 }
 

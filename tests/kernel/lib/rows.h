@@ -8,12 +8,12 @@
 
 #include "ixstat.h"
 
-enum { READ_SIZES, WRITE_SIZES };
+enum { READ_SIZES, WRITE_SIZES, SLEEPS_US, NR_HISTOGRAMS };
 
 struct row {
 	bool has[IXSTAT_NR_ATTRS];
 	long value[IXSTAT_NR_ATTRS];
-	long sizes[2][IXSTAT_SIZE_BINS];
+	long sizes[NR_HISTOGRAMS][IXSTAT_SIZE_BINS];
 	char *name;	/* comm, path or fstype */
 	char *layers;
 };
@@ -47,6 +47,7 @@ extern const struct counter {
 /* For the parsers. A row keeps its dev as a number, like st_dev. */
 struct row *rows_add(struct rows *rows);
 void row_claim(struct row *row, int attr);
+long *row_histogram(struct row *row, int attr);
 void row_take_text(struct row *row, int attr, char *string);
 
 /* For a whole snapshot, not for the result of a query, which borrows its rows. */
