@@ -71,7 +71,7 @@ static void receive(void)
 
 static void poll_end(void)
 {
-	poll(&(struct pollfd){ ends[0], POLLIN }, 1, -1);
+	poll(&(struct pollfd){ .fd = ends[0], .events = POLLIN }, 1, -1);
 }
 
 static void epoll_nothing(void)
@@ -146,7 +146,10 @@ static void write_mapped(void)
 static void touch_missing_page(void)
 {
 	char *page = mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct uffdio_register range = { { (uintptr_t)page, PAGE }, UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_register range = {
+		.range = { (uintptr_t)page, PAGE },
+		.mode = UFFDIO_REGISTER_MODE_MISSING,
+	};
 	int fd = must(syscall(SYS_userfaultfd, 0));
 
 	must(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
@@ -301,7 +304,7 @@ FIXTURE_VARIANT_ADD(life, of_moves) { share_cpus_and_move };
 
 TEST_F(life, is_the_sum_of_the_states)
 {
-	struct moment born = { scheduler_ns() };
+	struct moment born = { .not_before_ns = scheduler_ns() };
 	struct timed_rows now;
 	pid_t pid;
 

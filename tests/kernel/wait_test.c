@@ -161,7 +161,7 @@ static void expect_a_whole_sleep(struct __test_metadata *_metadata,
 	EXPECT_LE(second_ns, rows_sum(tasks(rows, sleeper.pid), obstacle->time));
 	EXPECT_EQ(0, rows_sum(rows_where(rows, IXSTAT_A_PID, sleeper.pid), obstacle->waiting));
 	EXPECT_EQ(0, rows_sum(cgroup(rows, "job"), obstacle->waiting));
-	EXPECT_EQ(0, get(tasks(rows, sleeper.pid), WAIT_SINCE_NS));
+	EXPECT_EQ(1, get(tasks(rows, sleeper.pid), SLP_WAITING));
 }
 
 TEST_F(asleep, counts_up_to_each_snapshot)

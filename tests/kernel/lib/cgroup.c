@@ -190,4 +190,5 @@ void cgroups_remove(const char *scratch)
 		return;
 	remove_below(AT_FDCWD, TOP);
 	cgroup_remove("");
+	try_write_file("/sys/fs/cgroup/cgroup.subtree_control", "-cpu");
 }
