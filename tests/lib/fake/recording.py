@@ -12,7 +12,7 @@ import zlib
 from lib.product import TOP, ixstat
 
 HEADER = (TOP / "include/ixstat_trace.h").read_text()
-OPS = re.findall(r"\tX\(\w+, (\w+)\)", HEADER)
+OPS = re.findall(r"\tX\(\w+, (\w+)\)", HEADER.partition("#define IXSTAT_OPS")[2])
 VARIANTS = {name.lower(): number for number, name
             in enumerate(re.findall(r"\n\tIXSTAT_VARIANT_(\w+),", HEADER))}
 MARK, NAME, BEGIN, CALLS, COUNTS, END = range(1, 7)
