@@ -54,6 +54,14 @@ void jsonl_signed(struct jsonl *json, const char *key, int64_t number)
 	put_member(json, key, text);
 }
 
+void jsonl_share(struct jsonl *json, const char *key, double share)
+{
+	char text[NUMBER_SIZE];
+
+	snprintf(text, sizeof(text), "%.4g", share);
+	put_member(json, key, text);
+}
+
 void jsonl_bool(struct jsonl *json, const char *key, bool truth)
 {
 	put_member(json, key, truth ? "true" : "false");

@@ -21,6 +21,7 @@ void jsonl_open(struct jsonl *json, const char *key, char bracket);
 void jsonl_close(struct jsonl *json, char bracket);
 void jsonl_number(struct jsonl *json, const char *key, uint64_t number);
 void jsonl_signed(struct jsonl *json, const char *key, int64_t number);
+void jsonl_share(struct jsonl *json, const char *key, double share);
 void jsonl_bool(struct jsonl *json, const char *key, bool truth);
 void jsonl_null(struct jsonl *json, const char *key);
 

@@ -75,6 +75,9 @@ void files_renew_handle(struct files *files, struct file *file);
 /* @from must be in no index. */
 void files_merge(struct files *files, struct file *into, struct file *from);
 
+/* Returns NULL if there is none. */
+struct use *files_find_use(const struct files *files, struct file *file, const struct process *process);
+
 /* If there is no room for this pair, the use is that of @many. */
 struct use *files_use(struct files *files, struct file *file, struct process *process,
 		      struct process *many);
@@ -170,6 +173,9 @@ void naming_rename(struct naming *naming, struct file *file, const struct trace_
 void naming_link(struct naming *naming, struct file *file, const struct trace_name *to);
 
 void naming_finish(struct naming *naming);
+
+/* After that, the file that the name most likely meant, or NULL. */
+struct file *naming_look_up(struct naming *naming, const struct trace_name *name);
 void naming_free(struct naming *naming);
 
 /* processes.c: a profile's processes: their threads, their arguments and variables, and their parents. */

@@ -121,11 +121,11 @@ void files_init(struct files *files, struct profile *profile, uint64_t max_uses,
 }
 
 /* Most files have one use, so the index leaves out each file's newest. */
-static struct use *find_use(const struct files *files, struct file *file, struct process *process)
+struct use *files_find_use(const struct files *files, struct file *file, const struct process *process)
 {
 	if (!file->uses || file->uses->process == process)
 		return file->uses;
-	return index_find(&files->uses, use_key(&(struct use){ .file = file, .process = process }));
+	return index_find(&files->uses, use_key(&(struct use){ .file = file, .process = (void *)process }));
 }
 
 static void link_use(struct files *files, struct file *file, struct use *use)
@@ -159,14 +159,14 @@ static struct use *add_use(struct files *files, struct file *file, struct proces
 struct use *files_use(struct files *files, struct file *file, struct process *process,
 		      struct process *many)
 {
-	struct use *use = find_use(files, file, process);
+	struct use *use = files_find_use(files, file, process);
 
 	if (use)
 		return use;
 	if (!file->uses || file->state == FILE_OTHER ||
 	    room_allows(&files->room, file->state == FILE_FOLDED))
 		return add_use(files, file, process);
-	use = find_use(files, file, many);
+	use = files_find_use(files, file, many);
 	if (use || files->room.bytes < files->room.max_bytes - files->room.max_bytes / 8)
 		return use ?: add_use(files, file, many);
 	/* There is no room even for that. The newest use is in no index, so it can become that of @many. */
@@ -182,7 +182,7 @@ static void free_use(struct use *use)
 
 static void merge_use(struct files *files, struct file *file, struct use *from)
 {
-	struct use *into = find_use(files, file, from->process);
+	struct use *into = files_find_use(files, file, from->process);
 
 	if (!into) {
 		link_use(files, file, from);

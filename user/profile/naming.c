@@ -408,6 +408,29 @@ void naming_finish(struct naming *naming)
 	files_finish(&naming->files);
 }
 
+/* An inode or a path may have been used again, so a deleted file that has the path comes first. */
+struct file *naming_look_up(struct naming *naming, const struct trace_name *name)
+{
+	struct file *file, *deleted;
+	struct place *place;
+	char *path;
+
+	if (is_nameless(name))
+		return NULL;
+	path = path_clean(must(strdup(name->text)));
+	deleted = find_absent(naming, FILE_DELETED, path);
+	if (is_path(name)) {
+		place = places_typed(&naming->places, path);
+		file = find_absent(naming, FILE_MISSING, path) ?: place ? place_followed(place)->file : NULL;
+		file = file && (!deleted || file->ns > deleted->ns) ? file : deleted;
+	} else {
+		file = find_inode(naming, name);
+		file = file && (!deleted || !strcmp(file->path, path)) ? file : deleted;
+	}
+	free(path);
+	return file || !naming->files.folding ? file : files_fold(&naming->files, name);
+}
+
 void naming_free(struct naming *naming)
 {
 	free(naming->inodes.slots);

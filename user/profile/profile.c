@@ -30,6 +30,7 @@ struct recent {
 struct task {
 	struct recent recent[RECENT_FILES];
 	struct process *process;
+	struct sampled_thread *sampled;
 	bool names_process;
 };
 
@@ -296,7 +297,20 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 	task->process->lead_pid = thread->lead_pid ?: task->process->lead_pid;
 	processes_end(task->process, thread, task->names_process);
 	profile->ended_ns = max_u64(profile->ended_ns, thread->ended_ns);
-	free(task);
+	sums_describe_thread(task->sampled, thread);
+	if (!thread->has_late_samples)
+		free(task);
+}
+
+static void on_sample(struct trace_sink *sink, const struct trace_sample *sample)
+{
+	struct builder *builder = (struct builder *)sink;
+	struct task *task = sample->thread->memo;
+
+	sums_add(&builder->profile.samples, &builder->naming, &builder->processes, task->process,
+		 &task->sampled, sample);
+	if (sample->is_last)
+		free(task);
 }
 
 struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses, uint64_t max_bytes)
@@ -306,7 +320,7 @@ struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses, uint64_t ma
 
 	max_uses = min_u64(max_uses, PROFILE_USES_LIMIT);
 	max_bytes = max_bytes ?: UINT64_MAX;
-	profile->sink = (struct trace_sink){ on_begin, on_call, on_end, NULL };
+	profile->sink = (struct trace_sink){ on_begin, on_call, on_end, on_sample };
 	profile->small_bytes = small_bytes;
 	naming_init(&builder->naming, profile, max_uses, max_bytes - max_bytes / PROCESS_SHARE);
 	processes_init(&builder->processes, &profile->processes, max_uses / USES_PER_PROCESS + 1,
@@ -362,6 +376,7 @@ void profile_finish(struct profile *profile, const struct trace_status *status)
 	profile->ended_ns = max_u64(profile->ended_ns, profile->began_ns);
 	naming_finish(&builder->naming);
 	processes_finish(&builder->processes);
+	sums_finish(&profile->samples, &builder->naming, &builder->processes.many);
 	count_losses(profile, builder->naming.files.other, &builder->processes.many);
 }
 
@@ -370,6 +385,7 @@ void profile_free(struct profile *profile)
 	struct builder *builder = (struct builder *)profile;
 
 	figures_free(&profile->figures);
+	sums_free(&profile->samples);
 	naming_free(&builder->naming);
 	processes_free(&builder->processes);
 	free(builder);

@@ -10,6 +10,7 @@
 #include <errno.h>
 
 #include "profile/figures.h"
+#include "profile/samples.h"
 #include "trace/event.h"
 
 #define PROFILE_MAX_USES	(1 << 20)
@@ -122,6 +123,7 @@ struct profile {
 	struct list files;	/* those that took the most time first */
 	struct list volumes;
 	struct figures figures;	/* of all calls that were seen */
+	struct sample_sums samples;
 	struct trace_status status;	/* the exact total, and the losses */
 	uint64_t began_ns, ended_ns;
 	uint64_t folded_calls;		/* whose file is FILE_FOLDED */

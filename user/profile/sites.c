@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include "lib/intern.h"
+#include "lib/text.h"
+#include "profile/sites.h"
+
+/* A smaller share of the time gets no note. */
+#define NOTABLE_SHARE	0.1
+/* Samples are taken by chance, so they may fall this far short of the counters. */
+#define LEAST_COVERED	0.7
+
+struct spot spot_of(const struct stack *stack)
+{
+	struct site site = stack_site(stack);
+	struct spot spot = { site.frame, !site.frame && stack->depth ? stack->frames[0] : NULL };
+
+	/* An interpreter's own work is that of the function which it runs. */
+	for (size_t i = 0; site.frame && i < site.index; i++)
+		if (stack->frames[i]->origin == ORIGIN_LIBRARY && stack->frames[i]->library == site.library)
+			spot.callee = stack->frames[i];
+	return spot;
+}
+
+const char *function_of(const struct stack_frame *frame)
+{
+	if (!frame)
+		return NULL;
+	return frame->name.function || !frame->name.module ? frame->label : intern(basename(frame->name.module));
+}
+
+static struct stack_key by_line(const struct stack_share *share)
+{
+	struct spot spot = spot_of(share->stack);
+
+	return (struct stack_key){ .of = { spot.site, function_of(spot.callee) }, share->kind };
+}
+
+static struct stack_key by_function(const struct stack_share *share)
+{
+	struct spot spot = spot_of(share->stack);
+	bool runs = BIT(share->kind) & (SAMPLED(CPU) | SAMPLED(RUNQUEUE));
+
+	if (!spot.site || spot.callee || !runs)
+		return by_line(share);
+	return (struct stack_key){ .of = { function_of(spot.site), NULL, spot.site->name.file, spot.site->name.module },
+				   share->kind };
+}
+
+struct stack_set stack_set_by_spot(const struct stack_set *set, unsigned int kinds)
+{
+	return stack_set_regroup(stack_set_group(set, kinds, by_line), by_function);
+}
+
+void say_frame(char **text, const struct stack_frame *frame)
+{
+	const struct frame_name *name = &frame->name;
+
+	say(text, "%s", frame->label);
+	if (name->line)
+		say(text, " (%s:%" PRIu64 ")", basename(name->file), name->line);
+	else if (name->function && (name->file || name->module))
+		say(text, " (%s)", basename(name->file ?: name->module));
+}
+
+void say_spot(char **text, const struct stack *stack)
+{
+	struct spot spot = spot_of(stack);
+
+	if (spot.callee && spot.callee->name.function && spot.callee->library)
+		say(text, "%s (%s)", spot.callee->label, spot.callee->library);
+	else if (spot.callee)
+		say(text, "%s", spot.callee->library ?: spot.callee->label);
+	if (spot.callee && spot.site)
+		say(text, " < ");
+	if (spot.site)
+		say_frame(text, spot.site);
+	if (!stack->depth)
+		say(text, NO_STACK);
+}
+
+struct words percent_words(double share)
+{
+	if (share > 0 && share < 0.005)
+		return format_words("<1%%");
+	return format_words("%.0f%%", share < 1 && share > 0.99 ? 99 : 100 * share);
+}
+
+void frame_put(struct jsonl *json, const char *key, const struct stack_frame *frame)
+{
+	const struct frame_name name = frame ? frame->name : (struct frame_name){};
+
+	jsonl_open(json, key, '{');
+	jsonl_text(json, "function", name.function);
+	jsonl_text(json, "file", name.file);
+	jsonl_known(json, "line", name.line, name.line);
+	jsonl_text(json, "module", name.module);
+	if (name.module && !name.function)
+		jsonl_number(json, "offset", name.offset);
+	jsonl_close(json, '}');
+}
+
+void spot_put(struct jsonl *json, const struct stack_share *share)
+{
+	struct spot spot = spot_of(share->stack);
+
+	jsonl_text(json, "state", sample_key(share->kind));
+	frame_put(json, "site", spot.site);
+	if (spot.callee)
+		frame_put(json, "callee", spot.callee);
+	else
+		jsonl_null(json, "callee");
+}
+
+/* Each of these keys is a text for the stacks that lack something, and NULL for the others. */
+static struct stack_key by_interpreter(const struct stack_share *share)
+{
+	return (struct stack_key){ .of = { stack_site(share->stack).interpreter } };
+}
+
+static struct stack_key by_module_without_symbols(const struct stack_share *share)
+{
+	const struct stack_frame *site = stack_site(share->stack).frame;
+
+	return (struct stack_key){ .of = { site && !site->name.function ? site->name.module : NULL } };
+}
+
+static struct stack_key by_module_without_lines(const struct stack_share *share)
+{
+	const struct stack_frame *site = stack_site(share->stack).frame;
+
+	return (struct stack_key){ .of = { site && site->name.function && !site->name.file ? site->name.module : NULL } };
+}
+
+static struct stack_key by_lack_of_stack(const struct stack_share *share)
+{
+	const struct stack *stack = share->stack;
+	bool lacks = !stack->depth || (stack->depth == 1 && stack->frames[0]->origin == ORIGIN_UNKNOWN);
+
+	return (struct stack_key){ .of = { lacks ? NO_STACK : NULL } };
+}
+
+/* Returns the heaviest text, if it has at least the share *@share, which it then sets. */
+static const char *find_lack(const struct stack_set *set, unsigned int kinds, stack_grouping_t *key_of,
+			     double *share)
+{
+	struct stack_set groups = stack_set_group(set, kinds, key_of);
+	const struct stack_share *group;
+	const char *text = NULL;
+
+	map_for_each(group, &groups.shares) {
+		if (text || share_in(&groups, group) < *share)
+			break;
+		text = key_of(group).of[0];
+		*share = text ? share_in(&groups, group) : *share;
+	}
+	stack_set_free(&groups);
+	return text;
+}
+
+const char *stack_set_interpreter(const struct stack_set *set)
+{
+	return find_lack(set, SAMPLED_ANY, by_interpreter, &(double){ 0.5 });
+}
+
+const char *interpreter_advice(const char *interpreter)
+{
+	if (has_runtime_frames(interpreter))
+		return intern_printf("The stacks end in the %s runtime. To see the program's own functions, start it with 'ixstat run --runtime-frames'%s.",
+				     interpreter, strcmp(interpreter, "python") ? "" : ", under Python 3.12 or later");
+	return intern_printf("The stacks end in the %s interpreter, whose own functions ixstat cannot name.",
+			     interpreter);
+}
+
+static void add_note(struct list *notes, const char *note)
+{
+	list_add(notes, (void *)note);
+}
+
+/* A shell or a launcher that only waits is no reason to ask for symbols. */
+static void note_names(struct list *notes, const struct stack_set *time)
+{
+	const unsigned int busy = SAMPLED_TIME & ~(SAMPLED(IPC) | SAMPLED(SLEEP));
+	const char *interpreter = find_lack(time, busy, by_interpreter, &(double){ 0.5 });
+	const char *nameless = find_lack(time, busy, by_module_without_symbols, &(double){ NOTABLE_SHARE });
+	const char *lineless = find_lack(time, busy, by_module_without_lines, &(double){ NOTABLE_SHARE });
+
+	if (interpreter)
+		add_note(notes, interpreter_advice(interpreter));
+	if (nameless)
+		add_note(notes, intern_printf("ixstat found no symbols for %s. Build it with -g and do not strip it, or install its debug package.",
+					      nameless));
+	if (lineless)
+		add_note(notes, intern_printf("ixstat found no line numbers for %s. Build it with -g, or install its debug package.",
+					      lineless));
+}
+
+static void note_coverage(struct list *notes, const struct stack_set *time, const struct counts *total)
+{
+	const uint64_t states = BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) |
+				BIT(IXSTAT_LCK_NS) | BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLT_NS) |
+				BIT(IXSTAT_IPC_NS) | BIT(IXSTAT_SLP_NS);
+	uint64_t counted_ns = counts_sum(total, states);
+
+	if ((double)time->weight < LEAST_COVERED * (double)counted_ns)
+		add_note(notes, intern_printf("The samples stand for only %s of the threads' %s.",
+					      time_words(time->weight).text, time_words(counted_ns).text));
+}
+
+void stack_notes(struct list *notes, const struct stack_set *time, const struct counts *total,
+		 uint64_t folded)
+{
+	double stackless = NOTABLE_SHARE / 5;
+
+	if (!time->samples)
+		return;
+	if (time->samples < FEW_SAMPLES)
+		add_note(notes, intern_printf("With so few samples the times are rough. A longer run gives better ones."));
+	note_coverage(notes, time, total);
+	if (find_lack(time, SAMPLED_TIME, by_lack_of_stack, &stackless))
+		add_note(notes, intern_printf("%s of the sampled time has no stack, because that was lost or could not be read.",
+					      percent_words(stackless).text));
+	if (folded)
+		add_note(notes, intern_printf("For lack of memory, %s lost their thread, file or stack.",
+					      plural_words(folded, "sample", "samples").text));
+	note_names(notes, time);
+}
