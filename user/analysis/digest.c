@@ -192,6 +192,7 @@ static void merge_finding(struct merged *merged, struct finding *more)
 	sum->count += other.count;
 	sum->bytes += other.bytes;
 	sum->processes += other.processes;
+	code_merge(&sum->source, &other.source);
 	/* Ranks may share their files. */
 	sum->files = max_u64(sum->files, other.files);
 }
@@ -246,6 +247,7 @@ struct digest *digest_new(const struct thresholds *thresholds, size_t recordings
 	digest->thresholds = thresholds;
 	digest->expected = recordings;
 	digest->max_branches = max_branches;
+	digest->flames.room = max_branches ? max_rows : 0;
 	digest->finding_index.key_of = finding_key;
 	digest->jobs = (struct digest_table){ .limit = max_rows, .index.key_of = row_key };
 	digest->mounts = digest->jobs;
@@ -311,6 +313,7 @@ void digest_free(struct digest *digest)
 	list_free(&digest->activities);
 	free(digest->finding_index.slots);
 	findings_free(&digest->findings);
+	flames_free(&digest->flames);
 	ranks_free(&digest->ranks);
 	table_free(&digest->jobs);
 	table_free(&digest->mounts);

@@ -5,6 +5,7 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/findings/gaps.h"
+#include "analysis/flames.h"
 #include "analysis/ranks/ranks.h"
 #include "analysis/timeline.h"
 #include "lib/index.h"
@@ -83,6 +84,7 @@ struct digest {
 	struct list findings;	/* one for each code and job */
 	struct digest_table jobs, mounts, files;
 	struct ranks ranks;
+	struct flames flames;
 	struct list branches;
 	size_t max_branches, branches_left_out;
 	struct timeline timelines[NR_SERIES];	/* once finished, all have the same buckets */

@@ -240,6 +240,7 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 								      ending_of(facts)));
 	row_add_counts(job, &total, call_ns);
 	job->of[MEASURE_INFERRED] += profile->status.inferred;
+	flames_add(&digest->flames, profile, alone ? NULL : facts->moment.host);
 	if (digest->files.limit)
 		add_files(digest, profile, renamer);
 	add_processes(digest, traced, alone ? 0 : digest_branch_of(digest, job));

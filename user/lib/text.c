@@ -281,3 +281,20 @@ char *line_after(const char *path, const char *prefix)
 	fclose(file);
 	return rest;
 }
+
+void print_wrapped(FILE *file, const char *text, size_t margin, size_t width)
+{
+	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text)))), *rest = escaped;
+	size_t column = margin;
+
+	escape(escaped, text, TEXT_TERMINAL, SIZE_MAX);
+	while (rest) {
+		const char *word = strsep(&rest, " ");
+
+		if (column > margin && column + 1 + strlen(word) > width)
+			column = fprintf(file, "\n%*s", (int)margin, "") - 1;
+		column += fprintf(file, "%s%s", column > margin ? " " : "", word);
+	}
+	putc('\n', file);
+	free(escaped);
+}

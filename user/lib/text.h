@@ -76,4 +76,7 @@ size_t format_percent(char *out, uint64_t ns, uint64_t interval_ns);
 void print_name(FILE *file, const char *name, size_t max_width);
 void print_path(FILE *file, const char *path, size_t max_width);
 
+/* Hostile text that starts at @margin, as lines that break at spaces. A longer word stays whole. */
+void print_wrapped(FILE *file, const char *text, size_t margin, size_t width);
+
 #endif

@@ -206,6 +206,7 @@ static void blame_files(const struct context *context, const struct rule *rule,
 	list_for_each(candidate, &context->candidates) {
 		if (!measure(context, rule, candidate, &waste))
 			continue;
+		candidate->blamed = waste.kinds & ~candidate->explained;
 		candidate->explained |= waste.kinds;
 		kinds |= waste.kinds;
 		file = candidate->use ? candidate->use->file : NULL;
@@ -248,6 +249,7 @@ static struct finding *apply(const struct context *context, const struct rule *r
 		blame_files(context, rule, finding);
 	rule->explain(context, &sum, finding);
 	blame_processes(context, rule, finding);
+	code_find(context, finding);
 	return finding;
 }
 
@@ -255,6 +257,7 @@ static void finding_free(struct finding *finding)
 {
 	free(finding->evidence);
 	free(finding->advice);
+	code_free(&finding->source);
 	free(finding);
 }
 

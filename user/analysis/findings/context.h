@@ -40,6 +40,7 @@ struct candidate {
 	const char *mount;
 	bool shared;
 	unsigned int explained;		/* kinds of call that a finding has accounted for */
+	unsigned int blamed;		/* those of them that the latest finding took */
 };
 
 /* What the reader of a trace did to the job that it shared its CPUs with. */
@@ -61,6 +62,7 @@ struct context {
 	struct list process_candidates;	/* the candidates that are the processes themselves */
 	struct list mounts;	/* a job's rows, which name the mount where no file does */
 	struct searches *searches;	/* NULL with no trace */
+	const struct sample_sums *samples;	/* likewise */
 };
 
 /* The waste that a rule finds in a candidate. */

@@ -3,7 +3,7 @@
 #ifndef IXSTAT_FINDINGS_H
 #define IXSTAT_FINDINGS_H
 
-#include "analysis/findings/rules.h"
+#include "analysis/findings/code.h"
 #include "model/ledger.h"
 #include "model/node.h"
 #include "model/selection.h"
@@ -34,6 +34,7 @@ struct finding {
 	bool overlapping;	/* that is well over the time by the clock */
 	uint64_t count, bytes;
 	char *evidence, *advice;
+	struct source_code source;
 
 	/* How many are to blame, and the worst. */
 	uint64_t processes, files;

@@ -45,6 +45,7 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		.busy_ns = counts_sum(&profile->status.total, BUSY_COUNTERS),
 		.elapsed_ns = less(profile->ended_ns, profile->began_ns),
 		.reader = reader_effect(&profile->status.total, profile->reader_ns),
+		.samples = &profile->samples,
 		.searches = searches_new(profile, node),
 	};
 	const struct process *traced;

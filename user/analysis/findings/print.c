@@ -20,22 +20,9 @@ const char *size_text(double bytes)
 	return intern_printf("%.*f %ciB", bytes < 9.95, bytes, *prefix);
 }
 
-/* Breaks lines at spaces. A longer word, such as a path, stays whole. */
-static void print_paragraph(FILE *file, const char *label, const char *text)
+void print_paragraph(FILE *file, const char *label, const char *text)
 {
-	char *escaped = must(malloc(ESCAPED_SIZE(strlen(text)))), *rest = escaped;
-	int margin = fprintf(file, INDENT "%-6s", label), column = margin;
-
-	escape(escaped, text, TEXT_TERMINAL, SIZE_MAX);
-	while (rest) {
-		const char *word = strsep(&rest, " ");
-
-		if (column > margin && column + 1 + strlen(word) > WIDTH)
-			column = fprintf(file, "\n%*s", margin, "") - 1;
-		column += fprintf(file, "%s%s", column > margin ? " " : "", word);
-	}
-	putc('\n', file);
-	free(escaped);
+	print_wrapped(file, text, fprintf(file, INDENT "%-6s", label), WIDTH);
 }
 
 static void print_origin(FILE *file, const struct finding *finding)
@@ -48,6 +35,7 @@ static void print_origin(FILE *file, const struct finding *finding)
 		say(&who, "processes of no job that have ended");
 	if (finding->comm)
 		say(&who, "%s (pid %u)", finding->comm, finding->pid);
+	code_say_thread(&who, finding);
 	if (finding->processes > 1)
 		say(&who, ", the worst of %" PRIu64 " processes", finding->processes);
 	if (finding->path)
@@ -77,6 +65,7 @@ void findings_print(FILE *file, const struct list *findings)
 			100 * ratio((double)finding->lost_ns, (double)finding->busy_ns),
 			time_words(finding->saving_ns).text);
 		print_origin(file, finding);
+		code_print(file, finding);
 		print_paragraph(file, "what", finding->evidence);
 		print_paragraph(file, "fix", finding->advice);
 		overlapping |= finding->overlapping;
@@ -108,6 +97,7 @@ static void put_finding(struct jsonl *json, const struct finding *finding)
 	jsonl_text(json, "directory", finding->directory);
 	jsonl_text(json, "evidence", finding->evidence);
 	jsonl_text(json, "advice", finding->advice);
+	code_put(json, finding);
 	jsonl_close(json, '}');
 }
 

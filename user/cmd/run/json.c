@@ -193,6 +193,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	findings_put(&json, "findings", &outcome->findings);
 	gaps_put(&json, &outcome->gaps, &outcome->findings);
 	put_losses(&json, profile);
+	put_hot_code(&json, profile);
 	if (outcome->facts->leads)
 		put_leading(&json, outcome);
 

@@ -27,4 +27,8 @@ void outcome_print_json(FILE *file, const struct outcome *outcome);
 void print_misses(FILE *file, const struct profile *profile, const struct outcome_style *style);
 void print_tree(FILE *file, const struct profile *profile, const struct outcome_style *style);
 
+/* The hottest functions and the longest waits. Nothing, if the run has no samples. */
+void print_hot_code(FILE *file, const struct profile *profile, const struct outcome_style *style);
+void put_hot_code(struct jsonl *json, const struct profile *profile);
+
 #endif

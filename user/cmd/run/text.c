@@ -241,6 +241,7 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 	findings_print(file, &outcome->findings);
 	ranks_print(file, &outcome->ranks, style->top);
 	print_times(file, profile);
+	print_hot_code(file, profile, style);
 	print_kinds(file, profile);
 	print_files(file, profile, style);
 	print_misses(file, profile, style);
