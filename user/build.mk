@@ -13,7 +13,8 @@ build/user/%.o: user/%.c
 	$(COMPILE) $(USER_FLAGS) -MMD -MP -c -o $@ $<
 
 # The assembler embeds these, so the compiler does not list them.
-build/user/cmd/report/page.o build/sanitized/user/cmd/report/page.o: $(addprefix user/cmd/report/page.,html css js)
+build/user/cmd/report/page.o build/sanitized/user/cmd/report/page.o: $(addprefix user/cmd/report/page.,html css js) \
+	user/cmd/report/flame.js
 
 ixstat: $(USER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)

@@ -205,6 +205,10 @@ static inline uint64_t row_value(const struct digest_row *row, enum measure meas
 /* The digests and the comparison must be set. */
 void changes_find(struct changes *changes, const struct gate *gate);
 
+/* sites.c: the places in the code whose time changed by more than chance. */
+void sites_print(FILE *file, const struct changes *changes, uint64_t top);
+void sites_put(struct jsonl *json, const struct changes *changes);
+
 void changes_print_text(FILE *file, const struct changes *changes, const struct gate *gate, uint64_t top);
 void changes_print_json(FILE *file, const struct changes *changes);
 

@@ -236,6 +236,7 @@ void changes_print_text(FILE *file, const struct changes *changes, const struct 
 		      "Every count of file calls and bytes is the same.\n" :
 		      "No difference in file counts.\n", file);
 	print_findings(file, changes);
+	sites_print(file, changes, top);
 	print_counters(file, changes, gate, true);
 	print_counters(file, changes, gate, false);
 	print_rows(file, "Files", &changes->rows[CHANGED_FILES], top);

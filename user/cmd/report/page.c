@@ -16,6 +16,7 @@
 EMBED(page_html, "user/cmd/report/page.html");
 EMBED(page_css, "user/cmd/report/page.css");
 EMBED(page_js, "user/cmd/report/page.js");
+EMBED(flame_js, "user/cmd/report/flame.js");
 
 static void put_row(struct jsonl *json, const char *key, const struct digest_row *row)
 {
@@ -220,6 +221,7 @@ static void put_data(FILE *file, const struct digest *digest)
 	put_findings(&json, digest);
 	put_totals(&json, digest);
 	ranks_put(&json, "ranks", &digest->ranks);
+	flame_put(&json, digest);
 	put_timelines(&json, digest);
 	put_tree(&json, digest);
 	put_table(&json, "jobs", &digest->jobs);
@@ -247,5 +249,6 @@ void page_write(FILE *file, const struct digest *digest)
 	put_data(file, digest);
 	rest = copy_until(file, rest, "@page.js@");
 	fputs(page_js, file);
+	fputs(flame_js, file);
 	fputs(rest, file);
 }

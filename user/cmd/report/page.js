@@ -125,6 +125,7 @@ const lostTime = (finding, ns) => (finding.traced ? "" : "about ") + duration(ns
 function whoOf(finding) {
 	return [finding.job && ["job ", code(finding.job), finding.comm && ", "],
 		finding.comm && [code(finding.comm), ` (pid ${finding.pid})`],
+		finding.thread && finding.thread !== finding.comm && [", thread ", code(finding.thread)],
 		finding.processes > 1 && `, the worst of ${count(finding.processes)} processes`].flat();
 }
 
@@ -151,6 +152,7 @@ function findingCard(kind) {
 			line("Where", code(finding.path),
 			     finding.path && finding.files > 1 && `, the worst of ${count(finding.files)} files`,
 			     finding.mount && [finding.path ? ", on mount " : "mount ", code(finding.mount)]),
+			line("Code", codeOf(finding)),
 			line("What", finding.evidence),
 			line("Fix", finding.advice),
 			line("Also", kind.jobs > 1 && otherJobs(kind))));

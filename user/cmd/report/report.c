@@ -14,20 +14,24 @@
 
 #define DEFAULT_MAX_ROWS	200000
 
+enum format { FORMAT_HTML, FORMAT_TRACE, FORMAT_FOLDED };
+
 struct settings {
 	struct inputs inputs;
 	struct origin window;
 	const char *output, *config;
 	uint64_t max_rows;
-	bool as_trace, force;
+	enum format format;
+	bool force;
 };
 
 static const char usage[] =
 	"Usage: ixstat report [options] FILE...\n"
 	"\n"
-	"Makes one HTML page of recordings: findings, where the time went, timelines,\n"
-	"sizes, processes, jobs, mounts and files. It needs no network and no other file.\n"
-	"Several recordings count as one job. They must all be of runs, or all of nodes.\n";
+	"Makes one HTML page of recordings: findings, where the time went, a flame graph,\n"
+	"timelines, sizes, processes, jobs, mounts and files. It needs no network and no\n"
+	"other file. Several recordings count as one job. They must all be of runs, or\n"
+	"all of nodes.\n";
 
 static const char notes[] =
 	"Examples:\n"
@@ -35,14 +39,19 @@ static const char notes[] =
 	"  ixstat report -o job.html run.*.ixs         every rank of a job\n"
 	"  ixstat report --from -2h /var/log/ixstat    this node's last two hours\n"
 	"  ixstat report --format trace build.ixs      writes build.json, for Perfetto\n"
+	"  ixstat report --format folded build.ixs | flamegraph.pl >build.svg\n"
 	"\n"
 	"Exit status: 0 fine, 1 failed, 2 bad usage.\n";
 
 static void take_format(void *target, const char *option, const char *value)
 {
-	*(bool *)target = !strcmp(value, "trace");
-	if (!*(bool *)target && strcmp(value, "html") != 0)
-		usage_error("%s takes html or trace, not '%s'", option, quoted(value));
+	static const char *const names[] = { "html", "trace", "folded" };
+	enum format *format = target;
+
+	for (*format = 0; *format < ARRAY_SIZE(names); ++*format)
+		if (!strcmp(value, names[*format]))
+			return;
+	usage_error("%s takes html, trace or folded, not '%s'", option, quoted(value));
 }
 
 #define IN(member)	offsetof(struct settings, member)
@@ -51,8 +60,9 @@ static const struct cli_option report_options[] = {
 	{ "--output", 'o', "FILE", cli_text, IN(output),
 	  "write here, or with - to standard output" },
 	{ "--force", 0, NULL, cli_flag, IN(force), "overwrite it, if it exists" },
-	{ "--format", 0, "FORMAT", take_format, IN(as_trace),
-	  "html, or trace for Chrome trace events" },
+	{ "--format", 0, "FORMAT", take_format, IN(format),
+	  "html; trace for Chrome trace events; or folded,\n"
+	  "which prints the stacks for flame graph tools" },
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
 	  "sum files past this many as (other); default 200000" },
 	{ "--config", 0, "FILE", cli_text, IN(config),
@@ -65,8 +75,10 @@ static const char *default_output(const struct settings *settings)
 	const char *name = settings->inputs.count == 1 ? basename(settings->inputs.paths[0]) : "";
 	const char *suffix = strrchr(name, '.');
 	size_t length = suffix && !strcmp(suffix, ".ixs") ? (size_t)(suffix - name) : strlen(name);
-	const char *extension = settings->as_trace ? "json" : "html";
+	const char *extension = settings->format == FORMAT_TRACE ? "json" : "html";
 
+	if (settings->format == FORMAT_FOLDED)
+		return "-";
 	if (!length || *name == '.')
 		return intern_printf("report.%s", extension);
 	return intern_printf("%.*s.%s", (int)length, name, extension);
@@ -86,6 +98,8 @@ static void parse(struct settings *settings, int argc, char **argv)
 	inputs_check(&settings->inputs, argv + first, argc - first);
 	if (!settings->inputs.of_nodes && origin_has_window(&settings->window))
 		usage_error("--from and --to are for a node's recording, not a run's");
+	if (settings->inputs.of_nodes && settings->format == FORMAT_FOLDED)
+		usage_error("a node's recording has no stacks; 'ixstat run --record' takes them");
 	inputs_adopt_thresholds(&settings->inputs, settings->config);
 	settings->output = settings->output ?: default_output(settings);
 }
@@ -168,6 +182,19 @@ static void close_output(FILE *file, const char *path)
 		warnx("wrote %s", quoted_path(path));
 }
 
+/* Only a run's stacks are needed, and none of its files or processes. */
+static struct digest *read_stacks(struct settings *settings)
+{
+	struct digest *digest = inputs_digest(&settings->inputs, &settings->window, 0);
+	size_t without = digest->recordings - digest->flames.runs;
+
+	if (!digest->flames.runs)
+		errx(EXIT_FAILURE, "there are no stacks; the run had --no-stacks, or was too short or too old");
+	if (without)
+		warnx("no stacks in %zu of the %zu recordings", without, digest->recordings);
+	return digest;
+}
+
 int report_main(int argc, char **argv)
 {
 	struct settings settings = { .max_rows = DEFAULT_MAX_ROWS };
@@ -176,11 +203,13 @@ int report_main(int argc, char **argv)
 
 	parse(&settings, argc, argv);
 	check_output(&settings);
-	if (!settings.as_trace)
+	if (settings.format == FORMAT_HTML)
 		digest = inputs_digest(&settings.inputs, &settings.window, settings.max_rows);
+	else if (settings.format == FORMAT_FOLDED)
+		digest = read_stacks(&settings);
 	file = open_output(&settings);
 	if (digest) {
-		page_write(file, digest);
+		(settings.format == FORMAT_HTML ? page_write : folded_write)(file, digest);
 		digest_free(digest);
 	} else {
 		perfetto_write(file, &settings.inputs, &settings.window);

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The code behind each finding, and the flame graph. This follows page.js in the same script.
+
+// page.js calls these before this file's constants exist.
+
+function frameText({ function: name, file, line, module, offset }) {
+	const last = path => path.slice(path.lastIndexOf("/") + 1), source = file ?? module;
+
+	if (name === null)
+		return module ? `${last(module)}+0x${offset.toString(16)}` : "[unknown]";
+	return name + (source ? ` (${last(source)}${line ? `:${line}` : ""})` : "");
+}
+
+function codeOf(finding) {
+	if (!finding.sites)
+		return finding.samples === 0 && "No sample fell on it. A longer run may show it.";
+	return [...finding.sites.map(({ share, frames, library }) => element("p",
+			code(frames.map(frameText).join(" < ") || "[no stack]"), " ", element("b", percent(share)),
+			library && element("span.faint", ` via ${library}`))),
+		finding.hint && element("p", finding.hint),
+		element("p.faint", `From ${plural(finding.samples, "sample")}. `,
+			data.flame && element("button", "Show it in the flame graph", { onclick: () => showCut(finding.code) }))];
+}
+
+// For each kind of sample: its words, its colour, and the unit of its weight if that is not time.
+const STATES = {
+	cpu: ["on a CPU", "writes"], runqueue: ["waiting for a CPU", "waiting"],
+	file: ["asleep in a file call", "reads"], lock: ["asleep on a file lock", "bad"],
+	futex: ["asleep on a futex", "metadata"], fault: ["asleep in a page fault", "misses"],
+	ipc: ["asleep on a pipe, socket or child", "good"], sleep: ["other sleep", "computing"],
+	holder: ["taking a file lock", "bad", "lock"], wake: ["waking threads", "metadata", "wake-up"],
+	xcal: ["interrupting other CPUs", "misses", "cross-call"],
+};
+const ROW_PX = 20, LEAST_WIDTH = 0.002, LINES_SHOWN = 3;
+
+// A box is a function under its callers, summed over its lines.
+function addBox(parent, name, frame) {
+	const made = { name, frame, parent, depth: parent ? parent.depth + 1 : 0, weight: 0, samples: 0,
+		states: new Map(), lines: new Map(), children: new Map() };
+
+	parent?.children.set(name, made);
+	return made;
+}
+
+const addTo = (map, key, amount) => map.set(key, (map.get(key) ?? 0) + amount);
+const heaviestFirst = map => [...map].sort((a, b) => b[1] - a[1]);
+
+function framesOf(node) {
+	const { nodes, frames } = data.flame, found = [];
+
+	for (; node; node = nodes[2 * node - 2]) {
+		const [name, own, file, line, module] = frames[nodes[2 * node - 1] - 1];
+
+		found.push({ name, own, module, place: file && (line ? `${file}:${line}` : file) });
+	}
+	return found.length ? found.reverse() : [{ name: "[no stack]" }];
+}
+
+function buildBoxes({ name, rows }, hidden) {
+	const root = addBox(null, name, { own: true });
+
+	for (let at = 0; at < rows.length; at += 4) {
+		const [node, kind, weight, samples] = rows.slice(at, at + 4), state = data.flame.kinds[kind];
+		const wait = state !== "cpu" && !STATES[state][2] ? [{ name: `[${STATES[state][0]}]` }] : [];
+		let box = null;
+
+		for (const frame of hidden.has(state) ? [] : [root.frame, ...framesOf(node), ...wait]) {
+			box = !box ? root : box.children.get(frame.name) ?? addBox(box, frame.name, frame);
+			box.weight += weight;
+			box.samples += samples;
+			addTo(box.states, state, weight);
+			if (frame.place)
+				addTo(box.lines, frame.place, weight);
+		}
+	}
+	return root;
+}
+
+// Returns the boxes that are wide enough to see, each with its left edge and its width, row by row.
+function layOut(zoomed) {
+	const placed = [Object.assign(zoomed, { left: 0, width: 1 })], callers = [];
+
+	for (const box of placed) {
+		let left = box.left;
+
+		for (const child of [...box.children.values()].sort((a, b) => b.weight - a.weight)) {
+			Object.assign(child, { left, width: child.weight / zoomed.weight });
+			left += child.width;
+			if (child.width >= LEAST_WIDTH)
+				placed.push(child);
+		}
+	}
+	for (let box = zoomed.parent; box; box = box.parent)
+		callers.unshift(Object.assign(box, { left: 0, width: 1 }));
+	return [...callers, ...placed];
+}
+
+function describeBox(box, root) {
+	const unit = STATES[[...box.states.keys()][0]][2];
+	const amount = weight => unit ? plural(weight, unit) : duration(weight);
+	const parts = map => heaviestFirst(map).slice(0, LINES_SHOWN)
+		.map(([key, weight]) => `${map === box.states ? STATES[key][0] : key} ${percent(weight / box.weight)}`);
+
+	return [element("p", element("b.name", box.name), box.frame.module && element("span.faint", ` in ${box.frame.module}`)),
+		element("p", `About ${amount(box.weight)}, ${percent(box.weight / root.weight)}, from ${plural(box.samples, "sample")}. `,
+			element("span.faint", [parts(box.states), parts(box.lines)].map(list => list.join(", "))
+				.filter(Boolean).join(" · ")))];
+}
+
+// A recursive function's time counts once.
+function weightMatching(box, matches) {
+	return box.parent && matches(box) ? box.weight :
+		sum([...box.children.values()].map(child => weightMatching(child, matches)));
+}
+
+function cutPicker(onchange) {
+	const { all, findings, files, threads } = data.flame;
+	const option = (cut, timed) => element("option", cut.name + (timed ? ` · ${duration(cut.weight)}` : ""), { cut });
+	const group = (label, { cuts, left_out: more }, timed) => cuts.length && element("optgroup", { label },
+		cuts.map(cut => option(cut, timed)),
+		more && element("option", `and ${count(more)} with less time`, { disabled: true }));
+
+	return element("select", { ariaLabel: "Cut the graph to a finding, a file or a thread", onchange },
+		option(all[0], true), group("Findings", findings), group("Files", files, true), group("Threads", threads, true));
+}
+
+function flameCard() {
+	const graph = element("div.flame", { role: "tree", tabIndex: 0, ariaLabel: "Flame graph", onkeydown });
+	const details = element("div.flame-details", { ariaLive: "polite" }), legend = element("div.row");
+	const search = element("input", { type: "search", placeholder: "Find a function", ariaLabel: "Find a function",
+		oninput: draw });
+	const picker = cutPicker(cut), found = element("span.faint"), hidden = new Set();
+	let root, zoomed, chosen, boxes;
+
+	function choose(box) {
+		chosen?.element.setAttribute("aria-selected", false);
+		chosen = box;
+		chosen.element.ariaSelected = true;
+		graph.setAttribute("aria-activedescendant", chosen.element.id);
+		details.replaceChildren(...describeBox(box, root));
+	}
+
+	function zoom(box) {
+		zoomed = box;
+		draw();
+	}
+
+	function drawBox(box, index, matches) {
+		const [[state]] = heaviestFirst(box.states);
+
+		box.element = element("div", box.name, { id: `box${index}`, role: "treeitem", ariaLevel: box.depth + 1,
+			style: `top: ${ROW_PX * box.depth}px; left: ${100 * box.left}%; width: ${100 * box.width}%; ` +
+				`--state: var(--${STATES[state][1]})`,
+			onpointermove: () => box === chosen || choose(box), onclick: () => zoom(box) });
+		box.element.classList.toggle("own", Boolean(box.frame.own));
+		box.element.classList.toggle("match", Boolean(box.parent) && matches(box));
+		return box.element;
+	}
+
+	function draw() {
+		const wanted = search.value.toLowerCase(), matches = box => Boolean(wanted) && box.name.toLowerCase().includes(wanted);
+
+		boxes = root.weight ? layOut(zoomed) : [];
+		graph.replaceChildren();
+		boxes.forEach((box, index) => graph.append(drawBox(box, index, matches)));
+		graph.style.height = `${ROW_PX * (most(boxes.map(box => box.depth)) + 1)}px`;
+		found.textContent = wanted && root.weight ? `${percent(weightMatching(root, matches) / root.weight)} matches` : "";
+		if (root.weight)
+			choose(zoomed);
+		else
+			details.replaceChildren("Every state is turned off.");
+	}
+
+	function rebuild() {
+		root = buildBoxes(picker.selectedOptions[0].cut, hidden);
+		zoom(root);
+	}
+
+	function toggle(state) {
+		if (!hidden.delete(state))
+			hidden.add(state);
+		rebuild();
+	}
+
+	function cut() {
+		hidden.clear();
+		rebuild();
+		legend.replaceChildren(...heaviestFirst(root.states).map(([state, weight]) => element("label",
+			element("input", { type: "checkbox", checked: true, onchange: () => toggle(state) }),
+			swatch(STATES[state][1]), `${STATES[state][0]} ${percent(weight / root.weight)}`)));
+	}
+
+	function onkeydown(event) {
+		const beside = step => [boxes[boxes.indexOf(chosen) + step]].find(box => box?.depth === chosen.depth);
+		const moves = {
+			ArrowLeft: () => beside(-1), ArrowRight: () => beside(1), ArrowUp: () => chosen.parent,
+			ArrowDown: () => boxes.find(box => box.parent === chosen),
+			Enter: () => zoom(chosen), Escape: () => zoom(root),
+		};
+
+		if (!boxes.length || !Object.hasOwn(moves, event.key) || event.altKey || event.ctrlKey || event.metaKey)
+			return;
+		event.preventDefault();
+		choose(moves[event.key]() ?? chosen);
+		chosen.element.scrollIntoView({ block: "nearest" });
+	}
+
+	cut();
+	return element("div.card", element("div.row", picker, search, found), legend, details, graph,
+		caption("Callers are above what they call, and a box's width is its time, summed over threads. Your own " +
+			"code has the stronger colours. Click a box to zoom in. The arrow keys move, Enter zooms in and " +
+			"Escape zooms out."));
+}
+
+function showCut(name) {
+	const picker = document.querySelector("#code select");
+
+	picker.selectedIndex = [...picker.options].findIndex(option => option.cut?.name === name);
+	picker.onchange();
+	document.querySelector(".flame").focus({ preventScroll: true });
+	document.getElementById("code").scrollIntoView();
+}
+
+fill("code", data.flame && [flameCard(), ...data.flame.notes.map(note => element("p.card.note", note))]);
