@@ -490,6 +490,27 @@ class OldFormats(Case):
                 else:
                     self.assertEqual(played.stdout.splitlines(), expected.splitlines())
 
+    NEW = "flt_ns ipc_ns slp_ns flk_ns thr_ns locks lookups waits paged_bytes sleeps_us".split()
+
+    def test_later_counters_are_not_measured_and_their_sums_still_are(self):
+        for source in "v1-node.ixs --to +14", "v1-run.ixs", "v1-run.ixs --from +0":
+            for view in "task", "job", "mount":
+                options = f"-f {SAMPLES}/{source} --by {view} --json --all"
+                rows = reports(elsewhere(options))[0]["rows"]
+                self.assertEqual({(key, row[key]) for row in rows for key in self.NEW
+                                  if row.get(key) is not None}, set(), options)
+                self.assertIn("locks", rows[0])
+                summed = reports(elsewhere(f"{options} -o metadata_calls"))[0]["rows"]
+                self.assertEqual([row["metadata_calls"] for row in summed],
+                                 [sum(row[key] for key in ("opens", "stats", "misses", "readdirs", "changes"))
+                                  for row in rows])
+
+    def test_each_field_of_csv_is_where_it_was(self):
+        for view, last in ("task", 50), ("mount", 24):
+            heading = elsewhere(f"-f {SAMPLES}/v1-node.ixs --by {view} --csv").stdout.split("\n")[0].split(",")
+            self.assertEqual(heading[last - 2:last], ["read_sizes", "write_sizes"])
+            self.assertEqual(set(heading[:last]) & set(self.NEW), set())
+
     def test_the_manual_is_enough_to_read_a_node(self):
         time_ns, kind, serial, waiting, csw, lck_ns, dropped = 6, 2, 18, 30, 64, 91, 193
         data = (SAMPLES / "v1-node.ixs").read_bytes()

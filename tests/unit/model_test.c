@@ -295,6 +295,124 @@ TEST_F(model, a_wait_goes_on_in_a_row_that_is_left_out)
 	EXPECT_ROWS("", "--by process -o pid,csw");
 }
 
+/* A process of one thread that stays in this wait, and has made @csw switches. */
+static void put_waiter(struct ledger *ledger, uint32_t pid, const char *comm, int wait, uint64_t csw)
+{
+	struct row row = process_row(100 + pid, pid, comm, csw);
+
+	row.counts.measured |= WAIT_COUNTERS;
+	row.counts.of[WAIT_COUNTER(wait)] = ledger->meta.time_ns;
+	row.label.waiting[wait] = 1;
+	put_row(ledger, row);
+}
+
+static void next_interval(struct ledger *ledger)
+{
+	ledger_settle(ledger);
+	next_snapshot(ledger);
+}
+
+TEST_F(model, a_sleeper_is_idle_and_a_hung_thread_is_not)
+{
+	put_waiter(&self->ledger, 1, "timer", WAIT_SLP_NS, 1);
+	put_waiter(&self->ledger, 2, "shell", WAIT_IPC_NS, 1);
+	put_waiter(&self->ledger, 3, "open", WAIT_IO_NS, 1);
+	put_waiter(&self->ledger, 4, "fault", WAIT_FLT_NS, 1);
+	/* The second time, the module lists a sleeper again. */
+	for (int round = 0; round < 2; round++) {
+		next_interval(&self->ledger);
+		if (round)
+			put_waiter(&self->ledger, 1, "timer", WAIT_SLP_NS, 1);
+		EXPECT_ROWS("3 4", "--by process -o pid");
+		EXPECT_ROWS("3,0,0 4,0,0", "--by process -o pid,slp_ns,ipc_ns");
+		EXPECT_ROWS("1,1000000000,0 2,0,1000000000", "-p 1,2 -o pid,slp_ns,ipc_ns");
+		EXPECT_ROWS("", "-p 1,2 -o pid,csw");
+		EXPECT_ROWS("timer,1000000000", "-C timer --all -o comm,slp_ns");
+		EXPECT_ROWS("2 3 4", "--by process -o pid --sort ipc_ns");
+	}
+}
+
+TEST_F(model, a_mount_shows_while_a_call_hangs_on_it)
+{
+	struct row mount = mount_row(1, 5, "0:52", "nfs4", 0);
+
+	mount.counts.measured |= BLOCKED_WAITS;
+	for (int round = 0; round < 2; round++) {
+		next_interval(&self->ledger);
+		mount.counts.of[IXSTAT_IO_NS] += 900;
+		put_row(&self->ledger, mount);
+		EXPECT_ROWS("nfs4,0", "--by mount -o fstype,opens");
+	}
+	next_interval(&self->ledger);
+	put_row(&self->ledger, mount);
+	EXPECT_ROWS("", "--by mount -o fstype,io_ns");
+}
+
+TEST_F(model, a_group_has_the_sleep_of_its_idle_members)
+{
+	put_waiter(&self->ledger, 1, "twin", WAIT_SLP_NS, 1);
+	put_waiter(&self->ledger, 2, "twin", WAIT_SLP_NS, 1);
+	put_waiter(&self->ledger, 3, "alone", WAIT_SLP_NS, 1);
+	next_interval(&self->ledger);
+	put_waiter(&self->ledger, 2, "twin", WAIT_SLP_NS, 2);
+	EXPECT_ROWS("twin,2000000000", "--by command -o comm,slp_ns");
+}
+
+/* Processes wake at random, so each is idle in some intervals, and some in all of them. */
+TEST_F(model, an_average_has_the_intervals_in_which_a_row_was_idle)
+{
+	for (uint32_t first = 100; first < 2100; first += 100) {
+		struct selection selection = { .view = view_find("process"), .counters = WAIT_COUNTERS };
+		struct report sum = { .selection = &selection, .period = PERIOD_AVERAGE };
+		uint64_t wakes[20] = {}, intervals = 1 + any_number() % 9;
+		size_t expected = 0;
+
+		ledger_free(&self->ledger);
+		next_snapshot(&self->ledger);
+		for (uint32_t n = 0; n < ARRAY_SIZE(wakes); n++)
+			put_waiter(&self->ledger, first + n, "any", n % 5 ? WAIT_IPC_NS : WAIT_LCK_NS, 0);
+		for (uint64_t done = 0; done < intervals; done++) {
+			next_interval(&self->ledger);
+			for (uint32_t n = 0; n < ARRAY_SIZE(wakes); n++)
+				if (any_number() % 7 == 3)
+					put_waiter(&self->ledger, first + n, "any", n % 5 ? WAIT_IPC_NS : WAIT_LCK_NS,
+						   wakes[n] += any_number() % 2);
+			report_add_lazily(&sum, &self->ledger);
+		}
+		/* After Ctrl-C, the ledger has been settled. */
+		if (first % 200)
+			ledger_settle(&self->ledger);
+		report_catch_up(&sum, &self->ledger);
+		for (uint32_t n = 0; n < ARRAY_SIZE(wakes); n++)
+			expected += wakes[n] || n % 5 == 0;
+		ASSERT_EQ(expected, report_sort(&sum));
+		while (expected--)
+			EXPECT_EQ(intervals * NS_PER_SECOND,
+				  counts_sum(&((struct row *)sum.rows.items[expected])->counts, WAIT_COUNTERS));
+		report_free(&sum);
+	}
+}
+
+TEST_F(model, top_skips_only_the_parked_rows_that_it_would_not_show)
+{
+	struct selection selection = {
+		.view = view_find("process"), .counters = WAIT_COUNTERS, .sort = column_find("csw"), .top = 4,
+	};
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL, .top_only = true };
+	static const uint32_t pids[] = { 50, 60, 70, 80, 90, 5, 95, 99, 55 }, expected[] = { 99, 5, 50, 55 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(pids); i++)
+		put_waiter(&self->ledger, pids[i], "parked", WAIT_LCK_NS, 1);
+	next_interval(&self->ledger);
+	put_waiter(&self->ledger, 99, "parked", WAIT_LCK_NS, 2);
+	report_add(&report, &self->ledger);
+	ASSERT_EQ(4, report_sort(&report));
+	EXPECT_EQ(ARRAY_SIZE(pids) - 2, report.rows.length);
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
+		EXPECT_EQ(expected[i], ((struct row *)report.rows.items[i])->label.pid);
+	report_free(&report);
+}
+
 TEST_F(model, a_wait_that_was_overstated_is_paid_back)
 {
 	put_sleeper(&self->ledger, 0, 1);

@@ -185,6 +185,71 @@ TEST_F(output, a_herd_shows_as_its_size)
 	EXPECT_FALSE(any_line_is_wider(printed(&self->ledger, PERIOD_INTERVAL, "-p 7 -w"), 80));
 }
 
+TEST_F(output, the_states_read_like_prstat)
+{
+	struct row row = process_row(1, 4242, "solver", 1);
+
+	row.counts.measured = UINT64_MAX;
+	row.counts.of[IXSTAT_USR_NS] = 400000000;
+	row.counts.of[IXSTAT_LAT_NS] = 1000000000;
+	row.counts.of[IXSTAT_THR_NS] = 900000000;
+	row.counts.of[IXSTAT_SLP_NS] = 600000000;
+	put_row(&self->ledger, row);
+	EXPECT_STREQ("01:02:03  per second, times in percent\n"
+		     " PID   usr   sys   lat   lck   io   flt   ipc   slp  thr  flk herds herd COMMAND\n"
+		     "4242    20     0    50     0    0     0     0    30   45    0     0    0 solver\n",
+		     printed(&self->ledger, PERIOD_INTERVAL, "-p 4242 -w"));
+	EXPECT_STREQ("01:02:03  totals since load, 2 s ago\n"
+		     "    PID   usr   sys   lat   lck    io   flt   ipc   slp   thr   flk COMMAND\n"
+		     "   4242 400ms     0  1.0s     0     0     0     0 600ms 900ms     0 solver\n",
+		     printed(&self->ledger, PERIOD_SINCE_LOAD, "-p 4242 -w"));
+}
+
+TEST_F(output, a_hung_row_says_why_it_is_there)
+{
+	struct row row = process_row(1, 7, "cat", 0);
+
+	row.counts.measured |= WAIT_COUNTERS;
+	row.counts.of[IXSTAT_IO_NS] = 2 * NS_PER_SECOND;
+	put_row(&self->ledger, row);
+	EXPECT_STREQ("01:02:03  per second, times in percent\n"
+		     "    PID  blkd   csw  icsw  xcal  wake syscl reads smlrd write smlwr COMMAND\n"
+		     "      7   100     0     0     0     0     0     0     0     0     0 cat\n",
+		     printed(&self->ledger, PERIOD_INTERVAL, "--by process"));
+	EXPECT_STREQ("01:02:03  per second\n    PID\n      7\n",
+		     printed(&self->ledger, PERIOD_INTERVAL, "--by process -o pid"));
+}
+
+TEST_F(output, a_mount_has_its_sleeps)
+{
+	struct row row = mount_row(1, 5, "0:52", "nfs4", 400);
+
+	row.label.mount = "/home";
+	row.counts.measured = UINT64_MAX;
+	row.counts.of[IXSTAT_WAITS] = 200;
+	row.counts.of[IXSTAT_IO_NS] = 500000000;
+	row.counts.sizes[SLEEPS][9] = 100;
+	row.counts.sizes[SLEEPS][11] = 97;
+	row.counts.sizes[SLEEPS][17] = 3;
+	put_row(&self->ledger, cgroup_row(1, 0, "/slurm/uid_0/job_211", 0));
+	put_row(&self->ledger, row);
+	setenv("LC_ALL", "C", 1);
+	EXPECT_STREQ("01:02:03  per second, times in percent\n"
+		     "JOB          MOUNT   calls waits    io   flk   flt   p50   p99 rbyte wbyte paged\n"
+		     "slurm:211    /home     200   100    25     0     0 256us  66ms     0     0     0\n"
+		     "    time>= sleeps\n"
+		     "     256us     50 ###########################\n"
+		     "     1.0ms     49 ##########################\n"
+		     "      66ms      2 #\n",
+		     printed(&self->ledger, PERIOD_INTERVAL, "--by job,mount -w --sizes"));
+	EXPECT_NE(NULL, strstr(printed(&self->ledger, PERIOD_INTERVAL, "--by mount --json -o sleeps,p50,p99"),
+			       "{\"sleeps_us\":{\"256\":100,\"1024\":97,\"65536\":3},"
+			       "\"sleep_p50_ns\":256000,\"sleep_p99_ns\":65536000}"));
+	row.counts.measured = FILE_CALLS;
+	put_row(&self->ledger, row);
+	EXPECT_ROWS("-,-,-", "--by mount -o sleeps,p50,p99");
+}
+
 static void put_sizes(struct ledger *ledger)
 {
 	struct row row = process_row(1, 7, "logger", 2);
@@ -227,6 +292,7 @@ TEST_F(output, any_path_fits_in_every_view)
 	static const char *const views[] = {
 		"--by job", "--by user", "--by cgroup", "--by mount", "--by job,user",
 		"--by job,mount", "--by user,mount", "--by job -w", "--by job,mount -w",
+		"--by mount -w", "--by job,user,mount -w", "--by job,user -w",
 	};
 	char path[4096] = "/";
 

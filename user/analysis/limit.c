@@ -203,7 +203,7 @@ static bool complete(struct limit *limit)
 	uint64_t counters = limit->counter->counters;
 
 	if (limit->scope.mounts.length && !(limit->counter->scope & IXSTAT_ON_MOUNT))
-		return fail("only file calls and bytes are counted by mount, so leave out 'on'");
+		return fail("only file calls, their bytes and their sleeps are counted by mount, so leave out 'on'");
 	if (!limit->first_bin && !limit->end_bin)
 		return true;
 	if (counters != BIT(IXSTAT_READS) && counters != BIT(IXSTAT_WRITES))

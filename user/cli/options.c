@@ -176,6 +176,7 @@ static const char notes[] =
 	"Examples:\n"
 	"  ixstat 1                                        each CPU, each second\n"
 	"  ixstat --by job,mount --mount shared 5          which job overloads NFS?\n"
+	"  ixstat --by job,mount --wide 5                  who waits for a slow server?\n"
 	"  ixstat --job 211 --sizes --top 3                its processes and their I/O\n"
 	"  ixstat --by process --sort small_writes 1       who writes a byte at a time?\n"
 	"  ixstat --by command --sort xcal --top 5 10 1    who interrupts other CPUs?\n"
@@ -222,9 +223,10 @@ static const struct cli_option row_options[] = {
 static const struct cli_option output_options[] = {
 	{ "--columns", 'o', "LIST", cli_texts, IN(column_lists), "these columns, by key or heading" },
 	{ "--wide", 'w', NULL, cli_flag, IN(options.wide),
-	  "show times; for mounts, show bytes and rarer calls" },
+	  "show where the time went; for mounts, sleeps and bytes" },
 	{ "--sizes", 0, NULL, cli_flag, IN(options.sizes),
-	  "draw the sizes of reads and writes under each row" },
+	  "draw the sizes of reads and writes under each row,\n"
+	  "and the lengths of sleeps under a mount" },
 	{ "--json", 0, NULL, take_format, IN(options.format),
 	  "print each report as one line of JSON, with exact counts" },
 	{ "--csv", 0, NULL, take_format, IN(options.format), "print exact counts as CSV" },
@@ -281,8 +283,10 @@ static void choose_columns(struct options *options, const struct pending *pendin
 		or_exit(view_choose(view, names, &options->columns));
 	if (!options->columns.length && options->format->for_programs)
 		view_choose_all(view, &options->columns);
-	if (!options->columns.length)
-		view_choose(view, options->wide ? view->wide : view->table, &options->columns);
+	if (options->columns.length)
+		return;
+	view_choose(view, options->wide ? view->wide : view->table, &options->columns);
+	options->column_set = options->wide ? COLUMNS_WIDE : COLUMNS_USUAL;
 }
 
 static void choose_sort(struct options *options, const struct pending *pending)

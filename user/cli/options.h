@@ -11,6 +11,7 @@ struct options {
 	struct selection selection;
 	const struct format *format;
 	struct list columns;
+	enum column_set column_set;
 	bool wide, sizes;
 	bool view_is_default;	/* no option chose or implied it, or its columns */
 	uint64_t interval_ns;	/* 0: one report of totals */

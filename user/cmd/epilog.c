@@ -143,10 +143,11 @@ static bool summarise(struct epilog *epilog)
 
 	fprintf(file, "=== Job %u on %s, ended %s\n", epilog->job_id,
 		quoted(epilog->source.moment.host), date_words(&epilog->source.moment).text);
-	ran = print_view(epilog, file, "user", "user,usr_ns,sys_ns,lat_ns,lck_ns,io_ns,syscl,csw,xcal");
+	ran = print_view(epilog, file, "user", "user,usr_ns,sys_ns,lat_ns,lck_ns,io_ns,flt_ns,ipc_ns,slp_ns,"
+			 "syscl,csw,xcal");
 	if (ran) {
 		print_view(epilog, file, "mount", "mount,reads,read_bytes,small_reads,writes,"
-			   "write_bytes,small_writes,metadata_calls,misses");
+			   "write_bytes,small_writes,metadata_calls,misses,waits,blocked_ns");
 		print_findings(epilog, file);
 	}
 	putc('\n', file);

@@ -100,7 +100,12 @@ static void print_period(struct viewer *viewer, struct report report)
 static void add_interval(struct report *sum, const struct source *source)
 {
 	sum->interval_ns += source_interval_ns(source);
-	report_add(sum, &source->ledger);
+	report_add_lazily(sum, &source->ledger);
+}
+
+static void catch_up(struct ledger *ledger)
+{
+	report_catch_up(&container_of(ledger, struct viewer, source.ledger)->sum, ledger);
 }
 
 /* Only a whole snapshot shows which rows the module has dropped. */
@@ -118,6 +123,7 @@ static void print_intervals(struct viewer *viewer)
 	const struct options *options = viewer->options;
 	struct source *source = &viewer->source;
 
+	source->ledger.on_reload = catch_up;
 	for (uint64_t done = 0; !options->count || done < options->count; done++) {
 		if (!source_next(source, options->interval_ns))
 			break;
@@ -132,6 +138,7 @@ static void print_intervals(struct viewer *viewer)
 		forget_old_names(viewer);
 	}
 	or_exit(!source_failed(source));
+	catch_up(&source->ledger);
 	if (viewer->sum.interval_ns)
 		print(viewer, &viewer->sum);
 }
@@ -169,6 +176,7 @@ static void add_last_of_load(struct ledger *ledger)
 	struct viewer *viewer = container_of(ledger, struct viewer, source.ledger);
 
 	add_interval(&viewer->sum, &viewer->source);
+	catch_up(ledger);
 	viewer->source.start_ns = ledger->meta.time_ns;
 }
 
@@ -187,6 +195,7 @@ static void print_sum(struct viewer *viewer)
 	or_exit(!source_failed(source));
 	if (source->absent)
 		add_interval(sum, source);
+	catch_up(&source->ledger);
 	sum->period = PERIOD_SINCE_LOAD;
 	sum->since_start = true;
 	if (sum->interval_ns)
@@ -216,7 +225,8 @@ void view_print(const struct options *options)
 		/* A recording has CPU rows whether or not they are wanted. */
 		.source.ledger.on_hotplug =
 			options->selection.view->kind == IXSTAT_KIND_CPU ? warn_of_hotplug : NULL,
-		.output = { .file = stdout, .columns = options->columns, .sizes = options->sizes },
+		.output = { .file = stdout, .columns = options->columns, .column_set = options->column_set,
+			    .sizes = options->sizes },
 		.sum = { .selection = &options->selection, .period = PERIOD_AVERAGE },
 		.to_terminal = options->origin.path && isatty(STDOUT_FILENO),
 	};

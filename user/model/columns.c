@@ -46,7 +46,7 @@ static struct value get_sum(const struct column *column, const struct row *row)
 {
 	return (struct value){
 		.present = row->counts.measured & column->counters,
-		.number = counts_sum(&row->counts, column->counters),
+		.number = counts_sum(&row->counts, row->counts.measured & column->counters),
 	};
 }
 
@@ -63,8 +63,28 @@ static struct value get_herd(const struct column *column, const struct row *row)
 static struct value get_sizes(const struct column *column, const struct row *row)
 {
 	return (struct value){
-		.present = row->counts.measured & BIT(IXSTAT_READS),
+		.present = row->counts.measured & (column->index == SLEEPS ? SLEEPS_BIT : BIT(IXSTAT_READS)),
 		.bins = row->counts.sizes[column->index],
+	};
+}
+
+/* The lower edge of the bin that has the percentile, because the last bin has no upper edge. */
+static struct value get_sleep(const struct column *column, const struct row *row)
+{
+	const uint64_t *bins = row->counts.sizes[SLEEPS];
+	double sleeps = 0, so_far = 0;
+	int bin;
+
+	for (bin = 0; bin < IXSTAT_SIZE_BINS; bin++)
+		sleeps += (double)bins[bin];
+	for (bin = 0; bin < IXSTAT_SIZE_BINS - 1; bin++) {
+		so_far += (double)bins[bin];
+		if (so_far * 100 >= sleeps * (double)column->index)
+			break;
+	}
+	return (struct value){
+		.present = row->counts.measured & SLEEPS_BIT,
+		.number = bin_lower_edge(bin) * 1000,
 	};
 }
 
@@ -78,7 +98,7 @@ static struct value get_sizes(const struct column *column, const struct row *row
 
 #define COUNTER(id, name, number, title, in, where, text)				\
 	COLUMN(#name, title, COUNTER, 5, get_sum, text, .counters = BIT(IXSTAT_##id),	\
-	       .unit = IXSTAT_UNIT_##in, .scope = IXSTAT_SCOPE_##where),
+	       .attribute = (number), .unit = IXSTAT_UNIT_##in, .scope = IXSTAT_SCOPE_##where),
 
 #define SUM(name, title, parts, in, where, text)					\
 	COLUMN(name, title, COUNTER, 5, get_sum, text, .counters = (parts), .derived = true, \
@@ -86,6 +106,10 @@ static struct value get_sizes(const struct column *column, const struct row *row
 
 #define SIZES(name, title, which, text)							\
 	COLUMN(name, title, SIZES, 6, get_sizes, text, .index = (which), .scope = IXSTAT_SCOPE_BYTES)
+
+#define SLEEP(name, title, percentile, text)						\
+	COLUMN(name, title, MEAN, 5, get_sleep, text, .index = (percentile), .derived = true, \
+	       .unit = IXSTAT_UNIT_NS, .scope = IXSTAT_ON_MOUNT)
 
 const struct column columns[] = {
 	LABEL("cpu", "CPU", ID, 4, get_u32, cpu, "number of the CPU"),
@@ -112,13 +136,19 @@ const struct column columns[] = {
 	IXSTAT_COUNTERS(COUNTER)
 	SUM("file_calls", "calls", FILE_CALLS, EVENTS, FILE, "all calls on files and paths"),
 	SUM("metadata_calls", "meta", METADATA_CALLS, EVENTS, FILE,
-	    "opens, stats, misses, readdirs and changes"),
-	SUM("misc_calls", "misc", MISC_CALLS, EVENTS, FILE, "seeks, syncs, readdirs and mmaps"),
+	    "opens, stats, misses, readdirs, changes and lookups"),
+	SUM("misc_calls", "misc", MISC_CALLS, EVENTS, FILE,
+	    "seeks, syncs, readdirs, mmaps, locks and lookups"),
 	SUM("cpu_ns", "busy", BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS), NS, SCHED, "time on a CPU"),
+	SUM("blocked_ns", "blkd", BLOCKED_WAITS, NS, FILE_WAIT, "time asleep in file calls and page faults"),
+	SLEEP("sleep_p50_ns", "p50", 50, "the median sleep on a mount, to a power of two"),
+	SLEEP("sleep_p99_ns", "p99", 99, "the 99th percentile of those sleeps"),
 	COLUMN("herd_size", "herd", MEAN, 4, get_herd, "threads that the average herd woke",
 	       .counters = BIT(IXSTAT_HERDS), .scope = IXSTAT_SCOPE_EVENT, .derived = true),
 	SIZES("read_sizes", "rsizes", READ_SIZES, "file reads by size, as LOWER:COUNT,..."),
 	SIZES("write_sizes", "wsizes", WRITE_SIZES, "file writes by size, as LOWER:COUNT,..."),
+	COLUMN("sleeps_us", "sleeps", SIZES, 6, get_sizes, "sleeps by microseconds, as LOWER:COUNT,...",
+	       .index = SLEEPS, .scope = IXSTAT_ON_MOUNT, .attribute = IXSTAT_A_SLEEPS_US),
 };
 
 const size_t nr_columns = ARRAY_SIZE(columns);
@@ -136,7 +166,7 @@ bool columns_have_time(const struct list *shown)
 	const struct column *column;
 
 	list_for_each(column, shown)
-		if (column->unit == IXSTAT_UNIT_NS)
+		if (column->type == COLUMN_COUNTER && column->unit == IXSTAT_UNIT_NS)
 			return true;
 	return false;
 }

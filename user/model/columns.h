@@ -10,7 +10,7 @@ enum column_type {
 	COLUMN_TEXT,
 	COLUMN_COUNTER,
 	COLUMN_SIZES,
-	COLUMN_MEAN,	/* one counter divided by another, and never a rate */
+	COLUMN_MEAN,	/* a mean or a percentile, and never a rate */
 };
 
 /* A value is absent if it was not measured, or if the row stands for many. */
@@ -28,8 +28,9 @@ struct column {
 	enum column_type type;
 	int width;
 	struct value (*get)(const struct column *column, const struct row *row);
-	size_t index;		/* for get: an offset or a histogram */
+	size_t index;		/* for get: an offset, a histogram or a percentile */
 	uint64_t counters;	/* a bit for each that it is made of */
+	unsigned int attribute;	/* the number of a counter or a histogram on netlink */
 	enum ixstat_unit unit;
 	unsigned int scope;	/* the rows that have it; 0 for a label */
 	bool derived;		/* JSON and CSV have it only on request */
@@ -42,6 +43,7 @@ extern const size_t nr_columns;
 /* By key or heading, in either case. */
 const struct column *column_find(const char *name);
 
+/* Whether any is a time that a report of rates shows in percent. */
 bool columns_have_time(const struct list *shown);
 
 static inline struct value column_value(const struct column *column, const struct row *row)

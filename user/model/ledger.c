@@ -173,11 +173,10 @@ static uint64_t wait_at(const struct account *account, const struct row *row, in
 }
 
 /*
- * How much of a wait has been reported in earlier intervals. It is worked out on demand, so that
- * settling need not visit sleeping tasks. If too much was reported, because the clocks differ, no
- * more is reported until the row's own count is higher.
+ * It is worked out on demand, so that settling need not visit sleeping tasks. If too much was
+ * reported, because the clocks differ, no more is reported until the row's own count is higher.
  */
-static uint64_t settled_wait(const struct ledger *ledger, const struct account *account,
+uint64_t ledger_settled_wait(const struct ledger *ledger, const struct account *account,
 			     const struct ledger_entry *entry, int wait)
 {
 	uint64_t known = entry->settled_waits[wait];
@@ -192,7 +191,17 @@ uint64_t ledger_waited(const struct ledger *ledger, const struct account *accoun
 {
 	uint64_t until_ns = ledger_lists(ledger, account) ? ledger->meta.time_ns : 0;
 
-	return less(wait_at(account, &entry->row, wait, until_ns), settled_wait(ledger, account, entry, wait));
+	return less(wait_at(account, &entry->row, wait, until_ns),
+		    ledger_settled_wait(ledger, account, entry, wait));
+}
+
+bool ledger_has_waited(const struct ledger *ledger, const struct account *account,
+		       const struct ledger_entry *entry, unsigned int waits)
+{
+	for (; waits; waits &= waits - 1)
+		if (ledger_waited(ledger, account, entry, __builtin_ctz(waits)))
+			return true;
+	return false;
 }
 
 void ledger_total(const struct ledger *ledger, const struct account *account, struct row *row)
@@ -202,7 +211,7 @@ void ledger_total(const struct ledger *ledger, const struct account *account, st
 
 	*row = entry->row;
 	for (int wait = 0; wait < NR_WAITS; wait++)
-		row->counts.of[WAIT_COUNTER(wait)] = settled_wait(ledger, account, entry, wait) +
+		row->counts.of[WAIT_COUNTER(wait)] = ledger_settled_wait(ledger, account, entry, wait) +
 						     ledger_waited(ledger, account, entry, wait);
 }
 
@@ -240,10 +249,10 @@ void ledger_put(struct ledger *ledger, const struct row *row)
 	if (is_unseen(&row->label))
 		ledger->unseen_kinds |= BIT(row->label.kind);
 
-	account->waiting = false;
+	account->waiting = 0;
 	for (int wait = 0; wait < NR_WAITS; wait++) {
-		entry->settled_waits[wait] = settled_wait(ledger, account, entry, wait);
-		account->waiting |= row->label.waiting[wait];
+		entry->settled_waits[wait] = ledger_settled_wait(ledger, account, entry, wait);
+		account->waiting |= !!row->label.waiting[wait] << wait;
 	}
 	if (take_counts(entry, &row->counts) && !account->risen) {
 		account->risen = true;

@@ -27,13 +27,15 @@ struct account_key {
 struct account {
 	uint64_t seen_ns;	/* the latest snapshot that held it */
 	void *entry;		/* see account_entry() */
-	void *memo;		/* the recorder's copy, which is freed with the account */
+	void *memo;		/* for the recorder or an average; it is freed with the account */
 	uint8_t kind;
 	bool packed, memo_packed;
 	bool risen;		/* it is in the ledger's list of risen rows */
 	bool dropped;
-	bool waiting;		/* some of its tasks are in a wait */
+	uint8_t waiting;	/* the set of waits that some of its tasks are in */
 };
+
+_Static_assert(NR_WAITS <= 8, "a set of waits is one byte");
 
 const struct ledger_entry *account_unpack(const struct account *account, struct ledger_entry *room);
 
@@ -95,10 +97,23 @@ static inline bool ledger_lists(const struct ledger *ledger, const struct accoun
 uint64_t ledger_waited(const struct ledger *ledger, const struct account *account,
 		       const struct ledger_entry *entry, int wait);
 
-/* Returns false only if no wait can have risen. */
-static inline bool ledger_may_have_waited(const struct ledger *ledger, const struct account *account)
+/* How much of a wait belongs to earlier intervals. */
+uint64_t ledger_settled_wait(const struct ledger *ledger, const struct account *account,
+			     const struct ledger_entry *entry, int wait);
+
+/* Whether the module has listed the row in this interval. If not, only its waits can have risen. */
+static inline bool ledger_has_news(const struct ledger *ledger, const struct account *account)
 {
-	return account->waiting || account->seen_ns > ledger->settled_ns;
+	return account->risen || account->seen_ns > ledger->settled_ns;
+}
+
+/* Whether one of this set of waits has risen. */
+bool ledger_has_waited(const struct ledger *ledger, const struct account *account,
+		       const struct ledger_entry *entry, unsigned int waits);
+
+static inline uint64_t account_serial(const struct ledger *ledger, const struct account *account)
+{
+	return map_key(&ledger->index, (struct account *)account).serial;
 }
 
 /* The row, with its waits up to the latest snapshot. */

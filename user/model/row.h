@@ -10,9 +10,12 @@
 #define OTHER		"(other)"
 #define NO_ID		UINT32_MAX	/* in a row that stands for many */
 
-enum { READ_SIZES, WRITE_SIZES };
+enum { READ_SIZES, WRITE_SIZES, SLEEPS, NR_HISTOGRAMS };
 
-_Static_assert(IXSTAT_NR_COUNTERS <= 64, "a set of counters is one uint64_t");
+/* Stands for the histogram of sleeps in a set of counters. */
+#define SLEEPS_BIT	BIT(63)
+
+_Static_assert(IXSTAT_NR_COUNTERS <= 63, "a set of counters is one uint64_t");
 
 /* Expands to its other arguments if @scope is that of a wait, and otherwise to nothing. */
 #define IF_WAIT(scope, ...)	SECOND_OF(SCOPE_IS_##scope, DROP_ALL, 0)(__VA_ARGS__)
@@ -40,6 +43,9 @@ static const uint8_t wait_counters[NR_WAITS] = { IXSTAT_COUNTERS(WAIT_ID) };
 
 /* Sets of counters, with a bit for each. Small calls and waits are in other counters too. */
 #define WAIT_COUNTERS	(0 IXSTAT_COUNTERS(WAIT_BIT))
+/* A thread that stays in one of these waits is hung, and one that stays in these is idle. */
+#define BLOCKED_WAITS	(BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLT_NS))
+#define IDLE_WAITS	(BIT(IXSTAT_IPC_NS) | BIT(IXSTAT_SLP_NS))
 #define FILE_CALLS	((0 IXSTAT_COUNTERS(FILE_EVENT_BIT)) & \
 			 ~(BIT(IXSTAT_SMALL_READS) | BIT(IXSTAT_SMALL_WRITES) | BIT(IXSTAT_WAITS)))
 #define METADATA_CALLS	(BIT(IXSTAT_OPENS) | BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | \
@@ -48,14 +54,14 @@ static const uint8_t wait_counters[NR_WAITS] = { IXSTAT_COUNTERS(WAIT_ID) };
 #define MISC_CALLS	(FILE_CALLS & ~(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_OPENS) | \
 					BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | BIT(IXSTAT_CHANGES)))
 
-#define NR_SLOTS	(IXSTAT_NR_COUNTERS + 2 * IXSTAT_SIZE_BINS)
+#define NR_SLOTS	(IXSTAT_NR_COUNTERS + NR_HISTOGRAMS * IXSTAT_SIZE_BINS)
 
 struct counts {
-	uint64_t measured;	/* a bit for each counter; the histograms go with reads */
+	uint64_t measured;	/* a bit for each counter; the sizes go with reads */
 	union {
 		struct {
 			uint64_t of[IXSTAT_NR_COUNTERS];
-			uint64_t sizes[2][IXSTAT_SIZE_BINS];
+			uint64_t sizes[NR_HISTOGRAMS][IXSTAT_SIZE_BINS];
 		};
 		uint64_t slots[NR_SLOTS];
 	};
@@ -134,6 +140,16 @@ static inline void counts_add(struct counts *sum, const struct counts *more)
 	sum->measured |= more->measured;
 	for (int i = 0; i < NR_SLOTS; i++)
 		sum->slots[i] += more->slots[i];
+}
+
+/* Turns a set of counters into a set of waits, which has a bit for each index in waiting[]. */
+static inline unsigned int waits_among(uint64_t counters)
+{
+	unsigned int waits = 0;
+
+	for (int wait = 0; wait < NR_WAITS; wait++)
+		waits |= (counters >> WAIT_COUNTER(wait) & 1) << wait;
+	return waits;
 }
 
 static inline uint64_t bin_lower_edge(int bin)

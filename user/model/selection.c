@@ -12,6 +12,14 @@ void selection_use(struct selection *selection, const struct list *shown)
 		selection->counters |= column->counters;
 }
 
+/* Nearly every thread of a node is in an idle wait, so to show those waits is not to ask for them. */
+uint64_t selection_telling_waits(const struct selection *selection)
+{
+	uint64_t wanted = selection->counters & (selection->pids.length ? UINT64_MAX : ~IDLE_WAITS);
+
+	return BLOCKED_WAITS | (WAIT_COUNTERS & (wanted | (selection->sort ? selection->sort->counters : 0)));
+}
+
 uint32_t selection_only_pid(const struct selection *selection)
 {
 	const struct range *range = selection->pids.length == 1 ? selection->pids.items[0] : NULL;

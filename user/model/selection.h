@@ -19,13 +19,16 @@ struct selection {
 	struct list jobs, mounts;	/* of strings, as --job and --mount take them */
 	regex_t *comm;
 	bool idle_too;
-	uint64_t counters;		/* those in use; other waits do not make a row active */
+	uint64_t counters;		/* those that are shown or sorted by */
 	const struct column *sort;	/* NULL: CPUs by number, the rest busiest first */
 	size_t top;			/* 0: no limit */
 };
 
 /* Notes the counters that these columns and the sort are made of. */
 void selection_use(struct selection *selection, const struct list *shown);
+
+/* The counters of the waits that are enough to make a row appear, although nothing else rose in it. */
+uint64_t selection_telling_waits(const struct selection *selection);
 
 /* 0 unless exactly one process is wanted. */
 uint32_t selection_only_pid(const struct selection *selection);

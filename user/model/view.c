@@ -5,8 +5,15 @@
 #include "model/view.h"
 
 #define IO	"reads,small_reads,writes,small_writes"
-#define TIMES	"usr_ns,sys_ns,lat_ns,lck_ns,io_ns,minf,mjf,icsw,herds,herd_size"
+#define STATES	"usr_ns,sys_ns,lat_ns,lck_ns,io_ns,flt_ns,ipc_ns,slp_ns"
+#define TIMES	STATES ",thr_ns,flk_ns,minf,mjf,icsw,herds,herd_size"
 #define PATHS	"opens,stats,misses,changes,misc_calls"
+#define SLEEPING "file_calls,waits,io_ns,flk_ns,flt_ns,sleep_p50_ns,sleep_p99_ns"
+#define RARE	"seeks,syncs,readdirs,mmaps,locks,lookups"
+
+static const char *const spare_of_cpus[] = { "smtx,srw", "minf,mjf", NULL };
+static const char *const spare_of_times[] = { "minf,mjf,icsw", "herds,herd_size", "thr_ns,flk_ns", NULL };
+static const char *const spare_of_mounts[] = { RARE, "fstype,shared", "read_bytes,write_bytes", NULL };
 
 static struct view plain_views[] = {
 	{
@@ -14,20 +21,21 @@ static struct view plain_views[] = {
 		.table = "cpu,csw,icsw,migr,xcal,resched,wakeups,syscl," IO,
 		.wide = "cpu,minf,mjf,xcal,intr,csw,icsw,migr,smtx,srw,syscl,"
 			"usr_ns,sys_ns,iowait_ns,idle_ns",
+		.spare = spare_of_cpus,
 	}, {
 		.name = "task", .kind = IXSTAT_KIND_TASK, .key = "serial",
 		.labels = "tid,pid,serial,uid,exited,comm,cgroup", .extras = "user,job,path",
 		.table = "tid,pid,csw,icsw,xcal,syscl," IO ",comm",
-		.wide = "tid," TIMES ",comm", .wide_sort = "cpu_ns",
+		.wide = "tid," TIMES ",comm", .spare = spare_of_times, .wide_sort = "cpu_ns",
 	}, {
 		.name = "process", .kind = IXSTAT_KIND_PROCESS, .key = "serial",
 		.labels = "pid,serial,uid,exited,comm,cgroup", .extras = "user,job,path",
 		.table = "pid,csw,icsw,xcal,wakeups,syscl," IO ",comm",
-		.wide = "pid," TIMES ",comm", .wide_sort = "cpu_ns",
+		.wide = "pid," TIMES ",comm", .spare = spare_of_times, .wide_sort = "cpu_ns",
 	}, {
 		.name = "command", .kind = IXSTAT_KIND_PROCESS, .key = "comm", .labels = "comm",
 		.table = "comm,csw,icsw,migr,xcal,wakeups,syscl," IO,
-		.wide = "comm," TIMES, .wide_sort = "cpu_ns",
+		.wide = "comm," TIMES, .spare = spare_of_times, .wide_sort = "cpu_ns",
 	}, {
 		.name = "syscall", .kind = IXSTAT_KIND_SYSCALL, .key = "abi,nr",
 		.labels = "syscall,abi,nr",
@@ -84,11 +92,13 @@ static const struct view *sum_by(unsigned int chosen, bool on_mounts)
 	if (on_mounts) {
 		view->kind = IXSTAT_KIND_MOUNT;
 		append(&view->table, one_name ? "reads,writes,small_writes," PATHS : "reads,writes," PATHS);
-		append(&view->wide, "file_calls,read_bytes,write_bytes,seeks,syncs,readdirs,mmaps");
+		append(&view->wide, SLEEPING ",read_bytes,write_bytes,paged_bytes," RARE);
+		view->spare = spare_of_mounts;
 	} else {
 		view->kind = IXSTAT_KIND_CGROUP;
 		append(&view->table, "csw,xcal,syscl," IO ",opens,misses");
 		append(&view->wide, TIMES);
+		view->spare = spare_of_times;
 		view->wide_sort = "cpu_ns";
 	}
 	return with_keys(view);
@@ -178,10 +188,29 @@ bool view_choose(const struct view *view, const char *names, struct list *chosen
 	return true;
 }
 
+/* Returns 0 for a column that the view had in the first release, and a higher rank for a later one. */
+static unsigned int age_rank(const struct view *view, const struct column *column)
+{
+	if (column->attribute == IXSTAT_A_SLEEPS_US)
+		return IXSTAT_A_PAGED_BYTES;
+	if (column->attribute > IXSTAT_A_UNMEASURED ||
+	    (column->attribute == IXSTAT_A_IO_NS && view->kind == IXSTAT_KIND_MOUNT))
+		return column->attribute;
+	return 0;
+}
+
+/* New columns come last, so that a script finds each field of CSV where it has always been. */
 void view_choose_all(const struct view *view, struct list *chosen)
 {
-	for (size_t i = 0; i < nr_columns; i++)
-		if (view_has(view, &columns[i]) && !columns[i].derived &&
-		    !is_listed(view->extras ?: "", columns[i].key))
-			list_add(chosen, (void *)&columns[i]);
+	for (size_t i = 0; i < nr_columns; i++) {
+		const struct column *column = &columns[i];
+		size_t at = chosen->length;
+
+		if (!view_has(view, column) || column->derived || is_listed(view->extras ?: "", column->key))
+			continue;
+		list_add(chosen, NULL);
+		for (; at && age_rank(view, chosen->items[at - 1]) > age_rank(view, column); at--)
+			chosen->items[at] = chosen->items[at - 1];
+		chosen->items[at] = (void *)column;
+	}
 }

@@ -8,6 +8,9 @@
 
 #define MAX_KEYS	6
 
+/* Where a table's columns are from. A view's own may change to suit the screen and the rows. */
+enum column_set { COLUMNS_CHOSEN, COLUMNS_USUAL, COLUMNS_WIDE };
+
 struct view {
 	const char *name;
 	enum ixstat_kind kind;
@@ -16,6 +19,7 @@ struct view {
 	const char *extras;	/* more of them, which cost a look-up and come on request */
 	const char *table;	/* the default columns of a table, within 80 characters */
 	const char *wide;	/* those of --wide */
+	const char *const *spare;	/* groups of those that a narrow screen loses; ends with NULL */
 	const char *wide_sort;	/* and its order, if not the usual */
 
 	const struct column *keys[MAX_KEYS + 1];	/* key, looked up */

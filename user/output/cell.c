@@ -53,7 +53,7 @@ size_t cell_format(char *out, const struct report *report, const struct column *
 			return format_duration(out, value.number);
 		return format_percent(out, value.number, report->interval_ns);
 	case COLUMN_MEAN:
-		return format_count(out, value.number);
+		return (column->unit == IXSTAT_UNIT_NS ? format_duration : format_count)(out, value.number);
 	case COLUMN_TEXT:
 		return format_name(out, value.text, max_width);
 	case COLUMN_SIZES:

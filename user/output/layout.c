@@ -129,3 +129,79 @@ size_t *layout_widths(const struct report *report, const struct list *shown, con
 	free(floors);
 	return widths;
 }
+
+/*
+ * A table with names is first judged without its rows, so that columns do not come and go with
+ * them. Most percentages need only three characters.
+ */
+static bool crowds_names(const struct report *report, const struct list *shown, size_t screen_width)
+{
+	size_t total = shown->length - 1;
+	const struct column *column;
+	bool has_names = false;
+
+	list_for_each(column, shown) {
+		bool in_percent = column->type == COLUMN_COUNTER && column->unit == IXSTAT_UNIT_NS &&
+				  report->period != PERIOD_SINCE_LOAD;
+
+		has_names |= column->type == COLUMN_TEXT;
+		total += in_percent ? 3 : min_u64(column->width, MIN_CUT_WIDTH + 1);
+	}
+	return has_names && total > screen_width;
+}
+
+static bool overflows(const struct report *report, const struct list *shown, const struct list *rows,
+		      size_t screen_width)
+{
+	size_t *widths = layout_widths(report, shown, rows, screen_width), total = shown->length - 1;
+
+	for (size_t i = 0; i < shown->length; i++)
+		total += widths[i];
+	free(widths);
+	return total > screen_width;
+}
+
+static void drop_spare(const struct report *report, struct list *shown, const struct list *rows,
+		       size_t screen_width)
+{
+	for (const char *const *spare = report->selection->view->spare; spare && *spare; spare++) {
+		struct column *column;
+		size_t kept = 0;
+
+		if (!crowds_names(report, shown, screen_width) && !overflows(report, shown, rows, screen_width))
+			return;
+		list_for_each(column, shown)
+			if (column == report->selection->sort || !is_listed(*spare, column->key))
+				shown->items[kept++] = column;
+		shown->length = kept;
+	}
+}
+
+/* It goes before the first counter, because a narrow screen loses the last. */
+static void add_blocked(struct list *shown)
+{
+	const struct column *blocked = column_find("blocked_ns");
+	size_t at = 0;
+
+	if (list_has(shown, blocked))
+		return;
+	while (at < shown->length && !((const struct column *)shown->items[at])->scope)
+		at++;
+	list_add(shown, NULL);
+	memmove(shown->items + at + 1, shown->items + at, (shown->length - at - 1) * sizeof(void *));
+	shown->items[at] = (void *)blocked;
+}
+
+void layout_adapt(const struct report *report, struct list *shown, const struct list *rows,
+		  enum column_set set, size_t screen_width)
+{
+	const struct row *row;
+
+	if (set == COLUMNS_WIDE)
+		drop_spare(report, shown, rows, screen_width);
+	if (set != COLUMNS_USUAL)
+		return;
+	list_for_each(row, rows)
+		if (row_is_hung(row))
+			add_blocked(shown);
+}

@@ -59,4 +59,11 @@ void layout_cells(const struct layout *layout, const char *const *cells, bool en
 size_t *layout_widths(const struct report *report, const struct list *shown, const struct list *rows,
 		      size_t screen_width);
 
+/*
+ * The wide columns in @shown lose the view's spare groups until they fit the screen. The usual
+ * ones gain blocked_ns if one of @rows is hung, since that row would be all zeros.
+ */
+void layout_adapt(const struct report *report, struct list *shown, const struct list *rows,
+		  enum column_set set, size_t screen_width);
+
 #endif

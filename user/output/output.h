@@ -10,6 +10,7 @@
 struct output {
 	FILE *file;
 	struct list columns;
+	enum column_set column_set;
 	size_t width;		/* of the screen; 0 for 80 */
 	bool sizes;		/* draw histograms under the rows of a table */
 	bool untitled;		/* a table gets no line about its time */

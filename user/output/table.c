@@ -11,6 +11,7 @@
 struct table {
 	const struct output *output;
 	const struct report *report;
+	struct list columns;	/* those of the output, adapted */
 	size_t *widths;
 	size_t screen_width;
 	char *line, *end;	/* with room for a cell and its padding in each column */
@@ -19,7 +20,7 @@ struct table {
 /* A line is built in memory first, since a call of stdio for each cell would cost much more. */
 static void put_cell(struct table *table, size_t i, const char *text, size_t width)
 {
-	const struct list *chosen = &table->output->columns;
+	const struct list *chosen = &table->columns;
 	size_t padding = less(table->widths[i], width);
 	bool left = cell_keeps_left(chosen->items[i]);
 	char *at = i ? table->end : table->line;
@@ -39,7 +40,7 @@ static void put_cell(struct table *table, size_t i, const char *text, size_t wid
 
 static void put_headings(struct table *table)
 {
-	const struct list *chosen = &table->output->columns;
+	const struct list *chosen = &table->columns;
 
 	for (size_t i = 0; i < chosen->length; i++) {
 		const struct column *column = chosen->items[i];
@@ -62,7 +63,7 @@ static void put_histograms(const struct table *table, const struct row *row)
 
 static void put_row(struct table *table, const struct row *row)
 {
-	const struct list *chosen = &table->output->columns;
+	const struct list *chosen = &table->columns;
 	char text[CELL_SIZE];
 
 	for (size_t i = 0; i < chosen->length; i++)
@@ -72,10 +73,12 @@ static void put_row(struct table *table, const struct row *row)
 		put_histograms(table, row);
 }
 
-static void put_title(const struct output *output, const struct report *report)
+static void put_title(const struct table *table)
 {
+	const struct output *output = table->output;
+	const struct report *report = table->report;
 	double seconds = (double)report->interval_ns / NS_PER_SECOND;
-	const char *unit = columns_have_time(&output->columns) ? "per second, times in percent" :
+	const char *unit = columns_have_time(&table->columns) ? "per second, times in percent" :
 								 "per second";
 	struct words clock = clock_words(&report->moment);
 
@@ -110,6 +113,7 @@ static void print_table(const struct output *output, const struct report *report
 	struct table table = { output, report, .screen_width = output->width ?: 80 };
 	struct list rows = {};
 	const struct row *row;
+	struct column *column;
 	struct row all;
 
 	for (size_t i = 0; i < nr_rows; i++)
@@ -119,16 +123,20 @@ static void print_table(const struct output *output, const struct report *report
 		sum_cpus(&all, report);
 		list_add(&rows, &all);
 	}
-	table.widths = layout_widths(report, &output->columns, &rows, table.screen_width);
-	table.line = must(reallocarray(NULL, output->columns.length, 2 * CELL_SIZE));
+	list_for_each(column, &output->columns)
+		list_add(&table.columns, column);
+	layout_adapt(report, &table.columns, &rows, output->column_set, table.screen_width);
+	table.widths = layout_widths(report, &table.columns, &rows, table.screen_width);
+	table.line = must(reallocarray(NULL, table.columns.length, 2 * CELL_SIZE));
 
 	if (!output->untitled)
-		put_title(output, report);
+		put_title(&table);
 	put_headings(&table);
 	list_for_each(row, &rows)
 		put_row(&table, row);
 	free(table.line);
 	free(table.widths);
+	free(table.columns.items);
 	free(rows.items);
 }
 

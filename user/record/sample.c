@@ -12,6 +12,8 @@ enum {
 enum {
 	TAG_MEASURED = 192, TAG_DROPPED, TAG_USER, TAG_JOB, TAG_MOUNT, TAG_MNTNS, TAG_SHARED,
 	TAG_SYSCALL,
+	/* Each of these is followed by a tag for each further bin. */
+	TAG_READ_SIZES = IXSTAT_KEY_READ_SIZES, TAG_WRITE_SIZES = IXSTAT_KEY_WRITE_SIZES, TAG_SLEEPS = 224,
 };
 
 #define HEAD(tag, type, member)		FIELD(tag, type, struct sample_head, member)
@@ -43,7 +45,7 @@ const struct field row_number_fields[] = { { 1, 0, sizeof(uint64_t), FIELD_NUMBE
 #define ROW(tag, type, member)		FIELD(tag, type, struct recorded_row, member)
 #define LABEL(id, type, member)		ROW(IXSTAT_A_##id, type, row.label.member)
 #define COUNTER(id, ...)		ROW(IXSTAT_A_##id, NUMBER, row.counts.of[IXSTAT_##id]),
-#define BIN(way, n)	ROW(IXSTAT_KEY_##way + (n), NUMBER, row.counts.sizes[way][n])
+#define BIN(way, n)	ROW(TAG_##way + (n), NUMBER, row.counts.sizes[way][n])
 #define BINS_4(way, n)	BIN(way, n), BIN(way, (n) + 1), BIN(way, (n) + 2), BIN(way, (n) + 3)
 #define BINS_16(way, n)	BINS_4(way, n), BINS_4(way, (n) + 4), BINS_4(way, (n) + 8), \
 			BINS_4(way, (n) + 12)
@@ -66,6 +68,10 @@ static struct field row_table[] = {
 	LABEL(LCK_WAITING, NUMBER, waiting[WAIT_LCK_NS]),
 	LABEL(IO_WAITING, NUMBER, waiting[WAIT_IO_NS]),
 	LABEL(WAIT_SINCE_NS, NUMBER, wait_since_ns),
+	LABEL(FLT_WAITING, NUMBER, waiting[WAIT_FLT_NS]),
+	LABEL(IPC_WAITING, NUMBER, waiting[WAIT_IPC_NS]),
+	LABEL(SLP_WAITING, NUMBER, waiting[WAIT_SLP_NS]),
+	LABEL(FLK_WAITING, NUMBER, waiting[WAIT_FLK_NS]),
 	LABEL(ABI, NUMBER, abi),
 	LABEL(NR, NUMBER, nr),
 	LABEL(FSID, NUMBER, fsid),
@@ -73,6 +79,7 @@ static struct field row_table[] = {
 	IXSTAT_COUNTERS(COUNTER)
 	BINS_16(READ_SIZES, 0), BINS_16(READ_SIZES, 16),
 	BINS_16(WRITE_SIZES, 0), BINS_16(WRITE_SIZES, 16),
+	BINS_16(SLEEPS, 0), BINS_16(SLEEPS, 16),
 	ROW(TAG_MEASURED, NUMBER, measured),
 	ROW(TAG_DROPPED, FLAG, dropped),
 	ROW(TAG_USER, TEXT, row.label.user),
@@ -118,7 +125,7 @@ static const uint8_t attribute_bits[] = { IXSTAT_COUNTERS(ATTRIBUTE_BIT) };
 
 uint64_t counters_to_attributes(uint64_t counters)
 {
-	uint64_t attributes = 0;
+	uint64_t attributes = counters & SLEEPS_BIT;
 
 	for (int i = 0; i < IXSTAT_NR_COUNTERS; i++)
 		attributes |= (counters >> i & 1) << attribute_bits[i];
@@ -127,7 +134,7 @@ uint64_t counters_to_attributes(uint64_t counters)
 
 uint64_t attributes_to_counters(uint64_t attributes)
 {
-	uint64_t counters = 0;
+	uint64_t counters = attributes & SLEEPS_BIT;
 
 	for (int i = 0; i < IXSTAT_NR_COUNTERS; i++)
 		counters |= (attributes >> attribute_bits[i] & 1) << i;

@@ -6,6 +6,8 @@
 #define SAMPLES_PER_KEY	60
 /* A larger buffer is given back after its sample. */
 #define KEPT_BUFFER	(1 << 20)
+/* How far a sleeper's wait may be from what a reader works out, before its row is written again. */
+#define MAX_DRIFT_NS	1000000
 
 /* Adds the names to the row. A task's path and job are left out, since its cgroup's row has them. */
 static void name_row(struct label *label, const struct names *names)
@@ -53,6 +55,25 @@ static void remember(struct account *account, const struct recorded_row *now)
 		account->memo = account->packed ? pack(now, sizeof(*now)) : memdup(now, sizeof(*now));
 }
 
+/*
+ * The module times a wait by another clock than that of its snapshots. So each time that it
+ * lists every row, every sleeper would seem to have changed.
+ */
+static bool is_unchanged(const struct row *before, const struct row *now)
+{
+	struct row expected;
+
+	memcpy(&expected, before, sizeof(expected));
+	for (int wait = 0; wait < NR_WAITS; wait++) {
+		uint64_t *ns = &expected.counts.of[WAIT_COUNTER(wait)], is_ns = now->counts.of[WAIT_COUNTER(wait)];
+
+		if (less(*ns, is_ns) + less(is_ns, *ns) <= (uint64_t)now->label.waiting[wait] * MAX_DRIFT_NS)
+			*ns = is_ns;
+	}
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): padding costs at most an empty row */
+	return !memcmp(&expected, now, sizeof(*now));
+}
+
 static void sample_account(struct sampler *sampler, const struct ledger *ledger,
 			   struct account *account)
 {
@@ -69,8 +90,7 @@ static void sample_account(struct sampler *sampler, const struct ledger *ledger,
 		recorded_row_wait(&now, ledger->meta.time_ns);
 	if (before) {
 		recorded_row_wait(before, ledger->meta.time_ns);
-		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): padding costs at most an empty row */
-		if (!now.dropped && !memcmp(&before->row, &now.row, sizeof(now.row)))
+		if (!now.dropped && is_unchanged(&before->row, &now.row))
 			return;
 	}
 	now.number = before ? before->number : sampler->nr_rows++;

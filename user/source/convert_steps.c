@@ -30,9 +30,11 @@ static struct stepper *stepper_of(struct trace_sink *sink)
 	return container_of(sink, struct stepper, sink);
 }
 
-static struct step_row new_row(struct label label)
+static struct step_row new_row(const struct stepper *stepper, struct label label)
 {
-	return (struct step_row){ .row = { label, { .measured = CALL_COUNTERS } } };
+	uint64_t measured = converter_measured(&stepper->converter, CALL_COUNTERS);
+
+	return (struct step_row){ .row = { label, { .measured = measured } } };
 }
 
 static struct row *change(struct stepper *stepper, struct step_row *entry)
@@ -77,7 +79,8 @@ static void reach(struct stepper *stepper, uint64_t time_ns)
 /* It is freed by the first sample after its end. */
 static struct step_row *new_task(struct stepper *stepper, const struct trace_thread *thread, uint32_t tid)
 {
-	struct step_row entry = new_row(converter_task(&stepper->converter, thread->pid, tid, thread->comm));
+	struct step_row entry = new_row(stepper, converter_task(&stepper->converter, thread->pid, tid,
+								thread->comm));
 
 	return memdup(&entry, sizeof(entry));
 }
@@ -134,7 +137,7 @@ static struct step_row *mount_of(struct stepper *stepper, const struct volume *v
 	struct step_row *entry = map_at(&stepper->mounts, volume->dev);
 
 	if (!entry->row.label.serial)
-		*entry = new_row(converter_mount(&stepper->converter, volume));
+		*entry = new_row(stepper, converter_mount(&stepper->converter, volume));
 	return entry;
 }
 
@@ -202,7 +205,7 @@ const char *convert_to_steps(const char *path, uint32_t kinds)
 	if (!converter_open(&stepper.converter, path, kinds))
 		return NULL;
 	measure_run(&stepper);
-	stepper.cgroup = new_row(converter_cgroup(&stepper.converter));
+	stepper.cgroup = new_row(&stepper, converter_cgroup(&stepper.converter));
 	change(&stepper, &stepper.cgroup);
 	step_up_to(&stepper, 1);
 	run_reader_play(&stepper.converter.run, &stepper.sink, NULL);

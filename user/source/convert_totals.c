@@ -36,8 +36,10 @@ static void put_mounts(struct totals *totals)
 		for (const struct use *use = file->uses; use; use = use->next)
 			counts_add_figures(&mount->counts, &use->figures);
 	}
-	map_for_each(mount, &by_device)
+	map_for_each(mount, &by_device) {
+		mount->counts.measured = converter_measured(&totals->converter, mount->counts.measured);
 		converter_put(&totals->converter, mount);
+	}
 	map_free(&by_device);
 }
 

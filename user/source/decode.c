@@ -66,6 +66,7 @@ static const struct place places[IXSTAT_NR_ATTRS] = {
 	[IXSTAT_A_COMM] = PLACE(row.label.comm, false),
 	[IXSTAT_A_READ_SIZES] = PLACE(row.counts.sizes[READ_SIZES], false),
 	[IXSTAT_A_WRITE_SIZES] = PLACE(row.counts.sizes[WRITE_SIZES], false),
+	[IXSTAT_A_SLEEPS_US] = PLACE(row.counts.sizes[SLEEPS], false),
 	IXSTAT_COUNTERS(COUNTER)
 };
 
@@ -123,6 +124,8 @@ static bool decode_attributes(struct decoded *decoded, const char *at, const cha
 			return false;
 		at += NLA_ALIGN(attribute->nla_len);
 	}
+	if (decoded->row.label.kind == IXSTAT_KIND_MOUNT && (measured & BIT(IXSTAT_WAITS)))
+		measured |= SLEEPS_BIT;
 	decoded->row.counts.measured = measured;
 	return at >= end;
 }

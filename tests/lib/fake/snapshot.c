@@ -87,6 +87,7 @@ const char *printed(const struct ledger *ledger, enum period period, const char 
 	free(text);
 	output.file = must(open_memstream(&text, &size));
 	output.columns = options.columns;
+	output.column_set = options.column_set;
 	output.sizes = options.sizes;
 	report_add(&report, ledger);
 	options.format->print(&output, &report, report_sort(&report));

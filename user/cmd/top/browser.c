@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/top/top.h"
 #include "lib/text.h"
+#include "output/layout.h"
 
 static const struct column *default_sort(const struct browser *browser)
 {
@@ -44,12 +45,15 @@ static void choose_columns(struct browser *browser)
 	const struct column *column;
 	struct list wanted = {};
 
-	if (level->view == options->selection.view && browser->wide == options->wide)
+	if (level->view == options->selection.view && browser->wide == options->wide) {
 		list_for_each(column, &options->columns)
 			list_add(&wanted, (void *)column);
-	else
+		browser->column_set = options->column_set;
+	} else {
 		view_choose(level->view, browser->wide ? level->view->wide : level->view->table,
 			    &wanted);
+		browser->column_set = browser->wide ? COLUMNS_WIDE : COLUMNS_USUAL;
+	}
 	if (level->sort && !list_has(&wanted, level->sort))
 		list_add(&wanted, (void *)level->sort);
 
@@ -185,8 +189,6 @@ static void choose_rows(struct browser *browser)
 	struct list shared_keys = {};
 	struct row *row;
 
-	browser->report.selection = &browser->selection;
-	browser->report.period = PERIOD_INTERVAL;
 	browser->report.interval_ns = ledger->meta.time_ns - ledger->settled_ns;
 	report_add(&browser->report, ledger);
 	report_sort(&browser->report);
@@ -197,6 +199,8 @@ static void choose_rows(struct browser *browser)
 		    passes_filter(browser, row))
 			list_add(&browser->rows, row);
 	free(shared_keys.items);
+	if (browser->column_set == COLUMNS_USUAL)
+		layout_adapt(&browser->report, &browser->columns, &browser->rows, COLUMNS_USUAL, 0);
 	if (browser->level->following) {
 		keep_chosen(browser);
 		browser_move(browser, 0);
@@ -221,6 +225,8 @@ void browser_update(struct browser *browser)
 	report_free(&browser->report);
 	choose_columns(browser);
 	choose_selection(browser);
+	browser->report.selection = &browser->selection;
+	browser->report.period = PERIOD_INTERVAL;
 	feed_watch(feed, calls, selection_only_pid(&browser->selection));
 	if (feed->ready && !(calls && (feed->watch_is_new || !feed->source.module.watching)))
 		choose_rows(browser);

@@ -77,10 +77,13 @@ static bool drop_last(struct grid *grid)
 
 static void fit_columns(struct grid *grid)
 {
+	const struct browser *browser = grid->browser;
 	int width = terminal_width;
 	bool trend = width >= MIN_WIDTH_FOR_TREND;
 	size_t room = width - (trend ? MIN_TREND_WIDTH + 1 : 0), used;
 
+	if (browser->column_set == COLUMNS_WIDE)
+		layout_adapt(&browser->report, &grid->columns, &grid->rows, COLUMNS_WIDE, room);
 	/* Judged without the rows, so that columns do not come and go with them. */
 	for (size_t i = 0; i < ARRAY_SIZE(minor_columns) && usual_width(grid) > room; i++)
 		for (size_t j = 0; j < grid->columns.length; j++)

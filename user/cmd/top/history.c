@@ -35,20 +35,22 @@ static void interval_fill(struct past_interval *interval, const struct ledger *l
 }
 
 static void add_kind(struct past_interval *intervals, const struct ledger *ledger, enum ixstat_kind kind,
-		     bool sleepers)
+		     uint64_t waits)
 {
+	unsigned int telling = waits_among(waits);
 	const struct account *account;
 	struct list active = {};
 	size_t total;
 
-	/* A wait that ends brings a context switch, so its row has risen. */
-	list_for_each(account, sleepers ? &ledger->accounts : &ledger->risen)
-		if (account->kind == kind && (account->risen || account->waiting))
+	/* A wait that ends brings a context switch, so its row has risen. A mount has no switches. */
+	list_for_each(account, &ledger->accounts)
+		if (account->kind == kind && (account->risen || (account->waiting & telling) ||
+					      (kind == IXSTAT_KIND_MOUNT && ledger_has_news(ledger, account))))
 			list_add(&active, (void *)account);
 
 	interval_free(&intervals[HISTORY_LENGTH - 1]);
 	memmove(intervals + 1, intervals, (HISTORY_LENGTH - 1) * sizeof(*intervals));
-	intervals[0] = (struct past_interval){ .has_sleepers = sleepers };
+	intervals[0] = (struct past_interval){ .waits = kind == IXSTAT_KIND_MOUNT ? WAIT_COUNTERS : waits };
 	total = active.length;
 	for (int age = 1; age < HISTORY_LENGTH; age++) {
 		total += intervals[age].length;
@@ -65,7 +67,7 @@ void history_add(struct history *history, const struct ledger *ledger,
 {
 	for (enum ixstat_kind kind = 0; kind < IXSTAT_NR_KINDS; kind++)
 		add_kind(history->of[kind], ledger, kind,
-			 kind == shown->view->kind && (shown->counters & WAIT_COUNTERS));
+			 kind == shown->view->kind ? selection_telling_waits(shown) : BLOCKED_WAITS);
 }
 
 static float rate_of(const struct past_row *row, uint64_t counters)
@@ -89,7 +91,7 @@ void history_trends(const struct history *history, const struct selection *selec
 	for (int age = 0; age < HISTORY_LENGTH; age++) {
 		const struct past_interval *interval = &history->of[view->kind][age];
 
-		if ((column->counters & WAIT_COUNTERS) && !interval->has_sleepers)
+		if (column->counters & WAIT_COUNTERS & ~interval->waits)
 			continue;
 		for (size_t i = 0; i < interval->length; i++) {
 			const struct past_row *row = &interval->rows[i];

@@ -134,6 +134,8 @@ static void draw_sizes(const struct browser *browser, int y, int height)
 	size_t room = height - 1;
 
 	pen_put(&pen, STYLE_HEADING, "File reads and writes by size");
+	if (browser->level->view->kind == IXSTAT_KIND_MOUNT)
+		pen_put(&pen, STYLE_HEADING, ", and sleeps by time");
 	if (row) {
 		pen_put(&pen, STYLE_HEADING, ": ");
 		put_identity(&pen, STYLE_HEADING, browser, browser->level->view, row, terminal_width / 2);
@@ -153,7 +155,7 @@ static void draw_sizes(const struct browser *browser, int y, int height)
 		pen = (struct pen){ y + 1 + (int)line, 0 };
 		histogram_line(text, &histogram, line);
 		if (line + 1 == room && histogram.lines > room)
-			pen_printf(&pen, STYLE_FAINT, "and %zu larger sizes", histogram.lines - line);
+			pen_printf(&pen, STYLE_FAINT, "and %zu more lines", histogram.lines - line);
 		else
 			pen_put(&pen, STYLE_PLAIN, text);
 	}

@@ -7,13 +7,13 @@
 #include "source/source.h"
 
 #define HISTORY_LENGTH	32
-/* For each kind of row: 16 MB. Beyond it, the oldest intervals make room. */
+/* For each kind of row: 19 MB. Beyond it, the oldest intervals make room. */
 #define HISTORY_ROWS	50000
 
 struct past_interval {
 	struct past_row *rows;
 	size_t length;
-	bool has_sleepers;	/* rows that did nothing but wait */
+	uint64_t waits;		/* it has the rows that did nothing but go on in these */
 };
 
 /*
@@ -31,8 +31,8 @@ struct trend {
 };
 
 /*
- * Adds what has risen in the ledger. Sleeping tasks are many, so they are kept only if @shown has
- * a wait among its columns.
+ * Adds what has risen in the ledger. Sleeping tasks are many, so they are kept only if they
+ * would appear in @shown.
  */
 void history_add(struct history *history, const struct ledger *ledger,
 		 const struct selection *shown);
@@ -105,6 +105,7 @@ struct browser {
 
 	/* What browser_update() makes of them. */
 	struct list columns, rows;
+	enum column_set column_set;
 	struct selection selection;
 	struct report report;
 	bool filters_apply, filters_ignored;	/* any of those on the command line */

@@ -50,7 +50,8 @@ static struct fake_row *new_cgroup(const char *path, uint32_t uid, uint64_t last
 		.kind = IXSTAT_KIND_MOUNT, .serial = ++serial, .cgroup = id, .uid = uid, .mounted = 1,
 		.dev = uid ? "0:52" : "8:1", .fstype = uid ? "nfs4" : "ext4",
 		.fsid = id % 3,
-	}, FILE_CALLS | BIT(IXSTAT_SMALL_WRITES) | BIT(IXSTAT_WRITE_BYTES), last_tick);
+	}, FILE_CALLS | BIT(IXSTAT_SMALL_WRITES) | BIT(IXSTAT_WRITE_BYTES) | BIT(IXSTAT_WAITS) | SLEEPS_BIT,
+	   last_tick);
 	return cgroup;
 }
 
@@ -89,9 +90,11 @@ static void work(struct fake_row *task)
 		[IXSTAT_WRITE_BYTES] = writes * bin_lower_edge(bin), [IXSTAT_MISSES] = misses,
 		[IXSTAT_USR_NS] = below(50000000), [IXSTAT_SYS_NS] = below(9000000),
 		[IXSTAT_LAT_NS] = below(100000), [IXSTAT_ERRORS] = misses, [IXSTAT_UNMEASURED] = 1,
+		[IXSTAT_WAITS] = misses,
 	} };
 
 	done.sizes[WRITE_SIZES][bin] = writes;
+	done.sizes[SLEEPS][bin + 4] = misses;
 	for (struct fake_row *row = task; row; row = row->parent) {
 		fake_count(row, &done);
 		if (row->mount)
@@ -135,6 +138,7 @@ static void find_mount(struct filesystem *filesystem)
 
 void random_load(uint64_t time_ns, struct random_workload wanted)
 {
+	static const int parked_in[] = { WAIT_LCK_NS, WAIT_IPC_NS, WAIT_SLP_NS };
 	struct fake_row *daemon;
 
 	workload = wanted;
@@ -158,14 +162,14 @@ void random_load(uint64_t time_ns, struct random_workload wanted)
 			  "db", NEVER);
 	for (unsigned int i = 0; i < workload.threads; i++)
 		set_waiting(new_task(IXSTAT_KIND_TASK, daemon, i % 10 ? "parked" : "busy", NEVER),
-			    WAIT_LCK_NS, i % 10 != 0);
+			    parked_in[i % ARRAY_SIZE(parked_in)], i % 10 != 0);
 }
 
 static void step(struct fake_row *row)
 {
 	struct label *label = &row->row.label;
 
-	if (label->kind == IXSTAT_KIND_TASK && !label->exited && !label->waiting[WAIT_LCK_NS])
+	if (label->kind == IXSTAT_KIND_TASK && !label->exited && strcmp(label->comm, "parked") != 0)
 		work(row);
 	if (row->last_tick != tick)
 		return;

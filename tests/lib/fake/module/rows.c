@@ -71,7 +71,8 @@ void fake_count(struct fake_row *row, const struct counts *counts)
 
 	fake_change(row);
 	for (int i = 0; i < NR_SLOTS; i++)
-		if (sums->measured & BIT(i < IXSTAT_NR_COUNTERS ? i : IXSTAT_READ_BYTES))
+		if (sums->measured & (i < IXSTAT_NR_COUNTERS ? BIT(i) :
+				      i < NR_SLOTS - IXSTAT_SIZE_BINS ? BIT(IXSTAT_READ_BYTES) : SLEEPS_BIT))
 			sums->slots[i] += counts->slots[i];
 }
 
