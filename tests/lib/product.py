@@ -32,7 +32,7 @@ def counters():
 
 
 def columns():
-    return counters() | found(r'\t(?:LABEL|SUM|COLUMN|SIZES)\("(\w+)"', "user/model/columns.c")
+    return counters() | found(r'\t(?:LABEL|SUM|COLUMN|SIZES|SLEEP)\("(\w+)"', "user/model/columns.c")
 
 
 def parameters():
