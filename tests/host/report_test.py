@@ -20,6 +20,7 @@ from pathlib import Path
 
 from lib import tap
 from lib.browser import Browser
+from lib.fake import stacks
 from lib.fake.recording import TICK, Run, record_node
 from lib.pages import page_data
 from lib.product import ixstat
@@ -207,6 +208,71 @@ class Page(unittest.TestCase):
         self.assertTrue(found)
         self.assertCountEqual(page.value("data.findings.flatMap(kind => kind.worst)"), found)
         self.assertEqual(sorted(page.all(".finding h3")), sorted({finding["code"] for finding in found}))
+
+
+class FlameGraph(unittest.TestCase):
+    def widths(self, page):
+        """In percent, of what the browser has drawn."""
+        return dict(page.all(".flame div", "[it.textContent, Math.round(100 * it.offsetWidth / it.parentNode.offsetWidth)]"))
+
+    def press(self, page, *keys):
+        for key in keys:
+            page.ask("Input.dispatchKeyEvent", type="keyDown", key=key)
+        return page.all(".flame [aria-selected=true]")
+
+    def pick(self, page, start):
+        page.value(f"[...document.querySelectorAll('#code option')].find(it => it.text.startsWith({json.dumps(start)}))"
+                   ".selected = true; document.querySelector('#code select').dispatchEvent(new Event('change'))")
+        return self.widths(page)
+
+    def test_it_has_all_the_time_and_can_be_cut(self):
+        page = show(stacks.solver().save("sampled.ixs"))
+        self.assertEqual([self.widths(page)[name] for name in ("main", "relax", "[asleep on a futex]")], [100, 50, 25])
+        self.assertRegex(page.all(".finding")[0], r"thread writer.*write_cell \(output.f90:88\) < .* 90% via libgfortran")
+        page.click("#code label", "asleep on a futex")
+        self.assertEqual((self.widths(page)["relax"], "pthread_join" in self.widths(page)), (67, False))
+        self.assertEqual(self.pick(page, "solver (pid 100), thread solver")["pthread_join"], 33)
+        for cut in "/nfs/log", "solver (pid 100), thread writer", "small-writes":
+            widths = self.pick(page, cut)
+            self.assertEqual((widths["write_cell"], widths["banner"], "relax" in widths), (90, 10, False))
+        self.pick(page, "All")
+        page.click(".finding button")
+        self.assertEqual(page.all(".flame:focus div")[0], "small-writes")
+        self.assertEqual(page.problems(), [])
+
+    def test_the_keyboard_moves_zooms_and_searches(self):
+        page = show(stacks.solver().save("sampled.ixs"))
+        page.all(".flame", "it.focus()")
+        self.assertEqual(self.press(page, "ArrowDown", "ArrowDown", "ArrowLeft"), ["relax"])
+        self.assertRegex(page.all(".flame-details")[0], "400 ms, 50%, from 400 samples.*grid.f90:17 75%, grid.f90:18 25%")
+        self.assertEqual(self.press(page, "ArrowRight", "ArrowRight", "Enter", "ArrowDown"), ["write_cell"])
+        self.assertEqual((self.widths(page)["write_cell"], "relax" in self.widths(page)), (100, False))
+        self.assertEqual(self.press(page, "ArrowUp", "ArrowUp"), ["main"])
+        self.press(page, "Escape")
+        self.assertEqual(self.widths(page)["relax"], 50)
+        page.all("#code [type=search]", "it.focus()")
+        page.ask("Input.insertText", text="WRITE")
+        self.assertEqual(sorted(page.all(".flame .match")), ["st_write", "write", "write", "write_cell"])
+        self.assertIn("25% matches", page.all("#code .row")[0])
+        self.assertEqual(page.problems(), [])
+
+    def test_hostile_names_stay_text(self):
+        run = stacks.SampledRun()
+        for name in stacks.HOSTILE:
+            thread, path = run.main.spawn(name[:15]), b"/" + name[:99]
+            thread.write_file(path, 300, 1)
+            run.sample([(1, 0, name, name, name)], by=thread, op="write", path=path)
+        page = show(run.save("hostile.ixs"))
+        self.assertLess({"</script><b>", "__proto__", r"\xe2\x80\xae", r"\x1b[2J"}, set(self.widths(page)))
+        self.assertEqual((len(page.all("script")), page.all(".flame div *, option *, code *")), (2, []))
+        self.assertEqual(len(page.all("#code option")), 2 + 2 * len(stacks.HOSTILE))
+
+    def test_past_its_room_it_sums_threads_and_loses_no_time(self):
+        run = stacks.SampledRun()
+        for i in range(100):
+            run.sample(f"f{i}", by=run.main.spawn())
+        cuts = data_of("--max-rows", "8", run.save("threads.ixs"))["flame"]["threads"]["cuts"]
+        self.assertEqual((len(cuts), cuts[0]["name"], sum(cut["weight"] for cut in cuts)), (9, "(other)", 100 * stacks.MS))
 
 
 class Numbers(unittest.TestCase):

@@ -48,8 +48,7 @@ class Findings(unittest.TestCase):
         self.assertIn("""
     who   solver (pid 100), thread writer
     where /nfs/log, on mount /nfs
-    code  write_cell (output.f90:88) < dump_step (output.f90:41)
-            < main (main.f90:7)                                              90%
+    code  write_cell (output.f90:88) < dump_step (output.f90:41) < main      90%
           banner (output.f90:12) < main (main.f90:5)                         10%
     via   libgfortran, libc
     what """, output("run", "-f", solver().save("run.ixs")))

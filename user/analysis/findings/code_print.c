@@ -13,7 +13,10 @@
 #define CHAIN_WIDTH	64
 #define MAX_FRAME_WIDTH	200
 
-/* The frames of one line. With no code of the user's, they are the innermost of any kind. */
+/*
+ * The frames of one line. With no code of the user's, they are the innermost of any kind.
+ * The last caller has only its name, so its lines are summed.
+ */
 static struct stack_key by_chain(const struct stack_share *share)
 {
 	const struct stack *stack = share->stack;
@@ -21,9 +24,15 @@ static struct stack_key by_chain(const struct stack_share *share)
 	struct stack_key key = { .of[CALLERS + 1] = site.library };
 	size_t length = 0;
 
-	for (size_t i = 0; i < stack->depth && length <= CALLERS; i++)
-		if (!site.frame || stack->frames[i]->origin == ORIGIN_OWN)
-			key.of[length++] = stack->frames[i];
+	for (size_t i = 0; i < stack->depth && length <= CALLERS; i++) {
+		const struct stack_frame *frame = stack->frames[i];
+
+		if (site.frame && frame->origin != ORIGIN_OWN)
+			continue;
+		if (length == CALLERS && frame->name.function)
+			frame = frame_intern(&(struct frame_name){ .function = frame->name.function });
+		key.of[length++] = frame;
+	}
 	return key;
 }
 

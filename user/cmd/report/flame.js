@@ -34,11 +34,13 @@ const STATES = {
 const ROW_PX = 20, LEAST_WIDTH = 0.002, LINES_SHOWN = 3;
 
 // A box is a function under its callers, summed over its lines.
-function addBox(parent, name, frame) {
-	const made = { name, frame, parent, depth: parent ? parent.depth + 1 : 0, weight: 0, samples: 0,
+const keyOf = frame => `${frame.name}\0${frame.module}`;
+
+function addBox(parent, frame) {
+	const made = { name: frame.name, frame, parent, depth: parent ? parent.depth + 1 : 0, weight: 0, samples: 0,
 		states: new Map(), lines: new Map(), children: new Map() };
 
-	parent?.children.set(name, made);
+	parent?.children.set(keyOf(frame), made);
 	return made;
 }
 
@@ -57,7 +59,7 @@ function framesOf(node) {
 }
 
 function buildBoxes({ name, rows }, hidden) {
-	const root = addBox(null, name, { own: true });
+	const root = addBox(null, { name, own: true });
 
 	for (let at = 0; at < rows.length; at += 4) {
 		const [node, kind, weight, samples] = rows.slice(at, at + 4), state = data.flame.kinds[kind];
@@ -65,7 +67,7 @@ function buildBoxes({ name, rows }, hidden) {
 		let box = null;
 
 		for (const frame of hidden.has(state) ? [] : [root.frame, ...framesOf(node), ...wait]) {
-			box = !box ? root : box.children.get(frame.name) ?? addBox(box, frame.name, frame);
+			box = !box ? root : box.children.get(keyOf(frame)) ?? addBox(box, frame);
 			box.weight += weight;
 			box.samples += samples;
 			addTo(box.states, state, weight);
