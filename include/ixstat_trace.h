@@ -260,6 +260,7 @@ enum ixstat_variant {
 	IXSTAT_VARIANT_XATTR,	/* set or removed in a change, got or listed in a look-up */
 	IXSTAT_VARIANT_ADVISE,	/* fadvise or readahead, on an open file */
 	IXSTAT_VARIANT_IOCTL,	/* a look-up. If it cloned a file, that is the second name */
+	IXSTAT_VARIANT_WALK,	/* a look-up that only finds the file, as inotify_add_watch does */
 };
 
 /* Among an open's flags, which are those of open(2): it made the file. */

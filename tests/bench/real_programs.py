@@ -74,7 +74,7 @@ class Bench:
             if not command:
                 continue
             self.run(program, command, RUN)
-            text = REPORT.read_text().partition("\nOn a CPU")[0]
+            text = REPORT.read_text().partition("\n time calls")[0]
             print(text, end="", flush=True)
             found = tuple(line.split(":")[0] for line in text.splitlines() if " lost, " in line)
             if found != expected:

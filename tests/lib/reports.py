@@ -7,7 +7,7 @@ from typing import Any
 
 Report = dict[str, Any]
 
-COUNTS = ("reads writes opens closes stats misses seeks syncs readdirs changes mmaps lookups failures "
+COUNTS = ("reads writes opens closes stats misses seeks syncs readdirs changes mmaps lookups locks misc failures "
           "creates deletes read_bytes write_bytes random_reads random_writes").split()
 
 

@@ -380,11 +380,15 @@ TEST(nonsense_loses_no_call)
 				.argument = any_number(), .step = (int64_t)any_number(),
 				.result = pick(8) ? (int64_t)any_number() : -ENOENT,
 				.count = pick(2) ? 1 : any_number() ?: 1, .longest_ns = any_number(),
+				.slept_ns = pick(2) ? 0 : any_number(), .earlier_ns = pick(9) ? 0 : any_number(),
+				.lock_start = pick(9), .lock_length = any_number() % (pick(2) ? 9 : UINT64_MAX),
+				.unfinished = !pick(20),
 			};
 
 			if (!pick(40))
 				fake_thread(first_thread(), 100 + pick(3), 100 + pick(3), "any");
-			calls += call.op < IXSTAT_OP_ARGUMENTS ? call.count : 0;
+			call.result = call.unfinished ? -EINPROGRESS : call.result;
+			calls += kind_of_op[call.op] < CALL_FAULT && !call.unfinished ? call.count : 0;
 			fake_call(call);
 		}
 		ASSERT_EQ(calls, figures_total(&fake_trace_finish()->figures).calls);
@@ -419,4 +423,40 @@ TEST(the_index_agrees_with_an_array)
 			ASSERT_EQ(expected[key], index_find(&index, number_key(&items[key])));
 	}
 	free(index.slots);
+}
+
+static struct trace_name *open_tmpfile(uint64_t inode)
+{
+	struct trace_name *name = deleted_name(intern_printf("/d/#%ju", (uintmax_t)inode), inode);
+
+	CALL(OPEN, .name = path_name("/d"), .other = name, .argument = O_TMPFILE | O_RDWR, .result = 3);
+	CALL(WRITE, .name = name, .result = 200);
+	return name;
+}
+
+TEST_F(naming, a_linked_tmpfile_is_the_file_with_that_name)
+{
+	struct trace_name *name = open_tmpfile(5);
+
+	open_tmpfile(6);
+	CALL(LINK, .name = name, .other = path_name("/d/new"));
+	CALL(RENAME, .name = path_name("/d/new"), .other = path_name("/d/out"));
+	name->memo = NULL;
+	CALL(CLOSE, .name = name);
+	CALL(READ, .name = fake_open("/d/out", 5, O_RDONLY), .result = 200);
+	EXPECT_STREQ("/d/#6:deleted=2 /d/out=7", files());
+	EXPECT_EQ(ROLE_NONE, (int)file_in_profile("/d/out", FILE_PRESENT)->role);
+}
+
+TEST_F(naming, a_linked_tmpfile_takes_nothing_from_others_with_its_number)
+{
+	struct trace_name *name;
+
+	for (int i = 0; i < 3; i++)
+		CALL(CLOSE, .name = open_tmpfile(5));
+	name = open_tmpfile(5);
+	fake_open("/d/out", 5, O_RDONLY);	/* it returns before the link does */
+	CALL(LINK, .name = name, .other = path_name("/d/out"));
+	EXPECT_STREQ("/d/#5:deleted=9 /d/out=4", files());
+	EXPECT_EQ(3, file_in_profile("/d/#5", FILE_DELETED)->copies);
 }

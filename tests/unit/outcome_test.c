@@ -91,10 +91,12 @@ TEST(the_text_report)
 		     "Note: 1 process left running; see --linger.\n"
 		     "Note: the module did not measure what lock-contention needs.\n"
 		     "\n"
-		     "No findings in what ixstat could see.\n"
+		     " time share  THE THREADS WERE\n"
+		     " 1.2s  100%  on a CPU, in user mode\n"
+		     "    -     -  asleep on futexes, for other threads (not measured)\n"
+		     " 1.2s  100%  in all, for 4 threads\n"
 		     "\n"
-		     "On a CPU: 1.2s user, 0 system\n"
-		     "Waiting:  0 for files, - on futexes, 0 for a CPU\n"
+		     "No findings in what ixstat could see.\n"
 		     "\n"
 		     " time calls  mean  KIND\n"
 		     "2.0ms  2000 1.0us  writes of 2000 bytes: 2000 small, 0 random\n"
@@ -139,6 +141,97 @@ TEST(the_json_report)
 		EXPECT_STREQ(expected[i][1], json_at(text, expected[i][0]));
 }
 
+#define MS	1000000UL
+
+/* One process waits for another's lock, reads a mapped file, and is left in an open. */
+static struct profile *trace_waits(void)
+{
+	const uint64_t exclusive = IXSTAT_LOCK_FLOCK | IXSTAT_LOCK_EXCLUSIVE | IXSTAT_LOCK_BLOCKING;
+	struct trace_thread *waiter;
+
+	fake_trace_start(PROFILE_MAX_USES);
+	CALL(LOCK, .name = file_name("/lock", 1), .argument = exclusive);
+	waiter = fake_thread(first_thread(), 200, 200, "app");
+	CALL(LOCK, .name = file_name("/lock", 1), .argument = exclusive, .took_ns = 400 * MS, .slept_ns = 400 * MS);
+	CALL(FAULT, .name = file_name("/array", 2), .took_ns = 100 * MS, .slept_ns = 90 * MS, .paged_bytes = 8192);
+	CALL(OPEN, .name = path_name("/hung"), .result = -EINPROGRESS, .unfinished = true, .took_ns = 500 * MS,
+	     .slept_ns = 300 * MS, .earlier_ns = 7000 * MS);
+	first_thread()->counts = (struct counts){ .measured = ~0ULL, .of[IXSTAT_IPC_NS] = 900 * MS };
+	waiter->counts = (struct counts){ .of = {
+		[IXSTAT_IO_NS] = 760 * MS, [IXSTAT_FLK_NS] = 400 * MS, [IXSTAT_FLT_NS] = 120 * MS,
+		[IXSTAT_LAT_NS] = 120 * MS, [IXSTAT_THR_NS] = 80 * MS, [IXSTAT_LOCKS] = 2,
+	} };
+	return fake_trace_finish();
+}
+
+TEST(every_second_has_a_line)
+{
+	report(trace_waits(), &(struct outcome_style){ .top = 8, .width = 80 });
+	EXPECT_STREQ(" time share  THE THREADS WERE\n"
+		     "120ms    6%  waiting for a CPU\n"
+		     " 80ms    4%    held back by a CPU quota\n"
+		     "760ms   38%  asleep in file calls\n"
+		     "400ms   20%    on file locks\n"
+		     " 60ms    3%    in calls that no table below has\n"
+		     "120ms    6%  asleep in page faults\n"
+		     " 30ms    1%    on no file below, as when swapping\n"
+		     "900ms   45%  asleep on pipes, sockets, terminals or children\n"
+		     "100ms    5%  in a state that ixstat did not see\n"
+		     " 2.0s  100%  in all, for 2 threads\n"
+		     "\n"
+		     "No findings.\n"
+		     "\n"
+		     " time prior     TID  CALL    IN PROGRESS\n"
+		     "500ms  7.0s     200  open    /hung (unfinished)\n"
+		     "\n"
+		     " time calls  mean  KIND\n"
+		     "500ms     0     -  opens\n"
+		     "400ms     2 200ms  locks\n"
+		     "100ms     1 100ms  faults on mapped files: 0 to write\n"
+		     "\n"
+		     " time reads rbyte write wbyte other  FILE\n"
+		     "500ms     0     0     0     0     0  /hung\n"
+		     "400ms     0     0     0     0     2  /lock\n"
+		     "100ms     0     0     0     0     0  /array (mapped)\n"
+		     "\n"
+		     "   io   flk   flt waits paged  ASLEEP ON\n"
+		     "400ms 400ms     0     1     0  /lock\n"
+		     "       400ms behind the lock of sh 100\n"
+		     "300ms     0     0     1     0  /hung\n"
+		     "    0     0  90ms     0  8192  /array\n"
+		     "\n"
+		     "  cpu files calls rbyte wbyte  PROCESS\n"
+		     "    0 1.0us     0     0     0  sh 100\n"
+		     "    0  1.0s     2     0     0    app 200\n"
+		     "\n"
+		     "It depended on 0 programs, 0 libraries and 1 input; --all lists them.\n",
+		     strstr(text, " time share"));
+}
+
+TEST(waits_are_in_the_json_and_null_for_an_old_trace)
+{
+	static const char *const expected[][3] = {
+		{ "/unexplained/io_ns", "60000000", "null" }, { "/unexplained/flt_ns", "30000000", "null" },
+		{ "/threads_ns", "2000001000", "2000001000" },
+		{ "/files/0/in_progress/event", "open" }, { "/files/0/in_progress/earlier_ns", "7000000000" },
+		{ "/files/0/opens", "0" }, { "/files/0/time_ns_of/opens", "500000000" },
+		{ "/files/1/flk_ns", "400000000", "null" }, { "/files/1/locks", "2", "null" },
+		{ "/files/1/waits", "1", "null" }, { "/files/1/processes/0/holder", "0" },
+		{ "/files/1/processes/1/blocked_ns", "400000000" },
+		{ "/files/2/paged_bytes", "8192", "null" }, { "/files/2/faults", "1", "null" },
+		{ "/files/2/flt_ns", "90000000", "null" }, { "/files/2/io_ns", "0", "null" },
+	};
+	struct profile *profile = trace_waits();
+
+	for (int column = 1; column <= 2; column++) {
+		report(profile, NULL);
+		for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
+			if (expected[i][column])
+				EXPECT_STREQ(expected[i][column], json_at(text, expected[i][0]));
+		profile->status.level = IXSTAT_LEVEL_CALLS;
+	}
+}
+
 static void trace_hostile_names(const char *padding)
 {
 	const char *path = intern_printf("/%s" HOSTILE, padding);
@@ -149,6 +242,9 @@ static void trace_hostile_names(const char *padding)
 	CALL(ARGUMENTS, .name = text_name(path, strlen(path)));
 	CALL(WRITE, .name = deleted_name(path, 1), .result = INT32_MAX, .count = BIT(32));
 	CALL(STAT, .name = path_name(intern_printf("%s/x", path)), .result = -ENOENT);
+	CALL(LOCK, .name = deleted_name(path, 1), .argument = IXSTAT_LOCK_EXCLUSIVE);
+	CALL(LOCK, .thread = first_thread(), .name = deleted_name(path, 1), .result = -EINPROGRESS, .unfinished = true,
+	     .argument = IXSTAT_LOCK_SHARED | IXSTAT_LOCK_BLOCKING, .slept_ns = 1000);
 	fake_exit(thread, IXSTAT_ENDED_EXIT, SIGSEGV);
 }
 
@@ -200,6 +296,9 @@ static void trace_calls(const char *path)
 	     .argument = O_WRONLY | O_APPEND);
 	CALL(WRITE, .name = deleted_name(path, 1), .argument = 10, .result = 5);
 	CALL(STAT, .name = path_name(path), .result = -ENOENT);
+	CALL(LOCK, .name = file_name(path, 1), .argument = IXSTAT_LOCK_SHARED, .lock_length = 8, .slept_ns = 900,
+	     .result = -EINPROGRESS, .unfinished = true);
+	CALL(FAULT, .name = file_name(path, 1), .argument = 4096, .result = 1, .paged_bytes = 8192);
 	CALL(ARGUMENTS, .name = text_name("ls\0-l", 6));
 }
 
@@ -209,8 +308,10 @@ TEST(events_are_a_line_each)
 		     "   0.000000     100 1.0us  open /link -> /f write-only,append = 3\n"
 		     "   0.000001     100 1.0us  write /f (deleted) at 10 = 5\n"
 		     "   0.000002     100 1.0us  stat /f = ENOENT\n"
-		     "   0.000003     100 1.0us  arguments ls -l\n"
-		     "   0.000004     100        end sh, exited with 0\n",
+		     "   0.000003     100 1.0us  lock /f posix,shared at 0 for 8 (unfinished), slept 900ns\n"
+		     "   0.000004     100 1.0us  fault /f at 4096 to write, paged 8192\n"
+		     "   0.000005     100 1.0us  arguments ls -l\n"
+		     "   0.000006     100        end sh, exited with 0\n",
 		     events(false, trace_calls, "/f"));
 	events(true, trace_calls, "/f");
 	EXPECT_STREQ("/f", json_at(text, "/other"));

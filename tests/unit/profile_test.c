@@ -80,16 +80,141 @@ TEST(one_place_written_again_and_again_is_not_random)
 	EXPECT_EQ(0, figures_moved(&fake_trace_finish()->figures, CALL_WRITE)->random.calls);
 }
 
+static uint64_t random_calls(const char *path)
+{
+	struct figures figures = file_figures(file_in_profile(path, FILE_PRESENT));
+	uint64_t calls = figures_moved(&figures, CALL_READ)->random.calls +
+			 figures_moved(&figures, CALL_WRITE)->random.calls;
+
+	figures_free(&figures);
+	return calls;
+}
+
+/* Reads @streams parts of a file by turns, through @opens descriptors. */
+static void read_by_turns(const char *path, int opens, int streams, enum ixstat_op op, bool seeks)
+{
+	for (int i = 0; i < opens; i++)
+		fake_open(path, (uintptr_t)path, O_RDONLY);
+	for (int i = 0; i < 120; i++) {
+		struct trace_name *file = descriptor_name(path, (uintptr_t)path, i % opens, false);
+		uint64_t offset = i % streams * BIT(30) + i / streams * 4096UL;
+
+		if (op == IXSTAT_OP_READ && (seeks || i < streams))
+			CALL(SEEK, .name = file, .argument = offset);
+		fake_call((struct trace_call){ .op = op, .name = file, .argument = offset, .result = 4096 });
+	}
+}
+
+TEST(each_open_file_has_its_own_offset)
+{
+	fake_trace_start(PROFILE_MAX_USES);
+	read_by_turns("/two", 2, 2, IXSTAT_OP_READ, false);
+	read_by_turns("/told", 3, 3, IXSTAT_OP_READ, true);
+	read_by_turns("/given", 4, 4, IXSTAT_OP_PREAD, false);
+	read_by_turns("/merged", 12, 12, IXSTAT_OP_READ, false);
+	read_by_turns("/sought", 1, 2, IXSTAT_OP_READ, true);
+	read_by_turns("/strided", 1, 2, IXSTAT_OP_PREAD, false);
+	read_by_turns("/scattered", 2, 120, IXSTAT_OP_PREAD, false);
+	read_by_turns("/crowded", 12, 120, IXSTAT_OP_PREAD, false);
+	fake_trace_finish();
+	EXPECT_EQ(0, random_calls("/two"));
+	EXPECT_EQ(0, random_calls("/told"));
+	EXPECT_EQ(0, random_calls("/given"));
+	/* It has more descriptors than are remembered, so its seeks are taken for jumps. */
+	EXPECT_GE(12, random_calls("/merged"));
+	EXPECT_EQ(119, random_calls("/sought"));
+	EXPECT_EQ(119, random_calls("/strided"));
+	EXPECT_EQ(118, random_calls("/scattered"));
+	EXPECT_EQ(108, random_calls("/crowded"));
+}
+
+TEST(appends_and_calls_at_a_shared_offset_are_not_random)
+{
+	struct trace_name *log;
+
+	fake_trace_start(PROFILE_MAX_USES);
+	log = descriptor_name("/log", 1, 3, true);
+	for (uint64_t i = 0; i < 100; i++) {
+		CALL(SEEK, .name = log, .argument = i * 1000000);
+		CALL(WRITE, .name = log, .argument = i * 1000000, .result = 10, .step = 20000, .count = 1 + i % 3);
+		CALL(WRITE, .name = file_name("/inherited", 3), .argument = i * 1000000, .result = 10);
+	}
+	fake_trace_finish();
+	EXPECT_EQ(0, random_calls("/log"));
+	EXPECT_EQ(0, random_calls("/inherited"));
+}
+
+TEST(reads_that_take_turns_with_seeks_are_random_whichever_is_folded_first)
+{
+	struct trace_name *file;
+
+	fake_trace_start(PROFILE_MAX_USES);
+	file = fake_open("/f", 1, O_RDONLY);
+	CALL(READ, .name = file, .result = 10);
+	CALL(SEEK, .name = file, .argument = 50000);
+	CALL(READ, .name = file, .argument = 50000, .result = 10, .step = 50000, .count = 9, .alternates = true);
+	CALL(SEEK, .name = file, .argument = 100000, .step = 50000, .count = 8);
+	CALL(SEEK, .name = file, .argument = 500000, .step = 50000, .count = 5, .alternates = true);
+	CALL(READ, .name = file, .argument = 500000, .result = 10, .step = 50000, .count = 5);
+	fake_trace_finish();
+	EXPECT_EQ(14, random_calls("/f"));
+}
+
 TEST(to_learn_that_a_path_is_no_link_is_no_failure)
 {
 	const struct figures *figures;
 
 	fake_trace_start(PROFILE_MAX_USES);
 	CALL(LOOKUP, .name = path_name("/usr"), .result = -EINVAL, .count = 3);
-	CALL(LOOKUP, .name = path_name("/root/a"), .result = -EACCES);
+	CALL(STAT, .name = path_name("/root/a"), .result = -EACCES);
 	figures = &fake_trace_finish()->figures;
 	EXPECT_EQ(3, figures_of(figures, CALL_LOOKUP).calls);
 	EXPECT_EQ(1, figures_of(figures, CALL_FAILURE).calls);
+}
+
+TEST(look_ups_and_locks_count_as_the_module_counts_them)
+{
+	const struct figures *figures;
+
+	fake_trace_start(PROFILE_MAX_USES);
+	CALL(LOOKUP, .name = path_name("/f"), .argument = IXSTAT_VARIANT_XATTR, .result = -ENODATA);
+	CALL(LOOKUP, .name = path_name("/g"), .argument = IXSTAT_VARIANT_XATTR, .result = -ENOENT);
+	CALL(LOOKUP, .name = path_name("/d"), .argument = IXSTAT_VARIANT_CHDIR);
+	CALL(LOOKUP, .name = path_name("/f"), .argument = IXSTAT_VARIANT_CHDIR, .result = -ENOTDIR);
+	CALL(LOCK, .name = file_name("/f", 1), .argument = IXSTAT_LOCK_SHARED, .result = -EAGAIN);
+	figures = &fake_trace_finish()->figures;
+	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
+		EXPECT_EQ(kind == CALL_LOOKUP || kind == CALL_MISS || kind == CALL_MISC || kind == CALL_FAILURE ||
+			  kind == CALL_LOCK, figures_of(figures, kind).calls);
+	EXPECT_EQ(1, figures_extras(figures)->refused_locks);
+}
+
+TEST(sleeps_follow_their_file_and_faults_are_no_calls)
+{
+	struct trace_name *name;
+	const struct file *file;
+	struct counts counts = {};
+
+	fake_trace_start(PROFILE_MAX_USES);
+	name = file_name("/f", 1);
+	CALL(STAT, .name = path_name("/f"), .result = -ENOENT, .slept_ns = 1);
+	for (int i = 0; i < 3; i++)
+		CALL(READ, .name = name, .result = 1, .slept_ns = i ? 10 : 0, .paged_bytes = i == 1 ? 8192 : 0);
+	CALL(LOCK, .name = name, .slept_ns = 300);
+	CALL(FAULT, .name = name, .slept_ns = 700, .paged_bytes = 4096);
+	CALL(AWAIT, .name = name, .slept_ns = 4, .flight_ns = 90000);
+	CALL(READ, .name = name, .result = -EINPROGRESS, .unfinished = true, .slept_ns = 1000, .earlier_ns = 5);
+	counts_add_figures(&counts, &fake_trace_finish()->figures);
+	file = file_in_profile("/f", FILE_PRESENT);
+	EXPECT_EQ(1325, counts.of[IXSTAT_IO_NS]);
+	EXPECT_EQ(300, counts.of[IXSTAT_FLK_NS]);
+	EXPECT_EQ(700, counts.of[IXSTAT_FLT_NS]);
+	EXPECT_EQ(12288, counts.of[IXSTAT_PAGED_BYTES]);
+	EXPECT_EQ(3, counts.of[IXSTAT_READS]);
+	EXPECT_EQ(5, file->calls);
+	EXPECT_EQ(8000, file->ns);
+	EXPECT_EQ(90000, figures_extras(&file->uses->figures)->flight_ns);
+	EXPECT_EQ(1005, figures_sleeps(&file->uses->figures)->longest_ns);
 }
 
 TEST(folded_calls_count_as_they_would_one_by_one)
@@ -104,10 +229,10 @@ TEST(folded_calls_count_as_they_would_one_by_one)
 			int64_t step = any_number() % 3 ? (int64_t)(any_number() % 9000) : size;
 
 			step *= any_number() % 3 ? 1 : -1;
-			CALL(READ, .name = file_name("/folded", 1), .argument = start, .result = size,
+			CALL(PREAD, .name = file_name("/folded", 1), .argument = start, .result = size,
 			     .step = step, .count = count);
 			for (uint64_t i = 0; i < count; i++)
-				CALL(READ, .name = file_name("/single", 2), .argument = start + i * step,
+				CALL(PREAD, .name = file_name("/single", 2), .argument = start + i * step,
 				     .result = size);
 		}
 		fake_trace_finish();
@@ -163,6 +288,24 @@ TEST(a_process_is_its_threads_and_a_pid_may_be_used_again)
 	EXPECT_EQ(0, memcmp("env\0\0-i", process_at(profile, 2)->arguments->bytes, 8));
 }
 
+TEST(a_process_is_not_named_after_some_thread)
+{
+	static const union {
+		struct texts texts;
+		struct { size_t size; char bytes[16]; } of;
+	} arguments = { .of = { 14, "/usr/bin/java" } };
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
+
+	fake_thread(NULL, 200, 201, "VM Thread");
+	fake_thread(NULL, 300, 301, "worker");
+	fake_exit(fake_thread(NULL, 300, 300, "solver"), IXSTAT_ENDED_STOP, 0);
+	profile_describe_process(profile, 200, &arguments.texts, NULL);
+	profile_describe_process(profile, 300, &arguments.texts, NULL);
+	fake_trace_finish();
+	EXPECT_STREQ("java", process_at(profile, 1)->comm);
+	EXPECT_STREQ("solver", process_at(profile, 2)->comm);
+}
+
 TEST(a_hidden_process_may_come_back)
 {
 	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
@@ -204,13 +347,18 @@ TEST(dependencies_are_what_was_read_or_run_and_not_made)
 	CALL(EXEC, .name = path_name("/made"), .other = file_name("/made", 6));
 	CALL(WRITE, .name = fake_open("/log", 7, O_WRONLY), .result = 1);
 	CALL(STAT, .name = path_name("/looked-at"));
+	CALL(FAULT, .name = file_name("/touched", 8));
+	CALL(FAULT, .name = file_name("/ld.so.2", 9));
+	CALL(LOOKUP, .name = file_name("/made", 6), .other = file_name("/cloned", 10), .argument = IXSTAT_VARIANT_IOCTL);
+	CALL(COPY_FROM, .name = file_name("/sent", 11), .result = 1);
 	fake_trace_finish();
 
 	needed = profile_dependencies(profile);
 	list_for_each(file, &needed)
 		text = intern_printf("%s%s:%d ", text, file->path, file->role);
 	free(needed.items);
-	EXPECT_STREQ("/bin/sh:3 /script:3 /libc.so.6:2 /edited:1 /ld.so.cache:1 ", text);
+	EXPECT_STREQ("/bin/sh:3 /script:3 /ld.so.2:2 /libc.so.6:2 /cloned:1 /edited:1 /ld.so.cache:1 /sent:1 /touched:1 ",
+		     text);
 }
 
 TEST(past_the_cap_files_fold_and_known_files_stay_exact)
@@ -295,7 +443,8 @@ TEST(any_run_keeps_to_its_bytes_and_its_totals)
 			size_t at = any_number() % NAMES;
 
 			if (size % 3)
-				CALL(WRITE, .thread = thread, .name = files[at], .result = size);
+				CALL(WRITE, .thread = thread, .name = files[at], .result = size,
+				     .slept_ns = size % 2, .flight_ns = size % 7 == 0);
 			else if (size % 5)
 				CALL(STAT, .thread = thread, .name = paths[at], .result = -ENOENT);
 			else

@@ -10,12 +10,12 @@
 
 enum series series_of(const struct trace_call *call)
 {
-	enum call_kind kind = kind_of_op[call->op];
+	enum call_kind kind = kind_of_call(call);
 
-	if (kind == NR_CALL_KINDS)
+	if (kind >= CALL_FAULT || call->unfinished)
 		return NR_SERIES;
-	if (call->result < 0)
-		return is_miss(call) ? SERIES_MISSES : SERIES_METADATA;
+	if (kind == CALL_MISS)
+		return SERIES_MISSES;
 	if (kind == CALL_READ)
 		return SERIES_READS;
 	return kind == CALL_WRITE ? SERIES_WRITES : SERIES_METADATA;
@@ -35,10 +35,10 @@ static void plot_call(struct trace_sink *sink, const struct trace_call *call)
 {
 	enum series series = series_of(call);
 
-	if (series != NR_SERIES) {
+	if (series != NR_SERIES)
 		plot(sink, series, call->began_ns, call->ended_ns, (double)call->count);
+	if (kind_of_op[call->op] != NR_CALL_KINDS)
 		plot(sink, SERIES_CALL_NS, call->began_ns, call->ended_ns, (double)call->took_ns);
-	}
 	if (series == SERIES_READS || series == SERIES_WRITES)
 		plot(sink, series == SERIES_READS ? SERIES_READ_BYTES : SERIES_WRITE_BYTES,
 		     call->began_ns, call->ended_ns, (double)call->count * (double)call->result);
@@ -199,29 +199,12 @@ static void add_processes(struct digest *digest, const struct traced *traced, si
 	}
 }
 
-/* With no total, the threads that ended are a lower bound, and so are the calls that were seen. */
-static struct counts total_of(const struct profile *profile)
-{
-	struct counts total = profile->status.total, seen = {};
-	const struct process *process;
-
-	if (total.measured)
-		return total;
-	list_for_each(process, &profile->processes)
-		counts_add(&total, &process->counts);
-	counts_add_figures(&seen, &profile->figures);
-	total.measured |= seen.measured;
-	for (int i = 0; i < NR_SLOTS; i++)
-		total.slots[i] = max_u64(total.slots[i], seen.slots[i]);
-	return total;
-}
-
 void digest_add_run(struct digest *digest, const struct traced *traced, const struct renamer *renamer)
 {
 	const struct run_facts *facts = &traced->run.facts;
 	const struct profile *profile = traced->profile;
 	uint64_t call_ns = figures_total(&profile->figures).ns;
-	struct counts total = total_of(profile);
+	struct counts total = profile_total(profile);
 	bool alone = digest->expected == 1;
 	char *title = run_title(facts);
 	struct list findings = {};

@@ -46,6 +46,8 @@ static const uint8_t wait_counters[NR_WAITS] = { IXSTAT_COUNTERS(WAIT_ID) };
 /* A thread that stays in one of these waits is hung, and one that stays in these is idle. */
 #define BLOCKED_WAITS	(BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLT_NS))
 #define IDLE_WAITS	(BIT(IXSTAT_IPC_NS) | BIT(IXSTAT_SLP_NS))
+/* These add up to a thread's life. */
+#define STATE_COUNTERS	((WAIT_COUNTERS & ~BIT(IXSTAT_FLK_NS)) | BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS))
 #define FILE_CALLS	((0 IXSTAT_COUNTERS(FILE_EVENT_BIT)) & \
 			 ~(BIT(IXSTAT_SMALL_READS) | BIT(IXSTAT_SMALL_WRITES) | BIT(IXSTAT_WAITS)))
 #define METADATA_CALLS	(BIT(IXSTAT_OPENS) | BIT(IXSTAT_STATS) | BIT(IXSTAT_MISSES) | \

@@ -19,6 +19,8 @@
 #define FILE_BYTES	224
 #define MISS_USE_BYTES	320
 #define USE_BYTES	1024
+#define SLEEPS_BYTES	80
+#define EXTRAS_BYTES	112
 
 struct room {
 	uint64_t bytes, max_bytes;
@@ -81,6 +83,10 @@ struct use *files_find_use(const struct files *files, struct file *file, const s
 /* If there is no room for this pair, the use is that of @many. */
 struct use *files_use(struct files *files, struct file *file, struct process *process,
 		      struct process *many);
+
+/* These make that part of a use's figures if it has none yet. */
+struct sleeps *files_sleeps(struct files *files, struct use *use);
+struct extras *files_extras(struct files *files, struct use *use);
 
 /* Call it once every file has its path. */
 void files_finish(struct files *files);
@@ -166,6 +172,9 @@ struct file *naming_opened(struct naming *naming, struct trace_name *path, struc
 /* Returns what is at the path itself, without following a symbolic link there. */
 struct file *naming_entry(struct naming *naming, struct trace_name *path);
 
+/* For an open with O_TMPFILE. Never NULL. */
+struct file *naming_tmpfile(struct naming *naming, struct trace_name *name);
+
 /* Each takes what naming_entry() returned, which may not outlive the call. */
 void naming_delete(struct naming *naming, struct file *file);
 void naming_rename(struct naming *naming, struct file *file, const struct trace_name *to,
@@ -177,6 +186,44 @@ void naming_finish(struct naming *naming);
 /* After that, the file that the name most likely meant, or NULL. */
 struct file *naming_look_up(struct naming *naming, const struct trace_name *name);
 void naming_free(struct naming *naming);
+
+/* locks.c: who holds each file lock, and so whom a waiter has waited for. */
+
+#define RELEASED_HOLDS	512
+
+struct inode_id {
+	uint64_t dev, inode, generation;
+};
+
+/* One owner's lock on some bytes. */
+struct hold {
+	struct hold *next;
+	struct inode_id id;
+	struct process *process;
+	uint64_t first, last;		/* offsets */
+	uint64_t began_ns, ended_ns;
+	uint32_t opening;		/* see trace_name */
+	uint8_t flags;			/* of the call */
+	bool inherited;			/* the process did not open the file itself */
+};
+
+struct locks {
+	struct files *files;
+	struct process *many;
+	MAP(struct inode_id, struct hold *) held;
+	size_t nr_held;
+	struct hold *released;	/* a ring of the latest; NULL until there is one */
+	uint64_t nr_released, nr_waits;
+};
+
+/* For each lock call, and each close. */
+void locks_note_call(struct locks *locks, struct use *use, struct process *process,
+		     const struct trace_call *call);
+void locks_note_close(struct locks *locks, struct process *process, const struct trace_call *call);
+
+/* When its last thread has ended. */
+void locks_note_end(struct locks *locks, struct process *process);
+void locks_free(struct locks *locks);
 
 /* processes.c: a profile's processes: their threads, their arguments and variables, and their parents. */
 

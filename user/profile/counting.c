@@ -21,18 +21,20 @@ static uint64_t steps_inside(const struct transfers *moved, const struct trace_c
 	return call->step ? (call->argument - moved->low) / -(uint64_t)call->step : UINT64_MAX;
 }
 
-void transfers_count_folded(struct transfers *moved, const struct trace_call *call,
-			    uint64_t small_bytes, uint64_t *thread_end)
+void transfers_count(const struct use *use, struct transfers *moved, const struct trace_call *call,
+		     uint64_t small_bytes, uint64_t *thread_end)
 {
 	uint64_t rest = call->count - 1, size = call->result, step = call->step;
-	uint64_t last = call->argument + rest * step, inside;
+	uint64_t last = call->argument + rest * step, jumps, inside;
 
 	if (!call->count)
 		return;
 	count_sizes(moved, call->count, size, call->took_ns, small_bytes);
-	count_position(moved, call->argument, size, ns_of(call, 1), thread_end);
-	if (is_random(size, step, size))
-		subset_add(&moved->random, (struct subset){ rest, rest * size, ns_of(call, rest) });
+	count_position(use, moved, call, rest ? ns_of(call, 1) : call->took_ns, thread_end);
+	if (!rest)
+		return;
+	jumps = is_random(size, step, size) ? asked_jumps(use, moved, call, rest) : 0;
+	subset_add(&moved->random, (struct subset){ jumps, jumps * size, ns_of(call, jumps) });
 	moved->next = last + size;
 	*thread_end = last + size;
 	if (!size)

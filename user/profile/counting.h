@@ -3,8 +3,7 @@
 #ifndef IXSTAT_COUNTING_H
 #define IXSTAT_COUNTING_H
 
-#include "profile/figures.h"
-#include "trace/event.h"
+#include "profile/profile.h"
 
 #define NEAR_BYTES	4096
 
@@ -27,7 +26,7 @@ static ALWAYS_INLINE void count_times(struct figures *figures, enum call_kind ki
 static ALWAYS_INLINE void figures_count(struct figures *figures, enum call_kind kind,
 					const struct trace_call *call)
 {
-	count_times(figures, kind, call->count, call->took_ns, call->longest_ns);
+	count_times(figures, kind, call->unfinished ? 0 : call->count, call->took_ns, call->longest_ns);
 	if (unlikely(call->count > 1) && call->longest_ns)
 		figures_time_folded(figures, call);
 }
@@ -52,13 +51,69 @@ static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, u
 	bins_add(&moved->sizes, bin_of_size(size), count);
 }
 
-/* A call is sequential if it continues from the last one of its process, or of its thread. */
-static ALWAYS_INLINE void count_position(struct transfers *moved, uint64_t offset, uint64_t size,
-					 uint64_t ns, uint64_t *thread_end)
+/*
+ * Returns how many of @count jumps the program asked for. A read() or write() goes on where its
+ * open file stands. If no seek came first, it only seems to jump: it is on another open file,
+ * or another process has moved this one. A write that appends has no choice at all.
+ */
+static ALWAYS_INLINE uint64_t asked_jumps(const struct use *use, struct transfers *moved,
+					  const struct trace_call *call, uint64_t count)
 {
-	uint64_t end = offset + size;
+	int32_t seeks = (int32_t)(use->figures.others[CALL_SEEK].calls - moved->seeks_used);
 
-	if (is_random(moved->next, offset, size) && is_random(*thread_end, offset, size))
+	if (call->name && call->name->appends && moved == use->figures.moved[CALL_WRITE])
+		return 0;
+	if (call->op > IXSTAT_OP_WRITE)
+		return count;
+	/* If these calls took turns with seeks, those are still to come. */
+	if (!call->alternates || !moved->seeks_used)
+		count = min_u64(count, seeks < 0 ? 0 : seeks);
+	moved->seeks_used += count;
+	return count;
+}
+
+/*
+ * Each open file has its own offset. Sets next to where the last call on this one ended, or to
+ * @offset if this is its first. With more open files than it can remember, it may leave it alone.
+ */
+static ALWAYS_INLINE void switch_stream(const struct use *use, struct transfers *moved, uint32_t opening,
+					uint64_t offset)
+{
+	const struct call_sum *calls = use->figures.others;
+	unsigned int at = 0, known = min_u64(moved->other_streams, OTHER_STREAMS);
+	uint64_t next = moved->next;
+
+	while (at < known && moved->other_openings[at] != opening)
+		at++;
+	if (at < known) {
+		moved->next = moved->other_ends[at];
+	} else if (known < OTHER_STREAMS ||
+		   moved->other_streams + 1 < less(calls[CALL_OPEN].calls, calls[CALL_CLOSE].calls)) {
+		at = moved->other_streams++ % OTHER_STREAMS;
+		moved->next = offset;
+	}
+	if (at < OTHER_STREAMS) {
+		moved->other_openings[at] = moved->opening;
+		moved->other_ends[at] = next;
+	}
+	moved->opening = opening;
+}
+
+static inline uint32_t opening_of(const struct trace_call *call)
+{
+	return likely(call->name) ? call->name->opening : 0;
+}
+
+/* A call is sequential if it continues from the last one on its open file, or from its thread's. */
+static ALWAYS_INLINE void count_position(const struct use *use, struct transfers *moved,
+					 const struct trace_call *call, uint64_t ns, uint64_t *thread_end)
+{
+	uint64_t offset = call->argument, size = call->result, end = offset + size;
+
+	if (unlikely(opening_of(call) != moved->opening))
+		switch_stream(use, moved, opening_of(call), offset);
+	if (is_random(moved->next, offset, size) && is_random(*thread_end, offset, size) &&
+	    asked_jumps(use, moved, call, 1))
 		subset_add(&moved->random, (struct subset){ 1, size, ns });
 	moved->next = end;
 	*thread_end = end;
@@ -72,20 +127,8 @@ static ALWAYS_INLINE void count_position(struct transfers *moved, uint64_t offse
 	}
 }
 
-void transfers_count_folded(struct transfers *moved, const struct trace_call *call,
-			    uint64_t small_bytes, uint64_t *thread_end);
-
-static ALWAYS_INLINE void transfers_count(struct transfers *moved, const struct trace_call *call,
-					  uint64_t small_bytes, uint64_t *thread_end)
-{
-	uint64_t size = call->result, ns = call->took_ns;
-
-	if (unlikely(call->count != 1)) {
-		transfers_count_folded(moved, call, small_bytes, thread_end);
-		return;
-	}
-	count_position(moved, call->argument, size, ns, thread_end);
-	count_sizes(moved, 1, size, ns, small_bytes);
-}
+/* @moved is one of the use's own. */
+void transfers_count(const struct use *use, struct transfers *moved, const struct trace_call *call,
+		     uint64_t small_bytes, uint64_t *thread_end);
 
 #endif

@@ -72,6 +72,34 @@ const struct transfers *figures_moved(const struct figures *figures, enum call_k
 	return figures->moved[way] ?: &none;
 }
 
+const struct sleeps *figures_sleeps(const struct figures *figures)
+{
+	static const struct sleeps none;
+
+	return figures->sleeps ?: &none;
+}
+
+const struct extras *figures_extras(const struct figures *figures)
+{
+	static const struct extras none;
+
+	return figures_sleeps(figures)->extras ?: &none;
+}
+
+struct sleeps *figures_make_sleeps(struct figures *figures)
+{
+	figures->sleeps = figures->sleeps ?: must(calloc(1, sizeof(*figures->sleeps)));
+	return figures->sleeps;
+}
+
+struct extras *figures_make_extras(struct figures *figures)
+{
+	struct sleeps *sleeps = figures_make_sleeps(figures);
+
+	sleeps->extras = sleeps->extras ?: must(calloc(1, sizeof(*sleeps->extras)));
+	return sleeps->extras;
+}
+
 void figures_widen(struct figures *figures)
 {
 	if (!figures->others)
@@ -83,7 +111,7 @@ struct call_sum figures_total(const struct figures *figures)
 	struct call_sum total = figures->misses;
 
 	for (int kind = 0; figures->others && kind < NR_CALL_KINDS; kind++) {
-		total.calls += figures->others[kind].calls;
+		total.calls += kind < CALL_FAULT ? figures->others[kind].calls : 0;
 		total.ns += figures->others[kind].ns;
 	}
 	return total;
@@ -91,7 +119,14 @@ struct call_sum figures_total(const struct figures *figures)
 
 void counts_add_figures(struct counts *counts, const struct figures *figures)
 {
-	counts->measured |= FILE_CALLS;
+	const struct sleeps *sleeps = figures_sleeps(figures);
+
+	counts->measured |= FILE_CALLS | SLEEP_COUNTERS;
+	counts->of[IXSTAT_IO_NS] += sleeps->io_ns;
+	counts->of[IXSTAT_FLK_NS] += sleeps->flk_ns;
+	counts->of[IXSTAT_FLT_NS] += sleeps->flt_ns;
+	counts->of[IXSTAT_WAITS] += sleeps->waits;
+	counts->of[IXSTAT_PAGED_BYTES] += sleeps->paged_bytes;
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
 		if (counter_of_kind[kind])
 			counts->of[__builtin_ctzll(counter_of_kind[kind])] += figures_of(figures, kind).calls;
@@ -120,6 +155,45 @@ static void add_transfers(struct transfers *sum, const struct transfers *more)
 	bins_add_all(&sum->sizes, &more->sizes);
 }
 
+static void add_extras(struct extras *sum, const struct extras *more)
+{
+	sum->write_faults += more->write_faults;
+	sum->requests += more->requests;
+	sum->flight_ns += more->flight_ns;
+	sum->refused_locks += more->refused_locks;
+	sum->blocked_ns += more->blocked_ns;
+	if (more->holder_ns > sum->holder_ns) {
+		sum->holder = more->holder;
+		sum->holder_ns = more->holder_ns;
+	}
+	if (more->cut_calls)
+		extras_add_cut(sum, &more->cut, more->cut_calls);
+}
+
+void extras_add_cut(struct extras *sum, const struct cut_call *longest, uint64_t calls)
+{
+	if (!sum->cut_calls || longest->ns + longest->earlier_ns > sum->cut.ns + sum->cut.earlier_ns)
+		sum->cut = *longest;
+	sum->cut_calls += calls;
+}
+
+static void add_sleeps(struct figures *figures, const struct sleeps *more)
+{
+	struct sleeps *sum = figures_make_sleeps(figures);
+
+	sum->io_ns += more->io_ns;
+	sum->flk_ns += more->flk_ns;
+	sum->flt_ns += more->flt_ns;
+	sum->waits += more->waits;
+	sum->paged_bytes += more->paged_bytes;
+	if (more->longest_ns > sum->longest_ns) {
+		sum->longest_ns = more->longest_ns;
+		sum->longest_op = more->longest_op;
+	}
+	if (more->extras)
+		add_extras(figures_make_extras(figures), more->extras);
+}
+
 void figures_add(struct figures *sum, const struct figures *more)
 {
 	sum->misses.calls += more->misses.calls;
@@ -136,6 +210,8 @@ void figures_add(struct figures *sum, const struct figures *more)
 	sum->inferred += more->inferred;
 	sum->longest_ns = max_u64(sum->longest_ns, more->longest_ns);
 	bins_add_all(&sum->times, &more->times);
+	if (more->sleeps)
+		add_sleeps(sum, more->sleeps);
 	for (int way = CALL_READ; way <= CALL_WRITE; way++)
 		if (more->moved[way])
 			add_transfers(figures_transfers(sum, way), more->moved[way]);
@@ -148,6 +224,8 @@ void figures_free(struct figures *figures)
 			free(figures->moved[way]->sizes.counts);
 		free(figures->moved[way]);
 	}
+	free(figures_sleeps(figures)->extras);
+	free(figures->sleeps);
 	free(figures->times.counts);
 	free(figures->others);
 }

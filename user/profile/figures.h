@@ -5,7 +5,10 @@
 
 #include "model/row.h"
 
-/* Each call is of one kind. X(ID, counter) is a kind that the module counts, and Y(ID, key) any other. */
+/*
+ * Each call is of one kind. X(ID, counter) is a kind that the module counts, and Y(ID, key) any other.
+ * From FAULT on they are time on a file, but no calls.
+ */
 #define CALL_KINDS(X, Y)							\
 	X(READ, READS)								\
 	X(WRITE, WRITES)							\
@@ -18,9 +21,13 @@
 	X(READDIR, READDIRS)							\
 	X(CHANGE, CHANGES)							\
 	X(MMAP, MMAPS)								\
-	Y(LOOKUP, lookups)	/* readlink, chdir, statfs and their like */	\
+	X(LOOKUP, LOOKUPS)							\
+	X(LOCK, LOCKS)								\
+	Y(MISC, misc)		/* chdir, fadvise and their like */		\
 	Y(EXEC, execs)								\
-	Y(FAILURE, failures)	/* any call that failed, except a miss */
+	Y(FAILURE, failures)	/* but not a miss, a look-up or a lock */	\
+	Y(FAULT, faults)	/* on a mapped page */				\
+	Y(AWAIT, awaits)	/* AIO requests that were collected */
 
 #define ENUM_CALL_KIND(id, ...)	CALL_##id,
 
@@ -28,6 +35,10 @@ enum call_kind {
 	CALL_KINDS(ENUM_CALL_KIND, ENUM_CALL_KIND)
 	NR_CALL_KINDS
 };
+
+/* The counters in struct sleeps. */
+#define SLEEP_COUNTERS	(BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLK_NS) | BIT(IXSTAT_FLT_NS) | \
+			 BIT(IXSTAT_WAITS) | BIT(IXSTAT_PAGED_BYTES))
 
 /* Its name in JSON and in reports. */
 const char *call_key(enum call_kind kind);
@@ -57,19 +68,55 @@ static ALWAYS_INLINE void subset_add(struct subset *sum, struct subset more)
 	sum->ns += more.ns;
 }
 
+#define OTHER_STREAMS	3
+
 /* The reads, or the writes. */
 struct transfers {
 	uint64_t bytes;
 	struct subset small;	/* smaller than the profile's small_bytes */
-	struct subset random;	/* see is_random() */
+	struct subset random;	/* see count_position() */
 	struct subset reread;	/* these lay between low and high when they were made */
 	uint64_t low, high;	/* all bytes lie between these offsets */
 	uint64_t next;		/* where the last one ended */
 	struct bins sizes;
+
+	/* Private. */
+	uint64_t other_ends[OTHER_STREAMS];	/* like next, for the process's other descriptors */
+	uint32_t other_openings[OTHER_STREAMS], opening;	/* whose they are, and whose next is */
+	uint32_t other_streams;
+	uint32_t seeks_used;	/* that explain a jump; it wraps around */
 };
 
 struct call_sum {
 	uint64_t calls, ns;
+};
+
+/* A call that was in progress when the trace began, or when it ended. */
+struct cut_call {
+	uint64_t ns, earlier_ns;	/* during the trace, and at least before it */
+	uint32_t tid;
+	uint8_t op;
+	bool unfinished;
+};
+
+/* What few uses have. */
+struct extras {
+	uint64_t write_faults;		/* among the faults */
+	uint64_t requests, flight_ns;	/* by AIO and io_uring; they overlap, so it is no thread's time */
+	uint64_t refused_locks;		/* among the locks: they would have had to wait */
+	uint64_t blocked_ns;		/* that others waited for the locks that were held here */
+	struct process *holder;		/* of the lock that was waited for longest, or NULL if not seen */
+	uint64_t holder_ns;		/* of that one wait */
+	uint64_t cut_calls;		/* one that is unfinished has its time in its kind, but no count */
+	struct cut_call cut;		/* the longest of them */
+};
+
+/* The first five are as the counters of the same names. */
+struct sleeps {
+	uint64_t io_ns, flk_ns, flt_ns, waits, paged_bytes;
+	uint64_t longest_ns;	/* of the calls and faults that slept, with any time before the trace */
+	uint8_t longest_op;
+	struct extras *extras;	/* may be NULL */
 };
 
 struct figures {
@@ -81,6 +128,7 @@ struct figures {
 	/* In ns. Of calls that were folded, all but the longest count at their mean. */
 	struct bins times;
 	struct transfers *moved[2];	/* by CALL_READ or CALL_WRITE; NULL if there were none */
+	struct sleeps *sleeps;		/* may be NULL */
 };
 
 static inline struct call_sum figures_of(const struct figures *figures, enum call_kind kind)
@@ -133,10 +181,20 @@ struct transfers *figures_transfers(struct figures *figures, enum call_kind way)
 /* Never NULL. */
 const struct transfers *figures_moved(const struct figures *figures, enum call_kind way);
 
-/* The sum over all kinds. */
+/* Never NULL. */
+const struct sleeps *figures_sleeps(const struct figures *figures);
+const struct extras *figures_extras(const struct figures *figures);
+
+/* These make it if there is none yet. */
+struct sleeps *figures_make_sleeps(struct figures *figures);
+struct extras *figures_make_extras(struct figures *figures);
+
+void extras_add_cut(struct extras *sum, const struct cut_call *longest, uint64_t calls);
+
+/* The number of all calls, and the time of all kinds. */
 struct call_sum figures_total(const struct figures *figures);
 
-/* As the module would have counted those calls. */
+/* As the module would have counted those calls. See also unseen_on_files(). */
 void counts_add_figures(struct counts *counts, const struct figures *figures);
 
 /* All zeros is an empty sum. It must be freed. */

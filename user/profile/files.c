@@ -139,7 +139,23 @@ static void link_use(struct files *files, struct file *file, struct use *use)
 
 static uint64_t price_of(const struct use *use)
 {
-	return use->figures.others ? USE_BYTES : MISS_USE_BYTES;
+	const struct figures *figures = &use->figures;
+
+	return (figures->others ? USE_BYTES : MISS_USE_BYTES) + (figures->sleeps ? SLEEPS_BYTES : 0) +
+	       (figures_sleeps(figures)->extras ? EXTRAS_BYTES : 0);
+}
+
+struct sleeps *files_sleeps(struct files *files, struct use *use)
+{
+	files->room.bytes += use->figures.sleeps ? 0 : SLEEPS_BYTES;
+	return figures_make_sleeps(&use->figures);
+}
+
+struct extras *files_extras(struct files *files, struct use *use)
+{
+	if (!files_sleeps(files, use)->extras)
+		files->room.bytes += EXTRAS_BYTES;
+	return figures_make_extras(&use->figures);
 }
 
 static struct use *add_use(struct files *files, struct file *file, struct process *process)
@@ -274,7 +290,7 @@ static void finish_file(struct profile *profile, struct file *file)
 		file->calls += total.calls;
 		file->ns += total.ns;
 		file->size = max_u64(file->size, figures_moved(figures, CALL_WRITE)->high);
-		mapped |= figures_of(figures, CALL_MMAP).calls != 0;
+		mapped |= figures_of(figures, CALL_MMAP).calls || figures_of(figures, CALL_FAULT).calls;
 		figures_add(&profile->figures, figures);
 		list_add(&use->process->uses, use);
 		use->process->call_ns += total.ns;

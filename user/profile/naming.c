@@ -20,7 +20,7 @@ static struct index_key absent_key(const void *item)
 {
 	const struct file *file = item;
 
-	return (struct index_key){ file->path, { file->state } };
+	return (struct index_key){ file->path, { file->state, file->unnamed } };
 }
 
 static struct file *find_absent(struct naming *naming, enum file_state state, const char *path)
@@ -75,16 +75,11 @@ static void leave_place(struct naming *naming, struct file *file)
  * The deleted files of one path become one, or a lock file would fill the profile.
  * It is found by the inode of the latest, which may still be open.
  */
-static struct file *mark_deleted(struct naming *naming, struct file *file)
+static struct file *join_deleted(struct naming *naming, struct file *file)
 {
-	struct file *earlier;
+	struct file *earlier = find_absent(naming, FILE_DELETED, file->path);
 
-	leave_place(naming, file);
 	files_renew_handle(&naming->files, file);
-	file->path = path_text(&file->place->path);
-	file->state = FILE_DELETED;
-	file->place = NULL;
-	earlier = find_absent(naming, FILE_DELETED, file->path);
 	if (!earlier) {
 		index_put(&naming->absent, file);
 		return file;
@@ -96,6 +91,15 @@ static struct file *mark_deleted(struct naming *naming, struct file *file)
 	earlier->copies += file->identified || file->created || !earlier->identified;
 	files_merge(&naming->files, earlier, file);
 	return earlier;
+}
+
+static struct file *mark_deleted(struct naming *naming, struct file *file)
+{
+	leave_place(naming, file);
+	file->path = path_text(&file->place->path);
+	file->state = FILE_DELETED;
+	file->place = NULL;
+	return join_deleted(naming, file);
 }
 
 /* One on another file system may only be hidden by a mount, or be in another container. */
@@ -148,12 +152,16 @@ static struct file *absent_file(struct naming *naming, enum file_state state,
 /* It may have been renamed first, unless it is being opened: that creates a temporary file. */
 static struct file *find_deleted(struct naming *naming, const struct trace_name *name, bool opening)
 {
-	struct file *file = find_absent(naming, FILE_DELETED, name->text);
+	struct file *file = find_inode(naming, name);
+	struct file *earlier = find_absent(naming, FILE_DELETED, name->text);
 	struct place *place;
 
-	if (has_inode(file, name) && !opening)
+	/* Its first descriptor calls it deleted for ever, even when it has got a name. */
+	if (file && file->tmpfile)
 		return file;
-	file = opening ? NULL : find_inode(naming, name);
+	if (has_inode(earlier, name) && !opening)
+		return earlier;
+	file = opening ? NULL : file;
 	if (file && (file->state == FILE_DELETED || file->place == file->link))
 		return file;
 	if (file) {
@@ -292,6 +300,39 @@ struct file *naming_opened(struct naming *naming, struct trace_name *path, struc
 	return remember(naming, path, file);
 }
 
+static void stop_waiting_for_name(struct naming *naming, struct file *file)
+{
+	index_remove(&naming->absent, file);
+	file->unnamed = false;
+}
+
+/*
+ * The kernel calls it DIRECTORY/#INODE. It has a row to itself, since it may yet be linked,
+ * until the next file with that number shows that it is gone.
+ */
+struct file *naming_tmpfile(struct naming *naming, struct trace_name *name)
+{
+	struct file *file;
+
+	if (is_nameless(name) || name->kind != IXSTAT_NAME_DELETED)
+		return naming_opened(naming, NULL, name, true);
+	file = index_find(&naming->absent, (struct index_key){ name->text, { FILE_DELETED, true } });
+	if (file) {
+		stop_waiting_for_name(naming, file);
+		join_deleted(naming, file);
+	}
+	file = files_add(&naming->files, name);
+	if (!file)
+		return find(naming, name, true);
+	file->state = FILE_DELETED;
+	file->path = must(strdup(name->text));
+	file->tmpfile = true;
+	file->unnamed = true;
+	index_put(&naming->absent, file);
+	identify(naming, file, name);
+	return remember(naming, name, file);
+}
+
 struct file *naming_entry(struct naming *naming, struct trace_name *path)
 {
 	if (!is_path(path))
@@ -363,9 +404,25 @@ void naming_rename(struct naming *naming, struct file *file, const struct trace_
 
 void naming_link(struct naming *naming, struct file *file, const struct trace_name *to)
 {
+	struct place *place = (file->place || file->unnamed) && is_path(to) ?
+			      places_typed(&naming->places, to->text) : NULL;
+
 	file->linked = true;
-	if (file->place && is_path(to))
-		file->link = places_typed(&naming->places, to->text);
+	if (!file->unnamed || !place) {
+		file->link = place ?: file->link;
+		return;
+	}
+	stop_waiting_for_name(naming, file);
+	if (place->file && has_arrived(file, place->file)) {
+		forget_inode(naming, place->file);
+		place->file->identified = false;
+		set_inode(naming, file, file->volume, file->inode, file->generation);
+	}
+	free(file->path);
+	file->path = NULL;
+	file->state = FILE_PRESENT;
+	forget_kind(naming, place);
+	put(naming, file, place);
 }
 
 void naming_init(struct naming *naming, struct profile *profile, uint64_t max_uses, uint64_t max_bytes)
@@ -400,9 +457,14 @@ void naming_finish(struct naming *naming)
 {
 	struct file *file;
 
-	list_for_each(file, &naming->files.slots)
-		if (file->place)
+	list_for_each(file, &naming->files.slots) {
+		if (file->place) {
 			file->path = path_text(&file->place->path);
+		} else if (file->unnamed) {
+			stop_waiting_for_name(naming, file);
+			join_deleted(naming, file);
+		}
+	}
 	absorb_misses(naming, FILE_PRESENT);
 	absorb_misses(naming, FILE_DELETED);
 	files_finish(&naming->files);

@@ -66,6 +66,10 @@ struct process *processes_begin(struct process_table *processes, const struct tr
 	if (!process || is_reused_pid(process, thread))
 		process = thread->pid && processes->all->length < processes->limit ?
 			  add_process(processes, thread) : &processes->many;
+	if (process->pid && thread->tid == thread->pid) {
+		process->leader_seen = true;
+		memcpy(process->comm, thread->comm, COMM_SIZE - 1);
+	}
 	if (!process->threads++)
 		process->began_ns = thread->began_ns;
 	process->most_threads = max_u64(process->most_threads, ++process->live_threads);
@@ -145,6 +149,15 @@ static void adopt(struct process *parent, struct process *child)
 	child->variables = parent->variables;
 }
 
+/* Its main thread has its name. If that was not seen, this is the name that exec gave it. */
+static void name_by_arguments(struct process *process)
+{
+	const char *name = process->arguments ? basename(process->arguments->bytes) : "";
+
+	if (!process->leader_seen && !process->has_execed && *name)
+		strncpy(process->comm, name, COMM_SIZE - 1);
+}
+
 void processes_finish(struct process_table *processes)
 {
 	struct process *process, *parent;
@@ -160,6 +173,7 @@ void processes_finish(struct process_table *processes)
 		}
 		if (process->parent)
 			adopt(process->parent, process);
+		name_by_arguments(process);
 	}
 	processes->many.id = processes->all->length;
 	if (processes->many.threads || processes->many.uses.length)

@@ -12,11 +12,14 @@
 /* Processes get the profile's bytes divided by this. */
 #define PROCESS_SHARE		4
 #define RECENT_FILES		16
+/* O_TMPFILE without O_DIRECTORY, whose value depends on the architecture. */
+#define OPEN_TMPFILE		(O_TMPFILE & ~O_DIRECTORY)
 
 struct builder {
 	struct profile profile;	/* first, as is its sink */
 	struct naming naming;
 	struct process_table processes;
+	struct locks locks;
 };
 
 /* An entry of a thread's cache, which finds its use of a file with no search. */
@@ -49,9 +52,31 @@ const uint8_t kind_of_op[IXSTAT_NR_OPS] = {
 	[IXSTAT_OP_LINK] = CALL_CHANGE,		[IXSTAT_OP_SYMLINK] = CALL_CHANGE,
 	[IXSTAT_OP_LOOKUP] = CALL_LOOKUP,	[IXSTAT_OP_EXEC] = CALL_EXEC,
 	[IXSTAT_OP_ARGUMENTS] = NR_CALL_KINDS,	[IXSTAT_OP_VARIABLE] = NR_CALL_KINDS,
-	[IXSTAT_OP_LOCK] = CALL_LOOKUP,		[IXSTAT_OP_FAULT] = CALL_LOOKUP,
-	[IXSTAT_OP_AWAIT] = CALL_LOOKUP,
+	[IXSTAT_OP_LOCK] = CALL_LOCK,		[IXSTAT_OP_FAULT] = CALL_FAULT,
+	[IXSTAT_OP_AWAIT] = CALL_AWAIT,
 };
+
+/* These ask the file system no question, so the module does not count them as look-ups. */
+static bool is_misc(const struct trace_call *call)
+{
+	uint64_t variant = call->argument % BIT(IXSTAT_VARIANT_BITS);
+
+	return variant == IXSTAT_VARIANT_CHDIR || variant == IXSTAT_VARIANT_ADVISE || variant == IXSTAT_VARIANT_WALK;
+}
+
+/* A look-up or a lock counts whatever its result, since "no" is an answer too. */
+enum call_kind kind_of_call(const struct trace_call *call)
+{
+	enum call_kind kind = kind_of_op[call->op];
+
+	if (kind == CALL_LOOKUP && is_misc(call))
+		kind = CALL_MISC;
+	if (call->result >= 0 || call->unfinished || kind >= CALL_FAULT)
+		return kind;
+	if (is_miss(call))
+		return CALL_MISS;
+	return kind == CALL_LOOKUP || kind == CALL_LOCK ? kind : CALL_FAILURE;
+}
 
 static NOINLINE void recall_use(struct builder *builder, struct recent *recent, struct file *file,
 				const struct trace_call *call)
@@ -75,11 +100,45 @@ static ALWAYS_INLINE struct recent *recent_use(struct builder *builder, struct f
 	return recent;
 }
 
-static ALWAYS_INLINE void count_call(struct use *use, enum call_kind kind,
+static ALWAYS_INLINE bool has_notes(const struct trace_call *call)
+{
+	return call->slept_ns | call->paged_bytes | call->flight_ns | call->earlier_ns;
+}
+
+static NOINLINE void count_notes(struct files *files, struct use *use, const struct trace_call *call)
+{
+	struct sleeps *sleeps = files_sleeps(files, use);
+	uint64_t whole_ns = call->took_ns + call->earlier_ns;
+
+	sleeps->paged_bytes += call->paged_bytes;
+	if (call->op == IXSTAT_OP_FAULT) {
+		sleeps->flt_ns += call->slept_ns;
+	} else {
+		sleeps->io_ns += call->slept_ns;
+		sleeps->flk_ns += call->op == IXSTAT_OP_LOCK ? call->slept_ns : 0;
+		sleeps->waits += !!call->slept_ns;
+	}
+	if (call->slept_ns && whole_ns > sleeps->longest_ns) {
+		sleeps->longest_ns = whole_ns;
+		sleeps->longest_op = call->op;
+	}
+	if (call->flight_ns) {
+		files_extras(files, use)->requests++;
+		sleeps->extras->flight_ns += call->flight_ns;
+	}
+	if (call->earlier_ns || call->unfinished)
+		extras_add_cut(files_extras(files, use),
+			       &(struct cut_call){ call->took_ns, call->earlier_ns, call->thread->tid,
+						   call->op, call->unfinished }, 1);
+}
+
+static ALWAYS_INLINE void count_call(struct builder *builder, struct use *use, enum call_kind kind,
 				     const struct trace_call *call)
 {
 	use->last_ns = call->ended_ns;
 	figures_count(&use->figures, kind, call);
+	if (unlikely(has_notes(call) || call->unfinished))
+		count_notes(&builder->naming.files, use, call);
 }
 
 static void depend_on(struct file *file, enum file_role role)
@@ -89,11 +148,13 @@ static void depend_on(struct file *file, enum file_role role)
 }
 
 /* The first transfer is never random, whatever its offset. */
-static NOINLINE struct transfers *first_transfer(struct use *use, enum call_kind way, uint64_t offset)
+static NOINLINE struct transfers *first_transfer(struct use *use, enum call_kind way,
+						 const struct trace_call *call)
 {
 	struct transfers *moved = figures_transfers(&use->figures, way);
 
-	moved->next = offset;
+	moved->next = call->argument;
+	moved->opening = opening_of(call);
 	if (way == CALL_READ)
 		depend_on(use->file, ROLE_INPUT);
 	return moved;
@@ -106,7 +167,7 @@ static struct use *count_on_file(struct builder *builder, struct file *file, enu
 
 	if (unlikely(call->inferred))
 		use->figures.inferred += call->count;
-	count_call(use, kind, call);
+	count_call(builder, use, kind, call);
 	return use;
 }
 
@@ -124,11 +185,13 @@ static void note_created(struct use *use, const struct trace_call *call)
 
 static void on_open(struct builder *builder, const struct trace_call *call)
 {
-	bool created = call->argument & IXSTAT_OPEN_CREATED;
-	struct file *file = naming_opened(&builder->naming, call->name, call->other, created);
+	bool created = call->argument & (IXSTAT_OPEN_CREATED | OPEN_TMPFILE);
+	struct naming *naming = &builder->naming;
+	struct file *file = call->argument & OPEN_TMPFILE ? naming_tmpfile(naming, call->other) :
+			    naming_opened(naming, call->name, call->other, created);
 	struct recent *recent = recent_use(builder, file, call);
 
-	count_call(recent->use, CALL_OPEN, call);
+	count_call(builder, recent->use, CALL_OPEN, call);
 	recent->end = 0;
 	if (created)
 		note_created(recent->use, call);
@@ -196,48 +259,71 @@ static void on_entry_change(struct builder *builder, const struct trace_call *ca
 		naming_rename(naming, file, call->other, call->argument & RENAME_EXCHANGE);
 }
 
-static void on_failure(struct builder *builder, const struct trace_call *call)
-{
-	if (is_miss(call))
-		count_on_file(builder, naming_missed(&builder->naming, call->name), CALL_MISS, call);
-	else if (call->result == -EINVAL && call->op == IXSTAT_OP_LOOKUP)
-		count_on_name(builder, CALL_LOOKUP, call);	/* readlink's way to say "no link" */
-	else
-		count_on_name(builder, CALL_FAILURE, call);
-}
-
 static void on_transfer(struct builder *builder, enum call_kind way, const struct trace_call *call)
 {
 	struct recent *recent = recent_use(builder, naming_find(&builder->naming, call->name), call);
 	struct transfers *moved = recent->use->figures.moved[way];
 
 	recent->use->figures.inferred += call->inferred ? call->count : 0;
-	transfers_count(moved ?: first_transfer(recent->use, way, call->argument), call,
+	transfers_count(recent->use, moved ?: first_transfer(recent->use, way, call), call,
 			builder->profile.small_bytes, &recent->end);
 	recent->use->end = recent->end;
-	count_call(recent->use, way, call);
+	count_call(builder, recent->use, way, call);
+}
+
+static void on_fault(struct builder *builder, const struct trace_call *call)
+{
+	struct use *use = count_on_name(builder, CALL_FAULT, call);
+
+	if (call->result == 1)
+		files_extras(&builder->naming.files, use)->write_faults += call->count;
+	depend_on(use->file, ROLE_INPUT);
+}
+
+/* A clone is a copy, although nothing reads its source. */
+static void on_lookup(struct builder *builder, const struct trace_call *call)
+{
+	struct use *source;
+
+	count_on_name(builder, CALL_LOOKUP, call);
+	if (!call->other || call->result < 0)
+		return;
+	source = recent_use(builder, naming_find(&builder->naming, call->other), call)->use;
+	source->last_ns = call->ended_ns;
+	depend_on(source->file, ROLE_INPUT);
 }
 
 static NOINLINE void on_any_call(struct builder *builder, const struct trace_call *call)
 {
-	enum call_kind kind = kind_of_op[call->op];
+	struct process *process = ((struct task *)call->thread->memo)->process;
+	enum call_kind kind = kind_of_call(call);
 
 	if (kind == NR_CALL_KINDS)
 		on_text(builder, call);
-	else if (call->result < 0)
-		on_failure(builder, call);
+	else if (kind == CALL_MISS)
+		count_on_file(builder, naming_missed(&builder->naming, call->name), kind, call);
+	else if (kind == CALL_LOCK)
+		locks_note_call(&builder->locks, count_on_name(builder, kind, call), process, call);
+	else if (kind == CALL_FAILURE || call->unfinished)
+		count_on_name(builder, kind, call);
 	else if (kind <= CALL_WRITE)
 		on_transfer(builder, kind, call);
 	else if (kind == CALL_OPEN)
 		on_open(builder, call);
 	else if (kind == CALL_EXEC)
 		on_exec(builder, call);
+	else if (kind == CALL_FAULT)
+		on_fault(builder, call);
+	else if (kind == CALL_LOOKUP)
+		on_lookup(builder, call);
 	else if (op_changes_entry(call->op))
 		on_entry_change(builder, call);
 	else if (kind == CALL_MMAP)
 		depend_on(count_on_name(builder, kind, call)->file, ROLE_INPUT);
 	else
 		count_on_name(builder, kind, call);
+	if (unlikely(process->locks_held) && call->op == IXSTAT_OP_CLOSE)
+		locks_note_close(&builder->locks, process, call);
 }
 
 /* An open file's name remembers its handle, which picks the thread's entry at once. */
@@ -264,7 +350,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	uint64_t size = call->result, ns = call->took_ns;
 
 	/* With both bins there, nothing below calls a function, so no register is saved. */
-	if (unlikely(!moved || call->count != 1 || call->inferred || size > INT32_MAX ||
+	if (unlikely(!moved || call->count != 1 || call->inferred || size > INT32_MAX || has_notes(call) ||
 		     !bins_have(&moved->sizes, bin_of_size(size)) ||
 		     !bins_have(&recent->use->figures.times, bin_of(ns)))) {
 		on_any_call(builder, call);
@@ -273,7 +359,7 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	recent->use->last_ns = call->ended_ns;
 	count_times(&recent->use->figures, kind, 1, ns, ns);
 	count_sizes(moved, 1, size, ns, builder->profile.small_bytes);
-	count_position(moved, call->argument, size, ns, &recent->end);
+	count_position(recent->use, moved, call, ns, &recent->end);
 	recent->use->end = recent->end;
 }
 
@@ -296,7 +382,10 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 
 	task->process->lead_pid = thread->lead_pid ?: task->process->lead_pid;
 	processes_end(task->process, thread, task->names_process);
+	if (!task->process->live_threads && task->process->locks_held)
+		locks_note_end(&((struct builder *)sink)->locks, task->process);
 	profile->ended_ns = max_u64(profile->ended_ns, thread->ended_ns);
+	profile->threads_ns += less(thread->ended_ns, thread->began_ns);
 	sums_describe_thread(task->sampled, thread);
 	if (!thread->has_late_samples)
 		free(task);
@@ -325,6 +414,7 @@ struct profile *profile_new(uint64_t small_bytes, uint64_t max_uses, uint64_t ma
 	naming_init(&builder->naming, profile, max_uses, max_bytes - max_bytes / PROCESS_SHARE);
 	processes_init(&builder->processes, &profile->processes, max_uses / USES_PER_PROCESS + 1,
 		       max_bytes / PROCESS_SHARE);
+	builder->locks = (struct locks){ .files = &builder->naming.files, .many = &builder->processes.many };
 	return profile;
 }
 
@@ -380,12 +470,47 @@ void profile_finish(struct profile *profile, const struct trace_status *status)
 	count_losses(profile, builder->naming.files.other, &builder->processes.many);
 }
 
+/* With no total, the threads that ended are a lower bound, and so are the calls that were seen. */
+struct counts profile_total(const struct profile *profile)
+{
+	struct counts total = profile->status.total, seen = {};
+	const struct process *process;
+
+	if (total.measured)
+		return total;
+	list_for_each(process, &profile->processes)
+		counts_add(&total, &process->counts);
+	counts_add_figures(&seen, &profile->figures);
+	total.measured |= seen.measured & ~unseen_on_files(&profile->status);
+	for (int i = 0; i < NR_SLOTS; i++)
+		total.slots[i] = max_u64(total.slots[i], seen.slots[i]);
+	return total;
+}
+
+struct unexplained profile_unexplained(const struct profile *profile)
+{
+	const struct sleeps *listed = figures_sleeps(&profile->figures);
+	const struct counts total = profile_total(profile);
+	uint64_t states_ns = counts_sum(&total, STATE_COUNTERS), unseen = unseen_on_files(&profile->status);
+	uint64_t io_ns = unseen & BIT(IXSTAT_IO_NS) ? total.of[IXSTAT_IO_NS] : listed->io_ns;
+	uint64_t awake_ns = less(figures_total(&profile->figures).ns, io_ns + listed->flt_ns);
+
+	return (struct unexplained){
+		.all_ns = max_u64(profile->threads_ns, states_ns),
+		.stateless_ns = less(profile->threads_ns, states_ns),
+		.io_ns = less(total.of[IXSTAT_IO_NS], io_ns),
+		.flt_ns = unseen & BIT(IXSTAT_FLT_NS) ? 0 : less(total.of[IXSTAT_FLT_NS], listed->flt_ns),
+		.sys_ns = profile->status.lost_calls ? 0 : less(total.of[IXSTAT_SYS_NS], awake_ns),
+	};
+}
+
 void profile_free(struct profile *profile)
 {
 	struct builder *builder = (struct builder *)profile;
 
 	figures_free(&profile->figures);
 	sums_free(&profile->samples);
+	locks_free(&builder->locks);
 	naming_free(&builder->naming);
 	processes_free(&builder->processes);
 	free(builder);

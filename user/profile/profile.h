@@ -50,9 +50,10 @@ struct process {
 	uint64_t call_ns, inferred;	/* the sums over its uses */
 
 	/* Private. */
-	uint32_t live_threads;
-	bool leader_exited, has_execed;
+	uint32_t live_threads, locks_held;
+	bool leader_seen, leader_exited, has_execed;
 	struct process *ancestor;
+	uint64_t blamed_wait, blamed_ns;	/* the last lock wait that it held up, and for how long */
 };
 
 /* Texts, each ending in a NUL, as argz_next() takes them. */
@@ -80,7 +81,8 @@ struct file {
 	uint16_t mode;		/* 0 if it was never opened */
 	bool created;		/* by this run */
 	bool linked;		/* this run gave it another name */
-	bool identified, emptied;	/* private */
+	bool identified : 1, emptied : 1;	/* private, as are the next two */
+	bool tmpfile : 1, unnamed : 1;	/* O_TMPFILE made it; and it may still get its first name */
 	uint64_t size;		/* the largest that was seen or written */
 	uint64_t copies;	/* how many files it stands for, if it was deleted; else 1 */
 	struct use *uses;	/* one for each process, linked by their next */
@@ -126,6 +128,7 @@ struct profile {
 	struct sample_sums samples;
 	struct trace_status status;	/* the exact total, and the losses */
 	uint64_t began_ns, ended_ns;
+	uint64_t threads_ns;		/* the lives of all threads, as far as they were followed */
 	uint64_t folded_calls;		/* whose file is FILE_FOLDED */
 	uint64_t overflowed_calls;	/* whose file or process is "(other)" */
 	uint64_t hidden, left_running;	/* processes */
@@ -134,12 +137,22 @@ struct profile {
 	const char *quota;		/* the CPU quota that held it back, in words, or NULL; likewise */
 };
 
-/* Of a call that succeeded. NR_CALL_KINDS for the ops that are no calls. */
+/* As a rule; kind_of_call() knows better. NR_CALL_KINDS for the ops that only bring texts. */
 extern const uint8_t kind_of_op[IXSTAT_NR_OPS];
 
 static inline bool is_miss(const struct trace_call *call)
 {
 	return call->result == -ENOENT && (!call->name || call->name->kind == IXSTAT_NAME_PATH);
+}
+
+/* An unfinished call is of the kind that it would be if it succeeded. */
+enum call_kind kind_of_call(const struct trace_call *call);
+
+/* The counters that such a trace cannot give for a file. */
+static inline uint64_t unseen_on_files(const struct trace_status *status)
+{
+	return status->level < IXSTAT_LEVEL_WAITS ? SLEEP_COUNTERS | BIT(IXSTAT_LOCKS) | BIT(IXSTAT_LOOKUPS) :
+	       status->complete ? SLEEP_COUNTERS & ~status->total.measured : 0;
 }
 
 /*
@@ -160,6 +173,19 @@ void profile_free(struct profile *profile);
 /* The sums over all processes. The caller frees the first with figures_free(). */
 struct figures file_figures(const struct file *file);
 struct call_sum file_misses(const struct file *file);
+
+/* The parts of the threads' time that no counter, or no file, accounts for. */
+struct unexplained {
+	uint64_t all_ns;	/* of which they are parts */
+	uint64_t stateless_ns;	/* in none of the states that were measured */
+	uint64_t io_ns, flt_ns;	/* of those counters, on no file; 0 if unseen_on_files() */
+	uint64_t sys_ns;	/* at least this much of that counter was outside file calls and faults */
+};
+
+struct unexplained profile_unexplained(const struct profile *profile);
+
+/* The trace's total. If it was cut short and has none, a lower bound. */
+struct counts profile_total(const struct profile *profile);
 
 /* The files that have a role: programs first, and then by path. The caller frees its items. */
 struct list profile_dependencies(const struct profile *profile);

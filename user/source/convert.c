@@ -67,17 +67,6 @@ struct label converter_mount(struct converter *converter, const struct volume *v
 	return label;
 }
 
-/* A run that was cut short has no total, so only the counters of the first release are certain. */
-uint64_t converter_measured(const struct converter *converter, uint64_t counters)
-{
-	const uint64_t later = BIT(IXSTAT_LOCKS) | BIT(IXSTAT_LOOKUPS) | BIT(IXSTAT_WAITS) |
-			       BIT(IXSTAT_PAGED_BYTES) | BIT(IXSTAT_FLK_NS) | BLOCKED_WAITS;
-	uint64_t in_total = converter->run.status.total.measured;
-
-	/* Threads have always had io_ns, but calls got their sleeps together with these counters. */
-	return counters & (in_total & BIT(IXSTAT_WAITS) ? in_total | ~later : ~later);
-}
-
 void converter_put(struct converter *converter, const struct row *row)
 {
 	if ((converter->kinds | BIT(IXSTAT_KIND_CGROUP)) & BIT(row->label.kind))

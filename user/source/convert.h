@@ -36,9 +36,6 @@ struct label converter_task(struct converter *converter, uint32_t pid, uint32_t 
 struct label converter_cgroup(struct converter *converter);
 struct label converter_mount(struct converter *converter, const struct volume *volume);
 
-/* Once the run has been played: those of @counters that its calls can tell. */
-uint64_t converter_measured(const struct converter *converter, uint64_t counters);
-
 /* Adds the row to the next sample, if its kind is wanted. */
 void converter_put(struct converter *converter, const struct row *row);
 

@@ -32,7 +32,7 @@ static struct stepper *stepper_of(struct trace_sink *sink)
 
 static struct step_row new_row(const struct stepper *stepper, struct label label)
 {
-	uint64_t measured = converter_measured(&stepper->converter, CALL_COUNTERS);
+	uint64_t measured = CALL_COUNTERS & ~unseen_on_files(&stepper->converter.run.status);
 
 	return (struct step_row){ .row = { label, { .measured = measured } } };
 }
@@ -93,6 +93,8 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *thread)
 	reach(stepper, thread->began_ns);
 	if (!*process)
 		*process = new_task(stepper, thread, 0);
+	else if (thread->tid == thread->pid)
+		memcpy((*process)->row.label.comm, thread->comm, COMM_SIZE);
 	task = new_task(stepper, thread, thread->tid ?: NO_ID);
 	task->process = *process;
 	task->process->pid = thread->pid;
@@ -158,8 +160,7 @@ static void count(struct stepper *stepper, struct step_row *entry, enum call_kin
 
 static void on_call(struct trace_sink *sink, const struct trace_call *call)
 {
-	enum call_kind kind = call->result >= 0 ? kind_of_op[call->op] :
-			      is_miss(call) ? CALL_MISS : CALL_FAILURE;
+	enum call_kind kind = call->unfinished ? NR_CALL_KINDS : kind_of_call(call);
 	const struct trace_name *name = call->name;
 	struct stepper *stepper = stepper_of(sink);
 	struct step_row *task = call->thread->memo;

@@ -35,11 +35,10 @@ static void put_mounts(struct totals *totals)
 			mount->label = converter_mount(&totals->converter, file->volume);
 		for (const struct use *use = file->uses; use; use = use->next)
 			counts_add_figures(&mount->counts, &use->figures);
+		mount->counts.measured &= ~unseen_on_files(&totals->profile->status);
 	}
-	map_for_each(mount, &by_device) {
-		mount->counts.measured = converter_measured(&totals->converter, mount->counts.measured);
+	map_for_each(mount, &by_device)
 		converter_put(&totals->converter, mount);
-	}
 	map_free(&by_device);
 }
 

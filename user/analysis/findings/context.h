@@ -12,7 +12,7 @@
 /* Sets of kinds of call. */
 #define KIND(id)	(1U << CALL_##id)
 #define TRANSFERS	(KIND(READ) | KIND(WRITE))
-#define ALL_KINDS	((1U << NR_CALL_KINDS) - 1)
+#define ALL_KINDS	(KIND(FAULT) - 1)
 
 /* A process, or all of a job's that have no row. */
 struct process_summary {

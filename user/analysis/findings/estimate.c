@@ -232,7 +232,7 @@ struct estimate *estimate_new(const struct counts *counts, const struct call_tim
 	charge(ns, counts, times, owner);
 	made->figures.others = made->others;
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
-		uint64_t counter = kind == CALL_LOOKUP ? COUNTER(LOOKUPS) : counter_of_kind[kind];
+		uint64_t counter = counter_of_kind[kind];
 
 		*figures_at(&made->figures, kind) =
 			(struct call_sum){ counts_sum(counts, counter), whole_ns(sum_of(ns, counter)) };

@@ -19,7 +19,7 @@
 #define BULK_BYTES		(64 << 10)
 
 #define METADATA	(KIND(OPEN) | KIND(STAT) | KIND(MISS) | KIND(READDIR) | KIND(CHANGE) | \
-			 KIND(LOOKUP))
+			 KIND(LOOKUP) | KIND(MISC))
 
 static uint64_t bytes_moved(const struct candidate *candidate)
 {
@@ -125,7 +125,7 @@ static uint64_t count_queries(const struct candidate *candidate)
 
 	if (calls_of(candidate, KIND(READDIR)))
 		return calls_of(candidate, KIND(OPEN));
-	return less(calls_of(candidate, KIND(STAT) | KIND(MISS) | KIND(LOOKUP)), 2 * opens);
+	return less(calls_of(candidate, KIND(STAT) | KIND(MISS) | KIND(LOOKUP) | KIND(MISC)), 2 * opens);
 }
 
 /* On a local file system only needless calls count: find and tar do no harm there. */

@@ -90,14 +90,18 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	struct jsonl *json = &exporter->json;
 	enum series series = series_of(call);
 
-	if (series == NR_SERIES || ferror(json->file))
+	if (kind_of_op[call->op] == NR_CALL_KINDS || ferror(json->file))
 		return;
-	open_slice(exporter, call->thread, series_keys[series], op_words[call->op], call->began_ns,
-		   call->ended_ns);
+	open_slice(exporter, call->thread, series == NR_SERIES ? "waits" : series_keys[series],
+		   op_words[call->op], call->began_ns, call->ended_ns);
 	jsonl_text(json, "path", call->name ? call->name->text : NO_NAME);
 	if (call->other)
 		jsonl_text(json, "other", call->other->text);
-	if (call->result < 0)
+	if (call->slept_ns)
+		jsonl_number(json, "slept_ns", call->slept_ns);
+	if (call->unfinished)
+		jsonl_bool(json, "unfinished", true);
+	else if (call->result < 0)
 		jsonl_text(json, "error", error_words(call->result).text);
 	if (series == SERIES_READS || series == SERIES_WRITES) {
 		jsonl_number(json, "offset", call->argument);

@@ -5,9 +5,9 @@
 
 #define OP(id)		BIT(IXSTAT_OP_##id)
 #define AT_OFFSET	(OP(READ) | OP(WRITE) | OP(PREAD) | OP(PWRITE) | OP(COPY_FROM) |	\
-			 OP(COPY_TO) | OP(ASYNC_READ) | OP(ASYNC_WRITE) | OP(MMAP))
+			 OP(COPY_TO) | OP(ASYNC_READ) | OP(ASYNC_WRITE) | OP(MMAP) | OP(FAULT))
 #define TO_OFFSET	(OP(SEEK) | OP(TRUNCATE))
-#define WITH_RESULT	(AT_OFFSET | OP(OPEN) | OP(READDIR))
+#define WITH_RESULT	((AT_OFFSET & ~OP(FAULT)) | OP(OPEN) | OP(READDIR))
 #define LEADS_TO_FILE	(OP(OPEN) | OP(EXEC))
 
 static uint64_t since_start(struct event_printer *printer, uint64_t time_ns)
@@ -45,6 +45,31 @@ static void print_trace_name(FILE *file, const char *before, const struct trace_
 		fputs(" (deleted)", file);
 }
 
+static void print_lock(FILE *file, const struct trace_call *call)
+{
+	uint64_t flags = call->argument;
+
+	fprintf(file, " %s,%s%s", flags & IXSTAT_LOCK_FLOCK ? "flock" : flags & IXSTAT_LOCK_OFD ? "ofd" : "posix",
+		flags & IXSTAT_LOCK_TEST ? "test," : "", flags & IXSTAT_LOCK_EXCLUSIVE ? "exclusive" :
+		flags & IXSTAT_LOCK_SHARED ? "shared" : "unlock");
+	if (call->lock_start || call->lock_length)
+		fprintf(file, " at %ju", (uintmax_t)call->lock_start);
+	if (call->lock_length)
+		fprintf(file, " for %ju", (uintmax_t)call->lock_length);
+}
+
+static void print_notes(FILE *file, const struct trace_call *call)
+{
+	if (call->slept_ns)
+		fprintf(file, ", slept %s", time_words(call->slept_ns).text);
+	if (call->paged_bytes)
+		fprintf(file, ", paged %ju", (uintmax_t)call->paged_bytes);
+	if (call->flight_ns)
+		fprintf(file, ", in flight %s", time_words(call->flight_ns).text);
+	if (call->earlier_ns)
+		fprintf(file, ", and %s before the trace", time_words(call->earlier_ns).text);
+}
+
 static void print_call(struct event_printer *printer, const struct trace_call *call)
 {
 	uint64_t op = BIT(call->op);
@@ -59,12 +84,19 @@ static void print_call(struct event_printer *printer, const struct trace_call *c
 		fprintf(file, " %s %ju", op & AT_OFFSET ? "at" : "to", (uintmax_t)call->argument);
 	if (call->op == IXSTAT_OP_OPEN)
 		print_open_flags(file, call->argument);
-	if (call->result < 0)
+	if (call->op == IXSTAT_OP_LOCK)
+		print_lock(file, call);
+	if (call->op == IXSTAT_OP_FAULT && call->result == 1)
+		fputs(" to write", file);
+	if (call->unfinished)
+		fputs(" (unfinished)", file);
+	else if (call->result < 0)
 		fprintf(file, " = %s", error_words(call->result).text);
 	else if (op & WITH_RESULT)
 		fprintf(file, " = %jd", (intmax_t)call->result);
 	if (call->count > 1)
 		fprintf(file, ", %ju times, %jd apart", (uintmax_t)call->count, (intmax_t)call->step);
+	print_notes(file, call);
 	fputs(call->inferred ? " (inferred)\n" : "\n", file);
 }
 
@@ -81,6 +113,24 @@ static struct jsonl start_object(struct event_printer *printer, const struct tra
 	return json;
 }
 
+static void put_notes(struct jsonl *json, const struct trace_call *call)
+{
+	const struct {
+		const char *key;
+		uint64_t value;
+	} notes[] = {
+		{ "slept_ns", call->slept_ns }, { "paged_bytes", call->paged_bytes },
+		{ "lock_start", call->lock_start }, { "lock_length", call->lock_length },
+		{ "flight_ns", call->flight_ns }, { "earlier_ns", call->earlier_ns },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(notes); i++)
+		if (notes[i].value)
+			jsonl_number(json, notes[i].key, notes[i].value);
+	if (call->unfinished)
+		jsonl_bool(json, "unfinished", true);
+}
+
 static void put_call(struct event_printer *printer, const struct trace_call *call)
 {
 	struct jsonl json = start_object(printer, call->thread, call->began_ns, op_words[call->op]);
@@ -93,13 +143,14 @@ static void put_call(struct event_printer *printer, const struct trace_call *cal
 		jsonl_text(&json, "other", call->other->text);
 	jsonl_number(&json, "argument", call->argument);
 	jsonl_signed(&json, "result", call->result);
-	if (call->result < 0)
+	if (call->result < 0 && !call->unfinished)
 		jsonl_text(&json, "error", error_words(call->result).text);
 	jsonl_number(&json, "took_ns", call->took_ns);
 	if (call->count > 1) {
 		jsonl_number(&json, "count", call->count);
 		jsonl_signed(&json, "step", call->step);
 	}
+	put_notes(&json, call);
 	if (call->inferred)
 		jsonl_bool(&json, "inferred", true);
 	jsonl_end(&json);

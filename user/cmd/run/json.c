@@ -46,15 +46,60 @@ static void put_transfers(struct jsonl *json, const struct figures *figures, enu
 		put_bins(json, keys[way].sizes, &moved->sizes);
 }
 
-static void put_figures(struct jsonl *json, const struct figures *figures, bool zeros)
+static void put_known(struct jsonl *json, const char *key, bool known, uint64_t count, bool zeros)
+{
+	if (known)
+		put_count(json, key, count, zeros);
+	else if (zeros)
+		jsonl_null(json, key);
+}
+
+static void put_sleeps(struct jsonl *json, const struct figures *figures, uint64_t unseen, bool zeros)
+{
+	const struct sleeps *sleeps = figures_sleeps(figures);
+	const struct extras *extras = figures_extras(figures);
+
+	put_known(json, "io_ns", !(unseen & BIT(IXSTAT_IO_NS)), sleeps->io_ns, zeros);
+	put_known(json, "flk_ns", !(unseen & BIT(IXSTAT_FLK_NS)), sleeps->flk_ns, zeros);
+	put_known(json, "flt_ns", !(unseen & BIT(IXSTAT_FLT_NS)), sleeps->flt_ns, zeros);
+	put_known(json, "waits", !(unseen & BIT(IXSTAT_WAITS)), sleeps->waits, zeros);
+	put_known(json, "paged_bytes", !(unseen & BIT(IXSTAT_PAGED_BYTES)), sleeps->paged_bytes, zeros);
+	put_count(json, "write_faults", extras->write_faults, false);
+	put_count(json, "requests", extras->requests, false);
+	put_count(json, "flight_ns", extras->flight_ns, false);
+	put_count(json, "refused_locks", extras->refused_locks, false);
+	put_count(json, "blocked_ns", extras->blocked_ns, false);
+	if (extras->holder)
+		jsonl_number(json, "holder", extras->holder->id);
+	if (!extras->cut_calls)
+		return;
+	jsonl_open(json, "in_progress", '{');
+	jsonl_number(json, "calls", extras->cut_calls);
+	jsonl_text(json, "event", op_words[extras->cut.op]);
+	jsonl_number(json, "tid", extras->cut.tid);
+	jsonl_number(json, "took_ns", extras->cut.ns);
+	jsonl_number(json, "earlier_ns", extras->cut.earlier_ns);
+	jsonl_bool(json, "unfinished", extras->cut.unfinished);
+	jsonl_close(json, '}');
+}
+
+static bool is_traced(enum call_kind kind, uint64_t unseen)
+{
+	if (kind == CALL_FAULT)
+		return !(unseen & BIT(IXSTAT_FLT_NS));
+	return (kind != CALL_LOCK && kind != CALL_AWAIT) || !(unseen & BIT(IXSTAT_LOCKS));
+}
+
+static void put_figures(struct jsonl *json, const struct figures *figures, uint64_t unseen, bool zeros)
 {
 	for (int kind = 0; kind < NR_CALL_KINDS; kind++)
-		put_count(json, call_key(kind), figures_of(figures, kind).calls, zeros);
+		put_known(json, call_key(kind), is_traced(kind, unseen), figures_of(figures, kind).calls, zeros);
 	put_count(json, "creates", figures->creates, zeros);
 	put_count(json, "deletes", figures->deletes, zeros);
 	put_count(json, "inferred", figures->inferred, false);
 	put_transfers(json, figures, CALL_READ, zeros);
 	put_transfers(json, figures, CALL_WRITE, zeros);
+	put_sleeps(json, figures, unseen, zeros);
 
 	jsonl_number(json, "time_ns", figures_total(figures).ns);
 	jsonl_number(json, "longest_ns", figures->longest_ns);
@@ -65,7 +110,7 @@ static void put_figures(struct jsonl *json, const struct figures *figures, bool 
 	put_bins(json, "times", &figures->times);
 }
 
-static void put_file(struct jsonl *json, const struct file *file)
+static void put_file(struct jsonl *json, const struct file *file, uint64_t unseen)
 {
 	struct figures figures = file_figures(file);
 
@@ -76,7 +121,7 @@ static void put_file(struct jsonl *json, const struct file *file)
 	jsonl_text(json, "fstype", *file->volume->fstype ? file->volume->fstype : NULL);
 	jsonl_bool(json, "shared", file->volume->shared);
 	jsonl_number(json, "copies", file->copies);
-	put_figures(json, &figures, true);
+	put_figures(json, &figures, unseen, true);
 	figures_free(&figures);
 
 	jsonl_open(json, "processes", '[');
@@ -84,7 +129,7 @@ static void put_file(struct jsonl *json, const struct file *file)
 		jsonl_open(json, NULL, '{');
 		jsonl_number(json, "id", use->process->id);
 		jsonl_number(json, "pid", use->process->pid);
-		put_figures(json, &use->figures, false);
+		put_figures(json, &use->figures, unseen, false);
 		jsonl_close(json, '}');
 	}
 	jsonl_close(json, ']');
@@ -152,6 +197,20 @@ static void put_losses(struct jsonl *json, const struct profile *profile)
 	jsonl_close(json, '}');
 }
 
+static void put_unexplained(struct jsonl *json, const struct profile *profile)
+{
+	const struct unexplained rest = profile_unexplained(profile);
+	uint64_t unseen = unseen_on_files(&profile->status);
+
+	jsonl_number(json, "threads_ns", rest.all_ns);
+	jsonl_open(json, "unexplained", '{');
+	jsonl_number(json, "stateless_ns", rest.stateless_ns);
+	jsonl_number(json, "sys_ns", rest.sys_ns);
+	jsonl_known(json, "io_ns", !(unseen & BIT(IXSTAT_IO_NS)), rest.io_ns);
+	jsonl_known(json, "flt_ns", !(unseen & BIT(IXSTAT_FLT_NS)), rest.flt_ns);
+	jsonl_close(json, '}');
+}
+
 static void put_leading(struct jsonl *json, const struct outcome *outcome)
 {
 	jsonl_open(json, "leads", '{');
@@ -190,6 +249,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	jsonl_open(&json, "total", '{');
 	put_counts(&json, &profile->status.total, profile->status.total.measured);
 	jsonl_close(&json, '}');
+	put_unexplained(&json, profile);
 	findings_put(&json, "findings", &outcome->findings);
 	gaps_put(&json, &outcome->gaps, &outcome->findings);
 	put_losses(&json, profile);
@@ -199,7 +259,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 
 	jsonl_open(&json, "files", '[');
 	list_for_each(file, &profile->files)
-		put_file(&json, file);
+		put_file(&json, file, unseen_on_files(&profile->status));
 	jsonl_close(&json, ']');
 	jsonl_open(&json, "processes", '[');
 	list_for_each(process, &profile->processes)

@@ -23,7 +23,12 @@ struct outcome_style {
 void outcome_print_text(FILE *file, const struct outcome *outcome, const struct outcome_style *style);
 void outcome_print_json(FILE *file, const struct outcome *outcome);
 
-/* Two tables of the text: failed look-ups by directory, and the tree of processes. */
+/* times.c: the threads' states, the files that they slept on, and the calls that were in progress. */
+void print_states(FILE *file, const struct profile *profile);
+void print_sleeps(FILE *file, const struct profile *profile, const struct outcome_style *style);
+void print_cut_calls(FILE *file, const struct profile *profile, const struct outcome_style *style);
+
+/* Two more tables of the text: failed look-ups by directory, and the tree of processes. */
 void print_misses(FILE *file, const struct profile *profile, const struct outcome_style *style);
 void print_tree(FILE *file, const struct profile *profile, const struct outcome_style *style);
 

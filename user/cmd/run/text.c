@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A run for people: what to fix, then where the time went. */
-#include "analysis/findings/context.h"
+/* A run for people: where the time went, what to fix, and then the details. */
+#include "analysis/findings/findings.h"
 #include "analysis/runs.h"
 #include "cmd/run/outcome.h"
 #include "lib/intern.h"
+#include "lib/text.h"
 #include "output/histogram.h"
 #include "profile/words.h"
 
 #define DETAIL_INDENT	7
-#define NOTABLE_SHARE	0.05	/* of busy time */
 #define MIN_RANDOM	16	/* for a file to be marked as random */
 
 static void print_heading(FILE *stream, const struct outcome *outcome, size_t width)
@@ -53,27 +53,6 @@ static void print_leading(FILE *file, const struct profile *profile)
 			plural_words(muted, "process", "processes").text);
 }
 
-static struct words counter_words(const struct counts *counts, enum ixstat_counter counter)
-{
-	return counts->measured & BIT(counter) ? time_words(counts->of[counter]) : (struct words){ "-" };
-}
-
-static void print_times(FILE *file, const struct profile *profile)
-{
-	const struct counts *total = &profile->status.total;
-	struct reader_effect reader = reader_effect(total, profile->reader_ns);
-
-	fprintf(file, "\nOn a CPU: %s user, %s system\n", counter_words(total, IXSTAT_USR_NS).text,
-		counter_words(total, IXSTAT_SYS_NS).text);
-	fprintf(file, "Waiting:  %s for files, %s on futexes, %s for a CPU\n",
-		counter_words(total, IXSTAT_IO_NS).text, counter_words(total, IXSTAT_LCK_NS).text,
-		counter_words(total, IXSTAT_LAT_NS).text);
-	if (reader.waiting_ns > NOTABLE_SHARE * (double)counts_sum(total, BUSY_COUNTERS))
-		fprintf(file,
-			"          Up to %s of the last was for ixstat itself, and is not judged.\n",
-			time_words(whole_ns(reader.waiting_ns)).text);
-}
-
 static uint64_t exact(const struct counts *total, uint64_t counter, uint64_t seen)
 {
 	return total->measured & counter ? counts_sum(total, counter) : seen;
@@ -90,6 +69,19 @@ static const char *transfers_note(const struct profile *profile, enum call_kind 
 			     count_words(small).text, count_words(moved->random.calls).text);
 }
 
+static const char *kind_note(const struct profile *profile, enum call_kind kind)
+{
+	const struct extras *extras = figures_extras(&profile->figures);
+
+	if (kind <= CALL_WRITE)
+		return transfers_note(profile, kind);
+	if (kind == CALL_LOCK && extras->refused_locks)
+		return intern_printf(": %s refused", count_words(extras->refused_locks).text);
+	if (kind == CALL_FAULT)
+		return intern_printf(" on mapped files: %s to write", count_words(extras->write_faults).text);
+	return kind == CALL_AWAIT ? " of AIO requests" : "";
+}
+
 static void print_kind(const struct layout *table, const struct profile *profile, enum call_kind kind)
 {
 	uint64_t seen = figures_of(&profile->figures, kind).calls;
@@ -97,10 +89,10 @@ static void print_kind(const struct layout *table, const struct profile *profile
 	uint64_t calls = exact(&profile->status.total, counter_of_kind[kind], seen);
 	bool inferred = profile->status.inferred && (kind <= CALL_WRITE || kind == CALL_SEEK);
 
-	if (calls)
+	if (calls || ns)
 		layout_row(table, time_words(ns).text, count_words(calls).text,
 			   seen ? time_words(ns / seen).text : "-", inferred ? "~" : "", call_key(kind),
-			   kind <= CALL_WRITE ? transfers_note(profile, kind) : "");
+			   kind_note(profile, kind));
 }
 
 static void print_kinds(FILE *file, const struct profile *profile)
@@ -111,9 +103,11 @@ static void print_kinds(FILE *file, const struct profile *profile)
 	};
 	const struct layout table = { file, kind_columns, 0 };
 	const struct figures *figures = &profile->figures;
+	const struct extras *extras = figures_extras(figures);
 	uint64_t left = BIT(NR_CALL_KINDS) - 1;
 
-	if (!figures_total(figures).calls && !counts_sum(&profile->status.total, FILE_CALLS))
+	if (!figures_total(figures).calls && !figures_total(figures).ns &&
+	    !counts_sum(&profile->status.total, FILE_CALLS))
 		return;
 	start_table(&table);
 	while (left) {
@@ -126,6 +120,10 @@ static void print_kinds(FILE *file, const struct profile *profile)
 		print_kind(&table, profile, slowest);
 		left &= ~BIT(slowest);
 	}
+	if (extras->requests)
+		fprintf(file, "%*s%s in flight for %s on average\n", DETAIL_INDENT, "",
+			plural_words(extras->requests, "request was", "requests were").text,
+			time_words(extras->flight_ns / extras->requests).text);
 }
 
 static void print_sizes(FILE *file, const struct figures *figures, size_t width)
@@ -157,6 +155,8 @@ static struct words mark_words(const struct file *file, const struct figures *fi
 		return format_words(" (%s deleted)", count_words(file->copies).text);
 	if (file->state == FILE_DELETED)
 		return format_words(" (deleted)");
+	if (!transfers && figures_of(figures, CALL_FAULT).calls)
+		return format_words(" (mapped)");
 	return format_words("%s", at_random >= MIN_RANDOM && at_random > transfers / 2 ? " (random)" : "");
 }
 
@@ -188,7 +188,7 @@ static void print_files(FILE *stream, const struct profile *profile, const struc
 
 	list_for_each(file, &profile->files) {
 		if (file->state == FILE_MISSING ||
-		    (file->state == FILE_FOLDED && file_misses(file).calls == file->calls))
+		    (file->state == FILE_FOLDED && file_misses(file).calls == file->calls && file->calls))
 			continue;
 		if (!listed)
 			start_table(&table);
@@ -235,15 +235,17 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 		print_leading(file, profile);
 	/* Early, since they say how far to trust the rest. */
 	gaps_print(file, &outcome->gaps, "Note: ");
+	print_states(file, profile);
 	putc('\n', file);
 	if (!outcome->findings.length)
 		fprintf(file, "No findings%s.\n", gaps_qualifier(&outcome->gaps));
 	findings_print(file, &outcome->findings);
 	ranks_print(file, &outcome->ranks, style->top);
-	print_times(file, profile);
+	print_cut_calls(file, profile, style);
 	print_hot_code(file, profile, style);
 	print_kinds(file, profile);
 	print_files(file, profile, style);
+	print_sleeps(file, profile, style);
 	print_misses(file, profile, style);
 	print_tree(file, profile, style);
 	print_dependencies(file, profile, style->top == UINT64_MAX);

@@ -109,10 +109,8 @@ static bool fill(struct inference *inference, struct event *event)
 static void deliver_call(struct inference *inference, struct tracked_thread *thread,
 			 struct trace_call *call)
 {
-	struct call_pattern pattern = open_files_note_call(&thread->process->behind, call,
-							   call->count - 1);
-
-	thread->last_kind = pattern.kind;
+	if (!is_outside_loops(call))
+		thread->last_kind = open_files_note_call(&thread->process->behind, call, call->count - 1).kind;
 	call->thread = &thread->info;
 	inference->synthesizer.sink->call(inference->synthesizer.sink, call);
 	trace_name_release(call->name);

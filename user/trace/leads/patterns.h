@@ -30,6 +30,15 @@ static inline unsigned int sum_of_op(enum ixstat_op op)
 	return op == IXSTAT_OP_SEEK ? IXSTAT_GAP_SEEKS : ALWAYS_TRACED;
 }
 
+/*
+ * A fault depends on what is cached, and the collecting of requests on their timing. Neither
+ * repeats with a loop, and a fault can come from the middle of a gap.
+ */
+static inline bool is_outside_loops(const struct trace_call *call)
+{
+	return call->op == IXSTAT_OP_FAULT || call->op == IXSTAT_OP_AWAIT || call->unfinished;
+}
+
 static inline unsigned int bytes_sum(unsigned int sum)
 {
 	return sum == IXSTAT_GAP_READS ? IXSTAT_GAP_READ_BYTES : IXSTAT_GAP_WRITE_BYTES;

@@ -98,7 +98,7 @@ static void note_one(struct thread_table *threads, struct tracked_thread *thread
 	struct loop *loop = thread->loop;
 	struct call_pattern pattern;
 
-	if (index >= call->count || (can_be_muted && call->result < 0))
+	if (index >= call->count || is_outside_loops(call) || (can_be_muted && call->result < 0))
 		return;
 	pattern = open_files_note_call(&thread->process->ahead, call, index);
 	call_history_add(&thread->history, &pattern, &threads->history_room);
