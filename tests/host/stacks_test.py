@@ -11,7 +11,7 @@ import tempfile
 import unittest
 
 from lib import tap
-from lib.fake.recording import Run, record_node
+from lib.fake.recording import TICK, Run, record_node
 from lib.fake.stacks import HOSTILE, LIBC, MS, SampledRun, solver
 from lib.product import ixstat
 
@@ -185,14 +185,14 @@ These times are estimated from 601 samples, and summed over threads.
                           ("write_cell", 88, "st_write", "file", 50)])
 
     def test_what_was_not_seen_is_said(self):
-        for frames, times, usr_ms, note in (("f a.c:1", 99, 99, "few samples"), ("f a.c:1", 200, 900, "only 200ms of"),
+        for frames, times, life_ms, note in (("f a.c:1", 99, 99, "few samples"), ("f a.c:1", 200, 900, "only 200ms of"),
                                             ("", 200, 200, "100% of the sampled time has no stack"),
                                             ("+1f@/bin/bare", 200, 200, "no symbols for /bin/bare"),
                                             ("f", 200, 200, "no line numbers for /bin/solver"),
                                             ("run@/jdk/libjvm.so", 200, 200, "--runtime-frames")):
             with self.subTest(note):
                 run = SampledRun()
-                run.main.counts.update(usr_ns=usr_ms * MS)
+                run.pass_time(life_ms * MS // TICK)
                 run.sample(frames, times=times)
                 [found] = report_of(run)["samples"]["notes"]
                 self.assertIn(note, found)

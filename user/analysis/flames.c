@@ -36,7 +36,7 @@ void flames_add(struct flames *flames, const struct profile *profile, const char
 		return;
 	flames->runs++;
 	flames->folded += profile->samples.folded;
-	counts_add(&flames->total, &profile->status.total);
+	flames->threads_ns += profile->threads_ns;
 	stack_set_merge(&flames->time, &profile->samples.time);
 	if (!flames->room && !map_count(&flames->threads.sets))
 		return;

@@ -18,8 +18,7 @@ struct flames {
 
 	/* Of the runs that have stacks. */
 	size_t runs;
-	struct counts total;
-	uint64_t folded;
+	uint64_t threads_ns, folded;
 };
 
 /* @host is NULL if there is only one run. */

@@ -71,18 +71,22 @@ static const struct trace_name *keep_name(struct sample_sums *sums, struct room 
 	return kept;
 }
 
-static enum call_kind call_of(const struct trace_sample *sample)
+/* The kinds that its call may be of. A sample lacks the call's argument, and the number of its error. */
+static uint32_t calls_like(const struct trace_sample *sample)
 {
+	struct trace_call call = { .op = sample->op, .result = sample->failed ? -EIO : 0 };
+
 	if (!sample->in_call)
-		return NR_CALL_KINDS;
-	return sample->failed ? CALL_FAILURE : kind_of_op[sample->op];
+		return 0;
+	return BIT(kind_of_call(&call)) | (sample->failed ? BIT(CALL_MISS) : 0) |
+	       (call.op == IXSTAT_OP_LOOKUP ? BIT(CALL_LOOKUP) | BIT(CALL_MISC) : 0);
 }
 
 void sums_add(struct sample_sums *sums, struct naming *naming, const struct process_table *processes,
 	      const struct process *process, struct sampled_thread **thread,
 	      const struct trace_sample *sample)
 {
-	struct sample_key key = { sample->stack, process, .kind = sample->kind, .call = call_of(sample) };
+	struct sample_key key = { sample->stack, process, .kind = sample->kind, .calls = calls_like(sample) };
 	struct room *room = &naming->files.room;
 	enum sample_detail detail = DETAIL_ALL;
 	struct sample_sum *sum;
@@ -104,19 +108,27 @@ void sums_add(struct sample_sums *sums, struct naming *naming, const struct proc
 	}
 	if (!sum) {
 		sum = map_at(&sums->sums, key);
-		*sum = (struct sample_sum){ { .stack = key.stack, .kind = key.kind }, key.process, key.thread, .call = key.call };
+		*sum = (struct sample_sum){ { .stack = key.stack, .kind = key.kind }, .process = key.process,
+					    .thread = key.thread };
 	}
 	sum->share.weight += sample->weight;
 	sum->share.samples++;
 	sums->folded += !key.thread || (sample->name && !key.name);
 }
 
-/* A sample says that its call failed, but not how. */
-static bool was_miss(const struct sample_sum *sum)
+/* The one of those @kinds that took the most time there, or NR_CALL_KINDS. */
+static enum call_kind likeliest_call(const struct use *use, uint32_t kinds)
 {
-	return sum->call == CALL_FAILURE && sum->use &&
-	       figures_of(&sum->use->figures, CALL_MISS).ns >= figures_of(&sum->use->figures, CALL_FAILURE).ns &&
-	       figures_of(&sum->use->figures, CALL_MISS).calls;
+	enum call_kind likeliest = NR_CALL_KINDS;
+	uint64_t most_ns = 0;
+
+	for (int kind = 0; use && kind < NR_CALL_KINDS; kind++) {
+		if (!(kinds & BIT(kind)) || figures_of(&use->figures, kind).ns <= most_ns)
+			continue;
+		most_ns = figures_of(&use->figures, kind).ns;
+		likeliest = kind;
+	}
+	return likeliest;
 }
 
 void sums_finish(struct sample_sums *sums, struct naming *naming, const struct process *many)
@@ -131,8 +143,7 @@ void sums_finish(struct sample_sums *sums, struct naming *naming, const struct p
 		if (file)
 			sum->use = files_find_use(&naming->files, file, sum->process) ?:
 				   files_find_use(&naming->files, file, many);
-		if (was_miss(sum))
-			sum->call = CALL_MISS;
+		sum->call = likeliest_call(sum->use, map_key(&sums->sums, sum).calls);
 		if (sample_is_time(sum->share.kind))
 			stack_set_add(&sums->time, &sum->share);
 	}

@@ -19,7 +19,7 @@ struct sample_sum {
 	const struct sampled_thread *thread;	/* NULL if it stands for several */
 	const struct file *file;	/* NULL if there is none, or if it is not known */
 	const struct use *use;		/* NULL if the process made no call on that file */
-	enum call_kind call;		/* NR_CALL_KINDS outside file calls */
+	enum call_kind call;		/* on that file, or NR_CALL_KINDS */
 };
 
 /* With no room for a new sum, a sample loses its thread, then its file, its process and its stack. */
@@ -30,7 +30,7 @@ struct sample_key {
 	const struct process *process;
 	const struct sampled_thread *thread;
 	const struct trace_name *name;
-	uint32_t kind, call;
+	uint32_t kind, calls;
 };
 
 struct sample_sums {

@@ -7,7 +7,7 @@
 
 /* A smaller share of the time gets no note. */
 #define NOTABLE_SHARE	0.1
-/* Samples are taken by chance, so they may fall this far short of the counters. */
+/* Samples are taken by chance, so they may fall this far short of the threads' lives. */
 #define LEAST_COVERED	0.7
 
 struct spot spot_of(const struct stack *stack)
@@ -195,28 +195,17 @@ static void note_names(struct list *notes, const struct stack_set *time)
 					      lineless));
 }
 
-static void note_coverage(struct list *notes, const struct stack_set *time, const struct counts *total)
-{
-	const uint64_t states = BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) |
-				BIT(IXSTAT_LCK_NS) | BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLT_NS) |
-				BIT(IXSTAT_IPC_NS) | BIT(IXSTAT_SLP_NS);
-	uint64_t counted_ns = counts_sum(total, states);
-
-	if ((double)time->weight < LEAST_COVERED * (double)counted_ns)
-		add_note(notes, intern_printf("The samples stand for only %s of the threads' %s.",
-					      time_words(time->weight).text, time_words(counted_ns).text));
-}
-
-void stack_notes(struct list *notes, const struct stack_set *time, const struct counts *total,
-		 uint64_t folded)
+void stack_notes(struct list *notes, const struct stack_set *time, uint64_t threads_ns, uint64_t folded)
 {
 	double stackless = NOTABLE_SHARE / 5;
 
 	if (!time->samples)
 		return;
 	if (time->samples < FEW_SAMPLES)
-		add_note(notes, intern_printf("With so few samples the times are rough. A longer run gives better ones."));
-	note_coverage(notes, time, total);
+		add_note(notes, "With so few samples the times are rough. A longer run gives better ones.");
+	if ((double)time->weight < LEAST_COVERED * (double)threads_ns)
+		add_note(notes, intern_printf("The samples stand for only %s of the threads' %s.",
+					      time_words(time->weight).text, time_words(threads_ns).text));
 	if (find_lack(time, SAMPLED_TIME, by_lack_of_stack, &stackless))
 		add_note(notes, intern_printf("%s of the sampled time has no stack, because that was lost or could not be read.",
 					      percent_words(stackless).text));

@@ -49,10 +49,9 @@ const char *stack_set_interpreter(const struct stack_set *set);
 const char *interpreter_advice(const char *interpreter);
 
 /*
- * Adds an interned sentence to @notes for each thing that the samples of @time could not show.
- * @total has the counters of the same threads, and @folded is as in struct sample_sums.
+ * Adds a sentence, which is never freed, to @notes for each thing that the samples of @time could not show.
+ * @threads_ns is how long the same threads lived, and @folded is as in struct sample_sums.
  */
-void stack_notes(struct list *notes, const struct stack_set *time, const struct counts *total,
-		 uint64_t folded);
+void stack_notes(struct list *notes, const struct stack_set *time, uint64_t threads_ns, uint64_t folded);
 
 #endif

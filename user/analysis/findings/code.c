@@ -25,9 +25,9 @@ struct thread_weight {
 };
 
 struct picker {
+	MAP(const struct use *, unsigned int) blamed;	/* kinds of call */
 	const struct context *context;
 	const struct finding *finding;
-	MAP(const struct use *, unsigned int) blamed;	/* kinds of call */
 
 	/* Of the worst process. */
 	MAP(const char *, struct thread_weight) by_name;

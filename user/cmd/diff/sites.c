@@ -73,8 +73,8 @@ static bool has_stacks(const struct changes *changes, enum side side)
 /* The largest change comes first. The caller frees the list. */
 static struct list find_changes(const struct changes *changes)
 {
-	uint64_t state_ns[IXSTAT_NR_SAMPLE_KINDS] = {};
 	MAP(struct stack_key, struct site_change) sites = {};
+	uint64_t state_ns[IXSTAT_NR_SAMPLE_KINDS] = {};
 	const struct stack_share *share;
 	struct site_change *change;
 	struct list found = {};

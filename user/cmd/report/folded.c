@@ -40,8 +40,8 @@ static struct stack_key by_names(const struct stack_share *share)
 
 void folded_write(FILE *file, const struct digest *digest)
 {
-	struct stack_set stacks = stack_set_group(&digest->flames.time, SAMPLED_TIME, by_names);
 	MAP(const void *, const char *) names = {};
+	struct stack_set stacks = stack_set_group(&digest->flames.time, SAMPLED_TIME, by_names);
 	const struct stack_share *share;
 
 	map_for_each(share, &stacks.shares) {
