@@ -21,7 +21,7 @@ from pathlib import Path
 from lib import tap
 from lib.browser import Browser
 from lib.fake import stacks
-from lib.fake.recording import TICK, Run, record_node
+from lib.fake.recording import TICK, Run, Trace, record_node
 from lib.pages import page_data
 from lib.product import ixstat
 from lib.waiting import read_terminal
@@ -83,10 +83,10 @@ def solver(path="solver.ixs", **options):
 
 
 class Page(unittest.TestCase):
-    def test_findings_come_first_and_the_rest_follows(self):
+    def test_time_and_findings_come_first_and_the_rest_follows(self):
         page = show(solver()[0])
         self.assertEqual(page.all("section:not([hidden])", "it.id"),
-                         "findings time timelines sizes processes jobs mounts files counters".split())
+                         "time findings timelines sizes processes jobs mounts files counters".split())
         found = json.loads(ixstat("run", "--json", "-f", solver()[0]).stdout)["findings"]
         self.assertEqual(page.all(".finding h3"), ["small-writes"])
         for part in "/nfs/log", found[0]["evidence"], found[0]["advice"]:
@@ -273,6 +273,29 @@ class FlameGraph(unittest.TestCase):
             run.sample(f"f{i}", by=run.main.spawn())
         cuts = data_of("--max-rows", "8", run.save("threads.ixs"))["flame"]["threads"]["cuts"]
         self.assertEqual((len(cuts), cuts[0]["name"], sum(cut["weight"] for cut in cuts)), (9, "(other)", 100 * stacks.MS))
+
+
+class Waits(unittest.TestCase):
+    def test_the_states_add_up_and_old_ones_are_not_measured(self):
+        run = Run()
+        run.pass_time(10**9 // TICK)
+        run.main.counts.update(usr_ns=250_000_000, io_ns=500_000_000)
+        page = show(run.save("states.ixs"))
+        self.assertEqual([row for row in page.all("#time tr") if "not measured" not in row],
+                         ["on a CPU, in user mode250 ms25%", "asleep in file calls500 ms50%",
+                          "in a state that ixstat did not see250 ms25%"])
+        self.assertIn("asleep in page faultsnot measured", page.all("#time tr"))
+
+    def test_a_lock_names_its_holder_and_its_waiter(self):
+        slept, unfinished, exclusive_and_blocking = 1, 7, 6
+        trace = Trace()
+        name = trace.open("/<b>lock", 5)
+        trace.call("lock", name, exclusive_and_blocking)
+        trace.fold([trace.encode_call("await", 0, slept, TICK), trace.encode_call("await", 0, unfinished, 1),
+                    trace.encode_call("lock", name, exclusive_and_blocking)], 0, trace.begin())
+        self.assertEqual(sorted(show(trace.save("lock.ixs")).all("#waits tr")),
+                         ["32 ns/<b>lockOthers waited behind the lock of task1 (pid 101).",
+                          "32 ns/<b>locktask2 (pid 102) was in lock when the trace ended."])
 
 
 class Numbers(unittest.TestCase):

@@ -38,6 +38,7 @@ static struct {
 	struct buffer stream, recorded;
 	uint64_t now;
 	int step;
+	bool faults;
 } job;
 
 /* Stands in for the module, which muting_update() calls. */
@@ -216,6 +217,9 @@ static bool perform(int rank)
 		return false;
 	sum = sum_of_op(call->op);
 	job.now += 10;
+	/* A fault comes at any time, and ends no gap. */
+	if (job.faults && random() % 50 == 0)
+		RECORD(CALLS, NULL, rank + 1, job.now - 5, IXSTAT_OP_FAULT | ~IXSTAT_CALL_OP, 3, 0, 0, 0, 0, 1);
 	if (sum == ALWAYS_TRACED || ixstat_gap_calls(made->sums) == IXSTAT_GAP_CALLS)
 		end_gap(rank);
 	if (sum != ALWAYS_TRACED && !made->gap_lead)
@@ -256,6 +260,8 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	uint64_t *hash = &seen->hashes[call->thread->id % RANKS];
 	uint64_t *offsets = &seen->offsets[call->thread->id % RANKS];
 
+	if (call->op == IXSTAT_OP_FAULT)
+		return;
 	for (uint64_t i = 0; i < min_u64(call->count, IXSTAT_GAP_CALLS); i++) {
 		*hash = hash_mix(hash_mix(*hash, call->op), call->name ? call->name->inode : 0);
 		*hash = hash_mix(*hash, call->result);
@@ -405,6 +411,25 @@ TEST(no_order_of_ranks_and_reader_changes_what_is_inferred)
 		EXPECT_EQ(0, memcmp(full.hashes, led.hashes, sizeof(full.hashes)))
 			TH_LOG("seed %d: %ju calls found no file", seed, (uintmax_t)led.status.unplaced);
 	}
+}
+
+static void locked_checkpoint(int rank, int step)
+{
+	make(rank, IXSTAT_OP_LOCK, name("log", rank, 0), IXSTAT_LOCK_EXCLUSIVE, 0);
+	checkpoint(rank, step, step < STEPS / 2 ? "state" : "result", 150);
+	make(rank, IXSTAT_OP_LOCK, name("log", rank, 0), 0, 0);
+}
+
+TEST(locks_are_part_of_a_loop_and_faults_do_not_break_it)
+{
+	struct seen full, led;
+
+	plan_job(locked_checkpoint);
+	full = trace_job(false);
+	job.faults = true;
+	led = trace_job(true);
+	EXPECT_EQ(0, memcmp(full.hashes, led.hashes, sizeof(full.hashes)));
+	EXPECT_LT(full.calls / 2, led.inferred);
 }
 
 TEST(a_lone_departure_keeps_the_totals_and_names_no_wrong_file)

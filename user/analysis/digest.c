@@ -142,7 +142,7 @@ static void add_split(struct split *split, const struct counts *counts, uint64_t
 		      const struct list *findings)
 {
 	uint64_t running_ns = cpu_ns_in_calls(counts, call_ns);
-	uint64_t io_ns = counts->of[IXSTAT_IO_NS] + running_ns, bad_ns = 0;
+	uint64_t io_ns = counts->of[IXSTAT_IO_NS] + counts->of[IXSTAT_FLT_NS] + running_ns, bad_ns = 0;
 	const struct finding *finding;
 
 	list_for_each(finding, findings) {

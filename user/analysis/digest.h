@@ -7,6 +7,7 @@
 #include "analysis/findings/gaps.h"
 #include "analysis/flames.h"
 #include "analysis/ranks/ranks.h"
+#include "analysis/states.h"
 #include "analysis/timeline.h"
 #include "lib/index.h"
 #include "source/playback.h"
@@ -68,6 +69,14 @@ struct split {
 	uint64_t good_io_ns, bad_io_ns, waiting_ns, computing_ns;
 };
 
+#define MAX_LONG_WAITS	20
+
+/* The waits for one holder's locks on a file, or a call that was in progress at an end of a trace. */
+struct long_wait {
+	uint64_t ns;
+	const char *path, *text;	/* interned */
+};
+
 struct digest {
 	const struct thresholds *thresholds;
 	bool of_nodes;
@@ -81,6 +90,8 @@ struct digest {
 
 	struct counts total;
 	struct split split;
+	struct states states;	/* of traced runs, as are the next */
+	struct long_wait long_waits[MAX_LONG_WAITS];	/* the longest first */
 	struct list findings;	/* one for each code and job */
 	struct digest_table jobs, mounts, files;
 	struct ranks ranks;

@@ -159,6 +159,44 @@ static void add_files(struct digest *digest, const struct profile *profile, cons
 	}
 }
 
+/* Returns the place for a wait of this length, or NULL if there are enough longer ones. */
+static struct long_wait *add_long_wait(struct digest *digest, uint64_t ns, const struct file *file)
+{
+	struct long_wait *wait = &digest->long_waits[MAX_LONG_WAITS - 1];
+
+	if (ns <= wait->ns)
+		return NULL;
+	for (; wait > digest->long_waits && wait[-1].ns < ns; wait--)
+		*wait = wait[-1];
+	*wait = (struct long_wait){ .ns = ns, .path = intern(file->path) };
+	return wait;
+}
+
+static void add_waits_of(struct digest *digest, const struct use *use)
+{
+	const struct extras *extras = figures_extras(&use->figures);
+	const struct process *process = use->process;
+	const struct cut_call *cut = &extras->cut;
+	struct long_wait *wait = add_long_wait(digest, extras->blocked_ns, use->file);
+
+	if (wait)
+		wait->text = intern_printf("Others waited behind the lock of %s (pid %u).", process->comm, process->pid);
+	wait = add_long_wait(digest, cut->ns, use->file);
+	if (wait)
+		wait->text = intern_printf("%s (pid %u) was in %s when the trace %s.", process->comm, process->pid,
+					   op_words[cut->op], !cut->unfinished ? "began" :
+					   cut->earlier_ns ? "began, and still when it ended" : "ended");
+}
+
+static void add_long_waits(struct digest *digest, const struct profile *profile)
+{
+	const struct file *file;
+
+	list_for_each(file, &profile->files)
+		for (const struct use *use = file->uses; use; use = use->next)
+			add_waits_of(digest, use);
+}
+
 static const char *process_ending(const struct process *process)
 {
 	if (process->ending != IXSTAT_ENDED_EXIT)
@@ -217,7 +255,9 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	note_losses(digest, traced);
 
 	findings_of_run(&findings, profile, &facts->host.node, digest->thresholds);
-	digest_add(digest, &total, call_ns, &findings);
+	digest_add(digest, &total, less(call_ns, figures_sleeps(&profile->figures)->flt_ns), &findings);
+	states_add(&digest->states, profile);
+	add_long_waits(digest, profile);
 	job = digest_row_for(&digest->jobs, traced->run.file.path,
 			     alone ? ending_of(facts) : intern_printf("%s, %s", facts->moment.host,
 								      ending_of(facts)));

@@ -487,23 +487,6 @@ struct counts profile_total(const struct profile *profile)
 	return total;
 }
 
-struct unexplained profile_unexplained(const struct profile *profile)
-{
-	const struct sleeps *listed = figures_sleeps(&profile->figures);
-	const struct counts total = profile_total(profile);
-	uint64_t states_ns = counts_sum(&total, STATE_COUNTERS), unseen = unseen_on_files(&profile->status);
-	uint64_t io_ns = unseen & BIT(IXSTAT_IO_NS) ? total.of[IXSTAT_IO_NS] : listed->io_ns;
-	uint64_t awake_ns = less(figures_total(&profile->figures).ns, io_ns + listed->flt_ns);
-
-	return (struct unexplained){
-		.all_ns = max_u64(profile->threads_ns, states_ns),
-		.stateless_ns = less(profile->threads_ns, states_ns),
-		.io_ns = less(total.of[IXSTAT_IO_NS], io_ns),
-		.flt_ns = unseen & BIT(IXSTAT_FLT_NS) ? 0 : less(total.of[IXSTAT_FLT_NS], listed->flt_ns),
-		.sys_ns = profile->status.lost_calls ? 0 : less(total.of[IXSTAT_SYS_NS], awake_ns),
-	};
-}
-
 void profile_free(struct profile *profile)
 {
 	struct builder *builder = (struct builder *)profile;

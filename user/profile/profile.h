@@ -174,16 +174,6 @@ void profile_free(struct profile *profile);
 struct figures file_figures(const struct file *file);
 struct call_sum file_misses(const struct file *file);
 
-/* The parts of the threads' time that no counter, or no file, accounts for. */
-struct unexplained {
-	uint64_t all_ns;	/* of which they are parts */
-	uint64_t stateless_ns;	/* in none of the states that were measured */
-	uint64_t io_ns, flt_ns;	/* of those counters, on no file; 0 if unseen_on_files() */
-	uint64_t sys_ns;	/* at least this much of that counter was outside file calls and faults */
-};
-
-struct unexplained profile_unexplained(const struct profile *profile);
-
 /* The trace's total. If it was cut short and has none, a lower bound. */
 struct counts profile_total(const struct profile *profile);
 

@@ -139,6 +139,38 @@ static void put_totals(struct jsonl *json, const struct digest *digest)
 	jsonl_close(json, '}');
 }
 
+static void put_states(struct jsonl *json, const struct digest *digest)
+{
+	struct state_line lines[MAX_STATE_LINES];
+	size_t length = state_lines(lines, &digest->states, &digest->total);
+
+	jsonl_number(json, "threads", digest->states.threads);
+	jsonl_number(json, "threads_ns", digest->states.all_ns);
+	jsonl_open(json, "states", '[');
+	for (size_t i = 0; i < length; i++) {
+		jsonl_open(json, NULL, '{');
+		jsonl_text(json, "key", lines[i].key);
+		jsonl_text(json, "text", lines[i].text);
+		jsonl_known(json, "ns", lines[i].measured, lines[i].ns);
+		jsonl_bool(json, "is_part", lines[i].is_part);
+		jsonl_close(json, '}');
+	}
+	jsonl_close(json, ']');
+}
+
+static void put_long_waits(struct jsonl *json, const struct long_wait *waits)
+{
+	jsonl_open(json, "long_waits", '[');
+	for (int i = 0; i < MAX_LONG_WAITS && waits[i].ns; i++) {
+		jsonl_open(json, NULL, '{');
+		jsonl_number(json, "ns", waits[i].ns);
+		jsonl_text(json, "path", waits[i].path);
+		jsonl_text(json, "text", waits[i].text);
+		jsonl_close(json, '}');
+	}
+	jsonl_close(json, ']');
+}
+
 static void put_heading(struct jsonl *json, const struct digest *digest)
 {
 	jsonl_text(json, "release", IXSTAT_RELEASE);
@@ -220,6 +252,8 @@ static void put_data(FILE *file, const struct digest *digest)
 	put_heading(&json, digest);
 	put_findings(&json, digest);
 	put_totals(&json, digest);
+	put_states(&json, digest);
+	put_long_waits(&json, digest->long_waits);
 	ranks_put(&json, "ranks", &digest->ranks);
 	flame_put(&json, digest);
 	put_timelines(&json, digest);

@@ -167,16 +167,40 @@ function drawFindings() {
 		caption("Times are sums over the recordings that have the finding. The words are the worst one's."));
 }
 
+const STATE_COLOURS = { usr_ns: "computing", sys_ns: "reads", lat_ns: "waiting", io_ns: "good", flt_ns: "writes",
+	lck_ns: "metadata", ipc_ns: "tint", slp_ns: "rule", "": "misses" };
+
+function statesCard() {
+	const row = ({ key, text, ns, is_part: isPart }) => element("tr",
+		element("td.left.wide", isPart ? element("span.faint", { style: "margin-left: 34px" }, text) :
+			[swatch(STATE_COLOURS[key]), text]),
+		ns === null ? element("td.faint", { colSpan: 2 }, "not measured") :
+			[valueCell("_ns", ns), element("td", percent(ns / data.threads_ns))]);
+
+	return element("div.card",
+		element("h3", `All the time of ${plural(data.threads, "thread")}: ${duration(data.threads_ns)}`),
+		element("div.split", data.states.map(({ key, text, ns, is_part: isPart }) => ns && !isPart &&
+			element("div", { style: `${paint(STATE_COLOURS[key])}; flex: ${1000 * ns / data.threads_ns}`, title: text }))),
+		element("table", element("tbody", data.states.map(row))));
+}
+
+function drawWaits() {
+	fill("waits", data.long_waits.length && element("div.card.scroll", element("table", element("tbody",
+		data.long_waits.map(({ ns, path, text }) => element("tr", valueCell("_ns", ns),
+			element("td.left.wide", breakable(path)), element("td.left.wide", text)))))));
+}
+
 function drawSplit() {
 	const busy = sum(Object.values(data.split));
 	const parts = [
-		["good", "Good I/O", data.split.good_io_ns, "in file calls that no finding blames"],
+		["good", "Good I/O", data.split.good_io_ns, "in file calls and faults that no finding blames"],
 		["bad", "Bad I/O", data.split.bad_io_ns, "in file calls that a finding blames"],
 		["waiting", "Waiting", data.split.waiting_ns, "for a CPU, or a contended lock"],
 		["computing", "Computing", data.split.computing_ns, "on a CPU, outside file calls"],
 	];
 
-	fill("time", busy && element("div.card",
+	fill("time", data.states.length && statesCard(), busy && element("div.card",
+		element("h3", `Busy time: ${duration(busy)}`),
 		element("div.split", parts.map(([colour, label, ns]) => ns &&
 			element("div", { style: `${paint(colour)}; flex: ${1000 * ns / busy}`, title: label }))),
 		element("dl.figures", parts.map(([colour, label, ns, meaning]) =>
@@ -361,7 +385,8 @@ const LEADING = {
 	reads: "Reads", small_reads: "Small reads", read_bytes: "Read",
 	writes: "Writes", small_writes: "Small writes", write_bytes: "Written",
 };
-const LABELS = { ...LEADING, readdirs: "Lists", mmaps: "Maps" };
+const LABELS = { ...LEADING, readdirs: "Lists", mmaps: "Maps", io_ns: "Asleep in calls",
+	flk_ns: "On locks", flt_ns: "In faults", paged_bytes: "Paged in" };
 const labelOf = key => LABELS[key] ?? key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
 const KEYS = [...new Set([...Object.keys(LEADING), ...data.measures])].filter(key => key !== "inferred");
 const COLUMNS = KEYS.map(key => ({ key, label: labelOf(key),
@@ -618,6 +643,7 @@ drawHeader();
 drawFindings();
 drawRanks();
 drawSplit();
+drawWaits();
 drawTimelines();
 drawSizes();
 fill("processes", data.tree.length && treeCard());

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "analysis/findings/findings.h"
+#include "analysis/states.h"
 #include "cmd/run/outcome.h"
 #include "profile/words.h"
 
@@ -199,9 +200,10 @@ static void put_losses(struct jsonl *json, const struct profile *profile)
 
 static void put_unexplained(struct jsonl *json, const struct profile *profile)
 {
-	const struct unexplained rest = profile_unexplained(profile);
 	uint64_t unseen = unseen_on_files(&profile->status);
+	struct states rest = {};
 
+	states_add(&rest, profile);
 	jsonl_number(json, "threads_ns", rest.all_ns);
 	jsonl_open(json, "unexplained", '{');
 	jsonl_number(json, "stateless_ns", rest.stateless_ns);

@@ -1,43 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tables of time: the threads' states, the files that they slept on, and calls in progress. */
 #include "analysis/findings/context.h"
+#include "analysis/states.h"
 #include "cmd/run/outcome.h"
 #include "lib/intern.h"
 #include "profile/words.h"
 
-/* A part that is a smaller share of its whole is noise, or does not matter. */
+/* A sleep that is a smaller share of its whole does not matter. */
 #define LEAST_SHARE	0.01
-#define NOTABLE_SHARE	0.05	/* of busy time */
 #define HOLDERS_NAMED	3
 #define DETAIL_INDENT	7
 
-struct states {
-	struct layout table;
-	struct counts total;
-	uint64_t all_ns;
-};
-
-static void print_line(const struct states *states, uint64_t ns, const char *text)
+static void print_state(const struct layout *table, const struct state_line *line, uint64_t all_ns)
 {
-	double percent = 100 * ratio((double)ns, (double)states->all_ns);
+	double percent = 100 * ratio((double)line->ns, (double)all_ns);
 
-	layout_row(&states->table, time_words(ns).text, percent < 0.5 ? "<1%" : format_words("%.0f%%", percent).text,
-		   "", text);
-}
-
-static void print_state(const struct states *states, enum ixstat_counter counter, const char *text)
-{
-	if (!(states->total.measured & BIT(counter)))
-		layout_row(&states->table, "-", "-", "", text, " (not measured)");
-	else if (states->total.of[counter])
-		print_line(states, states->total.of[counter], text);
-}
-
-/* A part of the state above it. */
-static void print_part(const struct states *states, uint64_t ns, double share, const char *text)
-{
-	if ((double)ns > share * (double)counts_sum(&states->total, BUSY_COUNTERS))
-		print_line(states, ns, intern_printf("  %s", text));
+	if (line->measured)
+		layout_row(table, time_words(line->ns).text, percent <= 0.5 ? "<1%" : format_words("%.0f%%", percent).text,
+			   "", line->is_part ? "  " : "", line->text);
+	else
+		layout_row(table, "-", "-", "", line->text, " (not measured)");
 }
 
 void print_states(FILE *file, const struct profile *profile)
@@ -46,35 +28,21 @@ void print_states(FILE *file, const struct profile *profile)
 		FIGURE("time"), FIGURE("share"), INFERRED_MARK, { "THE THREADS WERE", 0, LAYOUT_WORD },
 		{ "", 0, LAYOUT_NOTE }, {}
 	};
-	const struct unexplained rest = profile_unexplained(profile);
-	const struct states states = { { file, state_columns, 0 }, profile_total(profile), rest.all_ns };
-	const uint64_t *of = states.total.of;
-	const struct process *process;
-	uint64_t threads = 0;
+	const struct layout table = { file, state_columns, 0 };
+	const struct counts total = profile_total(profile);
+	struct state_line lines[MAX_STATE_LINES];
+	struct states states = {};
+	size_t length;
 
-	list_for_each(process, &profile->processes)
-		threads += process->threads;
-	if (!rest.all_ns)
+	states_add(&states, profile);
+	length = state_lines(lines, &states, &total);
+	if (!length)
 		return;
-	start_table(&states.table);
-	print_state(&states, IXSTAT_USR_NS, "on a CPU, in user mode");
-	print_state(&states, IXSTAT_SYS_NS, "on a CPU, in the kernel");
-	print_part(&states, rest.sys_ns, NOTABLE_SHARE, "at least this much of it outside file calls");
-	print_state(&states, IXSTAT_LAT_NS, "waiting for a CPU");
-	print_part(&states, of[IXSTAT_THR_NS], 0, "held back by a CPU quota");
-	print_part(&states, whole_ns(reader_effect(&states.total, profile->reader_ns).waiting_ns), NOTABLE_SHARE,
-		   "at most this much of it for ixstat itself, which is not judged");
-	print_state(&states, IXSTAT_IO_NS, "asleep in file calls");
-	print_part(&states, of[IXSTAT_FLK_NS], 0, "on file locks");
-	print_part(&states, rest.io_ns, LEAST_SHARE, "in calls that no table below has");
-	print_state(&states, IXSTAT_FLT_NS, "asleep in page faults");
-	print_part(&states, rest.flt_ns, LEAST_SHARE, "on no file below, as when swapping");
-	print_state(&states, IXSTAT_LCK_NS, "asleep on futexes, for other threads");
-	print_state(&states, IXSTAT_IPC_NS, "asleep on pipes, sockets, terminals or children");
-	print_state(&states, IXSTAT_SLP_NS, "asleep in other ways, such as on timers");
-	if ((double)rest.stateless_ns > LEAST_SHARE * (double)rest.all_ns)
-		print_line(&states, rest.stateless_ns, "in a state that ixstat did not see");
-	print_line(&states, rest.all_ns, intern_printf("in all, for %s", plural_words(threads, "thread", "threads").text));
+	start_table(&table);
+	for (size_t i = 0; i < length; i++)
+		print_state(&table, &lines[i], states.all_ns);
+	layout_row(&table, time_words(states.all_ns).text, "100%", "", "in all, for ",
+		   plural_words(states.threads, "thread", "threads").text);
 }
 
 static uint64_t slept_ns(const struct figures *figures)
