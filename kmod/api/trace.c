@@ -7,9 +7,12 @@
 #include "api/trace.h"
 #include "lib/reserve.h"
 #include "lib/worker.h"
+#include "probes/optional.h"
 #include "probes/probes.h"
+#include "probes/traced.h"
 #include "rows/collect.h"
 #include "trace/batch.h"
+#include "trace/flight.h"
 #include "trace/follow.h"
 #include "trace/mute.h"
 #include "trace/names.h"
@@ -21,16 +24,11 @@
 #define MAX_UNPRIVILEGED_ATTACHED	24
 #define MAX_ATTACHED			32
 
-/* Attaching patches the kernel and interrupts every CPU, so nobody may cause it often. */
-#define KEEP_ATTACHED	(30 * HZ)
-
 #define BYTES_A_KNOWN_NAME	256
 
-/* Protects the three below. Only the worker takes it. */
+/* Protects the list. Only the worker takes it. */
 static DEFINE_MUTEX(traces_lock);
 static LIST_HEAD(traces);
-static bool attached;
-static unsigned long last_used;
 
 static struct ixs_call_queue calls = IXS_CALL_QUEUE(calls, traces_lock);
 
@@ -53,7 +51,7 @@ static void note_time(struct ixs_trace *trace)
 /* Gets all that has happened so far into the ring, or as much as fits. */
 static void gather(struct ixs_trace *trace)
 {
-	bool last = READ_ONCE(trace->stopped) && ixs_follow_detach(trace, true);
+	bool last = READ_ONCE(trace->stopped) && ixs_follow_detach(trace, ixs_trace_unfinished);
 
 	if (READ_ONCE(trace->starved) && !ixs_collect_refill())
 		ixs_follow_attach_again(trace);
@@ -127,64 +125,45 @@ static long trace_ioctl(struct file *file, unsigned int command, unsigned long a
 
 static int attach(void)
 {
-	int err;
+	int err = ixs_names_init() ?: ixs_probe_traced();
 
-	if (attached)
-		return 0;
-	err = ixs_names_init() ?: ixs_probe_entries();
 	if (err)
 		ixs_names_free();
-	attached = !err;
 	return err;
 }
 
 /* Only a followed thread uses the name buffers, and RCU has passed since the last one went. */
 static void detach(void)
 {
-	if (!attached)
-		return;
-	ixs_unhook_last();
+	ixs_unprobe_traced();
 	ixs_names_free();
-	attached = false;
 }
 
-static void on_idle(struct work_struct *work)
-{
-	long left;
-
-	mutex_lock(&traces_lock);
-	left = last_used + KEEP_ATTACHED - jiffies;
-	if (list_empty(&traces) && left > 0)
-		ixs_queue_later(to_delayed_work(work), left);
-	else if (list_empty(&traces))
-		detach();
-	mutex_unlock(&traces_lock);
-}
-
-static DECLARE_DELAYED_WORK(idle_work, on_idle);
+static IXS_DEFINE_OPTIONAL(probes, attach, detach);
 
 static int dismiss(void *data)
 {
 	struct ixs_trace *trace = data;
 
 	list_del(&trace->link);
-	last_used = jiffies;
-	ixs_queue_later(&idle_work, KEEP_ATTACHED);
 	return 0;
 }
 
 static void destroy(struct ixs_trace *trace)
 {
 	ixs_follow_stop(trace);
-	ixs_follow_detach(trace, false);
+	ixs_follow_detach(trace, NULL);
 	if (trace->ever_followed || trace->opener)
 		synchronize_rcu();
 	ixs_follow_free(trace);
 	ixs_ring_free(&trace->ring);
 	kvfree(trace->known);
+	kvfree(trace->flights);
 
 	if (trace->admitted)
 		ixs_worker_call(&calls, dismiss, trace);
+	if (trace->has_probes)
+		ixs_optional_put(&probes);
 	ixs_reader_put(&trace->reader);
 	kfree(trace);
 }
@@ -228,7 +207,7 @@ static int check_quota(const struct ixs_trace *wanted)
 static int admit(void *data)
 {
 	struct ixs_trace *trace = data;
-	int err = check_quota(trace) ?: attach();
+	int err = check_quota(trace);
 
 	if (!err)
 		list_add(&trace->link, &traces);
@@ -236,9 +215,17 @@ static int admit(void *data)
 	return err;
 }
 
+static int get_probes(struct ixs_trace *trace)
+{
+	int err = ixs_optional_get(&probes);
+
+	trace->has_probes = !err;
+	return err;
+}
+
 static int make_buffers(struct ixs_trace *trace)
 {
-	int err = ixs_ring_init(&trace->ring, trace->request.buffer_bytes);
+	int err = ixs_ring_init(&trace->ring, trace->request.buffer_bytes) ?: ixs_flights_init(trace);
 
 	trace->nr_known = trace->request.buffer_bytes / BYTES_A_KNOWN_NAME;
 	trace->name_window = ixstat_name_window(trace->request.buffer_bytes);
@@ -304,7 +291,7 @@ int ixs_trace_start(const struct ixs_reader *reader, const struct path *device,
 	if (request.pid)
 		ixs_collect_refill();
 	result = ixs_budget_take(ixs_reader_budget(reader)) ?: ixs_worker_call(&calls, admit, trace) ?:
-		 make_buffers(trace) ?: ixs_follow_attach(trace) ?:
+		 get_probes(trace) ?: make_buffers(trace) ?: ixs_follow_attach(trace) ?:
 		 anon_inode_getfd("[ixstat]", &trace_ops, trace, O_RDONLY | O_CLOEXEC);
 	if (result < 0)
 		destroy(trace);
@@ -313,6 +300,5 @@ int ixs_trace_start(const struct ixs_reader *reader, const struct path *device,
 
 void ixs_traces_exit(void)
 {
-	cancel_delayed_work_sync(&idle_work);
-	detach();
+	ixs_optional_exit(&probes);
 }

@@ -25,6 +25,12 @@ enum ixs_detail {
 	IXS_VARIANT,		/* the form has it in place of a register's number */
 	IXS_ALLOCATED,
 	IXS_ADVICE,		/* with no register, to read ahead */
+	IXS_FLOCK,
+	IXS_FCNTL,
+	IXS_IOCTL,
+	IXS_SUBMITTED,		/* AIO requests */
+	IXS_COLLECTED,		/* their results */
+	IXS_RING,		/* io_uring's requests come by probes of their own */
 };
 
 #define IXS_V(variant)	IXSTAT_VARIANT_##variant
@@ -51,6 +57,9 @@ enum ixs_detail {
 	X(OPENAT2,	OPEN,		1, 2, 3, OPEN_HOW,	0, 0)	\
 	X(OPEN_HANDLE,	OPEN,		0, 0, 3, REGISTER,	0, 0)	\
 	X(CLOSE,	CLOSE,		1, 0, 1, REGISTER,	0, 0)	\
+	X(IO_SUBMIT,	AWAIT,		0, 0, 3, SUBMITTED,	0, 0)	\
+	X(IO_GETEVENTS,	AWAIT,		0, 0, 4, COLLECTED,	0, 0)	\
+	X(URING_ENTER,	AWAIT,		0, 0, 0, RING,		0, 0)	\
 	X(STAT,		STAT,		0, 1, 0, NOTHING,	0, 0)	\
 	X(STATAT,	STAT,		1, 2, 0, NOTHING,	0, 0)	\
 	X(FSTAT,	STAT,		1, 0, 0, NOTHING,	0, 0)	\
@@ -97,6 +106,11 @@ enum ixs_detail {
 	X(STATFS,	LOOKUP,		0, 1, IXS_V(STATFS), VARIANT, 0, 0) \
 	X(GETXATTR,	LOOKUP,		0, 1, IXS_V(XATTR), VARIANT, 0, 0) \
 	X(GETXATTRAT,	LOOKUP,		1, 2, IXS_V(XATTR), VARIANT, 0, 0) \
+	X(FSTATFS,	LOOKUP,		1, 0, IXS_V(STATFS), VARIANT, 0, 0) \
+	X(FGETXATTR,	LOOKUP,		1, 0, IXS_V(XATTR), VARIANT, 0, 0) \
+	X(IOCTL,	LOOKUP,		1, 0, 2, IOCTL,		0, 0)	\
+	X(FLOCK,	LOCK,		1, 0, 2, FLOCK,		0, 0)	\
+	X(FCNTL,	LOCK,		1, 0, 2, FCNTL,		0, 0)	\
 	X(LOOKUPAT,	LOOKUP,		1, 2, IXS_V(WALK), VARIANT, 0, 0) \
 	X(WATCH,	LOOKUP,		0, 2, IXS_V(WALK), VARIANT, 0, 0) \
 	X(CHDIR,	LOOKUP,		0, 1, 0, NEW_DIRECTORY,	0, 0)	\

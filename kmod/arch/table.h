@@ -14,13 +14,13 @@
 
 /* In every ABI. */
 #define CALLS(X)										\
-	X(io_uring_enter, URING_ENTER, NONE)							\
+	X(io_uring_enter, URING_ENTER, URING_ENTER)						\
 	X(wait4, IPC, NONE) X(accept4, IPC, NONE) X(epoll_pwait, IPC, NONE)			\
 	X(msgsnd, IPC, NONE) X(msgrcv, IPC, NONE)						\
 	X(mq_timedsend, IPC, NONE) X(mq_timedreceive, IPC, NONE)				\
 	X(ppoll, POLL, NONE) X(pselect6, SELECT, NONE)						\
 	X(close, CLOSE, CLOSE) X(close_range, FILE_WAIT, NONE)					\
-	X(io_getevents, FILE_WAIT, NONE) X(io_pgetevents, FILE_WAIT, NONE)			\
+	X(io_getevents, FILE_WAIT, IO_GETEVENTS) X(io_pgetevents, FILE_WAIT, IO_GETEVENTS)	\
 	X(read, READ, READ) X(pread64, READ, PREAD)						\
 	X(write, WRITE, WRITE) X(pwrite64, WRITE, PWRITE)					\
 	X(openat, OPEN, OPENAT) X(openat2, OPEN, OPENAT2)					\
@@ -45,8 +45,9 @@
 	X(lseek, SEEK, SEEK)									\
 	X(fsync, FSYNC, FSYNC) X(fdatasync, FSYNC, FDATASYNC) X(syncfs, FSYNC, FSYNC)		\
 	X(getdents64, READDIR, READDIR)								\
-	X(fstatfs, FLOOKUP, NONE) X(fgetxattr, FLOOKUP, NONE) X(flistxattr, FLOOKUP, NONE)	\
-	X(flock, FLOCK, NONE) X(fcntl, FCNTL, NONE)						\
+	X(fstatfs, FLOOKUP, FSTATFS) X(fgetxattr, FLOOKUP, FGETXATTR)				\
+	X(flistxattr, FLOOKUP, FGETXATTR)							\
+	X(flock, FLOCK, FLOCK) X(fcntl, FCNTL, FCNTL)						\
 	X(dup, DUP, NONE) X(dup3, DUP, NONE)							\
 	X(sync, SYNC, SYNC) X(msync, SYNC, SYNC)						\
 	X(sendfile, SENDFILE, SENDFILE)								\
@@ -67,8 +68,8 @@
 	X(writev, WRITE, WRITE) X(pwritev, WRITE, PWRITEV) X(pwritev2, WRITE, PWRITEV)		\
 	X(vmsplice, WRITE, NONE)								\
 	X(execve, WALK, EXEC) X(execveat, WALK, EXECAT)						\
-	X(ioctl, IOCTL, NONE) X(waitid, IPC, NONE)						\
-	X(io_submit, AIO_SUBMIT, NONE)								\
+	X(ioctl, IOCTL, IOCTL) X(waitid, IPC, NONE)						\
+	X(io_submit, AIO_SUBMIT, IO_SUBMIT)							\
 	X(sendmsg, SOCKET, NONE) X(sendmmsg, SOCKET, NONE) X(recvfrom, SOCKET, NONE)		\
 	X(recvmsg, SOCKET, NONE) X(recvmmsg, SOCKET, NONE)
 
@@ -95,11 +96,11 @@
 	X(newfstatat, STAT, STATAT) X(mmap, MMAP, MMAP) X(sync_file_range, FSYNC, FDATASYNC)
 
 #define CALLS_32_ONLY(X)									\
-	X(readahead, ADVISE, NONE) X(io_pgetevents_time64, FILE_WAIT, NONE)			\
+	X(readahead, ADVISE, NONE) X(io_pgetevents_time64, FILE_WAIT, IO_GETEVENTS)		\
 	X(mq_timedsend_time64, IPC, NONE) X(mq_timedreceive_time64, IPC, NONE)			\
 	X(semtimedop_time64, IPC, NONE) X(ppoll_time64, POLL, NONE)				\
 	X(_newselect, SELECT, NONE) X(pselect6_time64, SELECT, NONE)				\
-	X(fstatfs64, FLOOKUP, NONE) X(fcntl64, FCNTL, NONE)					\
+	X(fstatfs64, FLOOKUP, FSTATFS) X(fcntl64, FCNTL, FCNTL)					\
 	X(stat64, STAT, STAT) X(lstat64, STAT, STAT) X(fstatat64, STAT, STATAT)			\
 	X(chown32, CHANGE, CHOWN) X(lchown32, CHANGE, CHOWN)					\
 	X(truncate64, CHANGE, TRUNCATE64) X(utimensat_time64, CHANGE, UTIMEAT)			\

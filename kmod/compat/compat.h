@@ -25,6 +25,10 @@ static inline struct file *get_file_active(struct file **slot)
 }
 #endif
 
+#ifndef HAVE_FILE_USER_PATH
+#define file_user_path(file)		(&(file)->f_path)
+#endif
+
 /* Linux 6.16 made anonymous inodes regular files for a while, and marked them. */
 #ifndef IS_ANON_FILE
 #define IS_ANON_FILE(inode)		false

@@ -45,6 +45,15 @@
 #endif
 #define IXS_GIVES_io_uring_queue_async_work	request, hashed
 
+#ifdef HAVE_IO_URING_SUBMIT_REQ
+#define IXS_TAKES_io_uring_submit_req	struct io_kiocb *request
+#define ixs_hook_uring_submit(probe)	ixs_hook(io_uring_submit_req, probe)
+#else
+#define IXS_TAKES_io_uring_submit_req	struct io_kiocb *request, bool without_blocking
+#define ixs_hook_uring_submit(probe)	ixs_hook(io_uring_submit_sqe, probe)
+#endif
+#define IXS_GIVES_io_uring_submit_req	request
+
 /* The function that a completion passes when its ring is full, and its request or NULL. */
 #ifdef HAVE_IO_URING_BIG_CQE
 #define IXS_URING_OVERFLOW	"io_alloc_ocqe"

@@ -1,28 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probes/emit.h"
 
-/* Pipes, sockets and their like have only a generated name. So does a memfd, which is a file. */
-static bool has_name(struct file *file)
-{
-	const struct dentry_operations *ops = file->f_path.dentry->d_op;
-
-	return !ops || !ops->d_dname;
-}
-
 /* Only a file that holds data is cached, so that a read need not check its type. */
-u64 ixs_name_uncached(struct ixs_thread *thread, u32 fd, struct file *file, bool data_only)
+u64 ixs_name_uncached(struct ixs_thread *thread, u32 place, struct file *file, u32 opening,
+		      bool data_only)
 {
+	const struct ixs_file_request *request = IXS_FILE_REQUEST(file, opening);
 	u64 stamp, serial;
 
 	if (!ixs_holds_data(file))
-		return data_only || !has_name(file) ? IXS_NO_FILE :
-						      ixs_name_file(thread->trace, file, IXS_ROUTINE);
-	stamp = ixs_file_stamp(file);
+		return data_only || !ixs_has_name(file) ? IXS_NO_FILE :
+							  ixs_name_file(thread->trace, request, IXS_ROUTINE);
+	stamp = ixs_file_stamp(file, opening);
 	smp_rmb();	/* a rename during the walk must invalidate the stamp */
-	serial = ixs_name_file(thread->trace, file, IXS_ROUTINE);
-	WRITE_ONCE(ixs_cached_name(thread, fd)->stamp, serial ? stamp : 0);
-	ixs_cached_name(thread, fd)->serial = serial;
+	serial = ixs_name_file(thread->trace, request, IXS_ROUTINE);
+	WRITE_ONCE(ixs_cached_name(thread, place)->stamp, serial ? stamp : 0);
+	ixs_cached_name(thread, place)->serial = serial;
 	return serial;
+}
+
+u64 ixs_name_requested(struct ixs_thread *thread, struct file *file, u32 opening,
+		       unsigned int *walks_left)
+{
+	u32 place = hash_ptr(file, 8);
+
+	if (ixs_is_name_cached(thread, place, file, opening))
+		return ixs_cached_name(thread, place)->serial;
+	if (!*walks_left)
+		return 0;
+	--*walks_left;
+	return ixs_name_uncached(thread, place, file, opening, false);
 }
 
 u64 ixs_name_descriptor(struct ixs_thread *thread, u32 fd)
@@ -44,6 +51,17 @@ long ixs_fetch_text(unsigned long from, long room)
 	length = strncpy_from_user(ixs_name_buffer(), (const char __user *)from, room);
 	pagefault_enable();
 	return length;
+}
+
+struct ixs_traced_call ixs_call_so_far(struct ixs_thread *thread, const struct ixs_tally *tally,
+				       enum ixstat_op op, u64 now)
+{
+	struct ixs_traced_call call;
+
+	ixs_fault_send(thread, tally->counts.of);
+	call = ixs_call_for(tally, op, thread->entered, now);
+	ixs_entry_measure(thread, tally->counts.of, &call);
+	return call;
 }
 
 void ixs_note_lost(struct ixs_trace *trace)

@@ -9,17 +9,25 @@
 
 #include "probes/file.h"
 #include "trace/batch.h"
+#include "trace/entry.h"
+#include "trace/fault.h"
 #include "trace/follow.h"
 #include "trace/names.h"
-
-/* In place of a name's serial number: the call is not on a file, and is not emitted. */
-#define IXS_NO_FILE		U64_MAX
 
 #define ixs_cached_name(thread, fd) \
 	(&(thread)->name_cache.files[(fd) % ARRAY_SIZE((thread)->name_cache.files)])
 
-u64 ixs_name_uncached(struct ixs_thread *thread, u32 fd, struct file *file, bool data_only);
+u64 ixs_name_uncached(struct ixs_thread *thread, u32 place, struct file *file, u32 opening,
+		      bool data_only);
 u64 ixs_name_descriptor(struct ixs_thread *thread, u32 fd);
+
+/*
+ * For a request of AIO or io_uring, on a file that holds data. Naming one that is not cached
+ * walks its parent directories. Once *@walks_left is 0, it gets no name.
+ */
+u64 ixs_name_requested(struct ixs_thread *thread, struct file *file, u32 opening,
+		       unsigned int *walks_left);
+
 long ixs_fetch_text(unsigned long from, long room);
 void ixs_note_lost(struct ixs_trace *trace);
 
@@ -49,15 +57,24 @@ static __always_inline bool ixs_holds_data(struct file *file)
 	return ixs_file_type(ixs_file_held(file)) == IXS_FILE_DATA;
 }
 
-static __always_inline u64 ixs_file_stamp(struct file *file)
+/* Pipes, sockets and their like have only a generated name. So does a memfd, which is a file. */
+static __always_inline bool ixs_has_name(struct file *file)
 {
-	return ixs_path_stamp(&file->f_path, file_inode(file));
+	const struct dentry_operations *ops = file->f_path.dentry->d_op;
+
+	return !ops || !ops->d_dname;
 }
 
-static __always_inline bool ixs_is_name_cached(struct ixs_thread *thread, u32 fd, struct file *file)
+static __always_inline u64 ixs_file_stamp(struct file *file, u32 opening)
 {
-	return READ_ONCE(ixs_cached_name(thread, fd)->stamp) == ixs_file_stamp(file) &&
-	       ixs_name_is_fresh(thread->trace, ixs_cached_name(thread, fd)->serial);
+	return ixs_path_stamp(&file->f_path, file_inode(file)) + opening;
+}
+
+static __always_inline bool ixs_is_name_cached(struct ixs_thread *thread, u32 place, struct file *file,
+					       u32 opening)
+{
+	return READ_ONCE(ixs_cached_name(thread, place)->stamp) == ixs_file_stamp(file, opening) &&
+	       ixs_name_is_fresh(thread->trace, ixs_cached_name(thread, place)->serial);
 }
 
 static __always_inline u64 ixs_name_open(struct ixs_thread *thread, u32 fd, struct file *file,
@@ -65,9 +82,9 @@ static __always_inline u64 ixs_name_open(struct ixs_thread *thread, u32 fd, stru
 {
 	if (unlikely(!file))
 		return IXS_NO_FILE;
-	if (likely(ixs_is_name_cached(thread, fd, file)))
+	if (likely(ixs_is_name_cached(thread, fd, file, ixs_opening(file, fd))))
 		return ixs_cached_name(thread, fd)->serial;
-	return ixs_name_uncached(thread, fd, file, data_only);
+	return ixs_name_uncached(thread, fd, file, ixs_opening(file, fd), data_only);
 }
 
 /*
@@ -112,6 +129,7 @@ static __always_inline void ixs_start_at(struct ixs_thread *thread, struct ixs_p
 	const struct inode *inode;
 	u64 stamp;
 
+	request->root = &current->fs->root;
 	request->start.mnt = READ_ONCE(start->mnt);
 	request->start.dentry = READ_ONCE(start->dentry);
 	inode = d_inode_rcu(request->start.dentry);
@@ -119,7 +137,7 @@ static __always_inline void ixs_start_at(struct ixs_thread *thread, struct ixs_p
 	if (unlikely(!inode || READ_ONCE(name_cache->directory_stamp) != stamp)) {
 		WRITE_ONCE(name_cache->directory_stamp, stamp);
 		smp_rmb();	/* a rename during the walk must invalidate the stamp */
-		name_cache->directory_key = ixs_path_key(request->start, thread->trace->secret);
+		name_cache->directory_key = ixs_path_key(request->start, request->root, thread->trace->secret);
 	}
 	request->start_key = name_cache->directory_key;
 }
@@ -153,7 +171,7 @@ static __always_inline u32 ixs_handoffs(const struct ixs_tally *tally)
 	return current->nvcsw + tally->counts.of[IXSTAT_WAKEUPS];
 }
 
-/* A call that seccomp refuses has no entry, and nor has one that began before the trace. */
+/* A call that seccomp refuses has no entry. */
 static __always_inline struct ixs_traced_call ixs_call_for(const struct ixs_tally *tally,
 							   enum ixstat_op op, u64 entered, u64 now)
 {
@@ -164,6 +182,10 @@ static __always_inline struct ixs_traced_call ixs_call_for(const struct ixs_tall
 		.handoffs = ixs_handoffs(tally),
 	};
 }
+
+/* The call that the running task is in, up to @now and with its notes. Any fault goes before it. */
+struct ixs_traced_call ixs_call_so_far(struct ixs_thread *thread, const struct ixs_tally *tally,
+				       enum ixstat_op op, u64 now);
 
 static __always_inline bool ixs_can_emit(struct ixs_thread *thread, u64 name)
 {

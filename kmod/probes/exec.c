@@ -18,6 +18,7 @@ static void emit_text(struct ixs_thread *thread, struct ixs_traced_call call, en
 	call.began = call.ended;
 	call.name = ixs_name_text(thread->trace, length, IXS_URGENT);
 	call.other = 0;
+	memset(call.notes, 0, sizeof(call.notes));
 	ixs_emit(thread, &call);
 }
 
@@ -64,19 +65,18 @@ void ixs_trace_exec(struct linux_binprm *binary)
 
 	ixs_for_each_seen(thread) {
 		ixs_set_lead(thread, 0);	/* it may have another tid now */
+		call = ixs_call_so_far(thread, this_cpu_read(ixs_cpus->tally), IXSTAT_OP_EXEC, ixs_ticks());
 		ixs_batch_send(thread, IXS_ROUTINE);
-		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), IXSTAT_OP_EXEC, thread->entered,
-				    ixs_ticks());
 		length = strnlen(binary->filename, PATH_MAX);
 		memcpy(ixs_name_buffer(), binary->filename, length);
 		call.name = ixs_name_fetched(thread, AT_FDCWD, ixs_text_in_buffer(thread->trace, length),
 					     NULL, IXS_URGENT);
-		call.other = ixs_name_file(thread->trace, binary->file, IXS_URGENT);
+		call.other = ixs_name_file(thread->trace, IXS_FILE_REQUEST(binary->file, 0), IXS_URGENT);
 		ixs_emit(thread, &call);
 		if (!copy_from_user_nofault(ixs_name_buffer(), (void __user *)mm->arg_start, arguments))
 			emit_text(thread, call, IXSTAT_OP_ARGUMENTS, arguments);
 		emit_environment(thread, &call);
 		ixs_batch_send(thread, IXS_URGENT);
-		thread->entered = IXS_EXEC_EMITTED;
+		WRITE_ONCE(thread->entered, IXS_EXEC_EMITTED);
 	}
 }

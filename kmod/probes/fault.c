@@ -8,6 +8,7 @@
 #include "arch/calls.h"
 #include "count/walk.h"
 #include "probes/file.h"
+#include "probes/traced.h"
 
 /* In the faulting task, which holds the area. Either hook is called only for a mapped object. */
 static IXS_FUNCTION_PROBE(on_fault, regs)
@@ -19,6 +20,7 @@ static IXS_FUNCTION_PROBE(on_fault, regs)
 		return;
 	preempt_disable_notrace();
 	ixs_wait_hint(this_cpu_read(ixs_cpus->tally), file.sb, true);
+	ixs_trace_fault(fault);
 	preempt_enable_notrace();
 }
 

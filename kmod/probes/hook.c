@@ -10,9 +10,29 @@ struct hook {
 	struct tracepoint *tracepoint;
 };
 
+/* A place is free while it has no probe. Loading and unloading change these, and optional.c. */
 static struct hook hooks[32];
 static struct ftrace_ops function_hooks[20];
-static unsigned int nr_hooks, nr_function_hooks;
+
+static struct hook *hook_of(void *probe)
+{
+	struct hook *hook;
+
+	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++)
+		if (hook->probe == probe)
+			return hook;
+	return NULL;
+}
+
+static struct ftrace_ops *function_hook_of(ftrace_func_t probe)
+{
+	struct ftrace_ops *ops;
+
+	for (ops = function_hooks; ops < function_hooks + ARRAY_SIZE(function_hooks); ops++)
+		if (ops->func == probe)
+			return ops;
+	return NULL;
+}
 
 /* See ixs_probe_cpu(). A per-CPU pointer may be in an address space of its own. */
 static void *probe_data(void)
@@ -30,10 +50,10 @@ static void match(struct tracepoint *tracepoint, void *data)
 
 int ixs_hook_tracepoint(const char *name, void *probe)
 {
-	struct hook hook = { .name = name, .probe = probe };
+	struct hook hook = { .name = name, .probe = probe }, *place = hook_of(NULL);
 	int err = -ENOENT;
 
-	if (WARN_ON(nr_hooks == ARRAY_SIZE(hooks)))
+	if (WARN_ON(!place))
 		return -ENOSPC;
 	for_each_kernel_tracepoint(match, &hook);
 	if (hook.tracepoint)
@@ -42,7 +62,7 @@ int ixs_hook_tracepoint(const char *name, void *probe)
 		pr_warn("cannot attach to tracepoint %s: %pe\n", name, ERR_PTR(err));
 		return err;
 	}
-	hooks[nr_hooks++] = hook;
+	*place = hook;
 	return 0;
 }
 
@@ -67,10 +87,10 @@ static int aim_at(struct ftrace_ops *ops, const char *name)
 /* ftrace rather than a kprobe, which costs several times as much and can miss. */
 int ixs_hook_function(const char *name, ftrace_func_t probe)
 {
-	struct ftrace_ops *ops = &function_hooks[nr_function_hooks];
+	struct ftrace_ops *ops = function_hook_of(NULL);
 	int err;
 
-	if (WARN_ON(nr_function_hooks == ARRAY_SIZE(function_hooks)))
+	if (WARN_ON(!ops))
 		return -ENOSPC;
 	/* Permanent, or kernel.ftrace_enabled=0 would silently make the counts wrong. */
 	*ops = (struct ftrace_ops){ .func = probe, .flags = FTRACE_OPS_FL_PERMANENT | IXS_FTRACE_FLAGS };
@@ -78,10 +98,9 @@ int ixs_hook_function(const char *name, ftrace_func_t probe)
 	if (err) {
 		pr_warn("cannot attach to function %s: %pe\n", name, ERR_PTR(err));
 		ftrace_free_filter(ops);
-		return err;
+		ops->func = NULL;
 	}
-	nr_function_hooks++;
-	return 0;
+	return err;
 }
 
 /* The switch probe comes first and goes last: the others rely on its pointer. */
@@ -95,32 +114,47 @@ int ixs_probes_attach(void)
 	return ixs_probe_walks() ?: ixs_probe_faults() ?: ixs_probe_syscalls() ?: ixs_probe_uring();
 }
 
-/* The probe may still be running on return. */
-void ixs_unhook_last(void)
+static void unhook_tracepoint(struct hook *hook)
 {
-	struct hook *hook = &hooks[--nr_hooks];
-
+	if (!hook || !hook->probe)
+		return;
 	tracepoint_probe_unregister(hook->tracepoint, hook->probe, probe_data());
+	hook->probe = NULL;
+}
+
+static void unhook_function(struct ftrace_ops *ops)
+{
+	if (!ops || !ops->func)
+		return;
+	unregister_ftrace_function(ops);
+	ftrace_free_filter(ops);
+	ops->func = NULL;
+}
+
+void ixs_unhook(void *probe)
+{
+	unhook_tracepoint(hook_of(probe));
+	unhook_function(function_hook_of(probe));
 }
 
 static void detach_tracepoints(unsigned int keep)
 {
-	while (nr_hooks > keep)
-		ixs_unhook_last();
+	unsigned int i = ARRAY_SIZE(hooks);
+
+	while (i > keep)
+		unhook_tracepoint(&hooks[--i]);
 	tracepoint_synchronize_unregister();	/* also waits for probes that were preempted */
 }
 
 /* All but the switch probe. Also undoes a failed attach. */
 void ixs_probes_detach(void)
 {
+	unsigned int i = ARRAY_SIZE(function_hooks);
+
 	/* First, because the probes that count calls rely on the hook for unmounts. */
 	detach_tracepoints(1);
-	while (nr_function_hooks) {
-		struct ftrace_ops *ops = &function_hooks[--nr_function_hooks];
-
-		unregister_ftrace_function(ops);
-		ftrace_free_filter(ops);
-	}
+	while (i)
+		unhook_function(&function_hooks[--i]);
 }
 
 /* From here on tasks die unseen, so nothing may look at one again. */

@@ -15,7 +15,9 @@
 /* Both say in the log why they failed. */
 int ixs_hook_tracepoint(const char *name, void *probe);
 int ixs_hook_function(const char *name, ftrace_func_t probe);
-void ixs_unhook_last(void);
+
+/* Does nothing unless it is attached. A tracepoint's probe may still be running on return. */
+void ixs_unhook(void *probe);
 
 /* Tracepoints take a void *, so have the compiler check the probe's type. */
 #define ixs_hook(event, probe) \
@@ -35,7 +37,14 @@ int ixs_probe_walks(void);
 int ixs_probe_faults(void);
 int ixs_probe_syscalls(void);
 int ixs_probe_uring(void);
-int ixs_probe_entries(void);
+
+/* Only while there are traces. The first two do the rest. */
+int ixs_probe_traced(void);
+void ixs_unprobe_traced(void);
+void ixs_probe_mapping(void);
+void ixs_unprobe_mapping(void);
+void ixs_probe_submissions(void);
+void ixs_unprobe_submissions(void);
 
 int ixs_probes_attach(void);
 void ixs_probes_detach(void);

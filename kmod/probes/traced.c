@@ -1,34 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a traced task's calls did, and to which files. */
-#include <linux/fadvise.h>
-#include <linux/mman.h>
-#include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
 
-#include "arch/calls.h"
-#include "probes/emit.h"
+#include "probes/arguments.h"
+#include "probes/requests.h"
 #include "probes/traced.h"
 #include "trace/mute.h"
 #include "trace/pack.h"
 
-#define FORM(form, op, fd, path, argument, detail, fd2, path2) \
-	[IXS_FORM_##form] = { IXSTAT_OP_##op, fd, path, argument, IXS_##detail, fd2, path2 },
-
-static const struct form {
-	u8 op, fd, path, argument, detail, fd2, path2;
-} __aligned(8) forms[] = { IXS_FORMS(FORM) };
-
-struct syscall {
-	struct pt_regs *regs;
-	const struct form *form;
-	struct super_block *walked;
-	long result;
-	bool is_32;
-};
-
-static __always_inline unsigned long argument(const struct syscall *syscall, unsigned int n)
+/* The running task's descriptor that the path in the name buffer stands for, or -1. */
+static noinline int descriptor_in_path(long length)
 {
-	return ixs_call_argument(syscall->regs, syscall->is_32, n - 1);
+	const char *path = ixs_name_buffer();
+	unsigned int fd, pid;
+	char more;
+
+	if (length >= PATH_MAX)
+		return -1;
+	if (sscanf(path, "/proc/self/fd/%u%c", &fd, &more) == 1 ||
+	    sscanf(path, "/proc/thread-self/fd/%u%c", &fd, &more) == 1 ||
+	    sscanf(path, "/dev/fd/%u%c", &fd, &more) == 1)
+		return fd;
+	return sscanf(path, "/proc/%u/fd/%u%c", &pid, &fd, &more) == 2 && pid == task_tgid_vnr(current) ? fd : -1;
 }
 
 static __always_inline u64 name_path(struct ixs_thread *thread, const struct syscall *syscall,
@@ -44,77 +37,16 @@ static __always_inline u64 name_path(struct ixs_thread *thread, const struct sys
 		text = ixs_fetch_path(thread->trace, from);
 	if (unlikely(text.length < 0))
 		return 0;
+	/* This is how a file that was opened with O_TMPFILE gets a name. */
+	if (syscall->form->op == IXSTAT_OP_LINK && path == syscall->form->path && text.length &&
+	    !syscall->result) {
+		int linked = descriptor_in_path(text.length);
+
+		if (linked >= 0)
+			return ixs_name_descriptor(thread, linked);
+	}
 	return ixs_name_fetched(thread, fd ? argument(syscall, fd) : AT_FDCWD, text, syscall->walked,
 				IXS_ROUTINE);
-}
-
-static u64 peek(unsigned long from, size_t size)
-{
-	union {
-		u64 wide;
-		u32 narrow;
-	} value;
-
-	if (copy_from_user_nofault(&value, (void __user *)from, size))
-		return 0;
-	return size == sizeof(value.wide) ? value.wide : value.narrow;
-}
-
-/* Processes that share a position may have moved it since. */
-static __always_inline u64 start_of(u64 end, long moved)
-{
-	return end - min_t(u64, end, max(moved, 0L));
-}
-
-static __always_inline u64 detail_of(const struct syscall *syscall, enum ixs_detail detail,
-				     unsigned int n, struct file *file)
-{
-	bool is_short;
-
-	if (detail == IXS_POSITION)
-		return start_of(READ_ONCE(file->f_pos), syscall->result);
-	switch (detail) {
-	case IXS_REGISTER:
-		return argument(syscall, n);
-	case IXS_WIDE:
-	case IXS_SPLIT:
-		return ixs_call_offset(syscall->regs, syscall->is_32, n - 1, detail == IXS_WIDE);
-	case IXS_BY_POINTER:
-	case IXS_BY_LONG_POINTER:
-		is_short = detail == IXS_BY_LONG_POINTER && syscall->is_32;
-		if (!n || !argument(syscall, n))
-			return start_of(READ_ONCE(file->f_pos), syscall->result);
-		return start_of(peek(argument(syscall, n), is_short ? sizeof(u32) : sizeof(u64)),
-				syscall->result);
-	case IXS_NEW_POSITION:
-		return READ_ONCE(file->f_pos);
-	case IXS_NEW_SIZE:
-		return i_size_read(file_inode(file));
-	case IXS_VARIANT:
-		return n;
-	case IXS_NEW_DIRECTORY:
-		return IXSTAT_VARIANT_CHDIR;
-	case IXS_ALLOCATED:
-		return (u64)i_size_read(file_inode(file)) << IXSTAT_VARIANT_BITS | IXSTAT_VARIANT_ALLOCATE;
-	case IXS_ADVICE:
-		return round_down(argument(syscall, 2), IXSTAT_CALL_BLOCK) | IXSTAT_VARIANT_ADVISE |
-		       (n ? (u8)argument(syscall, n) : POSIX_FADV_WILLNEED) << IXSTAT_VARIANT_BITS;
-	case IXS_PAGES:
-		return (u64)argument(syscall, n) * SZ_4K;
-	case IXS_OPEN_HOW:
-		return peek(argument(syscall, n), sizeof(u64));
-	case IXS_CREAT_FLAGS:
-		return O_CREAT | O_WRONLY | O_TRUNC;
-	default:
-		return detail == IXS_DATA_ALONE;
-	}
-}
-
-static __always_inline bool moves_data(enum ixstat_op op)
-{
-	return BIT(op) & (BIT(IXSTAT_OP_READ) | BIT(IXSTAT_OP_WRITE) | BIT(IXSTAT_OP_PREAD) |
-			  BIT(IXSTAT_OP_PWRITE) | BIT(IXSTAT_OP_COPY_FROM) | BIT(IXSTAT_OP_COPY_TO) |
-			  BIT(IXSTAT_OP_MMAP));
 }
 
 static __always_inline void describe_on_file(struct ixs_thread *thread, const struct syscall *syscall,
@@ -124,18 +56,18 @@ static __always_inline void describe_on_file(struct ixs_thread *thread, const st
 	bool held;
 	struct file *file = ixs_hold(argument(syscall, fd), &held);
 
-	call->name = ixs_name_open(thread, argument(syscall, fd), file, moves_data(call->op));
+	call->name = IXS_NO_FILE;
+	if (is_traced_on(syscall, file))
+		call->name = ixs_name_open(thread, argument(syscall, fd), file, moves_data(call->op));
 	if (call->name != IXS_NO_FILE)
-		call->argument = detail_of(syscall, syscall->form->detail, n, file);
-	/* preadv2() and pwritev2() take -1 for the file's own position. */
-	if (unlikely(call->argument == U64_MAX) && syscall->form->detail == IXS_SPLIT) {
-		call->op = call->op == IXSTAT_OP_PREAD ? IXSTAT_OP_READ : IXSTAT_OP_WRITE;
-		call->argument = detail_of(syscall, IXS_POSITION, 0, file);
-	}
+		describe_arguments(syscall, file, n, call);
 	ixs_release(file, held);
 }
 
-/* Emits the source, and leaves the target in @call. The target gets the time if it is a file. */
+/*
+ * Emits the source, and leaves the target in @call. The target gets the time if it is a file,
+ * and the source gets what the page cache fetched.
+ */
 static noinline void describe_copy(struct ixs_thread *thread, const struct syscall *syscall,
 				   struct ixs_traced_call *call)
 {
@@ -145,9 +77,28 @@ static noinline void describe_copy(struct ixs_thread *thread, const struct sysca
 	call->op = IXSTAT_OP_COPY_TO;
 	describe_on_file(thread, syscall, &from, form->fd, form->argument);
 	describe_on_file(thread, syscall, call, form->fd2, form->path2);
-	if (call->name != IXS_NO_FILE)
+	if (call->name != IXS_NO_FILE) {
 		from.ended = from.began;
+		from.notes[IXSTAT_NOTE_SLEPT_NS] = 0;
+		from.notes[IXSTAT_NOTE_EARLIER_NS] = 0;
+	}
+	if (from.name != IXS_NO_FILE)
+		call->notes[IXSTAT_NOTE_PAGED_BYTES] = 0;
 	ixs_emit(thread, &from);
+}
+
+/* For an ioctl that has succeeded: the file that it cloned, or 0. */
+static noinline u64 name_cloned(struct ixs_thread *thread, const struct syscall *syscall)
+{
+	u32 command = argument(syscall, 2);
+	u64 name, fd = argument(syscall, 3);
+
+	if (command == FICLONERANGE)
+		fd = peek(fd + offsetof(struct file_clone_range, src_fd), sizeof(s64));
+	else if (command != FICLONE)
+		return 0;
+	name = ixs_name_descriptor(thread, fd);
+	return name == IXS_NO_FILE ? 0 : name;
 }
 
 static __always_inline void describe_opened(struct ixs_thread *thread, const struct syscall *syscall,
@@ -220,16 +171,31 @@ static __always_inline void describe_on_descriptor(struct ixs_thread *thread,
 		call->argument = (u32)argument(syscall, form->fd);
 		return;
 	}
-	if (form->op == IXSTAT_OP_MMAP) {
-		if (argument(syscall, 4) & MAP_ANONYMOUS)
-			return;
-		call->result = IS_ERR_VALUE(call->result) ? call->result : argument(syscall, 2);
-	}
+	if (form->op == IXSTAT_OP_MMAP && !IS_ERR_VALUE(call->result))
+		call->result = argument(syscall, 2);
+	if (form->op == IXSTAT_OP_LOOKUP)
+		call->result = min_t(s64, call->result, 0);
 	if (form->detail == IXS_ADVICE && !call->result)
 		call->result = min_t(u64, argument(syscall, 3), S64_MAX);
 	if (form->op == IXSTAT_OP_SEEK && !IS_ERR_VALUE(call->result))
 		call->result = 0;
 	describe_on_file(thread, syscall, call, form->fd, form->argument);
+	if (form->detail == IXS_IOCTL && call->name != IXS_NO_FILE && !call->result)
+		call->other = name_cloned(thread, syscall);
+}
+
+static noinline void emit_requests(struct ixs_thread *thread, const struct syscall *syscall,
+				   const struct ixs_traced_call *call)
+{
+	const struct form *form = syscall->form;
+
+	if (form->detail == IXS_RING)
+		ixs_trace_ring_left(thread, call);
+	else if (form->detail == IXS_SUBMITTED && syscall->result > 0)
+		ixs_trace_aio_submitted(thread, call, argument(syscall, form->argument),
+					ixs_call_has_short_pointers(syscall->regs, syscall->is_32));
+	else if (form->detail == IXS_COLLECTED && syscall->result > 0)
+		ixs_trace_aio_collected(thread, call, argument(syscall, form->argument));
 }
 
 /* Returns whether there is anything to emit. */
@@ -244,7 +210,9 @@ static __always_inline bool describe(struct ixs_thread *thread, const struct sys
 	if (form->op == IXSTAT_OP_SYNC && !form->fd)
 		return true;
 	call->name = IXS_NO_FILE;
-	if (form->path || form->op == IXSTAT_OP_OPEN)
+	if (form->op == IXSTAT_OP_AWAIT)
+		emit_requests(thread, syscall, call);
+	else if (form->path || form->op == IXSTAT_OP_OPEN)
 		describe_on_path(thread, syscall, call);
 	else if (form->fd2)
 		describe_copy(thread, syscall, call);
@@ -253,7 +221,7 @@ static __always_inline bool describe(struct ixs_thread *thread, const struct sys
 	return ixs_can_emit(thread, call->name);
 }
 
-/* Interrupts on. */
+/* For a call that has no notes. Interrupts on. */
 static __always_inline void emit(struct ixs_thread *thread, const struct ixs_tally *tally,
 				 const struct syscall *syscall, u64 now)
 {
@@ -262,7 +230,7 @@ static __always_inline void emit(struct ixs_thread *thread, const struct ixs_tal
 
 	call.result = syscall->result;
 	described = describe(thread, syscall, &call);
-	thread->entered = 0;
+	WRITE_ONCE(thread->entered, 0);
 	if (unlikely(!described))
 		return;
 	raw_spin_lock_irq(&thread->lock);
@@ -281,8 +249,16 @@ noinline void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_reg
 	if (syscall.form == &forms[IXS_FORM_NONE] || result == -ENOSYS)
 		return;
 	now = ixs_ticks();
-	ixs_for_each_seen(thread)
-		emit(thread, tally, &syscall, now);
+	ixs_for_each_seen(thread) {
+		struct ixs_traced_call call = ixs_call_so_far(thread, tally, syscall.form->op, now);
+		bool described;
+
+		call.result = result;
+		described = describe(thread, &syscall, &call);
+		WRITE_ONCE(thread->entered, 0);
+		if (described)
+			ixs_batch_add(thread, &call);
+	}
 }
 
 /* The commonest forms get a copy of emit() each, which their constants make half as costly. */
@@ -309,7 +285,7 @@ notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *re
 {
 	struct ixs_thread *thread = ixs_sole_seen();
 
-	if (unlikely(!thread || result == -ENOSYS))
+	if (unlikely(!thread || result == -ENOSYS || ixs_entry_has_more(thread, tally->counts.of)))
 		return ixs_trace_any_syscall(tally, regs, result, walked);
 	switch (ixs_form_of(regs, false)) {
 	case IXS_FORM_READ:
@@ -331,47 +307,6 @@ notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *re
 	}
 }
 
-static u64 name_of_request(struct ixs_thread *thread, struct file *file, unsigned int *walks_left)
-{
-	u32 place = hash_ptr(file, 8);
-
-	if (!ixs_is_name_cached(thread, place, file)) {
-		if (!*walks_left)
-			return 0;
-		--*walks_left;
-		return ixs_name_uncached(thread, place, file, false);
-	}
-	return ixs_cached_name(thread, place)->serial;
-}
-
-void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result,
-		       unsigned int *walks_left)
-{
-	struct ixs_traced_call call;
-	struct ixs_thread *thread;
-
-	/* An exiting task may complete requests after it has given up its root. */
-	if (!file || !current->fs || (op != IXSTAT_OP_SYNC && !ixs_holds_data(file)))
-		return;
-	ixs_for_each_seen(thread) {
-		call = ixs_call_for(this_cpu_read(ixs_cpus->tally), op, 0, ixs_ticks());
-		call.name = name_of_request(thread, file, walks_left);
-		call.argument = offset;
-		call.result = result;
-		ixs_emit(thread, &call);
-	}
-}
-
-void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result,
-			  unsigned int *walks_left)
-{
-	bool held;
-	struct file *file = ixs_hold(fd, &held);
-
-	ixs_trace_request(op, file, offset, result, walks_left);
-	ixs_release(file, held);
-}
-
 /* The file will be gone by its exit. */
 static noinline void note_closing(struct ixs_cpu *cpu, u32 fd)
 {
@@ -379,7 +314,7 @@ static noinline void note_closing(struct ixs_cpu *cpu, u32 fd)
 
 	ixs_cpu_tally(cpu, current);	/* its owner may have changed since its last call */
 	ixs_for_each_seen(thread)
-		thread->closing = ixs_name_descriptor(thread, fd);
+		WRITE_ONCE(thread->closing, ixs_name_descriptor(thread, fd));
 }
 
 static __always_inline bool can_be_muted(enum ixs_form_id id)
@@ -398,17 +333,22 @@ static noinline void note_any_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
 		return;
 	if (id == IXS_FORM_CLOSE)
 		note_closing(cpu, ixs_call_argument(regs, is_32, 0));
+	if (id == IXS_FORM_IO_SUBMIT)
+		ixs_trace_aio_entry(cpu, ixs_call_argument(regs, is_32, 2), ixs_call_argument(regs, is_32, 1),
+				    ixs_call_has_short_pointers(regs, is_32));
 	now = ixs_ticks();
 	ixs_for_each_seen(thread) {
-		thread->entered = now;
+		ixs_fault_send(thread, cpu->tally->counts.of);
+		ixs_entry_note(thread, cpu->tally->counts.of, now);
 		if (unlikely(READ_ONCE(thread->lead)) && can_be_muted(id))
 			ixs_gap_begin(cpu, thread);
 	}
 }
 
-static noinline notrace void note_time(struct ixs_thread *thread)
+static noinline notrace void note_time(struct ixs_cpu *cpu, struct ixs_thread *thread)
 {
-	thread->entered = ixs_ticks();
+	ixs_entry_note_counts(thread, cpu->tally->counts.of);
+	WRITE_ONCE(thread->entered, ixs_ticks());
 }
 
 static __always_inline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs)
@@ -416,26 +356,21 @@ static __always_inline void note_entry(struct ixs_cpu *cpu, struct pt_regs *regs
 	enum ixs_form_id id = ixs_form_of(regs, false);
 	struct ixs_thread *thread;
 
-	if (ixs_call_is_32(current) || id == IXS_FORM_CLOSE)
+	if (ixs_call_is_32(current) || (id >= IXS_FORM_CLOSE && id <= IXS_FORM_IO_SUBMIT))
 		return note_any_entry(cpu, regs);
 	if (!id)
 		return;
 	thread = ixs_sole_seen();
-	if (unlikely(!thread || READ_ONCE(thread->lead)))
+	if (unlikely(!thread || READ_ONCE(thread->lead) || READ_ONCE(thread->fault.name)))
 		return note_any_entry(cpu, regs);
-	note_time(thread);
+	note_time(cpu, thread);
 }
 
 static __always_inline bool ends_gap(struct ixs_tally *tally, struct pt_regs *regs)
 {
-	bool is_32 = ixs_call_is_32(current);
-	enum ixs_form_id id = ixs_form_of(regs, is_32);
-	enum ixs_call class;
+	enum ixs_form_id id = ixs_form_of(regs, ixs_call_is_32(current));
 
-	if (can_be_muted(id))
-		return !--tally->gap_left;
-	class = ixs_call_of(regs, is_32);
-	return id || class == IXS_CALL_AIO_SUBMIT || class == IXS_CALL_URING_ENTER;
+	return can_be_muted(id) ? !--tally->gap_left : id;
 }
 
 static noinline void end_gap(struct ixs_cpu *cpu, struct pt_regs *regs)
@@ -464,7 +399,21 @@ static notrace void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 	ixs_syscall_probe_end();
 }
 
-int ixs_probe_entries(void)
+/* Only the entries of calls are indispensable. */
+int ixs_probe_traced(void)
 {
-	return ixs_hook(sys_enter, on_sys_enter);
+	int err = ixs_hook(sys_enter, on_sys_enter);
+
+	if (!err) {
+		ixs_probe_mapping();
+		ixs_probe_submissions();
+	}
+	return err;
+}
+
+void ixs_unprobe_traced(void)
+{
+	ixs_unprobe_submissions();
+	ixs_unprobe_mapping();
+	ixs_unhook(on_sys_enter);
 }

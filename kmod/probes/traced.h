@@ -7,7 +7,10 @@
 #include "count/watch.h"
 #include "ixstat_trace.h"
 
+struct ixs_found_call;
+struct ixs_trace;
 struct linux_binprm;
+struct vm_fault;
 
 /* The others are only for a task of which this holds. */
 static __always_inline bool ixs_is_traced(const struct ixs_cpu *cpu)
@@ -22,14 +25,13 @@ void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long
 		       struct super_block *walked);
 void ixs_trace_exec(struct linux_binprm *binary);
 
+/* The task asks a file system for a mapped page. This one is for any task. */
+void ixs_trace_fault(struct vm_fault *fault);
+
 /*
- * A read, a write or a sync that was not a system call of its own. Naming a file that
- * is not cached walks its parent directories. Once *@walks_left is 0, such a request is
- * counted as lost.
+ * For the reader of a trace that has stopped, and may sleep. Sets the op, the name, the argument
+ * and the notes that follow from those. The name is IXS_NO_FILE unless the call is on a file.
  */
-void ixs_trace_request(enum ixstat_op op, struct file *file, u64 offset, long result,
-		       unsigned int *walks_left);
-void ixs_trace_request_on(enum ixstat_op op, u32 fd, u64 offset, long result,
-			  unsigned int *walks_left);
+void ixs_trace_unfinished(struct ixs_trace *trace, struct ixs_found_call *found);
 
 #endif

@@ -2,6 +2,7 @@
 /* io_uring requests, counted when they complete, for the task that submitted them. */
 #include "count/shared.h"
 #include "probes/file.h"
+#include "probes/requests.h"
 #include "probes/traced.h"
 
 #if defined(CONFIG_IO_URING) && defined(HAVE_IO_URING_REQUESTS)	/* or see probes/compat/ */
@@ -55,10 +56,9 @@ static void count_path(const struct ixs_target *target, struct io_kiocb *request
  */
 static noinline void emit(struct io_kiocb *request, enum ixstat_op op, u64 offset, long result)
 {
-	unsigned int walks_left = UINT_MAX;
-
 	if (same_thread_group(ixs_submitter_of(request), current))
-		ixs_trace_request(op, request->file, offset, result, &walks_left);
+		ixs_trace_ring_completed(this_cpu_read(ixs_cpus->tally), request, request->file, op, offset,
+					 result);
 }
 
 /* A read or a write begins with its kiocb, whose position has moved on by now. */
@@ -285,6 +285,31 @@ static IXS_FUNCTION_PROBE(on_work_done, regs)
 
 	if (is_counted_in_worker(request))
 		ixs_uring_count(request);
+}
+
+/* In the submitter, while any task is traced. */
+static __always_inline void on_submit(void *data, struct io_kiocb *request)
+{
+	struct ixs_cpu *cpu;
+
+	preempt_disable_notrace();
+	cpu = ixs_probe_cpu(data);
+	verify(cpu);
+	if (ixs_is_traced(cpu))
+		ixs_trace_ring_submitted(cpu->tally, request);
+	preempt_enable_notrace();
+}
+
+IXS_ADAPT(io_uring_submit_req, on_submit)
+
+void ixs_probe_submissions(void)
+{
+	ixs_hook_uring_submit(on_submit_adapted);
+}
+
+void ixs_unprobe_submissions(void)
+{
+	ixs_unhook(on_submit_adapted);
 }
 
 static int hook_workers(void)

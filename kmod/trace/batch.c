@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "trace/fault.h"
 #include "trace/pack.h"
 
 #define MAX_RECORD	(2 * IXS_MAX_NUMBER + IXS_BATCH_BYTES)
@@ -52,12 +53,10 @@ void ixs_batch_flush(struct ixs_thread *thread, enum ixs_urgency urgency)
 	*batch = (struct ixs_batch){ .time = batch->time };
 }
 
-noinline void ixs_batch_begin(struct ixs_thread *thread, u64 began)
+void ixs_batch_list(struct ixs_thread *thread)
 {
 	struct ixs_trace *trace = thread->trace;
 
-	thread->batch.time = max(thread->batch.time, began);
-	thread->batch.began = thread->batch.time;
 	if (thread->listed)
 		return;
 	thread->listed = true;
@@ -66,12 +65,81 @@ noinline void ixs_batch_begin(struct ixs_thread *thread, u64 began)
 	raw_spin_unlock(&trace->ring.lock);
 }
 
+noinline void ixs_batch_begin(struct ixs_thread *thread, u64 began)
+{
+	thread->batch.time = max(thread->batch.time, began);
+	thread->batch.began = thread->batch.time;
+	ixs_batch_list(thread);
+}
+
+/* It takes whatever names are guessed, because they cost nothing. */
+static void put_note(struct ixs_thread *thread, enum ixstat_note kind, u64 value, u64 time)
+{
+	struct ixs_batch *batch = &thread->batch;
+	struct ixstat_guess *guess = &batch->guesses[IXSTAT_OP_NOTE % IXSTAT_NR_GUESSES];
+	struct ixs_traced_call note = {
+		.op = IXSTAT_OP_NOTE,
+		.name = guess->name,
+		.other = guess->other,
+		.argument = kind,
+		.result = value,
+	};
+	u8 *at = ixs_put_call(thread->bytes + batch->length, guess, &note);
+
+	time = max(time, batch->time);
+	batch->length = ixs_put_number(ixs_put_number(at, time - batch->time), 0) - thread->bytes;
+	batch->time = time;
+	batch->recent[1].op = IXSTAT_OP_NOTE;
+}
+
+static bool has_notes(const struct ixs_traced_call *call)
+{
+	u64 any = 0;
+	unsigned int kind;
+
+	for (kind = 1; kind < IXSTAT_NR_NOTES; kind++)
+		any |= call->notes[kind];
+	return any;
+}
+
+/* They must be in one record with their call. */
+static void put_notes(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	struct ixs_batch *batch = &thread->batch;
+	unsigned int kind;
+
+	if (batch->nr_folded)
+		ixs_batch_end_fold(thread);
+	if (batch->length > IXS_BATCH_BYTES - IXS_MAX_NOTES - IXS_MAX_CALL) {
+		ixs_batch_flush(thread, IXS_ROUTINE);
+		ixs_batch_begin(thread, call->began);
+	}
+	for (kind = 1; kind < IXSTAT_NR_NOTES; kind++)
+		if (call->notes[kind])
+			put_note(thread, kind, call->notes[kind], call->began);
+}
+
+void ixs_batch_pack(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	bool noted = has_notes(call);
+
+	lockdep_assert_held(&thread->lock);
+	if (unlikely(!thread->id))
+		return;
+	if (unlikely(!thread->batch.nr_calls))
+		ixs_batch_begin(thread, call->began);
+	if (noted)
+		put_notes(thread, call);
+	/* The argument of a lock is no offset, and a fold of AWAIT would look like one of notes. */
+	ixs_pack_in_batch(thread, *call, !noted && call->op != IXSTAT_OP_LOCK && call->op != IXSTAT_OP_AWAIT);
+}
+
 void ixs_batch_add(struct ixs_thread *thread, const struct ixs_traced_call *call)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&thread->lock, flags);
-	ixs_pack(thread, call);
+	ixs_batch_pack(thread, call);
 	raw_spin_unlock_irqrestore(&thread->lock, flags);
 }
 
@@ -109,6 +177,21 @@ static void invalidate_stamps(struct ixs_name_cache *name_cache)
 	WRITE_ONCE(name_cache->directory_stamp, 0);
 }
 
+static void flush_for_reader(struct ixs_thread *thread)
+{
+	bool done;
+
+	raw_spin_lock_irq(&thread->lock);
+	ixs_batch_flush(thread, IXS_URGENT);
+	done = ixs_fault_pack_if_over(thread);
+	ixs_batch_flush(thread, IXS_URGENT);
+	thread->listed = false;
+	if (!done)
+		ixs_batch_list(thread);
+	raw_spin_unlock_irq(&thread->lock);
+	invalidate_stamps(&thread->name_cache);
+}
+
 bool ixs_batches_flush(struct ixs_trace *trace)
 {
 	struct ixs_thread *thread;
@@ -117,13 +200,8 @@ bool ixs_batches_flush(struct ixs_trace *trace)
 	do {
 		rcu_read_lock_sched();
 		thread = next_to_flush(trace, &done);
-		if (thread) {
-			raw_spin_lock_irq(&thread->lock);
-			thread->listed = false;
-			ixs_batch_flush(thread, IXS_URGENT);
-			raw_spin_unlock_irq(&thread->lock);
-			invalidate_stamps(&thread->name_cache);
-		}
+		if (thread)
+			flush_for_reader(thread);
 		rcu_read_unlock_sched();
 		cond_resched();
 	} while (thread);

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/user_namespace.h>
 
+#include "arch/calls.h"
 #include "count/watch.h"
 #include "lib/reserve.h"
 #include "trace/batch.h"
+#include "trace/entry.h"
+#include "trace/fault.h"
 #include "trace/follow.h"
 #include "trace/mute.h"
 #include "trace/record.h"
@@ -58,6 +62,20 @@ static bool may_see(const struct ixs_trace *trace, const struct ixs_identity *id
 	return pid_nr_ns(identity->pid, reader->pid_ns);
 }
 
+bool ixs_follow_may_see(const struct ixs_trace *trace, struct task_struct *task)
+{
+	struct ixs_identity identity;
+	bool seen;
+
+	if (!task->mm || ixs_in_mid_exec(task))
+		return false;
+	preempt_disable();
+	ixs_identity_read(&identity, task);
+	seen = may_see(trace, &identity, task);
+	preempt_enable();
+	return seen;
+}
+
 static void note_missed(struct ixs_trace *trace)
 {
 	lockdep_assert_held(&ixs_tally_lock);
@@ -68,7 +86,6 @@ static void begin(struct ixs_thread *thread)
 {
 	struct ixs_trace *trace = thread->trace;
 
-	thread->entered = 0;	/* it may be from before it was hidden */
 	raw_spin_lock(&thread->lock);
 	WRITE_ONCE(thread->id, ++trace->last_thread);
 	ixs_record_begin(thread);
@@ -77,11 +94,16 @@ static void begin(struct ixs_thread *thread)
 	WRITE_ONCE(trace->live, trace->live + 1);
 }
 
-static void end(struct ixs_thread *thread, enum ixstat_ending ending)
+/* Its @unfinished call may be NULL, or have returned after all. */
+static void end(struct ixs_thread *thread, enum ixstat_ending ending, struct ixs_traced_call *unfinished)
 {
 	if (!thread->id)
 		return;
 	raw_spin_lock(&thread->lock);
+	ixs_batch_flush(thread, IXS_URGENT);
+	ixs_fault_pack(thread, NULL, false);
+	if (unfinished && READ_ONCE(thread->entered) == unfinished->began)
+		ixs_batch_pack(thread, unfinished);
 	ixs_batch_flush(thread, IXS_URGENT);
 	ixs_record_end(thread, ending);
 	WRITE_ONCE(thread->id, 0);
@@ -97,13 +119,32 @@ static void drop_baseline(struct ixs_thread *thread)
 	thread->baseline = NULL;
 }
 
-static void report_counts(struct ixs_thread *thread, struct ixs_tally *tally)
+static void finish_fault_of(struct ixs_thread *thread, const struct ixs_tally *tally, const u64 *counts)
+{
+	bool asleep = counts[IXSTAT_FLT_NS] != READ_ONCE(tally->counts.of[IXSTAT_FLT_NS]);
+
+	raw_spin_lock(&thread->lock);
+	ixs_batch_flush(thread, IXS_URGENT);
+	ixs_fault_pack(thread, counts, asleep && thread->fault.measuring);
+	raw_spin_unlock(&thread->lock);
+}
+
+/* Gives the @unfinished call, unless that is NULL, its times and their notes. */
+static void report_counts(struct ixs_thread *thread, struct ixs_tally *tally,
+			  struct ixs_traced_call *unfinished)
 {
 	static struct ixs_counts counts;	/* under ixs_tally_lock */
 	unsigned int i;
 
 	ixs_gap_send(thread, tally);
 	ixs_tally_read(tally, &counts);
+	finish_fault_of(thread, tally, counts.of);
+	if (unfinished) {
+		unfinished->began = READ_ONCE(thread->entered) ?: U64_MAX;
+		unfinished->ended = ixs_ticks();
+		unfinished->notes[IXSTAT_NOTE_UNFINISHED] = 1;
+		ixs_entry_measure(thread, counts.of, unfinished);
+	}
 	for (i = 0; thread->id && i < IXS_NR_WORDS; i++) {
 		if (thread->baseline)
 			counts.words[i] = ixs_elapsed(thread->baseline->counts.words[i], counts.words[i]);
@@ -136,7 +177,7 @@ static void remove_thread(struct ixs_thread *thread, enum ixstat_ending ending)
 	struct ixs_ring *ring = &thread->trace->ring;
 
 	lockdep_assert_held(&ixs_tally_lock);
-	end(thread, ending);
+	end(thread, ending, NULL);
 	raw_spin_lock(&ring->lock);
 	list_del(&thread->filling);
 	raw_spin_unlock(&ring->lock);
@@ -166,6 +207,36 @@ static bool has_room(const struct ixs_trace *trace, struct task_struct *task)
 	return n < (trace->reader.privileged ? MAX_FOLLOWERS : MAX_UNPRIVILEGED_FOLLOWERS);
 }
 
+/* The task must not die meanwhile. */
+static bool is_in_file_call(struct task_struct *task)
+{
+	struct pt_regs *regs = task_pt_regs(task);
+
+	return data_race(ixs_call_in_progress(regs) && ixs_form_of(regs, ixs_call_is_32(task)));	/* a hint */
+}
+
+/* Its entry went unseen. What it closes is gone already. */
+static void note_late_entry(struct ixs_thread *thread, const u64 *counts, u64 when)
+{
+	WRITE_ONCE(thread->closing, IXS_NO_FILE);
+	ixs_entry_note(thread, counts, when);
+}
+
+/* Its time and its counts begin together, in the middle of any call or sleep. */
+static void begin_adopted(struct ixs_thread *thread, struct ixs_tally *tally)
+{
+	const u64 *counts = thread->baseline->counts.of;
+
+	ixs_tally_read(tally, &thread->baseline->counts);
+	if (ixs_in_mid_exec(thread->task) || !may_see(thread->trace, &tally->identity, thread->task))
+		return;
+	if (is_in_file_call(thread->task)) {
+		note_late_entry(thread, counts, ixs_ticks());
+		thread->earlier_ns = ixs_elapsed(READ_ONCE(tally->counts.of[IXSTAT_IO_NS]), counts[IXSTAT_IO_NS]);
+	}
+	begin(thread);
+}
+
 /* For a task that has run before, and cannot die meanwhile. */
 static int adopt(struct ixs_trace *trace, struct task_struct *task)
 {
@@ -188,7 +259,7 @@ static int adopt(struct ixs_trace *trace, struct task_struct *task)
 		remove_thread(thread, IXSTAT_ENDED_STOP);
 		return -ENOMEM;
 	}
-	ixs_tally_read(tally, &thread->baseline->counts);
+	begin_adopted(thread, tally);
 	return 0;
 }
 
@@ -240,11 +311,13 @@ static bool is_behind(struct ixs_thread *thread, const struct ixs_tally *tally)
 static void catch_up(struct ixs_thread *thread, const struct ixs_tally *tally)
 {
 	if (!may_see(thread->trace, &tally->identity, thread->task)) {
-		end(thread, IXSTAT_ENDED_HIDDEN);
+		end(thread, IXSTAT_ENDED_HIDDEN, NULL);
 		return;
 	}
-	if (!thread->id)
+	if (!thread->id) {
+		WRITE_ONCE(thread->entered, 0);	/* it may be from before it was hidden */
 		begin(thread);
+	}
 	/* What it counts in a fallback tally is mixed with the counts of other tasks. */
 	if (!thread->uncounted && tally != ixs_tally_find(thread->task)) {
 		WRITE_ONCE(thread->uncounted, true);
@@ -275,6 +348,10 @@ bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task)
 			catch_up(thread, tally);
 		raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 	}
+	/* One that was found running may have entered a call before it learned of the trace. */
+	for (thread = NULL; (thread = ixs_next_thread(thread, task, true));)
+		if (!READ_ONCE(thread->entered) && is_in_file_call(task))
+			note_late_entry(thread, tally->counts.of, ixs_ticks());
 	return seen;
 }
 
@@ -304,7 +381,7 @@ void ixs_follow_tally_ended(struct ixs_tally *tally)
 	struct ixs_thread *thread;
 
 	ixs_for_each_thread(thread, tally->task)
-		report_counts(thread, tally);
+		report_counts(thread, tally, NULL);
 }
 
 void ixs_follow_death(struct task_struct *task)
@@ -344,7 +421,39 @@ static int set_target(struct ixs_trace *trace, struct task_struct *task)
 	return trace->cgroup ? 0 : -EINVAL;
 }
 
-/* Each task looks for itself at its next event, so none that is exiting can slip through. */
+/* With its lock and its mm, it can neither die nor finish an exec. */
+static void adopt_other(struct ixs_trace *trace, struct task_struct *task)
+{
+	struct ixs_tally *tally;
+
+	if (!ixs_task_trylock(task))
+		return;
+	preempt_disable();
+	tally = ixs_tally_find(task);
+	if (tally && !follows(trace, task) && is_target(trace, tally, task) && ixs_follow_may_see(trace, task))
+		adopt_target(trace, task);
+	preempt_enable();
+	task_unlock(task);
+}
+
+/*
+ * Each task looks for itself at its next event, so none that is exiting can slip through.
+ * But one that hangs, sleeps or computes has no events.
+ */
+static void find_targets(struct ixs_trace *trace)
+{
+	struct task_struct *process, *task;
+
+	ixs_epoch_advance();
+	rcu_read_lock();
+	/* Under CONFIG_PROVE_RCU_LIST, for_each_thread() names a lock that is not exported. */
+	for_each_process(process)
+		list_for_each_entry_rcu(task, &process->signal->thread_head, thread_node)
+			if (!READ_ONCE(trace->starved))
+				adopt_other(trace, task);
+	rcu_read_unlock();
+}
+
 int ixs_follow_attach(struct ixs_trace *trace)
 {
 	struct task_struct *task;
@@ -369,14 +478,14 @@ int ixs_follow_attach(struct ixs_trace *trace)
 	raw_spin_lock_irq(&ixs_tally_lock);
 	list_add_tail_rcu(&trace->attached, &attached_traces);
 	raw_spin_unlock_irq(&ixs_tally_lock);
-	ixs_epoch_advance();
+	find_targets(trace);
 	return 0;
 }
 
 void ixs_follow_attach_again(struct ixs_trace *trace)
 {
 	WRITE_ONCE(trace->starved, false);
-	ixs_epoch_advance();
+	find_targets(trace);
 }
 
 void ixs_follow_stop(struct ixs_trace *trace)
@@ -388,24 +497,67 @@ void ixs_follow_stop(struct ixs_trace *trace)
 	raw_spin_unlock_irq(&ixs_tally_lock);
 }
 
-bool ixs_follow_detach(struct ixs_trace *trace, bool has_reader)
+/* Holds the task, if it returns true. */
+static bool find_call(struct ixs_thread *thread, struct ixs_found_call *found)
 {
+	struct ixs_tally *tally = ixs_tally_find(thread->task);
+	struct task_struct *task = thread->task;
+	struct ixs_waiting waiting;
+	u64 now = local_clock();
+
+	if (!thread->id || thread->id == found->thread || !tally || !is_in_file_call(task))
+		return false;
+	/* A muted thread notes no entries, so its call is timed from when it fell asleep. */
+	if (READ_ONCE(thread->gap_lead) && !READ_ONCE(thread->entered) &&
+	    ixs_tally_waiting(tally, smp_load_acquire(&tally->switches), now, &waiting))	/* as it asks */
+		note_late_entry(thread, tally->counts.of, (now - waiting.slept_ns) / IXSTAT_TICK_NS);
+	found->entered = READ_ONCE(thread->entered);
+	if (!found->entered || found->entered == IXS_EXEC_EMITTED)
+		return false;
+	found->thread = thread->id;
+	found->closing = READ_ONCE(thread->closing);
+	found->is_32 = ixs_call_is_32(task);
+	data_race(found->regs = *task_pt_regs(task));	/* good if it has the same entry afterwards */
+	found->task = get_task_struct(task);
+	return true;
+}
+
+static void detach(struct ixs_thread *thread, struct ixs_found_call *found)
+{
+	struct ixs_tally *tally = ixs_tally_find(thread->task);
+	struct ixs_traced_call *unfinished = NULL;
+
+	if (thread->id && thread->id == found->thread && READ_ONCE(thread->entered) == found->entered &&
+	    found->call.name != IXS_NO_FILE)
+		unfinished = &found->call;
+	if (tally && may_see(thread->trace, &tally->identity, thread->task)) {
+		report_counts(thread, tally, unfinished);
+		end(thread, IXSTAT_ENDED_STOP, unfinished);
+	}
+	remove_thread(thread, IXSTAT_ENDED_STOP);
+}
+
+bool ixs_follow_detach(struct ixs_trace *trace, ixs_call_describer *describe)
+{
+	struct ixs_found_call found = {};
+	bool any = false, room, in_call;
 	struct ixs_thread *thread;
-	struct ixs_tally *tally;
-	bool any = false, room;
 
 	do {
 		raw_spin_lock_irq(&ixs_tally_lock);
 		thread = list_first_entry_or_null(&trace->threads, struct ixs_thread, link);
-		room = !has_reader || ixs_record_room_for_end(trace);
-		if (thread && room) {
-			tally = ixs_tally_find(thread->task);
-			if (tally && may_see(trace, &tally->identity, thread->task))
-				report_counts(thread, tally);
-			remove_thread(thread, IXSTAT_ENDED_STOP);
+		room = !describe || ixs_record_room_for_end(trace);
+		in_call = thread && room && describe && find_call(thread, &found);
+		if (thread && room && !in_call) {
+			detach(thread, &found);
 			any = true;
 		}
 		raw_spin_unlock_irq(&ixs_tally_lock);
+		/* This may sleep, so the thread is looked for again afterwards. */
+		if (in_call) {
+			describe(trace, &found);
+			put_task_struct(found.task);
+		}
 		cond_resched();
 	} while (thread && room);
 

@@ -6,6 +6,18 @@
 #include "count/tally.h"
 #include "trace/trace.h"
 
+/* A call that a thread is in when its trace stops. */
+struct ixs_found_call {
+	struct task_struct *task;
+	struct pt_regs regs;
+	bool is_32;
+	u32 thread;
+	u64 entered, closing;
+	struct ixs_traced_call call;
+};
+
+typedef void ixs_call_describer(struct ixs_trace *trace, struct ixs_found_call *found);
+
 #define IXS_THREAD_HASH_BITS	12
 
 extern struct hlist_head ixs_thread_hash[];
@@ -61,8 +73,14 @@ int ixs_follow_attach(struct ixs_trace *trace);
 void ixs_follow_attach_again(struct ixs_trace *trace);
 void ixs_follow_stop(struct ixs_trace *trace);
 
-/* After the stop. Returns false if the ring filled first, and its reader still wants it. */
-bool ixs_follow_detach(struct ixs_trace *trace, bool has_reader);
+/*
+ * After the stop. @describe is NULL if there is no reader any more. Otherwise this returns
+ * false if the ring filled first.
+ */
+bool ixs_follow_detach(struct ixs_trace *trace, ixs_call_describer *describe);
+
+/* Whether the reader may see it, and its memory, at this moment. Needs the task's lock. */
+bool ixs_follow_may_see(const struct ixs_trace *trace, struct task_struct *task);
 
 /* After RCU has passed. */
 void ixs_follow_free(struct ixs_trace *trace);

@@ -80,7 +80,7 @@ void ixs_gap_begin(struct ixs_cpu *cpu, struct ixs_thread *thread)
 	raw_spin_unlock_irqrestore(&thread->lock, flags);
 	if (!lead)
 		return;
-	thread->entered = 0;
+	WRITE_ONCE(thread->entered, 0);
 	tally->gap_left = IXSTAT_GAP_CALLS;
 	tally->watches &= ~IXS_TRACED;
 }

@@ -16,6 +16,7 @@ struct name {
 	const struct inode *inode;
 	const char *text, *end;
 	size_t start;	/* of what was typed, in a path */
+	u64 opening;
 };
 
 static void remember(struct ixs_trace *trace, u64 key, u64 serial)
@@ -31,6 +32,7 @@ static void remember(struct ixs_trace *trace, u64 key, u64 serial)
 
 static u8 *put_name(u8 *at, u64 serial, const struct name *name)
 {
+	const char *layers = name->filesystem ? name->layers : "";
 	const struct inode *inode = name->inode;
 	u64 numbers[7] = { serial & IXSTAT_MAX_NAME, name->kind, new_encode_dev(name->dev) };
 
@@ -45,15 +47,17 @@ static u8 *put_name(u8 *at, u64 serial, const struct name *name)
 	at = ixs_put_numbers(at, numbers, ARRAY_SIZE(numbers));
 	at = ixs_put_text(at, name->fstype, strnlen(name->fstype, IXS_FSTYPE_SIZE - 1));
 	at = ixs_put_text(at, name->text, name->end - name->text);
-	if (!name->filesystem)
-		return at;
-	at = ixs_put_numbers(at, &name->filesystem, 1);
-	return *name->layers ? ixs_put_text(at, name->layers, strlen(name->layers)) : at;
+	/* The last fields are left out if they say nothing. */
+	if (name->filesystem || name->opening)
+		at = ixs_put_numbers(at, &name->filesystem, 1);
+	if (*layers || name->opening)
+		at = ixs_put_text(at, layers, strlen(layers));
+	return name->opening ? ixs_put_numbers(at, &name->opening, 1) : at;
 }
 
 static u64 announce(struct ixs_trace *trace, const struct name *name, enum ixs_urgency urgency)
 {
-	size_t room = 11 * IXS_MAX_NUMBER + IXS_FSTYPE_SIZE + name->end - name->text +
+	size_t room = 12 * IXS_MAX_NUMBER + IXS_FSTYPE_SIZE + name->end - name->text +
 		      (name->filesystem ? strlen(name->layers) : 0);
 	unsigned long flags;
 	u64 serial = 0;
@@ -102,26 +106,28 @@ static __always_inline bool is_deleted(struct dentry *dentry)
 	return data_race(d_unlinked(dentry) || (dentry->d_flags & DCACHE_NFSFS_RENAMED));
 }
 
-static __always_inline u64 file_key(struct ixs_trace *trace, struct file *file)
+static __always_inline u64 file_key(struct ixs_trace *trace, const struct ixs_file_request *file)
 {
-	const struct inode *inode = file_inode(file);
+	const struct inode *inode = file->inode;
 	u64 key = ixs_mix(trace->secret + (unsigned long)inode->i_sb, inode->i_ino);
 
 	key = ixs_mix(key, (u64)inode->i_generation << 32 | inode->i_sb->s_dev);
-	return ixs_path_key(file->f_path, key + is_deleted(file->f_path.dentry));
+	return ixs_path_key(*file->path, file->root, key + 2ULL * file->opening + is_deleted(file->path->dentry));
 }
 
-static noinline u64 announce_file(struct ixs_trace *trace, struct file *file, u64 key,
+static noinline u64 announce_file(struct ixs_trace *trace, const struct ixs_file_request *file, u64 key,
 				  enum ixs_urgency urgency)
 {
+	struct super_block *sb = file->inode->i_sb;
 	char *end = ixs_name_buffer();
 	struct name name = {
-		.kind = is_deleted(file->f_path.dentry) ? IXSTAT_NAME_DELETED : IXSTAT_NAME_FILE,
-		.dev = file_inode(file)->i_sb->s_dev,
-		.fstype = file_inode(file)->i_sb->s_type->name,
-		.inode = file_inode(file),
-		.text = ixs_path_text(&file->f_path, end),
+		.kind = is_deleted(file->path->dentry) ? IXSTAT_NAME_DELETED : IXSTAT_NAME_FILE,
+		.dev = sb->s_dev,
+		.fstype = sb->s_type->name,
+		.inode = file->inode,
+		.text = ixs_path_text(file->path, file->root, end),
 		.end = end,
+		.opening = file->opening,
 	};
 
 	if (!name.text)
@@ -132,10 +138,11 @@ static noinline u64 announce_file(struct ixs_trace *trace, struct file *file, u6
 	}
 	/* If it was renamed meanwhile, this text is not that key's. */
 	name.key = file_key(trace, file) == key ? key : 0;
-	return announce_on(trace, &name, file_inode(file)->i_sb, urgency);
+	return announce_on(trace, &name, sb, urgency);
 }
 
-u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency urgency)
+u64 ixs_name_file(struct ixs_trace *trace, const struct ixs_file_request *file,
+		  enum ixs_urgency urgency)
 {
 	u64 key = file_key(trace, file);
 
@@ -184,11 +191,11 @@ u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_path_request requ
 		memmove(text + 1, text, request.text.length);
 		*text = '/';
 		name.end++;
-		name.text = ixs_path_text(&request.start, text);
+		name.text = ixs_path_text(&request.start, request.root, text);
 		if (!name.text)
 			return 0;
 		name.start = text + 1 - name.text;
-		if (ixs_path_key(request.start, trace->secret) != request.start_key)
+		if (ixs_path_key(request.start, request.root, trace->secret) != request.start_key)
 			name.key = 0;
 	}
 	return announce_on(trace, &name, request.walked, urgency);

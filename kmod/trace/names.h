@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Sends a trace's reader each name once, and a number for it after that. These are for
- * the running task, preemption off. They return the name's serial number, or 0 if it
- * was lost.
+ * Sends a trace's reader each name once, and a number for it after that. These need
+ * preemption off. They return the name's serial number, or 0 if it was lost.
  */
 #ifndef IXS_NAMES_H
 #define IXS_NAMES_H
@@ -68,14 +67,32 @@ static __always_inline u64 ixs_name_recall(struct ixs_trace *trace, u64 key)
 	return READ_ONCE(known->key) == key && ixs_name_is_fresh(trace, serial) ? serial : 0;
 }
 
-u64 ixs_name_file(struct ixs_trace *trace, struct file *file, enum ixs_urgency urgency);
+/* An open file. */
+struct ixs_file_request {
+	const struct path *path, *root;
+	const struct inode *inode;
+	u32 opening;	/* or 0 */
+};
+
+static __always_inline u32 ixs_opening(const struct file *file, u32 fd)
+{
+	return 2 * fd + 2 + (READ_ONCE(file->f_flags) & O_APPEND ? IXSTAT_OPENING_APPENDS : 0);
+}
+
+/* As the running task sees it. */
+#define IXS_FILE_REQUEST(file, opening) \
+	(&(struct ixs_file_request){ &(file)->f_path, &current->fs->root, file_inode(file), opening })
+
+u64 ixs_name_file(struct ixs_trace *trace, const struct ixs_file_request *file,
+		  enum ixs_urgency urgency);
 
 /* Takes @length bytes from the buffer. */
 u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency);
 
 /* A path that a call asked for. */
 struct ixs_path_request {
-	struct path start;	/* unset if the text is absolute */
+	struct path start;	/* these three are unset if the text is absolute */
+	const struct path *root;
 	u64 start_key;
 	struct ixs_text text;
 	struct super_block *walked;	/* may be any pointer at all */

@@ -11,7 +11,9 @@
 /* A call is a byte, two names and four numbers. A fold is a byte, a count and five numbers. */
 #define IXS_MAX_CALL	(1 + 2 * 3 + 4 * IXS_MAX_NUMBER)
 #define IXS_MAX_FOLD	(1 + 5 + 5 * IXS_MAX_NUMBER)
-static_assert(IXS_BATCH_BYTES >= 3 * (IXS_MAX_CALL + IXS_MAX_FOLD));
+/* A note is a byte, its kind, its value and two times. Only the first has a time before it. */
+#define IXS_MAX_NOTES	(IXSTAT_NR_NOTES * (4 + IXS_MAX_NUMBER) + IXS_MAX_NUMBER)
+static_assert(IXS_BATCH_BYTES >= IXS_MAX_NOTES + 2 * IXS_MAX_CALL + IXS_MAX_FOLD);
 
 /* Folded calls are taken to be evenly spaced and equally long. These keep that close. */
 #define IXS_MAX_FOLDED_GAP	(100 * NSEC_PER_USEC / IXSTAT_TICK_NS)
@@ -91,7 +93,8 @@ static __always_inline bool ixs_is_guessed(const struct ixstat_guess *guess,
 	       call->name == guess->name && call->other == guess->other;
 }
 
-static __always_inline void ixs_pack_in_batch(struct ixs_thread *thread, struct ixs_traced_call call)
+static __always_inline void ixs_pack_in_batch(struct ixs_thread *thread, struct ixs_traced_call call,
+					      bool may_fold)
 {
 	struct ixs_batch *batch = &thread->batch;
 	struct ixstat_guess *guess = &batch->guesses[call.op % IXSTAT_NR_GUESSES];
@@ -103,8 +106,8 @@ static __always_inline void ixs_pack_in_batch(struct ixs_thread *thread, struct 
 	call.name &= IXSTAT_MAX_NAME;
 	call.other &= IXSTAT_MAX_NAME;
 	call.argument &= S64_MAX;
-	if (ixs_is_guessed(guess, &call) && !(thread->trace->request.flags & IXSTAT_TRACE_UNFOLDED) &&
-	    ixs_fold(batch, &call, gap, took)) {
+	if (may_fold && ixs_is_guessed(guess, &call) &&
+	    !(thread->trace->request.flags & IXSTAT_TRACE_UNFOLDED) && ixs_fold(batch, &call, gap, took)) {
 		ixstat_guess_learn(guess, call.argument, call.result);
 		batch->time = ended;
 		batch->nr_calls++;
@@ -125,14 +128,17 @@ static __always_inline void ixs_pack_in_batch(struct ixs_thread *thread, struct 
 		ixs_batch_flush(thread, IXS_ROUTINE);
 }
 
-/* Needs the thread's lock. It is inline for callers that know the op, and have the rest in registers. */
+/*
+ * For a call without notes. Needs the thread's lock. It is inline for callers that know the
+ * op, and have the rest in registers.
+ */
 static __always_inline void ixs_pack(struct ixs_thread *thread, const struct ixs_traced_call *call)
 {
 	if (unlikely(!thread->id))
 		return;
 	if (unlikely(!thread->batch.nr_calls))
 		ixs_batch_begin(thread, call->began);
-	ixs_pack_in_batch(thread, *call);
+	ixs_pack_in_batch(thread, *call, true);
 }
 
 #endif

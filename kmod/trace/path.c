@@ -57,13 +57,13 @@ struct walk {
 	bool escaped;	/* it is not below its mount, so the names met are not the task's to see */
 };
 
-static __always_inline struct walk walk_from(const struct path *path)
+static __always_inline struct walk walk_from(const struct path *path, const struct path *root)
 {
 	return (struct walk){
 		.dentry = READ_ONCE(path->dentry),
 		.mnt = READ_ONCE(path->mnt),
-		.root = READ_ONCE(current->fs->root.dentry),
-		.root_mnt = READ_ONCE(current->fs->root.mnt),
+		.root = READ_ONCE(root->dentry),
+		.root_mnt = READ_ONCE(root->mnt),
 	};
 }
 
@@ -90,9 +90,9 @@ static __always_inline struct dentry *next_component(struct walk *walk)
 	return NULL;
 }
 
-u64 ixs_path_key(struct path path, u64 key)
+u64 ixs_path_key(struct path path, const struct path *root, u64 key)
 {
-	struct walk walk = walk_from(&path);
+	struct walk walk = walk_from(&path, root);
 	struct dentry *dentry;
 
 	/* The name's hash is salted with its parent. */
@@ -124,10 +124,10 @@ static char *prepend(char *at, const char *limit, struct dentry *dentry)
 	return NULL;
 }
 
-char *ixs_path_text(const struct path *path, char *end)
+char *ixs_path_text(const struct path *path, const struct path *root, char *end)
 {
 	const char *limit = end - PATH_MAX + strlen(CUT);
-	struct walk walk = walk_from(path);
+	struct walk walk = walk_from(path, root);
 	struct dentry *last = walk.dentry, *dentry;
 	char *at = end, *start = NULL;
 

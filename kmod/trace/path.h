@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A path as the running task sees it. Unlike d_path(), these take no lock, so
+ * A path as a task with a given root sees it. Unlike d_path(), these take no lock, so
  * they suit any probe, on PREEMPT_RT too. They need preemption off.
  */
 #ifndef IXS_PATH_H
@@ -19,7 +19,7 @@ static __always_inline u64 ixs_mix(u64 key, u64 value)
 }
 
 /*
- * Does not walk the parent directories. Changes when the path is deleted, when the
+ * Does not walk the parent directories. Changes when the path is deleted, when the running
  * task's root changes, and when anything at all is renamed, but not when a mount moves.
  */
 static __always_inline u64 ixs_path_stamp(const struct path *path, const struct inode *inode)
@@ -44,13 +44,13 @@ struct vfsmount *ixs_vfsmount_of(void *mount);
 bool ixs_paths_understood(const struct path *sample);
 
 /* Changes with the path's text, and costs far less. */
-u64 ixs_path_key(struct path path, u64 key);
+u64 ixs_path_key(struct path path, const struct path *root, u64 key);
 
 /*
  * Writes up to PATH_MAX bytes before @end, and returns their start, or NULL if
  * it is being renamed too fast. The root is empty, and a path that is too long
  * begins with dots.
  */
-char *ixs_path_text(const struct path *path, char *end);
+char *ixs_path_text(const struct path *path, const struct path *root, char *end);
 
 #endif

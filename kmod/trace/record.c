@@ -135,7 +135,7 @@ bool ixs_record_room_for_end(struct ixs_trace *trace)
 	bool room;
 
 	raw_spin_lock(&trace->ring.lock);
-	room = ixs_ring_has_room(&trace->ring, SZ_4K, IXS_URGENT);
+	room = ixs_ring_has_room(&trace->ring, 2 * PATH_MAX + SZ_4K, IXS_URGENT);
 	raw_spin_unlock(&trace->ring.lock);
 	return room;
 }
@@ -144,7 +144,7 @@ static void write_mark(struct ixs_trace *trace)
 {
 	u64 numbers[] = {
 		trace->mark_time, trace->mark_ns, trace->lost_calls, trace->lost_records,
-		READ_ONCE(trace->missed), READ_ONCE(trace->live),
+		READ_ONCE(trace->missed), READ_ONCE(trace->live), IXSTAT_LEVEL_WAITS,
 	};
 
 	write_record(trace, IXSTAT_RECORD_MARK, numbers, ARRAY_SIZE(numbers), NULL, IXS_FOR_READER);

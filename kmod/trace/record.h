@@ -13,7 +13,7 @@ void ixs_record_gap(struct ixs_thread *thread, const u64 *sums);
 /* Thread 0 is the total. */
 void ixs_record_counts(struct ixs_trace *trace, u32 thread, const struct ixs_counts *counts);
 
-/* Whether a thread's last calls, its counts and its end would all fit. */
+/* Whether a thread's last calls with a name, its counts and its end would all fit. */
 bool ixs_record_room_for_end(struct ixs_trace *trace);
 
 void ixs_record_mark(struct ixs_trace *trace);

@@ -19,6 +19,16 @@ struct ixs_known_name {
 	u64 key, serial;
 };
 
+/* A request of AIO or io_uring that has not completed. See flight.h. */
+struct ixs_flight {
+	u64 key;	/* 0 if the place is free */
+	u64 began;
+	union {
+		u64 name;		/* for AIO */
+		u64 paged_bytes;	/* for io_uring */
+	};
+};
+
 #define IXS_REFUSED_BITS	10
 
 struct ixs_trace {
@@ -30,7 +40,8 @@ struct ixs_trace {
 	struct kernfs_node *cgroup;	/* or all below this. The three are only compared. */
 	u64 secret;			/* where its names' keys start from */
 	struct ixs_known_name *known;
-	u32 nr_known, name_window;
+	struct ixs_flight *flights;
+	u32 nr_known, name_window, nr_flights;
 
 	/* Under the ring's lock. */
 	struct ixs_ring ring ____cacheline_aligned;
@@ -55,7 +66,11 @@ struct ixs_trace {
 
 	struct list_head link;		/* under traces_lock */
 	bool admitted;			/* it is on that list */
+	bool has_probes;
 };
+
+/* In place of a name's serial number: the call is not on a file, and is not emitted. */
+#define IXS_NO_FILE		U64_MAX
 
 /* One call. Its names are serial numbers, or 0. */
 struct ixs_traced_call {
@@ -65,6 +80,7 @@ struct ixs_traced_call {
 	u64 began, ended;
 	u32 handoffs;	/* changes when the thread has slept, or woken another */
 	u8 op;
+	u64 notes[IXSTAT_NR_NOTES];
 };
 
 struct ixs_batch {
@@ -99,6 +115,16 @@ struct ixs_name_cache {
 	u64 directory_key;
 };
 
+/* A thread's last page fault, which is not in its batch yet. See fault.h. */
+struct ixs_fault {
+	u64 name;		/* 0 if there is none */
+	u64 offset, began, ended;
+	/* While it is measuring, these are what to take from the counters. Then they are its own. */
+	u64 slept_ns, paged_bytes;
+	u32 number;		/* of the faults that the task had completed before */
+	bool writes, in_call, measuring;
+};
+
 /* In place of a thread's time of entry: it is returning from an exec that was emitted. */
 #define IXS_EXEC_EMITTED	U64_MAX
 
@@ -113,8 +139,11 @@ struct ixs_thread {
 	u32 known_as;		/* its last id, or that of the nearest creator that had one */
 	bool uncounted;
 
-	/* Only for the task itself. */
-	u64 entered, closing;
+	/* The call that it is in. Only the task writes these, once it has begun. See entry.h. */
+	u64 entered;		/* or 0 */
+	u64 io_before, paged_before, earlier_ns;
+	u64 closing;			/* the name of the file */
+	struct ixs_flight *issuing;	/* io_uring's latest request, or NULL */
 	struct ixs_name_cache name_cache;	/* but the reader zeroes its stamps */
 
 	struct list_head filling;	/* under the ring's lock */
@@ -125,6 +154,7 @@ struct ixs_thread {
 	u32 lead;		/* set while it is muted */
 	u32 gap_lead;		/* set while it is in a gap */
 	struct ixs_gap gap;
+	struct ixs_fault fault;
 	struct ixs_batch batch;
 	u8 bytes[];
 };

@@ -1,30 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a trace says of calls and files. */
 #include <linux/aio_abi.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/sendfile.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
+#include <sys/xattr.h>
 
 #include "lib/trace.h"
 #include "selftest.h"
 
 GUEST_FIXTURE(trace, SHARED_LOAD);
-
-/* Runs the statement that follows in a traced process, and reads the trace to its end. */
-#define traced(trace)	for (; fork_traced(trace); _exit(0))
-
-static bool fork_traced(struct trace *trace)
-{
-	pid_t pid;
-
-	if (fork_is_child(&pid)) {
-		trace_join(trace);
-		return true;
-	}
-	finish(pid);
-	trace_finish(trace);
-	return false;
-}
 
 static const char *here(const char *name)
 {
@@ -347,6 +335,135 @@ TEST_F(trace, nothing_is_held)
 	EXPECT_EQ(0, module_try_unload());
 }
 
+#define VARIANT(id, above)	(IXSTAT_VARIANT_##id | (long)(above) << IXSTAT_VARIANT_BITS)
+
+TEST_F(trace, questions_on_descriptors)
+{
+	struct trace *trace = trace_open();
+	int directory = must(open(".", O_RDONLY)), ends[2], bytes;
+	struct statfs usage;
+
+	must(pipe(ends));
+	traced(trace) {
+		must(fstatfs(data_fd, &usage));
+		must(flistxattr(data_fd, data, 100));
+		EXPECT_EQ(-1, fgetxattr(data_fd, "trusted.none", data, 100));
+		must(ioctl(data_fd, FIONREAD, &bytes));
+		EXPECT_EQ(-1, ioctl(directory, TCGETS, data));
+		must(ioctl(ends[0], FIONREAD, &bytes));
+		must(fcntl(data_fd, F_GETFL));
+	}
+	EXPECT_STEPS(trace, OP(LOOKUP, "data", VARIANT(STATFS, 0)), OP(LOOKUP, "data", VARIANT(XATTR, 0)),
+		     OP(LOOKUP, "data", VARIANT(XATTR, 0), -ENODATA), OP(LOOKUP, "data", VARIANT(IOCTL, FIONREAD)),
+		     OP(LOOKUP, get_current_dir_name(), VARIANT(IOCTL, TCGETS), -ENOTTY));
+	EXPECT_EQ(trace->calls.count, trace->total.lookups);
+}
+
+#define LOCK(flags, ...)	OP(LOCK, "data", flags, __VA_ARGS__)
+#define RANGE(type, whence, start, length) \
+	(&(struct flock){ .l_type = (type), .l_whence = (whence), .l_start = (start), .l_len = (length) })
+#define EXPECT_RANGE(trace, i, start, length) do {					\
+	ASSERT_LT(i, (trace)->calls.count);						\
+	EXPECT_EQ(start, (trace)->calls.at[i].notes[IXSTAT_NOTE_LOCK_START]);		\
+	EXPECT_EQ(length, (trace)->calls.at[i].notes[IXSTAT_NOTE_LOCK_LENGTH]);		\
+} while (0)
+
+enum {
+	SHARED = IXSTAT_LOCK_SHARED, EXCLUSIVE = IXSTAT_LOCK_EXCLUSIVE, BLOCKING = IXSTAT_LOCK_BLOCKING,
+	TESTS = IXSTAT_LOCK_TEST, BY_FLOCK = IXSTAT_LOCK_FLOCK, OFD = IXSTAT_LOCK_OFD,
+};
+
+TEST_F(trace, locks)
+{
+	struct trace *trace = trace_open();
+
+	must(lseek(data_fd, 50, SEEK_SET));
+	must(fcntl(data_fd, F_SETLK, RANGE(F_RDLCK, SEEK_SET, 1000, 10)));
+	traced(trace) {
+		must(flock(data_fd, LOCK_EX));
+		must(flock(data_fd, LOCK_SH | LOCK_NB));
+		must(flock(data_fd, LOCK_UN));
+		must(fcntl(data_fd, F_SETLKW, RANGE(F_WRLCK, SEEK_CUR, 5, 7)));
+		must(fcntl(data_fd, F_OFD_SETLK, RANGE(F_RDLCK, SEEK_END, 0, -24)));
+		must(fcntl(data_fd, F_GETLK, RANGE(F_WRLCK, SEEK_SET, 900, 200)));
+		EXPECT_EQ(-1, fcntl(data_fd, F_SETLK, RANGE(F_WRLCK, SEEK_SET, 1005, 0)));
+		must(fcntl(data_fd, F_SETLKW, RANGE(F_UNLCK, SEEK_SET, 1L << 62, 1)));
+	}
+	EXPECT_STEPS(trace, LOCK(BY_FLOCK | EXCLUSIVE | BLOCKING), LOCK(BY_FLOCK | SHARED), LOCK(BY_FLOCK),
+		     LOCK(EXCLUSIVE | BLOCKING), LOCK(OFD | SHARED), LOCK(TESTS | SHARED),
+		     LOCK(EXCLUSIVE, -EAGAIN), LOCK(0));
+	EXPECT_RANGE(trace, 0, 0, 0);
+	EXPECT_RANGE(trace, 3, 55, 7);
+	EXPECT_RANGE(trace, 4, DATA_SIZE - 24, 24);
+	EXPECT_RANGE(trace, 5, 1000, 10);
+	EXPECT_RANGE(trace, 6, 1005, 0);
+	EXPECT_RANGE(trace, 7, 1L << 62, 1);
+	EXPECT_EQ(trace->calls.count, trace->total.locks);
+}
+
+#ifdef __x86_64__
+TEST_F(trace, locks_of_32_bit_programs)
+{
+	enum { IA32_FCNTL = 55, IA32_FLOCK = 143, IA32_FCNTL64 = 221, IA32_SETLKW64 = 14 };
+	int *narrow = memcpy(below_4g(16), (int[]){ F_WRLCK, 30, -10, 0 }, 16);
+	int *wide = memcpy(below_4g(24), (int[]){ F_RDLCK, 1, 2, 3, 4, 0 }, 24);
+	struct trace *trace = trace_open();
+
+	traced(trace) {
+		EXPECT_EQ(0, int80(IA32_FCNTL, data_fd, F_SETLK, (long)narrow));
+		EXPECT_EQ(0, int80(IA32_FCNTL64, data_fd, IA32_SETLKW64, (long)wide));
+		EXPECT_EQ(0, int80(IA32_FCNTL64, data_fd, F_OFD_SETLK, (long)wide));
+		EXPECT_EQ(0, int80(IA32_FLOCK, data_fd, LOCK_UN));
+	}
+	EXPECT_STEPS(trace, LOCK(EXCLUSIVE), LOCK(SHARED | BLOCKING), LOCK(OFD | SHARED), LOCK(BY_FLOCK));
+	EXPECT_RANGE(trace, 0, 20, 10);
+	EXPECT_RANGE(trace, 1, 1 + (2L << 32), 3 + (4L << 32));
+	EXPECT_RANGE(trace, 2, 1 + (2L << 32), 3 + (4L << 32));
+}
+#endif
+
+/* Descriptors that are 4 apart share a place in the module's cache of names. */
+TEST_F(trace, names_tell_open_files_apart)
+{
+	struct trace *trace = trace_open();
+	struct calls writes;
+
+	must(dup2(data_fd, FD));
+	must(dup2(must(open("data", O_WRONLY)), FD + 4));
+	traced(trace) {
+		must(write(FD, data, 1));
+		must(write(FD + 4, data, 1));
+		must(fcntl(FD + 4, F_SETFL, O_APPEND));
+		must(write(FD + 4, data, 1));
+	}
+	writes = calls_on(trace, IXSTAT_OP_WRITE, "/data");
+	ASSERT_EQ(3, writes.count);
+	EXPECT_EQ(2 * FD + 2, writes.at[0].name->opening);
+	EXPECT_EQ(2 * (FD + 4) + 2, writes.at[1].name->opening);
+	EXPECT_EQ(2 * (FD + 4) + 2 + IXSTAT_OPENING_APPENDS, writes.at[2].name->opening);
+}
+
+TEST_F(trace, a_link_to_a_descriptor_names_its_file)
+{
+	int fd = must(open(".", O_TMPFILE | O_RDWR, 0600));
+	struct trace *trace = trace_open();
+	struct stat status;
+	struct calls links;
+
+	must(fstat(fd, &status));
+	traced(trace) {
+		must(linkat(AT_FDCWD, text("/proc/self/fd/%d", fd), AT_FDCWD, "a", AT_SYMLINK_FOLLOW));
+		must(linkat(AT_FDCWD, text("/proc/%d/fd/%d", getpid(), fd), AT_FDCWD, "b", AT_SYMLINK_FOLLOW));
+		must(linkat(fd, "", AT_FDCWD, "c", AT_EMPTY_PATH));
+	}
+	links = calls_on(trace, IXSTAT_OP_LINK, "");
+	ASSERT_EQ(3, links.count);
+	for (int i = 0; i < 3; i++) {
+		EXPECT_EQ(status.st_ino, links.at[i].name->inode);
+		EXPECT_STREQ(here(text("%c", 'a' + i)), links.at[i].other->text);
+	}
+}
+
 TEST_F(trace, aio_requests)
 {
 	struct iocb request = { .aio_fildes = data_fd, .aio_buf = (uintptr_t)data, .aio_nbytes = 5 };
@@ -495,7 +612,9 @@ TEST_F(trace, a_full_buffer_loses_calls_but_not_totals)
 		finish(pid);
 	}
 	EXPECT_LT(REPEATS, trace->lost_calls);
-	EXPECT_EQ(2 * REPEATS + 1 + 3, trace->calls.count + trace->lost_calls);
+	/* Faults are lost as calls are. */
+	EXPECT_BETWEEN(2 * REPEATS + 1 + 3, 2 * REPEATS + 1 + 3 + trace->total.minf + trace->total.mjf,
+		       trace->calls.count + trace->lost_calls);
 	EXPECT_EQ(2 * REPEATS, trace->total.small_writes);
 	EXPECT_EQ(1, trace->total.misses);
 	EXPECT_EQ(0, trace->lost_records);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* io_uring requests count once, for the thread that submitted them, whoever does the work. */
+#include <linux/fs.h>
 #include <linux/io_uring.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -240,6 +242,53 @@ TEST_F(cached, reads_complete_inline)
 	mount_ext4("fs");
 	open_files();
 	EXPECT_WORK((struct mode){}, move_data, ALL_READ, ALL_WRITTEN, .syncs = 3, .net_io = 20);
+}
+
+/* Both writes wait for the thaw side by side, and the thread waits only once. */
+TEST_F(cached, requests_overlap_and_their_threads_time_does_not)
+{
+	atomic_bool *submitted = shared(sizeof(*submitted));
+	struct trace *trace = trace_open();
+	long began_ns, least_ns, took_ns = 0;
+	struct calls writes;
+	int disk;
+	pid_t pid;
+
+	if (guest_measures(IXSTAT_UNMEASURED))
+		SKIP(return, "io_uring is measured from Linux 6.1");
+	mount_ext4("fs");
+	open_files();
+	disk = must(open("fs", O_RDONLY));
+	must(ioctl(disk, FIFREEZE, 0));
+	began_ns = now_ns();
+	in_child(pid) {
+		trace_join(trace);
+		open_ring();
+		submit(&(struct io_uring_sqe){ .opcode = IORING_OP_WRITE, .flags = IOSQE_ASYNC, .fd = file,
+					       .addr = (uintptr_t)data, .len = 1 }, 2);
+		*submitted = true;
+		reap(2);
+	}
+	await(*submitted);
+	await_call(pid, SYS_io_uring_enter);
+	least_ns = now_ns();
+	usleep(200000);
+	least_ns = (now_ns() - least_ns) / 10 * 9;
+	must(ioctl(disk, FITHAW, 0));
+	finish(pid);
+	trace_finish(trace);
+
+	writes = calls_on(trace, IXSTAT_OP_ASYNC_WRITE, "");
+	ASSERT_EQ(2, writes.count);
+	for (int i = 0; i < 2; i++) {
+		EXPECT_BETWEEN(least_ns, (now_ns() - began_ns) / 10 * 11, writes.at[i].notes[IXSTAT_NOTE_FLIGHT_NS]);
+		took_ns += writes.at[i].took * IXSTAT_TICK_NS;
+	}
+	/* Linux 6.1's workers post their results themselves. */
+	if (trace->threads[writes.at->thread].tid == pid) {
+		EXPECT_LE(least_ns, took_ns);
+		EXPECT_LE(writes.at[0].began + writes.at[0].took, writes.at[1].began);
+	}
 }
 
 /* One request, and a completion for each message. */

@@ -2,6 +2,17 @@
 /* io_uring on kernels whose tracepoint for completions will not do. */
 #include "probes/probes.h"
 
+#if !defined(CONFIG_IO_URING) || !defined(HAVE_IO_URING_REQUESTS)
+
+void ixs_probe_submissions(void)
+{
+}
+
+void ixs_unprobe_submissions(void)
+{
+}
+
+#endif
 #if !defined(CONFIG_IO_URING)
 
 int ixs_probe_uring(void)

@@ -86,6 +86,8 @@ static void read_name(struct trace *trace)
 	name->text = string(&name->length);
 	name->serial = at < end ? number() : 0;
 	name->layers = at < end ? string(NULL) : NULL;
+	name->layers = name->layers && *name->layers ? name->layers : NULL;
+	name->opening = at < end ? number() : 0;
 }
 
 static struct call *add_call(struct calls *calls)
@@ -95,14 +97,21 @@ static struct call *add_call(struct calls *calls)
 	return &calls->at[calls->count++];
 }
 
-static struct call *read_call(struct trace *trace, long thread, struct ixstat_guess *guesses, int first)
+/* What a record of calls carries from one to the next. */
+struct record {
+	long thread, time, recent[2];
+	long notes[IXSTAT_NR_NOTES];
+	struct ixstat_guess guesses[IXSTAT_NR_GUESSES];
+};
+
+static struct call *read_call(struct trace *trace, struct record *record, int first)
 {
-	struct call *call = add_call(&trace->calls);
-	struct ixstat_guess *guess = &guesses[(first & IXSTAT_CALL_OP) % IXSTAT_NR_GUESSES];
+	struct call *call = add_call((first & IXSTAT_CALL_OP) == IXSTAT_OP_FAULT ? &trace->faults : &trace->calls);
+	struct ixstat_guess *guess = &record->guesses[(first & IXSTAT_CALL_OP) % IXSTAT_NR_GUESSES];
 	long value;
 
 	*call = (struct call){
-		.thread = thread,
+		.thread = record->thread,
 		.op = first & IXSTAT_CALL_OP,
 		.argument = (long)(guess->end + guess->skip),
 		.result = guess->result,
@@ -118,18 +127,20 @@ static struct call *read_call(struct trace *trace, long thread, struct ixstat_gu
 	}
 	if (first & IXSTAT_CALL_RESULT) {
 		value = number();
-		call->result = value % 2 ? -value / 2 - 1 : value / 2;
+		call->result = (long)((unsigned long)value / 2) ^ -(value & 1);
 	}
 	ixstat_guess_learn(guess, call->argument, call->result);
 	call->name = trace->names[guess->name];
 	call->other = trace->names[guess->other];
 	if (!call->name || !call->other)
 		die("a call has a name that was never given");
+	record->recent[0] = record->recent[1];
+	record->recent[1] = call->op;
 	return call;
 }
 
 /* Each of a fold's calls has the op of the call two before it. */
-static void read_fold(struct trace *trace, long thread, struct ixstat_guess *guesses, long *time)
+static void read_fold(struct trace *trace, struct record *record)
 {
 	long count = number(), span = number(), took[2];
 
@@ -138,32 +149,40 @@ static void read_fold(struct trace *trace, long thread, struct ixstat_guess *gue
 		number();
 	}
 	for (long i = 0; i < count; i++) {
-		struct call *call = read_call(trace, thread, guesses,
-					      (int)trace->calls.at[trace->calls.count - 2].op);
+		struct call *call = read_call(trace, record, (int)record->recent[0]);
 
-		call->began = *time + span * i / count;
+		call->began = record->time + span * i / count;
 		call->took = i < 2 ? took[i] : 0;
 	}
-	*time += span;
+	record->time += span;
 }
 
 static void read_calls(struct trace *trace)
 {
-	struct ixstat_guess guesses[IXSTAT_NR_GUESSES] = {};
-	long thread = number(), time = number();
+	struct record record = { .thread = number() };
 
+	record.time = number();
 	while (at < end) {
 		int first = *at++;
 		struct call *call;
 
 		if (first == IXSTAT_OP_REPEAT) {
-			read_fold(trace, thread, guesses, &time);
+			read_fold(trace, &record);
 			continue;
 		}
-		call = read_call(trace, thread, guesses, first);
-		call->began = time + number();
+		call = read_call(trace, &record, first);
+		call->began = record.time + number();
 		call->took = number();
-		time = call->began + call->took;
+		record.time = call->began + call->took;
+		if (call->op != IXSTAT_OP_NOTE || !call->argument) {
+			memcpy(call->notes, record.notes, sizeof(record.notes));
+			memset(record.notes, 0, sizeof(record.notes));
+		} else if (call->argument < IXSTAT_NR_NOTES && at < end) {
+			record.notes[call->argument] = call->result;
+			trace->calls.count--;
+		} else {
+			die("a note is unknown, or has no call");
+		}
 	}
 }
 
@@ -194,7 +213,7 @@ static void read_thread(struct trace *trace, bool ended)
 {
 	struct thread *thread = thread_by_id(trace, number());
 
-	number();
+	*(ended ? &thread->ended_at : &thread->began) = number();
 	thread->ended = ended;
 	if (ended) {
 		thread->ending = number();
@@ -226,7 +245,7 @@ static void read_gap(struct trace *trace)
 	if (calls > thread->longest_gap)
 		thread->longest_gap = calls;
 	*add_call(&trace->calls) = (struct call){ id, OP_GAP, 0, calls, ended - took, took,
-						  trace->names[0], trace->names[0] };
+						  trace->names[0], trace->names[0], {} };
 }
 
 static void read_mark(struct trace *trace)
@@ -237,6 +256,8 @@ static void read_mark(struct trace *trace)
 	trace->lost_records = number();
 	trace->missed = number();
 	trace->live = number();
+	if (number() != IXSTAT_LEVEL_WAITS)
+		die("the trace is of another level");
 }
 
 void trace_read(struct trace *trace)
@@ -279,6 +300,19 @@ void trace_finish(struct trace *trace)
 	close(trace->fd);
 }
 
+bool fork_traced(struct trace *trace)
+{
+	pid_t pid;
+
+	if (fork_is_child(&pid)) {
+		trace_join(trace);
+		return true;
+	}
+	finish(pid);
+	trace_finish(trace);
+	return false;
+}
+
 static bool ends_in(const struct name *name, const char *tail)
 {
 	long skip = name->length - (long)strlen(tail);
@@ -288,9 +322,10 @@ static bool ends_in(const struct name *name, const char *tail)
 
 struct calls calls_on(const struct trace *trace, enum ixstat_op op, const char *tail)
 {
+	const struct calls *all = op == IXSTAT_OP_FAULT ? &trace->faults : &trace->calls;
 	struct calls found = {};
 
-	for (const struct call *call = trace->calls.at; call < trace->calls.at + trace->calls.count; call++)
+	for (const struct call *call = all->at; call < all->at + all->count; call++)
 		if (call->op == op && (ends_in(call->name, tail) || ends_in(call->other, tail)))
 			*add_call(&found) = *call;
 	return found;

@@ -7,7 +7,7 @@
 #include "rows.h"
 
 struct name {
-	long kind, dev, inode, mode, size, length, serial;
+	long kind, dev, inode, mode, size, length, serial, opening;
 	char *fstype, *text, *layers;
 };
 
@@ -17,6 +17,7 @@ struct name {
 struct call {
 	long thread, op, argument, result, began, took;
 	const struct name *name, *other;	/* never NULL */
+	long notes[IXSTAT_NR_NOTES];
 };
 
 struct calls {
@@ -25,7 +26,7 @@ struct calls {
 };
 
 struct thread {
-	long creator, pid, tid, ppid, ending, status;
+	long began, ended_at, creator, pid, tid, ppid, ending, status;
 	char *comm;
 	bool ended;
 	struct counts counts;
@@ -38,7 +39,7 @@ struct trace {
 	int fd;
 	long bytes, lost_calls, lost_records, missed, live, nr_threads;
 	bool complete;
-	struct calls calls;
+	struct calls calls, faults;
 	struct counts total;
 	struct thread threads[MAX_THREADS];	/* by id */
 	const struct name *names[IXSTAT_MAX_NAME + 1];
@@ -59,6 +60,10 @@ void trace_read(struct trace *trace);
 
 /* Stops it, reads it to its end and closes it. */
 void trace_finish(struct trace *trace);
+
+/* Runs the statement that follows in a traced process, and reads the trace to its end. */
+#define traced(trace)	for (; fork_traced(trace); _exit(0))
+bool fork_traced(struct trace *trace);
 
 /* Those with this op, whose name or other name ends in @tail. */
 struct calls calls_on(const struct trace *trace, enum ixstat_op op, const char *tail);
