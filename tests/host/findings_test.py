@@ -23,6 +23,7 @@ BAD_SETTINGS = {
     "reopen = 5": "'reopen' takes on or off",
     "reopen.count = 1,000": "'reopen.count' takes a whole number",
     "reopen.count = -1": "'reopen.count' takes a whole number",
+    "stuck-call.time = long": "'stuck-call.time' takes a time",
     "reopen.rate =": "'reopen.rate' takes a whole number",
     **{f"reopen.share = {share}": "'reopen.share' takes a percentage"
        for share in ("0.5", "0,5%", "101%", "-1%", "nan%", "1e1%", "%", ".%", "5%%")},

@@ -117,7 +117,10 @@ class Case(unittest.TestCase):
     def assert_same(self, live, played):
         self.assertTrue(live.stdout, live.stderr)
         self.assertEqual((played.returncode, played.stderr), (0, live.stderr), played.args)
-        self.assertEqual(played.stdout.splitlines(), live.stdout.splitlines(), played.args)
+        # The last line of a live check says why it could not trace the fake job.
+        lines = [re.sub(r"(?m)^(The files are not known|To see the files next).*", "", result.stdout)
+                 for result in (played, live)]
+        self.assertEqual(*map(str.splitlines, lines), played.args)
 
     def assert_refused(self, result, words, status=1):
         self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)

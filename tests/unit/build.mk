@@ -24,6 +24,7 @@ $(UNIT_TESTS): USER_LIBS += -ljson-c $(shell pkg-config --libs ncursesw)
 -include $(shell find build/sanitized -name "*.d" 2>/dev/null)
 
 build/tests/unit/memory_test: USER_LIBS += -Wl,--wrap=getrlimit
+$(filter build/tests/unit/findings_%,$(UNIT_TESTS)): build/sanitized/tests/unit/judging.o
 build/tests/unit/playback_test: build/sanitized/tests/unit/exercise.o
 
 FAKE_MODULE_TESTS := $(addprefix build/tests/unit/,playback_test serve_test)

@@ -289,6 +289,8 @@ void digest_finish(struct digest *digest)
 
 	list_for_each(reason, &digest->gaps.reasons)
 		list_add(&digest->notes, (void *)intern_printf("%s.", reason));
+	list_for_each(reason, &digest->gaps.unexplained)
+		list_add(&digest->notes, (void *)intern_printf("%s.", reason));
 	if (!digest->of_nodes)
 		share_among_ranks(digest);
 	ranks_finish(&digest->ranks);

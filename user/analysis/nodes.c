@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/digest.h"
 #include "analysis/findings/context.h"
+#include "analysis/findings/estimate.h"
 #include "lib/intern.h"
 #include "model/report.h"
 #include "source/source.h"
@@ -121,14 +122,6 @@ static void plot(struct node_input *input)
 	input->plotted_ns = input->time_ns;
 }
 
-/* Estimates it as the findings do. Each open also has a close. */
-static uint64_t estimate_call_ns(const struct counts *counts)
-{
-	uint64_t calls = counts_sum(counts, FILE_CALLS) + counts->of[IXSTAT_OPENS];
-
-	return counts->of[IXSTAT_IO_NS] + whole_ns(kernel_share_ns(counts, calls));
-}
-
 static uint64_t interval_ns(const struct source *source)
 {
 	const struct meta *meta = &source->ledger.meta;
@@ -149,7 +142,7 @@ static void add_jobs(struct node_input *input)
 	uint64_t call_ns = 0;
 
 	list_for_each(job, jobs) {
-		uint64_t ns = estimate_call_ns(&job->counts);
+		uint64_t ns = estimate_file_ns(&job->counts, NULL, &host->node);
 
 		row_add_counts(digest_row_for(&digest->jobs, job->label.job, NULL), &job->counts, ns);
 		counts_add(&total, &job->counts);
@@ -160,6 +153,7 @@ static void add_jobs(struct node_input *input)
 	findings_of_jobs(&findings, ledger, &(struct selection){},
 			 interval_ns(&input->source), &host->node, digest->thresholds);
 	gaps_of_jobs(&input->gaps, ledger, &(struct selection){}, false, digest->thresholds);
+	unexplained_in_jobs(&input->gaps, ledger, &(struct selection){}, &findings, digest->thresholds);
 	digest_add(digest, &total, call_ns, &findings);
 }
 
@@ -199,7 +193,7 @@ static void take_last_rises(struct ledger *ledger)
 	input->source.start_ns = 0;
 }
 
-static void add_processes(struct digest *digest, struct report *processes)
+static void add_processes(struct digest *digest, struct report *processes, const struct node_facts *node)
 {
 	const struct row *row;
 
@@ -212,7 +206,7 @@ static void add_processes(struct digest *digest, struct report *processes)
 			continue;
 		branch->parent = parent;
 		branch->pid = row->label.pid == NO_ID ? 0 : row->label.pid;
-		row_add_counts(branch->row, &row->counts, estimate_call_ns(&row->counts));
+		row_add_counts(branch->row, &row->counts, estimate_file_ns(&row->counts, NULL, node));
 	}
 	report_free(processes);
 }
@@ -257,7 +251,7 @@ bool digest_add_node(struct digest *digest, const struct origin *origin)
 	if (!play(&input))
 		return false;
 
-	add_processes(digest, &input.processes.report);
+	add_processes(digest, &input.processes.report, &source_head(source)->host.node);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, source->playback->clock_ns);
 	gaps_of_source(&input.gaps, source);
 	gaps_merge(&digest->gaps, &input.gaps, origin->path);

@@ -125,13 +125,14 @@ static const char *ending_of(const struct run_facts *facts)
 	return facts->command ? intern(status_words(facts->status).text) : "attached";
 }
 
-static void note_losses(struct digest *digest, const struct traced *traced)
+static void note_losses(struct digest *digest, const struct traced *traced, const struct list *findings)
 {
 	const struct trace_status *status = &traced->run.status;
 	const char *path = traced->run.file.path;
 	struct gaps gaps = {};
 
 	gaps_of_run(&gaps, traced->profile, traced->run.facts.command, digest->thresholds);
+	unexplained_in_run(&gaps, traced->profile, findings, digest->thresholds);
 	gaps_merge(&digest->gaps, &gaps, path);
 	if (traced->run.facts.leads && !status->inferred)
 		digest_note(digest, intern_printf("%s: " NOTHING_INFERRED, path));
@@ -252,9 +253,9 @@ void digest_add_run(struct digest *digest, const struct traced *traced, const st
 	free(title);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, facts->elapsed_ns);
 	digest->small_bytes = profile->small_bytes;
-	note_losses(digest, traced);
 
 	findings_of_run(&findings, profile, &facts->host.node, digest->thresholds);
+	note_losses(digest, traced, &findings);
 	digest_add(digest, &total, less(call_ns, figures_sleeps(&profile->figures)->flt_ns), &findings);
 	states_add(&digest->states, profile);
 	add_long_waits(digest, profile);

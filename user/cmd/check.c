@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "analysis/inspect.h"
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/groups.h"
@@ -29,6 +30,7 @@ struct check {
 	struct source source;
 	struct list findings;
 	struct gaps gaps;
+	struct inspection inspection;
 	struct digest *digest;	/* of the traced runs, or NULL */
 	uint64_t elapsed_ns;	/* that have been judged */
 	bool of_totals;
@@ -45,8 +47,9 @@ static const char usage[] =
 	"as the ranks of one job.\n";
 
 static const char notes[] =
-	"It reads the counters, which name no files and time no calls. For those, and for\n"
-	"random-io, reread and shared-temp, trace the job: ixstat run --job JOB.\n"
+	"It reads the counters, which name no files and time no calls. If the jobs that\n"
+	"waste most on files are still running, it then traces them for up to a second.\n"
+	"To rule out random-io, reread and shared-temp, use ixstat run.\n"
 	"\n"
 	"Examples:\n"
 	"  ixstat check 10                          who wastes this node now?\n"
@@ -113,9 +116,17 @@ static void judge(struct check *check)
 	struct host_facts host = source_host(source);
 
 	gaps_of_jobs(&check->gaps, &source->ledger, &check->filter, check->of_totals, &check->thresholds);
-	if (check->of_totals || interval_ns)
+	if (check->of_totals || interval_ns) {
 		findings_of_jobs(&check->findings, &source->ledger, &check->filter, interval_ns,
 				 &host.node, &check->thresholds);
+		if (!source->playback) {
+			inspect_quotas(&check->findings);
+			check->inspection = inspect_files(&check->findings, &source->ledger, &check->filter,
+							  &host.node, &check->thresholds);
+		}
+		unexplained_in_jobs(&check->gaps, &source->ledger, &check->filter, &check->findings,
+				    &check->thresholds);
+	}
 	check->elapsed_ns += check->of_totals ? meta->time_ns - meta->load_ns : interval_ns;
 	source->start_ns = meta->time_ns;
 }
@@ -194,15 +205,18 @@ static bool is_one_word(const char *job)
 	return !job[strspn(job, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:/@-")];
 }
 
-static void suggest_trace(const struct finding *worst)
+/* It names a job or a process only if a trace of that has just worked. */
+static void suggest_trace(const struct inspection *inspection)
 {
-	fputs("\nFor the files, and measured times: ", stdout);
-	if (strcmp(worst->job, NO_JOB) != 0)
-		printf("ixstat run --job %s\n", is_one_word(worst->job) ? worst->job : "JOB");
-	else if (worst->pid)
-		printf("ixstat run -p %u\n", worst->pid);
+	if (inspection->job && strcmp(inspection->job, NO_JOB) != 0)
+		printf("\nFor a longer trace: ixstat run --job %s\n",
+		       is_one_word(inspection->job) ? inspection->job : "JOB");
+	else if (inspection->job)
+		printf("\nFor a longer trace: ixstat run -p %u\n", inspection->pid);
+	else if (inspection->refusal)
+		printf("\nThe files are not known, since the trace failed: %s.\n", inspection->refusal);
 	else
-		puts("ixstat run -- COMMAND");
+		puts("\nTo see the files next time, put 'ixstat run --' before the command.");
 }
 
 static void print_text(const struct check *check)
@@ -213,13 +227,14 @@ static void print_text(const struct check *check)
 				  "%s finding%s%s in %s.\n",
 	       count ? number_words(count).text : "No", count == 1 ? "" : "s",
 	       gaps_qualifier(&check->gaps), time_words(check->elapsed_ns).text);
+	gaps_print_unexplained(stdout, &check->gaps);
 	if (count)
 		putchar('\n');
 	findings_print(stdout, &check->findings);
 	if (check->digest)
 		ranks_print(stdout, &check->digest->ranks, GROUPS_SHOWN);
-	else if (count)
-		suggest_trace(check->findings.items[0]);
+	else if (findings_codes(&check->findings) & FILE_RULES)
+		suggest_trace(&check->inspection);
 }
 
 int check_main(int argc, char **argv)

@@ -12,6 +12,7 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/findings/gaps.h"
+#include "analysis/inspect.h"
 #include "cli/cli.h"
 #include "cli/commands.h"
 #include "cli/config.h"
@@ -120,12 +121,15 @@ static void print_findings(struct epilog *epilog, FILE *file)
 
 	node_measure(&node);
 	findings_of_jobs(&findings, &epilog->source.ledger, &epilog->filter, 0, &node, &epilog->thresholds);
+	inspect_quotas(&findings);
 	worst = findings;
 	worst.length = min_u64(worst.length, MAX_FINDINGS);
 	epilog->has_findings = worst.length;
 	gaps_of_jobs(&gaps, &epilog->source.ledger, &epilog->filter, true, &epilog->thresholds);
+	unexplained_in_jobs(&gaps, &epilog->source.ledger, &epilog->filter, &findings, &epilog->thresholds);
 	putc('\n', file);
 	gaps_print(file, &gaps, "Note: ");
+	gaps_print_unexplained(file, &gaps);
 	if (!worst.length)
 		fprintf(file, "No findings%s.\n", gaps_qualifier(&gaps));
 	gaps_free(&gaps);

@@ -17,7 +17,7 @@ struct node_facts {
 	uint32_t page_write_ns;	/* likewise, of a write that extends a file */
 	uint32_t timing_ns;	/* the error in a traced call's time plus syscall_ns */
 	char mitigations[256];	/* of Meltdown and Spectre; ends in a NUL; hostile if stored */
-	uint32_t call_ns;	/* to write a byte to a file in memory, less syscall_ns */
+	uint32_t call_ns;	/* for a small write to a file in memory, less syscall_ns */
 };
 
 #endif

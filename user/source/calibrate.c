@@ -117,17 +117,18 @@ static void read_pages(void *context)
 	copy->failed |= pread(copy->fd, copy->pages, sizeof(copy->pages), 0) != sizeof(copy->pages);
 }
 
-static void write_bytes(void *context)
+/* Smaller calls would count as small writes of the job that ixstat runs in. */
+static void rewrite_page(void *context)
 {
 	struct copy *copy = context;
 
-	for (int i = 0; i < CALLS; i++)
-		copy->failed |= pwrite(copy->fd, copy->pages, 1, i) != 1;
+	for (int i = 0; i < PAGES; i++)
+		copy->failed |= pwrite(copy->fd, copy->pages, NODE_PAGE, 0) != NODE_PAGE;
 }
 
 static void measure_file(struct node_facts *node)
 {
-	uint32_t write_ns, read_ns, byte_ns;
+	uint32_t write_ns, read_ns, rewrite_ns;
 	struct rlimit limit;
 	struct copy *copy;
 
@@ -138,9 +139,10 @@ static void measure_file(struct node_facts *node)
 	copy->fd = memfd_create("ixstat", MFD_CLOEXEC);
 	write_ns = cost_ns(write_pages, copy, PAGES);
 	read_ns = cost_ns(read_pages, copy, PAGES);
-	byte_ns = cost_ns(write_bytes, copy, CALLS);
+	rewrite_ns = less(cost_ns(rewrite_page, copy, PAGES), node->syscall_ns);
 	if (!copy->failed) {
-		node->call_ns = less(byte_ns, node->syscall_ns);
+		/* About half of reading a page is the copy, which a small write lacks. */
+		node->call_ns = max_u64(less(rewrite_ns, read_ns / 2), rewrite_ns / 2);
 		node->page_write_ns = write_ns;
 		node->page_read_ns = read_ns;
 	}

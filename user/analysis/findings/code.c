@@ -8,6 +8,7 @@ static const struct code_rule code_rules[NR_RULES] = {
 	[RULE_THUNDERING_HERD] = { SAMPLED(WAKE), SAMPLED(FUTEX), "woken", "waiters" },
 	[RULE_LOCK_CONTENTION] = { SAMPLED(FUTEX), SAMPLED(WAKE), "freed", "holders" },
 	[RULE_XCAL_STORM] = { .kinds = SAMPLED(XCAL) },
+	[RULE_CPU_QUOTA] = { .kinds = SAMPLED(CPU) },
 	[RULE_OVERSUBSCRIBED] = { .kinds = SAMPLED(RUNQUEUE) },
 	[RULE_SYSCALL_TAX] = { .kinds = SAMPLED(CPU) },
 };

@@ -26,6 +26,23 @@ struct candidate *context_add_calls(struct context *context, struct process_summ
 	return candidate;
 }
 
+struct candidate *context_add_stall(struct context *context, struct process_summary *process,
+				    const struct stall *stall)
+{
+	struct {
+		struct candidate candidate;
+		struct stall stall;
+	} *both;
+
+	if (stall->whole_ns < context->thresholds->of[RULE_STUCK_CALL].time_ns)
+		return NULL;
+	both = must(malloc(sizeof(*both)));
+	both->stall = *stall;
+	both->candidate = (struct candidate){ .process = process, .stall = &both->stall };
+	list_add(&context->candidates, both);
+	return &both->candidate;
+}
+
 uint64_t calls_of(const struct candidate *candidate, unsigned int kinds)
 {
 	uint64_t calls = 0;
@@ -51,17 +68,12 @@ double cost_of(const struct context *context, const struct candidate *candidate,
 	for (kinds &= ~candidate->explained; kinds; kinds &= kinds - 1) {
 		struct call_sum sum = figures_of(candidate->figures, __builtin_ctz(kinds));
 
+		if (candidate->stall && candidate->stall->kinds & BIT(__builtin_ctz(kinds)))
+			sum.ns = less(sum.ns, candidate->stall->ns);
 		if (sum.calls)
 			ns += untraced_ns(context, sum.calls, sum.ns);
 	}
 	return ns;
-}
-
-double kernel_share_ns(const struct counts *counts, uint64_t calls)
-{
-	uint64_t entries = counts_sum(counts, BIT(IXSTAT_SYSCL) | BIT(IXSTAT_MINF) | BIT(IXSTAT_MJF));
-
-	return (double)counts->of[IXSTAT_SYS_NS] * ratio((double)calls, (double)MAX(entries, calls));
 }
 
 /*
@@ -81,7 +93,7 @@ struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns)
 static enum subject subject_of(const struct candidate *candidate, const struct rule *rule)
 {
 	if (!candidate->figures)
-		return SUBJECT_PROCESS;
+		return candidate->stall ? SUBJECT_STALL : SUBJECT_PROCESS;
 	if (candidate->use)
 		return rule->subject == SUBJECT_MOUNT ? SUBJECT_MOUNT : SUBJECT_CALLS;
 	return candidate->mount ? SUBJECT_MOUNT : SUBJECT_CALLS;
@@ -93,7 +105,7 @@ static bool measure(const struct context *context, const struct rule *rule,
 	*waste = (struct waste){};
 	if (subject_of(candidate, rule) != rule->subject)
 		return false;
-	if (!candidate->use && !(candidate->process->counts->measured & BIT(rule->counter)))
+	if (!candidate->use && !candidate->stall && !(candidate->process->counts->measured & BIT(rule->counter)))
 		return false;
 	return rule->measure(context, candidate, waste) && waste->count && waste->lost_ns > 0;
 }
@@ -104,6 +116,7 @@ static struct waste measure_all(const struct context *context, const struct rule
 	struct waste sum = {}, waste;
 	struct candidate *candidate;
 	struct process_summary *process;
+	double most_ns = 0;
 
 	list_for_each(process, &context->processes)
 		process->lost_ns = 0;
@@ -114,9 +127,15 @@ static struct waste measure_all(const struct context *context, const struct rule
 		sum.discounted += waste.discounted;
 		sum.bytes += waste.bytes;
 		sum.basis += waste.basis;
+		sum.repeated += waste.repeated;
+		sum.longest_ns = MAX(sum.longest_ns, waste.longest_ns);
 		sum.lost_ns += waste.lost_ns;
 		sum.saving_ns += MIN(MAX(waste.saving_ns, 0), waste.lost_ns);
 		candidate->process->lost_ns += waste.lost_ns;
+		if (MAX(waste.lost_ns, (double)waste.longest_ns) > most_ns) {
+			most_ns = MAX(waste.lost_ns, (double)waste.longest_ns);
+			sum.worst = candidate;
+		}
 	}
 	return sum;
 }
@@ -142,6 +161,7 @@ static bool passes(const struct context *context, const struct rule *rule, const
 
 	return sum->count && (double)sum->count - sum->discounted >= (double)least->count &&
 	       (double)sum->count >= (double)least->rate * seconds &&
+	       MAX(sum->lost_ns, (double)sum->longest_ns) >= (double)least->time_ns &&
 	       sum->lost_ns >= least->share * busy_ns(context, rule, sum->lost_ns);
 }
 
@@ -175,11 +195,13 @@ static void explain_on_mounts(const struct context *context, const struct findin
 			candidate->explained |= kinds;
 }
 
-/* NULL if the job's other mounts could hold all of the @reported calls. */
-static const char *busiest_mount(const struct context *context, enum ixstat_counter counter,
-				 uint64_t reported)
+/* NULL if the job's other mounts could hold all that is reported. */
+static const char *busiest_mount(const struct context *context, const struct rule *rule,
+				 const struct finding *finding)
 {
-	uint64_t most = 0, all = 0;
+	bool by_time = rule->counter == IXSTAT_FLK_NS;
+	enum ixstat_counter counter = rule->counter;
+	uint64_t most = 0, all = 0, reported = by_time ? finding->lost_ns / 2 : finding->count;
 	const char *mount = NULL;
 	const struct row *row;
 
@@ -211,7 +233,7 @@ static void blame_files(const struct context *context, const struct rule *rule,
 		kinds |= waste.kinds;
 		file = candidate->use ? candidate->use->file : NULL;
 		if (file && file != last && !file_is_many(file))
-			finding->files += MAX(file->copies, 1);
+			finding->files += waste.repeated ? 1 : MAX(file->copies, 1);
 		file_ns = waste.lost_ns + (file && file == last ? file_ns : 0);
 		last = file;
 		if (file_ns > most_ns) {
@@ -221,9 +243,22 @@ static void blame_files(const struct context *context, const struct rule *rule,
 		}
 	}
 	finding->path = path ? intern(path) : NULL;
-	finding->mount = mount ? intern(mount) : busiest_mount(context, rule->counter, finding->count);
+	finding->mount = mount ? intern(mount) : busiest_mount(context, rule, finding);
 	explain_on_mounts(context, finding, kinds);
 }
+
+/* What looks the same in the counters. */
+static const struct doubt {
+	uint64_t rivals;
+	const char *text;
+} doubts[NR_RULES] = {
+	[RULE_PATH_TRAWL] = { BIT(RULE_METADATA_STORM),
+			      "a search along a path from polling for missing files (metadata-storm)" },
+	[RULE_REOPEN] = { .text = "one file that is opened often from many small files" },
+	[RULE_SMALL_WRITES] = { .text = "writes in order from scattered ones (random-io)" },
+	[RULE_SMALL_READS] = { .text = "reads in order from scattered ones (random-io)" },
+	[RULE_METADATA_STORM] = { .text = "calls that repeat a question from calls that are needed" },
+};
 
 static struct finding *apply(const struct context *context, const struct rule *rule)
 {
@@ -250,6 +285,10 @@ static struct finding *apply(const struct context *context, const struct rule *r
 	rule->explain(context, &sum, finding);
 	blame_processes(context, rule, finding);
 	code_find(context, finding);
+	if (!context->traced) {
+		finding->doubt = doubts[finding->rule].text;
+		finding->rivals = doubts[finding->rule].rivals;
+	}
 	return finding;
 }
 
@@ -275,7 +314,6 @@ void context_apply_rules(struct context *context, struct list *findings)
 	list_free(&context->processes);
 	list_free(&context->candidates);
 	free(context->process_candidates.items);
-	free(context->mounts.items);
 }
 
 static int compare_findings(const void *left, const void *right)

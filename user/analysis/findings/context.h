@@ -6,8 +6,8 @@
 #include "analysis/findings/findings.h"
 #include "lib/text.h"
 
-#define BUSY_COUNTERS	(BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) | \
-			 BIT(IXSTAT_IO_NS))
+#define FILE_SLEEP	(BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLT_NS))
+#define BUSY_COUNTERS	(BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) | FILE_SLEEP)
 
 /* Sets of kinds of call. */
 #define KIND(id)	(1U << CALL_##id)
@@ -31,11 +31,20 @@ struct file_totals {
 	const struct use *first_reader;
 };
 
+/* One long sleep in a file call or a page fault. */
+struct stall {
+	uint64_t whole_ns, ns;	/* its length, and the part of that which is being judged */
+	const char *call;	/* in words */
+	unsigned int kinds;	/* its kind of call, if that is known */
+	bool returned;
+};
+
 /* What a rule examines: a process's calls on one file or on all, or a job's calls on one mount. */
 struct candidate {
 	struct process_summary *process;
 	const struct figures *figures;	/* NULL: the candidate is the process itself */
 	const struct use *use;		/* NULL with no trace */
+	const struct stall *stall;	/* with figures, it is among them; else it is the candidate */
 	struct file_totals totals;
 	const char *mount;
 	bool shared;
@@ -57,10 +66,11 @@ struct context {
 	uint64_t busy_ns;	/* 0: processes have nothing in common, so each stands alone */
 	uint64_t elapsed_ns;	/* 0 if unknown */
 	struct reader_effect reader;
+	const char *quota;	/* NULL if unknown */
 	struct list processes;
 	struct list candidates;	/* those of one file are neighbours */
 	struct list process_candidates;	/* the candidates that are the processes themselves */
-	struct list mounts;	/* a job's rows, which name the mount where no file does */
+	struct list mounts;	/* a job's rows, which name the mount where no file does; borrowed */
 	struct searches *searches;	/* NULL with no trace */
 	const struct sample_sums *samples;	/* likewise */
 };
@@ -71,7 +81,10 @@ struct waste {
 	double discounted;	/* how much of the count does not go towards the threshold */
 	uint64_t basis;		/* what the count is compared with: opens, writes, herds */
 	double lost_ns, saving_ns;
+	uint64_t longest_ns;	/* of one call, which may have begun earlier */
+	uint64_t repeated;	/* how much of the count is on paths that were asked about often */
 	unsigned int kinds;	/* the calls that it accounts for */
+	const struct candidate *worst;	/* in a sum */
 };
 
 /* The context owns what these return. */
@@ -79,6 +92,10 @@ struct process_summary *context_add_process(struct context *context, uint32_t pi
 					    const struct counts *counts);
 struct candidate *context_add_calls(struct context *context, struct process_summary *process,
 				    const struct figures *figures);
+
+/* Returns NULL if it is too short to be stuck. */
+struct candidate *context_add_stall(struct context *context, struct process_summary *process,
+				    const struct stall *stall);
 
 /* Applies every rule, adds to @findings, and frees what the context owns. */
 void context_apply_rules(struct context *context, struct list *findings);
@@ -94,9 +111,6 @@ double untraced_ns(const struct context *context, uint64_t calls, uint64_t took_
 /* These leave out the kinds that are explained. */
 uint64_t calls_of(const struct candidate *candidate, unsigned int kinds);
 double cost_of(const struct context *context, const struct candidate *candidate, unsigned int kinds);
-
-/* How much of their time in the kernel @calls of those in @counts took, if all are alike. */
-double kernel_share_ns(const struct counts *counts, uint64_t calls);
 
 static inline uint64_t bytes_of(const struct candidate *candidate, enum call_kind way)
 {

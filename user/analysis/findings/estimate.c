@@ -195,6 +195,18 @@ static void fit(double *ns, uint64_t counters, double most_ns)
 		ns[counter] *= most_ns / all_ns;
 }
 
+/* Processes that make the same calls may sleep very differently, as the first to fill a cache does. */
+static void use_own_sleep(struct call_times *own, const struct counts *counts, const struct call_times *job)
+{
+	double factor = ratio((double)less(counts->of[IXSTAT_IO_NS], counts->of[IXSTAT_FLK_NS]),
+			      sum_of(own->sleep_ns, TIMED & ~COUNTER(LOCKS)));
+
+	for_each_counter(counter, TIMED & ~COUNTER(LOCKS)) {
+		own->sleep_ns[counter] = MIN(factor * own->sleep_ns[counter], job->sleep_ns[counter]);
+		own->sleeps[counter] = MIN(factor * own->sleeps[counter], job->sleeps[counter]);
+	}
+}
+
 /* Sets @ns for each counter. As in a trace, a call's time includes its waits for a CPU. */
 static void charge(double *ns, const struct counts *counts, const struct call_times *job,
 		   const struct counts *owner)
@@ -211,6 +223,8 @@ static void charge(double *ns, const struct counts *counts, const struct call_ti
 		own.sleep_ns[counter] = share * job->sleep_ns[counter];
 		own.sleeps[counter] = share * job->sleeps[counter];
 	}
+	if (counts->measured & COUNTER(IO_NS))
+		use_own_sleep(&own, counts, job);
 	fit(own.cpu_ns, TIMED, MIN(cpu_ns, (double)of[IXSTAT_SYS_NS] + TICKS_NS));
 	fit(own.sleep_ns, TIMED & ~COUNTER(LOCKS), (double)less(of[IXSTAT_IO_NS], of[IXSTAT_FLK_NS]));
 	fit(own.sleeps, TIMED, (double)less(of[IXSTAT_CSW], of[IXSTAT_ICSW]));

@@ -29,18 +29,24 @@ struct finding {
 	const char *code;
 	const char *job;
 	bool traced;		/* its times come from timed calls, not from counters */
+	uint64_t sampled_ns;	/* if not 0, they are scaled up from a trace of this length */
 	uint64_t lost_ns, saving_ns;
 	uint64_t busy_ns;	/* what the loss is a share of */
 	bool overlapping;	/* that is well over the time by the clock */
 	uint64_t count, bytes;
 	char *evidence, *advice;
 	struct source_code source;
+	const char *doubt;	/* what the counters cannot tell */
+	uint64_t rivals;	/* the set of rules that could be the real cause */
 
 	/* How many are to blame, and the worst. */
 	uint64_t processes, files;
 	uint32_t pid;
 	const char *comm, *path, *mount;
 	const char *variable, *directory;	/* of a search path: the one to put first */
+	uint32_t holder_pid;	/* of a file lock */
+	const char *holder_comm;
+	const char *quota;	/* see quota_of_cgroup() */
 };
 
 /* These add to a list of struct finding, and sort it: the most time lost comes first. */
@@ -51,6 +57,13 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 void findings_of_jobs(struct list *findings, const struct ledger *ledger,
 		      const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
 		      const struct thresholds *thresholds);
+
+/*
+ * Corrects those of a job, by a short trace of it. @row has what they were made from: it is the
+ * job's row, or that of one process in the root cgroup. Returns whether the trace was of use.
+ */
+bool findings_correct(struct list *findings, const struct row *row, const struct profile *profile,
+		      const struct node_facts *node, const struct thresholds *thresholds);
 
 void findings_free(struct list *findings);
 

@@ -13,10 +13,15 @@
 #define RULE(id)	BIT(RULE_##id)
 #define COUNTER(id)	BIT(IXSTAT_##id)
 #define PROCESS_RULES	(ALL_RULES & ~FILE_RULES)
+/* Old recordings lack their counters. A quota's time then shows as oversubscribed. */
+#define OPTIONAL_RULES	(RULE(FILE_LOCKS) | RULE(CPU_QUOTA))
+#define TIMED_RULES	(RULE(STUCK_CALL) | RULE(CPU_QUOTA))
 #define TRACE_RULES	(RULE(RANDOM_IO) | RULE(REREAD) | RULE(SHARED_TEMP))
 
-/* For each rule, the counters whose sum is an upper bound of its count. */
+/* For each rule, the counters whose sum is an upper bound of its count, or of its time. */
 static const uint64_t bounds[NR_RULES] = {
+	[RULE_STUCK_CALL] = FILE_SLEEP,
+	[RULE_FILE_LOCKS] = COUNTER(LOCKS),
 	[RULE_PATH_TRAWL] = COUNTER(MISSES) | COUNTER(STATS),
 	[RULE_SYNC_HEAVY] = COUNTER(SYNCS) | COUNTER(WRITES),
 	[RULE_REOPEN] = COUNTER(OPENS),
@@ -29,6 +34,7 @@ static const uint64_t bounds[NR_RULES] = {
 	[RULE_THUNDERING_HERD] = COUNTER(HERD_WOKEN),
 	[RULE_LOCK_CONTENTION] = COUNTER(FUTEX_WOKEN),
 	[RULE_XCAL_STORM] = COUNTER(XCAL),
+	[RULE_CPU_QUOTA] = COUNTER(THR_NS),
 	[RULE_OVERSUBSCRIBED] = COUNTER(ICSW),
 	[RULE_SYSCALL_TAX] = COUNTER(SYSCL),
 };
@@ -46,7 +52,7 @@ static uint64_t within_reach(const struct thresholds *thresholds, const struct c
 			most += counts->of[IXSTAT_READ_BYTES] / NODE_PAGE;
 		if (i == RULE_SHARED_TEMP || i == RULE_METADATA_STORM)
 			most += uncounted;
-		if (most && most >= thresholds->of[i].count)
+		if (most && most >= (BIT(i) & TIMED_RULES ? thresholds->of[i].time_ns : thresholds->of[i].count))
 			reached |= BIT(i);
 	}
 	/* A scratch file is one that was deleted. */
@@ -89,10 +95,15 @@ void gaps_add(struct gaps *gaps, const char *reason)
 
 static void add_unmeasured(struct gaps *gaps, uint64_t measured, uint64_t candidates)
 {
-	for (int i = 0; measured && i < NR_RULES; i++)
-		if (candidates & ~gaps->off & BIT(i) && !(measured & BIT(rules[i].counter)))
+	for (int i = 0; measured && i < NR_RULES; i++) {
+		if (measured & BIT(rules[i].counter))
+			continue;
+		if (OPTIONAL_RULES & BIT(i))
+			gaps->unavailable |= BIT(i);
+		else if (candidates & ~gaps->off & BIT(i))
 			add(gaps, BIT(i),
 			    intern_printf("the module did not measure what %s needs", rules[i].code));
+	}
 }
 
 /* The calls that have a row of their own file and process. The caller frees them. */
@@ -340,39 +351,69 @@ void gaps_merge(struct gaps *gaps, const struct gaps *more, const char *source)
 
 	gaps->undecided |= more->undecided;
 	gaps->off |= more->off;
+	gaps->unavailable |= more->unavailable;
 	gaps->in_totals |= more->in_totals;
 	gaps->untraced |= more->untraced;
 	list_for_each(reason, &more->reasons)
 		add_reason(gaps, source ? intern_printf("%s: %s", source, reason) : reason);
+	list_for_each(reason, &more->unexplained)
+		if (gaps->unexplained.length < MAX_REASONS)
+			list_add(&gaps->unexplained,
+				 (void *)(source ? intern_printf("%s: %s", source, reason) : reason));
 }
 
 void gaps_free(struct gaps *gaps)
 {
 	free(gaps->reasons.items);
+	free(gaps->unexplained.items);
 	*gaps = (struct gaps){};
 }
 
-void gaps_print(FILE *file, const struct gaps *gaps, const char *start)
+static void print_lines(FILE *file, const struct list *lines, const char *start)
 {
-	const char *reason;
+	const char *line;
 
-	list_for_each(reason, &gaps->reasons) {
+	list_for_each(line, lines) {
 		fputs(start, file);
-		print_name(file, reason, SIZE_MAX);
+		print_name(file, line, SIZE_MAX);
 		fputs(".\n", file);
 	}
 }
 
+void gaps_print(FILE *file, const struct gaps *gaps, const char *start)
+{
+	print_lines(file, &gaps->reasons, start);
+}
+
+void gaps_print_unexplained(FILE *file, const struct gaps *gaps)
+{
+	print_lines(file, &gaps->unexplained, "Note: ");
+}
+
 const char *gaps_qualifier(const struct gaps *gaps)
 {
-	return gaps->reasons.length ? " in what ixstat could see" : "";
+	if (gaps->reasons.length)
+		return " in what ixstat could see";
+	return gaps->unexplained.length ? " in what the rules cover" : "";
+}
+
+/* The rules that a finding from counters may have been mistaken for. */
+static uint64_t rivals_of(const struct list *findings)
+{
+	const struct finding *finding;
+	uint64_t rivals = 0;
+
+	list_for_each(finding, findings)
+		rivals |= finding->rivals;
+	return rivals;
 }
 
 void gaps_put(struct jsonl *json, const struct gaps *gaps, const struct list *findings)
 {
-	uint64_t undecided = gaps->undecided & ~gaps->off & ~findings_codes(findings);
+	uint64_t undecided = (gaps->undecided | rivals_of(findings)) & ~gaps->off & ~findings_codes(findings);
 
 	jsonl_text_list(json, "gaps", &gaps->reasons);
+	jsonl_text_list(json, "unexplained", &gaps->unexplained);
 	jsonl_open(json, "undecided", '[');
 	for (int i = 0; i < NR_RULES; i++)
 		if (undecided & BIT(i))
@@ -385,7 +426,8 @@ int gate_status(const struct list *findings, const struct gaps *gaps, uint64_t c
 {
 	uint64_t wanted = (codes & ANY_CODE ? ALL_RULES : codes) & ~gaps->off;
 	uint64_t need_trace = gaps->untraced ? codes & wanted & TRACE_RULES : 0;
-	uint64_t undecided = (wanted & gaps->undecided) | need_trace;
+	uint64_t unavailable = codes & wanted & gaps->unavailable, rivals = wanted & rivals_of(findings);
+	uint64_t undecided = (wanted & gaps->undecided) | need_trace | unavailable | rivals;
 	char *names = NULL;
 
 	if (wanted & findings_codes(findings))
@@ -399,6 +441,12 @@ int gate_status(const struct list *findings, const struct gaps *gaps, uint64_t c
 	      undecided == (ALL_RULES & ~gaps->off) ? "any finding" : names);
 	free(names);
 	gaps_print(stderr, gaps, "  ");
+	if (undecided & RULE(RANDOM_IO))
+		print_lines(stderr, &gaps->unexplained, "  ");
+	if (unavailable)
+		fputs("  the module did not measure what that needs.\n", stderr);
+	if (rivals)
+		fputs("  counters cannot tell it from another finding; use ixstat run.\n", stderr);
 	if (need_trace)
 		fputs("  counters do not show random-io, reread or shared-temp; use ixstat run.\n",
 		      stderr);

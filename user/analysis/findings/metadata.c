@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "analysis/findings/context.h"
+#include "lib/words.h"
 
 #define LEAST_OPENS		4
 /* An open that leads to more than this is not wasted. */
@@ -140,11 +141,14 @@ bool measure_metadata_storm(const struct context *context, const struct candidat
 	waste->basis = candidate->shared ? waste->count : 0;
 	waste->lost_ns = cost_of(context, candidate, waste->kinds);
 	if (asked >= LEAST_REPEATS) {
+		waste->repeated = waste->count;
 		waste->saving_ns = waste->lost_ns * (1 - 1 / (double)asked);
 	} else if (use && is_scratch(candidate) && !use->file->size && !S_ISDIR(use->file->mode)) {
+		waste->repeated = use->file->copies >= LEAST_REPEATS ? waste->count : 0;
 		waste->saving_ns = waste->lost_ns;
 	} else {
-		waste->saving_ns = waste->lost_ns - local_ns(context, candidate, waste->kinds);
+		/* With no trace: a call that is as quick as a local one was cached, and so a repeat. */
+		waste->saving_ns = waste->lost_ns - (use ? local_ns(context, candidate, waste->kinds) : 0);
 		waste->discounted = use ? (double)waste->count * (1 - NEEDED_WEIGHT) : 0;
 		return candidate->shared && bytes_moved(candidate) / BULK_BYTES < waste->count;
 	}
@@ -154,15 +158,19 @@ bool measure_metadata_storm(const struct context *context, const struct candidat
 void explain_metadata_storm(const struct context *context, const struct waste *sum,
 			    struct finding *finding)
 {
-	bool shared = sum->basis > sum->count / 2;
+	bool shared = sum->basis > sum->count / 2, polls = finding->files && sum->repeated > sum->count / 2;
 
-	say(&finding->evidence, "%" PRIu64 " stats, opens, listings, creates and deletes", sum->count);
+	say(&finding->evidence, "%" PRIu64 " stats, opens, lookups, listings, creates and deletes",
+	    sum->count);
 	if (context->elapsed_ns)
 		say(&finding->evidence, ", %.0f a second",
 		    (double)sum->count * NS_PER_SECOND / (double)context->elapsed_ns);
 	say(&finding->evidence, shared ? ", on a file system whose server other nodes need too." :
 	    ", of the same paths or of empty files. On a shared file system they would hurt others.");
+	if (polls)
+		say(&finding->evidence, " It polls the same %s again and again.",
+		    finding->files == 1 ? "path" : plural_words(finding->files, "path", "paths").text);
 	say(&finding->advice, "Ask once and keep the answer, poll less often, and hold state in "
-	    "memory rather than in marker files.%s", !shared ? "" :
+	    "memory rather than in marker files.%s", !shared || polls ? "" :
 	    " Pack many small files into one archive, or work on a copy on a local disk.");
 }

@@ -1,165 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The findings of each job, from the counters alone. Counters name no file, and time no call. */
-#include <sys/param.h>
-
 #include "analysis/findings/context.h"
-#include "model/report.h"
-
-/* The rows of one view, by job and then by pid. */
-struct sorted_rows {
-	struct selection selection;
-	struct report report;
-	size_t next;
-};
-
-enum { JOBS, PROCESSES, TASKS, MOUNTS, NR_VIEWS };
-
-struct estimate {
-	struct figures figures;
-	struct call_sum others[NR_CALL_KINDS];
-	struct transfers moved[2];
-};
+#include "analysis/findings/estimate.h"
+#include "analysis/findings/jobs.h"
 
 struct job {
 	struct context context;
-	const struct row *row;
+	const struct job_rows *rows;
+	uint64_t time_ns;	/* of the latest snapshot */
+	size_t next_task;
 	struct counts unlisted;	/* of processes whose rows have gone */
 	struct counts readers;	/* of the runs of ixstat in it */
+	struct call_times times;
 	struct list estimates;
 };
 
-static int compare_rows(const void *left, const void *right)
+static struct candidate *add_calls(struct job *job, struct process_summary *process,
+				   const struct counts *counts, const struct call_times *times,
+				   const struct counts *owner)
 {
-	const struct label *a = *(void *const *)left, *b = *(void *const *)right;
+	struct estimate *estimate = estimate_new(counts, times, owner);
 
-	return strcmp(a->job, b->job) ?: compare_numbers(a->pid, b->pid) ?:
-	       compare_numbers(a->serial, b->serial);
+	list_add(&job->estimates, estimate);
+	return context_add_calls(&job->context, process, &estimate->figures);
 }
 
-static void rows_fill(struct sorted_rows *rows, const char *view, const struct ledger *ledger,
-		      const struct selection *filter)
+/* A wait for AIO or io_uring may be idleness. It is on no mount, so a mount must bear this one out. */
+static void note_sleep(struct job *job, struct process_summary *process, const struct row *task)
 {
-	*rows = (struct sorted_rows){
-		.selection = { .view = view_find(view), .jobs = filter->jobs, .uids = filter->uids },
-		.report = { .selection = &rows->selection, .period = PERIOD_INTERVAL },
-	};
-	report_add(&rows->report, ledger);
-	list_sort(&rows->report.rows, compare_rows);
+	const struct label *label = &task->label;
+	bool in_fault = label->waiting[WAIT_FLT_NS];
+	enum ixstat_counter counter = in_fault ? IXSTAT_FLT_NS : IXSTAT_IO_NS;
+	uint64_t locks = in_fault ? 0 : BIT(IXSTAT_FLK_NS);
+	struct stall stall = { .call = in_fault ? "a page fault" : "a file call" };
+	struct candidate *candidate;
+	struct row *mount;
+
+	if (!label->wait_since_ns || label->exited || label->waiting[WAIT_FLK_NS])
+		return;
+	stall.whole_ns = less(job->time_ns, label->wait_since_ns);
+	stall.ns = min_u64(stall.whole_ns, task->counts.of[counter]);
+	mount = row_with_most(&job->rows->mounts, BIT(counter), locks);
+	if (!mount || less(mount->counts.of[counter], counts_sum(&mount->counts, locks)) < stall.ns - stall.ns / 10)
+		return;
+	candidate = context_add_stall(&job->context, process, &stall);
+	if (!candidate)
+		return;
+	candidate->mount = mount->label.mount;
+	/* The other calls on that mount did not have this sleep. */
+	mount->counts.of[counter] = less(mount->counts.of[counter], stall.ns);
 }
 
-/* The next row of this job, if its pid is at most @pid. Jobs must be asked for in order. */
-static struct row *rows_next(struct sorted_rows *rows, const char *job, uint32_t pid)
+static void add_tasks(struct job *job, struct process_summary *process)
 {
-	while (rows->next < rows->report.rows.length) {
-		struct row *row = rows->report.rows.items[rows->next];
-		int order = strcmp(row->label.job, job);
+	const struct list *tasks = &job->rows->tasks;
 
-		if (order > 0 || (!order && row->label.pid > pid))
+	for (; job->next_task < tasks->length; job->next_task++) {
+		const struct row *task = tasks->items[job->next_task];
+
+		if (task->label.pid > process->pid)
 			break;
-		rows->next++;
-		if (!order)
-			return row;
+		if (task->label.pid < process->pid)
+			continue;
+		contention_add(&process->contention, &task->counts);
+		note_sleep(job, process, task);
 	}
-	return NULL;
 }
 
-/* The small calls are those in the lowest bins, and each is put at its bin's middle. */
-static struct transfers estimate_transfers(const uint64_t *bins, uint64_t bytes, uint64_t small)
-{
-	struct transfers moved = { .bytes = bytes, .small.calls = small };
-
-	for (int bin = 1; bin < IXSTAT_SIZE_BINS && small; bin++) {
-		uint64_t calls = MIN(small, bins[bin]);
-
-		moved.small.bytes += calls * (bin_lower_edge(bin) * 3 / 2);
-		small -= calls;
-	}
-	moved.small.bytes = MIN(moved.small.bytes, bytes);
-	return moved;
-}
-
-/* Each call gets an equal share of @timed's time in the kernel, and asleep on files. */
-static const struct figures *estimate(struct job *job, const struct counts *counts,
-				      const struct counts *timed)
-{
-	const uint64_t *of = counts->of;
-	uint64_t file_calls = counts_sum(timed, FILE_CALLS) + timed->of[IXSTAT_OPENS];
-	double call_ns = MAX(kernel_share_ns(timed, 1) - job->context.node->syscall_ns, 0) +
-			 ratio((double)timed->of[IXSTAT_IO_NS], (double)file_calls);
-	struct estimate *made = must(calloc(1, sizeof(*made)));
-
-	made->figures.others = made->others;
-	for (int kind = 0; kind < NR_CALL_KINDS; kind++) {
-		/* No counter has the closes, but each open has one. */
-		uint64_t calls = counts_sum(counts, counter_of_kind[kind == CALL_CLOSE ? CALL_OPEN : kind]);
-
-		*figures_at(&made->figures, kind) = (struct call_sum){ calls, whole_ns(call_ns * (double)calls) };
-	}
-	for (int way = CALL_READ; way <= CALL_WRITE; way++) {
-		made->moved[way] = estimate_transfers(counts->sizes[READ_SIZES + way],
-						      of[transfer_counters[way].bytes],
-						      of[transfer_counters[way].small]);
-		made->moved[way].small.ns = whole_ns(call_ns * (double)made->moved[way].small.calls);
-		made->figures.moved[way] = &made->moved[way];
-	}
-	list_add(&job->estimates, made);
-	return &made->figures;
-}
-
-static struct process_summary *add_summary(struct job *job, uint32_t pid, const char *comm,
-					   const struct counts *counts)
-{
-	struct process_summary *process = context_add_process(&job->context, pid, comm, counts);
-
-	context_add_calls(&job->context, process, estimate(job, counts, counts));
-	return process;
-}
-
-static void add_process(struct job *job, const struct row *row, struct sorted_rows *tasks)
+static void add_process(struct job *job, const struct row *row)
 {
 	const struct counts *counts = &row->counts;
-	const struct row *task;
-	struct process_summary *process;
 
-	/* Processes that were never read are of any job, and each job has its own as unlisted. */
-	if (row->label.pid == NO_ID)
-		return;
 	for (int i = 0; i < NR_SLOTS; i++)
 		job->unlisted.slots[i] = less(job->unlisted.slots[i], counts->slots[i]);
 	if (!strcmp(row->label.comm, READER_COMM))
 		counts_add(&job->readers, counts);
 	/* A kernel thread. */
-	if (!counts->of[IXSTAT_USR_NS] && !counts->of[IXSTAT_SYSCL])
+	if (!counts_sum(counts, BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYSCL) | FILE_SLEEP))
 		return;
-	process = add_summary(job, row->label.pid, row->label.comm, counts);
-	while ((task = rows_next(tasks, job->row->label.job, row->label.pid)))
-		if (task->label.pid == row->label.pid)
-			contention_add(&process->contention, &task->counts);
+	add_tasks(job, context_add_process(&job->context, row->label.pid, row->label.comm, counts));
 }
 
 /* A mount's calls are not counted by process, so they go to the one that made most anywhere. */
-static void add_mounts(struct job *job, struct sorted_rows *mounts)
+static void add_mounts(struct job *job)
 {
 	struct process_summary *process, *busiest = job->context.processes.items[0];
-	struct row *row;
+	const struct row *row;
 
 	list_for_each(process, &job->context.processes)
 		if (counts_sum(process->counts, METADATA_CALLS) >
 		    counts_sum(busiest->counts, METADATA_CALLS))
 			busiest = process;
-	while ((row = rows_next(mounts, job->row->label.job, NO_ID))) {
-		const struct figures *figures = estimate(job, &row->counts, &job->row->counts);
-		struct candidate *candidate = context_add_calls(&job->context, busiest, figures);
+	list_for_each(row, &job->rows->mounts) {
+		/* The mount rows of an old recording have no times. */
+		struct call_times times = row->counts.measured & BIT(IXSTAT_IO_NS) ?
+					  estimate_mount_times(row, job->context.node) : job->times;
+		struct candidate *candidate = add_calls(job, busiest, &row->counts, &times,
+							&job->rows->row->counts);
 
 		candidate->mount = row->label.mount;
 		candidate->shared = row->label.shared;
-		list_add(&job->context.mounts, row);
 	}
 }
 
 static void discount_readers(struct job *job)
 {
-	struct counts own = job->row->counts;
+	struct counts own = job->rows->row->counts;
 
 	for (int i = 0; i < NR_SLOTS; i++)
 		own.slots[i] = less(own.slots[i], job->readers.slots[i]);
@@ -168,17 +114,22 @@ static void discount_readers(struct job *job)
 		job->context.busy_ns = counts_sum(&own, BUSY_COUNTERS);
 }
 
-static void judge_job(struct job *job, struct sorted_rows *views, struct list *findings)
+static void judge_job(struct job *job, struct list *findings)
 {
-	const struct row *row;
+	const struct row *row = job->rows->row;
+	struct process_summary *process;
 
-	job->context.job = job->row->label.job;
-	job->unlisted = job->row->counts;
-	while ((row = rows_next(&views[PROCESSES], job->context.job, NO_ID)))
-		add_process(job, row, &views[TASKS]);
+	job->context.job = row->label.job;
+	job->context.mounts = job->rows->mounts;
+	job->unlisted = row->counts;
+	list_for_each(row, &job->rows->processes)
+		add_process(job, row);
 	discount_readers(job);
-	add_summary(job, 0, OTHER, &job->unlisted);
-	add_mounts(job, &views[MOUNTS]);
+	context_add_process(&job->context, 0, OTHER, &job->unlisted);
+	job->times = estimate_times(&job->rows->row->counts, &job->rows->mounts, job->context.node);
+	list_for_each(process, &job->context.processes)
+		add_calls(job, process, process->counts, &job->times, process->counts);
+	add_mounts(job);
 	context_apply_rules(&job->context, findings);
 	list_free(&job->estimates);
 }
@@ -187,21 +138,19 @@ void findings_of_jobs(struct list *findings, const struct ledger *ledger,
 		      const struct selection *filter, uint64_t interval_ns, const struct node_facts *node,
 		      const struct thresholds *thresholds)
 {
-	static const char *const names[NR_VIEWS] = { "job", "process", "task", "job,mount" };
-	struct sorted_rows views[NR_VIEWS];
-	const struct row *row;
+	const struct job_rows *rows;
+	struct jobs jobs;
 
-	for (int i = 0; i < NR_VIEWS; i++)
-		rows_fill(&views[i], names[i], ledger, filter);
-	list_for_each(row, &views[JOBS].report.rows) {
+	jobs_gather(&jobs, ledger, filter);
+	map_for_each(rows, &jobs.by_name) {
 		struct job job = {
 			.context = { .node = node, .thresholds = thresholds, .elapsed_ns = interval_ns },
-			.row = row,
+			.rows = rows,
+			.time_ns = ledger->meta.time_ns,
 		};
 
-		judge_job(&job, views, findings);
+		judge_job(&job, findings);
 	}
-	for (int i = 0; i < NR_VIEWS; i++)
-		report_free(&views[i].report);
+	jobs_free(&jobs);
 	findings_sort(findings);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The findings of a traced run. */
 #include "analysis/findings/context.h"
+#include "profile/words.h"
+
+#define BULKY_BYTES	(1 << 20)
 
 static struct file_totals totals_of(const struct file *file)
 {
@@ -18,6 +21,59 @@ static struct file_totals totals_of(const struct file *file)
 	return totals;
 }
 
+/* Such a call may rightly take long, since it has much to move, to flush or to free. */
+static bool may_be_bulky(const struct figures *figures, enum call_kind kind)
+{
+	if (kind == CALL_READ || kind == CALL_WRITE)
+		return figures_moved(figures, kind)->bytes / BULKY_BYTES >= figures_of(figures, kind).calls;
+	return !(BIT(kind) & (KIND(OPEN) | KIND(STAT) | KIND(READDIR) | KIND(LOOKUP) | KIND(FAULT)));
+}
+
+static struct stall stall_in(enum ixstat_op op, uint64_t ns, uint64_t earlier_ns)
+{
+	return (struct stall){
+		.ns = ns, .whole_ns = ns + earlier_ns, .kinds = BIT(kind_of_op[op]),
+		.call = op == IXSTAT_OP_FAULT ? "a page fault" : op_words[op],
+	};
+}
+
+/* The call that had not returned at the end, or else the longest. Returns false if it cannot be stuck. */
+static bool find_stall(const struct context *context, const struct figures *figures, struct stall *stall)
+{
+	const struct cut_call *cut = &figures_extras(figures)->cut;
+	const struct sleeps *sleeps = figures_sleeps(figures);
+	uint64_t asleep_ns = less(sleeps->io_ns, sleeps->flk_ns) + sleeps->flt_ns;
+
+	if (cut->unfinished && cut->op != IXSTAT_OP_LOCK && cut->op != IXSTAT_OP_AWAIT) {
+		*stall = stall_in(cut->op, cut->ns, cut->earlier_ns);
+	} else if (sleeps->longest_ns / 2 >= context->thresholds->of[RULE_STUCK_CALL].time_ns &&
+		   !may_be_bulky(figures, kind_of_op[sleeps->longest_op])) {
+		uint64_t ns = min_u64(sleeps->longest_ns, figures->longest_ns);
+
+		*stall = stall_in(sleeps->longest_op, ns, sleeps->longest_ns - ns);
+		stall->returned = true;
+	} else {
+		return false;
+	}
+	/* The wait for the other end of a FIFO is not sleep on a file. */
+	return asleep_ns > stall->ns / 2;
+}
+
+static void add_stall(struct context *context, struct candidate *calls)
+{
+	struct candidate *candidate;
+	struct stall stall;
+
+	if (!calls->figures->sleeps || !find_stall(context, calls->figures, &stall))
+		return;
+	candidate = context_add_stall(context, calls->process, &stall);
+	if (!candidate)
+		return;
+	candidate->use = calls->use;
+	candidate->mount = calls->mount;
+	calls->stall = candidate->stall;
+}
+
 /* The context has the processes in the order of their ids. */
 static void add_file(struct context *context, const struct file *file)
 {
@@ -32,6 +88,7 @@ static void add_file(struct context *context, const struct file *file)
 		candidate->totals = totals;
 		candidate->mount = file->volume->mount;
 		candidate->shared = file->volume->shared;
+		add_stall(context, candidate);
 	}
 }
 
@@ -46,6 +103,7 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		.elapsed_ns = less(profile->ended_ns, profile->began_ns),
 		.reader = reader_effect(&profile->status.total, profile->reader_ns),
 		.samples = &profile->samples,
+		.quota = profile->quota,
 		.searches = searches_new(profile, node),
 	};
 	const struct process *traced;

@@ -48,8 +48,26 @@ static void print_origin(FILE *file, const struct finding *finding)
 		print_paragraph(file, "who", who);
 	if (where)
 		print_paragraph(file, "where", where);
+	if (finding->holder_pid)
+		print_paragraph(file, "held", intern_printf("by %s (pid %u)", finding->holder_comm,
+							    finding->holder_pid));
+	if (finding->quota)
+		print_paragraph(file, "quota", finding->quota);
 	free(who);
 	free(where);
+}
+
+static void print_evidence(FILE *file, const struct finding *finding)
+{
+	char *text = NULL;
+
+	if (finding->sampled_ns)
+		say(&text, "In a trace of %s: ", time_words(finding->sampled_ns).text);
+	say(&text, "%s", finding->evidence);
+	if (finding->doubt)
+		say(&text, " Without a trace, ixstat cannot tell %s.", finding->doubt);
+	print_paragraph(file, "what", text);
+	free(text);
 }
 
 void findings_print(FILE *file, const struct list *findings)
@@ -60,13 +78,13 @@ void findings_print(FILE *file, const struct list *findings)
 
 	list_for_each(finding, findings) {
 		fprintf(file, "%s%s: %s%s lost, %.0f%% of busy time; a fix would win about %s\n", gap,
-			finding->code, finding->traced ? "" : "about ",
+			finding->code, finding->traced && !finding->sampled_ns ? "" : "about ",
 			time_words(finding->lost_ns).text,
 			100 * ratio((double)finding->lost_ns, (double)finding->busy_ns),
 			time_words(finding->saving_ns).text);
 		print_origin(file, finding);
 		code_print(file, finding);
-		print_paragraph(file, "what", finding->evidence);
+		print_evidence(file, finding);
 		print_paragraph(file, "fix", finding->advice);
 		overlapping |= finding->overlapping;
 		gap = "\n";
@@ -85,6 +103,7 @@ static void put_finding(struct jsonl *json, const struct finding *finding)
 	jsonl_number(json, "saving_ns", finding->saving_ns);
 	jsonl_number(json, "busy_ns", finding->busy_ns);
 	jsonl_bool(json, "traced", finding->traced);
+	jsonl_known(json, "sampled_ns", finding->sampled_ns, finding->sampled_ns);
 	jsonl_number(json, "count", finding->count);
 	jsonl_known(json, "bytes", finding->bytes, finding->bytes);
 	jsonl_known(json, "processes", finding->processes, finding->processes);
@@ -95,7 +114,11 @@ static void put_finding(struct jsonl *json, const struct finding *finding)
 	jsonl_text(json, "mount", finding->mount);
 	jsonl_text(json, "variable", finding->variable);
 	jsonl_text(json, "directory", finding->directory);
+	jsonl_known(json, "holder_pid", finding->holder_pid, finding->holder_pid);
+	jsonl_text(json, "holder_comm", finding->holder_comm);
+	jsonl_text(json, "quota", finding->quota);
 	jsonl_text(json, "evidence", finding->evidence);
+	jsonl_text(json, "doubt", finding->doubt);
 	jsonl_text(json, "advice", finding->advice);
 	code_put(json, finding);
 	jsonl_close(json, '}');

@@ -6,11 +6,15 @@
 /* Calls a second. Fewer hurt no server, for however long they go on. */
 #define STORM_RATE	100
 
+/* Rules that one event can set off need a time as well. */
+#define LEAST_NS(rule)	((rule) == RULE_STUCK_CALL ? 2 * NS_PER_SECOND :	\
+			 (rule) == RULE_FILE_LOCKS || (rule) == RULE_CPU_QUOTA ? NS_PER_SECOND / 10 : 0)
+
 #define DEFINE_RULE(id, name, code, subject, counter, count, share, about) \
 	{ code, about, SUBJECT_##subject, IXSTAT_##counter, measure_##name, explain_##name },
 
 #define DEFAULT_THRESHOLD(id, name, code, subject, counter, count, share, about) \
-	{ count, RULE_##id == RULE_METADATA_STORM ? STORM_RATE : 0, (share) / 100.0 },
+	{ count, RULE_##id == RULE_METADATA_STORM ? STORM_RATE : 0, (share) / 100.0, LEAST_NS(RULE_##id) },
 
 const struct rule rules[NR_RULES] = { RULES(DEFINE_RULE) };
 
@@ -47,6 +51,11 @@ static const char *set_share(double *share, const char *value)
 	return NULL;
 }
 
+static const char *set_time(uint64_t *ns, const char *value)
+{
+	return parse_duration("a time", value, 0, ns) ? NULL : "takes a time, such as 500ms or 10s";
+}
+
 const char *thresholds_set(struct thresholds *thresholds, const char *name, const char *value)
 {
 	const char *setting = strchrnul(name, '.');
@@ -62,8 +71,10 @@ const char *thresholds_set(struct thresholds *thresholds, const char *name, cons
 		return set_number(&threshold->rate, value);
 	if (!strcasecmp(setting, ".share"))
 		return set_share(&threshold->share, value);
+	if (!strcasecmp(setting, ".time"))
+		return set_time(&threshold->time_ns, value);
 	if (*setting)
-		return "is no setting; a finding has .count, .share and .rate";
+		return "is no setting; a finding has .count, .share, .rate and .time";
 	if (!strcasecmp(value, "off"))
 		thresholds->off |= BIT(rule - rules);
 	else if (!strcasecmp(value, "on"))

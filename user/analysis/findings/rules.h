@@ -12,6 +12,10 @@
  * reported once. With no trace, the mount with most of the counter is named.
  */
 #define RULES(X)									\
+	X(STUCK_CALL, stuck_call, "stuck-call", STALL, IO_NS, 1, 0,			\
+	  "a file call that has not returned for seconds")				\
+	X(FILE_LOCKS, file_locks, "file-locks", CALLS, FLK_NS, 1, 10,			\
+	  "queueing for file locks, or taking very many")				\
 	X(PATH_TRAWL, path_trawl, "path-trawl", CALLS, MISSES, 500, 0.5,			\
 	  "fruitless look-ups along a search path, such as $PATH")			\
 	X(SYNC_HEAVY, sync_heavy, "sync-heavy", CALLS, SYNCS, 50, 5,			\
@@ -29,13 +33,15 @@
 	X(SHARED_TEMP, shared_temp, "shared-temp", CALLS, CHANGES, 50, 10,		\
 	  "scratch files on a shared file system")					\
 	X(METADATA_STORM, metadata_storm, "metadata-storm", MOUNT, STATS, 2000, 20,	\
-	  "stats, listings, creates and deletes that hurt a server")			\
+	  "stats, lookups, listings and creates that hurt a server")			\
 	X(THUNDERING_HERD, thundering_herd, "thundering-herd", PROCESS, HERDS, 1000, 2,	\
 	  "many threads woken to find no work")						\
 	X(LOCK_CONTENTION, lock_contention, "lock-contention", PROCESS, LCK_NS, 100, 20,	\
 	  "threads that sleep for one another on futexes")				\
 	X(XCAL_STORM, xcal_storm, "xcal-storm", PROCESS, XCAL, 1000, 5,			\
 	  "shootdowns that interrupt other CPUs")					\
+	X(CPU_QUOTA, cpu_quota, "cpu-quota", PROCESS, THR_NS, 1, 10,			\
+	  "being held back by a cgroup's CPU quota")					\
 	X(OVERSUBSCRIBED, oversubscribed, "oversubscribed", PROCESS, LAT_NS, 100, 40,	\
 	  "waiting for a CPU")								\
 	X(SYSCALL_TAX, syscall_tax, "syscall-tax", PROCESS, SYSCL, 10000, 15,		\
@@ -54,7 +60,7 @@ enum rule_id {
 #define ANY_CODE	BIT(NR_RULES)	/* --fail-on any */
 
 /* With a trace, a mount's calls come file by file. */
-enum subject { SUBJECT_CALLS, SUBJECT_MOUNT, SUBJECT_PROCESS };
+enum subject { SUBJECT_CALLS, SUBJECT_MOUNT, SUBJECT_STALL, SUBJECT_PROCESS };
 
 struct finding;
 struct context;
@@ -80,11 +86,12 @@ extern const struct rule rules[NR_RULES];
 /* Ignores letter case. Returns NULL if no rule has this code. */
 const struct rule *rule_find(const char *code, size_t length);
 
-/* A finding is reported only if it reaches all three. */
+/* A finding is reported only if it reaches all of these. */
 struct threshold {
 	uint64_t count;
 	uint64_t rate;		/* the count for each second */
 	double share;		/* of busy time */
+	uint64_t time_ns;	/* that was lost, or that a stuck call has taken */
 };
 
 struct thresholds {

@@ -14,10 +14,25 @@
 
 #define FUTEX_RULES	(BIT(RULE_THUNDERING_HERD) | BIT(RULE_LOCK_CONTENTION))
 
-/* Waiting for a CPU that the job would have had without ixstat's reader. */
+/* Calls that may move any amount of data. A few of them can hold most of the kernel's time. */
+#define STREAM_CALLS	(BIT(IXSTAT_READS) | BIT(IXSTAT_WRITES) | BIT(IXSTAT_PIPE_IO) | \
+			 BIT(IXSTAT_NET_IO) | BIT(IXSTAT_OTHER_IO))
+#define FEW_STREAM_CALLS 0.01
+
+/* Waiting for a CPU that is neither a quota's doing, nor that of ixstat's reader. */
 static double own_waiting_ns(const struct context *context, const struct counts *counts)
 {
-	return (double)counts->of[IXSTAT_LAT_NS] * (1 - context->reader.share);
+	return (double)less(counts->of[IXSTAT_LAT_NS], counts->of[IXSTAT_THR_NS]) * (1 - context->reader.share);
+}
+
+/* The part of the kernel's time that @events took, if all entries are alike; otherwise 0. */
+static double kernel_share_ns(const struct counts *counts, uint64_t events)
+{
+	uint64_t entries = counts_sum(counts, BIT(IXSTAT_SYSCL) | BIT(IXSTAT_MINF) | BIT(IXSTAT_MJF));
+
+	if ((double)counts_sum(counts, STREAM_CALLS) > FEW_STREAM_CALLS * (double)events)
+		return 0;
+	return (double)counts->of[IXSTAT_SYS_NS] * ratio((double)events, (double)MAX(entries, events));
 }
 
 /* Threads that wake to real work, as at a barrier, do not reach the threshold's share. */
@@ -101,11 +116,35 @@ void explain_xcal_storm(const struct context *context UNUSED, const struct waste
 	    "is the caller, raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_.");
 }
 
+bool measure_cpu_quota(const struct context *context UNUSED, const struct candidate *candidate,
+		       struct waste *waste)
+{
+	const uint64_t *of = candidate->process->counts->of;
+
+	waste->count = MAX(of[IXSTAT_ICSW], 1);
+	waste->basis = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];
+	/* This rises only when the thread runs again, so some of it may be of an earlier interval. */
+	waste->lost_ns = (double)MIN(of[IXSTAT_THR_NS], of[IXSTAT_LAT_NS]);
+	waste->saving_ns = waste->lost_ns;
+	return strcmp(candidate->process->comm, READER_COMM) != 0;
+}
+
+void explain_cpu_quota(const struct context *context, const struct waste *sum, struct finding *finding)
+{
+	finding->quota = context->quota;
+	say(&finding->evidence, "Threads ran for %s, and the CPU quota of their cgroup held them back for %s.",
+	    time_words(sum->basis).text, time_words(whole_ns(sum->lost_ns)).text);
+	say(&finding->advice, "They could use %.1f times the CPU time that they get. Raise the quota: "
+	    "cpu.max, CPUQuota= in systemd, --cpus in Docker or the CPU limit of a pod. If it must "
+	    "stay, start no more threads than it has CPUs.", 1 + ratio(sum->lost_ns, (double)sum->basis));
+}
+
 bool measure_oversubscribed(const struct context *context, const struct candidate *candidate,
 			    struct waste *waste)
 {
 	const struct process_summary *process = candidate->process;
 	const uint64_t *of = process->counts->of;
+	uint64_t queued_ns = less(of[IXSTAT_LAT_NS], of[IXSTAT_THR_NS]);
 	bool always_ready = of[IXSTAT_ICSW] >= of[IXSTAT_CSW] - of[IXSTAT_CSW] / 4;
 
 	/* Any process can take the reader's name, so it escapes no other rule. */
@@ -113,7 +152,7 @@ bool measure_oversubscribed(const struct context *context, const struct candidat
 		return false;
 	/* Threads that wake one another also wait for a CPU, but briefly. */
 	if ((process->reported & FUTEX_RULES) ||
-	    (!always_ready && of[IXSTAT_LAT_NS] / QUEUED_NS < of[IXSTAT_CSW]))
+	    (!always_ready && queued_ns / QUEUED_NS < of[IXSTAT_CSW]))
 		return false;
 	waste->count = of[IXSTAT_ICSW];
 	waste->basis = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];
@@ -130,8 +169,9 @@ void explain_oversubscribed(const struct context *context, const struct waste *s
 	    time_words(whole_ns(sum->lost_ns)).text, sum->count, context->node->cpus,
 	    context->node->cpus == 1 ? "" : "s");
 	say(&finding->advice, "They could use %.1f times the CPUs that they get. Ask for more, or "
-	    "start fewer threads (OMP_NUM_THREADS, make -j), and check that no affinity, CPU quota "
-	    "or other job crowds them.", 1 + ratio(sum->lost_ns, (double)sum->basis));
+	    "start fewer threads (OMP_NUM_THREADS, make -j), and check that no affinity%s "
+	    "or other job crowds them.", 1 + ratio(sum->lost_ns, (double)sum->basis),
+	    sum->worst->process->counts->measured & BIT(IXSTAT_THR_NS) ? "" : ", CPU quota");
 }
 
 static uint64_t explained_calls(const struct process_summary *process)
@@ -140,7 +180,7 @@ static uint64_t explained_calls(const struct process_summary *process)
 	uint64_t calls = 0;
 
 	/* No counter has the closes, or the waits on a futex. */
-	if (process->reported & FILE_RULES)
+	if (process->reported & FILE_RULES & ~BIT(RULE_STUCK_CALL))
 		calls += counts_sum(process->counts, FILE_CALLS) + of[IXSTAT_OPENS];
 	if (process->reported & FUTEX_RULES)
 		calls += 2 * of[IXSTAT_FUTEX_WAKES] + of[IXSTAT_FUTEX_WOKEN];
@@ -181,5 +221,5 @@ void explain_syscall_tax(const struct context *context, const struct waste *sum,
 		    "devices: buffer them, or batch them with writev() or sendmmsg().");
 	else
 		say(&finding->advice, "Make fewer: keep answers that do not change, block instead of "
-		    "polling, and batch the rest. 'ixstat --by syscall -p PID' names them.");
+		    "polling, and batch the rest. While it runs, 'ixstat --by syscall -p PID' names them.");
 }

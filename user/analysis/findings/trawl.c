@@ -325,8 +325,8 @@ void explain_path_trawl(const struct context *context, const struct waste *sum,
 	if (!context->searches) {
 		say(&finding->evidence, "%" PRIu64 " look-ups failed, and few found anything.",
 		    sum->count);
-		say(&finding->advice, "Shorten $PATH, $LD_LIBRARY_PATH or $PYTHONPATH, and put first the "
-		    "directory that has what is sought. A trace names both.");
+		say(&finding->advice, "If it searches, shorten $PATH, $LD_LIBRARY_PATH or $PYTHONPATH, and "
+		    "put first the directory that has what is sought. If it polls, poll less often.");
 		return;
 	}
 	/* No one missing path matters. */

@@ -235,6 +235,7 @@ void outcome_print_text(FILE *file, const struct outcome *outcome, const struct 
 		print_leading(file, profile);
 	/* Early, since they say how far to trust the rest. */
 	gaps_print(file, &outcome->gaps, "Note: ");
+	gaps_print_unexplained(file, &outcome->gaps);
 	print_states(file, profile);
 	putc('\n', file);
 	if (!outcome->findings.length)

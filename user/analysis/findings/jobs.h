@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What has risen in a ledger, job by job. */
+#ifndef IXSTAT_FINDINGS_JOBS_H
+#define IXSTAT_FINDINGS_JOBS_H
+
+#include "model/report.h"
+
+/* Lists of struct row. Processes and tasks are in the order of their pids. */
+struct job_rows {
+	const struct row *row;
+	struct list processes, tasks, mounts;
+};
+
+#define NR_JOB_VIEWS	4
+
+struct jobs {
+	MAP(const char *, struct job_rows) by_name;
+
+	/* Private. */
+	struct selection selections[NR_JOB_VIEWS];
+	struct report reports[NR_JOB_VIEWS];
+};
+
+/* A row that has only waited for a file or a CPU is among them. */
+void jobs_gather(struct jobs *jobs, const struct ledger *ledger, const struct selection *filter);
+void jobs_free(struct jobs *jobs);
+
+/* The one of @rows with most of these counters, less those that are @excepted. NULL if none has any. */
+struct row *row_with_most(const struct list *rows, uint64_t counters, uint64_t excepted);
+
+#endif

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Says where most of the busy time went, if no finding does, so that silence never hides it. */
+#include "analysis/findings/context.h"
+#include "analysis/findings/gaps.h"
+#include "analysis/findings/jobs.h"
+#include "lib/intern.h"
+#include "profile/words.h"
+
+/* Starting a program takes less. */
+#define LEAST_SLEEP_NS	(NS_PER_SECOND / 10)
+#define LEAST_KERNEL_NS	NS_PER_SECOND
+#define MAX_JOBS	5
+
+struct leftover {
+	const char *job;
+	enum ixstat_counter state;
+	uint64_t ns, busy_ns;
+};
+
+/* A file finding's loss is sleep, as far as there was any, and then time in the kernel. */
+static struct leftover leftover_of(const struct counts *counts, const struct list *findings,
+					 const char *job)
+{
+	uint64_t file_ns = 0, other_ns = 0, io_ns, flt_ns = counts->of[IXSTAT_FLT_NS], kernel_ns;
+	struct leftover found = { .job = job, .busy_ns = counts_sum(counts, BUSY_COUNTERS) };
+	uint64_t lat_ns = counts->of[IXSTAT_LAT_NS];
+	const struct finding *finding;
+
+	list_for_each(finding, findings)
+		if (!job || !strcmp(finding->job, job))
+			*(BIT(finding->rule) & FILE_RULES ? &file_ns : &other_ns) += finding->lost_ns;
+	io_ns = less(counts->of[IXSTAT_IO_NS], file_ns);
+	file_ns = less(file_ns, counts->of[IXSTAT_IO_NS]);
+	kernel_ns = less(counts->of[IXSTAT_SYS_NS], file_ns + other_ns);
+	flt_ns = less(flt_ns, file_ns);
+	/* Each sleep ends in a wait for a CPU, which must not hide the sleep. */
+	if (io_ns + flt_ns >= LEAST_SLEEP_NS && io_ns + flt_ns > less(found.busy_ns, lat_ns) / 2 &&
+	    io_ns + flt_ns > other_ns) {
+		found.state = flt_ns > io_ns ? IXSTAT_FLT_NS : IXSTAT_IO_NS;
+		found.ns = max_u64(flt_ns, io_ns);
+	} else if (kernel_ns >= LEAST_KERNEL_NS && kernel_ns > found.busy_ns / 2 && !file_ns && !other_ns) {
+		found.state = IXSTAT_SYS_NS;
+		found.ns = kernel_ns;
+	}
+	return found;
+}
+
+static void add_line(struct gaps *gaps, const struct leftover *found, const char *path, const char *mount)
+{
+	char *line = NULL;
+
+	say(&line, "no finding explains %s %s", time_words(found->ns).text,
+	    found->state == IXSTAT_FLT_NS ? "asleep in page faults" :
+	    found->state == IXSTAT_IO_NS ? "asleep in file calls" : "in the kernel");
+	if (path || mount)
+		say(&line, ", chiefly on %s%s", path ? "" : "mount ", path ?: mount);
+	say(&line, ": %.0f%% of the busy time", 100 * ratio((double)found->ns, (double)found->busy_ns));
+	if (found->job)
+		say(&line, " of %s%s", strcmp(found->job, NO_JOB) != 0 ? "job " : "some processes of no job",
+		    strcmp(found->job, NO_JOB) != 0 ? found->job : "");
+	list_add(&gaps->unexplained, (void *)intern(line));
+	free(line);
+}
+
+/* No rule judges the order of page faults, so with many of them a gate cannot rule this out. */
+static void note_faults(struct gaps *gaps, const struct leftover *found, const struct counts *counts,
+			const struct thresholds *thresholds)
+{
+	if (found->state == IXSTAT_FLT_NS && counts->of[IXSTAT_MJF] >= thresholds->of[RULE_RANDOM_IO].count)
+		gaps->undecided |= BIT(RULE_RANDOM_IO);
+}
+
+static const struct file *sleepiest_file(const struct profile *profile, enum ixstat_counter state)
+{
+	const struct file *file, *found = NULL;
+	uint64_t most_ns = 0;
+
+	list_for_each(file, &profile->files) {
+		uint64_t ns = 0;
+
+		for (const struct use *use = file->uses; use; use = use->next)
+			ns += state == IXSTAT_IO_NS ? figures_sleeps(&use->figures)->io_ns :
+						      figures_sleeps(&use->figures)->flt_ns;
+		if (ns > most_ns) {
+			most_ns = ns;
+			found = file;
+		}
+	}
+	return found;
+}
+
+void unexplained_in_run(struct gaps *gaps, const struct profile *profile, const struct list *findings,
+			const struct thresholds *thresholds)
+{
+	struct leftover found = leftover_of(&profile->status.total, findings, NULL);
+	const struct file *file;
+
+	if (!found.ns)
+		return;
+	file = found.state == IXSTAT_SYS_NS ? NULL : sleepiest_file(profile, found.state);
+	add_line(gaps, &found, file && file->state != FILE_OTHER && file->ns > found.ns / 2 ? file->path : NULL,
+		 file ? file->volume->mount : NULL);
+	note_faults(gaps, &found, &profile->status.total, thresholds);
+}
+
+/* The root cgroup is no job, so only those of its processes count that mostly sleep on files. */
+static struct counts counts_to_explain(const struct job_rows *job)
+{
+	struct counts counts = {};
+	const struct row *row;
+	uint64_t io_ns = 0;
+
+	if (strcmp(job->row->label.job, NO_JOB) != 0)
+		counts = job->row->counts;
+	else
+		list_for_each(row, &job->processes)
+			if (counts_sum(&row->counts, FILE_SLEEP) > counts_sum(&row->counts, BUSY_COUNTERS) / 2)
+				counts_add(&counts, &row->counts);
+	/* A wait for AIO or io_uring is on no mount, and may be idleness. */
+	list_for_each(row, &job->mounts)
+		io_ns += row->counts.of[IXSTAT_IO_NS];
+	if (counts.measured & BIT(IXSTAT_WAITS))
+		counts.of[IXSTAT_IO_NS] = min_u64(counts.of[IXSTAT_IO_NS], io_ns);
+	return counts;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct leftover *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare_numbers(b->ns, a->ns) ?: strcmp(a->job, b->job);
+}
+
+void unexplained_in_jobs(struct gaps *gaps, const struct ledger *ledger, const struct selection *filter,
+			 const struct list *findings, const struct thresholds *thresholds)
+{
+	const struct job_rows *job;
+	struct list all = {};
+	struct jobs jobs;
+
+	jobs_gather(&jobs, ledger, filter);
+	map_for_each(job, &jobs.by_name) {
+		struct counts counts = counts_to_explain(job);
+		struct leftover found = leftover_of(&counts, findings, job->row->label.job);
+
+		if (found.ns) {
+			list_add(&all, memdup(&found, sizeof(found)));
+			note_faults(gaps, &found, &counts, thresholds);
+		}
+	}
+	list_sort(&all, compare_times);
+	for (size_t i = 0; i < all.length && i < MAX_JOBS; i++) {
+		const struct leftover *found = all.items[i];
+		const struct row *mount = row_with_most(&map_find(&jobs.by_name, found->job)->mounts,
+							BIT(found->state) & FILE_SLEEP, 0);
+
+		add_line(gaps, found, NULL, mount ? mount->label.mount : NULL);
+	}
+	if (all.length > MAX_JOBS)
+		list_add(&gaps->unexplained,
+			 (void *)intern_printf("the same goes for %s",
+					       plural_words(all.length - MAX_JOBS, "more job", "more jobs").text));
+	list_free(&all);
+	jobs_free(&jobs);
+}
