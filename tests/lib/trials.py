@@ -15,6 +15,7 @@ PAIRS = shutil.copy(tap.TOP / "build/tests/workloads/pairs", tempfile.gettempdir
 
 # A count and a size that are just enough.
 LOCAL = {
+    "file-locks": (20, 4),
     "small-writes": (10000, 1),
     "small-reads": (3000, 16),
     "reopen": (1000, 32),

@@ -2,7 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each finding fires on its bad program, alone, and not on the fixed one: in run, and in check."""
 
+import fcntl
 import json
+import os
 import signal
 import subprocess
 import tempfile
@@ -24,7 +26,7 @@ def waive_time(code):
 
     make bench-findings holds the pairs to the default thresholds.
     """
-    CONFIG.write_text(f"[findings]\n{code}.share = 0%\n{code}.rate = 0\n")
+    CONFIG.write_text(f"[findings]\n{code}.share = 0%\n{code}.rate = 0\n{code}.time = 0\n")
 
 
 def checked(arguments, **options):
@@ -49,13 +51,17 @@ class Findings(Case):
         return findings(command, directory, "--config", CONFIG, timeout=PATIENCE), directory
 
     def assert_pair(self, name, sizes):
-        waive_time(name)
+        # With no least time, any lock at all would be a finding.
+        waive_time("small-writes" if name == "file-locks" else name)
         self.assertEqual(self.trace(f"fixed-{name}", name, "fixed", sizes)[0], [])
         found, directory = self.trace(f"bad-{name}", name, "bad", sizes)
         self.assertEqual(codes(found), [name], found)
         if name == "small-writes":
             self.assert_row(found, count=sizes[0], path=f"{directory}/output", comm="pairs",
                             mount=str(self.scratch))
+        if name == "file-locks":
+            self.assert_row(found, count=2 * sizes[0] * sizes[1], path=f"{directory}/output",
+                            holder_comm="pairs")
         if name == "path-trawl":
             self.assert_row(found, count=sizes[0] * sizes[1], variable="PATH",
                             directory=f"{directory}/tools")
@@ -97,12 +103,78 @@ class Findings(Case):
 
         gate = ixstat(f"check --config {CONFIG} --job gate-* --fail-on reopen,small-writes")
         self.assertEqual(gate.returncode, 121)
-        self.assertIn("ixstat run --job gate-writer.scope\n", gate.stdout)
+        self.assertNotIn("--job", gate.stdout)  # It has exited, so that could not work.
         self.assertEqual(ixstat("check --job gate-* --fail-on reopen").returncode, 0)
         with self.assertRaises(subprocess.CalledProcessError) as failure:
             findings(pair("small-writes", "bad", 2000, 1), self.scratch, "--config", CONFIG,
                      "--fail-on", "any")
         self.assertEqual(failure.exception.returncode, 121)
+
+    def start_job(self, job, command, directory):
+        members = cgroups.create(self.stack, f"{job}.scope") / "cgroup.procs"
+        program = subprocess.Popen([*command, members], cwd=directory)
+        self.stack.callback(program.wait)
+        self.stack.callback(program.kill)
+        servers.wait_until("it has joined", members.read_text)
+        return program
+
+    def test_check_traces_a_running_suspect_and_doubts_one_that_has_exited(self):
+        waive_time("metadata-storm")
+        poller = self.start_job("poller", pair("polling", "bad", 10**9, 5), self.scratch)
+        found = []
+
+        # A trace that a busy host has stalled is not used.
+        def is_traced():
+            found[:] = checked("--job poller.scope")
+            return found and found[0]["sampled_ns"]
+
+        servers.wait_until("check has traced it", is_traced)
+        self.assert_row(found, code="metadata-storm", files=5, pid=poller.pid, doubt=None)
+        Path("/sys/module/ixstat/parameters/tracing").write_text("off")
+        refused = ixstat("check --job poller.scope").stdout
+        self.assertIn("not permitted to trace", refused)
+        self.assertNotIn("ixstat run", refused)
+        poller.kill()
+        poller.wait()
+        report = json.loads(ixstat("check --json --job poller.scope").stdout)
+        self.assertIn("polling", report["findings"][0]["doubt"])
+        self.assertIn("metadata-storm", report["undecided"])
+
+    def test_a_call_on_a_frozen_file_system_is_stuck_and_other_long_waits_are_not(self):
+        CONFIG.write_text("[findings]\nstuck-call.time = 100ms\nfile-locks = off\n")
+        os.mkfifo(self.scratch / "output")
+        self.start_job("fifo", pair("small-writes", "bad", 1, 1), self.scratch)
+        locked = servers.tmpfs(self.stack)
+        fcntl.flock(self.stack.enter_context(open(locked / "output", "w")), fcntl.LOCK_EX)
+        self.start_job("lock", pair("many-locks", "bad", 1, 0), locked)
+        frozen = servers.mount_ext4(self.stack)
+        servers.run("fsfreeze", "--freeze", frozen)
+        try:
+            stuck = self.start_job("frozen", pair("small-writes", "bad", 1, 1), frozen)
+            expected = {"code": "stuck-call", "pid": stuck.pid, "mount": str(frozen),
+                        "path": f"{frozen}/output"}
+            servers.wait_until("it is stuck", lambda: checked("--job frozen.scope"))
+            self.assert_row(checked("--job frozen.scope,fifo.scope,lock.scope 0.01"), **expected)
+            run = ixstat(f"run --json --config {CONFIG} --duration 0.01 -p {stuck.pid}", check=True)
+            del expected["mount"]  # A path that is still being walked has none.
+            self.assert_row(json.loads(run.stderr)["findings"], **expected)
+        finally:
+            servers.run("fsfreeze", "--unfreeze", frozen)
+
+    def test_a_quota_is_named_by_run_and_by_check(self):
+        CONFIG.write_text("[findings]\ncpu-quota.share = 0%\noversubscribed = off\n")
+        cgroups.keep_controllers(self.stack)
+        (cgroups.ROOT / "cgroup.subtree_control").write_text("+cpu")
+        group = cgroups.create(self.stack, "capped.scope")
+        (group / "cpu.max").write_text("10000 100000")
+        spin = f"""echo 0 >{group}/cgroup.procs
+                   until [ "$held" -gt 300000 ] 2>&-; do
+                       while read key value; do [ $key != throttled_usec ] || held=$value; done <{group}/cpu.stat
+                   done"""
+        for found in (findings(["sh", "-c", spin], self.scratch, "--config", CONFIG),
+                      checked("--job capped.scope")):
+            self.assert_row([finding for finding in found if finding["code"] == "cpu-quota"],
+                            quota=f"0.1 CPUs, in {group}/cpu.max")
 
     def test_check_does_not_pass_over_tasks_without_a_row(self):
         unload()

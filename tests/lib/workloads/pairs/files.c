@@ -6,8 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -209,7 +213,94 @@ static void path_trawl(const struct job *job)
 	free(here);
 }
 
+#define WORK_US	2000
+
+static void append_in_turns(const struct job *job)
+{
+	int fd = open_file("output", O_WRONLY | O_CREAT | O_APPEND);
+
+	for (size_t i = 0; i < job->count; i++) {
+		usleep(job->fixed ? WORK_US * (1 + i % 3) : WORK_US / 10);
+		require(!flock(fd, LOCK_EX));
+		if (!job->fixed)
+			usleep(2 * WORK_US);
+		require(!flock(fd, LOCK_UN));
+	}
+}
+
+/* Each of size processes waits for something slow while it holds the lock, count times. */
+static void file_locks(const struct job *job)
+{
+	int status;
+
+	for (size_t i = 0; i < job->size; i++) {
+		if (!fork()) {
+			append_in_turns(job);
+			_exit(0);
+		}
+	}
+	while (wait(&status) > 0)
+		require(!status);
+}
+
+/* Takes a lock that nobody else wants, for each record or for all. */
+static void many_locks(const struct job *job)
+{
+	int fd = open_file("output", CREATE);
+
+	for (size_t i = 0; i < (job->fixed ? 1 : job->count); i++)
+		require(!flock(fd, LOCK_EX) && !flock(fd, LOCK_UN));
+}
+
+/* Looks count times for size marker files that never come. */
+static void polling(const struct job *job)
+{
+	for (size_t round = 0; round < (job->fixed ? 1 : job->count); round++)
+		for (size_t i = 0; i < job->size; i++)
+			require(access(numbered("marker", i), F_OK));
+}
+
+static void free_space(const struct job *job)
+{
+	struct statfs space;
+
+	for (size_t i = 0; i < (job->fixed ? 1 : job->count); i++)
+		require(!statfs(".", &space));
+}
+
+/* Its time in the kernel goes on a socket, and next to none on its log. */
+static void streamer(const struct job *job)
+{
+	int log = open_file("output", CREATE), ends[2];
+
+	require(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	for (size_t i = 0; i < job->count; i++) {
+		for (int part = 0; part < 4; part++)
+			require(write(ends[0], block, BLOCK) > 0 && recv(ends[1], buffer, BLOCK, MSG_WAITALL) > 0);
+		require(write(log, block, job->size) > 0);
+	}
+}
+
+/* Reads its input through a mapping, in the order of random_io(). */
+static void mapped(const struct job *job)
+{
+	int fd = open_file("input", O_RDONLY);
+	size_t size = job->count * job->size;
+	volatile char *input = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+
+	require(input != MAP_FAILED && !madvise((void *)input, size, MADV_RANDOM));
+	require(!posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED));
+	for (size_t i = 0; i < job->count; i++)
+		(void)input[i * 2654435761 % job->count * job->size];
+}
+
 const struct pair file_pairs[] = {
+	{ "file-locks", file_locks, NULL },
+	{ "many-locks", many_locks, NULL },
+	{ "polling", polling, NULL },
+	{ "free-space", free_space, NULL },
+	{ "streamer", streamer, NULL },
+	{ "mapped", mapped, make_records },
 	{ "small-writes", small_writes, NULL },
 	{ "small-reads", small_reads, make_records },
 	{ "reopen", reopen, NULL },

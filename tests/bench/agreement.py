@@ -1,0 +1,101 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""Compares the loss and the saving that check gives with those that run measures, on the same work.
+
+For a guest that counts instructions. Arguments choose among the programs.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from lib import cgroups, live, servers
+from lib.trials import findings, pair, prepare
+
+FACTOR = 2
+EVERYWHERE = ("tmpfs", "ext4", "NFS")
+# For each program: its finding from counters, its count and size, and where it has that finding.
+PROGRAMS = {
+    "small-writes": ("small-writes", 20000, 12, EVERYWHERE),
+    "streamer": ("small-writes", 1500, 12, ("ext4",)),
+    "small-reads": ("small-reads", 20000, 200, EVERYWHERE),
+    "reopen": ("reopen", 1000, 32, EVERYWHERE),
+    "sync-heavy": ("sync-heavy", 500, 200, EVERYWHERE),
+    "path-trawl": ("path-trawl", 30, 100, EVERYWHERE),
+    "metadata-storm": ("metadata-storm", 3000, 4, ("NFS",)),
+    "free-space": ("metadata-storm", 2500, 0, ("NFS",)),
+    "file-locks": ("file-locks", 40, 4, EVERYWHERE),
+    "many-locks": ("file-locks", 1000, 0, EVERYWHERE),
+}
+# These have no end of input, so they can run on while check traces them.
+ENDLESS = PROGRAMS.keys() - {"small-reads"}
+CONFIG = Path(tempfile.gettempdir(), "agreement.conf")
+Finding = dict[str, Any]
+
+
+def only(found: list[Finding], code: str) -> Finding | None:
+    return next((finding for finding in found if finding["code"] == code), None)
+
+
+def check(arguments: str) -> list[Finding]:
+    return json.loads(live.ixstat(f"check --json --config {CONFIG} {arguments}").stdout)["findings"]
+
+
+def ratios(estimated: Finding | None, measured: Finding | None) -> list[float]:
+    """For each event, since a check of a running job sees more or fewer than the run did."""
+    if not estimated or not measured:
+        return [0, 0]
+    return [estimated[key] / estimated["count"] / (measured[key] / measured["count"])
+            for key in ("lost_ns", "saving_ns")]
+
+
+def compare(name: str, place: str, parent: Path) -> Iterator[float]:
+    code, count, size, _ = PROGRAMS[name]
+    CONFIG.write_text(f"[findings]\n{code}.share = 0%\n{code}.time = 0\n")
+    job = f"{name}-{place}.scope"
+    with ExitStack() as stack:
+        members = cgroups.create(stack, job) / "cgroup.procs"
+        subprocess.run([*pair(name, "bad", count, size), members], check=True,
+                       cwd=prepare(parent, name, count, size))
+        counted = only(check(f"--job {job}"), code)
+        measured = only(findings(pair(name, "bad", count, size), prepare(parent, name, count, size),
+                                 "--config", CONFIG), code)
+        yield from ratios(counted, measured)
+    if name not in ENDLESS:
+        return
+    with ExitStack() as stack:
+        members = cgroups.create(stack, f"live-{job}") / "cgroup.procs"
+        program = subprocess.Popen([*pair(name, "bad", 10**9, size), members],
+                                   cwd=prepare(parent, name, count, size))
+        traced = only(check(f"--job live-{job} 0.4"), code)
+    program.wait()
+    yield from ratios(traced, measured)
+
+
+def main() -> None:
+    agree = True
+    with ExitStack() as stack:
+        servers.install(stack)
+        servers.serve_nfs(stack)
+        mounts = {"tmpfs": servers.tmpfs(stack), "ext4": servers.mount_ext4(stack),
+                  "NFS": servers.mount_nfs(stack)}
+        live.load()
+        print(f"{'check / run':22}{'after its exit':>16}{'while it runs':>16}")
+        print(f"{'program':16}{'on':6}" + f"{'loss':>8}{'saving':>8}" * 2)
+        for name in filter(lambda name: name in (sys.argv[1:] or PROGRAMS), PROGRAMS):
+            for place in PROGRAMS[name][3]:
+                results = list(compare(name, place, mounts[place]))
+                near = all(1 / FACTOR <= result <= FACTOR for result in results)
+                print(f"{name:16}{place:6}" + "".join(f"{result:8.2f}" for result in results),
+                      *["MISSED"] * (not near), flush=True)
+                agree &= near
+    sys.exit(not agree)
+
+
+if __name__ == "__main__":
+    main()
