@@ -424,6 +424,10 @@ attribute-sets:
         name: paged-bytes
         type: u64
         doc: bytes that the page cache was made to fetch
+      -
+        name: steal-ns
+        type: u64
+        doc: time that the hypervisor gave to others
 
 operations:
   list:
@@ -531,6 +535,7 @@ operations:
             - lookups
             - waits
             - paged-bytes
+            - steal-ns
     -
       name: exit-subscribe
       doc: Have exit-ntf sent to this socket, until it closes.

@@ -338,7 +338,8 @@ GUEST_FIXTURE(users, NULL);
 static bool is_public(int attr)
 {
 	return attr <= IXSTAT_A_MIGR || attr == IXSTAT_A_USR_NS || attr == IXSTAT_A_SYS_NS ||
-	       attr == IXSTAT_A_INTR || attr == IXSTAT_A_IOWAIT_NS || attr == IXSTAT_A_IDLE_NS;
+	       attr == IXSTAT_A_INTR || attr == IXSTAT_A_IOWAIT_NS || attr == IXSTAT_A_IDLE_NS ||
+	       attr == IXSTAT_A_STEAL_NS;
 }
 
 static bool has_public_counters_only(struct rows cpus)

@@ -224,25 +224,29 @@ TEST_F(accounts, a_wait_for_a_cpu_counts_while_it_lasts)
 }
 
 struct node {
-	long usr_ns, sys_ns, unused_ns, interrupts, faults;
+	long time_ns, unused_ns, interrupts, faults;
 };
 
 /* The times are those of CPU 1. */
 static struct node read_node(void)
 {
-	enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, NR_TIMES };
+	enum { USER, NICE, SYSTEM, IDLE, IOWAIT, NR_TIMES };
 	char *at = strstr(read_file("/proc/stat"), "cpu1 ") + strlen("cpu1 ");
 	long ns[NR_TIMES];
 
 	for (int i = 0; i < NR_TIMES; i++)
 		ns[i] = strtol(at, &at, 10) * (NS_PER_SEC / sysconf(_SC_CLK_TCK));
 	return (struct node){
-		.usr_ns = ns[USER] + ns[NICE],
-		.sys_ns = ns[SYSTEM] + ns[IRQ] + ns[SOFTIRQ],
+		.time_ns = now_ns(),
 		.unused_ns = ns[IDLE] + ns[IOWAIT],
 		.interrupts = read_number("/proc/stat", "intr"),
 		.faults = read_number("/proc/vmstat", "pgfault"),
 	};
+}
+
+static long all_time(struct rows cpu)
+{
+	return time_on_cpu(cpu) + get(cpu, STEAL_NS) + get(cpu, IOWAIT_NS) + get(cpu, IDLE_NS);
 }
 
 /* Each snapshot lies between two readings of /proc, which bound what it can have seen. */
@@ -275,8 +279,10 @@ TEST_F(accounts, cpu_rows_follow_proc)
 
 	then = cpu_row(before, 1);
 	now = cpu_row(after, 1);
-	EXPECT_RISE(usr_ns, 2 * tick_ns, get(now, USR_NS) - get(then, USR_NS));
-	EXPECT_RISE(sys_ns, 3 * tick_ns, get(now, SYS_NS) - get(then, SYS_NS));
+	/* A busy machine makes the guest lose ticks, so /proc is no measure of busy time. */
+	EXPECT_RISE(time_ns, tick_ns, all_time(now) - all_time(then));
+	EXPECT_GT(get(now, USR_NS), get(then, USR_NS));
+	EXPECT_GT(get(now, SYS_NS), get(then, SYS_NS));
 	EXPECT_RISE(unused_ns, 2 * tick_ns, get(now, IDLE_NS) + get(now, IOWAIT_NS) -
 					    get(then, IDLE_NS) - get(then, IOWAIT_NS));
 	/* /proc also counts each CPU's occasional poll for machine checks. */

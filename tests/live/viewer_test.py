@@ -478,6 +478,18 @@ class Times(Case):
         self.assertEqual(len(re.findall(r"(?m)^ *\d+( +0){3} +100 ",
                                         ixstat(f"--by task -p {pid} -w 0.3 1").stdout)), 8)
 
+    def test_an_idle_process_shows_on_request_and_its_states_add_up(self):
+        load()
+        pid, go = self.background(lambda: time.sleep(PATIENCE))
+        go()
+        eventually(lambda: not rows(f"-p {pid} -o csw 0.3 1"))
+        self.assertNotIn(pid, [row["pid"] for row in rows("--by process 0.1 1")])
+        for line in ixstat(f"-p {pid} --json 0.2 2").stdout.splitlines():
+            report = json.loads(line)
+            self.assertEqual({key: ns for key, ns in report["rows"][0].items() if key.endswith("_ns") and ns},
+                             {"slp_ns": report["interval_ns"]})
+        self.assertEqual(len(re.findall(r"(?m)^ *\d+( +0){7} +100 ", ixstat(f"-p {pid} -w 0.2 1").stdout)), 2)
+
     def test_a_herd_shows_as_its_size(self):
         load()
         call, word = ctypes.CDLL(None).syscall, ctypes.pointer(ctypes.c_int())
@@ -492,12 +504,19 @@ class Times(Case):
 
     def test_a_cpus_time_adds_up(self):
         load()
-        table = ixstat("-w 2 1").stdout.splitlines()
+        self.addCleanup(subprocess.Popen(["taskset", "-c", "1", "sh", "-c", "while :; do :; done"]).kill)
+        table = ixstat("-w 0.5 1").stdout.splitlines()
         self.assertEqual(table[1].split(), "CPU minf mjf xcal intr csw icsw migr smtx srw syscl "
-                                           "usr sys wt idl".split())
+                                           "usr sys stl wt idl".split())
         self.assertLessEqual(max(map(len, table)), 80)
-        shares = [float(share.lstrip("<")) for share in table[-1].split()[-4:]]
-        self.assertAlmostEqual(sum(shares), 100, delta=10)
+        # Each collection lies between two looks at the clock, however slow the machine is.
+        earliest, before, latest = time.monotonic_ns(), rows("-P 0,1"), time.monotonic_ns()
+        time.sleep(2)
+        began, after, ended = time.monotonic_ns(), rows("-P 0,1"), time.monotonic_ns()
+        for old, new in zip(before, after, strict=True):
+            rise = {key: new[key] - old[key] for key in ("usr_ns", "sys_ns", "steal_ns", "iowait_ns", "idle_ns")}
+            self.assertTrue(began - latest <= sum(rise.values()) <= ended - earliest, rise)
+        self.assertGreater(rise["usr_ns"], sum(rise.values()) / 2)
 
 
 class Manual(Case):

@@ -20,7 +20,7 @@ static struct view plain_views[] = {
 		.name = "cpu", .kind = IXSTAT_KIND_CPU, .key = "cpu", .labels = "cpu,online",
 		.table = "cpu,csw,icsw,migr,xcal,resched,wakeups,syscl," IO,
 		.wide = "cpu,minf,mjf,xcal,intr,csw,icsw,migr,smtx,srw,syscl,"
-			"usr_ns,sys_ns,iowait_ns,idle_ns",
+			"usr_ns,sys_ns,steal_ns,iowait_ns,idle_ns",
 		.spare = spare_of_cpus,
 	}, {
 		.name = "task", .kind = IXSTAT_KIND_TASK, .key = "serial",
