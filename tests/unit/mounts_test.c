@@ -77,6 +77,15 @@ static struct row unmounted(struct row row)
 	return ended(row);
 }
 
+TEST_F(mounts, one_that_was_still_being_mounted_elsewhere_is_named_later)
+{
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:99", "nfs4", 1));
+	EXPECT_ROWS("(unlisted 0:99)", "--by mount -o mount");
+	set_mounts(self->proc, "7", 2, "90 1 0:99 / /data rw - nfs4 filer:/data rw\n");
+	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:99", "nfs4", 2));
+	EXPECT_ROWS("/data,2", "--by mount -o mount,mntns");
+}
+
 TEST_F(mounts, each_file_system_has_one_name)
 {
 	arrive(&self->ledger, self->proc, mount_row(1, 1, "0:52", "nfs4", 9));

@@ -74,6 +74,18 @@ static void learn_layers(struct names *names, struct filesystem *overlay, const 
 	}
 }
 
+/* A mount() that sleeps has a row before any namespace lists it. A search is dear, so they get rarer. */
+static void search_again(struct names *names, struct filesystem *filesystem)
+{
+	if (filesystem->mount || filesystem->gone || list_has(&names->pending, filesystem))
+		return;
+	filesystem->unnamed_rows++;
+	if (filesystem->unnamed_rows & (filesystem->unnamed_rows - 1))
+		return;
+	filesystem->searched = false;
+	list_add(&names->pending, filesystem);
+}
+
 static void learn_filesystem(struct names *names, const struct label *label)
 {
 	struct filesystem *filesystem = filesystem_of(names, label);
@@ -88,6 +100,7 @@ static void learn_filesystem(struct names *names, const struct label *label)
 		names->renamings += !filesystem->gone;
 		filesystem->gone = true;
 	}
+	search_again(names, filesystem);
 }
 
 void names_learn(struct names *names, const struct label *label)

@@ -12,6 +12,7 @@ struct filesystem {
 	const char *dev, *type;
 	bool gone;		/* unmounted, so another may have its device number now */
 	bool searched;
+	unsigned int unnamed_rows;	/* that have come since a search failed */
 	bool certain;		/* it was found by its serial, and not by its device number */
 	const char *mount;	/* NULL if it was not found */
 	const char *source;	/* likewise; such as server:/export */
