@@ -32,6 +32,55 @@ groups:
       - record: mount:ixstat_write_bytes:rate2m
         expr: sum by (mount) (rate(ixstat_write_bytes_total{shared="true"}[2m]))
 
+      # Unlike the calls, these leave out what a node's cache answered.
+      - record: mount_jobid_user:ixstat_waits:rate2m
+        expr: sum by (mount, jobid, user) (rate(ixstat_waits_total{shared="true"}[2m]))
+
+      - record: mount:ixstat_waits:rate2m
+        expr: sum by (mount) (mount_jobid_user:ixstat_waits:rate2m)
+
+      # Threads that are asleep in calls. A wait for a lock is no fault of the server's.
+      - record: mount_jobid_user:ixstat_server_seconds:rate2m
+        expr: |
+          sum by (mount, jobid, user) (
+            rate(ixstat_mount_io_seconds_total{shared="true"}[2m])
+            - rate(ixstat_mount_flk_seconds_total{shared="true"}[2m])
+          )
+
+      # If calls hang and no new one starts, this is the time slept in the two minutes.
+      - record: mount:ixstat_seconds_per_wait:rate2m
+        expr: |
+          sum by (mount) (mount_jobid_user:ixstat_server_seconds:rate2m)
+          / clamp_min(mount:ixstat_waits:rate2m, 1 / 120)
+
+      - alert: IxstatServerSlow
+        expr: |
+          mount:ixstat_seconds_per_wait:rate2m > 1
+          and sum by (mount) (mount_jobid_user:ixstat_server_seconds:rate2m) > 0.5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'A call that has to wait for {{ $labels.mount }} sleeps for {{ $value | printf "%.1f" }} s'
+          description: >-
+            The longest asleep are
+            {{- range $rank, $job := printf "sort_desc(topk(3, mount_jobid_user:ixstat_server_seconds:rate2m{mount=%q} > 0))" $labels.mount | query -}}
+            {{ if $rank }},{{ end }} {{ $job.Labels.jobid }} of {{ $job.Labels.user }}
+            ({{ $job.Value | printf "%.1f" }} threads){{ end }}.
+
+      - alert: IxstatRequestStorm
+        expr: mount:ixstat_waits:rate2m > 20000
+        for: 3m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $value | printf "%.0f" }} calls a second have to wait for {{ $labels.mount }}'
+          description: >-
+            Most come from
+            {{- range $rank, $job := printf "sort_desc(topk(3, mount_jobid_user:ixstat_waits:rate2m{mount=%q} > 0))" $labels.mount | query -}}
+            {{ if $rank }},{{ end }} {{ $job.Labels.jobid }} of {{ $job.Labels.user }}
+            ({{ $job.Value | printf "%.0f" }}/s){{ end }}.
+
       # No node can see this: each may be well within its limits. Fit the number to your servers.
       - alert: IxstatMetadataStorm
         expr: mount:ixstat_metadata_calls:rate2m > 20000

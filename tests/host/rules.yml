@@ -24,6 +24,41 @@ tests:
               summary: 'fs:/x\" gets 22010 metadata calls a second'
               description: Most come from slurm:1 of ann (16000/s), slurm:3 of cy (5000/s), slurm:2 of bob (1000/s).
 
+  - name: a slow server and a hung one, but not a queue for a lock or a server that is only busy
+    interval: 30s
+    input_series:
+      - {series: 'ixstat_waits_total{instance="a",jobid="slurm:1",user="ann",mount="fs:/slow",shared="true"}', values: 0+60x30}
+      - {series: 'ixstat_mount_io_seconds_total{instance="a",jobid="slurm:1",user="ann",mount="fs:/slow",shared="true"}', values: 0+120x30}
+      - {series: 'ixstat_mount_flk_seconds_total{instance="a",jobid="slurm:1",user="ann",mount="fs:/slow",shared="true"}', values: 0+0x30}
+      - {series: 'ixstat_waits_total{instance="a",jobid="slurm:2",user="bob",mount="fs:/hung",shared="true"}', values: 9+0x30}
+      - {series: 'ixstat_mount_io_seconds_total{instance="a",jobid="slurm:2",user="bob",mount="fs:/hung",shared="true"}', values: 0+30x30}
+      - {series: 'ixstat_mount_flk_seconds_total{instance="a",jobid="slurm:2",user="bob",mount="fs:/hung",shared="true"}', values: 0+0x30}
+      - {series: 'ixstat_waits_total{instance="a",jobid="slurm:3",user="cy",mount="fs:/locked",shared="true"}', values: 0+3x30}
+      - {series: 'ixstat_mount_io_seconds_total{instance="a",jobid="slurm:3",user="cy",mount="fs:/locked",shared="true"}', values: 0+90x30}
+      - {series: 'ixstat_mount_flk_seconds_total{instance="a",jobid="slurm:3",user="cy",mount="fs:/locked",shared="true"}', values: 0+90x30}
+      - {series: 'ixstat_waits_total{instance="a",jobid="slurm:4",user="di",mount="fs:/busy",shared="true"}', values: 0+900000x30}
+      - {series: 'ixstat_mount_io_seconds_total{instance="a",jobid="slurm:4",user="di",mount="fs:/busy",shared="true"}', values: 0+900x30}
+      - {series: 'ixstat_mount_flk_seconds_total{instance="a",jobid="slurm:4",user="di",mount="fs:/busy",shared="true"}', values: 0+0x30}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: IxstatServerSlow
+        exp_alerts:
+          - exp_labels: {mount: 'fs:/slow', severity: warning}
+            exp_annotations:
+              summary: A call that has to wait for fs:/slow sleeps for 2.0 s
+              description: The longest asleep are slurm:1 of ann (4.0 threads).
+          - exp_labels: {mount: 'fs:/hung', severity: warning}
+            exp_annotations:
+              summary: A call that has to wait for fs:/hung sleeps for 120.0 s
+              description: The longest asleep are slurm:2 of bob (1.0 threads).
+      - eval_time: 10m
+        alertname: IxstatRequestStorm
+        exp_alerts:
+          - exp_labels: {mount: 'fs:/busy', severity: warning}
+            exp_annotations:
+              summary: 30000 calls a second have to wait for fs:/busy
+              description: Most come from slurm:4 of di (30000/s).
+
   - name: a job that ends before its first scrape counts, and once
     interval: 30s
     input_series:

@@ -564,6 +564,18 @@ TEST_F(serve, limits_on_sizes_and_without_a_mount)
 		     logged("limit count mount comm"));
 }
 
+TEST_F(serve, limits_on_waits_locks_and_lookups)
+{
+	start();
+	set_limits("slept = over 5 waits a second on shared\nlocked = over 5 locks a second\n"
+		   "asked = over 5 lookups a second on /home\nmeta = over 5 metadata calls a second\n"
+		   "all = over 5 file calls a second");
+	job_do(self->job, false, ON_HOME, WORK(LOCKS, 10));
+	job_do(self->job, false, ON_HOME, WORK(LOOKUPS, 20));
+	keep_doing(1, self->job, ON_HOME, WORK(WAITS, 7));
+	EXPECT_STREQ("slept 7;locked 10;asked 20;meta 20;all 30;", logged("limit count"));
+}
+
 TEST_F(serve, a_reload_keeps_only_the_breaches_of_unchanged_limits)
 {
 	start();

@@ -27,7 +27,8 @@ static const struct list *rows_of(struct step *step, int view)
 	struct report *report = &step->reports[view];
 
 	if (!report->selection) {
-		*selection = (struct selection){ view_find(names[view]), .counters = step->counters };
+		*selection = (struct selection){ view_find(names[view]), .counters = step->counters,
+						 .idle_too = step->counters & IDLE_WAITS };
 		*report = (struct report){ .selection = selection, .period = PERIOD_INTERVAL };
 		report_add(report, step->ledger);
 	}
