@@ -69,8 +69,15 @@ struct label converter_mount(struct converter *converter, const struct volume *v
 
 void converter_put(struct converter *converter, const struct row *row)
 {
-	if ((converter->kinds | BIT(IXSTAT_KIND_CGROUP)) & BIT(row->label.kind))
-		ledger_put(&converter->ledger, row);
+	struct row measured = *row;
+
+	if (!((converter->kinds | BIT(IXSTAT_KIND_CGROUP)) & BIT(row->label.kind)))
+		return;
+	/* An old trace has some of the lookups, which must not make a row appear. */
+	for (int i = 0; i < IXSTAT_NR_COUNTERS; i++)
+		if (!(row->counts.measured & BIT(i)))
+			measured.counts.of[i] = 0;
+	ledger_put(&converter->ledger, &measured);
 }
 
 void converter_begin(struct converter *converter, uint64_t elapsed_ns)
