@@ -3,13 +3,16 @@
 """Mount rows and waits, on a real NFS mount."""
 
 import json
+import mmap
+import os
+import re
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from lib import servers, tap
-from lib.live import PATIENCE, Case, load, rows
+from lib.live import PATIENCE, Case, ixstat, load, rows
 from lib.servers import run, wait_until
 from lib.workloads.hammer import expected, hammer
 
@@ -72,7 +75,8 @@ class Mounted(Case):
         self.remount()
         hammer(self.nfs, 1, 200)
         follow(4)
-        self.assertEqual({row["mount"] for row in found}, {str(self.nfs)})
+        # While mount itself waits for the server, the file system has no name yet.
+        self.assertEqual({row["mount"] for row in found if row["writes"] or row["changes"]}, {str(self.nfs)})
         self.assertEqual(sum(row["writes"] for row in found), 300)
 
     def test_a_private_namespace_shares_the_row(self):
@@ -96,12 +100,86 @@ class Mounted(Case):
             [before] = rows(f"-p {client.pid}")
             time.sleep(1)
             [during] = rows(f"-p {client.pid}")
+            self.assertRegex(ixstat("--by process 0.3 1").stdout, rf"(?m)^ *{client.pid} +100( +0)+ mkdir$")
+            self.assertRegex(ixstat("--by mount --mount shared 0.3 1").stdout, r"(?m) nfs4 +yes +[1-9]\d+( +0)+$")
         self.assertEqual(client.wait(PATIENCE), 0)
         [after] = rows(f"-p {client.pid}")
         self.assertGreaterEqual(during["io_ns"] - before["io_ns"], 1e9)
         self.assertGreaterEqual(after["io_ns"], during["io_ns"])
         self.assertLess(after["io_ns"], time.monotonic_ns() - began)
         self.assertEqual(after["lck_ns"], 0)
+        [mount] = shared_rows()
+        self.assertGreaterEqual(max(map(int, mount["sleeps_us"])), 1 << 19)
+
+
+def rpcs():
+    return int(re.search(r"(?m)^rpc (\d+)", Path("/proc/net/rpc/nfs").read_text())[1])
+
+
+class Waits(Case):
+    """Holds the calls that slept against the client's requests. The manual has the table that it prints."""
+
+    CALLS = int(os.environ.get("CALLS", 50))
+
+    def setUp(self):
+        super().setUp()
+        # A client that shares its files with others gets no delegations.
+        leases = Path("/proc/sys/fs/leases-enable")
+        leases.write_text("0")
+        self.addCleanup(leases.write_text, "1")
+        load()
+
+    def mount(self, options):
+        path = servers.directory(self.stack)
+        run(*servers.nfs_mount_command(path), "-o", f"nosharecache,{options}")
+        self.stack.callback(run, "umount", path)
+        return path
+
+    def open(self, path, flags):
+        fd = os.open(path, flags)
+        self.stack.callback(os.close, fd)
+        return fd
+
+    def measure(self, title, mount, call, least, most):
+        """Each call must wait at least and at most this often, on average."""
+        def waits():
+            return sum(row["waits"] for row in rows(f"--by mount --mount {mount}"))
+
+        waited, sent = -waits(), -rpcs()
+        for number in range(self.CALLS):
+            call(number)
+        sent += rpcs()
+        waited += waits()
+        print(f"# {title:40} {self.CALLS:5} calls {waited:5} waits {sent:5} RPCs", flush=True)
+        with self.subTest(title):
+            self.assertTrue(least <= waited / self.CALLS <= most, (waited, sent))
+
+    def test_a_call_waits_if_it_asks_the_server(self):
+        cached, uncached, block = self.mount("actimeo=600"), self.mount("actimeo=0"), mmap.mmap(-1, 4096)
+        (cached / "data").write_bytes(bytes(self.CALLS << 16))
+        (cached / "out").touch()
+        data, direct = self.open(cached / "data", os.O_RDONLY), self.open(cached / "data", os.O_DIRECT)
+        out, synced = self.open(cached / "out", os.O_WRONLY), self.open(cached / "out", os.O_WRONLY | os.O_SYNC)
+        (cached / "data").read_bytes()
+        # The reply can come before the caller has gone to sleep, so not every request is a wait.
+        never, once = (0, 0.2), (0.5, 1.1)
+
+        def getxattr(number):
+            with suppress(OSError):
+                os.getxattr(cached / "data", "user.absent")
+
+        self.measure("stat, with the attribute cache", cached, lambda _: os.stat(cached / "data"), *never)
+        self.measure("stat, without it", uncached, lambda _: os.stat(uncached / "data"), *once)
+        self.measure("open and close", cached, lambda _: os.close(os.open(cached / "out", os.O_RDONLY)), 0.1, 2.1)
+        self.measure("getxattr", cached, getxattr, *once)
+        self.measure("statfs", cached, lambda _: os.statvfs(cached), *once)
+        self.measure("64 KiB read, from the page cache", cached, lambda n: os.pread(data, 1 << 16, n << 16), *never)
+        os.posix_fadvise(data, 0, 0, os.POSIX_FADV_DONTNEED)
+        self.measure("64 KiB read, with read-ahead", cached, lambda n: os.pread(data, 1 << 16, n << 16), 0, 1.1)
+        self.measure("4 KiB read, O_DIRECT", cached, lambda n: os.preadv(direct, [block], n << 12), *once)
+        self.measure("4 KiB write, to the page cache", cached, lambda n: os.pwrite(out, block, n << 12), *never)
+        os.fsync(out)
+        self.measure("4 KiB write, O_SYNC", cached, lambda n: os.pwrite(synced, block, n << 12), *once)
 
 
 class Elsewhere(Case):
