@@ -31,6 +31,7 @@ VIEWS = [
     View("ixstat --by job,mount", lists_threads=False),
     View("ixstat --by task 1", 1000, streams=True),
     View("ixstat --by task --wide 1", streams=True),
+    View("ixstat --by task --wide --top 10 1", 1000, streams=True),
     View("ixstat --by job,mount 1", streams=True),
 ]
 

@@ -132,11 +132,12 @@ size_t *layout_widths(const struct report *report, const struct list *shown, con
 
 /*
  * A table with names is first judged without its rows, so that columns do not come and go with
- * them. Most percentages need only three characters.
+ * them. Most percentages need only three characters. Measuring the rows is slow, so it comes last.
  */
-static bool crowds_names(const struct report *report, const struct list *shown, size_t screen_width)
+static bool fits(const struct report *report, const struct list *shown, const struct list *rows,
+		 size_t screen_width)
 {
-	size_t total = shown->length - 1;
+	size_t likely = shown->length - 1, most = likely, total = likely, *widths;
 	const struct column *column;
 	bool has_names = false;
 
@@ -145,20 +146,18 @@ static bool crowds_names(const struct report *report, const struct list *shown, 
 				  report->period != PERIOD_SINCE_LOAD;
 
 		has_names |= column->type == COLUMN_TEXT;
-		total += in_percent ? 3 : min_u64(column->width, MIN_CUT_WIDTH + 1);
+		likely += in_percent ? 3 : min_u64(column->width, MIN_CUT_WIDTH + 1);
+		most += column->type == COLUMN_TEXT ? MIN_CUT_WIDTH : column->width;
 	}
-	return has_names && total > screen_width;
-}
-
-static bool overflows(const struct report *report, const struct list *shown, const struct list *rows,
-		      size_t screen_width)
-{
-	size_t *widths = layout_widths(report, shown, rows, screen_width), total = shown->length - 1;
-
+	if (has_names && likely > screen_width)
+		return false;
+	if (most <= screen_width)
+		return true;
+	widths = layout_widths(report, shown, rows, screen_width);
 	for (size_t i = 0; i < shown->length; i++)
 		total += widths[i];
 	free(widths);
-	return total > screen_width;
+	return total <= screen_width;
 }
 
 static void drop_spare(const struct report *report, struct list *shown, const struct list *rows,
@@ -168,7 +167,7 @@ static void drop_spare(const struct report *report, struct list *shown, const st
 		struct column *column;
 		size_t kept = 0;
 
-		if (!crowds_names(report, shown, screen_width) && !overflows(report, shown, rows, screen_width))
+		if (fits(report, shown, rows, screen_width))
 			return;
 		list_for_each(column, shown)
 			if (column == report->selection->sort || !is_listed(*spare, column->key))
