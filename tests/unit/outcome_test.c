@@ -187,7 +187,7 @@ TEST(every_second_has_a_line)
 		     " time calls  mean  KIND\n"
 		     "500ms     0     -  opens\n"
 		     "400ms     2 200ms  locks\n"
-		     "100ms     1 100ms  faults on mapped files: 0 to write\n"
+		     "100ms     1 100ms  faults on mapped files\n"
 		     "\n"
 		     " time reads rbyte write wbyte other  FILE\n"
 		     "500ms     0     0     0     0     0  /hung\n"

@@ -361,6 +361,21 @@ TEST(dependencies_are_what_was_read_or_run_and_not_made)
 		     text);
 }
 
+TEST(the_command_does_not_depend_on_ixstat)
+{
+	struct profile *profile = fake_trace_start(PROFILE_MAX_USES);
+
+	profile->starts_command = true;
+	CALL(FAULT, .name = file_name("/ixstat", 1));
+	CALL(FAULT, .name = file_name("/libzstd.so", 2), .slept_ns = 1);
+	CALL(EXEC, .name = path_name("/app"), .other = file_name("/app", 3));
+	CALL(FAULT, .name = file_name("/data", 4));
+	fake_trace_finish();
+	EXPECT_EQ(NULL, file_in_profile("/ixstat", FILE_PRESENT));
+	EXPECT_EQ(ROLE_NONE, (int)file_in_profile("/libzstd.so", FILE_PRESENT)->role);
+	EXPECT_EQ(ROLE_INPUT, (int)file_in_profile("/data", FILE_PRESENT)->role);
+}
+
 TEST(past_the_cap_files_fold_and_known_files_stay_exact)
 {
 	struct profile *profile = fake_trace_start(16);

@@ -271,13 +271,19 @@ static void on_transfer(struct builder *builder, enum call_kind way, const struc
 	count_call(builder, recent->use, way, call);
 }
 
-static void on_fault(struct builder *builder, const struct trace_call *call)
+/* Before the command's exec, a fault is on ixstat's own code, unless it is one that loads the command. */
+static void on_fault(struct builder *builder, const struct process *process, const struct trace_call *call)
 {
-	struct use *use = count_on_name(builder, CALL_FAULT, call);
+	bool too_early = builder->profile.starts_command && process->pid && !process->id && !process->has_execed;
+	struct use *use;
 
+	if (too_early && !has_notes(call))
+		return;
+	use = count_on_name(builder, CALL_FAULT, call);
 	if (call->result == 1)
 		files_extras(&builder->naming.files, use)->write_faults += call->count;
-	depend_on(use->file, ROLE_INPUT);
+	if (!too_early)
+		depend_on(use->file, ROLE_INPUT);
 }
 
 /* A clone is a copy, although nothing reads its source. */
@@ -313,7 +319,7 @@ static NOINLINE void on_any_call(struct builder *builder, const struct trace_cal
 	else if (kind == CALL_EXEC)
 		on_exec(builder, call);
 	else if (kind == CALL_FAULT)
-		on_fault(builder, call);
+		on_fault(builder, process, call);
 	else if (kind == CALL_LOOKUP)
 		on_lookup(builder, call);
 	else if (op_changes_entry(call->op))

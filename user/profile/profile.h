@@ -119,6 +119,7 @@ static inline bool use_is_many(const struct use *use)
 struct profile {
 	struct trace_sink sink;
 	uint64_t small_bytes;
+	bool starts_command;	/* its first process is ixstat's until an exec; the caller's to set */
 
 	/* To be read after profile_finish(). */
 	struct list processes;	/* in the order of their birth */

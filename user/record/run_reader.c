@@ -73,7 +73,11 @@ bool run_reader_open(struct run_reader *run, const char *path)
 
 struct profile *run_reader_new_profile(const struct run_reader *run)
 {
-	return profile_new(run->facts.host.node.small_bytes, run->facts.max_uses, run->facts.max_bytes);
+	const struct run_facts *facts = &run->facts;
+	struct profile *profile = profile_new(facts->host.node.small_bytes, facts->max_uses, facts->max_bytes);
+
+	profile->starts_command = facts->command;
+	return profile;
 }
 
 static void take_volume(struct run_reader *run, struct cursor *cursor, struct profile *profile)

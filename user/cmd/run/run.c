@@ -134,6 +134,7 @@ static void open_trace(struct run *run)
 	run->facts.unfolded = settings->events;
 	or_exit(tracer_open(&run->tracer, &request));
 	run->profile = profile_new(run->facts.host.node.small_bytes, settings->max_rows, plan.row_bytes);
+	run->profile->starts_command = settings->command;
 	run->decoder = inference_start(&run->inference, first_sink(run), settings->leads, plan.history_bytes);
 	trace_decoder_forget_names(run->decoder, ixstat_name_window(run->tracer.capacity));
 	if (settings->record || settings->leads)

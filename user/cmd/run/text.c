@@ -77,8 +77,10 @@ static const char *kind_note(const struct profile *profile, enum call_kind kind)
 		return transfers_note(profile, kind);
 	if (kind == CALL_LOCK && extras->refused_locks)
 		return intern_printf(": %s refused", count_words(extras->refused_locks).text);
-	if (kind == CALL_FAULT)
+	if (kind == CALL_FAULT && extras->write_faults)
 		return intern_printf(" on mapped files: %s to write", count_words(extras->write_faults).text);
+	if (kind == CALL_FAULT)
+		return " on mapped files";
 	return kind == CALL_AWAIT ? " of AIO requests" : "";
 }
 
@@ -155,7 +157,7 @@ static struct words mark_words(const struct file *file, const struct figures *fi
 		return format_words(" (%s deleted)", count_words(file->copies).text);
 	if (file->state == FILE_DELETED)
 		return format_words(" (deleted)");
-	if (!transfers && figures_of(figures, CALL_FAULT).calls)
+	if (!transfers && figures_of(figures, CALL_FAULT).calls && file->role <= ROLE_INPUT)
 		return format_words(" (mapped)");
 	return format_words("%s", at_random >= MIN_RANDOM && at_random > transfers / 2 ? " (random)" : "");
 }
