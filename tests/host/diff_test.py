@@ -48,6 +48,34 @@ def loops(chance):
     return calls
 
 
+class LocksAndPages(unittest.TestCase):
+    def test_locks_differ_in_their_type(self):
+        def program(run, side):
+            run.main.open("/lock")
+            run.main.call("lock", "/lock", 0, 16 | 4 | 1 << side)
+        self.assertEqual(parting(diff(*pair(program))), ("1", 1, ("lock", "/lock"), ("lock", "/lock")))
+        self.assertRegex(ixstat("diff", "a", "b").stdout,
+                         "in A:  lock /lock flock,shared\n.*\n.*in B:  lock /lock flock,exclusive\n")
+
+    def test_what_an_older_module_could_not_see_is_no_difference(self):
+        def program(run, side):
+            run.level = side
+            for _ in range(9):
+                run.main.call("pread", "/lock", 1)
+                if side:
+                    run.main.call("lock", "/lock", 0, 2)
+        self.assertIsNone(diff(*pair(program))["order"]["first"])
+
+    def test_faults_count_only_if_they_differ_by_much(self):
+        for counts, listed in ((300, 400), []), ((10, 400), [[10, 400]]):
+            def program(run, side):
+                run.level = 1
+                for page in range(counts[side]):
+                    run.main.call("fault", "/array", 0, page << 16)
+            changes = diff(*pair(program))
+            self.assertEqual((changes["order"]["first"], [row["faults"] for row in changes["files"]]), (None, listed))
+
+
 class Order(unittest.TestCase):
     def assert_same(self, changes):
         self.assertEqual((changes["same"], changes["order"]["first"], changes["files"]), (True, None, []))

@@ -14,6 +14,7 @@ import select
 import shutil
 import signal
 import stat
+import struct
 import subprocess
 import tempfile
 import termios
@@ -28,6 +29,8 @@ from lib.waiting import PATIENCE, eventually
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 WAYS = "", "--no-chroot"
 MISS = -errno.ENOENT
+SHARED, EXCLUSIVE, BLOCKING, FLOCK, OFD = 1, 2, 4, 16, 32
+LOCK_START, LOCK_LENGTH = 3, 4
 
 # Where that user can reach them.
 PROGRAMS = tempfile.TemporaryDirectory()
@@ -146,6 +149,69 @@ class Inputs(Case):
         for _ in self.each_way():
             self.assertEqual({path.name: path.is_file() for path in (self.root / "dev").iterdir()},
                              {"fake": True, "third": True})
+
+
+class LocksAndPages(Case):
+    def lock(self, file, flags, by=1, result=0, start=0, length=0):
+        notes = [self.trace.encode_call("await", 0, kind, value)
+                 for kind, value in ((LOCK_START, start), (LOCK_LENGTH, length)) if value]
+        self.trace.fold([*notes, self.trace.encode_call("lock", file, flags, result)], 0, by)
+
+    def test_a_waiter_that_returned_before_the_holder_let_go_causes_no_deadlock(self):
+        for way, drop in itertools.product((0, FLOCK, OFD), ("lock", "close")):
+            self.trace = Trace()
+            threads = self.trace.begin(), self.trace.begin()
+            file = [self.trace.open("/lock", 5, by=thread) for thread in threads][0]
+            self.lock(file, way | EXCLUSIVE | BLOCKING, threads[0])
+            self.lock(file, way | EXCLUSIVE, threads[1], -errno.EAGAIN)
+            self.lock(file, way | EXCLUSIVE | BLOCKING, threads[1])
+            self.trace.call("write", file, 0, 1, by=threads[1])
+            self.trace.call(drop, file, way if drop == "lock" else 3, by=threads[0])
+            self.fresh()
+            summary = self.replay()
+            self.assertEqual((summary["differences"], summary["imitated"], self.calls(summary)["lock"]),
+                             ([], 1, 2 + (drop == "lock")))
+
+    def test_the_kernel_holds_the_range(self):
+        file = self.trace.open("/lock", 5)
+        self.lock(file, SHARED, start=1 << 40, length=7)
+        self.trace.tick(10 * PATIENCE * TICKS_A_SECOND)
+        self.trace.call("close", file, 3)
+        with subprocess.Popen(self.command(""), stderr=subprocess.DEVNULL, **NOBODY) as replay:
+            try:
+                eventually((self.root / "lock").exists)
+                with open(self.root / "lock", "rb") as locked:
+                    def held():
+                        answer = fcntl.fcntl(locked, fcntl.F_GETLK, struct.pack("hhqqi", fcntl.F_WRLCK, 0, 0, 0, 0))
+                        return struct.unpack("hhqqi", answer)[:4]
+                    eventually(lambda: held() == (fcntl.F_RDLCK, 0, 1 << 40, 7))
+            finally:
+                replay.send_signal(signal.SIGINT)
+
+    def test_a_lock_that_is_never_dropped_is_given_up(self):
+        file = self.trace.open("/lock", 5)
+        self.lock(file, FLOCK | EXCLUSIVE)
+        self.trace.open("/lock", 5, fd=4, by=self.trace.begin())
+        self.lock(file, FLOCK | EXCLUSIVE | BLOCKING, 2)
+        self.trace.end(2)
+        self.assertEqual([each["result"] for each in self.replay()["differences"]], [-errno.ETIMEDOUT])
+
+    def test_pages_are_touched_after_the_close_and_in_a_child(self):
+        page = resource.getpagesize()
+        file = self.trace.open("/mapped", 5, CREATED | os.O_RDWR)
+        self.trace.call("truncate", file, 100 * page)
+        self.trace.call("mmap", file, 10 * page, 200 * page)
+        self.trace.call("close", file, 3)
+        self.trace.call("fault", file, 11 * page, 0)
+        self.trace.call("fault", file, 20 * page, 1)
+        self.trace.call("fault", file, 50 * page, 1, by=self.trace.begin())
+        self.trace.call("fault", file, 150 * page, 0)  # past its end
+        self.trace.call("fault", file, 0, 1)  # in no mapping
+        summary = self.replay(program=SANITIZED)
+        self.assertEqual((self.calls(summary)["fault"], [each["result"] for each in summary["differences"]]),
+                         (4, [-errno.EFAULT]))
+        content = (self.root / "mapped").read_bytes()
+        self.assertEqual([at // page for at in range(0, len(content), page) if content[at]], [20, 50])
 
 
 class Calls(Case):

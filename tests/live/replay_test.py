@@ -12,7 +12,7 @@ from lib.reports import counts, workers
 
 NOBODY: dict[str, Any] = {"user": 65534, "group": 65534, "extra_groups": []}
 
-# Redirections, inherited and folded calls, copies, threads, links, listings and misses.
+# Redirections, inherited and folded calls, copies, threads, links, listings, misses, locks and pages.
 WORK = """
 cd work
 echo begun
@@ -21,13 +21,18 @@ for i in 1 2 3; do echo $i >>log; done
 (cat in/a; dd if=in/sub/b bs=1 count=300 status=none) >joined
 cp in/sub/b copy && ln copy hard && mv hard in/sub/../moved
 sort <log | cat - absent || :
+fallocate -l 300000 paged
 fallocate -l 9000 room && sync room
-python3 -ISc 'import os, _thread
+python3 -ISc 'import fcntl, mmap, os, _thread
 file, done = os.open("scattered", os.O_RDWR | os.O_CREAT), _thread.allocate_lock()
 done.acquire()
 _thread.start_new_thread(lambda: ([os.pwrite(file, b"x" * i, 9000 * (i % 7)) for i in range(40)], done.release()), ())
 done.acquire()
-os.pread(file, 100, 9000)'
+os.pread(file, 100, 9000)
+fcntl.lockf(file, fcntl.LOCK_EX, 10, 5), os.fstatvfs(file), os.listxattr(file), os.isatty(file)
+pages = mmap.mmap(os.open("paged", os.O_RDWR), 0)
+pages[0] = pages[3 << 16] = 1'
+for i in 1 2 3; do flock turns dd if=in/a of=/dev/null status=none & done; wait
 rm -r out
 """
 
@@ -72,6 +77,9 @@ class Replay(live.Case):
 
         report = self.replayed("jail")
         self.assertEqual(counts(report), expected)
+        self.assertEqual((expected[f"{work}/turns"]["locks"], expected[f"{work}/scattered"]["locks"]), (3, 1))
+        for run in original, report:
+            self.assertEqual([file["faults"] for file in run["files"] if file["path"] == f"{work}/paged"], [2])
         self.assertEqual(*(sorted((process["comm"], process["threads"]) for process in workers(run))
                            for run in (report, original)))
 

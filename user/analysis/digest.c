@@ -12,7 +12,7 @@
 #define MEASURE_COUNTER(id, key, number, heading, unit, scope, about)	[PLACE_OF(id, scope)] = IXSTAT_##id,
 
 const char *const measure_keys[] = {
-	[NR_FILE_MEASURES] = "call_ns", "cpu_ns", "lat_ns", "inferred", IXSTAT_COUNTERS(MEASURE_KEY)
+	[NR_FILE_MEASURES] = "call_ns", "cpu_ns", "lat_ns", "inferred", "faults", IXSTAT_COUNTERS(MEASURE_KEY)
 };
 
 static const enum ixstat_counter measure_counters[] = { IXSTAT_COUNTERS(MEASURE_COUNTER) };
@@ -47,6 +47,7 @@ void row_add_figures(struct digest_row *row, const struct figures *figures)
 	counts_add_figures(&counts, figures);
 	row_add_counts(row, &counts, figures_total(figures).ns);
 	row->of[MEASURE_INFERRED] += figures->inferred;
+	row->of[MEASURE_FAULTS] += figures_of(figures, CALL_FAULT).calls;
 }
 
 static struct index_key row_key(const void *row)

@@ -24,6 +24,7 @@ enum measure {
 	MEASURE_CPU_TIME,
 	MEASURE_CPU_WAIT,
 	MEASURE_INFERRED,	/* calls that were inferred from a lead */
+	MEASURE_FAULTS,		/* on a mapped file; only in a trace */
 	NR_MEASURES
 };
 

@@ -48,3 +48,22 @@ void print_open_flags(FILE *file, uint64_t flags)
 		if (flags & notable[i].mask)
 			fprintf(file, ",%s", notable[i].word);
 }
+
+void print_lock(FILE *file, uint64_t flags, uint64_t start, uint64_t length)
+{
+	bool takes = flags & (IXSTAT_LOCK_SHARED | IXSTAT_LOCK_EXCLUSIVE);
+
+	fprintf(file, " %s", flags & IXSTAT_LOCK_FLOCK ? "flock" : flags & IXSTAT_LOCK_OFD ? "ofd" : "posix");
+	if (flags & IXSTAT_LOCK_TEST)
+		fputs(",test", file);
+	else if (!takes)
+		fputs(",unlock", file);
+	if (takes)
+		fputs(flags & IXSTAT_LOCK_EXCLUSIVE ? ",exclusive" : ",shared", file);
+	if (takes && !(flags & (IXSTAT_LOCK_BLOCKING | IXSTAT_LOCK_TEST)))
+		fputs(",nonblocking", file);
+	if (start || length)
+		fprintf(file, " at %ju", (uintmax_t)start);
+	if (length)
+		fprintf(file, " for %ju", (uintmax_t)length);
+}

@@ -27,5 +27,6 @@ struct words end_words(enum ixstat_ending ending, int status);
 
 /* As in " write-only,append". */
 void print_open_flags(FILE *file, uint64_t flags);
+void print_lock(FILE *file, uint64_t flags, uint64_t start, uint64_t length);
 
 #endif

@@ -39,17 +39,40 @@ static void on_begin(struct trace_sink *sink, struct trace_thread *traced)
 	log->began_ns = min_u64(log->began_ns, traced->began_ns);
 }
 
-/* A call that a signal interrupted depends on timing, so it is not compared. */
+/* A call that a signal interrupted depends on timing, and a fault on the cache, so neither is compared. */
 static bool is_compared(const struct trace_call *traced)
 {
-	return traced->op < IXSTAT_OP_ARGUMENTS && traced->result != -EINTR &&
+	return (traced->op < IXSTAT_OP_ARGUMENTS || traced->op == IXSTAT_OP_LOCK) &&
+	       traced->result != -EINTR && !traced->unfinished &&
 	       (traced->result > -FIRST_RESTART || traced->result < -LAST_RESTART);
+}
+
+static bool is_newer(const struct trace_call *traced)
+{
+	uint64_t variant = traced->argument % BIT(IXSTAT_VARIANT_BITS);
+
+	if (traced->op != IXSTAT_OP_LOOKUP || !traced->name || traced->name->kind == IXSTAT_NAME_PATH)
+		return traced->op == IXSTAT_OP_LOCK;
+	return variant == IXSTAT_VARIANT_IOCTL || variant == IXSTAT_VARIANT_STATFS || variant == IXSTAT_VARIANT_XATTR;
+}
+
+/* What a test finds depends on the timing of other processes. */
+static void drop_details_of_lock(struct logged_call *call, bool exact)
+{
+	if (call->argument & IXSTAT_LOCK_TEST)
+		call->argument &= ~(uint64_t)(IXSTAT_LOCK_SHARED | IXSTAT_LOCK_EXCLUSIVE);
+	if (!exact || call->argument & IXSTAT_LOCK_TEST) {
+		call->lock_start = 0;
+		call->lock_length = 0;
+	}
 }
 
 static void drop_details(struct logged_call *call, bool exact)
 {
 	bool on_descriptor = call->op == IXSTAT_OP_OPEN || call->op == IXSTAT_OP_CLOSE;
 
+	if (call->op == IXSTAT_OP_LOCK)
+		return drop_details_of_lock(call, exact);
 	/* Which descriptor was free depends on the other threads. */
 	if (call->result > 0 && (on_descriptor || !exact))
 		call->result = 0;
@@ -68,7 +91,9 @@ static bool resembles_last(const struct logged_thread *thread, const struct logg
 
 	return !call->alternates && !last->alternates && (thread->length < 2 || !last[-1].alternates) &&
 	       call->op == last->op && call->name == last->name && call->other == last->other &&
-	       call->result == last->result && call->first_ns - last->last_ns < MAX_PAUSE_NS;
+	       call->lock_start == last->lock_start && call->lock_length == last->lock_length &&
+	       call->is_newer == last->is_newer && call->result == last->result &&
+	       call->first_ns - last->last_ns < MAX_PAUSE_NS;
 }
 
 /* If a file has one writer, its offsets say nothing about the order, so they are not kept. */
@@ -106,10 +131,13 @@ static void on_call(struct trace_sink *sink, const struct trace_call *traced)
 		.step = traced->step,
 		.count = traced->count,
 		.result = traced->result,
+		.lock_start = traced->lock_start,
+		.lock_length = traced->lock_length,
 		.first_ns = traced->began_ns,
 		.last_ns = traced->ended_ns,
 		.op = traced->op,
 		.alternates = traced->alternates,
+		.is_newer = is_newer(traced),
 	};
 
 	pass_call(sink, traced);
@@ -148,6 +176,23 @@ void call_log_init(struct call_log *log, struct paths *paths, enum side side, bo
 		.side = side,
 		.exact = exact,
 	};
+}
+
+void call_log_drop_newer(struct call_log *log)
+{
+	struct logged_thread *thread;
+
+	map_for_each(thread, &log->threads) {
+		size_t kept = 0;
+
+		for (size_t i = 0; i < thread->length; i++) {
+			if (!thread->calls[i].is_newer)
+				thread->calls[kept++] = thread->calls[i];
+			else if (kept)
+				thread->calls[kept - 1].alternates = false;
+		}
+		thread->length = kept;
+	}
 }
 
 static void free_thread(struct logged_thread *thread)

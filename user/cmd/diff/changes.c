@@ -25,6 +25,13 @@ static double scale_of(const struct changes *changes, unsigned int counter)
 	return (double)changes->of[BEFORE]->elapsed_ns / (double)changes->of[AFTER]->elapsed_ns;
 }
 
+/* Sleeps depend on timing, and on what is cached. So does what the page cache must fetch. */
+static bool is_steady(const struct column *column)
+{
+	return (column->scope & IXSTAT_ON_MOUNT) && column->unit != IXSTAT_UNIT_NS &&
+	       !(column->counters & (BIT(IXSTAT_WAITS) | BIT(IXSTAT_PAGED_BYTES)));
+}
+
 static void add_counter(struct changes *changes, const struct gate *gate, unsigned int counter,
 			const struct column *column)
 {
@@ -34,7 +41,7 @@ static void add_counter(struct changes *changes, const struct gate *gate, unsign
 	double before, rise;
 
 	*change = (struct counter_change){ .key = column->key, .unit = unit };
-	change->steady = (column->scope & IXSTAT_ON_MOUNT) && unit != IXSTAT_UNIT_NS;
+	change->steady = is_steady(column);
 	for_each_side(side) {
 		const struct digest *digest = changes->of[side];
 
@@ -64,15 +71,25 @@ static void find_counters(struct changes *changes, const struct gate *gate)
 			add_counter(changes, gate, __builtin_ctzll(column->counters), column);
 }
 
+static bool is_notable(const struct changes *changes, int measure, uint64_t before, uint64_t after)
+{
+	enum ixstat_unit unit = BIT(measure) & changes->time_measures ? IXSTAT_UNIT_NS :
+				BIT(measure) & changes->byte_measures ? IXSTAT_UNIT_BYTES : IXSTAT_UNIT_EVENTS;
+	uint64_t low = min_u64(before, after), distance = max_u64(before, after) - low;
+
+	return BIT(measure) & changes->unsteady_measures && distance >= least_rise[unit] && distance >= low;
+}
+
 static void add_row(struct list *found, const struct changes *changes, struct row_change change)
 {
 	const bool is_short[] = { changes->of[BEFORE]->files_are_short, changes->of[AFTER]->files_are_short };
 
-	for (int i = 0; i < NR_FILE_MEASURES; i++) {
+	for (int i = 0; i < NR_MEASURES; i++) {
 		uint64_t before = row_value(change.of[BEFORE], i), after = row_value(change.of[AFTER], i);
 		uint64_t distance = max_u64(before, after) - min_u64(before, after);
 
-		if (!surely_differ(before, after, is_short))
+		if (!surely_differ(before, after, is_short) ||
+		    !(BIT(i) & changes->steady_measures || is_notable(changes, i, before, after)))
 			continue;
 		change.measures |= BIT(i);
 		if (BIT(i) & changes->byte_measures)
@@ -96,6 +113,7 @@ static void find_rows(struct changes *changes, int which, const struct digest_ta
 		      const struct digest_table *after)
 {
 	struct list *found = &changes->rows[which];
+	const struct row_change *change;
 	const struct digest_row *row;
 
 	list_for_each(row, &before->rows)
@@ -106,7 +124,8 @@ static void find_rows(struct changes *changes, int which, const struct digest_ta
 			add_row(found, changes, (struct row_change){ row->name, .of[AFTER] = row });
 	list_sort(found, compare_rows);
 	/* Where a run's directory is mounted may differ, with no change in the program. */
-	changes->same_counts &= !found->length || which == CHANGED_MOUNTS;
+	list_for_each(change, found)
+		changes->same_counts &= !(change->measures & changes->steady_measures) || which == CHANGED_MOUNTS;
 }
 
 static void find_findings(struct changes *changes, enum side side)
@@ -120,17 +139,31 @@ static void find_findings(struct changes *changes, enum side side)
 			list_add(&changes->only_in[side], finding);
 }
 
+/* What only one side could measure is no difference. */
+static void sort_measures(struct changes *changes)
+{
+	uint64_t unmeasured = changes->of[BEFORE]->total.measured ^ changes->of[AFTER]->total.measured;
+
+	for (int i = 0; i < NR_FILE_MEASURES; i++) {
+		const struct column *column = column_find(measure_keys[i]);
+
+		if (column->counters & unmeasured)
+			continue;
+		*(is_steady(column) ? &changes->steady_measures : &changes->unsteady_measures) |= BIT(i);
+		changes->call_measures |= column->counters & FILE_CALLS ? BIT(i) : 0;
+		changes->byte_measures |= column->unit == IXSTAT_UNIT_BYTES ? BIT(i) : 0;
+		changes->time_measures |= column->unit == IXSTAT_UNIT_NS ? BIT(i) : 0;
+	}
+	if (!(unmeasured & BIT(IXSTAT_FLT_NS)))
+		changes->unsteady_measures |= BIT(MEASURE_FAULTS);
+}
+
 void changes_find(struct changes *changes, const struct gate *gate)
 {
 	const struct digest *before = changes->of[BEFORE], *after = changes->of[AFTER];
 
 	changes->same_counts = true;
-	for (int i = 0; i < NR_FILE_MEASURES; i++) {
-		const struct column *column = column_find(measure_keys[i]);
-
-		changes->call_measures |= column->counters & FILE_CALLS ? BIT(i) : 0;
-		changes->byte_measures |= column->unit == IXSTAT_UNIT_BYTES ? BIT(i) : 0;
-	}
+	sort_measures(changes);
 	find_counters(changes, gate);
 	if (before->of_nodes)
 		find_rows(changes, CHANGED_JOBS, &before->jobs, &after->jobs);

@@ -203,6 +203,9 @@ static void add_runs(struct changes *changes, struct settings *settings, const s
 			or_exit(traced_read(&runs[side], names[side], NULL, &logs[side].filter));
 		logs[side].whole_ns = names[side] ? traced_whole_ns(&runs[side]) : UINT64_MAX;
 	}
+	if (names[BEFORE] && names[AFTER] && runs[BEFORE].run.status.level != runs[AFTER].run.status.level)
+		for_each_side(side)
+			call_log_drop_newer(&logs[side]);
 	add_comparison(changes, call_logs_compare(logs), names);
 	for_each_side(side) {
 		call_log_free(&logs[side]);

@@ -76,9 +76,11 @@ struct logged_call {
 	struct diff_path *name, *other;
 	uint64_t argument, step, count;
 	int64_t result;
+	uint64_t lock_start, lock_length;
 	uint64_t first_ns, last_ns;	/* when the first began, and the last returned */
 	enum ixstat_op op;
 	bool alternates;
+	bool is_newer;		/* a trace below IXSTAT_LEVEL_WAITS would lack it */
 	bool joined;		/* several were joined, and the argument is only the first one's */
 };
 
@@ -113,8 +115,11 @@ struct call_log {
 	MAP(uint32_t, struct logged_thread) threads;	/* by id */
 };
 
-/* Unless @exact, it keeps only an open's access mode and a write's offset, and no sizes. */
+/* Unless @exact, it keeps only an open's access mode, a lock's type and a write's offset. */
 void call_log_init(struct call_log *log, struct paths *paths, enum side side, bool exact);
+
+/* For a comparison with an older trace. */
+void call_log_drop_newer(struct call_log *log);
 void call_log_free(struct call_log *log);
 
 /* One call, in a form that outlives its log. Its texts are interned and hostile, or NULL. */
@@ -122,7 +127,7 @@ struct call_details {
 	bool present;
 	enum ixstat_op op;
 	const char *name, *other;
-	uint64_t argument;
+	uint64_t argument, lock_start, lock_length;
 	int64_t result;
 };
 
@@ -193,7 +198,8 @@ struct changes {
 	struct list counters;
 	struct list rows[NR_CHANGED_TABLES];	/* the largest change first */
 	struct list only_in[NR_SIDES];		/* findings */
-	uint64_t call_measures, byte_measures;	/* a bit for each that counts calls, or bytes */
+	/* Each has a bit for each measure of a row. Only the steady and the unsteady are compared. */
+	uint64_t steady_measures, unsteady_measures, call_measures, byte_measures, time_measures;
 	bool same_counts, tripped;
 };
 

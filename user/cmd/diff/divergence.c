@@ -83,7 +83,8 @@ static bool have_raced(const struct paths *paths, const struct logged_call *a, c
 
 static bool calls_match(const struct call_log *logs, struct logged_call a, struct logged_call b)
 {
-	if (a.argument != b.argument && (a.op != IXSTAT_OP_WRITE || logs->exact))
+	if ((a.argument != b.argument && (a.op != IXSTAT_OP_WRITE || logs->exact)) ||
+	    a.lock_start != b.lock_start || a.lock_length != b.lock_length)
 		return false;
 	return calls_resemble(logs->paths, &a, &b) && !have_raced(logs->paths, &a, &b);
 }
@@ -221,6 +222,8 @@ static struct call_details details_of(const struct logged_call *call)
 		.name = call->name ? intern_and_free(path_text(&call->name->path)) : NULL,
 		.other = call->other ? intern_and_free(path_text(&call->other->path)) : NULL,
 		.argument = call->argument,
+		.lock_start = call->lock_start,
+		.lock_length = call->lock_length,
 		.result = call->result,
 	};
 }

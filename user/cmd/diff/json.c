@@ -31,7 +31,11 @@ static void put_call(struct jsonl *json, const char *key, const struct call_deta
 	jsonl_text(json, "path", call->name);
 	jsonl_text(json, "other", call->other);
 	jsonl_text(json, "error", call->result < 0 ? error_words(call->result).text : NULL);
-	if (with_argument)
+	if (call->lock_start || call->lock_length) {
+		jsonl_number(json, "lock_start", call->lock_start);
+		jsonl_number(json, "lock_length", call->lock_length);
+	}
+	if (with_argument || call->op == IXSTAT_OP_LOCK)
 		jsonl_number(json, "argument", call->argument);
 	if (call->result > 0)
 		jsonl_signed(json, "result", call->result);
@@ -109,7 +113,7 @@ static void put_rows(struct jsonl *json, const char *key, const char *name_key, 
 		jsonl_text(json, name_key, change->name);
 		if (!change->of[BEFORE] || !change->of[AFTER])
 			jsonl_text(json, "only_in", side_keys[!change->of[BEFORE]]);
-		for (int i = 0; i < NR_FILE_MEASURES; i++) {
+		for (int i = 0; i < NR_MEASURES; i++) {
 			uint64_t pair[] = { row_value(change->of[BEFORE], i), row_value(change->of[AFTER], i) };
 
 			if (change->measures & BIT(i))

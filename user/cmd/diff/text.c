@@ -44,6 +44,8 @@ static void print_call(FILE *file, const struct call_details *call, bool with_ar
 	}
 	if (call->op == IXSTAT_OP_OPEN)
 		print_open_flags(file, call->argument);
+	else if (call->op == IXSTAT_OP_LOCK)
+		print_lock(file, call->argument, call->lock_start, call->lock_length);
 	else if (with_argument && (call->argument || call->result > 0 || call->op == IXSTAT_OP_WRITE))
 		fprintf(file, " at %ju", (uintmax_t)call->argument);
 	if (call->result < 0)
@@ -167,7 +169,7 @@ static void print_row(FILE *file, const struct row_change *change)
 
 	fprintf(file, "  %c ", !change->of[BEFORE] ? '+' : !change->of[AFTER] ? '-' : ' ');
 	print_path(file, change->name, MAX_PATH_WIDTH);
-	for (int i = 0; i < NR_FILE_MEASURES; i++) {
+	for (int i = 0; i < NR_MEASURES; i++) {
 		char text[WIDTH];
 		int length;
 
@@ -231,7 +233,7 @@ void changes_print_text(FILE *file, const struct changes *changes, const struct 
 		print_side(file, changes, side);
 	if (!changes->of[BEFORE]->of_nodes)
 		print_comparison(file, changes);
-	if (changes->same_counts)
+	if (changes->same_counts && !changes->rows[CHANGED_FILES].length)
 		fputs(changes->comparison.differing ?
 		      "Every count of file calls and bytes is the same.\n" :
 		      "No difference in file counts.\n", file);

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Makes the system calls that a plan_call stands for. */
 #include <errno.h>
+#include <linux/fs.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -21,6 +26,10 @@
 #define NO_SUCH_MODE	(-1)
 #define TRIALS		100
 
+/* A lock is given up after a second more than so many times its recorded wait, or after the longest. */
+#define LOCK_PATIENCE		100
+#define LONGEST_LOCK_SECONDS	600
+
 #define TIMED(caller, call) ({							\
 	uint64_t began_ = monotonic_ns();					\
 	int64_t result_ = (int64_t)(call);					\
@@ -32,6 +41,33 @@
 
 /* For the calls that take no directory, and so need the process's own. */
 static pthread_mutex_t directory_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Set while the thread touches a page, which may lie past the end of its file. */
+static __thread sigjmp_buf *volatile touching;
+
+static void on_bus_error(int number)
+{
+	if (touching)
+		siglongjmp(*touching, 1);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void on_alarm(int number UNUSED)
+{
+}
+
+void calls_catch_signals(void)
+{
+	sigset_t caught;
+
+	sigaction(SIGBUS, &(struct sigaction){ .sa_handler = on_bus_error, .sa_flags = SA_NODEFER }, NULL);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGBUS);
+	sigaddset(&caught, SIGALRM);
+	sigprocmask(SIG_UNBLOCK, &caught, NULL);
+}
 
 void fill_with_noise(void *memory, size_t size, uint64_t *seed)
 {
@@ -196,35 +232,122 @@ static size_t listing_asked(const struct caller *caller, uint64_t result)
 		       caller->buffer_size);
 }
 
-static void unmap(struct caller *caller)
+static void unmap(struct mapping *mapping)
 {
-	if (caller->mapping.handle)
-		munmap(caller->mapping.address, caller->mapping.length);
-	caller->mapping.handle = NULL;
+	if (mapping->handle)
+		munmap(mapping->address, mapping->length);
+	mapping->handle = NULL;
 }
 
 void calls_drop_cached(struct caller *caller)
 {
 	leave_base(caller);
-	unmap(caller);
+	unmap(&caller->mapping);
 }
 
 /* A loader maps a whole library, and then each segment over its part, which costs twice as much. */
 static int64_t map(struct caller *caller, const struct plan_call *call, int fd, uint64_t offset)
 {
-	struct mapping *last = &caller->mapping;
+	struct mapping *last = call->mapping ? &caller->touched[call->mapping->index] : &caller->mapping;
+	bool written = call->mapping && call->mapping->written;
+	int flags = (written ? MAP_SHARED : MAP_PRIVATE) | (call->populates ? MAP_POPULATE : 0);
 	size_t length = call->result;
 	int64_t result;
 
-	if (call->handle == last->handle && offset && offset < last->length &&
-	    length <= last->length - offset)
+	if (!call->mapping && !call->populates && call->handle == last->handle && offset &&
+	    offset < last->length && length <= last->length - offset)
 		return TIMED(caller, mmap(last->address + offset, length, PROT_READ | PROT_WRITE,
 					  MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, offset));
-	unmap(caller);
-	result = TIMED(caller, last->address = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, offset));
+	unmap(last);
+	result = TIMED(caller, last->address = mmap(NULL, length, PROT_READ | (written ? PROT_WRITE : 0),
+						    flags, fd, offset));
 	last->handle = result < 0 ? NULL : call->handle;
 	last->length = length;
+	last->offset = offset;
 	return result;
+}
+
+static int touch(volatile char *byte, bool writes)
+{
+	sigjmp_buf back;
+
+	if (sigsetjmp(back, 0)) {
+		touching = NULL;
+		errno = EFAULT;
+		return -1;
+	}
+	touching = &back;
+	if (writes)
+		*byte = 1;
+	else
+		(void)*byte;
+	touching = NULL;
+	return 0;
+}
+
+/* The later ones of some folded faults may be in another mapping, and are passed over. */
+static int64_t fault(struct caller *caller, const struct step *step, const struct plan_call *call, uint64_t n)
+{
+	struct mapping *mapping = &caller->touched[call->mapping->index];
+	uint64_t at = call->argument + n * call->stride - mapping->offset;
+	int64_t result = mapping->handle ? 0 : -EFAULT;
+
+	caller->took_ns = 0;
+	if (mapping->handle && at < mapping->length)
+		result = TIMED(caller, touch(mapping->address + at, call->result));
+	if (call->unmaps && n + 1 == step->count)
+		unmap(mapping);
+	return result;
+}
+
+static int lock_as(const struct plan_call *call, int fd, uint64_t flags)
+{
+	static const int commands[2][3] = {
+		{ F_SETLK, F_SETLKW, F_GETLK }, { F_OFD_SETLK, F_OFD_SETLKW, F_OFD_GETLK }
+	};
+	bool exclusive = flags & IXSTAT_LOCK_EXCLUSIVE, shared = flags & IXSTAT_LOCK_SHARED;
+	bool blocking = flags & IXSTAT_LOCK_BLOCKING, tests = flags & IXSTAT_LOCK_TEST;
+	struct flock range = {
+		.l_type = exclusive || tests ? F_WRLCK : shared ? F_RDLCK : F_UNLCK,
+		.l_start = (off_t)call->lock_start,
+		.l_len = (off_t)call->lock_length,
+	};
+
+	if (flags & IXSTAT_LOCK_FLOCK && !tests)
+		return flock(fd, exclusive || shared ? (exclusive ? LOCK_EX : LOCK_SH) | (blocking ? 0 : LOCK_NB) :
+						       LOCK_UN);
+	return fcntl(fd, commands[!!(flags & IXSTAT_LOCK_OFD)][tests ? 2 : blocking], &range);
+}
+
+/* A replay cannot drop every lock when the run did, so no wait may be endless. */
+static int64_t wait_for_lock(struct caller *caller, const struct plan_call *call, int fd)
+{
+	uint64_t seconds = 1 + min_u64(call->took_ns / (NS_PER_SECOND / LOCK_PATIENCE), LONGEST_LOCK_SECONDS);
+	struct sigevent alarm = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM };
+	int64_t result;
+	timer_t timer;
+
+	alarm._sigev_un._tid = gettid();
+	if (timer_create(CLOCK_MONOTONIC, &alarm, &timer))
+		return TIMED(caller, lock_as(call, fd, call->argument & ~IXSTAT_LOCK_BLOCKING));
+	timer_settime(timer, 0, &(struct itimerspec){ .it_interval.tv_sec = 1, .it_value.tv_sec = (time_t)seconds },
+		      NULL);
+	result = TIMED(caller, lock_as(call, fd, call->argument | IXSTAT_LOCK_BLOCKING));
+	timer_delete(timer);
+	return result == -EINTR ? -ETIMEDOUT : result;
+}
+
+static int64_t lock(struct caller *caller, const struct plan_call *call, int fd)
+{
+	int64_t result;
+
+	/* A test asks the file system as much, and takes nothing. */
+	if (call->handling == IMITATE)
+		return TIMED(caller, lock_as(call, fd, IXSTAT_LOCK_TEST));
+	if (takes_lock(call) && call->argument & IXSTAT_LOCK_BLOCKING)
+		return wait_for_lock(caller, call, fd);
+	result = TIMED(caller, lock_as(call, fd, call->argument));
+	return result == -EAGAIN ? wait_for_lock(caller, call, fd) : result;
 }
 
 static int advise(int fd, uint64_t argument, off_t length)
@@ -232,6 +355,25 @@ static int advise(int fd, uint64_t argument, off_t length)
 	errno = posix_fadvise(fd, argument - argument % BLOCK, length,
 			      argument % BLOCK >> IXSTAT_VARIANT_BITS);
 	return errno ? -1 : 0;
+}
+
+/* A recorded ioctl may do anything, so one that only asks takes its place. */
+static int64_t ask(struct caller *caller, const struct plan_call *call, int fd, uint64_t argument)
+{
+	struct statfs status;
+	int number;
+
+	switch (call->variant) {
+	case IXSTAT_VARIANT_STATFS:
+		return TIMED(caller, fstatfs(fd, &status));
+	case IXSTAT_VARIANT_XATTR:
+		return TIMED(caller, call->result ? fgetxattr(fd, ATTRIBUTE ".absent", NULL, 0) :
+						    flistxattr(fd, NULL, 0));
+	case IXSTAT_VARIANT_IOCTL:
+		return TIMED(caller, ioctl(fd, call->result ? TIOCGPGRP : FIGETBSZ, &number));
+	default:
+		return TIMED(caller, advise(fd, argument, call->result));
+	}
 }
 
 static int64_t close_handle(struct caller *caller, const struct step *step, const struct plan_call *call,
@@ -244,7 +386,7 @@ static int64_t close_handle(struct caller *caller, const struct step *step, cons
 	int64_t result = TIMED(caller, close(fd));
 
 	caller->fds[call->handle->index] = copy < 0 ? 0 : copy;
-	unmap(caller);
+	unmap(&caller->mapping);
 	return result;
 }
 
@@ -275,7 +417,9 @@ static int64_t on_handle(struct caller *caller, const struct plan_call *call, ui
 	int fd = fd_of(caller, call->handle);
 	struct stat status;
 
-	if (call->handling == IMITATE)
+	if (call->op == IXSTAT_OP_LOCK)
+		return lock(caller, call, fd);
+	if (call->handling == IMITATE && (call->op != IXSTAT_OP_LOOKUP || call->variant == IXSTAT_VARIANT_ADVISE))
 		return TIMED(caller, lseek(fd, 0, NO_SUCH_MODE));
 	switch (call->op) {
 	case IXSTAT_OP_SEEK:
@@ -290,7 +434,7 @@ static int64_t on_handle(struct caller *caller, const struct plan_call *call, ui
 	case IXSTAT_OP_MMAP:
 		return map(caller, call, fd, argument);
 	case IXSTAT_OP_LOOKUP:
-		return TIMED(caller, advise(fd, argument, call->result));
+		return ask(caller, call, fd, argument);
 	case IXSTAT_OP_TRUNCATE:
 		return TIMED(caller, ftruncate(fd, argument));
 	case IXSTAT_OP_CHANGE:
@@ -396,6 +540,8 @@ int64_t calls_perform(struct caller *caller, const struct step *step, const stru
 {
 	if (call->opens_handle && !n)
 		calls_open_inherited(caller, call->handle);
+	if (call->op == IXSTAT_OP_FAULT)
+		return fault(caller, step, call, n);
 	if (!call->handle || call->op == IXSTAT_OP_OPEN)
 		return on_path(caller, call);
 	if (call->op == IXSTAT_OP_CLOSE && call->handling == PERFORM)

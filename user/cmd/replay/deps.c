@@ -5,7 +5,7 @@
 /* Up to this many threads, a new one need not wait for an unrelated one to end. */
 #define FEW_THREADS	64
 
-static void wait_for(struct deps *deps, struct step *earlier)
+void deps_after(struct deps *deps, struct step *earlier)
 {
 	struct step *step = deps->step;
 	const struct step **known;
@@ -20,32 +20,37 @@ static void wait_for(struct deps *deps, struct step *earlier)
 	plan_push(deps->plan, &step->waits, earlier);
 }
 
-static void add_shared_use(struct deps *deps, struct last_users *users, struct shared_use *use)
+static void add_use(struct deps *deps, struct last_users *users, struct shared_use *use)
 {
 	if (!use->step) {
 		use->next = users->shared;
 		users->shared = use;
 	}
 	use->step = deps->step;
-	wait_for(deps, users->exclusive);
 }
 
-void deps_shared(struct deps *deps, struct last_users *users)
+void deps_unordered(struct deps *deps, struct last_users *users)
 {
 	struct shared_use *use = users->shared;
 
 	for (int i = 0; use && use->step->thread != deps->step->thread; i++)
 		use = i < USES_SEARCHED ? use->next : NULL;
-	add_shared_use(deps, users, use ?: plan_alloc(deps->plan, sizeof(*use)));
+	add_use(deps, users, use ?: plan_alloc(deps->plan, sizeof(*use)));
+}
+
+void deps_shared(struct deps *deps, struct last_users *users)
+{
+	deps_unordered(deps, users);
+	deps_after(deps, users->exclusive);
 }
 
 void deps_exclusive(struct deps *deps, struct last_users *users)
 {
 	for (struct shared_use *use = users->shared; use; use = use->next) {
-		wait_for(deps, use->step);
+		deps_after(deps, use->step);
 		use->step = NULL;
 	}
-	wait_for(deps, users->exclusive);
+	deps_after(deps, users->exclusive);
 	*users = (struct last_users){ .exclusive = deps->step };
 }
 
@@ -55,7 +60,7 @@ static void wait_for_room(struct deps *deps)
 	size_t room = max_u64(deps->plan->most_threads, FEW_THREADS);
 
 	if (deps->spawned >= room)
-		wait_for(deps, deps->ends.items[deps->spawned - room]);
+		deps_after(deps, deps->ends.items[deps->spawned - room]);
 	deps->spawned++;
 }
 
@@ -68,13 +73,15 @@ void deps_begin(struct deps *deps, struct step *step)
 
 	deps->step = step;
 	chain_for_each(end, thread->ended_children)
-		wait_for(deps, end);
+		deps_after(deps, end);
 	thread->ended_children = NULL;
 
-	if (step == process->exit || (step->kind == STEP_SPAWN && step->child->process != process))
+	if (step == process->exit || (step->kind == STEP_SPAWN && step->child->process != process)) {
 		deps_exclusive(deps, &process->users);
-	else
-		add_shared_use(deps, &process->users, &thread->use);
+	} else {
+		add_use(deps, &process->users, &thread->use);
+		deps_after(deps, process->users.exclusive);
+	}
 
 	if (step->kind == STEP_SPAWN)
 		wait_for_room(deps);

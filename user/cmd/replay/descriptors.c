@@ -85,6 +85,8 @@ static bool allows(const struct handle *handle, const struct plan_call *call)
 
 	if (call->result < 0 || call->op == IXSTAT_OP_CLOSE || call->op == IXSTAT_OP_STAT)
 		return true;
+	if (takes_lock(call) && !(call->argument & IXSTAT_LOCK_FLOCK))
+		return mode != (call->argument & IXSTAT_LOCK_EXCLUSIVE ? O_RDONLY : O_WRONLY);
 	if (op_reads(call->op) || call->op == IXSTAT_OP_MMAP)
 		return mode != O_WRONLY && !(handle->flags & O_PATH);
 	if (op_writes(call->op) || call->op == IXSTAT_OP_TRUNCATE ||
@@ -111,7 +113,8 @@ static int likelihood(const struct descriptor *desc, const struct step *then, co
 		fits = open ? (uint64_t)desc->number == call->argument : !was_closed(desc, then);
 	else
 		fits = op_advances(call->op) && handle->position == call->argument;
-	return 1 + 4 * fits + 2 * open + (desc->opened && desc->opened->thread == then->thread);
+	return 1 + 8 * (open && desc->number + 1 == call->opening) + 4 * fits + 2 * open +
+	       (desc->opened && desc->opened->thread == then->thread);
 }
 
 static struct descriptor *likeliest(struct descriptors *fds, const struct plan_process *process,
@@ -173,6 +176,7 @@ struct handle *descriptors_use(struct descriptors *fds, struct step *step, struc
 	desc = desc ?: inherit(fds, step, call);
 	if (!desc)
 		return NULL;
+	deps_after(fds->deps, desc->last);
 	need(fds, desc, step);
 	if (call->op != IXSTAT_OP_CLOSE || call->result < 0)
 		return desc->handle;

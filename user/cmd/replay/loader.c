@@ -94,8 +94,13 @@ static struct fold keep_call(struct loader *loader, const struct trace_call *tra
 		.result = traced->result,
 		.stride = traced->step,
 		.took_ns = traced->took_ns,
+		.opening = traced->name ? traced->name->opening : 0,
 	};
 
+	if (traced->op == IXSTAT_OP_LOCK) {
+		call.lock_start = traced->lock_start;
+		call.lock_length = traced->lock_length;
+	}
 	loader->plan->nr_calls = capped_sum(loader->plan->nr_calls, traced->count);
 	return (struct fold){ call, traced->thread->memo, traced->count, traced->began_ns,
 			      traced->ended_ns };
@@ -181,7 +186,8 @@ static void on_call(struct trace_sink *sink, const struct trace_call *traced)
 	struct loader *loader = container_of(sink, struct loader, sink);
 	struct fold fold;
 
-	if (kind_of_op[traced->op] == NR_CALL_KINDS)
+	/* An AIO request is made when it was submitted. */
+	if (kind_of_op[traced->op] == NR_CALL_KINDS || traced->op == IXSTAT_OP_AWAIT)
 		return;
 	fold = keep_call(loader, traced);
 	if (loader->first_half.count && loader->first_half.thread == fold.thread) {

@@ -35,6 +35,12 @@ struct handle {
 	uint64_t position, listed_bytes;
 };
 
+/* A mapping whose pages are touched. */
+struct plan_mapping {
+	uint32_t index;
+	bool written;
+};
+
 enum handling {
 	PERFORM,
 	IMITATE,	/* it failed for a reason that a replay cannot bring about */
@@ -48,6 +54,9 @@ struct plan_call {
 	bool opens_handle;	/* the handle is opened first, which is not timed */
 	bool keeps_handle;	/* for a close: a duplicate stays open */
 	bool path2_from_root;
+	bool populates;		/* for an mmap: it faults its pages in */
+	bool unmaps;		/* for a fault: it is the last in its mapping */
+	uint32_t opening;	/* see struct trace_name */
 	const struct plan_name *name, *other;
 	uint64_t argument;
 	int64_t result, stride;
@@ -59,7 +68,11 @@ struct plan_call {
 			const struct inode *base;	/* where the paths start; NULL for the root */
 			const char *base_path, *path, *path2;
 		};
-		uint64_t file_size;	/* before the call */
+		struct {
+			uint64_t file_size;	/* before the call */
+			uint64_t lock_start, lock_length;
+			struct plan_mapping *mapping;	/* of an mmap or a fault; may be NULL */
+		};
 	};
 };
 
@@ -123,6 +136,7 @@ struct plan_thread {
 	struct plan_thread *creator;
 	struct shared_use use;
 	struct chain *ended_children;
+	const struct plan_name *faulted;	/* the file of its last step, if that was a fault */
 	const struct step *known[NR_KNOWN];	/* some steps that it has already waited for */
 };
 
@@ -137,7 +151,7 @@ struct plan {
 	struct list inputs;	/* inodes that must exist at the start, each after its directory */
 	struct list inherited;	/* handles that are open from the start */
 	struct plan_thread *launcher;	/* starts the threads that ran before the trace began */
-	uint32_t nr_threads, nr_processes, most_threads, nr_handles;
+	uint32_t nr_threads, nr_processes, most_threads, nr_handles, nr_mappings;
 	uint64_t began_ns, ended_ns, nr_calls, bytes;
 	uint64_t input_bytes, input_files;
 	uint64_t most_bytes, most_files;	/* that the run adds, at its peak */
@@ -191,6 +205,12 @@ static inline bool op_advances(uint8_t op)
 {
 	return op == IXSTAT_OP_READ || op == IXSTAT_OP_WRITE || op == IXSTAT_OP_COPY_FROM ||
 	       op == IXSTAT_OP_COPY_TO;
+}
+
+static inline bool takes_lock(const struct plan_call *call)
+{
+	return call->op == IXSTAT_OP_LOCK && !(call->argument & IXSTAT_LOCK_TEST) &&
+	       call->argument & (IXSTAT_LOCK_SHARED | IXSTAT_LOCK_EXCLUSIVE);
 }
 
 static inline bool has_two_paths(const struct plan_call *call)

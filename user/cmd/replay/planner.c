@@ -17,6 +17,7 @@ struct planner {
 	struct deps deps;
 	struct vfs vfs;
 	struct descriptors descriptors;
+	struct mappings mappings;
 	struct sizes sizes;
 	struct walk first, second;
 };
@@ -83,6 +84,50 @@ static void note_transfer(struct planner *planner, const struct plan_call *call)
 	plan->largest_read = max_u64(plan->largest_read, thread->largest_read);
 }
 
+/*
+ * Locks are granted in their recorded order, and the kernel does the waiting. A waiter often
+ * returns before the call that let it go, so that call must not wait for it.
+ */
+static void order_on_file(struct planner *planner, const struct plan_call *call)
+{
+	struct inode *inode = call->handle->inode;
+	struct deps *deps = &planner->deps;
+
+	if (takes_lock(call) && !call->result) {
+		deps_after(deps, inode->last_lock);
+		deps_after(deps, call->argument & IXSTAT_LOCK_BLOCKING ? NULL : inode->last_unlock);
+		inode->last_lock = deps->step;
+	} else if (call->op == IXSTAT_OP_LOCK || (call->op == IXSTAT_OP_CLOSE && inode->last_lock)) {
+		deps_unordered(deps, &inode->users);
+		if (call->op == IXSTAT_OP_CLOSE || !(call->argument & IXSTAT_LOCK_TEST || call->result))
+			inode->last_unlock = deps->step;
+	} else {
+		deps_exclusive(deps, &inode->users);
+	}
+}
+
+/* The files of a replay answer these in the same way. */
+static bool is_usual_answer(const struct plan_call *call)
+{
+	return call->op == IXSTAT_OP_LOOKUP &&
+	       ((call->variant == IXSTAT_VARIANT_IOCTL && call->result == -ENOTTY) ||
+		(call->variant == IXSTAT_VARIANT_XATTR && call->result == -ENODATA));
+}
+
+static enum handling plan_fault(struct planner *planner, struct plan_call *call)
+{
+	struct step *step = planner->deps.step;
+
+	call->handle = call->result < 0 ? NULL : mappings_touch(&planner->mappings, step, call);
+	if (!call->handle) {
+		step->thread->faulted = call->name->file;
+		return OMIT;
+	}
+	deps_exclusive(&planner->deps, &call->handle->inode->users);
+	sizes_use(&planner->sizes, call, step->count);
+	return PERFORM;
+}
+
 static enum handling plan_on_handle(struct planner *planner, struct plan_call *call)
 {
 	struct step *step = planner->deps.step;
@@ -97,9 +142,11 @@ static enum handling plan_on_handle(struct planner *planner, struct plan_call *c
 		descriptors_use(&planner->descriptors, step, call);
 	if (!call->handle)
 		return OMIT;
-	deps_exclusive(&planner->deps, &call->handle->inode->users);
+	order_on_file(planner, call);
 	if (call->result < 0)
-		return IMITATE;
+		return is_usual_answer(call) ? PERFORM : IMITATE;
+	if (call->op == IXSTAT_OP_MMAP)
+		mappings_add(&planner->mappings, step, call);
 	sizes_use(&planner->sizes, call, step->count);
 	note_transfer(planner, call);
 	return PERFORM;
@@ -332,7 +379,9 @@ static bool takes_path(const struct plan_call *call)
 		return call->variant == IXSTAT_VARIANT_MKNOD ||
 		       (call->name->kind == IXSTAT_NAME_PATH && call->variant != IXSTAT_VARIANT_ALLOCATE);
 	case IXSTAT_OP_LOOKUP:
-		return call->variant != IXSTAT_VARIANT_ADVISE;
+		if (call->variant == IXSTAT_VARIANT_STATFS || call->variant == IXSTAT_VARIANT_XATTR)
+			return call->name->kind == IXSTAT_NAME_PATH;
+		return call->variant != IXSTAT_VARIANT_ADVISE && call->variant != IXSTAT_VARIANT_IOCTL;
 	default:
 		return call->op == IXSTAT_OP_OPEN || call->op == IXSTAT_OP_ACCESS ||
 		       call->op == IXSTAT_OP_EXEC || op_changes_entry(call->op);
@@ -341,13 +390,21 @@ static bool takes_path(const struct plan_call *call)
 
 static enum handling decide_call(struct planner *planner, struct plan_call *call)
 {
+	const struct plan_name *faulted = planner->deps.step->thread->faulted;
 	unsigned int follow;
 
+	planner->deps.step->thread->faulted = NULL;
 	if (call->op == IXSTAT_OP_OPEN)
 		call->argument &= OPEN_FLAGS | IXSTAT_OPEN_CREATED;
 	/* sync() has no name either, and would reach every file system. */
 	if (!call->name || (!call->other && (has_two_paths(call) || call->op == IXSTAT_OP_SYMLINK)))
 		return OMIT;
+	if (call->result == -EINPROGRESS)
+		return OMIT;
+	if (call->op == IXSTAT_OP_FAULT)
+		return plan_fault(planner, call);
+	/* The faults inside a call come before it. */
+	call->populates = call->op == IXSTAT_OP_MMAP && call->name->file == faulted;
 	if (!takes_path(call))
 		return plan_on_handle(planner, call);
 	call->on_link = is_on_link(planner, call);
@@ -367,17 +424,20 @@ static void plan_step(struct planner *planner, struct step *step)
 
 void plan_complete(struct plan *plan)
 {
-	struct planner planner = { plan, .deps.plan = plan, .descriptors.plan = plan, .sizes.plan = plan };
+	struct planner planner = { plan, .deps.plan = plan, .descriptors.plan = plan, .mappings.plan = plan,
+				   .sizes.plan = plan };
 	struct step *step;
 
 	vfs_init(&planner.vfs, plan);
 	vfs_find_symlinks(&planner.vfs);
 	planner.vfs.deps = &planner.deps;
+	planner.descriptors.deps = &planner.deps;
 	list_for_each(step, &plan->steps) {
 		plan_step(&planner, step);
 		progress_show("planning", step->serial, plan->steps.length);
 	}
 	descriptors_finish(&planner.descriptors);
+	mappings_finish(&planner.mappings);
 	sizes_finish(&planner.sizes, &planner.vfs);
 	vfs_free(&planner.vfs);
 	free(planner.deps.ends.items);

@@ -23,8 +23,12 @@ void deps_begin(struct deps *deps, struct step *step);
 void deps_shared(struct deps *deps, struct last_users *users);
 void deps_exclusive(struct deps *deps, struct last_users *users);
 
+/* The first waits for one step, or for nothing if it is NULL. The second is only waited for. */
+void deps_after(struct deps *deps, struct step *earlier);
+void deps_unordered(struct deps *deps, struct last_users *users);
+
 /*
- * descriptors.c: which open file a call used. A trace names the file, not the descriptor, and
+ * descriptors.c: which open file a call used. An old trace does not name the descriptor, and any
  * lacks dup(). So a call takes the likeliest one that its process opened or inherited, and if that
  * has been closed, there must have been a duplicate.
  */
@@ -42,6 +46,7 @@ struct descriptors {
 	MAP(struct file_key, struct descriptor *) by_file;	/* the newest */
 	MAP(struct number_key, struct descriptor *) by_number;
 	struct plan *plan;
+	struct deps *deps;
 	struct list all;
 };
 
@@ -56,6 +61,21 @@ struct handle *descriptors_use(struct descriptors *fds, struct step *step, struc
 
 /* Plans to close each duplicate after its last use. */
 void descriptors_finish(struct descriptors *fds);
+
+/* mappings.c: which mmap a fault belongs to. A trace lacks munmap(), so it is the latest that fits. */
+struct mappings {
+	MAP(struct file_key, struct mapped *) by_file;	/* the newest */
+	struct plan *plan;
+	struct list touched;
+};
+
+void mappings_add(struct mappings *mappings, const struct step *step, struct plan_call *call);
+
+/* Sets the fault's mapping, and returns its handle. Returns NULL if the trace lacks the mmap. */
+struct handle *mappings_touch(struct mappings *mappings, const struct step *step, struct plan_call *call);
+
+/* Plans to remove each mapping after its last fault. */
+void mappings_finish(struct mappings *mappings);
 
 /*
  * safe_paths.c: every path and link text that a replay's calls give the kernel is made here.

@@ -31,6 +31,7 @@ struct mapping {
 	const struct handle *handle;	/* NULL if there is none */
 	char *address;
 	size_t length;
+	uint64_t offset;
 };
 
 /* What one thread needs to make its calls. */
@@ -42,7 +43,8 @@ struct caller {
 	size_t buffer_size;
 	const struct inode *base;
 	int base_fd;
-	struct mapping mapping;	/* its last mmap */
+	struct mapping mapping;	/* its last mmap, if nothing touches that */
+	struct mapping *touched;	/* its process's, by the index of a plan_mapping */
 
 	uint64_t took_ns;	/* in the last call */
 };
@@ -51,6 +53,9 @@ struct caller {
 uint64_t calls_overhead_ns(void);
 
 size_t calls_buffer_size(uint64_t largest_read);
+
+/* Once, before any process is started. */
+void calls_catch_signals(void);
 
 /* Opens a handle whose open the recording lacks. Returns 0, or a negative errno. */
 int calls_open_inherited(struct caller *caller, const struct handle *handle);

@@ -35,6 +35,7 @@ struct runner {
 	const struct plan_thread *thread;
 	struct caller caller;
 	struct totals totals;
+	uint64_t queued_ns;	/* that its lock has waited for those before it */
 	uint64_t unreported;	/* calls that the progress bar does not have yet */
 };
 
@@ -131,7 +132,7 @@ static void count_call(struct runner *self, const struct step *step, const struc
 	}
 	sum->calls++;
 	if (call->took_ns && call->op != IXSTAT_OP_EXEC) {
-		sum->ns += less(self->caller.took_ns, replay.overhead_ns);
+		sum->ns += less(self->caller.took_ns, replay.overhead_ns) + (n ? 0 : self->queued_ns);
 		sum->recorded_ns += n ? 0 : call->took_ns;
 	}
 	if (unlikely(!calls_agree(call, result)))
@@ -149,7 +150,8 @@ static void do_round(struct runner *self, const struct step *step, uint64_t n)
 			count_call(self, step, call, calls_perform(&self->caller, step, call, n), n);
 		else if (call->op == IXSTAT_OP_EXEC)
 			prctl(PR_SET_NAME, self->thread->comm);
-		self->totals.omitted += call->handling == OMIT;
+		/* The faults of a program on itself are part of its exec. */
+		self->totals.omitted += call->handling == OMIT && call->op != IXSTAT_OP_FAULT;
 	}
 	self->unreported += step->nr_calls;
 	if (self->unreported >= CALLS_PER_REPORT) {
@@ -242,10 +244,14 @@ static const struct step *do_step(struct runner *self, const struct step *step)
 {
 	const struct handle *handle;
 	const struct step *earlier;
+	bool queues = step->nr_calls == 1 && takes_lock(step->calls) && step->calls->argument & IXSTAT_LOCK_BLOCKING;
+	uint64_t ready_ns;
 
 	keep_pace(step, 0);
+	ready_ns = queues ? monotonic_ns() : 0;
 	chain_for_each(earlier, step->waits)
 		await(earlier);
+	self->queued_ns = queues ? monotonic_ns() - ready_ns : 0;
 	check_stop();
 	if (step->kind == STEP_END) {
 		end(self, step);
@@ -304,6 +310,7 @@ static void set_up(const struct plan *plan)
 	replay.caller = (struct caller){
 		.fds = memory(plan->nr_handles * sizeof(int), MAP_PRIVATE),
 		.positions = memory(plan->nr_handles * sizeof(uint64_t), MAP_SHARED),
+		.touched = memory(plan->nr_mappings * sizeof(struct mapping), MAP_PRIVATE),
 		.data = data,
 	};
 	if (plan->largest_read * plan->most_threads > OWN_BUFFERS) {
@@ -324,6 +331,7 @@ void runner_launch(const struct plan *plan, struct replay_state *state, bool fas
 	replay.overhead_ns = calls_overhead_ns();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigaction(SIGCHLD, &action, NULL);
+	calls_catch_signals();
 	set_up(plan);
 	state->began_ns = monotonic_ns();
 	run_thread(plan->launcher);

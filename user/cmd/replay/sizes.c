@@ -133,6 +133,8 @@ void sizes_use(struct sizes *sizes, struct plan_call *call, uint64_t count)
 		return;
 	if (op_reads(call->op) || op_writes(call->op) || call->op == IXSTAT_OP_MMAP)
 		transfer(sizes, call, count);
+	if (call->op == IXSTAT_OP_FAULT && call->result)
+		grow(sizes, inode, 0, capped_product(count, BLOCK));
 	call->file_size = inode->size;
 	if (call->op == IXSTAT_OP_TRUNCATE) {
 		sizes_truncate(sizes, inode, call->argument);

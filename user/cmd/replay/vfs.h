@@ -30,6 +30,7 @@ struct inode {
 	const struct inode *replaced_by;	/* was renamed over it, and so has its type */
 	bool removed;
 	struct last_users users;
+	struct step *last_lock, *last_unlock;	/* the second may be a close */
 
 	bool sized, resized;
 	uint64_t input_size, size;	/* of a directory, the bytes of its listing */

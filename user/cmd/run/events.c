@@ -45,19 +45,6 @@ static void print_trace_name(FILE *file, const char *before, const struct trace_
 		fputs(" (deleted)", file);
 }
 
-static void print_lock(FILE *file, const struct trace_call *call)
-{
-	uint64_t flags = call->argument;
-
-	fprintf(file, " %s,%s%s", flags & IXSTAT_LOCK_FLOCK ? "flock" : flags & IXSTAT_LOCK_OFD ? "ofd" : "posix",
-		flags & IXSTAT_LOCK_TEST ? "test," : "", flags & IXSTAT_LOCK_EXCLUSIVE ? "exclusive" :
-		flags & IXSTAT_LOCK_SHARED ? "shared" : "unlock");
-	if (call->lock_start || call->lock_length)
-		fprintf(file, " at %ju", (uintmax_t)call->lock_start);
-	if (call->lock_length)
-		fprintf(file, " for %ju", (uintmax_t)call->lock_length);
-}
-
 static void print_notes(FILE *file, const struct trace_call *call)
 {
 	if (call->slept_ns)
@@ -85,7 +72,7 @@ static void print_call(struct event_printer *printer, const struct trace_call *c
 	if (call->op == IXSTAT_OP_OPEN)
 		print_open_flags(file, call->argument);
 	if (call->op == IXSTAT_OP_LOCK)
-		print_lock(file, call);
+		print_lock(file, call->argument, call->lock_start, call->lock_length);
 	if (call->op == IXSTAT_OP_FAULT && call->result == 1)
 		fputs(" to write", file);
 	if (call->unfinished)
