@@ -239,7 +239,9 @@ enum ixstat_scope {
 	X(UNMEASURED, unmeasured, 105, "unmsr", EVENTS, TASK,		\
 	  "io_uring requests in no other counter, before Linux 6.1")	\
 	X(STEAL_NS, steal_ns, 115, "stl", NS, CPU,			\
-	  "time that the hypervisor gave to others")
+	  "time that the hypervisor gave to others")		\
+	X(CALL_NS, call_ns, 116, "call", NS, ERROR,			\
+	  "time from the entry of system calls to their return")
 
 /* Bin 0 of a histogram holds 0, and bin n from 2^(n-1) up: bytes, or microseconds asleep. */
 #define IXSTAT_SIZE_BINS	32

@@ -428,6 +428,10 @@ attribute-sets:
         name: steal-ns
         type: u64
         doc: time that the hypervisor gave to others
+      -
+        name: call-ns
+        type: u64
+        doc: time from the entry of system calls to their return
 
 operations:
   list:
@@ -536,6 +540,7 @@ operations:
             - waits
             - paged-bytes
             - steal-ns
+            - call-ns
     -
       name: exit-subscribe
       doc: Have exit-ntf sent to this socket, until it closes.

@@ -301,6 +301,7 @@ static enum progress write_syscalls(struct ixs_snapshot *snapshot, struct ixs_si
 		sink->number(sink, IXSTAT_A_NR, nr);
 		sink->number(sink, IXSTAT_A_SYSCL, counts.calls);
 		sink->number(sink, IXSTAT_A_ERRORS, counts.errors);
+		sink->number(sink, IXSTAT_A_CALL_NS, counts.ns);
 		if (!sink->end(sink))
 			return SINK_FULL;
 	}

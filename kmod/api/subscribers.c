@@ -9,6 +9,8 @@
 #include "compat/compat.h"
 #include "count/watch.h"
 #include "lib/worker.h"
+#include "probes/optional.h"
+#include "probes/probes.h"
 #include "rows/collect.h"
 
 /* Each costs work at every exit. Ordinary users cannot take the last places. */
@@ -32,6 +34,8 @@ struct subscriber {
 /* Both change under ixs_table_lock, and are read under RCU. */
 static LIST_HEAD(subscribers);
 static LIST_HEAD(watchers);
+
+static IXS_DEFINE_OPTIONAL(entries, ixs_probe_watched, ixs_unprobe_watched);
 
 static struct ixs_call_queue calls = IXS_CALL_QUEUE(calls, ixs_table_lock);
 
@@ -134,8 +138,10 @@ static void cancel(struct subscriber *subscriber)
 	list_del_rcu(&subscriber->link);
 	if (list_empty(&subscribers))
 		ixs_collector_on_exits(NULL);
-	if (subscriber->watch)
+	if (subscriber->watch) {
 		ixs_watch_end(subscriber->watch);
+		ixs_optional_put(&entries);
+	}
 	put(subscriber);
 }
 
@@ -227,6 +233,19 @@ static int add(void *data)
 	return 0;
 }
 
+static int start(struct subscriber *subscriber)
+{
+	bool watches = subscriber->watch;
+	int err = watches ? ixs_optional_get(&entries) : 0;
+
+	if (err)
+		return err;
+	err = ixs_worker_call(&calls, add, subscriber);
+	if (err && watches)
+		ixs_optional_put(&entries);
+	return err;
+}
+
 /* The memory is allocated here, so that the caller's cgroup pays for it. */
 int ixs_subscribe(const struct ixs_subscription *wanted, const struct ixs_reader *reader)
 {
@@ -246,7 +265,7 @@ int ixs_subscribe(const struct ixs_subscription *wanted, const struct ixs_reader
 			.reader = *reader,
 			.watch = watch,
 		};
-	err = subscriber ? ixs_worker_call(&calls, add, subscriber) : -ENOMEM;
+	err = subscriber ? start(subscriber) : -ENOMEM;
 	if (err) {
 		ixs_watch_free(watch);
 		kfree(subscriber);
@@ -290,4 +309,5 @@ void ixs_subscribers_free(void)
 	prune(&subscribers, true);
 	prune(&watchers, true);
 	mutex_unlock(&ixs_table_lock);
+	ixs_optional_exit(&entries);
 }

@@ -53,6 +53,7 @@ void ixs_cpu_begin_fallback(struct ixs_cpu *cpu, struct task_struct *task)
 	shared = ixs_shared_for_task(&tally->identity, task);
 	tally->wait = (struct ixs_wait){ .counted_call = tally->counts.of[IXSTAT_SYSCL] - 1 };
 	tally->contended = 0;
+	tally->call_clock = ixs_clock_out_of_call(U64_MAX);
 
 	raw_spin_lock(&fallback->lock);
 	tally->task = task;

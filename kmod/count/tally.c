@@ -111,6 +111,7 @@ static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identi
 	memcpy(tally->leader_comm, task->group_leader->comm, TASK_COMM_LEN - 1);
 	ixs_usage_start(&tally->usage, task);
 	start_wait(tally, task);
+	tally->call_clock = ixs_clock_out_of_call(local_clock());
 	enqueue(&tally->began, IXS_BEGAN);
 	hlist_add_head_rcu(&tally->hash, ixs_tally_bucket(task));
 	ixs_quota_charge(&tallies, identity->account, 1);
@@ -199,6 +200,8 @@ static void take_over(struct ixs_tally *next, struct ixs_tally *tally, bool same
 {
 	next->stamp_unless_watched = tally->stamp_unless_watched;
 	next->nr_migrations = tally->nr_migrations;
+	if (tally->watches)
+		next->call_clock = tally->call_clock;
 	next->wait.clock = tally->wait.clock;
 	if (!same_owner)
 		return;

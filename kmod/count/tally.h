@@ -55,6 +55,7 @@ struct ixs_tally {
 	struct super_block *walked;	/* where its last path led; not to be trusted */
 	u32 contended;		/* the mutex that it waits for, by the low half of its address */
 	bool exited;
+	u64 call_clock;		/* its last entry or return that a watch timed */
 	struct ixs_wait wait;
 
 	/* Under ixs_tally_lock, as are the counts that come from usage. */
@@ -67,6 +68,10 @@ struct ixs_tally {
 	char leader_comm[TASK_COMM_LEN];
 	struct ixs_event began, ended;
 };
+
+/* A call clock's low bit tells an entry from a return. */
+#define ixs_clock_in_call(now)		((now) | 1)
+#define ixs_clock_out_of_call(now)	((now) & ~1ULL)
 
 #define IXS_TALLY_HASH_BITS	16
 

@@ -23,6 +23,7 @@ struct ixs_watch {
 	kuid_t uid, user;		/* whose tasks it sees, and who pays for it */
 	bool privileged;
 	u32 epoch;
+	u64 began_ns;			/* by local_clock() */
 	unsigned int bit;
 	struct rcu_head rcu;
 };
@@ -72,8 +73,20 @@ u32 ixs_watches_of(const struct ixs_tally *tally, struct task_struct *task)
 	return seen_by;
 }
 
-void ixs_watches_count(u32 bits, bool is_32, unsigned int nr, bool failed)
+/* A call that began before the watch counts from then. One that seccomp refuses has no entry. */
+static u64 time_in_call(const struct ixs_watch *watch, u64 clock, u64 now)
 {
+	if (clock < watch->began_ns)
+		return ixs_elapsed(watch->began_ns, now);
+	return clock == ixs_clock_in_call(clock) ? ixs_elapsed(clock, now) : 0;
+}
+
+void ixs_watches_count(struct ixs_tally *tally, bool is_32, unsigned int nr, bool failed)
+{
+	u64 now = local_clock(), clock = tally->call_clock;
+	u32 bits = tally->watches & ~IXS_TRACED;
+
+	tally->call_clock = ixs_clock_out_of_call(now);
 	for (; bits; bits &= bits - 1) {
 		struct ixs_watch *watch = rcu_dereference_sched(watches[__ffs(bits)]);
 
@@ -82,6 +95,7 @@ void ixs_watches_count(u32 bits, bool is_32, unsigned int nr, bool failed)
 
 			ixs_add(&counts->calls, 1);
 			ixs_add(&counts->errors, failed);
+			ixs_add(&counts->ns, time_in_call(watch, clock, now));
 		}
 	}
 }
@@ -143,6 +157,7 @@ bool ixs_watch_begin(struct ixs_watch *watch)
 		return false;
 	taken_by[bit] = watch->user;
 	watch->bit = bit;
+	watch->began_ns = local_clock();
 	watch->epoch = atomic_read(&ixs_epoch);
 	set_bit(bit, &taken);
 	rcu_assign_pointer(watches[bit], watch);
@@ -171,6 +186,7 @@ struct ixs_call_counts ixs_watch_read(struct ixs_watch *watch, bool is_32, unsig
 	for_each_possible_cpu(cpu) {
 		struct ixs_call_counts *counts = &per_cpu_ptr(watch->calls, cpu)->by[is_32][nr];
 
+		sum.ns += READ_ONCE(counts->ns);
 		sum.errors += READ_ONCE(counts->errors);
 		sum.calls += READ_ONCE(counts->calls);
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A watch counts system calls by number, for the tasks that its reader may see
- * or one tree of them. Those tasks take a slower path; no other pays anything.
+ * A watch counts and times system calls by number, for the tasks that its reader may
+ * see or one tree of them. Those tasks take a slower path.
  */
 #ifndef IXS_WATCH_H
 #define IXS_WATCH_H
@@ -17,14 +17,14 @@ struct ixs_reader;
 struct ixs_watch;
 
 struct ixs_call_counts {
-	u64 calls, errors;
+	u64 calls, errors, ns;
 };
 
 bool ixs_descends_from(struct task_struct *task, struct pid *root);
 
 /* For probes. @tally has the task's identity, and its watches as of its stamp. */
 u32 ixs_watches_of(const struct ixs_tally *tally, struct task_struct *task);
-void ixs_watches_count(u32 watches, bool is_32, unsigned int nr, bool failed);
+void ixs_watches_count(struct ixs_tally *tally, bool is_32, unsigned int nr, bool failed);
 
 /* @reader must outlive the watch. @root may be 0. Free only a watch that has not begun. */
 struct ixs_watch *ixs_watch_alloc(const struct ixs_reader *reader, const void *holder, pid_t root);

@@ -38,6 +38,10 @@ int ixs_probe_faults(void);
 int ixs_probe_syscalls(void);
 int ixs_probe_uring(void);
 
+/* Only while there are watches. */
+int ixs_probe_watched(void);
+void ixs_unprobe_watched(void);
+
 /* Only while there are traces. The first two do the rest. */
 int ixs_probe_traced(void);
 void ixs_unprobe_traced(void);

@@ -216,12 +216,12 @@ static void count_success(const struct call *call, enum ixs_call class)
 		count_transfer(call, class);
 }
 
-static void count_for_watches(const struct call *call, u32 watches)
+static void count_for_watches(const struct call *call)
 {
 	unsigned int nr = ixs_call_number(call->regs, call->is_32);
 
 	if (nr < IXS_NR_SYSCALLS)
-		ixs_watches_count(watches, call->is_32, array_index_nospec(nr, IXS_NR_SYSCALLS),
+		ixs_watches_count(call->target.tally, call->is_32, array_index_nospec(nr, IXS_NR_SYSCALLS),
 				  IS_ERR_VALUE(call->result));
 }
 
@@ -242,7 +242,7 @@ static noinline notrace void count_slowly(struct ixs_cpu *cpu, struct pt_regs *r
 		return;
 	ixs_count(&call.target, IXSTAT_SYSCL, 1);
 	if (cpu->tally->watches & ~IXS_TRACED)
-		count_for_watches(&call, cpu->tally->watches & ~IXS_TRACED);
+		count_for_watches(&call);
 	if (was_trapped(regs, result))
 		return;
 
@@ -423,4 +423,26 @@ static notrace void on_sys_exit(void *data, struct pt_regs *regs, long result)
 int ixs_probe_syscalls(void)
 {
 	return ixs_hook(sys_exit, on_sys_exit);
+}
+
+/* Task context. Every task pays for this while there is a watch. A stale one may be new to it. */
+static notrace void on_watched_entry(void *data, struct pt_regs *regs, long nr)
+{
+	struct ixs_tally *tally;
+
+	ixs_syscall_probe_begin();
+	tally = ixs_probe_cpu(data)->tally;
+	if ((tally->watches & ~IXS_TRACED) || tally->stamp != ixs_user_stamp(current))
+		tally->call_clock = ixs_clock_in_call(local_clock());
+	ixs_syscall_probe_end();
+}
+
+int ixs_probe_watched(void)
+{
+	return ixs_hook(sys_enter, on_watched_entry);
+}
+
+void ixs_unprobe_watched(void)
+{
+	ixs_unhook(on_watched_entry);
 }

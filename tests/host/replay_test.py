@@ -512,7 +512,8 @@ class Confinement(Case):
 
         def call():
             argument = choose.choice((choose.randrange(10), 4096, CREATED | os.O_RDWR, os.O_TRUNC | os.O_RDWR))
-            op = choose.choice(OPS + ["symlink", "rename", "open"] * 2)
+            # With an argument, an await would be a note.
+            op = choose.choice([op for op in OPS if op != "await"] + ["symlink", "rename", "open"] * 2)
             return trace.encode_call(op, name(), argument % 4096 if op != "open" else argument,
                                      choose.choice((0, 0, 0, 3, 100, MISS, -errno.EEXIST, -errno.EIO)),
                                      choose.choice((name(), name(), name(), 0)))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Watches, which count calls and errors by number for one socket. */
+/* Watches, which count calls, errors and time by number for one socket. */
 #include "selftest.h"
 
 /* The module's limits on watches. */
@@ -49,6 +49,39 @@ static void mark_as(uid_t user, long count)
 		mark(count);
 	}
 	finish(pid);
+}
+
+/* The scheduler's clock is calibrated apart from the one that we read. */
+#define EXPECT_TIME(least_ns, most_ns, rows) \
+	EXPECT_BETWEEN((least_ns) / 50 * 49, (most_ns) / 50 * 51, get(rows, CALL_NS))
+
+TEST_F(watch, time_in_calls)
+{
+	long *slept_ns = shared(sizeof(*slept_ns)), began_ns, least_ns;
+	struct client *client;
+	int ends[2];
+	pid_t pid;
+
+	must(pipe(ends));
+	in_child(pid) {
+		must(read(ends[0], data, 1));
+		spin_for(NS_PER_SEC / 20);
+		*slept_ns = now_ns();
+		for (int i = 0; i < 2; i++)
+			must(syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = NS_PER_SEC / 20 }, NULL));
+		*slept_ns = now_ns() - *slept_ns;
+	}
+	await_call(pid, SYS_read);
+	usleep(100000);
+	began_ns = now_ns();
+	client = start_watch(pid);
+	least_ns = now_ns();
+	usleep(50000);
+	least_ns = now_ns() - least_ns;
+	must(write(ends[1], data, 1));
+	finish(pid);
+	EXPECT_TIME(NS_PER_SEC / 10, *slept_ns, call(client, 64, SYS_nanosleep));
+	EXPECT_TIME(least_ns, now_ns() - began_ns - *slept_ns, call(client, 64, SYS_read));
 }
 
 TEST_F(watch, calls_and_errors_are_exact)

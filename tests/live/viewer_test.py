@@ -439,7 +439,7 @@ class Calls(Case):
         for _ in range(300):
             os.getsid(0)
         viewer.send_signal(signal.SIGINT)
-        self.assertRegex(viewer.stdout.read(), r"(?s)totals over .*\n +300 +0 +64 getsid\n")
+        self.assertRegex(viewer.stdout.read(), r"(?s)totals over .*\n +300 +0 +\S+ +64 getsid\n")
 
     def test_the_watch_is_renewed_after_a_reload(self):
         load()

@@ -308,7 +308,7 @@ TEST(events_are_a_line_each)
 		     "   0.000000     100 1.0us  open /link -> /f write-only,append = 3\n"
 		     "   0.000001     100 1.0us  write /f (deleted) at 10 = 5\n"
 		     "   0.000002     100 1.0us  stat /f = ENOENT\n"
-		     "   0.000003     100 1.0us  lock /f posix,shared at 0 for 8 (unfinished), slept 900ns\n"
+		     "   0.000003     100 1.0us  lock /f posix,shared,nonblocking at 0 for 8 (unfinished), slept 900ns\n"
 		     "   0.000004     100 1.0us  fault /f at 4096 to write, paged 8192\n"
 		     "   0.000005     100 1.0us  arguments ls -l\n"
 		     "   0.000006     100        end sh, exited with 0\n",

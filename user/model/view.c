@@ -39,7 +39,7 @@ static struct view plain_views[] = {
 	}, {
 		.name = "syscall", .kind = IXSTAT_KIND_SYSCALL, .key = "abi,nr",
 		.labels = "syscall,abi,nr",
-		.table = "syscl,errors,abi,syscall", .wide = "syscl,errors,abi,nr,syscall",
+		.table = "syscl,errors,call_ns,abi,syscall", .wide = "syscl,errors,call_ns,abi,nr,syscall",
 	},
 };
 

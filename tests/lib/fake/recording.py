@@ -127,7 +127,7 @@ class Recording:
 
     def __init__(self):
         self.records, self.names = [], {}
-        self.now = self.lost = self.missed = 0
+        self.now = self.lost = self.missed = self.level = 0
         self.mark()
 
     def pass_time(self, ticks):
@@ -146,7 +146,7 @@ class Recording:
         return self.names[key]
 
     def mark(self):
-        self.add(MARK, self.now, BOOT_NS + self.now * TICK, self.lost, 0, self.missed, 0)
+        self.add(MARK, self.now, BOOT_NS + self.now * TICK, self.lost, 0, self.missed, 0, self.level)
 
     def write(self, path, facts, total, words=b"", notes=b""):
         """Without a @total, it ends as when ixstat is killed."""
