@@ -94,6 +94,11 @@ static void begin(struct ixs_thread *thread)
 	WRITE_ONCE(trace->live, trace->live + 1);
 }
 
+static bool is_entry(u64 entered)
+{
+	return entered && entered != IXS_EXEC_EMITTED;
+}
+
 /* Its @unfinished call may be NULL, or have returned after all. */
 static void end(struct ixs_thread *thread, enum ixstat_ending ending, struct ixs_traced_call *unfinished)
 {
@@ -102,7 +107,7 @@ static void end(struct ixs_thread *thread, enum ixstat_ending ending, struct ixs
 	raw_spin_lock(&thread->lock);
 	ixs_batch_flush(thread, IXS_URGENT);
 	ixs_fault_pack(thread, NULL, false);
-	if (unfinished && READ_ONCE(thread->entered) == unfinished->began)
+	if (unfinished && is_entry(unfinished->began) && READ_ONCE(thread->entered) == unfinished->began)
 		ixs_batch_pack(thread, unfinished);
 	ixs_batch_flush(thread, IXS_URGENT);
 	ixs_record_end(thread, ending);
@@ -140,7 +145,7 @@ static void report_counts(struct ixs_thread *thread, struct ixs_tally *tally,
 	ixs_tally_read(tally, &counts);
 	finish_fault_of(thread, tally, counts.of);
 	if (unfinished) {
-		unfinished->began = READ_ONCE(thread->entered) ?: U64_MAX;
+		unfinished->began = READ_ONCE(thread->entered);
 		unfinished->ended = ixs_ticks();
 		unfinished->notes[IXSTAT_NOTE_UNFINISHED] = 1;
 		ixs_entry_measure(thread, counts.of, unfinished);
@@ -512,7 +517,7 @@ static bool find_call(struct ixs_thread *thread, struct ixs_found_call *found)
 	    ixs_tally_waiting(tally, smp_load_acquire(&tally->switches), now, &waiting))	/* as it asks */
 		note_late_entry(thread, tally->counts.of, (now - waiting.slept_ns) / IXSTAT_TICK_NS);
 	found->entered = READ_ONCE(thread->entered);
-	if (!found->entered || found->entered == IXS_EXEC_EMITTED)
+	if (!is_entry(found->entered))
 		return false;
 	found->thread = thread->id;
 	found->closing = READ_ONCE(thread->closing);

@@ -73,7 +73,7 @@ class LocksAndPages(unittest.TestCase):
                 for page in range(counts[side]):
                     run.main.call("fault", "/array", 0, page << 16)
             changes = diff(*pair(program))
-            self.assertEqual((changes["order"]["first"], [row["faults"] for row in changes["files"]]), (None, listed))
+            self.assertEqual((changes["same"], [row["faults"] for row in changes["waits"]]), (True, listed))
 
 
 class Order(unittest.TestCase):

@@ -80,7 +80,7 @@ static bool is_notable(const struct changes *changes, int measure, uint64_t befo
 	return BIT(measure) & changes->unsteady_measures && distance >= least_rise[unit] && distance >= low;
 }
 
-static void add_row(struct list *found, const struct changes *changes, struct row_change change)
+static void add_row(struct changes *changes, int which, struct row_change change)
 {
 	const bool is_short[] = { changes->of[BEFORE]->files_are_short, changes->of[AFTER]->files_are_short };
 
@@ -89,7 +89,8 @@ static void add_row(struct list *found, const struct changes *changes, struct ro
 		uint64_t distance = max_u64(before, after) - min_u64(before, after);
 
 		if (!surely_differ(before, after, is_short) ||
-		    !(BIT(i) & changes->steady_measures || is_notable(changes, i, before, after)))
+		    !(which == CHANGED_WAITS ? is_notable(changes, i, before, after) :
+					       BIT(i) & changes->steady_measures))
 			continue;
 		change.measures |= BIT(i);
 		if (BIT(i) & changes->byte_measures)
@@ -98,7 +99,7 @@ static void add_row(struct list *found, const struct changes *changes, struct ro
 			change.calls += distance;
 	}
 	if (change.measures)
-		list_add(found, memdup(&change, sizeof(change)));
+		list_add(&changes->rows[which], memdup(&change, sizeof(change)));
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -113,19 +114,17 @@ static void find_rows(struct changes *changes, int which, const struct digest_ta
 		      const struct digest_table *after)
 {
 	struct list *found = &changes->rows[which];
-	const struct row_change *change;
 	const struct digest_row *row;
 
 	list_for_each(row, &before->rows)
-		add_row(found, changes,
+		add_row(changes, which,
 			(struct row_change){ row->name, .of = { row, digest_find_row(after, row->name) } });
 	list_for_each(row, &after->rows)
 		if (!digest_find_row(before, row->name))
-			add_row(found, changes, (struct row_change){ row->name, .of[AFTER] = row });
+			add_row(changes, which, (struct row_change){ row->name, .of[AFTER] = row });
 	list_sort(found, compare_rows);
 	/* Where a run's directory is mounted may differ, with no change in the program. */
-	list_for_each(change, found)
-		changes->same_counts &= !(change->measures & changes->steady_measures) || which == CHANGED_MOUNTS;
+	changes->same_counts &= !found->length || which == CHANGED_MOUNTS || which == CHANGED_WAITS;
 }
 
 static void find_findings(struct changes *changes, enum side side)
@@ -165,10 +164,12 @@ void changes_find(struct changes *changes, const struct gate *gate)
 	changes->same_counts = true;
 	sort_measures(changes);
 	find_counters(changes, gate);
-	if (before->of_nodes)
+	if (before->of_nodes) {
 		find_rows(changes, CHANGED_JOBS, &before->jobs, &after->jobs);
-	else
+	} else {
 		find_rows(changes, CHANGED_FILES, &before->files, &after->files);
+		find_rows(changes, CHANGED_WAITS, &before->files, &after->files);
+	}
 	find_rows(changes, CHANGED_MOUNTS, &before->mounts, &after->mounts);
 	for_each_side(side)
 		find_findings(changes, side);

@@ -183,7 +183,8 @@ struct row_change {
 	uint64_t calls, bytes;	/* how far apart the sides are */
 };
 
-enum { CHANGED_FILES, CHANGED_JOBS, CHANGED_MOUNTS, NR_CHANGED_TABLES };
+/* The last has the files whose sleeps or faults differ by much. */
+enum { CHANGED_FILES, CHANGED_JOBS, CHANGED_MOUNTS, CHANGED_WAITS, NR_CHANGED_TABLES };
 
 /* What differs between two digests. A difference that lost data could explain is left out. */
 struct changes {

@@ -138,6 +138,7 @@ void changes_print_json(FILE *file, const struct changes *changes)
 	findings_put(&json, "lost", &changes->only_in[BEFORE]);
 	sites_put(&json, changes);
 	put_rows(&json, "files", "path", &changes->rows[CHANGED_FILES]);
+	put_rows(&json, "waits", "path", &changes->rows[CHANGED_WAITS]);
 	put_rows(&json, "jobs", "job", &changes->rows[CHANGED_JOBS]);
 	put_rows(&json, "mounts", "mount", &changes->rows[CHANGED_MOUNTS]);
 	jsonl_end(&json);

@@ -233,7 +233,7 @@ void changes_print_text(FILE *file, const struct changes *changes, const struct 
 		print_side(file, changes, side);
 	if (!changes->of[BEFORE]->of_nodes)
 		print_comparison(file, changes);
-	if (changes->same_counts && !changes->rows[CHANGED_FILES].length)
+	if (changes->same_counts)
 		fputs(changes->comparison.differing ?
 		      "Every count of file calls and bytes is the same.\n" :
 		      "No difference in file counts.\n", file);
@@ -242,6 +242,7 @@ void changes_print_text(FILE *file, const struct changes *changes, const struct 
 	print_counters(file, changes, gate, true);
 	print_counters(file, changes, gate, false);
 	print_rows(file, "Files", &changes->rows[CHANGED_FILES], top);
+	print_rows(file, "Sleeps and faults on files", &changes->rows[CHANGED_WAITS], top);
 	print_rows(file, "Jobs", &changes->rows[CHANGED_JOBS], top);
 	/* One mount would only repeat the counters. */
 	if (changes->rows[CHANGED_MOUNTS].length > 1)
