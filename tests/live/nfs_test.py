@@ -182,6 +182,37 @@ class Waits(Case):
         self.measure("4 KiB write, O_SYNC", cached, lambda n: os.pwrite(synced, block, n << 12), *once)
 
 
+class Sleeps(Case):
+    def setUp(self):
+        super().setUp()
+        self.nfs = servers.mount_nfs(self.stack)
+        self.file = self.nfs / "file"
+
+    def test_a_close_that_flushes_waits_on_its_mount(self):
+        """The second close is of a descriptor that the module has not seen opened."""
+        early = os.open(self.nfs / "early", os.O_WRONLY | os.O_CREAT)
+        load()
+        late = os.open(self.file, os.O_WRONLY | os.O_CREAT)
+        for fd in (late, early):
+            os.write(fd, bytes(1 << 20))
+            [before] = shared_rows()
+            os.close(fd)
+            [after] = shared_rows()
+            self.assertGreater(after["io_ns"], before["io_ns"])
+
+    def test_faults_fetch_what_the_server_sends(self):
+        self.file.write_bytes(bytes(1 << 20))
+        with self.file.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as mapped:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            load()
+            self.assertEqual(mapped.find(b"x"), -1)
+            [row] = shared_rows()
+        stats = Path("/proc/self/mountstats").read_text().partition(f"mounted on {self.nfs} ")[2]
+        from_server = int(stats.partition("bytes:")[2].split()[4])
+        self.assertEqual((row["paged_bytes"], row["read_bytes"], from_server), (1 << 20, 0, 1 << 20))
+        self.assertGreater(row["flt_ns"], 0)
+
+
 class Elsewhere(Case):
     def test_a_mount_that_only_another_namespace_has(self):
         path = servers.directory(self.stack)
