@@ -13,6 +13,7 @@ enum ixs_call {
 	IXS_CALL_IPC,		/* waits for another process */
 	IXS_CALL_POLL,		/* likewise, unless its second argument is 0 */
 	IXS_CALL_SELECT,	/* likewise, its first */
+	IXS_CALL_RESTART,	/* goes on with a wait that a stop or a freeze broke off */
 	IXS_CALL_CLOSE,
 	IXS_CALL_ADVISE,	/* on the file that its first argument names */
 	IXS_CALL_FILE_WAIT,	/* on files that it does not name */
@@ -42,7 +43,9 @@ enum ixs_call {
 	IXS_CALL_FCNTL,		/* only if it is about a lock */
 
 	IXS_CALL_DUP,
+	IXS_CALL_NEW_FD,	/* returns a descriptor that is not a file's */
 	IXS_CALL_SYNC,
+	IXS_CALL_MSYNC,
 	IXS_CALL_AIO_SUBMIT,
 	IXS_CALL_SENDFILE,
 	IXS_CALL_SPLICE,	/* and copy_file_range, which has the same arguments */

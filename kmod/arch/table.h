@@ -15,7 +15,7 @@
 /* In every ABI. */
 #define CALLS(X)										\
 	X(io_uring_enter, URING_ENTER, URING_ENTER)						\
-	X(wait4, IPC, NONE) X(accept4, IPC, NONE) X(epoll_pwait, IPC, NONE)			\
+	X(wait4, IPC, NONE) X(epoll_pwait, IPC, NONE) X(restart_syscall, RESTART, NONE)		\
 	X(msgsnd, IPC, NONE) X(msgrcv, IPC, NONE)						\
 	X(mq_timedsend, IPC, NONE) X(mq_timedreceive, IPC, NONE)				\
 	X(ppoll, POLL, NONE) X(pselect6, SELECT, NONE)						\
@@ -49,7 +49,10 @@
 	X(flistxattr, FLOOKUP, FGETXATTR)							\
 	X(flock, FLOCK, FLOCK) X(fcntl, FCNTL, FCNTL)						\
 	X(dup, DUP, NONE) X(dup3, DUP, NONE)							\
-	X(sync, SYNC, SYNC) X(msync, SYNC, SYNC)						\
+	X(socket, NEW_FD, NONE) X(accept4, NEW_FD, NONE) X(epoll_create1, NEW_FD, NONE)		\
+	X(inotify_init1, NEW_FD, NONE) X(fanotify_init, NEW_FD, NONE)				\
+	X(perf_event_open, NEW_FD, NONE) X(io_uring_setup, NEW_FD, NONE)			\
+	X(sync, SYNC, SYNC) X(msync, MSYNC, SYNC)						\
 	X(sendfile, SENDFILE, SENDFILE)								\
 	X(splice, SPLICE, SPLICE) X(copy_file_range, SPLICE, SPLICE)				\
 	X(tee, TEE, NONE)									\
@@ -84,11 +87,12 @@
 	X(readlink, LOOKUP, READLINK)								\
 	X(getdents, READDIR, READDIR)								\
 	X(dup2, DUP, NONE) X(poll, POLL, NONE) X(epoll_wait, IPC, NONE)				\
+	X(epoll_create, NEW_FD, NONE) X(inotify_init, NEW_FD, NONE)				\
 	X(fork, CLONE, NONE) X(vfork, CLONE, NONE)
 
 /* In every ABI but that of i386, which has socketcall() and ipc() instead. */
 #define UNBUNDLED_CALLS(X)									\
-	X(accept, IPC, NONE) X(semop, IPC, NONE) X(semtimedop, IPC, NONE)
+	X(accept, NEW_FD, NONE) X(semop, IPC, NONE) X(semtimedop, IPC, NONE)
 
 #define CALLS_64_ONLY(X)									\
 	UNBUNDLED_CALLS(X)									\

@@ -58,7 +58,7 @@ static __always_inline void ixs_cpu_end_wait(struct ixs_cpu *cpu, struct ixs_tal
 
 	smp_wmb();	/* pairs with ixs_tally_waiting(), which must not add the wait twice */
 	WRITE_ONCE(wait->counter, IXS_NO_WAIT);
-	WRITE_ONCE(wait->woken, false);
+	WRITE_ONCE(wait->woken_at, 0);
 	ixs_add(&wait->clock, waited_ns);
 	if (unlikely(BIT(counter) & (IXS_FILE_WAITS | BIT(IXSTAT_LAT_NS))))
 		ixs_cpu_count_wait(cpu, counter, waited_ns);

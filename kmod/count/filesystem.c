@@ -11,6 +11,9 @@
 
 #define MAX_SUPERBLOCKS	65536
 
+/* The run-queue lock is held then. A file system beyond these is found when the call returns. */
+#define MAX_SUPERBLOCKS_AT_SWITCH	256
+
 /* An overlay has at most 500 lower layers, an upper one, and its work directories. */
 #define MAX_TRAPS	512
 
@@ -52,9 +55,9 @@ static struct ixs_filesystem *find(struct super_block *sb)
 static bool is_superblock(struct super_block *candidate)
 {
 	struct list_head *start = &blockdev_superblock->s_list, *at = start;
-	unsigned int steps;
+	unsigned int steps = irqs_disabled() ? MAX_SUPERBLOCKS_AT_SWITCH : MAX_SUPERBLOCKS;
 
-	for (steps = 0; steps < MAX_SUPERBLOCKS && at != &candidate->s_list; steps++) {
+	for (; steps && at != &candidate->s_list; steps--) {
 		struct list_head *next = READ_ONCE(at->next);
 
 		if (!next || next == at || next == start)

@@ -266,17 +266,21 @@ void ixs_tally_rename(struct task_struct *task, const char *comm)
  */
 void ixs_tally_queued_asleep(struct task_struct *task)
 {
-	u64 now = local_clock();
+	u64 now = local_clock(), queued_at;
 	struct ixs_tally *tally;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
 	tally = ixs_tally_find(task);
-	/* The waker holds its pi_lock, so one that is really asleep cannot start to run. */
-	if (tally && !READ_ONCE(task->on_cpu) && !ixs_is_runnable(task) && tally->wait.counter) {
-		u64 asleep_ns = ixs_elapsed(task->sched_info.last_queued, now);
+	/*
+	 * The waker holds its pi_lock, so one that is really asleep cannot start to run. But the
+	 * load balancer may be moving it again, and then it is in no queue for a moment.
+	 */
+	queued_at = READ_ONCE(task->sched_info.last_queued);
+	if (tally && queued_at && !READ_ONCE(task->on_cpu) && !ixs_is_runnable(task) && tally->wait.counter) {
+		u64 asleep_ns = ixs_elapsed(queued_at, now);
 
-		WRITE_ONCE(tally->wait.woken, true);
+		WRITE_ONCE(tally->wait.woken_at, now);
 		smp_wmb();	/* pairs with ixs_tally_waiting() */
 		tally->usage.lat_ns += asleep_ns;
 		tally->wait.run_delay += asleep_ns;

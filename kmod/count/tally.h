@@ -144,7 +144,7 @@ static __always_inline bool ixs_tally_waiting(struct ixs_tally *tally, u32 switc
 				     run_delay + READ_ONCE(wait->unqueued_ns) + waiting->queued_ns;
 	}
 	smp_rmb();	/* pairs with ixs_cpu_enter() and ixs_tally_queued_asleep() */
-	return READ_ONCE(tally->switches) == switches && (queued_at || !READ_ONCE(wait->woken)) &&
+	return READ_ONCE(tally->switches) == switches && (queued_at || !READ_ONCE(wait->woken_at)) &&
 	       run_delay == READ_ONCE(task->sched_info.run_delay);
 }
 

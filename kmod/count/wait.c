@@ -31,10 +31,11 @@ static __always_inline struct ixs_file file_of(const struct sleeper *sleeper, in
 	return task->files ? ixs_file_in(task->files, argument(sleeper, n), true) : (struct ixs_file){};
 }
 
-/* It changes at the end of each call and each fault. */
-static u32 stamp_of(const struct ixs_tally *tally, const struct task_struct *task)
+/* It changes at the end of each call and each fault. One that fails ends in a signal handler. */
+static u32 stamp_of(const struct ixs_tally *tally, struct task_struct *task)
 {
-	return tally->counts.of[IXSTAT_SYSCL] + READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt);
+	return tally->counts.of[IXSTAT_SYSCL] + READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt) +
+	       hash_long(instruction_pointer(task_pt_regs(task)), 32);
 }
 
 bool ixs_wait_in_fault(const struct ixs_tally *tally)
@@ -69,10 +70,10 @@ static __always_inline u8 on(struct ixs_tally *tally, struct super_block *sb, u8
 	return counter;
 }
 
-/* Waits for a disk or a server cannot be interrupted, and those for another process can. */
+/* Waits for another process can be interrupted. Those for a disk or a server, but FUSE's, cannot. */
 static bool is_uninterruptible(struct task_struct *task)
 {
-	return (ixs_state_of(task) & TASK_IDLE) == TASK_UNINTERRUPTIBLE;
+	return ixs_state_of(task) & TASK_UNINTERRUPTIBLE;
 }
 
 static __always_inline u8 wait_in_transfer(const struct sleeper *sleeper)
@@ -129,7 +130,7 @@ static u8 wait_in_close(const struct sleeper *sleeper)
 
 	if (!sb && wait->opened_fds[fd % IXS_NR_OPENED] == fd)
 		sb = wait->opened[fd % IXS_NR_OPENED];
-	return on(sleeper->tally, sb, IXSTAT_IO_NS);
+	return sb == IXS_NO_SB ? IXSTAT_SLP_NS : on(sleeper->tally, sb, IXSTAT_IO_NS);
 }
 
 static u8 wait_on_descriptor(const struct sleeper *sleeper, enum ixs_call call)
@@ -174,6 +175,10 @@ static noinline u8 wait_in_other_call(struct ixs_tally *tally, struct task_struc
 	case IXS_CALL_SOCKETCALL:
 	case IXS_CALL_CONNECT:
 		return IXSTAT_IPC_NS;
+	case IXS_CALL_NEW_FD:
+		return is_uninterruptible(task) ? IXSTAT_SLP_NS : IXSTAT_IPC_NS;
+	case IXS_CALL_RESTART:
+		return tally->wait.restarts_as ?: IXSTAT_SLP_NS;
 	case IXS_CALL_CLONE:
 		/* The parent in vfork(). */
 		return (ixs_state_of(task) & TASK_KILLABLE) == TASK_KILLABLE ? IXSTAT_IPC_NS : IXSTAT_SLP_NS;
@@ -199,11 +204,22 @@ static noinline u8 wait_in_other_call(struct ixs_tally *tally, struct task_struc
 	case IXS_CALL_AIO_SUBMIT:
 		return wait_on_any_file(&sleeper);
 	case IXS_CALL_DUP:
-	case IXS_CALL_SYNC:
+	case IXS_CALL_MSYNC:
 		return on(tally, hint_of(tally, task), IXSTAT_IO_NS);
+	case IXS_CALL_SYNC:
+		/* It waits for file systems that its user may not know of. */
+		return on(tally, NULL, IXSTAT_IO_NS);
 	default:
 		return IXSTAT_SLP_NS;
 	}
+}
+
+/* The kernel restarts only sleeps, polls and futex waits in that way. */
+static __always_inline u8 note_for_restart(struct ixs_tally *tally, u8 counter)
+{
+	if (!(BIT(counter) & IXS_FILE_WAITS))
+		tally->wait.restarts_as = counter;
+	return counter;
 }
 
 /* For a task that is in no system call, or that may be in a fault as well. */
@@ -229,7 +245,7 @@ static noinline u8 wait_elsewhere(struct ixs_tally *tally, struct task_struct *t
 		return on(tally, IXS_NO_SB, IXSTAT_FLT_NS);
 	call = ixs_call_of(sleeper.regs, sleeper.is_32);
 	if (ixs_call_in_progress(sleeper.regs))
-		return wait_in_other_call(tally, task, call);
+		return note_for_restart(tally, wait_in_other_call(tally, task, call));
 	/* Before Linux 6.6, close() releases the file on its way back to user space. */
 	return call == IXS_CALL_CLOSE ? wait_in_close(&sleeper) : IXSTAT_SLP_NS;
 }
@@ -248,8 +264,8 @@ static __always_inline u8 wait_of(struct ixs_tally *tally, struct task_struct *t
 	if (call == IXS_CALL_READ || call == IXS_CALL_WRITE)
 		return wait_in_transfer(&(struct sleeper){ tally, task, regs });
 	if (call == IXS_CALL_FUTEX)
-		return IXSTAT_LCK_NS;
-	return wait_in_other_call(tally, task, call);
+		return note_for_restart(tally, IXSTAT_LCK_NS);
+	return note_for_restart(tally, wait_in_other_call(tally, task, call));
 }
 
 notrace u8 ixs_wait_begin(struct ixs_tally *tally, struct task_struct *task)

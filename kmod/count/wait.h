@@ -22,8 +22,9 @@ struct ixs_wait {
 	u64 clock;		/* at the last wake-up */
 	u64 run_delay;		/* the scheduler's, when it last left a CPU or a run queue */
 	u64 unqueued_ns;	/* time without a CPU that the scheduler's run_delay leaves out */
+	u64 woken_at;		/* mostly 0; see ixs_tally_queued_asleep() */
 	u8 counter;		/* of the wait that it is in, or IXS_NO_WAIT */
-	bool woken;		/* its waker has set the clock back; see ixs_tally_queued_asleep() */
+	u8 restarts_as;		/* the counter of its last sleep in a call that may be restarted */
 	bool hint_is_fault;
 	u32 checked_at;		/* jiffies */
 

@@ -28,16 +28,18 @@ static enum ixs_call current_call(void)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
-	if ((current->flags & (PF_KTHREAD | PF_IO_WORKER)) || !ixs_call_in_progress(regs))
+	if ((current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) || !ixs_call_in_progress(regs))
 		return IXS_CALL_OTHER;
 	return ixs_call_of(regs, ixs_call_is_32(current));
 }
 
-/* Where the calls on this inode count, or NULL if it holds a file system's own records. */
+/* Where the calls on this inode count, or NULL if it is mere memory or a file system's own records. */
 static struct super_block *place_of(struct inode *inode)
 {
 	struct ixs_file file;
 
+	if (inode->i_sb->s_magic == HUGETLBFS_MAGIC || inode->i_sb->s_magic == RAMFS_MAGIC)
+		return NULL;
 	if (S_ISREG(inode->i_mode))
 		return data_race(hlist_empty(&inode->i_dentry)) ? NULL : inode->i_sb;	/* only a hint */
 	if (!S_ISBLK(inode->i_mode) || current_call() != IXS_CALL_READ)
@@ -84,7 +86,8 @@ static void on_writeback_wait(void *data, struct address_space *mapping)
 {
 	struct inode *inode;
 
-	if (!mapping || get_kernel_nofault(inode, &mapping->host))
+	/* Reclaim waits for anyone's pages. */
+	if (!mapping || (current->flags & PF_MEMALLOC) || get_kernel_nofault(inode, &mapping->host))
 		return;
 	preempt_disable_notrace();
 	ixs_wait_hint(ixs_probe_cpu(data)->tally, ixs_walked_sb(inode), false);

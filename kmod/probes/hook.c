@@ -103,15 +103,20 @@ int ixs_hook_function(const char *name, ftrace_func_t probe)
 	return err;
 }
 
-/* The switch probe comes first and goes last: the others rely on its pointer. */
+/*
+ * The hook for unmounts and the switch probe come first and go last. Whatever counts by file
+ * system relies on the one, and every other probe on the pointer that the other sets.
+ */
 int ixs_probes_attach(void)
 {
-	int err = ixs_probe_sched() ?: ixs_probe_tasks() ?: ixs_probe_ipis() ?: ixs_probe_locks() ?:
-		  ixs_probe_throttles();
+	int err = ixs_params.syscalls ? ixs_probe_unmounts() : 0;
 
+	err = err ?: ixs_probe_sched() ?: ixs_probe_tasks() ?: ixs_probe_ipis() ?: ixs_probe_locks() ?:
+	      ixs_probe_throttles();
 	if (err || !ixs_params.syscalls)
 		return err;
-	return ixs_probe_walks() ?: ixs_probe_faults() ?: ixs_probe_syscalls() ?: ixs_probe_uring();
+	ixs_probe_walks();
+	return ixs_probe_faults() ?: ixs_probe_syscalls() ?: ixs_probe_uring();
 }
 
 static void unhook_tracepoint(struct hook *hook)
@@ -146,20 +151,25 @@ static void detach_tracepoints(unsigned int keep)
 	tracepoint_synchronize_unregister();	/* also waits for probes that were preempted */
 }
 
-/* All but the switch probe. Also undoes a failed attach. */
-void ixs_probes_detach(void)
+static void detach_functions(unsigned int keep)
 {
 	unsigned int i = ARRAY_SIZE(function_hooks);
 
-	/* First, because the probes that count calls rely on the hook for unmounts. */
-	detach_tracepoints(1);
-	while (i)
+	while (i > keep)
 		unhook_function(&function_hooks[--i]);
+}
+
+/* All but those that come first. Also undoes a failed attach. */
+void ixs_probes_detach(void)
+{
+	detach_tracepoints(1);
+	detach_functions(ixs_params.syscalls);
 }
 
 /* From here on tasks die unseen, so nothing may look at one again. */
 void ixs_probes_detach_switch(void)
 {
 	detach_tracepoints(0);
+	detach_functions(0);
 	ixs_throttles_free();
 }

@@ -67,8 +67,8 @@ static __always_inline void switch_in(struct ixs_cpu *cpu, struct task_struct *t
 		ixs_cpu_place(cpu, task);
 		return;
 	}
-	ixs_cpu_enter(cpu, tally, task);
 	ixs_count_throttled(tally, task, task->sched_info.last_queued);
+	ixs_cpu_enter(cpu, tally, task);
 	if (unlikely(tally->nr_migrations != (u16)task->se.nr_migrations))
 		count_arrival(cpu, task);
 }

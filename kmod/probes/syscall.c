@@ -201,13 +201,23 @@ static void count_transfer(const struct call *call, enum ixs_call class)
 	}
 }
 
+static void note_duplicate(const struct call *call)
+{
+	struct ixs_file file = file_of(call->result);
+
+	ixs_wait_note_opened(&call->target.tally->wait, call->result,
+			     ixs_is_file_or_directory(file) ? file.sb : IXS_NO_SB);
+}
+
 static void count_success(const struct call *call, enum ixs_call class)
 {
 	if (class >= IXS_CALL_FSTAT && class <= IXS_CALL_READDIR)
 		ixs_count_on(&call->target, file_of(argument(call, 0)).sb, counters[class]);
 	else if (class == IXS_CALL_DUP)
-		ixs_wait_note_opened(&call->target.tally->wait, call->result, file_of(call->result).sb);
-	else if (class == IXS_CALL_SYNC)
+		note_duplicate(call);
+	else if (class == IXS_CALL_NEW_FD)
+		ixs_wait_note_opened(&call->target.tally->wait, call->result, IXS_NO_SB);
+	else if (class == IXS_CALL_SYNC || class == IXS_CALL_MSYNC)
 		ixs_count_on(&call->target, NULL, IXSTAT_SYNCS);
 	else if (class == IXS_CALL_MMAP || class == IXS_CALL_OLD_MMAP)
 		count_mmap(call, class);

@@ -106,6 +106,7 @@ void ixs_add_throttled(struct ixs_tally *tally, struct task_struct *task, u64 qu
 
 	if (task->prio < MAX_RT_PRIO)
 		return;
+	queued_at = max(queued_at, READ_ONCE(tally->wait.woken_at));
 	for (entity = &task->se; entity->parent; entity = entity->parent)
 		longest = max(longest, stopped_since(entity->cfs_rq, queued_at));
 	ixs_add(&tally->counts.of[IXSTAT_THR_NS], longest);

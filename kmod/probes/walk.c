@@ -25,12 +25,14 @@ static IXS_FUNCTION_PROBE(on_shutdown, regs)
 		ixs_slots_forget(&per_cpu_ptr(ixs_cpus, cpu)->slots, sb);
 }
 
-int ixs_probe_walks(void)
+int ixs_probe_unmounts(void)
 {
-	int err = ixs_hook_function("generic_shutdown_super", on_shutdown);
+	return ixs_hook_function("generic_shutdown_super", on_shutdown);
+}
 
+void ixs_probe_walks(void)
+{
 	/* This one is static, so a compiler may have inlined it. */
-	if (!err && ixs_hook_function("terminate_walk", on_walk_end))
+	if (ixs_hook_function("terminate_walk", on_walk_end))
 		pr_notice("path calls count under an unknown file system\n");
-	return err;
 }

@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/futex.h>
 #include <linux/userfaultfd.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/file.h>
@@ -113,6 +114,35 @@ static void wait_on_futex(void)
 	syscall(SYS_futex, &(int){ 0 }, FUTEX_WAIT, 0, NULL);
 }
 
+static void close_lingering_socket(void)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int server = must(socket(AF_INET, SOCK_STREAM, 0)), client;
+
+	must(bind(server, (void *)&address, sizeof(address)));
+	must(getsockname(server, (void *)&address, &(socklen_t){ sizeof(address) }));
+	must(listen(server, 1));
+	close(must(open("data", O_RDONLY)));	/* the socket gets its number */
+	client = must(socket(AF_INET, SOCK_STREAM, 0));
+	must(connect(client, (void *)&address, sizeof(address)));
+	must(setsockopt(client, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 3 * PATIENCE_SECS },
+			sizeof(struct linger)));
+	while (send(client, data, DATA_SIZE, MSG_DONTWAIT) > 0)
+		;
+	close(client);
+}
+
+static void sleep_on_signal(int signal __always_unused)
+{
+	pause();
+}
+
+static void fault_past_the_end(void)
+{
+	signal(SIGBUS, sleep_on_signal);
+	*(volatile char *)mmap(NULL, PAGE, PROT_READ, MAP_SHARED, data_fd, DATA_SIZE);
+}
+
 static void take_flock(void)
 {
 	must(flock(on_disk, LOCK_EX));
@@ -181,6 +211,8 @@ FIXTURE_VARIANT_ADD(sleep, for_a_child) { NULL, wait_for_child, IPC };
 FIXTURE_VARIANT_ADD(sleep, on_a_timer) { NULL, use_timer, SLP };
 FIXTURE_VARIANT_ADD(sleep, in_a_select_of_nothing) { NULL, select_nothing, SLP };
 FIXTURE_VARIANT_ADD(sleep, stopped) { NULL, halt, SLP };
+FIXTURE_VARIANT_ADD(sleep, in_the_close_of_a_socket) { NULL, close_lingering_socket, SLP };
+FIXTURE_VARIANT_ADD(sleep, after_a_fault_that_failed) { NULL, fault_past_the_end, SLP };
 FIXTURE_VARIANT_ADD(sleep, on_a_futex) { NULL, wait_on_futex, LCK };
 FIXTURE_VARIANT_ADD(sleep, in_flock) { lock_disk, take_flock, IO | FLK | ON_DISK };
 FIXTURE_VARIANT_ADD(sleep, in_lockf) { lock_disk, take_lockf, IO | FLK | ON_DISK };
@@ -264,6 +296,22 @@ TEST_F(sleep, is_in_its_state_while_it_lasts)
 			bin--;
 		EXPECT_BETWEEN(NAP_US / 2, longest_us, 1L << bin >> 1);
 	}
+}
+
+GUEST_FIXTURE(restarted, SHARED_LOAD);
+
+TEST_F(restarted, a_wait_keeps_its_state)
+{
+	pid_t pid;
+
+	in_child(pid)
+		syscall(SYS_futex, &(int){ 0 }, FUTEX_WAIT, 0, &(struct timespec){ .tv_sec = 3 * PATIENCE_SECS });
+	await_call(pid, SYS_futex);
+	must(kill(pid, SIGSTOP));
+	await_halt(pid);
+	resume(pid);
+	await_call(pid, SYS_restart_syscall);
+	EXPECT_EQ(1, get(tasks(snapshot(), pid), LCK_WAITING));
 }
 
 GUEST_FIXTURE(life, SHARED_LOAD) {
