@@ -208,9 +208,9 @@ struct hold {
 };
 
 struct locks {
+	MAP(struct inode_id, struct hold *) held;
 	struct files *files;
 	struct process *many;
-	MAP(struct inode_id, struct hold *) held;
 	size_t nr_held;
 	struct hold *released;	/* a ring of the latest; NULL until there is one */
 	uint64_t nr_released, nr_waits;

@@ -315,7 +315,7 @@ struct file *naming_tmpfile(struct naming *naming, struct trace_name *name)
 	struct file *file;
 
 	if (is_nameless(name) || name->kind != IXSTAT_NAME_DELETED)
-		return naming_opened(naming, NULL, name, true);
+		return naming_find(naming, name);
 	file = index_find(&naming->absent, (struct index_key){ name->text, { FILE_DELETED, true } });
 	if (file) {
 		stop_waiting_for_name(naming, file);

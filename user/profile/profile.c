@@ -299,20 +299,10 @@ static void on_lookup(struct builder *builder, const struct trace_call *call)
 	depend_on(source->file, ROLE_INPUT);
 }
 
-static NOINLINE void on_any_call(struct builder *builder, const struct trace_call *call)
+static void on_success(struct builder *builder, const struct process *process, enum call_kind kind,
+		       const struct trace_call *call)
 {
-	struct process *process = ((struct task *)call->thread->memo)->process;
-	enum call_kind kind = kind_of_call(call);
-
-	if (kind == NR_CALL_KINDS)
-		on_text(builder, call);
-	else if (kind == CALL_MISS)
-		count_on_file(builder, naming_missed(&builder->naming, call->name), kind, call);
-	else if (kind == CALL_LOCK)
-		locks_note_call(&builder->locks, count_on_name(builder, kind, call), process, call);
-	else if (kind == CALL_FAILURE || call->unfinished)
-		count_on_name(builder, kind, call);
-	else if (kind <= CALL_WRITE)
+	if (kind <= CALL_WRITE)
 		on_transfer(builder, kind, call);
 	else if (kind == CALL_OPEN)
 		on_open(builder, call);
@@ -328,6 +318,23 @@ static NOINLINE void on_any_call(struct builder *builder, const struct trace_cal
 		depend_on(count_on_name(builder, kind, call)->file, ROLE_INPUT);
 	else
 		count_on_name(builder, kind, call);
+}
+
+static NOINLINE void on_any_call(struct builder *builder, const struct trace_call *call)
+{
+	struct process *process = ((struct task *)call->thread->memo)->process;
+	enum call_kind kind = kind_of_call(call);
+
+	if (kind == NR_CALL_KINDS)
+		on_text(builder, call);
+	else if (kind == CALL_MISS)
+		count_on_file(builder, naming_missed(&builder->naming, call->name), kind, call);
+	else if (kind == CALL_LOCK)
+		locks_note_call(&builder->locks, count_on_name(builder, kind, call), process, call);
+	else if (kind == CALL_FAILURE || call->unfinished)
+		count_on_name(builder, kind, call);
+	else
+		on_success(builder, process, kind, call);
 	if (unlikely(process->locks_held) && call->op == IXSTAT_OP_CLOSE)
 		locks_note_close(&builder->locks, process, call);
 }
