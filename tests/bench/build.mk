@@ -37,6 +37,7 @@ bench-findings:
 	@tests/tools/guest/run -i -a pti=on -t 1800 SEED=$(SEED) tests/bench/findings.py syscall-tax
 	@tests/tools/guest/run -c 3 -t 600 tests/bench/findings.py xcal-storm
 	@tests/tools/guest/run -i -t 3600 tests/bench/agreement.py $(ONLY)
+	@$(if $(ONLY),,tests/tools/guest/run -i -t 3600 tests/bench/page_estimate.py)
 
 bench-programs:
 	@tests/tools/setup/packages build guest test bench programs

@@ -202,6 +202,9 @@ class Page(unittest.TestCase):
                 self.assertEqual(column(page, f"{view}s", "Writes"), [n for _, n in writes.most_common(15)])
                 if view == "job":
                     self.assert_jobs_are_drawn(page, rows)
+            sleeps = sum((collections.Counter(row["sleeps_us"]) for row in rows), collections.Counter())
+            self.assertEqual({str(1 << at >> 1): n for at, n in enumerate(page.value("data.sleeps_us")) if n}, sleeps)
+            self.assertIn("Sleeps in file calls and page faults", page.all("#sizes h3"))
             self.assertAlmostEqual(sum(page.value("data.timeline.writes")), writes.total(), delta=1)
             self.assertNotRegex(page.value("document.body.innerText"), "NaN|undefined|Infinity")
         found = json.loads(ixstat("check", "--json", "-f", "node.ixs", *window).stdout)["findings"]

@@ -12,7 +12,8 @@
 #define MEASURE_COUNTER(id, key, number, heading, unit, scope, about)	[PLACE_OF(id, scope)] = IXSTAT_##id,
 
 const char *const measure_keys[] = {
-	[NR_FILE_MEASURES] = "call_ns", "cpu_ns", "lat_ns", "inferred", "faults", IXSTAT_COUNTERS(MEASURE_KEY)
+	[NR_FILE_MEASURES] = "call_ns", "cpu_ns", "lat_ns", "thr_ns", "inferred", "faults",
+	IXSTAT_COUNTERS(MEASURE_KEY)
 };
 
 static const enum ixstat_counter measure_counters[] = { IXSTAT_COUNTERS(MEASURE_COUNTER) };
@@ -38,6 +39,7 @@ void row_add_counts(struct digest_row *row, const struct counts *counts, uint64_
 	row->of[MEASURE_CALL_TIME] += call_ns;
 	row->of[MEASURE_CPU_TIME] += cpu_ns_of(counts);
 	row->of[MEASURE_CPU_WAIT] += counts->of[IXSTAT_LAT_NS];
+	row->of[MEASURE_QUOTA_WAIT] += counts->of[IXSTAT_THR_NS];
 }
 
 void row_add_figures(struct digest_row *row, const struct figures *figures)

@@ -23,6 +23,7 @@ enum measure {
 	MEASURE_CALL_TIME = NR_FILE_MEASURES,	/* in file calls */
 	MEASURE_CPU_TIME,
 	MEASURE_CPU_WAIT,
+	MEASURE_QUOTA_WAIT,
 	MEASURE_INFERRED,	/* calls that were inferred from a lead */
 	MEASURE_FAULTS,		/* on a mapped file; only in a trace */
 	NR_MEASURES

@@ -28,6 +28,7 @@ struct node_input {
 	uint64_t time_ns;	/* of the sample that is in the ledger */
 
 	struct gaps gaps;
+	MAP(const char *, struct call_times) times;	/* by the job's name in the digest */
 
 	uint64_t plotted_ns;
 	uint64_t plotted[NR_SERIES];	/* how much of the rises is in the timeline */
@@ -36,7 +37,8 @@ struct node_input {
 static void grouping_init(struct grouping *grouping, const char *view)
 {
 	*grouping = (struct grouping){
-		.selection = { .view = view_find(view), .counters = BIT(IXSTAT_LAT_NS) | BIT(IXSTAT_IO_NS) },
+		/* With lck_ns, every job that has a parked thread would be listed. */
+		.selection = { .view = view_find(view), .counters = WAIT_COUNTERS & ~BIT(IXSTAT_LCK_NS) },
 		.report = { .selection = &grouping->selection, .period = PERIOD_AVERAGE },
 	};
 }
@@ -59,7 +61,10 @@ static void sum_amounts(const struct list *jobs, uint64_t amounts[NR_SERIES])
 		[SERIES_WRITE_BYTES] = BIT(IXSTAT_WRITE_BYTES),
 		[SERIES_CPU_NS] = BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS),
 		[SERIES_LAT_NS] = BIT(IXSTAT_LAT_NS),
+		[SERIES_THR_NS] = BIT(IXSTAT_THR_NS),
 		[SERIES_IO_NS] = BIT(IXSTAT_IO_NS),
+		[SERIES_FLK_NS] = BIT(IXSTAT_FLK_NS),
+		[SERIES_FLT_NS] = BIT(IXSTAT_FLT_NS),
 	};
 	const struct row *job;
 
@@ -122,6 +127,18 @@ static void plot(struct node_input *input)
 	input->plotted_ns = input->time_ns;
 }
 
+/* Adds a job's row, and returns its time in file calls. @mounts are its rows of job,mount. */
+static uint64_t add_job(struct node_input *input, const struct row *job, const struct list *mounts)
+{
+	struct digest_row *row = digest_row_for(&input->digest->jobs, job->label.job, NULL);
+	struct call_times times = estimate_times(&job->counts, mounts, &source_head(&input->source)->host.node);
+	uint64_t call_ns = estimate_file_ns_from(&job->counts, &times);
+
+	row_add_counts(row, &job->counts, call_ns);
+	call_times_add(map_at(&input->times, row->name), &times);
+	return call_ns;
+}
+
 static uint64_t interval_ns(const struct source *source)
 {
 	const struct meta *meta = &source->ledger.meta;
@@ -134,21 +151,25 @@ static void add_jobs(struct node_input *input)
 	const struct host_facts *host = &source_head(&input->source)->host;
 	const struct ledger *ledger = &input->source.ledger;
 	struct digest *digest = input->digest;
-	struct grouping grouping;
-	const struct list *jobs = group(&grouping, "job", ledger);
-	struct list findings = {};
+	struct grouping by_job, by_mount;
+	const struct list *jobs = group(&by_job, "job", ledger), *mounts = group(&by_mount, "job,mount", ledger);
+	MAP(const char *, struct list) mounts_of = {};
+	struct list findings = {}, *own;
 	struct counts total = {};
-	const struct row *job;
 	uint64_t call_ns = 0;
+	struct row *row;
 
-	list_for_each(job, jobs) {
-		uint64_t ns = estimate_file_ns(&job->counts, NULL, &host->node);
-
-		row_add_counts(digest_row_for(&digest->jobs, job->label.job, NULL), &job->counts, ns);
-		counts_add(&total, &job->counts);
-		call_ns += ns;
+	list_for_each(row, mounts)
+		list_add(map_at(&mounts_of, row->label.job), row);
+	list_for_each(row, jobs) {
+		call_ns += add_job(input, row, map_find(&mounts_of, row->label.job));
+		counts_add(&total, &row->counts);
 	}
-	report_free(&grouping.report);
+	map_for_each(own, &mounts_of)
+		free(own->items);
+	map_free(&mounts_of);
+	report_free(&by_mount.report);
+	report_free(&by_job.report);
 	digest->small_bytes = ledger->meta.small_bytes;
 	findings_of_jobs(&findings, ledger, &(struct selection){},
 			 interval_ns(&input->source), &host->node, digest->thresholds);
@@ -163,10 +184,14 @@ static void add_mounts(struct digest *digest, const struct ledger *ledger)
 	const struct list *mounts = group(&grouping, "mount", ledger);
 	const struct row *row;
 
-	list_for_each(row, mounts)
+	list_for_each(row, mounts) {
 		row_add_counts(digest_mount(digest, row->label.mount, row->label.fstype,
 					    row->label.shared),
 			       &row->counts, 0);
+		/* The total is of the jobs' rows, which lack this histogram. */
+		for (int bin = 0; bin < IXSTAT_SIZE_BINS; bin++)
+			digest->total.sizes[SLEEPS][bin] += row->counts.sizes[SLEEPS][bin];
+	}
 	report_free(&grouping.report);
 }
 
@@ -193,21 +218,27 @@ static void take_last_rises(struct ledger *ledger)
 	input->source.start_ns = 0;
 }
 
-static void add_processes(struct digest *digest, struct report *processes, const struct node_facts *node)
+/* A process's calls are not counted by mount, so each is taken to be like those of its job. */
+static void add_processes(struct node_input *input)
 {
+	struct report *processes = &input->processes.report;
+	struct digest *digest = input->digest;
 	const struct row *row;
 
 	report_sort(processes);
 	list_for_each(row, &processes->rows) {
-		size_t parent = digest_branch_of(digest, digest_row_for(&digest->jobs, row->label.job, NULL));
+		struct digest_row *job = digest_row_for(&digest->jobs, row->label.job, NULL);
+		size_t parent = digest_branch_of(digest, job);
 		struct branch *branch = digest_add_branch(digest, row->label.comm, NULL);
 
 		if (!branch)
 			continue;
 		branch->parent = parent;
 		branch->pid = row->label.pid == NO_ID ? 0 : row->label.pid;
-		row_add_counts(branch->row, &row->counts, estimate_file_ns(&row->counts, NULL, node));
+		row_add_counts(branch->row, &row->counts,
+			       estimate_file_ns_from(&row->counts, map_at(&input->times, job->name)));
 	}
+	map_free(&input->times);
 	report_free(processes);
 }
 
@@ -251,7 +282,7 @@ bool digest_add_node(struct digest *digest, const struct origin *origin)
 	if (!play(&input))
 		return false;
 
-	add_processes(digest, &input.processes.report, &source_head(source)->host.node);
+	add_processes(&input);
 	digest->elapsed_ns = max_u64(digest->elapsed_ns, source->playback->clock_ns);
 	gaps_of_source(&input.gaps, source);
 	gaps_merge(&digest->gaps, &input.gaps, origin->path);

@@ -18,9 +18,12 @@
 	X(WRITE_BYTES, write_bytes)					\
 	X(CALL_NS, call_ns)	/* of a run: in file calls */		\
 	X(ALIVE_NS, alive_ns)	/* of a run: its threads' lives */	\
-	X(CPU_NS, cpu_ns)	/* these three are of a node */		\
+	X(CPU_NS, cpu_ns)	/* the rest are of a node */		\
 	X(LAT_NS, lat_ns)						\
-	X(IO_NS, io_ns)
+	X(THR_NS, thr_ns)						\
+	X(IO_NS, io_ns)							\
+	X(FLK_NS, flk_ns)						\
+	X(FLT_NS, flt_ns)
 
 #define ENUM_SERIES(id, key)	SERIES_##id,
 

@@ -159,6 +159,16 @@ static void add_times(struct call_times *sum, const struct counts *counts, enum 
 	}
 }
 
+void call_times_add(struct call_times *sum, const struct call_times *more)
+{
+	for_each_counter(counter, TIMED) {
+		sum->calls[counter] += more->calls[counter];
+		sum->sleeps[counter] += more->sleeps[counter];
+		sum->sleep_ns[counter] += more->sleep_ns[counter];
+		sum->cpu_ns[counter] += more->cpu_ns[counter];
+	}
+}
+
 struct call_times estimate_mount_times(const struct row *mount, const struct node_facts *node)
 {
 	struct call_times times = {};
@@ -262,13 +272,19 @@ struct estimate *estimate_new(const struct counts *counts, const struct call_tim
 	return made;
 }
 
+uint64_t estimate_file_ns_from(const struct counts *counts, const struct call_times *times)
+{
+	double ns[IXSTAT_NR_COUNTERS] = {};
+
+	charge(ns, counts, times, counts);
+	/* A call that has not returned is in no count, but its sleep is measured. */
+	return max_u64(whole_ns(sum_of(ns, TIMED)), counts->of[IXSTAT_IO_NS]);
+}
+
 uint64_t estimate_file_ns(const struct counts *counts, const struct list *mounts,
 			  const struct node_facts *node)
 {
 	struct call_times times = estimate_times(counts, mounts, node);
-	double ns[IXSTAT_NR_COUNTERS] = {};
 
-	charge(ns, counts, &times, counts);
-	/* A call that has not returned is in no count, but its sleep is measured. */
-	return max_u64(whole_ns(sum_of(ns, TIMED)), counts->of[IXSTAT_IO_NS]);
+	return estimate_file_ns_from(counts, &times);
 }

@@ -27,6 +27,11 @@ struct call_times estimate_times(const struct counts *job, const struct list *mo
 				 const struct node_facts *node);
 struct call_times estimate_mount_times(const struct row *mount, const struct node_facts *node);
 
+void call_times_add(struct call_times *sum, const struct call_times *more);
+
+/* As estimate_file_ns(), if each call is like the average one of its kind in @times. */
+uint64_t estimate_file_ns_from(const struct counts *counts, const struct call_times *times);
+
 /* Figures as a trace would give them, but with no offsets and no times of single calls. */
 struct estimate {
 	struct figures figures;

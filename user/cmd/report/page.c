@@ -131,6 +131,7 @@ static void put_totals(struct jsonl *json, const struct digest *digest)
 	jsonl_close(json, ']');
 	jsonl_numbers(json, "read_sizes", total->sizes[READ_SIZES], IXSTAT_SIZE_BINS);
 	jsonl_numbers(json, "write_sizes", total->sizes[WRITE_SIZES], IXSTAT_SIZE_BINS);
+	jsonl_numbers(json, "sleeps_us", total->sizes[SLEEPS], IXSTAT_SLEEP_BINS);
 	jsonl_open(json, "split", '{');
 	jsonl_number(json, "good_io_ns", digest->split.good_io_ns);
 	jsonl_number(json, "bad_io_ns", digest->split.bad_io_ns);

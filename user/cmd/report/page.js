@@ -327,6 +327,7 @@ function jobsCard() {
 
 function drawTimelines() {
 	const of = data.timeline;
+	const without = (whole, part) => whole.map((ns, i) => Math.max(ns - part[i], 0));
 
 	fill("timelines",
 	     timelineCard({ title: "File calls a second", format: brief },
@@ -337,20 +338,21 @@ function drawTimelines() {
 		[of.read_bytes, "read", "reads"], [of.write_bytes, "written", "writes"]),
 	     timelineCard({ title: "Threads", format: brief, ofTime: true, overlaps: !data.of_nodes },
 		[of.call_ns, "in file calls", "good"], [of.alive_ns, "alive", "tint"],
-		[of.cpu_ns, "on a CPU", "computing"], [of.io_ns, "asleep in file calls", "good"],
-		[of.lat_ns, "waiting for a CPU", "waiting"]));
+		[of.cpu_ns, "on a CPU", "computing"], [without(of.io_ns, of.flk_ns), "asleep in file calls", "good"],
+		[of.flk_ns, "waiting for a file lock", "bad"], [of.flt_ns, "asleep in page faults", "reads"],
+		[without(of.lat_ns, of.thr_ns), "waiting for a CPU", "waiting"],
+		[of.thr_ns, "held back by a CPU quota", "metadata"]));
 }
 
 // Sizes.
 
-function histogramCard(title, bins, small, colour, shown) {
-	const calls = sum(bins), highest = most(bins), edge = bin => bin && 2 ** (bin - 1);
-	const range = bin => bin < 2 ? bytes(edge(bin)) : bin === bins.length - 1 ? `${bytes(edge(bin))} or more` :
-		`${bytes(edge(bin))} to ${bytes(edge(bin + 1))}`;
+function histogramCard(title, bins, summary, colour, shown, format = bytes) {
+	const calls = sum(bins), highest = most(bins), edge = bin => format(bin && 2 ** (bin - 1));
+	const range = bin => bin < 2 ? edge(bin) : bin === bins.length - 1 ? `${edge(bin)} or more` :
+		`${edge(bin)} to ${edge(bin + 1)}`;
 
 	return element("div.card",
-		element("div.row", element("h3", title), element("span.faint", plural(calls, "call") +
-			(calls ? `, ${percent(small / calls)} small (under ${bytes(data.small_bytes)})` : ""))),
+		element("div.row", element("h3", title), element("span.faint", summary(calls))),
 		calls && element("div.histogram", shown.flatMap(bin => [
 			element("span.faint", range(bin)),
 			element("div", { style: `${paint(colour)}; width: ` +
@@ -361,11 +363,16 @@ function histogramCard(title, bins, small, colour, shown) {
 
 function drawSizes() {
 	const used = [...data.read_sizes.keys()].filter(bin => data.read_sizes[bin] + data.write_sizes[bin]);
+	const slept = [...data.sleeps_us.keys()].filter(bin => data.sleeps_us[bin]);
+	const ofWhich = small => calls => plural(calls, "call") +
+		(calls ? `, ${percent(small / calls)} small (under ${bytes(data.small_bytes)})` : "");
 
 	fill("sizes", used.length && [element("div.grid",
-		histogramCard("Reads", data.read_sizes, total.small_reads, "reads", used),
-		histogramCard("Writes", data.write_sizes, total.small_writes, "writes", used)),
-		caption("A range leaves out its upper end. A call that moved nothing is not small.")]);
+		histogramCard("Reads", data.read_sizes, ofWhich(total.small_reads), "reads", used),
+		histogramCard("Writes", data.write_sizes, ofWhich(total.small_writes), "writes", used)),
+		caption("A range leaves out its upper end. A call that moved nothing is not small.")],
+	     slept.length && histogramCard("Sleeps in file calls and page faults", data.sleeps_us,
+		sleeps => plural(sleeps, "sleep"), "good", slept, us => duration(1000 * us)));
 }
 
 // Tables.
@@ -386,7 +393,7 @@ const LEADING = {
 	writes: "Writes", small_writes: "Small writes", write_bytes: "Written",
 };
 const LABELS = { ...LEADING, readdirs: "Lists", mmaps: "Maps", io_ns: "Asleep in calls",
-	flk_ns: "On locks", flt_ns: "In faults", paged_bytes: "Paged in" };
+	flk_ns: "On locks", flt_ns: "In faults", paged_bytes: "Paged in", thr_ns: "Quota wait" };
 const labelOf = key => LABELS[key] ?? key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
 const KEYS = [...new Set([...Object.keys(LEADING), ...data.measures])].filter(key => key !== "inferred");
 const COLUMNS = KEYS.map(key => ({ key, label: labelOf(key),
