@@ -28,6 +28,7 @@ struct node_input {
 	uint64_t time_ns;	/* of the sample that is in the ledger */
 
 	struct gaps gaps;
+
 	MAP(const char *, struct call_times) times;	/* by the job's name in the digest */
 
 	uint64_t plotted_ns;
@@ -151,9 +152,9 @@ static void add_jobs(struct node_input *input)
 	const struct host_facts *host = &source_head(&input->source)->host;
 	const struct ledger *ledger = &input->source.ledger;
 	struct digest *digest = input->digest;
+	MAP(const char *, struct list) mounts_of = {};
 	struct grouping by_job, by_mount;
 	const struct list *jobs = group(&by_job, "job", ledger), *mounts = group(&by_mount, "job,mount", ledger);
-	MAP(const char *, struct list) mounts_of = {};
 	struct list findings = {}, *own;
 	struct counts total = {};
 	uint64_t call_ns = 0;
