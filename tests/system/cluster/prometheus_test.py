@@ -51,7 +51,8 @@ class Scraping(Case):
         (home / "config").write_text(CONFIG.format(exporter.port, NODE_EXPORTER))
         # An emulated node makes no storm, and has no three minutes to spare.
         (home / "rules.yml").write_text((SHIPPED / "rules.yml").read_text()
-                                        .replace("> 20000", "> 0").replace("for: 3m", "for: 0s"))
+                                        .replace("calls:rate2m > 20000", "calls:rate2m > 0")
+                                        .replace("for: 3m", "for: 0s"))
         servers.daemon(self.stack, TOOLS / "prometheus-node-exporter", "--collector.disable-defaults",
                        "--collector.textfile", f"--collector.textfile.directory={home}",
                        f"--web.listen-address=127.0.0.1:{NODE_EXPORTER}")
