@@ -137,7 +137,8 @@ size_t *layout_widths(const struct report *report, const struct list *shown, con
 static bool fits(const struct report *report, const struct list *shown, const struct list *rows,
 		 size_t screen_width)
 {
-	size_t likely = shown->length - 1, most = likely, total = likely, *widths;
+	/* These count a space after the last column too. */
+	size_t likely = shown->length, most = likely, total = likely, room = screen_width + 1, *widths;
 	const struct column *column;
 	bool has_names = false;
 
@@ -149,15 +150,15 @@ static bool fits(const struct report *report, const struct list *shown, const st
 		likely += in_percent ? 3 : min_u64(column->width, MIN_CUT_WIDTH + 1);
 		most += column->type == COLUMN_TEXT ? MIN_CUT_WIDTH : column->width;
 	}
-	if (has_names && likely > screen_width)
+	if (has_names && likely > room)
 		return false;
-	if (most <= screen_width)
+	if (!shown->length || most <= room)
 		return true;
 	widths = layout_widths(report, shown, rows, screen_width);
 	for (size_t i = 0; i < shown->length; i++)
 		total += widths[i];
 	free(widths);
-	return total <= screen_width;
+	return total <= room;
 }
 
 static void drop_spare(const struct report *report, struct list *shown, const struct list *rows,
