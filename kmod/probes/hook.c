@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Attaches probes to tracepoints and functions, most of which are not exported, by name. */
+#include <linux/kprobes.h>
 #include <linux/tracepoint.h>
 
 #include "probes/probes.h"
@@ -66,11 +67,24 @@ int ixs_hook_tracepoint(const char *name, void *probe)
 	return 0;
 }
 
+/* A kprobe that is never armed is the only exported way to look up a symbol. Returns 0 if it fails. */
+static unsigned long address_of(const char *name)
+{
+	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+	unsigned long address;
+
+	if (register_kprobe(&probe))
+		return 0;
+	address = (unsigned long)probe.addr;
+	unregister_kprobe(&probe);
+	return address;
+}
+
 /*
  * If it has no memory for the match, ftrace_set_filter() succeeds with an empty filter, which
  * stands for every function in the kernel. All empty filters are one object.
  */
-static int aim_at(struct ftrace_ops *ops, const char *name)
+static int aim_by_name(struct ftrace_ops *ops, const char *name)
 {
 	int err = ftrace_set_filter(ops, NULL, 0, 1);
 	char pattern[64];
@@ -82,6 +96,14 @@ static int aim_at(struct ftrace_ops *ops, const char *name)
 	strscpy(pattern, name, sizeof(pattern));
 	err = ftrace_set_filter(ops, pattern, strlen(pattern), 1);
 	return !err && rcu_access_pointer(ops->func_hash->filter_hash) == empty ? -ENOMEM : err;
+}
+
+/* To match a name, ftrace spells out that of every function, which takes 700 million instructions. */
+static int aim_at(struct ftrace_ops *ops, const char *name)
+{
+	unsigned long address = address_of(name);
+
+	return address && !ftrace_set_filter_ip(ops, address, 0, 1) ? 0 : aim_by_name(ops, name);
 }
 
 /* ftrace rather than a kprobe, which costs several times as much and can miss. */

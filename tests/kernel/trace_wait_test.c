@@ -77,7 +77,9 @@ static void touch_page(void)
 }
 
 GUEST_FIXTURE(held_up, SHARED_LOAD) {
-	void (*raise)(void), (*meet)(void), (*lift)(void);
+	void (*raise)(void);
+	void (*meet)(void);
+	void (*lift)(void);
 	enum ixstat_op op;
 	const char *name;
 	long argument;

@@ -43,12 +43,13 @@
 static pthread_mutex_t directory_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Set while the thread touches a page, which may lie past the end of its file. */
-static __thread sigjmp_buf *volatile touching;
+static __thread volatile sig_atomic_t touching;
+static __thread sigjmp_buf after_touch;
 
 static void on_bus_error(int number)
 {
 	if (touching)
-		siglongjmp(*touching, 1);
+		siglongjmp(after_touch, 1);
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -269,19 +270,17 @@ static int64_t map(struct caller *caller, const struct plan_call *call, int fd, 
 
 static int touch(volatile char *byte, bool writes)
 {
-	sigjmp_buf back;
-
-	if (sigsetjmp(back, 0)) {
-		touching = NULL;
+	if (sigsetjmp(after_touch, 0)) {
+		touching = false;
 		errno = EFAULT;
 		return -1;
 	}
-	touching = &back;
+	touching = true;
 	if (writes)
 		*byte = 1;
 	else
 		(void)*byte;
-	touching = NULL;
+	touching = false;
 	return 0;
 }
 
