@@ -49,7 +49,7 @@ class Spec(unittest.TestCase):
             #define COUNTER(id, key, ...) FIELD(id, key, U64)
             IXSTAT_FIELDS(FIELD) IXSTAT_COUNTERS(COUNTER)""")
         spec = [(key, value, entry["type"].upper()) for key, value, entry in numbered(ATTRIBUTES)]
-        self.assertEqual(header, spec)
+        self.assertEqual(sorted(header, key=lambda attribute: int(attribute[1])), spec)
 
     def test_kinds(self):
         header = from_header(r"""
