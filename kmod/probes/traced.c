@@ -119,14 +119,14 @@ static __always_inline void describe_opened(struct ixs_thread *thread, const str
 		call->name = call->other;
 }
 
-static noinline u64 name_second(struct ixs_thread *thread, const struct syscall *syscall)
+static noinline u64 name_second(struct ixs_thread *thread, struct syscall syscall)
 {
-	const struct form *form = syscall->form;
+	const struct form *form = syscall.form;
 	long length;
 
 	if (form->op != IXSTAT_OP_SYMLINK)
-		return name_path(thread, syscall, form->fd2, form->path2);
-	length = ixs_fetch_text(argument(syscall, form->path2), PATH_MAX);
+		return name_path(thread, &syscall, form->fd2, form->path2);
+	length = ixs_fetch_text(argument(&syscall, form->path2), PATH_MAX);
 	return length < 0 ? 0 : ixs_name_text(thread->trace, length, IXS_ROUTINE);
 }
 
@@ -145,7 +145,7 @@ static __always_inline void describe_on_path(struct ixs_thread *thread, const st
 	if (form->op == IXSTAT_OP_OPEN)
 		describe_opened(thread, syscall, call);
 	else if (form->path2)
-		call->other = name_second(thread, syscall);
+		call->other = name_second(thread, *syscall);
 	else if (form->detail == IXS_UNLINK_FLAGS && (argument(syscall, form->argument) & AT_REMOVEDIR))
 		call->op = IXSTAT_OP_RMDIR;
 	if (form->op == IXSTAT_OP_LOOKUP)
@@ -157,20 +157,22 @@ static __always_inline void describe_on_path(struct ixs_thread *thread, const st
 		call->other = 0;
 }
 
+static __always_inline void describe_close(struct ixs_thread *thread, const struct syscall *syscall,
+					   struct ixs_traced_call *call)
+{
+	if (thread->entered)
+		call->name = thread->closing;
+	if (call->name != IXS_NO_FILE && !ixs_name_is_known(thread->trace, call->name))
+		call->name = 0;
+	call->argument = (u32)argument(syscall, 1);
+}
+
 static __always_inline void describe_on_descriptor(struct ixs_thread *thread,
 						   const struct syscall *syscall,
 						   struct ixs_traced_call *call)
 {
 	const struct form *form = syscall->form;
 
-	if (form->op == IXSTAT_OP_CLOSE) {
-		if (thread->entered)
-			call->name = thread->closing;
-		if (call->name != IXS_NO_FILE && !ixs_name_is_known(thread->trace, call->name))
-			call->name = 0;
-		call->argument = (u32)argument(syscall, form->fd);
-		return;
-	}
 	if (form->op == IXSTAT_OP_MMAP && !IS_ERR_VALUE(call->result))
 		call->result = argument(syscall, 2);
 	if (form->op == IXSTAT_OP_LOOKUP)
@@ -214,28 +216,13 @@ static __always_inline bool describe(struct ixs_thread *thread, const struct sys
 		emit_requests(thread, syscall, call);
 	else if (form->path || form->op == IXSTAT_OP_OPEN)
 		describe_on_path(thread, syscall, call);
+	else if (form->op == IXSTAT_OP_CLOSE)
+		describe_close(thread, syscall, call);
 	else if (form->fd2)
 		describe_copy(thread, syscall, call);
 	else
 		describe_on_descriptor(thread, syscall, call);
 	return ixs_can_emit(thread, call->name);
-}
-
-/* For a call that has no notes. Interrupts on. */
-static __always_inline void emit(struct ixs_thread *thread, const struct ixs_tally *tally,
-				 const struct syscall *syscall, u64 now)
-{
-	struct ixs_traced_call call = ixs_call_for(tally, syscall->form->op, thread->entered, now);
-	bool described;
-
-	call.result = syscall->result;
-	described = describe(thread, syscall, &call);
-	WRITE_ONCE(thread->entered, 0);
-	if (unlikely(!described))
-		return;
-	raw_spin_lock_irq(&thread->lock);
-	ixs_pack(thread, &call);
-	raw_spin_unlock_irq(&thread->lock);
 }
 
 noinline void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
@@ -261,24 +248,52 @@ noinline void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_reg
 	}
 }
 
-/* The commonest forms get a copy of emit() each, which their constants make half as costly. */
-#define EMITTER(form)										\
-static noinline notrace void emit_##form(const struct ixs_tally *tally, struct pt_regs *regs,	\
-					 long result, struct super_block *walked,		\
-					 struct ixs_thread *thread)				\
-{												\
-	u64 now = ixs_ticks();									\
-												\
-	emit(thread, tally, &(struct syscall){ regs, &forms[IXS_FORM_##form], walked, result }, now); \
+static __always_inline void describe_transfer(struct ixs_thread *thread, const struct syscall *syscall,
+					      struct ixs_traced_call *call)
+{
+	u32 fd = argument(syscall, 1);
+	bool held;
+	struct file *file = ixs_hold(fd, &held);
+
+	call->name = ixs_name_open(thread, fd, file, true);
+	if (call->name != IXS_NO_FILE)
+		call->argument = detail_of(syscall, syscall->form->detail, syscall->form->argument, file);
+	ixs_release(file, held);
 }
 
-EMITTER(READ)
-EMITTER(WRITE)
-EMITTER(PREAD)
-EMITTER(PWRITE)
-EMITTER(OPENAT)
-EMITTER(CLOSE)
-EMITTER(STATAT)
+/*
+ * The commonest forms get a function each, which their constants make half as costly. That holds
+ * only while no address of a local leaves it, so read the disassembly after any change.
+ * These are for a call without notes. Interrupts on.
+ */
+#define EMITTER(id, describer)									\
+static noinline notrace void emit_##id(const struct ixs_tally *tally, struct pt_regs *regs,	\
+				       long result, struct super_block *walked,			\
+				       struct ixs_thread *thread)				\
+{												\
+	u64 now = ixs_ticks(), entered = thread->entered;					\
+	const struct syscall syscall = { regs, &forms[IXS_FORM_##id], walked, result };		\
+	struct ixs_traced_call call = ixs_call_for(tally, syscall.form->op, entered, now);	\
+												\
+	call.name = IXS_NO_FILE;								\
+	call.result = result;									\
+	if (likely(entered != IXS_EXEC_EMITTED))						\
+		describer(thread, &syscall, &call);						\
+	WRITE_ONCE(thread->entered, 0);								\
+	if (unlikely(!ixs_can_emit(thread, call.name)))						\
+		return;										\
+	raw_spin_lock_irq(&thread->lock);							\
+	ixs_pack(thread, &call);								\
+	raw_spin_unlock_irq(&thread->lock);							\
+}
+
+EMITTER(READ, describe_transfer)
+EMITTER(WRITE, describe_transfer)
+EMITTER(PREAD, describe_transfer)
+EMITTER(PWRITE, describe_transfer)
+EMITTER(OPENAT, describe_on_path)
+EMITTER(CLOSE, describe_close)
+EMITTER(STATAT, describe_on_path)
 
 notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *regs, long result,
 			       struct super_block *walked)

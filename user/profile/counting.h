@@ -59,12 +59,13 @@ static ALWAYS_INLINE void count_sizes(struct transfers *moved, uint64_t count, u
 static ALWAYS_INLINE uint64_t asked_jumps(const struct use *use, struct transfers *moved,
 					  const struct trace_call *call, uint64_t count)
 {
-	int32_t seeks = (int32_t)(use->figures.others[CALL_SEEK].calls - moved->seeks_used);
+	int32_t seeks;
 
-	if (call->name && call->name->appends && moved == use->figures.moved[CALL_WRITE])
+	if (unlikely(call->name && call->name->appends) && moved == use->figures.moved[CALL_WRITE])
 		return 0;
 	if (call->op > IXSTAT_OP_WRITE)
 		return count;
+	seeks = (int32_t)(use->figures.others[CALL_SEEK].calls - moved->seeks_used);
 	/* If these calls took turns with seeks, those are still to come. */
 	if (!call->alternates || !moved->seeks_used)
 		count = min_u64(count, seeks < 0 ? 0 : seeks);
@@ -104,27 +105,41 @@ static inline uint32_t opening_of(const struct trace_call *call)
 	return likely(call->name) ? call->name->opening : 0;
 }
 
-/* A call is sequential if it continues from the last one on its open file, or from its thread's. */
-static ALWAYS_INLINE void count_position(const struct use *use, struct transfers *moved,
-					 const struct trace_call *call, uint64_t ns, uint64_t *thread_end)
+static NOINLINE UNUSED void count_jump(const struct use *use, struct transfers *moved,
+				       const struct trace_call *call, uint64_t ns)
+{
+	if (asked_jumps(use, moved, call, 1))
+		subset_add(&moved->random, (struct subset){ 1, call->result, ns });
+}
+
+/*
+ * A call is sequential if it continues from the last one on its open file, or from its thread's.
+ * Returns whether it does neither. Its open file must be that of the last call.
+ */
+static ALWAYS_INLINE bool move_position(struct transfers *moved, const struct trace_call *call, uint64_t ns,
+					uint64_t *thread_end)
 {
 	uint64_t offset = call->argument, size = call->result, end = offset + size;
+	uint64_t file_next = moved->next, thread_next = *thread_end;
 
-	if (unlikely(opening_of(call) != moved->opening))
-		switch_stream(use, moved, opening_of(call), offset);
-	if (is_random(moved->next, offset, size) && is_random(*thread_end, offset, size) &&
-	    asked_jumps(use, moved, call, 1))
-		subset_add(&moved->random, (struct subset){ 1, size, ns });
 	moved->next = end;
 	*thread_end = end;
-	if (!size)
-		return;
-	if (likely(offset >= moved->low) && end <= moved->high) {
+	if (likely(size && offset >= moved->low && end <= moved->high)) {
 		subset_add(&moved->reread, (struct subset){ 1, size, ns });
-	} else {
+	} else if (size) {
 		moved->low = min_u64(moved->low, offset);
 		moved->high = max_u64(moved->high, end);
 	}
+	return is_random(file_next, offset, size) && is_random(thread_next, offset, size);
+}
+
+static ALWAYS_INLINE void count_position(const struct use *use, struct transfers *moved,
+					 const struct trace_call *call, uint64_t ns, uint64_t *thread_end)
+{
+	if (unlikely(opening_of(call) != moved->opening))
+		switch_stream(use, moved, opening_of(call), call->argument);
+	if (move_position(moved, call, ns, thread_end))
+		count_jump(use, moved, call, ns);
 }
 
 /* @moved is one of the use's own. */

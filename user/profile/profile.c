@@ -362,8 +362,8 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	struct transfers *moved = recent ? recent->use->figures.moved[kind] : NULL;
 	uint64_t size = call->result, ns = call->took_ns;
 
-	/* With both bins there, nothing below calls a function, so no register is saved. */
-	if (unlikely(!moved || call->count != 1 || call->inferred || size > INT32_MAX || has_notes(call) ||
+	/* With both bins there, only the last line calls a function, so few registers are saved. */
+	if (unlikely(!moved || !call->plain || size > INT32_MAX || call->name->opening != moved->opening ||
 		     !bins_have(&moved->sizes, bin_of_size(size)) ||
 		     !bins_have(&recent->use->figures.times, bin_of(ns)))) {
 		on_any_call(builder, call);
@@ -372,8 +372,9 @@ static void on_call(struct trace_sink *sink, const struct trace_call *call)
 	recent->use->last_ns = call->ended_ns;
 	count_times(&recent->use->figures, kind, 1, ns, ns);
 	count_sizes(moved, 1, size, ns, builder->profile.small_bytes);
-	count_position(recent->use, moved, call, ns, &recent->end);
-	recent->use->end = recent->end;
+	recent->use->end = call->argument + size;
+	if (move_position(moved, call, ns, &recent->end))
+		count_jump(recent->use, moved, call, ns);
 }
 
 static void on_begin(struct trace_sink *sink, struct trace_thread *thread)

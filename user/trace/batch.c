@@ -13,6 +13,7 @@ void batch_begin(struct batch *batch, struct cursor cursor, uint64_t time_ns)
 	memset(batch->guesses, 0, sizeof(batch->guesses));
 	memset(batch->recent, NO_OP, sizeof(batch->recent));
 	batch->single.count = 1;
+	batch->single.plain = true;
 }
 
 static uint64_t duration(struct cursor *cursor)

@@ -114,6 +114,7 @@ struct trace_call {
 	uint64_t took_ns, longest_ns;	/* in all of them, and in one; 0 if not timed */
 	bool alternates;	/* these took turns with those that come next, and went first */
 	bool inferred;		/* from a lead. They come when their gap ends, and so may be late */
+	bool plain;		/* a short cut: if set, it is one call, not inferred, with none of the below */
 
 	/* Below IXSTAT_LEVEL_WAITS these are 0. So they are if count is more than 1. */
 	uint64_t slept_ns;	/* of took_ns: in flt_ns for a FAULT; else in io_ns, and for a LOCK in flk_ns too */

@@ -129,6 +129,8 @@ void fake_call(struct trace_call call)
 	call.count = call.count ?: 1;
 	call.took_ns = call.took_ns ?: call.count * CALL_NS;
 	call.longest_ns = call.longest_ns ?: call.took_ns / call.count;
+	call.plain = call.count == 1 && !call.inferred && !call.unfinished &&
+		     !(call.slept_ns | call.paged_bytes | call.flight_ns | call.earlier_ns);
 	call.began_ns = trace.status.time_ns;
 	call.ended_ns = call.began_ns + call.took_ns;
 	trace.status.time_ns = call.ended_ns;
