@@ -18,6 +18,7 @@ struct context {
 	struct ixs_trace *trace;
 	struct syscall syscall;
 	struct ixs_traced_call *call;
+	struct super_block *asleep_on;	/* except this, which may be any pointer */
 	struct mm_struct *mm;
 	struct path root, directory;
 	struct file *file;
@@ -87,6 +88,7 @@ static u64 name_path(const struct context *context)
 	unsigned long from = argument(&context->syscall, context->syscall.form->path);
 	struct ixs_path_request request = {
 		.text = ixs_text_in_buffer(context->trace, from ? ixs_fetch_text(from, PATH_MAX) : 0),
+		.walked = context->asleep_on,
 	};
 
 	if (request.text.length < 0)
@@ -147,7 +149,8 @@ void ixs_trace_unfinished(struct ixs_trace *trace, struct ixs_found_call *found)
 {
 	const struct form *form = &forms[ixs_form_of(&found->regs, found->is_32)];
 	struct ixs_traced_call *call = &found->call;
-	struct context context = { trace, { &found->regs, form, .is_32 = found->is_32 }, call };
+	struct context context = { trace, { &found->regs, form, .is_32 = found->is_32 }, call,
+				   found->asleep_on };
 
 	*call = (struct ixs_traced_call){ .op = form->op, .name = IXS_NO_FILE };
 	if (form->op == IXSTAT_OP_CLOSE) {

@@ -521,6 +521,7 @@ static bool find_call(struct ixs_thread *thread, struct ixs_found_call *found)
 		return false;
 	found->thread = thread->id;
 	found->closing = READ_ONCE(thread->closing);
+	found->asleep_on = READ_ONCE(tally->wait.counter) == IXSTAT_IO_NS ? READ_ONCE(tally->wait.sb) : NULL;
 	found->is_32 = ixs_call_is_32(task);
 	data_race(found->regs = *task_pt_regs(task));	/* good if it has the same entry afterwards */
 	found->task = get_task_struct(task);

@@ -13,6 +13,7 @@ struct ixs_found_call {
 	bool is_32;
 	u32 thread;
 	u64 entered, closing;
+	struct super_block *asleep_on;	/* may be any pointer at all */
 	struct ixs_traced_call call;
 };
 

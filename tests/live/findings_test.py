@@ -156,7 +156,6 @@ class Findings(Case):
             servers.wait_until("it is stuck", lambda: checked("--job frozen.scope"))
             self.assert_row(checked("--job frozen.scope,fifo.scope,lock.scope 0.01"), **expected)
             run = ixstat(f"run --json --config {CONFIG} --duration 0.01 -p {stuck.pid}", check=True)
-            del expected["mount"]  # A path that is still being walked has none.
             self.assert_row(json.loads(run.stderr)["findings"], **expected)
         finally:
             servers.run("fsfreeze", "--unfreeze", frozen)
