@@ -32,8 +32,17 @@ PROGRAMS = {
     "file-locks": ("file-locks", 40, 4, EVERYWHERE),
     "many-locks": ("file-locks", 1000, 0, EVERYWHERE),
 }
+# The estimate's costs were taken from the pairs above, but not from these. Each is run by sh.
+SCRIPTS = {
+    "dd": ("small-writes", "dd if=/dev/zero of=output bs=100 count=3000 2>/dev/null"),
+    "read-loop": ("small-reads", "seq 1500 >input; while read line; do :; done <input"),
+    "append-loop": ("reopen", "for i in $(seq 600); do echo $i >>output; done"),
+    "test-loop": ("metadata-storm", ": >a; for i in $(seq 2500); do test -e a; done"),
+}
+PROGRAMS |= {name: (code, 0, 0, ("NFS",) if code == "metadata-storm" else ("ext4", "NFS"))
+             for name, (code, _) in SCRIPTS.items()}
 # These have no end of input, so they can run on while check traces them.
-ENDLESS = PROGRAMS.keys() - {"small-reads"}
+ENDLESS = PROGRAMS.keys() - {"small-reads", *SCRIPTS}
 CONFIG = Path(tempfile.gettempdir(), "agreement.conf")
 Finding = dict[str, Any]
 
@@ -54,25 +63,32 @@ def ratios(estimated: Finding | None, measured: Finding | None) -> list[float]:
             for key in ("lost_ns", "saving_ns")]
 
 
+def command(name: str, count: int, size: int, members: Path) -> list[str]:
+    if name in SCRIPTS:
+        return ["sh", "-c", f"echo 0 >{members}; {SCRIPTS[name][1]}"]
+    return [*pair(name, "bad", count, size), str(members)]
+
+
 def compare(name: str, place: str, parent: Path) -> Iterator[float]:
     code, count, size, _ = PROGRAMS[name]
     CONFIG.write_text(f"[findings]\n{code}.share = 0%\n{code}.time = 0\n")
     job = f"{name}-{place}.scope"
+
+    def directory() -> Path:
+        return Path(tempfile.mkdtemp(dir=parent)) if name in SCRIPTS else prepare(parent, name, count, size)
+
     with ExitStack() as stack:
         members = cgroups.create(stack, job) / "cgroup.procs"
-        subprocess.run([*pair(name, "bad", count, size), members], check=True,
-                       cwd=prepare(parent, name, count, size))
+        subprocess.run(command(name, count, size, members), check=True, cwd=directory())
         counted = only(check(f"--job {job}"), code)
-        measured = only(findings(pair(name, "bad", count, size), prepare(parent, name, count, size),
-                                 "--config", CONFIG), code)
+        measured = only(findings(command(name, count, size, members), directory(), "--config", CONFIG), code)
         yield from ratios(counted, measured)
     if name not in ENDLESS:
         return
     with ExitStack() as stack:
         members = cgroups.create(stack, f"live-{job}") / "cgroup.procs"
-        program = subprocess.Popen([*pair(name, "bad", 10**9, size), members],
-                                   cwd=prepare(parent, name, count, size))
-        traced = only(check(f"--job live-{job} 0.4"), code)
+        program = subprocess.Popen(command(name, 10**9, size, members), cwd=directory())
+        traced = only(check(f"--job live-{job} 0.2"), code)
     program.wait()
     yield from ratios(traced, measured)
 
