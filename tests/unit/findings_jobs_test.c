@@ -180,6 +180,7 @@ TEST(lookups_make_a_storm_and_are_charged_their_mounts_sleep)
 	EXPECT_GT(WORST->lost_ns, 500 * MS);
 	EXPECT_LT(WORST->lost_ns, 550 * MS);
 	EXPECT_STREQ("/nfs4", WORST->mount);
+	EXPECT_NE(NULL, strstr(WORST->advice, "extended attributes"));
 }
 
 TEST(the_process_that_fills_a_cache_keeps_its_sleep)

@@ -14,14 +14,19 @@ TEST(a_quota_and_a_crowded_cpu_each_get_their_own_part)
 	EXPECT_JOB("", 1, HAS(USR_NS) = 20 * MS, HAS(LAT_NS) = 80 * MS, HAS(THR_NS) = 80 * MS);
 }
 
-TEST(a_run_names_its_quota)
+TEST(a_run_names_its_quota_and_leaves_out_what_its_reader_used_of_it)
 {
-	begin_process(200 * MS);
-	thread->counts.of[IXSTAT_LAT_NS] = 800 * MS;
-	thread->counts.of[IXSTAT_THR_NS] = 800 * MS;
-	profile->quota = "0.2 CPUs";
-	EXPECT_RUN("cpu-quota");
-	EXPECT_STREQ("0.2 CPUs", WORST->quota);
+	for (int shared = 0; shared < 2; shared++) {
+		begin_process(200 * MS);
+		thread->counts.of[IXSTAT_LAT_NS] = 800 * MS;
+		thread->counts.of[IXSTAT_THR_NS] = 800 * MS;
+		profile->quota = "0.2 CPUs";
+		profile->reader_ns = 200 * MS;
+		profile->reader_in_quota = shared;
+		EXPECT_RUN("cpu-quota");
+		EXPECT_STREQ("0.2 CPUs", WORST->quota);
+		EXPECT_EQ(shared ? 300 * MS : 800 * MS, WORST->lost_ns);
+	}
 }
 
 TEST(locks_are_judged_by_their_time)

@@ -136,6 +136,7 @@ struct profile {
 	bool lost_variables;		/* there was no room for the variables of some process */
 	uint64_t reader_ns;		/* that ixstat spent on a CPU to read the trace; the caller's to set */
 	const char *quota;		/* the CPU quota that held it back, in words, or NULL; likewise */
+	bool reader_in_quota;		/* ixstat ran under that quota too; likewise */
 };
 
 /* As a rule; kind_of_call() knows better. NR_CALL_KINDS for the ops that only bring texts. */

@@ -63,6 +63,7 @@ const struct field run_fields[] = {
 	RUN(19, NUMBER, history_bytes),
 	RUN(20, NUMBER, reader_ns),
 	RUN(21, TEXT, quota),
+	RUN(22, FLAG, reader_in_quota),
 	{}
 };
 

@@ -37,6 +37,7 @@ struct run_facts {
 	int status;		/* as wait() gives it; 0 unless ended */
 	uint64_t reader_ns;	/* see struct profile; 0 unless ended */
 	const char *quota;	/* likewise; may be NULL */
+	bool reader_in_quota;	/* likewise */
 	uint64_t elapsed_ns;	/* unless ended, as far as the trace goes */
 };
 

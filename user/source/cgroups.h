@@ -22,6 +22,7 @@ uint64_t cgroup_number(const char *directory, const char *name, const char *pref
 /*
  * The tightest CPU quota that has held back the cgroup at @path, as interned words such as
  * "0.2 CPUs, in /sys/fs/cgroup/job/cpu.max". NULL if there is none, or the cgroup has gone.
+ * @proc and @path are as for cgroup_walk().
  */
 const char *quota_of_cgroup(const char *proc, const char *path);
 

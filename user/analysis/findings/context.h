@@ -67,6 +67,7 @@ struct context {
 	uint64_t elapsed_ns;	/* 0 if unknown */
 	struct reader_effect reader;
 	const char *quota;	/* NULL if unknown */
+	double reader_quota;	/* the share of that quota which the reader of a trace used */
 	struct list processes;
 	struct list candidates;	/* those of one file are neighbours */
 	struct list process_candidates;	/* the candidates that are the processes themselves */
@@ -102,6 +103,11 @@ void context_apply_rules(struct context *context, struct list *findings);
 
 /* From the counts of a job, which leave out its reader, and the reader's time on a CPU. */
 struct reader_effect reader_effect(const struct counts *job, uint64_t reader_ns);
+
+static inline double reader_quota(const struct counts *job, uint64_t reader_ns)
+{
+	return ratio((double)reader_ns, (double)reader_ns + (double)job->of[IXSTAT_USR_NS] + (double)job->of[IXSTAT_SYS_NS]);
+}
 
 void findings_sort(struct list *findings);
 

@@ -170,7 +170,11 @@ void explain_metadata_storm(const struct context *context, const struct waste *s
 	if (polls)
 		say(&finding->evidence, " It polls the same %s again and again.",
 		    finding->files == 1 ? "path" : plural_words(finding->files, "path", "paths").text);
-	say(&finding->advice, "Ask once and keep the answer, poll less often, and hold state in "
-	    "memory rather than in marker files.%s", !shared || polls ? "" :
-	    " Pack many small files into one archive, or work on a copy on a local disk.");
+	if (2 * figures_of(sum->worst->figures, CALL_LOOKUP).calls > figures_total(sum->worst->figures).calls)
+		say(&finding->advice, "Most ask for free space, extended attributes or the targets of "
+		    "links, which a client seldom caches. Ask once and keep the answer.");
+	else
+		say(&finding->advice, "Ask once and keep the answer, poll less often, and hold state in "
+		    "memory rather than in marker files.%s", !shared || polls ? "" :
+		    " Pack many small files into one archive, or work on a copy on a local disk.");
 }

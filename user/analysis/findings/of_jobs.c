@@ -105,11 +105,13 @@ static void add_mounts(struct job *job)
 
 static void discount_readers(struct job *job)
 {
+	uint64_t reader_ns = job->readers.of[IXSTAT_USR_NS] + job->readers.of[IXSTAT_SYS_NS];
 	struct counts own = job->rows->row->counts;
 
 	for (int i = 0; i < NR_SLOTS; i++)
 		own.slots[i] = less(own.slots[i], job->readers.slots[i]);
-	job->context.reader = reader_effect(&own, job->readers.of[IXSTAT_USR_NS] + job->readers.of[IXSTAT_SYS_NS]);
+	job->context.reader = reader_effect(&own, reader_ns);
+	job->context.reader_quota = reader_quota(&own, reader_ns);
 	if (strcmp(job->context.job, NO_JOB) != 0)
 		job->context.busy_ns = counts_sum(&own, BUSY_COUNTERS);
 }

@@ -104,6 +104,7 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		.reader = reader_effect(&profile->status.total, profile->reader_ns),
 		.samples = &profile->samples,
 		.quota = profile->quota,
+		.reader_quota = profile->reader_in_quota ? reader_quota(&profile->status.total, profile->reader_ns) : 0,
 		.searches = searches_new(profile, node),
 	};
 	const struct process *traced;

@@ -116,7 +116,7 @@ void explain_xcal_storm(const struct context *context UNUSED, const struct waste
 	    "is the caller, raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_.");
 }
 
-bool measure_cpu_quota(const struct context *context UNUSED, const struct candidate *candidate,
+bool measure_cpu_quota(const struct context *context, const struct candidate *candidate,
 		       struct waste *waste)
 {
 	const uint64_t *of = candidate->process->counts->of;
@@ -125,6 +125,7 @@ bool measure_cpu_quota(const struct context *context UNUSED, const struct candid
 	waste->basis = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];
 	/* This rises only when the thread runs again, so some of it may be of an earlier interval. */
 	waste->lost_ns = (double)MIN(of[IXSTAT_THR_NS], of[IXSTAT_LAT_NS]);
+	waste->lost_ns -= context->reader_quota * (waste->lost_ns + (double)waste->basis);
 	waste->saving_ns = waste->lost_ns;
 	return strcmp(candidate->process->comm, READER_COMM) != 0;
 }

@@ -262,7 +262,9 @@ static void follow(struct run *run)
 	describe_new(&run->describer, run->profile);
 	profile_finish(run->profile, &status);
 	run->facts.quota = quota_of_run(run->profile);
+	run->facts.reader_in_quota = run->facts.quota && run->facts.quota == quota_of_cgroup("/proc/self", NULL);
 	run->profile->quota = run->facts.quota;
+	run->profile->reader_in_quota = run->facts.reader_in_quota;
 }
 
 /* Returns false if it could not be written. */
