@@ -109,6 +109,7 @@ TEST(only_time_that_is_most_of_it_and_in_no_finding_is_unexplained)
 	static const struct { uint64_t usr_ms, sys_ms, io_ms, mount_ms, stats; const char *words; } cases[] = {
 		{ 400, 0, 600, 600, 0, "600ms asleep in file calls" },
 		{ 600, 0, 400, 400, 0, NULL },
+		{ 200, 450, 350, 350, 0, "350ms asleep in file calls" },
 		{ 4, 0, 6, 6, 0, NULL },
 		{ 400, 0, 600, 600, 5000, NULL },	/* metadata-storm */
 		{ 400, 0, 600, 0, 0, NULL },		/* a thread that waits for AIO */

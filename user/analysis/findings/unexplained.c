@@ -33,12 +33,13 @@ static struct leftover leftover_of(const struct counts *counts, const struct lis
 	file_ns = less(file_ns, counts->of[IXSTAT_IO_NS]);
 	kernel_ns = less(counts->of[IXSTAT_SYS_NS], file_ns + other_ns);
 	flt_ns = less(flt_ns, file_ns);
-	/* Each sleep ends in a wait for a CPU, which must not hide the sleep. */
-	if (io_ns + flt_ns >= LEAST_SLEEP_NS && io_ns + flt_ns > less(found.busy_ns, lat_ns) / 2 &&
-	    io_ns + flt_ns > other_ns) {
+	/* Each sleep also takes time in the kernel, and ends in a wait for a CPU. Neither may hide it. */
+	if (io_ns + flt_ns + kernel_ns <= less(found.busy_ns, lat_ns) / 2)
+		return found;
+	if (io_ns + flt_ns >= LEAST_SLEEP_NS && io_ns + flt_ns > max_u64(other_ns, kernel_ns / 2)) {
 		found.state = flt_ns > io_ns ? IXSTAT_FLT_NS : IXSTAT_IO_NS;
 		found.ns = max_u64(flt_ns, io_ns);
-	} else if (kernel_ns >= LEAST_KERNEL_NS && kernel_ns > found.busy_ns / 2 && !file_ns && !other_ns) {
+	} else if (kernel_ns >= LEAST_KERNEL_NS && !file_ns && !other_ns) {
 		found.state = IXSTAT_SYS_NS;
 		found.ns = kernel_ns;
 	}
