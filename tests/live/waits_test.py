@@ -48,7 +48,7 @@ class Traced(Case):
     def test_the_files_add_up_to_the_total(self):
         for key in "locks", "lookups":
             self.assertEqual(sum(file[key] for file in REPORT["files"]), REPORT["total"][key], key)
-        self.assertLess(REPORT["unexplained"]["io_ns"], REPORT["total"]["io_ns"] / 10)
+        self.assertLess(REPORT["unaccounted"]["io_ns"], REPORT["total"]["io_ns"] / 10)
 
     def test_a_lock_has_its_wait_and_its_holder(self):
         text = ixstat(f"run --all -f {RECORDING}", check=True).stdout

@@ -211,7 +211,7 @@ TEST(every_second_has_a_line)
 TEST(waits_are_in_the_json_and_null_for_an_old_trace)
 {
 	static const char *const expected[][3] = {
-		{ "/unexplained/io_ns", "60000000", "null" }, { "/unexplained/flt_ns", "30000000", "null" },
+		{ "/unaccounted/io_ns", "60000000", "null" }, { "/unaccounted/flt_ns", "30000000", "null" },
 		{ "/threads_ns", "2000001000", "2000001000" },
 		{ "/files/0/in_progress/event", "open" }, { "/files/0/in_progress/earlier_ns", "7000000000" },
 		{ "/files/0/opens", "0" }, { "/files/0/time_ns_of/opens", "500000000" },

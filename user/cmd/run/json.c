@@ -198,14 +198,14 @@ static void put_losses(struct jsonl *json, const struct profile *profile)
 	jsonl_close(json, '}');
 }
 
-static void put_unexplained(struct jsonl *json, const struct profile *profile)
+static void put_unaccounted(struct jsonl *json, const struct profile *profile)
 {
 	uint64_t unseen = unseen_on_files(&profile->status);
 	struct states rest = {};
 
 	states_add(&rest, profile);
 	jsonl_number(json, "threads_ns", rest.all_ns);
-	jsonl_open(json, "unexplained", '{');
+	jsonl_open(json, "unaccounted", '{');
 	jsonl_number(json, "stateless_ns", rest.stateless_ns);
 	jsonl_number(json, "sys_ns", rest.sys_ns);
 	jsonl_known(json, "io_ns", !(unseen & BIT(IXSTAT_IO_NS)), rest.io_ns);
@@ -251,7 +251,7 @@ void outcome_print_json(FILE *stream, const struct outcome *outcome)
 	jsonl_open(&json, "total", '{');
 	put_counts(&json, &profile->status.total, profile->status.total.measured);
 	jsonl_close(&json, '}');
-	put_unexplained(&json, profile);
+	put_unaccounted(&json, profile);
 	findings_put(&json, "findings", &outcome->findings);
 	gaps_put(&json, &outcome->gaps, &outcome->findings);
 	put_losses(&json, profile);
