@@ -127,7 +127,8 @@ TEST(only_time_that_is_most_of_it_and_in_no_finding_is_unexplained)
 		counts.of[IXSTAT_IO_NS] = cases[i].mount_ms * MS;
 		put_mount("nfs4", counts);
 		line = unexplained_in_ledger();
-		EXPECT_TRUE(cases[i].words ? !!strstr(line, cases[i].words) : !*line) TH_LOG("%zu: %s", i, line);
+		EXPECT_EQ(!cases[i].words, !*line) TH_LOG("%zu: %s", i, line);
+		EXPECT_NE(NULL, strstr(line, cases[i].words ?: ""));
 	}
 }
 

@@ -9,7 +9,7 @@
 #define TIMED		(FILE_CALLS | READING | WRITING)
 
 #define for_each_counter(counter, set) \
-	for (uint64_t rest_ = (set), counter; rest_ && (counter = __builtin_ctzll(rest_), 1); rest_ &= rest_ - 1)
+	for (uint64_t rest_ = (set), (counter); rest_ && ((counter) = __builtin_ctzll(rest_), 1); rest_ &= rest_ - 1)
 
 /* Fetching or storing this much takes about as long as one request to a device or a server. */
 #define REQUEST_BYTES	(128 << 10)
