@@ -3,6 +3,7 @@
 #include <linux/sched/task.h>
 
 #include "count/tally.h"
+#include "count/watch.h"
 #include "lib/loss.h"
 #include "lib/reserve.h"
 
@@ -200,7 +201,7 @@ static void take_over(struct ixs_tally *next, struct ixs_tally *tally, bool same
 {
 	next->stamp_unless_watched = tally->stamp_unless_watched;
 	next->nr_migrations = tally->nr_migrations;
-	if (tally->watches)
+	if (tally->watches & ~IXS_TRACED)
 		next->call_clock = tally->call_clock;
 	next->wait.clock = tally->wait.clock;
 	if (!same_owner)

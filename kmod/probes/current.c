@@ -50,7 +50,8 @@ void ixs_task_died(struct task_struct *task)
 /* Finds @task a tally that fits its identity, or else the fallback. Interrupts off. */
 void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task)
 {
-	u32 stamp = ixs_stamp_before_looking(task);
+	/* Its owner is not known in the middle of an exec, which may yet fail. */
+	u32 stamp = ixs_in_mid_exec(task) ? IXS_NO_MM : ixs_stamp_before_looking(task);
 	struct ixs_tally *tally = ixs_tally_adopt(task);
 
 	if (tally)
@@ -83,7 +84,11 @@ void ixs_cpu_refresh(struct ixs_cpu *cpu)
 
 struct ixs_tally *ixs_cpu_verify(struct ixs_cpu *cpu, struct task_struct *task)
 {
-	if (!ixs_identity_holds(&cpu->tally->identity, task))
+	/* A trace may have found a user's task, which would otherwise learn that only from a call. */
+	bool may_be_traced = ixs_params.syscalls && task->mm && !(task->flags & PF_KTHREAD) &&
+			     cpu->tally->stamp != ixs_user_stamp(task);
+
+	if (may_be_traced || !ixs_identity_holds(&cpu->tally->identity, task))
 		ixs_cpu_refresh(cpu);
 	return cpu->tally;
 }

@@ -161,7 +161,6 @@ static void unhook_function(struct ftrace_ops *ops)
 void ixs_unhook(void *probe)
 {
 	unhook_tracepoint(hook_of(probe));
-	unhook_function(function_hook_of(probe));
 }
 
 static void detach_tracepoints(unsigned int keep)

@@ -83,14 +83,17 @@ static IXS_FUNCTION_PROBE(on_map_given, regs)
 	preempt_enable_notrace();
 }
 
+/*
+ * These stay until the unload. To remove a function's hook is to wait for every task that can
+ * run, and any user could starve one, and so hold up the next trace.
+ */
 void ixs_probe_mapping(void)
 {
+	static bool tried;
+
+	if (tried)
+		return;
+	tried = true;
 	ixs_hook_function("filemap_map_pages", on_map_cached);
 	ixs_hook_function("finish_fault", on_map_given);
-}
-
-void ixs_unprobe_mapping(void)
-{
-	ixs_unhook(on_map_given);
-	ixs_unhook(on_map_cached);
 }

@@ -16,7 +16,7 @@
 int ixs_hook_tracepoint(const char *name, void *probe);
 int ixs_hook_function(const char *name, ftrace_func_t probe);
 
-/* Does nothing unless it is attached. A tracepoint's probe may still be running on return. */
+/* For a tracepoint's probe, which may still be running on return. It need not be attached. */
 void ixs_unhook(void *probe);
 
 /* Tracepoints take a void *, so have the compiler check the probe's type. */
@@ -47,7 +47,6 @@ void ixs_unprobe_watched(void);
 int ixs_probe_traced(void);
 void ixs_unprobe_traced(void);
 void ixs_probe_mapping(void);
-void ixs_unprobe_mapping(void);
 void ixs_probe_submissions(void);
 void ixs_unprobe_submissions(void);
 

@@ -429,6 +429,5 @@ int ixs_probe_traced(void)
 void ixs_unprobe_traced(void)
 {
 	ixs_unprobe_submissions();
-	ixs_unprobe_mapping();
 	ixs_unhook(on_sys_enter);
 }

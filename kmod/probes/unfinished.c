@@ -32,6 +32,7 @@ static struct ixs_call_queue describers = IXS_CALL_QUEUE(describers, describer_l
 static void hold_file(struct context *context, struct task_struct *task, unsigned int n)
 {
 	struct fdtable *table;
+	bool is_stale;
 
 	context->fd = n ? argument(&context->syscall, n) : AT_FDCWD;
 	rcu_read_lock();
@@ -39,7 +40,13 @@ static void hold_file(struct context *context, struct task_struct *task, unsigne
 	if (context->fd < table->max_fds)
 		context->file = get_file_active((struct file __force **)
 						&table->fd[array_index_nospec(context->fd, table->max_fds)]);
+	/* An old table still points at files that have been closed, and may be another's by now. */
+	is_stale = rcu_access_pointer(task->files->fdt) != table;
 	rcu_read_unlock();
+	if (is_stale && context->file) {
+		fput(context->file);
+		context->file = NULL;
+	}
 }
 
 /* Returns false, and holds nothing, unless the reader may see the task as it is now. */

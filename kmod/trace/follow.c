@@ -516,6 +516,7 @@ static bool find_call(struct ixs_thread *thread, struct ixs_found_call *found)
 	if (READ_ONCE(thread->gap_lead) && !READ_ONCE(thread->entered) &&
 	    ixs_tally_waiting(tally, smp_load_acquire(&tally->switches), now, &waiting))	/* as it asks */
 		note_late_entry(thread, tally->counts.of, (now - waiting.slept_ns) / IXSTAT_TICK_NS);
+	found->calls = smp_load_acquire(&tally->counts.of[IXSTAT_SYSCL]);	/* before its entry */
 	found->entered = READ_ONCE(thread->entered);
 	if (!is_entry(found->entered))
 		return false;
@@ -538,6 +539,9 @@ static void detach(struct ixs_thread *thread, struct ixs_found_call *found)
 		unfinished = &found->call;
 	if (tally && may_see(thread->trace, &tally->identity, thread->task)) {
 		report_counts(thread, tally, unfinished);
+		smp_rmb();	/* the entry that was just read may be that of a later call */
+		if (READ_ONCE(tally->counts.of[IXSTAT_SYSCL]) != found->calls)
+			unfinished = NULL;
 		end(thread, IXSTAT_ENDED_STOP, unfinished);
 	}
 	remove_thread(thread, IXSTAT_ENDED_STOP);

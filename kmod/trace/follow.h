@@ -12,7 +12,7 @@ struct ixs_found_call {
 	struct pt_regs regs;
 	bool is_32;
 	u32 thread;
-	u64 entered, closing;
+	u64 calls, entered, closing;
 	struct super_block *asleep_on;	/* may be any pointer at all */
 	struct ixs_traced_call call;
 };

@@ -306,6 +306,35 @@ TEST_F(waits, faults_have_their_pages)
 	EXPECT_EQ(cached_bytes(), 2 * PAGE + paged_by(calls_on(trace, IXSTAT_OP_PREAD, "/disk/file")));
 }
 
+TEST_F(waits, one_found_computing_shows_its_faults_and_its_first_call)
+{
+	atomic_bool *attached = shared(sizeof(*attached));
+	struct trace *trace;
+	pid_t pid;
+
+	make_file();
+	drop_pages();
+	take_lock();
+	in_child(pid) {
+		halt();
+		*attached = false;
+		while (!*attached)
+			relax();
+		(void)mapped[0];
+		wait_for_lock();
+	}
+	await_halt(pid);
+	*attached = true;
+	resume(pid);
+	await(!*attached);
+	trace = trace_open(.pid = pid);
+	*attached = true;
+	await_call(pid, SYS_fcntl);
+	trace_finish(trace);
+	EXPECT_LE(1, calls_on(trace, IXSTAT_OP_FAULT, "/disk/file").count);
+	EXPECT_EQ(1, calls_on(trace, IXSTAT_OP_LOCK, "/disk/file").count);
+}
+
 TEST_F(waits, a_fault_inside_a_call_is_its_own_files)
 {
 	struct trace *trace = trace_open();
