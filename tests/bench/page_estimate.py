@@ -39,7 +39,8 @@ def estimate_over_measured(name: str, parent: Path) -> float:
     directory = prepare(parent, name, *PROGRAMS[name])
     with ExitStack() as stack:
         members = cgroups.create(stack, job) / "cgroup.procs"
-        recorder = stack.enter_context(subprocess.Popen([live.IXSTAT, "record", RECORDING, "1000"]))
+        recorder = stack.enter_context(subprocess.Popen([live.IXSTAT, "record", RECORDING, "1000"],
+                                                        stderr=subprocess.DEVNULL))
         stack.callback(recorder.send_signal, signal.SIGINT)
         eventually(lambda: RECORDING.exists() and not live.ixstat(f"-f {RECORDING}").returncode)
         subprocess.run([*command, members], cwd=directory, check=True)
