@@ -81,6 +81,13 @@ enum ixstat_record {
 	IXSTAT_RECORD_PROCESS,	/* pid, parent if it has the same mappings, innermost pid, uid */
 	IXSTAT_RECORD_MAPPING,	/* pid, start, length, offset, dev, inode, size, mtime_ns, path */
 	IXSTAT_RECORD_EXIT,	/* pid */
+	IXSTAT_RECORD_NO_STACK,	/* ticket, and why the task has none: */
+};
+
+enum ixstat_no_stack {
+	IXSTAT_NO_STACK_EXEC,
+	IXSTAT_NO_STACK_EXIT,
+	IXSTAT_NO_STACK_WORKER,	/* of io_uring */
 };
 
 /* The registers are a text of __u64, in the order of DWARF. A 32-bit task has none. */

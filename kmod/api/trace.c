@@ -9,6 +9,7 @@
 #include "lib/worker.h"
 #include "probes/optional.h"
 #include "probes/probes.h"
+#include "probes/sampler.h"
 #include "probes/traced.h"
 #include "rows/collect.h"
 #include "trace/batch.h"
@@ -53,8 +54,10 @@ static void gather(struct ixs_trace *trace)
 {
 	bool last = READ_ONCE(trace->stopped) && ixs_follow_detach(trace, ixs_trace_unfinished);
 
-	if (READ_ONCE(trace->starved) && !ixs_collect_refill())
+	if (READ_ONCE(trace->starved) && !ixs_collect_refill()) {
 		ixs_follow_attach_again(trace);
+		ixs_sampler_find_running(trace);
+	}
 	if (!trace->marking) {
 		note_time(trace);
 		raw_spin_lock_irq(&trace->ring.lock);
@@ -118,6 +121,8 @@ static long trace_ioctl(struct file *file, unsigned int command, unsigned long a
 		return 0;
 	case IXSTAT_IOC_MUTE:
 		return ixs_mute(trace, (void __user *)argument);
+	case IXSTAT_IOC_STACKS:
+		return may_trace(&trace->reader) ? ixs_stacks_read(trace, (void __user *)argument) : -EPERM;
 	default:
 		return -ENOTTY;
 	}
@@ -140,6 +145,7 @@ static void detach(void)
 }
 
 static IXS_DEFINE_OPTIONAL(probes, attach, detach);
+static IXS_DEFINE_OPTIONAL(sampler, ixs_sampler_attach, ixs_sampler_detach);
 
 static int dismiss(void *data)
 {
@@ -157,6 +163,7 @@ static void destroy(struct ixs_trace *trace)
 		synchronize_rcu();
 	ixs_follow_free(trace);
 	ixs_ring_free(&trace->ring);
+	ixs_ring_free(&trace->stacks.ring);
 	kvfree(trace->known);
 	kvfree(trace->flights);
 
@@ -164,6 +171,8 @@ static void destroy(struct ixs_trace *trace)
 		ixs_worker_call(&calls, dismiss, trace);
 	if (trace->has_probes)
 		ixs_optional_put(&probes);
+	if (trace->has_sampler)
+		ixs_optional_put(&sampler);
 	ixs_reader_put(&trace->reader);
 	kfree(trace);
 }
@@ -182,16 +191,22 @@ static const struct file_operations trace_ops = {
 	.release = trace_release,
 };
 
+static u64 bytes_of(const struct ixstat_trace_request *request)
+{
+	return request->buffer_bytes +
+	       (request->flags & IXSTAT_TRACE_STACKS ? ixstat_stack_buffer(request->buffer_bytes) : 0);
+}
+
 static int check_quota(const struct ixs_trace *wanted)
 {
 	unsigned int attached_traces = 0, own_attached = 0;
-	u64 bytes = wanted->request.buffer_bytes;
+	u64 bytes = bytes_of(&wanted->request);
 	const struct ixs_trace *trace;
 
 	list_for_each_entry(trace, &traces, link) {
 		bool own = ixs_same_user(&trace->reader, &wanted->reader);
 
-		bytes += own ? trace->request.buffer_bytes : 0;
+		bytes += own ? bytes_of(&trace->request) : 0;
 		attached_traces += !!trace->request.pid;
 		own_attached += own && trace->request.pid;
 	}
@@ -220,12 +235,17 @@ static int get_probes(struct ixs_trace *trace)
 	int err = ixs_optional_get(&probes);
 
 	trace->has_probes = !err;
+	if (err || !(trace->request.flags & IXSTAT_TRACE_STACKS))
+		return err;
+	err = ixs_optional_get(&sampler);
+	trace->has_sampler = !err;
 	return err;
 }
 
 static int make_buffers(struct ixs_trace *trace)
 {
-	int err = ixs_ring_init(&trace->ring, trace->request.buffer_bytes) ?: ixs_flights_init(trace);
+	int err = ixs_ring_init(&trace->ring, trace->request.buffer_bytes) ?: ixs_flights_init(trace) ?:
+		  ixs_stacks_init(trace);
 
 	trace->nr_known = trace->request.buffer_bytes / BYTES_A_KNOWN_NAME;
 	trace->name_window = ixstat_name_window(trace->request.buffer_bytes);
@@ -260,12 +280,22 @@ static struct ixs_trace *new_trace(const struct ixs_reader *reader,
 	return trace;
 }
 
+static int find_targets(struct ixs_trace *trace)
+{
+	int err = ixs_follow_attach(trace);
+
+	if (!err && trace->request.pid)
+		ixs_sampler_find_running(trace);
+	return err;
+}
+
 static bool is_valid(const struct ixstat_trace_request *request)
 {
 	return is_power_of_2(request->buffer_bytes) &&
 	       request->buffer_bytes >= IXSTAT_TRACE_MIN_BUFFER &&
 	       request->buffer_bytes <= IXSTAT_TRACE_MAX_BUFFER &&
-	       !(request->flags & ~IXSTAT_TRACE_UNFOLDED) && request->pid <= PID_MAX_LIMIT &&
+	       !(request->flags & ~(IXSTAT_TRACE_UNFOLDED | IXSTAT_TRACE_STACKS)) &&
+	       request->pid <= PID_MAX_LIMIT &&
 	       (request->pid || !request->cgroup_depth);
 }
 
@@ -291,7 +321,7 @@ int ixs_trace_start(const struct ixs_reader *reader, const struct path *device,
 	if (request.pid)
 		ixs_collect_refill();
 	result = ixs_budget_take(ixs_reader_budget(reader)) ?: ixs_worker_call(&calls, admit, trace) ?:
-		 get_probes(trace) ?: make_buffers(trace) ?: ixs_follow_attach(trace) ?:
+		 get_probes(trace) ?: make_buffers(trace) ?: find_targets(trace) ?:
 		 anon_inode_getfd("[ixstat]", &trace_ops, trace, O_RDONLY | O_CLOEXEC);
 	if (result < 0)
 		destroy(trace);
@@ -300,5 +330,6 @@ int ixs_trace_start(const struct ixs_reader *reader, const struct path *device,
 
 void ixs_traces_exit(void)
 {
+	ixs_optional_exit(&sampler);
 	ixs_optional_exit(&probes);
 }

@@ -32,6 +32,18 @@ unsigned int ixs_call_number(struct pt_regs *regs, bool is_32)
 	return regs->syscallno;
 }
 
+unsigned int ixs_user_registers(struct pt_regs *regs, u64 *registers)
+{
+	memcpy(registers, regs->regs, sizeof(regs->regs));
+	registers[ARRAY_SIZE(regs->regs)] = regs->sp;
+	return compat_user_mode(regs) ? 0 : ARRAY_SIZE(regs->regs) + 1;
+}
+
+unsigned long ixs_thread_pointer(void)
+{
+	return current->thread.uw.tp_value;
+}
+
 /* Here, every interrupt has a descriptor. */
 u32 ixs_arch_interrupts(unsigned int cpu)
 {

@@ -51,6 +51,23 @@ unsigned int ixs_call_number(struct pt_regs *regs, bool is_32)
 	return __NR_rt_sigreturn;
 }
 
+unsigned int ixs_user_registers(struct pt_regs *regs, u64 *registers)
+{
+	const u64 all[] = {
+		regs->ax, regs->dx, regs->cx, regs->bx, regs->si, regs->di, regs->bp, regs->sp,
+		regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14, regs->r15,
+		regs->ip,
+	};
+
+	memcpy(registers, all, sizeof(all));
+	return regs->cs == __USER32_CS ? 0 : ARRAY_SIZE(all);
+}
+
+unsigned long ixs_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}
+
 u32 ixs_arch_interrupts(unsigned int cpu)
 {
 	const irq_cpustat_t *stat = per_cpu_ptr(&irq_stat, cpu);

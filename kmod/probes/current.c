@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "count/watch.h"
 #include "probes/current.h"
+#include "probes/sampler.h"
 #include "trace/follow.h"
 
 u32 ixs_observers_of(const struct ixs_tally *tally, struct task_struct *task)
@@ -62,6 +63,8 @@ void ixs_cpu_place(struct ixs_cpu *cpu, struct task_struct *task)
 		ixs_cpu_begin_fallback(cpu, task);
 	cpu->tally->watches = ixs_observers_of(cpu->tally, task);
 	cpu->tally->gap_left = 0;
+	if (cpu->tally->watches & IXS_TRACED)
+		ixs_sampler_start(task);
 	/* Without sys_exit, a task's change of its own ids goes unseen, so trust no stamp. */
 	cpu->tally->stamp = ixs_params.syscalls ? stamp : IXS_NO_MM;
 }

@@ -5,6 +5,7 @@
 
 #include "probes/emit.h"
 #include "probes/traced.h"
+#include "trace/mappings.h"
 #include "trace/mute.h"
 
 /* These bound the time with preemption off. */
@@ -78,5 +79,8 @@ void ixs_trace_exec(struct linux_binprm *binary)
 		emit_environment(thread, &call);
 		ixs_batch_send(thread, IXS_URGENT);
 		WRITE_ONCE(thread->entered, IXS_EXEC_EMITTED);
+		ixs_sample_returned(thread, &call);
+		if (ixs_takes_samples(&thread->trace->stacks))
+			ixs_mappings_exec(thread->trace);
 	}
 }

@@ -49,7 +49,7 @@ static void match(struct tracepoint *tracepoint, void *data)
 		hook->tracepoint = tracepoint;
 }
 
-int ixs_hook_tracepoint(const char *name, void *probe)
+int ixs_hook_tracepoint(const char *name, void *probe, int priority)
 {
 	struct hook hook = { .name = name, .probe = probe }, *place = hook_of(NULL);
 	int err = -ENOENT;
@@ -58,7 +58,7 @@ int ixs_hook_tracepoint(const char *name, void *probe)
 		return -ENOSPC;
 	for_each_kernel_tracepoint(match, &hook);
 	if (hook.tracepoint)
-		err = tracepoint_probe_register(hook.tracepoint, probe, probe_data());
+		err = tracepoint_probe_register_prio(hook.tracepoint, probe, probe_data(), priority);
 	if (err) {
 		pr_warn("cannot attach to tracepoint %s: %pe\n", name, ERR_PTR(err));
 		return err;

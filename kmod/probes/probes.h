@@ -10,18 +10,22 @@
 #include <linux/sched/task_stack.h>
 
 #include "compat/tracing.h"
+#include "count/watch.h"
 #include "probes/current.h"
+#include "probes/sampler.h"
 
 /* Both say in the log why they failed. */
-int ixs_hook_tracepoint(const char *name, void *probe);
+int ixs_hook_tracepoint(const char *name, void *probe, int priority);
 int ixs_hook_function(const char *name, ftrace_func_t probe);
 
 /* For a tracepoint's probe, which may still be running on return. It need not be attached. */
 void ixs_unhook(void *probe);
 
 /* Tracepoints take a void *, so have the compiler check the probe's type. */
-#define ixs_hook(event, probe) \
-	(check_trace_callback_type_##event(probe), ixs_hook_tracepoint(#event, probe))
+#define ixs_hook_at(event, probe, priority) \
+	(check_trace_callback_type_##event(probe), ixs_hook_tracepoint(#event, probe, priority))
+#define ixs_hook(event, probe)		ixs_hook_at(event, probe, TRACEPOINT_DEFAULT_PRIO)
+#define ixs_hook_first(event, probe)	ixs_hook_at(event, probe, TRACEPOINT_DEFAULT_PRIO + 1)
 
 /* A probe at the entry of a function. It runs as preemptible as its caller is. */
 #define IXS_FUNCTION_PROBE(name, regs)							\
@@ -76,8 +80,13 @@ static __always_inline void ixs_count_sent(enum ixstat_counter counter, unsigned
 {
 	preempt_disable_notrace();
 	this_cpu_add(ixs_cpus->counts[counter], n);
-	if (ixs_by_task())
-		ixs_add(&ixs_cpu_tally(this_cpu_ptr(ixs_cpus), current)->counts.of[counter], n);
+	if (ixs_by_task()) {
+		struct ixs_tally *tally = ixs_cpu_tally(this_cpu_ptr(ixs_cpus), current);
+
+		ixs_add(&tally->counts.of[counter], n);
+		if (counter == IXSTAT_XCAL && unlikely(tally->watches & IXS_TRACED))
+			ixs_sample_events(IXSTAT_SAMPLE_XCAL, n);
+	}
 	preempt_enable_notrace();
 }
 

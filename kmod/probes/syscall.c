@@ -375,14 +375,33 @@ static __always_inline void count_quickly(struct ixs_cpu *cpu, struct pt_regs *r
 		count_less_common(cpu, regs, result, ixs_call_of(regs, false));
 }
 
+static __always_inline void count_less_common_call(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
+{
+	count_less_common(cpu, regs, result, ixs_call_of(regs, false));
+}
+
+/* For a traced task. Whom it woke shows in its counts, so that other tasks pay nothing for this. */
+static __always_inline void count_and_sample(struct ixs_cpu *cpu, struct pt_regs *regs, long result,
+					     typeof(count_slowly) count)
+{
+	const struct ixs_tally *tally = cpu->tally;
+	u64 woken = tally->counts.of[IXSTAT_FUTEX_WOKEN];
+
+	count(cpu, regs, result);
+	woken = tally->counts.of[IXSTAT_FUTEX_WOKEN] - woken;
+	if (unlikely(woken))
+		ixs_sample_events(IXSTAT_SAMPLE_WAKE, woken);
+}
+
 /* For a task that may have changed or is watched, or for a 32-bit call. */
 static noinline notrace void count_with_checks(struct ixs_cpu *cpu, struct pt_regs *regs, long result)
 {
 	if (cpu->tally->stamp != ixs_user_stamp(current))
 		ixs_cpu_refresh(cpu);
-	if (ixs_is_traced(cpu) && !was_trapped(regs, result))
-		ixs_trace_any_syscall(cpu->tally, regs, result, cpu->tally->walked);
-	count_slowly(cpu, regs, result);
+	if (!ixs_is_traced(cpu) || was_trapped(regs, result))
+		return count_slowly(cpu, regs, result);
+	ixs_trace_any_syscall(cpu->tally, regs, result, cpu->tally->walked);
+	count_and_sample(cpu, regs, result, count_slowly);
 }
 
 static noinline notrace void count_traced_less_common(struct ixs_cpu *cpu, struct pt_regs *regs,
@@ -390,7 +409,7 @@ static noinline notrace void count_traced_less_common(struct ixs_cpu *cpu, struc
 {
 	if (ixs_form_of(regs, false))
 		ixs_trace_syscall(cpu->tally, regs, result, cpu->tally->walked);
-	count_less_common(cpu, regs, result, ixs_call_of(regs, false));
+	count_and_sample(cpu, regs, result, count_less_common_call);
 }
 
 /* For a 64-bit call of a task that is traced, but neither watched nor changed. */

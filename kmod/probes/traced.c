@@ -243,9 +243,13 @@ noinline void ixs_trace_any_syscall(const struct ixs_tally *tally, struct pt_reg
 		call.result = result;
 		described = describe(thread, &syscall, &call);
 		WRITE_ONCE(thread->entered, 0);
+		if (READ_ONCE(thread->sampling.waiting) || call.op == IXSTAT_OP_LOCK)
+			ixs_sample_returned(thread, described ? &call : NULL);
 		if (described)
 			ixs_batch_add(thread, &call);
 	}
+	if (syscall.form->op == IXSTAT_OP_MMAP && !is_32)
+		ixs_sampler_mapped(regs, result);
 }
 
 static __always_inline void describe_transfer(struct ixs_thread *thread, const struct syscall *syscall,
@@ -259,6 +263,13 @@ static __always_inline void describe_transfer(struct ixs_thread *thread, const s
 	if (call->name != IXS_NO_FILE)
 		call->argument = detail_of(syscall, syscall->form->detail, syscall->form->argument, file);
 	ixs_release(file, held);
+}
+
+static noinline void send_sample(struct ixs_thread *thread, u8 op, u64 name, s64 result)
+{
+	struct ixs_traced_call call = { .op = op, .name = name, .result = result };
+
+	ixs_sample_returned(thread, name != IXS_NO_FILE ? &call : NULL);
 }
 
 /*
@@ -280,6 +291,8 @@ static noinline notrace void emit_##id(const struct ixs_tally *tally, struct pt_
 	if (likely(entered != IXS_EXEC_EMITTED))						\
 		describer(thread, &syscall, &call);						\
 	WRITE_ONCE(thread->entered, 0);								\
+	if (unlikely(READ_ONCE(thread->sampling.waiting)))					\
+		send_sample(thread, call.op, call.name, call.result);				\
 	if (unlikely(!ixs_can_emit(thread, call.name)))						\
 		return;										\
 	raw_spin_lock_irq(&thread->lock);							\

@@ -17,6 +17,11 @@ bool ixs_fault_goes_on(struct ixs_thread *thread, u64 offset)
 	return READ_ONCE(fault->name) && fault->number == faults_of(current) && fault->offset == offset;
 }
 
+bool ixs_fault_in_progress(const struct ixs_thread *thread)
+{
+	return thread->fault.name && thread->fault.number == faults_of(thread->task);
+}
+
 /* One subtraction turns what it has into what to take from the counters, and back. */
 static void set_measuring(struct ixs_thread *thread, const u64 *counts, bool measuring)
 {

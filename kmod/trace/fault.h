@@ -20,6 +20,9 @@ enum ixs_fault_step {
 /* Whether the running task is still in its last fault. */
 bool ixs_fault_goes_on(struct ixs_thread *thread, u64 offset);
 
+/* Likewise for any task that is alive, whichever page it is on. Needs the thread's lock. */
+bool ixs_fault_in_progress(const struct ixs_thread *thread);
+
 /* For the running task. Only the name, the offset and the flags of @fault need be set. */
 void ixs_fault_begin(struct ixs_thread *thread, const u64 *counts, const struct ixs_fault *fault);
 void ixs_fault_step(struct ixs_thread *thread, const u64 *counts, enum ixs_fault_step step);

@@ -89,6 +89,7 @@ static void begin(struct ixs_thread *thread)
 	raw_spin_lock(&thread->lock);
 	WRITE_ONCE(thread->id, ++trace->last_thread);
 	ixs_record_begin(thread);
+	ixs_sample_begin(thread);
 	raw_spin_unlock(&thread->lock);
 	thread->known_as = thread->id;
 	WRITE_ONCE(trace->live, trace->live + 1);
@@ -110,6 +111,7 @@ static void end(struct ixs_thread *thread, enum ixstat_ending ending, struct ixs
 	if (unfinished && is_entry(unfinished->began) && READ_ONCE(thread->entered) == unfinished->began)
 		ixs_batch_pack(thread, unfinished);
 	ixs_batch_flush(thread, IXS_URGENT);
+	ixs_sample_end(thread, unfinished);
 	ixs_record_end(thread, ending);
 	WRITE_ONCE(thread->id, 0);
 	WRITE_ONCE(thread->lead, 0);
@@ -538,6 +540,7 @@ static void detach(struct ixs_thread *thread, struct ixs_found_call *found)
 	    found->call.name != IXS_NO_FILE)
 		unfinished = &found->call;
 	if (tally && may_see(thread->trace, &tally->identity, thread->task)) {
+		ixs_sample_sleeper(thread, tally);
 		report_counts(thread, tally, unfinished);
 		smp_rmb();	/* the entry that was just read may be that of a later call */
 		if (READ_ONCE(tally->counts.of[IXSTAT_SYSCL]) != found->calls)

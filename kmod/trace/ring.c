@@ -6,7 +6,9 @@
 #include "trace/ring.h"
 
 /* A record is written in one piece. What passes the ring's end is then moved to its start. */
-#define OVERHANG	(IXS_MAX_TEXT + SZ_4K)
+#define OVERHANG	(IXSTAT_MAX_STACK + SZ_4K)
+
+static_assert(IXS_MAX_TEXT <= IXSTAT_MAX_STACK);
 
 int ixs_ring_init(struct ixs_ring *ring, u32 size)
 {

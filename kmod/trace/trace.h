@@ -12,7 +12,7 @@
 #include "count/identity.h"
 #include "lib/counts.h"
 #include "lib/reader.h"
-#include "trace/ring.h"
+#include "trace/sample.h"
 
 /* The number under which the reader knows a name. Read without a lock: see ixs_name_recall(). */
 struct ixs_known_name {
@@ -50,6 +50,8 @@ struct ixs_trace {
 	u64 last_name, last_name_marked;
 	u64 lost_calls, lost_records;
 
+	struct ixs_stacks stacks ____cacheline_aligned;
+
 	/* Under ixs_tally_lock. */
 	struct list_head threads;
 	struct list_head attached;	/* read under RCU */
@@ -66,7 +68,7 @@ struct ixs_trace {
 
 	struct list_head link;		/* under traces_lock */
 	bool admitted;			/* it is on that list */
-	bool has_probes;
+	bool has_probes, has_sampler;
 };
 
 /* In place of a name's serial number: the call is not on a file, and is not emitted. */
@@ -147,6 +149,7 @@ struct ixs_thread {
 	struct ixs_name_cache name_cache;	/* but the reader zeroes its stamps */
 
 	struct list_head filling;	/* under the ring's lock */
+	struct ixs_sampling sampling;
 
 	raw_spinlock_t lock;	/* protects the rest */
 	u32 id;			/* 0 while its reader may not see it; also needs ixs_tally_lock */

@@ -398,7 +398,7 @@ TEST_F(follow, bad_requests)
 	EXPECT_EQ(-EINVAL, try_trace(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER + 1));
 	EXPECT_EQ(-EINVAL, try_trace(.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER / 2));
 	EXPECT_EQ(-EINVAL, try_trace(.buffer_bytes = IXSTAT_TRACE_MAX_BUFFER * 2));
-	EXPECT_EQ(-EINVAL, try_trace(.flags = 2));
+	EXPECT_EQ(-EINVAL, try_trace(.flags = 4));
 	EXPECT_EQ(-EINVAL, try_trace(.cgroup_depth = 1));
 	EXPECT_EQ(-ESRCH, try_trace(.pid = 4000000));
 }

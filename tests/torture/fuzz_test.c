@@ -216,7 +216,7 @@ static long start_trace(void)
 	const pid_t pids[] = { 0, getpid(), getppid() };
 	struct ixstat_trace_request request = {
 		.buffer_bytes = mostly(IXSTAT_TRACE_MIN_BUFFER << below(3)),
-		.flags = mostly(below(2)),
+		.flags = mostly(below(4)),
 		.pid = mostly(one_of(pids)),
 		.cgroup_depth = mostly(below(2)),
 	};
@@ -235,6 +235,13 @@ static long read_trace(void)
 	char *to = a_buffer();
 
 	return inspect(read(a_trace(), to, a_size()), to);
+}
+
+static long read_stacks(void)
+{
+	struct ixstat_stacks_request request = { (unsigned long)a_buffer(), a_size() };
+
+	return ioctl(a_trace(), IXSTAT_IOC_STACKS, below(8) ? (char *)&request : a_buffer());
 }
 
 static long set_parameter(void)
@@ -274,6 +281,7 @@ static const struct operation {
 	OPERATION(start_trace, 1, EINVAL, EFAULT, ESRCH, EUSERS, EDQUOT),
 	OPERATION(join_or_stop, 1, EPIPE, EALREADY, EUSERS),
 	OPERATION(read_trace, 3, EFAULT, EINVAL),
+	OPERATION(read_stacks, 2, EBADF, EFAULT, EINVAL, EPERM),
 	OPERATION(set_parameter, 1, EACCES, EINVAL),
 };
 

@@ -38,7 +38,7 @@ int ixs_probe_uring(void)
 {
 	pr_notice("io_uring requests are counted only as unmeasured\n");
 	ixs_measured |= BIT_ULL(IXSTAT_UNMEASURED);
-	return ixs_hook_tracepoint("io_uring_submit_sqe", on_submit);
+	return ixs_hook_tracepoint("io_uring_submit_sqe", on_submit, TRACEPOINT_DEFAULT_PRIO);
 }
 
 #else

@@ -260,12 +260,46 @@ static void read_mark(struct trace *trace)
 		die("the trace is of another level");
 }
 
+static void read_sample(struct trace *trace)
+{
+	thread_by_id(trace, number());
+	for (int i = 0; i < 4; i++)
+		number();
+	if (!trace->names[number()])
+		die("a sample has a name that was never given");
+	for (trace->samples++; at < end;) {
+		long kind = number();
+
+		if (kind >= IXSTAT_NR_SAMPLE_KINDS)
+			die("a sample has kind %ld", kind);
+		trace->sampled[kind] += number();
+	}
+}
+
+/* A trace that takes no samples refuses. */
+static void read_stacks(struct trace *trace)
+{
+	static char bytes[IXSTAT_TRACE_MIN_BUFFER];
+	struct ixstat_stacks_request request = { (unsigned long)bytes, sizeof(bytes) };
+	long size;
+
+	do {
+		size = ioctl(trace->fd, IXSTAT_IOC_STACKS, &request);
+		if (size <= 0)
+			return;
+		trace->stacks = resize(trace->stacks, trace->stack_bytes + size);
+		memcpy(trace->stacks + trace->stack_bytes, bytes, size);
+		trace->stack_bytes += size;
+	} while (size == sizeof(bytes));
+}
+
 void trace_read(struct trace *trace)
 {
 	static unsigned char records[MAX_READ];
 	long size = must(read(trace->fd, records, sizeof(records)));
 
 	trace->bytes += size;
+	read_stacks(trace);
 	for (end = records; end < records + size;) {
 		int type = end[0];
 
@@ -279,6 +313,8 @@ void trace_read(struct trace *trace)
 			read_calls(trace);
 		else if (type == IXSTAT_RECORD_GAP)
 			read_gap(trace);
+		else if (type == IXSTAT_RECORD_SAMPLE)
+			read_sample(trace);
 		else if (type == IXSTAT_RECORD_COUNTS)
 			read_counts(trace);
 		else if (type == IXSTAT_RECORD_BEGIN || type == IXSTAT_RECORD_END)

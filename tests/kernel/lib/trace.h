@@ -39,6 +39,9 @@ struct trace {
 	int fd;
 	long bytes, lost_calls, lost_records, missed, live, nr_threads;
 	bool complete;
+	long samples, sampled[IXSTAT_NR_SAMPLE_KINDS];	/* how many, and their weights */
+	char *stacks;		/* all that its buffer of stacks has given */
+	long stack_bytes;
 	struct calls calls, faults;
 	struct counts total;
 	struct thread threads[MAX_THREADS];	/* by id */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Traces that start, attach, stop and are abandoned. What root reads must parse. */
+/* Traces that start, attach, sample, stop and are abandoned. What root reads must parse. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -16,6 +16,7 @@ static int trace_or_leave(pid_t pid, int cgroup_depth)
 {
 	struct ixstat_trace_request request = {
 		.buffer_bytes = IXSTAT_TRACE_MIN_BUFFER,
+		.flags = getpid() % 4 ? IXSTAT_TRACE_STACKS : 0,
 		.pid = pid,
 		.cgroup_depth = cgroup_depth,
 	};

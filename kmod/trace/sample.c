@@ -1,0 +1,436 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include "arch/calls.h"
+#include "trace/fault.h"
+#include "trace/follow.h"
+#include "trace/mappings.h"
+#include "trace/names.h"
+
+#define FIRST_SAMPLES	8
+#define MOST_SAMPLES	4096
+
+/* The least period, and the time in which a busy trace earns another sample. */
+struct pace {
+	u32 least, earned_ns;
+};
+
+static const struct pace *pace_of(enum ixstat_sample_kind kind)
+{
+	static const struct pace on_cpu = { 250 * NSEC_PER_USEC, 3 * NSEC_PER_MSEC };
+	static const struct pace waiting = { 250 * NSEC_PER_USEC, 5 * NSEC_PER_MSEC };
+	static const struct pace events = { 1, 20 * NSEC_PER_MSEC };
+
+	return kind == IXSTAT_SAMPLE_CPU ? &on_cpu : kind <= IXSTAT_SAMPLE_SLEEP ? &waiting : &events;
+}
+
+/*
+ * The period is the weight so far, shared among the samples that the trace has earned. So the
+ * rate does not depend on the number of threads, a short run is sampled finely, and the samples
+ * of a long one grow only with the logarithm of its length. A quiet spell earns no burst.
+ */
+static void adjust_rate(struct ixs_stacks *stacks, enum ixstat_sample_kind kind, u64 weight)
+{
+	struct ixs_sample_rate *rate = &stacks->rates[kind];
+	u64 earned = ixs_elapsed(stacks->began_ns, local_clock()) / pace_of(kind)->earned_ns;
+
+	lockdep_assert_held(&stacks->ring.lock);
+	rate->weight += min(weight, 2 * rate->period);	/* one long wait costs only one sample */
+	rate->samples++;
+	earned = FIRST_SAMPLES + min3(earned, rate->samples / 2, (u64)MOST_SAMPLES);
+	WRITE_ONCE(rate->period, max_t(u64, rate->weight / earned, pace_of(kind)->least));
+}
+
+int ixs_stacks_init(struct ixs_trace *trace)
+{
+	struct ixs_stacks *stacks = &trace->stacks;
+	unsigned int kind;
+
+	if (!(trace->request.flags & IXSTAT_TRACE_STACKS))
+		return 0;
+	stacks->began_ns = local_clock();
+	for (kind = 0; kind < IXSTAT_NR_SAMPLE_KINDS; kind++)
+		stacks->rates[kind].period = pace_of(kind)->least;
+	return ixs_ring_init(&stacks->ring, ixstat_stack_buffer(trace->request.buffer_bytes));
+}
+
+long ixs_stacks_read(struct ixs_trace *trace, const struct ixstat_stacks_request __user *from)
+{
+	struct ixs_ring *ring = &trace->stacks.ring;
+	struct ixstat_stacks_request request;
+	size_t size;
+	int err;
+
+	if (!ixs_takes_samples(&trace->stacks))
+		return -EINVAL;
+	if (copy_from_user(&request, from, sizeof(request)))
+		return -EFAULT;
+	if (mutex_lock_killable(&trace->read_lock))
+		return -EINTR;
+	raw_spin_lock_irq(&ring->lock);
+	size = min(request.size, ring->head - ring->tail);
+	raw_spin_unlock_irq(&ring->lock);
+	err = ixs_ring_take(ring, u64_to_user_ptr(request.buffer), size);
+	mutex_unlock(&trace->read_lock);
+	return err ?: size;
+}
+
+/* Nothing above the first frame is of use. The C library puts a thread's own variables there. */
+static size_t stack_size(const struct ixs_ring *ring, unsigned long sp)
+{
+	unsigned long size = min_t(unsigned long, IXSTAT_MAX_STACK, ring->size / 8);
+
+	return min3(size, current->mm->start_stack - sp, ixs_thread_pointer() - sp);
+}
+
+/*
+ * Up to the first page that is missing. Before Linux 6.4, copy_from_user_nofault() may take a
+ * lock to check a buffer from vmalloc(), which an interrupt must not.
+ */
+static size_t copy_stack(u8 *to, unsigned long sp, size_t size)
+{
+	const void __user *from = (void __user *)sp;
+	size_t left = size;
+
+	pagefault_disable();
+	if (access_ok(from, size))
+		left = raw_copy_from_user(to, from, size);
+	pagefault_enable();
+	return size - left;
+}
+
+/* For a record that has only numbers. The first of them is set to its ticket. Returns that, or 0. */
+static u64 write_ticket(struct ixs_stacks *stacks, enum ixstat_record type, u64 *numbers, unsigned int n)
+{
+	u8 *at = ixs_ring_begin(&stacks->ring, type, n * IXS_MAX_NUMBER, IXS_ROUTINE);
+
+	if (!at)
+		return 0;
+	numbers[0] = ++stacks->last_ticket;
+	ixs_ring_commit(&stacks->ring, ixs_put_numbers(at, numbers, n));
+	return stacks->last_ticket;
+}
+
+/* An exec has a new mm for a while before it has registers to match, and has sent its mappings. */
+static bool lacks_stack(u64 *why)
+{
+	struct mm_struct *mm = current->mm;
+
+	if (current->flags & PF_IO_WORKER)
+		*why = IXSTAT_NO_STACK_WORKER;
+	else if (!mm || (current->flags & PF_KTHREAD))
+		*why = IXSTAT_NO_STACK_EXIT;
+	else if (current->in_execve &&
+		 (!mm->end_code || user_stack_pointer(task_pt_regs(current)) == mm->start_stack))
+		*why = IXSTAT_NO_STACK_EXEC;
+	else
+		return false;
+	return true;
+}
+
+/*
+ * Until its exec, the child of posix_spawn() runs on a stack of its own, which has none of the
+ * program's frames. Its parent waits in the same memory, so take that one's stack instead.
+ */
+static struct pt_regs *regs_to_sample(struct pt_regs *copy)
+{
+	struct task_struct *parent = rcu_dereference_sched(current->real_parent);
+	struct pt_regs *own = task_pt_regs(current);
+	void *waits_on = READ_ONCE(current->vfork_done);
+
+	if (likely(!waits_on) || (unsigned long)(waits_on - READ_ONCE(parent->stack)) >= THREAD_SIZE ||
+	    copy_from_kernel_nofault(copy, task_pt_regs(parent), sizeof(*copy)))
+		return own;
+	smp_rmb();	/* a parent that is killed clears the pointer before it stops waiting */
+	return READ_ONCE(current->vfork_done) && user_stack_pointer(copy) - user_stack_pointer(own) > SZ_1M ?
+	       copy : own;
+}
+
+/* Returns its ticket, or 0. */
+static u64 write_stack(struct ixs_trace *trace)
+{
+	struct pt_regs copy, *regs = regs_to_sample(&copy);
+	struct ixs_stacks *stacks = &trace->stacks;
+	unsigned long sp = user_stack_pointer(regs);
+	u64 registers[IXSTAT_MAX_REGISTERS], numbers[2];
+	size_t nr_registers, size;
+	u8 *at;
+
+	if (lacks_stack(&numbers[1]))
+		return write_ticket(stacks, IXSTAT_RECORD_NO_STACK, numbers, ARRAY_SIZE(numbers));
+	/* Another thread may have hidden the process since this one's last event. */
+	if (!ixs_follow_may_see(trace, current))
+		return 0;
+	nr_registers = ixs_user_registers(regs, registers);
+	size = nr_registers ? stack_size(&stacks->ring, sp) : 0;
+	at = ixs_ring_begin(&stacks->ring, IXSTAT_RECORD_RAW_STACK,
+			    4 * IXS_MAX_NUMBER + sizeof(registers) + size, IXS_ROUTINE);
+	if (!at)
+		return 0;
+	at = ixs_put_number(at, ++stacks->last_ticket);
+	at = ixs_put_number(at, task_tgid_nr_ns(current, trace->reader.pid_ns));
+	at = ixs_put_number(at, instruction_pointer(regs));
+	at = ixs_put_text(at, (char *)registers, nr_registers * sizeof(u64));
+	ixs_ring_commit(&stacks->ring, at + copy_stack(at, sp, size));
+	return stacks->last_ticket;
+}
+
+static u64 write_sleeper(struct ixs_trace *trace, struct task_struct *task)
+{
+	struct pid_namespace *pid_ns = trace->reader.pid_ns;
+	u64 numbers[] = { 0, task_tgid_nr_ns(task, pid_ns), task_pid_nr_ns(task, pid_ns) };
+
+	return write_ticket(&trace->stacks, IXSTAT_RECORD_SLEEPER, numbers, ARRAY_SIZE(numbers));
+}
+
+/* It is lost only when calls are, and the reader hears of those. */
+static void write_sample(struct ixs_thread *thread, u64 ticket, const u64 *weights,
+			 const struct ixs_traced_call *call)
+{
+	struct ixs_ring *ring = &thread->trace->ring;
+	u64 numbers[6 + 2 * IXSTAT_NR_SAMPLE_KINDS] = { thread->id, ixs_ticks(), ticket };
+	unsigned int n = 6, kind;
+	u8 *at;
+
+	lockdep_assert_held(&thread->lock);
+	if (call) {
+		numbers[3] = call->op + 1;
+		numbers[4] = call->result < 0;
+		numbers[5] = ixs_name_is_known(thread->trace, call->name) ? call->name & IXSTAT_MAX_NAME : 0;
+	}
+	for (kind = 0; kind < IXSTAT_NR_SAMPLE_KINDS; kind++) {
+		numbers[n] = kind;
+		numbers[n + 1] = weights[kind];
+		n += weights[kind] ? 2 : 0;
+	}
+	raw_spin_lock(&ring->lock);
+	at = ixs_ring_begin(ring, IXSTAT_RECORD_SAMPLE, n * IXS_MAX_NUMBER, IXS_ROUTINE);
+	if (at)
+		ixs_ring_commit(ring, ixs_put_numbers(at, numbers, n));
+	raw_spin_unlock(&ring->lock);
+}
+
+static void send_waiting(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	struct ixs_sampling *sampling = &thread->sampling;
+	u64 weights[IXSTAT_NR_SAMPLE_KINDS] = {};
+
+	if (!sampling->waiting)
+		return;
+	weights[sampling->sleep] = sampling->weights[2];
+	weights[IXSTAT_SAMPLE_CPU] = sampling->weights[0];
+	weights[IXSTAT_SAMPLE_RUNQUEUE] = sampling->weights[1];
+	write_sample(thread, sampling->ticket, weights, call);
+	memset(sampling->weights, 0, sizeof(sampling->weights));
+	WRITE_ONCE(sampling->waiting, false);
+}
+
+/* The kind of sleep among the weights, or CPU if there is none. */
+static enum ixstat_sample_kind sleep_in(const u64 *weights)
+{
+	unsigned int kind;
+
+	for (kind = IXSTAT_SAMPLE_FILE; kind <= IXSTAT_SAMPLE_SLEEP; kind++)
+		if (weights[kind])
+			return kind;
+	return IXSTAT_SAMPLE_CPU;
+}
+
+/* Whether these can wait for the call that is in progress. There is room for one kind of sleep. */
+static bool can_wait(const struct ixs_sampling *sampling, const u64 *weights)
+{
+	enum ixstat_sample_kind sleep = sleep_in(weights);
+	unsigned int kind;
+
+	for (kind = IXSTAT_SAMPLE_SLEEP + 1; kind < IXSTAT_NR_SAMPLE_KINDS; kind++)
+		if (weights[kind])
+			return false;
+	return !sleep || !sampling->weights[2] || sampling->sleep == sleep;
+}
+
+static void add_waiting(struct ixs_sampling *sampling, const u64 *weights, u64 ticket)
+{
+	enum ixstat_sample_kind sleep = sleep_in(weights);
+
+	sampling->weights[0] += weights[IXSTAT_SAMPLE_CPU];
+	sampling->weights[1] += weights[IXSTAT_SAMPLE_RUNQUEUE];
+	if (sleep) {
+		sampling->weights[2] += weights[sleep];
+		sampling->sleep = sleep;
+	}
+	sampling->ticket = ticket;
+	WRITE_ONCE(sampling->waiting, true);
+}
+
+/* Sets the weights, and returns whether there are any. */
+static bool weigh(struct ixs_stacks *stacks, const struct ixs_amounts *amounts, u64 *weights)
+{
+	unsigned int kind;
+	bool any = false;
+
+	for (kind = 0; kind < IXSTAT_NR_SAMPLE_KINDS; kind++) {
+		weights[kind] = amounts->of[kind] ?
+				ixs_sample_weight(stacks, kind, amounts->of[kind], amounts->chance) : 0;
+		if (!weights[kind])
+			continue;
+		adjust_rate(stacks, kind, weights[kind]);
+		any = true;
+	}
+	return any;
+}
+
+/* What a thread is in the middle of. */
+struct moment {
+	const struct ixs_traced_call *call;	/* if that has a name already */
+	bool in_call;
+	bool asleep;	/* it is not the running task */
+};
+
+/* Within one call the stack stays the same, so it is taken once. Needs the thread's lock. */
+static void sample(struct ixs_thread *thread, const struct ixs_amounts *amounts, struct moment moment)
+{
+	struct ixs_sampling *sampling = &thread->sampling;
+	struct ixs_stacks *stacks = &thread->trace->stacks;
+	u64 weights[IXSTAT_NR_SAMPLE_KINDS], ticket = 0;
+	bool any, waits;
+
+	if (!thread->id)
+		return;
+	raw_spin_lock(&stacks->ring.lock);
+	any = weigh(stacks, amounts, weights);
+	waits = moment.in_call && !moment.call && can_wait(sampling, weights);
+	if (waits && sampling->waiting)
+		ticket = sampling->ticket;
+	else if (any)
+		ticket = moment.asleep ? write_sleeper(thread->trace, thread->task) : write_stack(thread->trace);
+	raw_spin_unlock(&stacks->ring.lock);
+
+	if (any && waits)
+		add_waiting(sampling, weights, ticket);
+	else if (any)
+		write_sample(thread, ticket, weights, moment.call);
+}
+
+/* A call that was refused leaves its time of entry behind, so the registers must agree. */
+static void sample_as_found(struct ixs_thread *thread, const struct ixs_amounts *amounts, bool asleep)
+{
+	struct pt_regs *regs = task_pt_regs(thread->task);
+	u64 entered = READ_ONCE(thread->entered);
+	struct moment moment = { .asleep = asleep };
+	struct ixs_traced_call fault;
+
+	raw_spin_lock(&thread->lock);
+	moment.in_call = entered && entered != IXS_EXEC_EMITTED &&
+			 (asleep || (ixs_entered_by_call(regs) && ixs_form_of(regs, ixs_call_is_32(current))));
+	if (ixs_fault_in_progress(thread)) {
+		fault = (struct ixs_traced_call){ .op = IXSTAT_OP_FAULT, .name = thread->fault.name };
+		moment.call = &fault;
+	}
+	sample(thread, amounts, moment);
+	raw_spin_unlock(&thread->lock);
+}
+
+void ixs_sample_current(struct ixs_thread *thread, const struct ixs_amounts *amounts)
+{
+	sample_as_found(thread, amounts, false);
+}
+
+static bool took_lock(const struct ixs_traced_call *call)
+{
+	return call && call->op == IXSTAT_OP_LOCK && !call->result && !(call->argument & IXSTAT_LOCK_TEST) &&
+	       (call->argument & (IXSTAT_LOCK_SHARED | IXSTAT_LOCK_EXCLUSIVE));
+}
+
+/* For samples that no interrupt takes. */
+static u32 chance_from(const struct ixs_trace *trace, u64 unique)
+{
+	return ixs_mix(trace->secret, unique) >> 32;
+}
+
+void ixs_sample_returned(struct ixs_thread *thread, const struct ixs_traced_call *call)
+{
+	unsigned long flags;
+
+	if (!ixs_takes_samples(&thread->trace->stacks))
+		return;
+	raw_spin_lock_irqsave(&thread->lock, flags);
+	send_waiting(thread, call);
+	if (took_lock(call)) {
+		struct ixs_amounts one = { .of[IXSTAT_SAMPLE_HOLDER] = 1 };
+
+		one.chance = chance_from(thread->trace, call->ended);
+		sample(thread, &one, (struct moment){ .call = call });
+	}
+	raw_spin_unlock_irqrestore(&thread->lock, flags);
+}
+
+static enum ixstat_sample_kind kind_of_sleep(u8 counter)
+{
+	switch (counter) {
+	case IXSTAT_IO_NS:
+		return IXSTAT_SAMPLE_FILE;
+	case IXSTAT_FLK_NS:
+		return IXSTAT_SAMPLE_LOCK;
+	case IXSTAT_LCK_NS:
+		return IXSTAT_SAMPLE_FUTEX;
+	case IXSTAT_FLT_NS:
+		return IXSTAT_SAMPLE_FAULT;
+	case IXSTAT_IPC_NS:
+		return IXSTAT_SAMPLE_IPC;
+	default:
+		return IXSTAT_SAMPLE_SLEEP;
+	}
+}
+
+/* A wait for a CPU may have begun on another, and a sleep before the trace. */
+struct ixs_waits ixs_waits_of(const struct ixs_thread *thread, struct ixs_tally *tally, u64 now)
+{
+	u64 followed_ns = ixs_elapsed(READ_ONCE(thread->sampling.began_ns), now);
+	struct ixs_waits waits = { .sleep = IXSTAT_SAMPLE_SLEEP };
+	struct ixs_waiting waited = {};
+
+	/* Pairs with ixs_cpu_leave(). */
+	if (!tally || !ixs_tally_waiting(tally, smp_load_acquire(&tally->switches), now, &waited))
+		return waits;
+	waits.queued_ns = waited.queued_ns + ixs_elapsed(READ_ONCE(thread->sampling.run_delay),
+							 READ_ONCE(thread->task->sched_info.run_delay));
+	waits.queued_ns = min(waits.queued_ns, followed_ns);
+	if (waited.sleep) {
+		waits.sleep = kind_of_sleep(waited.sleep);
+		waits.slept_ns = min(waited.slept_ns, followed_ns - waits.queued_ns);
+	}
+	return waits;
+}
+
+void ixs_sample_begin(struct ixs_thread *thread)
+{
+	if (!ixs_takes_samples(&thread->trace->stacks))
+		return;
+	WRITE_ONCE(thread->sampling.began_ns, local_clock());
+	WRITE_ONCE(thread->sampling.run_delay, READ_ONCE(thread->task->sched_info.run_delay));
+	ixs_mappings_begin(thread->trace, thread->task);
+}
+
+void ixs_sample_end(struct ixs_thread *thread, const struct ixs_traced_call *unfinished)
+{
+	if (!ixs_takes_samples(&thread->trace->stacks))
+		return;
+	send_waiting(thread, unfinished);
+	ixs_mappings_end(thread->trace, thread->task);
+}
+
+/* The trace is stopping, and will not see this thread wake. */
+void ixs_sample_sleeper(struct ixs_thread *thread, struct ixs_tally *tally)
+{
+	struct ixs_amounts amounts = {};
+	struct ixs_waits waits;
+
+	if (!ixs_takes_samples(&thread->trace->stacks))
+		return;
+	waits = ixs_waits_of(thread, tally, local_clock());
+	amounts.of[waits.sleep] = waits.slept_ns;
+	amounts.of[IXSTAT_SAMPLE_RUNQUEUE] = waits.queued_ns;
+	amounts.chance = chance_from(thread->trace, thread->id);
+	sample_as_found(thread, &amounts, true);
+}
