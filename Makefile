@@ -14,6 +14,7 @@
 #   test-scale        very many threads, cgroups, mounts and CPUs
 #   test-packages     install the packages in a guest, and remove them
 #   test-cluster      real Prometheus, systemd, Slurm and MPICH
+#   test-stacks       stacks of each finding, of Go, Rust, Java and Python, and beside perf's
 #   test-fuzz         fuzz the readers of recordings
 #   bench-NAME        findings, programs, ranks, record, replay, serve or sweep
 

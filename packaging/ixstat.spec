@@ -7,10 +7,12 @@ Summary:        Show which program wastes a node
 License:        GPL-2.0-only AND (GPL-2.0-only WITH Linux-syscall-note)
 Source0:        %{name}-%{version}.tar.gz
 
+BuildRequires:  binutils-devel
 BuildRequires:  gcc
 BuildRequires:  lowdown
 BuildRequires:  make
 BuildRequires:  pkgconfig(inih)
+BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(libmicrohttpd)
 BuildRequires:  pkgconfig(libnl-genl-3.0)
 BuildRequires:  pkgconfig(libseccomp)
@@ -19,6 +21,7 @@ BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  uthash-devel
 # Loaded at run time, so rpmbuild cannot see them.
+Requires:       libdw.so.1()(64bit)
 Requires:       libmicrohttpd.so.12()(64bit)
 Requires:       libncursesw.so.6()(64bit)
 Requires:       libseccomp.so.2()(64bit)

@@ -49,7 +49,7 @@ part == "columns" {
 	sub(/^ +/, "")
 	term = $0
 	text = match($0, /  +/) ? substr($0, RSTART + RLENGTH) : ""
-	sub(/  .*/, "", term)
+	sub(/  .*| $/, "", term)
 	define(term ~ /^-/ ? option(term) : "**" literal(term) "**", text)
 }
 

@@ -4,7 +4,7 @@
 Prints ixstat's costs beside its peers' and its budgets. Runs in a guest where a
 nanosecond is an instruction; Documentation/reference/performance.md has the method.
 
-Arguments name the parts to measure: operations of ops.c, "watch", "reading" or "run".
+Arguments name the parts to measure: operations of ops.c, "watch", "reading", "run" or "stacks".
 """
 
 import os
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import monitors
 import reading
+import stacks
 import tracing
 from hot_path import CALLS, EACH, GETPPID, OPERATIONS, Costs, Meter
 from monitors import IDLE_THREADS
@@ -22,7 +23,7 @@ from monitors import IDLE_THREADS
 WIDTH = 80
 CHEAPER_THAN_EBPF = 3
 EBPF_DESIGNS = ("pool", "storage")
-PARTS = [*(op.name for op in OPERATIONS), "watch", "reading", "run"]
+PARTS = [*(op.name for op in OPERATIONS), "watch", "reading", "run", "stacks"]
 BESIDE_A_TRACE = ("getppid", "write", "yield")
 
 
@@ -94,6 +95,14 @@ class Report:
         table("Instructions that ixstat run and perf record add to a file call, their readers\n"
               f"included, and their bytes. The budgets are 1/{tracing.CHEAPER} and 1/{tracing.SMALLER} of perf's",
               ["", "run", "reader", "perf", "", "bytes", "perf", ""], rows)
+
+    def stack_costs(self, ours: stacks.Cost, perf: stacks.Cost) -> None:
+        table("What one stack of 14 frames costs once the caches are warm, from taking it to\n"
+              "printing its names, in ixstat run and in perf record with perf script",
+              ["", "run", "perf", "budget", ""],
+              [["instructions", number(ours.instructions), number(perf.instructions),
+                *self.verdict(ours.instructions, stacks.INSTRUCTIONS)],
+               ["bytes recorded", number(ours.bytes), number(perf.bytes), *self.verdict(ours.bytes, stacks.BYTES)]])
 
 
 def number(value: float) -> str:
@@ -193,6 +202,8 @@ def main() -> None:
             bench_operations(meter, report, "watch" in parts)
     if "run" in parts:
         report.traces(*tracing.measure(meter, directory))
+    if "stacks" in parts:
+        report.stack_costs(*stacks.measure())
     if readers:
         report.readers(*readers)
 

@@ -26,7 +26,8 @@ SEED ?= 1
 
 bench: $(if $(ONLY),,bench-record bench-serve)
 	@tests/tools/setup/packages build guest bench
-	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(BENCH_PROGRAMS) $(BENCH_OBJECTS)
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko $(BENCH_PROGRAMS) $(BENCH_OBJECTS) \
+		$(WORKLOADS)/sites build/tests/list_samples
 	@$(COUNTING_GUEST) -t 1800 tests/bench/bench.py $(ONLY)
 	@$(if $(ONLY),,$(COUNTING_GUEST) -c 8 -t 900 tests/bench/parallel.py)
 

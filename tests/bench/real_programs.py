@@ -24,6 +24,7 @@ from root import Root
 GOAL = 0.01
 REPORT = Path(tempfile.gettempdir(), "report")
 RUN = f"{live.IXSTAT} run -o {REPORT} --"
+NO_STACKS = f"{live.IXSTAT} run --no-stacks -o {REPORT} --"
 
 Costs = dict[Program, int]  # instructions
 
@@ -85,10 +86,12 @@ def print_table(bare: Costs, fixed: Costs, monitored: dict[str, Costs]) -> None:
     print(f"\n{'':16}{'bare':>8}", *(f"{title:>7}" for title in monitored), f"{'fixed':>7}")
     for program, usual in bare.items():
         added = [costs[program] / usual - 1 for costs in monitored.values()]
+        added[2] = monitored["stacks"][program] / monitored["run"][program] - 1
+        verdicts = [f" {title} {'met' if added[i] < GOAL else 'MISSED'}" for i, title in ((0, "loaded"), (2, "stacks"))]
         print(f"{program.name:10}{program.on:6}{usual / 1e6:7,.0f}M",
               *(f"{share:+7.1%}" for share in added),
               f"{fixed[program] / 1e6:6,.0f}M" if program in fixed else f"{'-':>7}",
-              " stress" if program.stress else " met" if added[0] < GOAL else " MISSED")
+              " stress" if program.stress else verdicts[0], verdicts[1])
 
 
 def main() -> None:
@@ -97,16 +100,17 @@ def main() -> None:
         sys.exit(f"choose among {', '.join(program.name for program in PROGRAMS)}")
     with ExitStack() as stack:
         bench = Bench(stack, programs)
-        servers.run("strace", "-y", "-o", cross_checks.LOG, live.IXSTAT, "--version")
-        bench.root.add_from(cross_checks.LOG.read_text())
         with monitors.ixstat():
+            servers.run("strace", "-fy", "-o", cross_checks.LOG, *RUN.split(), "sleep", 0.1)
+            bench.root.add_from(cross_checks.LOG.read_text())
             for program in programs:
                 bench.check_counts(program)
                 bench.check_findings(program)
         bare = bench.measure("the bare kernel")
         fixed = {program: bench.run(program, program.fixed) for program in programs if program.fixed}
         with monitors.ixstat():
-            monitored = {"loaded": bench.measure("the module"), "run": bench.measure("ixstat run", RUN)}
+            monitored = {"loaded": bench.measure("the module"), "run": bench.measure("ixstat run", NO_STACKS),
+                         "stacks": bench.measure("ixstat run with stacks", RUN)}
         with monitors.ebpf("pool"):
             monitored["eBPF"] = bench.measure("eBPF")
     print_table(bare, fixed, monitored)

@@ -46,7 +46,7 @@ class Libraries(unittest.TestCase):
 
     def test_a_view_loads_only_what_it_needs(self):
         for arguments in "1 2", "--by job,mount --json 1 2":
-            self.assertNotRegex(" ".join(loaded_by(arguments)), "mount|seccomp|curses|tinfo|json|httpd")
+            self.assertNotRegex(" ".join(loaded_by(arguments)), "mount|seccomp|curses|tinfo|json|httpd|libdw|libelf")
         self.assertIn("libseccomp.so.2", loaded_by("--by syscall 1 2"))
 
     def test_a_command_names_the_missing_package(self):

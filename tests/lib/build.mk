@@ -16,6 +16,31 @@ $(addprefix $(WORKLOADS)/,culprit pairs spmd spmd-mpi):
 	@mkdir -p $(@D)
 	$(COMPILE) $(WORKLOAD_FLAGS) -pthread -o $@ $(filter %.c,$^)
 
+# Optimised and without frame pointers, as users build theirs.
+SITES := tests/lib/workloads/sites
+SITES_FLAGS := -O2 -g -fomit-frame-pointer
+TEST_PROGRAMS += $(addprefix $(WORKLOADS)/,sites plugin.so cells-c++ cells-fortran) build/tests/list_samples
+
+$(WORKLOADS)/sites: $(SITES)/sites.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(SITES_FLAGS) -pthread -o $@ $< -ldl
+
+$(WORKLOADS)/plugin.so: $(SITES)/plugin.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(SITES_FLAGS) -shared -fPIC -o $@ $<
+
+$(WORKLOADS)/cells-c++: $(SITES)/cells.cc
+	@mkdir -p $(@D)
+	$(CXX) $(SITES_FLAGS) -o $@ $<
+
+$(WORKLOADS)/cells-fortran: $(SITES)/cells.f90
+	@mkdir -p $(@D)
+	gfortran $(SITES_FLAGS) -fno-optimize-sibling-calls -J $(@D) -o $@ $<
+
+build/tests/list_samples: tests/lib/list_samples.c $(filter-out %/main.o,$(USER_OBJECTS))
+	@mkdir -p $(@D)
+	$(COMPILE) $(USER_FLAGS) -o $@ $^ $(USER_LIBS)
+
 # The whole program, on the fake module.
 $(FAKE)/node/ixstat: WRAPPED := module_read node_measure sleep_until clock_gettime uname \
 	getpwuid getpwnam fdatasync

@@ -46,8 +46,9 @@ def prepare(parent: Path, name: str, count: int, size: int) -> Path:
 
 def findings(command: list[str], directory: Path, *arguments: object,
              **options: Any) -> list[dict[str, Any]]:
+    """Without stacks: the CPUs of an emulated guest take turns, so naming would slow all its threads."""
     with tempfile.NamedTemporaryFile("r") as report:
-        subprocess.run([live.IXSTAT, "run", "--json", "--output", report.name, *map(str, arguments),
+        subprocess.run([live.IXSTAT, "run", "--no-stacks", "--json", "--output", report.name, *map(str, arguments),
                         "--", *command], cwd=directory, check=True, **options)
         return json.load(report)["findings"]
 

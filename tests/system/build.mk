@@ -10,8 +10,24 @@ test-cluster:
 	@tests/tools/guest/run -k 6.12 -t 3000 \
 		'failed=0; for test in $(CLUSTER_TESTS); do $$test || failed=1; done; exit $$failed'
 
+$(WORKLOADS)/cells-go: $(SITES)/cells.go
+	go build -o $@ $<
+
+$(WORKLOADS)/cells-rust: $(SITES)/cells.rs
+	rustc -O -g -o $@ $<
+
+$(WORKLOADS)/Cells.class: $(SITES)/Cells.java
+	javac -d $(@D) $<
+
+# Debian 12 has no Python that writes perf maps. PYTHON may name one.
+test-stacks:
+	@tests/tools/setup/packages build guest test programs stacks
+	@$(PARALLEL) ixstat build/6.12/ixstat.ko build/servers build/tests/list_samples \
+		$(addprefix $(WORKLOADS)/,pairs sites cells-go cells-rust Cells.class)
+	@tests/tools/guest/run -c 4 -t 3000 'PYTHON=$(PYTHON) tests/system/stacks/stacks_test.py'
+
 test-packages:
 	@tests/tools/setup/packages build guest deb package
 	@tests/system/packages/packages_test.py $(ONLY)
 
-.PHONY: test-cluster test-packages
+.PHONY: test-cluster test-stacks test-packages

@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "lib/intern.h"
 #include "record/fields.h"
+#include "trace/encode.h"
 
 #define KEY_IS_TEXT	1
-
-static void put_varint(struct buffer *buffer, uint64_t number)
-{
-	uint8_t *at = buffer_room(buffer, MAX_NUMBER_SIZE);
-
-	for (; number >= 0x80; number >>= 7)
-		*at++ = number | 0x80;
-	*at++ = number;
-	buffer->size = at - buffer->data;
-}
 
 static inline uint64_t get_number(const struct field *field, const void *object)
 {
@@ -69,8 +60,7 @@ static bool is_new_text(const struct field *field, const void *object, const voi
 
 static void put_text(struct buffer *buffer, struct bytes text)
 {
-	put_varint(buffer, text.size);
-	buffer_add(buffer, text.data, text.size);
+	put_bytes(buffer, text.data, text.size);
 }
 
 void item_put(struct buffer *buffer, unsigned int type, const struct field *fields,

@@ -15,6 +15,7 @@
 #define BUFFER_COST	11
 #define BUFFER_SHARE	16
 #define LEAST_ROW_BYTES	(256 << 10)
+#define LEAST_NAMING_BYTES	(2 << 20)
 
 struct limit_search {
 	struct cgroup_walk walk;
@@ -74,6 +75,16 @@ struct memory_plan memory_plan(uint64_t limit, uint32_t buffer_bytes, bool leads
 	plan.history_bytes = leads ? bytes / 6 : 0;
 	plan.row_bytes = bytes - 3 * plan.history_bytes;
 	return plan;
+}
+
+void memory_plan_stacks(struct memory_plan *plan)
+{
+	uint64_t share = plan->row_bytes / 3, buffer_bytes = ixstat_stack_buffer(plan->buffer_bytes);
+
+	if (share < buffer_bytes + LEAST_NAMING_BYTES)
+		return;
+	plan->row_bytes -= share;
+	plan->naming_bytes = share - buffer_bytes;
 }
 
 void memory_offer_self(void)

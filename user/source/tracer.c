@@ -42,6 +42,20 @@ uint32_t tracer_share(uint32_t nr_traces)
 	return bytes;
 }
 
+/* A smaller buffer is better than no trace, and so is one without stacks, as an older module has. */
+static bool ask_for_less(struct ixstat_trace_request *request)
+{
+	bool lacks_room = errno == EDQUOT || errno == ENOMEM;
+
+	if (lacks_room && request->buffer_bytes > IXSTAT_TRACE_MIN_BUFFER)
+		request->buffer_bytes /= 2;
+	else if ((lacks_room || errno == EINVAL) && (request->flags & IXSTAT_TRACE_STACKS))
+		request->flags &= ~IXSTAT_TRACE_STACKS;
+	else
+		return false;
+	return true;
+}
+
 bool tracer_open(struct tracer *tracer, const struct ixstat_trace_request *wanted)
 {
 	struct ixstat_trace_request request = *wanted;
@@ -52,13 +66,12 @@ bool tracer_open(struct tracer *tracer, const struct ixstat_trace_request *wante
 	if (device < 0)
 		return access(MODULE_PARAMETERS, F_OK) ? module_fail_absent() : fail("cannot open " DEVICE ": %m");
 
-	/* A smaller buffer is better than no trace. */
-	while ((tracer->fd = ioctl(device, IXSTAT_IOC_TRACE, &request)) < 0 &&
-	       (errno == EDQUOT || errno == ENOMEM) && request.buffer_bytes > IXSTAT_TRACE_MIN_BUFFER)
-		request.buffer_bytes /= 2;
+	while ((tracer->fd = ioctl(device, IXSTAT_IOC_TRACE, &request)) < 0 && ask_for_less(&request))
+		;
 	if (tracer->fd < 0)
 		explain_refusal(wanted);
 	close(device);
+	tracer->has_stacks = request.flags & IXSTAT_TRACE_STACKS;
 	tracer->capacity = request.buffer_bytes;
 	tracer->records = tracer->fd < 0 ? NULL : must(malloc(tracer->capacity));
 	return tracer->fd >= 0;
@@ -79,6 +92,13 @@ bool tracer_read(struct tracer *tracer, size_t *size)
 	if (got < 0)
 		warnx("tracing is no longer permitted, so the trace ends here");
 	return true;
+}
+
+size_t tracer_read_stacks(const struct tracer *tracer, uint8_t *bytes, size_t size)
+{
+	int got = ioctl(tracer->fd, IXSTAT_IOC_STACKS, &(struct ixstat_stacks_request){ (uintptr_t)bytes, size });
+
+	return got < 0 ? 0 : got;
 }
 
 bool tracer_mute(const struct tracer *tracer, uint32_t tid, uint32_t lead)

@@ -16,6 +16,7 @@ struct tracer {
 	int fd;		/* closes on exec */
 	uint8_t *records;
 	size_t capacity;
+	bool has_stacks;
 };
 
 /* The usual size of a buffer, or less if that many would take over half of a user's quota. */
@@ -28,6 +29,9 @@ int tracer_join(const struct tracer *tracer);
 
 /* Never waits. It gets @size bytes of whole records, and none only at the end or on failure. */
 bool tracer_read(struct tracer *tracer, size_t *size);
+
+/* Never waits. The bytes are for the namer alone, as they may hold secrets. */
+size_t tracer_read_stacks(const struct tracer *tracer, uint8_t *bytes, size_t size);
 
 /* With a @lead of 0 it unmutes. Returns false if the thread has gone. */
 bool tracer_mute(const struct tracer *tracer, uint32_t tid, uint32_t lead);

@@ -36,6 +36,7 @@ static const struct rule rules[] = {
 	{ "shell", ORIGIN_INTERPRETER, .modules = "bash,dash,zsh,ksh,tcsh" },
 	{ "libc", ORIGIN_LIBRARY,
 	  .modules = "libc.so*,libc-[0-9]*,libpthread[.-]*,librt[.-]*,libdl[.-]*,\\[vdso]" },
+	{ "kernel", ORIGIN_LIBRARY, .modules = "\\[kernel]" },
 	{ "ld.so", ORIGIN_LIBRARY, .modules = "ld-*.so*" },
 	{ "libhdf5", ORIGIN_LIBRARY, .modules = "libhdf5*" },
 	{ NULL, ORIGIN_LIBRARY, .modules =

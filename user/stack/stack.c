@@ -56,6 +56,20 @@ const struct stack *stack_intern(const struct stack_frame *const *frames, size_t
 	return stack;
 }
 
+/* A library that was linked statically has no lines, in a program whose own code has. */
+static bool is_linked_in(const struct stack *stack, size_t index)
+{
+	const struct frame_name *name = &stack->frames[index]->name;
+
+	while (!name->file && name->module && ++index < stack->depth) {
+		const struct stack_frame *caller = stack->frames[index];
+
+		if (caller->origin == ORIGIN_OWN && caller->name.module == name->module && caller->name.file)
+			return true;
+	}
+	return false;
+}
+
 struct site stack_site(const struct stack *stack)
 {
 	struct site site = {};
@@ -63,7 +77,7 @@ struct site stack_site(const struct stack *stack)
 	for (; site.index < stack->depth; site.index++) {
 		const struct stack_frame *frame = stack->frames[site.index];
 
-		if (frame->origin == ORIGIN_OWN) {
+		if (frame->origin == ORIGIN_OWN && !is_linked_in(stack, site.index)) {
 			site.frame = frame;
 			site.interpreter = NULL;
 			break;

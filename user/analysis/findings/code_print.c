@@ -27,7 +27,7 @@ static struct stack_key by_chain(const struct stack_share *share)
 	for (size_t i = 0; i < stack->depth && length <= CALLERS; i++) {
 		const struct stack_frame *frame = stack->frames[i];
 
-		if (site.frame && frame->origin != ORIGIN_OWN)
+		if (site.frame && (i < site.index || frame->origin != ORIGIN_OWN))
 			continue;
 		if (length == CALLERS && frame->name.function)
 			frame = frame_intern(&(struct frame_name){ .function = frame->name.function });

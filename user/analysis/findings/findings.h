@@ -9,6 +9,7 @@
 #include "model/selection.h"
 #include "output/jsonl.h"
 #include "profile/profile.h"
+#include "unwind/namer.h"
 
 /* Of --fail-on. Shells, timeout, xargs and Python use others. */
 #define EXIT_FINDINGS	121
@@ -18,6 +19,11 @@
 
 /* The process of ixstat run that reads a command's trace. */
 #define READER_COMM	"ixstat-reader"
+
+static inline bool reads_a_trace(const char *comm)
+{
+	return !strcmp(comm, READER_COMM) || !strcmp(comm, NAMER_COMM);
+}
 
 /* The rows that findings_of_jobs() reads. */
 #define FINDINGS_KINDS	(BIT(IXSTAT_KIND_TASK) | BIT(IXSTAT_KIND_PROCESS) | \

@@ -73,7 +73,7 @@ static void add_process(struct job *job, const struct row *row)
 
 	for (int i = 0; i < NR_SLOTS; i++)
 		job->unlisted.slots[i] = less(job->unlisted.slots[i], counts->slots[i]);
-	if (!strcmp(row->label.comm, READER_COMM))
+	if (reads_a_trace(row->label.comm))
 		counts_add(&job->readers, counts);
 	/* A kernel thread. */
 	if (!counts_sum(counts, BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYSCL) | FILE_SLEEP))

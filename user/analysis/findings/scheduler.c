@@ -149,7 +149,7 @@ bool measure_oversubscribed(const struct context *context, const struct candidat
 	bool always_ready = of[IXSTAT_ICSW] >= of[IXSTAT_CSW] - of[IXSTAT_CSW] / 4;
 
 	/* Any process can take the reader's name, so it escapes no other rule. */
-	if (!strcmp(process->comm, READER_COMM))
+	if (reads_a_trace(process->comm))
 		return false;
 	/* Threads that wake one another also wait for a CPU, but briefly. */
 	if ((process->reported & FUTEX_RULES) ||

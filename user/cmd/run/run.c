@@ -30,6 +30,7 @@ struct run {
 	int supervisor;		/* a socket to it while the command runs, or -1 */
 	struct target target;
 	struct tracer tracer;
+	struct namer namer;
 	struct trace_decoder *decoder;
 	struct inference *inference;	/* NULL without --leads */
 	struct event_printer printer;
@@ -106,6 +107,8 @@ static struct memory_plan plan_memory(const struct run_settings *settings)
 	struct memory_plan plan = memory_plan(memory_limit(ranks), asked ?: tracer_share(ranks),
 					      settings->leads);
 
+	if (!settings->no_stacks)
+		memory_plan_stacks(&plan);
 	if (plan.buffer_bytes < asked)
 		warnx("the memory limit leaves room for a buffer of only %u KiB",
 		      plan.buffer_bytes >> 10);
@@ -118,7 +121,8 @@ static void open_trace(struct run *run)
 	const struct memory_plan plan = plan_memory(settings);
 	const struct ixstat_trace_request request = {
 		.buffer_bytes = plan.buffer_bytes,
-		.flags = settings->events ? IXSTAT_TRACE_UNFOLDED : 0,
+		.flags = (settings->events ? IXSTAT_TRACE_UNFOLDED : 0) |
+			 (plan.naming_bytes ? IXSTAT_TRACE_STACKS : 0),
 		.pid = run->target.pid,
 		.cgroup_depth = run->target.cgroup_depth,
 	};
@@ -132,6 +136,7 @@ static void open_trace(struct run *run)
 	run->facts.launch = settings->launch;
 	run->facts.leads = settings->leads;
 	run->facts.unfolded = settings->events;
+	run->namer.memory_bytes = plan.naming_bytes;
 	or_exit(tracer_open(&run->tracer, &request));
 	run->profile = profile_new(run->facts.host.node.small_bytes, settings->max_rows, plan.row_bytes);
 	run->profile->starts_command = settings->command;
@@ -146,18 +151,46 @@ static void open_trace(struct run *run)
 	}
 }
 
+static void take_records(struct run *run, const uint8_t *records, size_t size)
+{
+	run_writer_trace(run->describer.writer, records, size);
+	if (!run->damaged && !trace_decode(run->decoder, records, size)) {
+		warnx("the trace is damaged; the report covers only its start");
+		run->damaged = true;
+	}
+}
+
+/* Returns whether the module has no more raw stacks for now. */
+static bool read_stacks(struct run *run)
+{
+	bool has_all = stacks_forward(&run->namer, &run->tracer);
+	const uint8_t *records;
+	size_t size;
+
+	records = namer_exchange(&run->namer, &size);
+	if (size)
+		take_records(run, records, size);
+	return has_all;
+}
+
+/* A signal cuts it short, and the stacks that are left go without names. */
+static void finish_stacks(struct run *run)
+{
+	while (run->tracer.has_stacks && namer_wait(&run->namer, read_stacks(run)) && !relay_pass(&run->relay, 0))
+		;
+	namer_free(&run->namer);
+}
+
 static void read_trace(struct run *run)
 {
 	size_t size = 0;
 
+	if (run->tracer.has_stacks)
+		read_stacks(run);
 	or_exit(run->over || tracer_read(&run->tracer, &size));
-	run_writer_trace(run->describer.writer, run->tracer.records, size);
+	take_records(run, run->tracer.records, size);
 	run->over = !size;
 	run->busy = size > run->tracer.capacity / 4;
-	if (!run->damaged && !trace_decode(run->decoder, run->tracer.records, size)) {
-		warnx("the trace is damaged; the report covers only its start");
-		run->damaged = true;
-	}
 	if (run->inference)
 		muting_update(inference_threads(run->inference), &run->tracer);
 	describe_new(&run->describer, run->profile);
@@ -186,6 +219,8 @@ static bool wait_and_read(struct run *run)
 /* A signal does not end the run; the command decides what to do with it. */
 static void follow_command(struct run *run)
 {
+	if (run->settings.runtime_frames)
+		stacks_ask_runtimes();
 	child_start(&run->child, &run->tracer, &run->relay);
 	run->supervisor = supervisor_start(&run->child, &run->tracer, &run->relay, run->settings.fail_on);
 	run->supervised = run->supervisor >= 0;
@@ -250,11 +285,12 @@ static void follow(struct run *run)
 	run->facts.ended = true;
 	if (ended)
 		linger(run);
-	run->facts.reader_ns = own_cpu_ns() - start_cpu_ns;
+	run->facts.reader_ns = own_cpu_ns() - start_cpu_ns + namer_cpu_ns(&run->namer);
 	run->profile->reader_ns = run->facts.reader_ns;
 	or_exit(tracer_stop(&run->tracer));
 	while (!run->over)
 		read_trace(run);
+	finish_stacks(run);
 	tracer_close(&run->tracer);
 	status = *trace_decoder_status(run->decoder);
 	trace_decoder_finish(run->decoder);

@@ -9,6 +9,7 @@
 #include "source/describe.h"
 #include "source/tracer.h"
 #include "trace/leads/threads.h"
+#include "unwind/namer.h"
 
 /* settings.c: the command line. */
 
@@ -25,7 +26,7 @@ struct run_settings {
 	uint64_t max_rows;
 	uint64_t fail_on;
 	const char *output, *config, *record;
-	bool json, events, all, force, leads;
+	bool json, events, all, force, leads, no_stacks, runtime_frames;
 	bool quiet;	/* one of many ranks, whose report nobody has asked for */
 	struct thresholds thresholds;
 	struct launch launch;
@@ -110,6 +111,14 @@ void target_find_job(struct target *target, const char *name);
 
 /* Never waits. A job has ended when none of its processes is left. */
 bool target_has_ended(struct target *target);
+
+/* stacks.c: what naming needs from the command, and from the module. */
+
+/* For --runtime-frames. Sets the variables that make Java and Python write perf maps. */
+void stacks_ask_runtimes(void);
+
+/* Gives the namer what the module has. Returns false if it could not take all. */
+bool stacks_forward(struct namer *namer, const struct tracer *tracer);
 
 /* muting.c: for --leads, mutes all but one of the threads that repeat one loop. */
 

@@ -58,6 +58,9 @@ static const struct cli_option following[] = {
 	{ "--leads", 0, NULL, cli_flag, IN(leads),
 	  "of processes that repeat the same calls, trace just one,\n"
 	  "and infer the reads and writes of the others" },
+	{ "--no-stacks", 0, NULL, cli_flag, IN(no_stacks), "take no stacks, and so name no code" },
+	{ "--runtime-frames", 0, NULL, cli_flag, IN(runtime_frames),
+	  "name the functions of Java, and of Python 3.12 or later" },
 	{ "--buffer", 0, "SIZE", take_buffer, IN(buffer_bytes),
 	  "the trace buffer's size; a power of two (8MiB)" },
 	{ "--max-rows", 0, "N", cli_positive, IN(max_rows),
@@ -97,6 +100,8 @@ static void check(const struct run_settings *settings)
 		usage_error("choose one of a command, -p, --job and -f");
 	if (settings->file && (settings->record || settings->duration_ns || settings->leads))
 		usage_error("-f reads a recording, and takes no --record, --leads or --duration");
+	if (settings->runtime_frames && (!settings->command || settings->no_stacks))
+		usage_error("--runtime-frames goes with a command, and not with --no-stacks");
 	if (settings->force && !settings->record)
 		usage_error("--force goes with --record");
 	if (settings->pid > INT32_MAX)

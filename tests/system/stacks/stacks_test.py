@@ -1,0 +1,111 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""Stacks of the runtimes and programs that are too slow for make test."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+
+from lib import servers, tap
+from lib.live import Case, load
+from lib.sampling import SOURCES, errors_of_shares, heaviest, line, record, workload
+from lib.trials import LOCAL, SHARED, pair, prepare
+
+WORKLOADS = tap.TOP / "build/tests/workloads"
+PYTHON = os.environ.get("PYTHON") or "python3"
+
+# The site of each finding is a line that calls one of these.
+GUILTY = {
+    "small-writes": "write", "small-reads": "f?read", "reopen": "open|close", "path-trawl": "posix_spawnp",
+    "metadata-storm": "stat", "sync-heavy": "fsync", "random-io": "pread", "reread": "read",
+    "shared-temp": "open|write|read|close|unlink", "thundering-herd": "pthread_cond_broadcast",
+    "lock-contention": "pthread_mutex_lock", "oversubscribed": "sched_yield|for", "xcal-storm": "madvise",
+    "syscall-tax": "syscall", "file-locks": "flock",
+}
+
+
+class Stacks(Case):
+    maxDiff = None
+
+    def setUp(self):
+        super().setUp()
+        self.here = servers.tmpfs(self.stack)
+        load()
+
+    def writes(self, *arguments):
+        samples, _ = record(self.here, *arguments, timeout=1200)
+        return [sample for sample in samples
+                if sample["op"] == "write" and sample["path"] == f"{self.here}/results.dat"]
+
+    def assert_guilty(self, parent, name, sizes):
+        config = self.here / "findings.conf"
+        config.write_text(f"[findings]\n{name}.share = 0%\n{name}.rate = 0\n{name}.time = 0\n")
+        record(self.here, "--config", config, "env", "-C", prepare(parent, name, *sizes), *pair(name, "bad", *sizes))
+        found = json.loads((self.here / "report.json").read_text())["findings"]
+        site, = (finding["site"] for finding in found if finding["code"] == name)
+        source = (tap.TOP / site["file"]).read_text().splitlines()[site["line"] - 1]
+        print(f"# {name}: {source.strip()}")
+        self.assertRegex(source, rf"\b({GUILTY[name]})\W*\(")
+
+    def test_each_bad_program_is_traced_to_its_line(self):
+        servers.install(self.stack)
+        servers.serve_nfs(self.stack)
+        for parent, pairs in (self.here, LOCAL), (servers.mount_nfs(self.stack), SHARED):
+            for name, sizes in pairs.items():
+                with self.subTest(name):
+                    self.assert_guilty(parent, name, sizes)
+
+    def test_go(self):
+        self.assertEqual(heaviest(self.writes(workload("cells-go")), 2, library="go"),
+                         [f"main.writeCell {line('cells.go', 'write_cell')}",
+                          f"main.dumpStep {line('cells.go', 'dump_step')}"])
+
+    def test_rust(self):
+        self.assertEqual(heaviest(self.writes(workload("cells-rust")), 2, library="rust"),
+                         [f"cells::{name} {line('cells.rs', name)}" for name in ("write_cell", "dump_step")])
+
+    def test_java(self):
+        command = "java", "-XX:-Inline", "-cp", WORKLOADS, "Cells"
+        self.assertEqual(heaviest(self.writes("--runtime-frames", *command), 2), ["Cells.writeCell", "Cells.dumpStep"])
+        self.assertEqual({sample["interpreter"] for sample in self.writes(*command) if sample["frames"]}, {"java"})
+
+    def test_python(self):
+        command = PYTHON, "-S", SOURCES / "cells.py"
+        self.assertEqual({sample["interpreter"] for sample in self.writes(*command) if sample["frames"]}, {"python"})
+        if subprocess.run([PYTHON, "-Sc", "import sys; sys.exit(sys.version_info < (3, 12))"]).returncode:
+            self.skipTest("set PYTHON to a Python 3.12 or later")
+        frames = heaviest(self.writes("--runtime-frames", *command), 99)
+        self.assertEqual([name for name in frames if name in ("write_cell", "dump_step", "<module>")],
+                         ["write_cell", "dump_step", "<module>"])
+        self.assertEqual(frames[0], "write_cell")
+
+    def test_shares_of_phases_that_are_shorter_than_a_period(self):
+        errors = errors_of_shares(*record(self.here, workload("sites"), "shares", 4000, 300, timeout=1200))
+        print("#", *(f"{name} {100 * error:+.1f}" for name, error in errors.items()))
+        self.assertLess(max(map(abs, errors.values())), 0.05)
+
+    def test_lammps_agrees_with_perf(self):
+        """Both watch the same run. perf has no line numbers to go by, so functions are compared."""
+        shutil.copy(tap.TOP / "tests/bench/melt.lmp", self.here)
+        samples, _ = record(
+            self.here, *"perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 300 -o perf.data".split(),
+            *"lmp -screen none -in melt.lmp".split(), timeout=1200,
+            env={**os.environ, "OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"})
+        ours = Counter()
+        for sample in samples:
+            leaf = sample["frames"][0] if sample["kind"] == "cpu" and sample["frames"] else {}
+            if "liblammps" in (leaf.get("module") or ""):
+                ours[leaf["label"]] += sample["weight"]
+        listing = servers.run("perf", "script", "-F", "ip,sym,dso", cwd=self.here, timeout=1200)
+        perfs = Counter(re.findall(r"(?m)^ *\w+ (.*) \(\S*liblammps\S*\)$", listing))
+        self.assertGreater(perfs.total(), 500)
+        for function, count in perfs.most_common(5):
+            print(f"# {function}: {ours[function] / ours.total():.1%}, and by perf {count / perfs.total():.1%}")
+            self.assertAlmostEqual(ours[function] / ours.total(), count / perfs.total(), delta=0.05)
+
+
+if __name__ == "__main__":
+    tap.main()

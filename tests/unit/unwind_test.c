@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The namer, given raw stacks as the module would give them: in sound files, and in hostile ones. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "harness.h"
+#include "lib/text.h"
+#include "trace/decoder.h"
+#include "trace/encode.h"
+#include "unwind/namer.h"
+#include "unwind/space.h"
+
+#define PLUGIN		"build/tests/workloads/plugin.so"
+#define BASE		0x10000000
+#define SPAN		(1 << 20)
+#define MAX_TICKETS	4096
+
+/* What libdw does with a damaged file is for the namer's own guards to survive. */
+const char *__asan_default_suppressions(void)	/* NOLINT(*-reserved-identifier,cert-dcl*) */
+{
+	return "interceptor_via_lib:libdw.so\ninterceptor_via_lib:libelf.so\n";
+}
+
+const char *__asan_default_options(void)	/* NOLINT(*-reserved-identifier,cert-dcl*) */
+{
+	return "allocator_may_return_null=1";
+}
+
+static struct buffer raw, samples;
+static const struct stack *named[MAX_TICKETS];
+static uint64_t nr_tickets;
+
+#define PUT(buffer, ...) \
+	put_numbers(buffer, (const uint64_t[]){ __VA_ARGS__ }, sizeof((const uint64_t[]){ __VA_ARGS__ }) / 8)
+
+static void put_numbers(struct buffer *buffer, const uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		put_varint(buffer, numbers[i]);
+}
+
+/* All of the file as it is now, in a new process. No real one has so high a pid. */
+static uint64_t map_file(const char *path)
+{
+	static uint64_t pid = 1 << 30;
+	size_t start = record_begin(&raw, IXSTAT_RECORD_MAPPING);
+	struct stat status = {};
+
+	stat(path, &status);
+	pid++;
+	PUT(&raw, pid, BASE, SPAN, 0, pid, status.st_ino, status.st_size,
+	    status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec);
+	put_bytes(&raw, path, strlen(path));
+	record_end(&raw, start);
+	return pid;
+}
+
+/* Its registers and its stack point here and there. Its sample's weight is its ticket. */
+static uint64_t add_stack(uint64_t pid, uint64_t offset, size_t words)
+{
+	size_t start = record_begin(&raw, IXSTAT_RECORD_RAW_STACK);
+	uint64_t registers[NR_REGISTERS];
+
+	nr_tickets++;
+	PUT(&raw, nr_tickets, pid, BASE + offset);
+	for (size_t i = 0; i < NR_REGISTERS; i++)
+		registers[i] = SPAN + (i == REGISTER_SP ? 0 : any_number() % 256);
+	put_bytes(&raw, registers, sizeof(registers));
+	while (words--)
+		buffer_add(&raw, &(uint64_t){ BASE + offset + any_number() % 32 }, sizeof(uint64_t));
+	record_end(&raw, start);
+
+	start = record_begin(&samples, IXSTAT_RECORD_SAMPLE);
+	PUT(&samples, 1, 0, nr_tickets, 0, 0, 0, IXSTAT_SAMPLE_CPU, nr_tickets);
+	record_end(&samples, start);
+	return nr_tickets;
+}
+
+static void on_sample(struct trace_sink *sink UNUSED, const struct trace_sample *sample)
+{
+	named[sample->weight] = sample->stack;
+}
+
+/* Returns whether every stack got at least its first frame. */
+static bool name_all(uint64_t memory_bytes)
+{
+	struct trace_sink sink = { ignore_thread, NULL, ignore_thread, on_sample };
+	struct trace_decoder *decoder = trace_decoder_new(&sink, NULL);
+	struct namer namer = { .memory_bytes = memory_bytes };
+	bool sound = trace_decode(decoder, samples.data, samples.size);
+	size_t fed = 0, size;
+
+	do {
+		const uint8_t *records;
+		uint8_t *room = namer_room(&namer, &size);
+
+		size = min_u64(size, raw.size - fed);
+		memcpy(room, raw.data + fed, size);
+		fed += size;
+		namer_fill(&namer, size);
+		records = namer_exchange(&namer, &size);
+		sound &= !size || trace_decode(decoder, records, size);
+	} while (namer_wait(&namer, fed == raw.size));
+	namer_free(&namer);
+	trace_decoder_finish(decoder);
+	for (uint64_t ticket = 1; ticket <= nr_tickets; ticket++)
+		sound &= named[ticket]->depth > 0;
+	return sound;
+}
+
+static char directory[] = "/tmp/ixstat-unwind-XXXXXX";
+static uint64_t nap;	/* the offset of plugin_nap() */
+
+static const char *path_of(const char *name)
+{
+	static char *path;
+
+	free(path);
+	path = NULL;
+	say(&path, "%s/%s", directory, name);
+	return path;
+}
+
+/* Runs it in the directory, which has a copy of the plugin. Returns the number that it prints. */
+static uint64_t shell(const char *command)
+{
+	char *line = NULL, output[64] = "";
+	FILE *pipe;
+
+	say(&line, "set -e; cd %s; %s", directory, command);
+	pipe = must(popen(line, "r"));	/* NOLINT(cert-env33-c) */
+	free(line);
+	while (fgets(output, sizeof(output), pipe))
+		;
+	if (pclose(pipe))
+		errx(EXIT_FAILURE, "%s failed", command);
+	return strtoull(output, NULL, 16);
+}
+
+FIXTURE(unwind) {};
+
+FIXTURE_SETUP(unwind)
+{
+	char *plugin = must(realpath(PLUGIN, NULL));
+
+	must(mkdtemp(directory));
+	setenv("PLUGIN", plugin, true);
+	free(plugin);
+	unsetenv("DEBUGINFOD_URLS");
+	nap = shell("cp \"$PLUGIN\" full; objcopy --only-keep-debug full symbols; nm full | grep plugin_nap");
+}
+
+FIXTURE_TEARDOWN(unwind)
+{
+	shell("rm -r $PWD");
+}
+
+static uint64_t nap_in(const char *name)
+{
+	return add_stack(map_file(path_of(name)), nap, 0);
+}
+
+#define FRAME(ticket)	(named[ticket]->frames[0])
+
+#define EXPECT_NAMED(ticket, wanted, has_line) do {			\
+	EXPECT_STREQ(wanted, FRAME(ticket)->name.function ?: "");	\
+	EXPECT_EQ(has_line, !!FRAME(ticket)->name.line);		\
+} while (0)
+
+TEST_F(unwind, debug_files_then_symbols_then_offsets)
+{
+	uint64_t full, linked, unmarked, mislinked, stripped, bare, replaced;
+
+	shell("objcopy -S --add-gnu-debuglink=symbols full linked; objcopy -S full stripped; objcopy -R .dynsym stripped bare;"
+	      "mkdir .debug other; objcopy -R .note.gnu.build-id symbols .debug/plain;"
+	      "objcopy -S -R .note.gnu.build-id --add-gnu-debuglink=.debug/plain full unmarked;"
+	      "cp linked other; cp .debug/plain other/symbols; cp full replaced; touch -d 2001-01-01 replaced");
+	full = nap_in("full");
+	linked = nap_in("linked");
+	unmarked = nap_in("unmarked");
+	mislinked = nap_in("other/linked");
+	stripped = nap_in("stripped");
+	bare = nap_in("bare");
+	replaced = nap_in("replaced");
+	shell("cat full >replaced");
+	ASSERT_TRUE(name_all(64 << 20));
+	EXPECT_NAMED(full, "plugin_nap", true);
+	EXPECT_NAMED(linked, "plugin_nap", true);
+	EXPECT_NAMED(unmarked, "plugin_nap", true);
+	EXPECT_NAMED(mislinked, "plugin_nap", false);
+	EXPECT_NAMED(stripped, "plugin_nap", false);
+	EXPECT_NAMED(bare, "", false);
+	EXPECT_NAMED(replaced, "", false);
+	EXPECT_EQ(nap, FRAME(replaced)->name.offset);
+	EXPECT_STREQ("plugin.c", basename(FRAME(linked)->name.file));
+}
+
+TEST_F(unwind, debug_information_that_does_not_fit_leaves_the_symbols)
+{
+	uint64_t large;
+
+	shell("head -c 8M /dev/zero >zeros; objcopy --add-section .debug_macro=zeros full large");
+	large = nap_in("large");
+	ASSERT_TRUE(name_all(8 << 20));
+	EXPECT_NAMED(large, "plugin_nap", false);
+}
+
+/* The server is a directory. */
+TEST_F(unwind, debuginfod_if_it_is_set_up)
+{
+	uint64_t stripped;
+	char *url = NULL;
+
+	shell("objcopy -S full stripped; at=buildid/$(readelf -n full | sed -n 's/.*Build ID: //p');"
+	      "mkdir -p $at; mv symbols $at/debuginfo");
+	say(&url, "file://%s", directory);
+	setenv("DEBUGINFOD_URLS", url, true);
+	setenv("DEBUGINFOD_CACHE_PATH", path_of("cache"), true);
+	free(url);
+	stripped = nap_in("stripped");
+	ASSERT_TRUE(name_all(256 << 20));
+	EXPECT_NAMED(stripped, "plugin_nap", true);
+}
+
+/* An open() waits for whoever has a lease on the file, as it does for a server that is down. */
+TEST_F(unwind, a_file_that_hangs_costs_only_its_own_names)
+{
+	uint64_t hung, fifo, full;
+	int lease;
+
+	shell("cp full hung; mkfifo fifo");
+	signal(SIGIO, SIG_IGN);
+	lease = open(path_of("hung"), O_RDONLY | O_CLOEXEC);
+	if (fcntl(lease, F_SETLEASE, F_WRLCK))
+		SKIP(return, "/tmp has no leases");
+	hung = nap_in("hung");
+	fifo = nap_in("fifo");
+	full = nap_in("full");
+	ASSERT_TRUE(name_all(64 << 20));
+	EXPECT_NAMED(hung, "", false);
+	EXPECT_NAMED(fifo, "", false);
+	EXPECT_NAMED(full, "plugin_nap", true);
+}
+
+TEST_F(unwind, damaged_files_cost_only_their_own_names)
+{
+	static uint8_t sound[SPAN], damaged[SPAN];
+	ssize_t size = read(open(path_of("full"), O_RDONLY | O_CLOEXEC), sound, sizeof(sound));
+	uint64_t full;
+
+	ASSERT_LT(0, size);
+	srandom(strtoul(getenv("SEED") ?: "1", NULL, 10));
+	for (int i = 0; i < 300; i++) {
+		char name[16];
+		uint64_t pid;
+		int fd;
+
+		memcpy(damaged, sound, size);
+		/* Much of the file is padding. */
+		for (int left = 1 + i % 16; left;) {
+			size_t at = (size_t)random() % size;
+
+			left -= damaged[at] || !(random() % 64);
+			damaged[at] = damaged[at] ? any_number() : !(random() % 64);
+		}
+		snprintf(name, sizeof(name), "damaged%d", i);
+		fd = open(path_of(name), O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+		ASSERT_LT(0, write(fd, damaged, i % 10 ? size : 1 + random() % size));
+		close(fd);
+		pid = map_file(path_of(name));
+		for (int k = 0; k < 8; k++)
+			add_stack(pid, k % 2 ? nap + k * 2 : nap - 32 * k, 64);
+	}
+	full = nap_in("full");
+	ASSERT_TRUE(name_all(256 << 20));
+	EXPECT_NAMED(full, "plugin_nap", true);
+}
+
+TEST(a_mapping_replaces_what_it_overlaps)
+{
+	struct space *space = space_of(1);
+	uint64_t offsets[64] = {};
+
+	for (uint64_t round = 1; round < 2000; round++) {
+		uint64_t start = (uint64_t)random() % 56, end = start + (uint64_t)random() % 9;
+
+		space_map(space, &(struct mapping){ start, end, 100 * round, NULL });
+		for (uint64_t at = 0; at < ARRAY_SIZE(offsets); at++) {
+			const struct mapping *found = space_mapping(space, at);
+
+			offsets[at] = at >= start && at < end ? 100 * round + at - start : offsets[at];
+			ASSERT_EQ(offsets[at], found ? found->offset + at - found->start : 0);
+		}
+	}
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lib/util.h"
+#include "unwind/rules.h"
+
+#define MAX_OPERANDS	8
+/* arm64 may sign a return address in the bits above these. */
+#define ADDRESS_MASK	(BIT(48) - 1)
+
+enum { SAVED, OFFSET, MOVED, EXPRESSION };
+
+/* Where a register of the caller is. */
+struct rule {
+	const Dwarf_Op *ops;	/* libdw's, if it is an expression */
+	int32_t value;		/* the offset from the CFA, the other register, or the number of ops */
+	uint8_t how, target;
+};
+
+struct unwind_rules {
+	const Dwarf_Op *cfa;
+	size_t cfa_length;
+	uint8_t return_register, count;
+	bool is_signal, is_outermost;
+	struct rule of[];
+};
+
+/* libdw spells the simple rules as expressions too, but in the caller's own array. */
+static struct rule rule_from(const Dwarf_Op *ops, size_t length, bool is_simple)
+{
+	if (!is_simple)
+		return (struct rule){ .how = EXPRESSION, .ops = ops, .value = (int32_t)length };
+	if (ops[0].atom == DW_OP_regx)
+		return (struct rule){ .how = MOVED, .value = (int32_t)(ops[0].number % NR_REGISTERS) };
+	return (struct rule){
+		.how = ops[length - 1].atom == DW_OP_stack_value ? OFFSET : SAVED,
+		.value = length > 1 && ops[1].atom == DW_OP_plus_uconst ? (int32_t)ops[1].number : 0,
+	};
+}
+
+/* A register without a rule keeps its value, unless it is the return address and undefined. */
+static void add_rules(struct unwind_rules *rules, Dwarf_Frame *frame)
+{
+	for (int target = 0; target < NR_REGISTERS; target++) {
+		Dwarf_Op simple[3], *ops;
+		size_t length;
+
+		if (dw.dwarf_frame_register(frame, target, simple, &ops, &length))
+			continue;
+		if (!length) {
+			rules->is_outermost |= ops && target == rules->return_register;
+			continue;
+		}
+		rules->of[rules->count] = rule_from(ops, length, ops == simple);
+		rules->of[rules->count++].target = target;
+	}
+}
+
+/* The CFA's expression may lie in the frame, so it is copied to the end. */
+static struct unwind_rules *copy_rules(const struct unwind_rules *found)
+{
+	size_t size = sizeof(*found) + found->count * sizeof(struct rule);
+	size_t cfa_size = found->cfa_length * sizeof(Dwarf_Op);
+	struct unwind_rules *rules = must(malloc(size + cfa_size));
+	void *end = mempcpy(rules, found, size);
+
+	rules->cfa = memcpy(end, found->cfa, cfa_size);
+	return rules;
+}
+
+struct unwind_rules *rules_at(Dwarf_CFI *cfi, uint64_t address)
+{
+	union {
+		struct unwind_rules rules;
+		uint8_t room[sizeof(struct unwind_rules) + NR_REGISTERS * sizeof(struct rule)];
+	} found = {};
+	struct unwind_rules *rules = NULL;
+	int return_register;
+	Dwarf_Frame *frame;
+	Dwarf_Op *cfa;
+
+	if (!cfi || dw.dwarf_cfi_addrframe(cfi, address, &frame))
+		return NULL;
+	return_register = dw.dwarf_frame_info(frame, NULL, NULL, &found.rules.is_signal);
+	if (return_register >= 0 && return_register < NR_REGISTERS &&
+	    !dw.dwarf_frame_cfa(frame, &cfa, &found.rules.cfa_length) && found.rules.cfa_length &&
+	    found.rules.cfa_length <= UINT8_MAX) {
+		found.rules.cfa = cfa;
+		found.rules.return_register = return_register;
+		add_rules(&found.rules, frame);
+		rules = copy_rules(&found.rules);
+	}
+	free(frame);
+	return rules;
+}
+
+static bool peek(const struct machine *machine, uint64_t address, uint64_t *value)
+{
+	uint64_t offset = address - machine->stack_start;
+
+	if (offset >= machine->stack_size || machine->stack_size - offset < sizeof(*value))
+		return false;
+	memcpy(value, machine->stack + offset, sizeof(*value));
+	return true;
+}
+
+/* Returns false if the op does not just push a value. */
+static bool operand_of(const struct machine *machine, const Dwarf_Op *op, uint64_t cfa, uint64_t *value)
+{
+	if (op->atom == DW_OP_bregx && op->number < NR_REGISTERS)
+		*value = machine->registers[op->number] + op->number2;
+	else if (op->atom >= DW_OP_breg0 && op->atom < DW_OP_breg0 + NR_REGISTERS)
+		*value = machine->registers[op->atom - DW_OP_breg0] + op->number;
+	else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
+		*value = op->atom - DW_OP_lit0;
+	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
+		*value = op->number;
+	else if (op->atom == DW_OP_call_frame_cfa)
+		*value = cfa;
+	else
+		return false;
+	return true;
+}
+
+static bool combine(uint8_t atom, uint64_t *a, uint64_t b)
+{
+	if (atom == DW_OP_plus)
+		*a += b;
+	else if (atom == DW_OP_minus)
+		*a -= b;
+	else if (atom == DW_OP_and)
+		*a &= b;
+	else if (atom == DW_OP_shl)
+		*a <<= b % 64;
+	else if (atom == DW_OP_ge)
+		*a = (int64_t)*a >= (int64_t)b;
+	else
+		return false;
+	return true;
+}
+
+/* These are the ops that compilers use: for PLTs, realigned stacks and signal frames. */
+static bool evaluate(const struct machine *machine, const Dwarf_Op *ops, size_t length, uint64_t cfa,
+		     uint64_t *result)
+{
+	uint64_t operands[MAX_OPERANDS] = {}, *top = operands;
+
+	for (const Dwarf_Op *op = ops; op < ops + length && op->atom != DW_OP_stack_value; op++) {
+		if (top < operands + MAX_OPERANDS - 1 && operand_of(machine, op, cfa, top + 1))
+			top++;
+		else if (top > operands + 1 && combine(op->atom, top - 1, *top))
+			top--;
+		else if (op->atom == DW_OP_plus_uconst)
+			*top += op->number;
+		else if (op->atom != DW_OP_deref || !peek(machine, *top, top))
+			return false;
+	}
+	*result = *top;
+	return true;
+}
+
+static bool recover(const struct machine *machine, const struct rule *rule, uint64_t cfa, uint64_t *value)
+{
+	switch (rule->how) {
+	case SAVED:
+		return peek(machine, cfa + rule->value, value);
+	case OFFSET:
+		*value = cfa + rule->value;
+		return true;
+	case MOVED:
+		*value = machine->registers[rule->value];
+		return true;
+	default:
+		return evaluate(machine, rule->ops, rule->value, cfa, value) &&
+		       (rule->ops[rule->value - 1].atom == DW_OP_stack_value || peek(machine, *value, value));
+	}
+}
+
+static bool return_to(struct machine *machine, uint64_t address)
+{
+	machine->pc = address & ADDRESS_MASK;
+	machine->in_call = true;
+	return machine->pc;
+}
+
+bool step_by_rules(struct machine *machine, const struct unwind_rules *rules)
+{
+	uint64_t values[NR_REGISTERS], cfa, sp = machine->registers[REGISTER_SP], pc = machine->pc;
+
+	if (rules->is_outermost || !evaluate(machine, rules->cfa, rules->cfa_length, 0, &cfa))
+		return false;
+	for (size_t i = 0; i < rules->count; i++) {
+		/* In an epilogue, the rule may still point below sp for a register that is back. */
+		if (recover(machine, &rules->of[i], cfa, &values[i]))
+			continue;
+		if (rules->of[i].target == rules->return_register)
+			return false;
+		values[i] = machine->registers[rules->of[i].target];
+	}
+	machine->registers[REGISTER_SP] = cfa;
+	for (size_t i = 0; i < rules->count; i++)
+		machine->registers[rules->of[i].target] = values[i];
+	if (!return_to(machine, machine->registers[rules->return_register]))
+		return false;
+	machine->in_call = !rules->is_signal;
+	return machine->registers[REGISTER_SP] > sp || (machine->registers[REGISTER_SP] == sp && machine->pc != pc);
+}
+
+/* On both architectures, it points at the caller's own, and the return address is after that. */
+bool step_by_frame_pointer(struct machine *machine)
+{
+	uint64_t *registers = machine->registers, frame = registers[REGISTER_FP], address;
+
+	if (frame < registers[REGISTER_SP] || !peek(machine, frame + 8, &address) ||
+	    !peek(machine, frame, &registers[REGISTER_FP]))
+		return false;
+	registers[REGISTER_SP] = frame + 16;
+	return return_to(machine, address);
+}
+
+/* Each of Python's takes 16 bytes, but not every release sets the frame pointer in them. */
+bool step_over_trampoline(struct machine *machine)
+{
+	uint64_t sp = machine->registers[REGISTER_SP], address;
+
+	if (machine->registers[REGISTER_FP] == sp)
+		return step_by_frame_pointer(machine);
+	machine->registers[REGISTER_SP] += 16;
+	return peek(machine, sp + 8, &address) && return_to(machine, address);
+}
+
+uint64_t leaf_return_address(const struct machine *machine)
+{
+	uint64_t address = 0;
+
+	if (CALL_PUSHES)
+		peek(machine, machine->registers[REGISTER_SP], &address);
+	else
+		address = machine->registers[REGISTER_FP + 1];
+	return address & ADDRESS_MASK;
+}
+
+bool step_from_leaf(struct machine *machine)
+{
+	uint64_t address = leaf_return_address(machine);
+
+	machine->registers[REGISTER_SP] += CALL_PUSHES;
+	return return_to(machine, address);
+}
