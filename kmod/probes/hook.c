@@ -98,7 +98,7 @@ static int aim_by_name(struct ftrace_ops *ops, const char *name)
 	return !err && rcu_access_pointer(ops->func_hash->filter_hash) == empty ? -ENOMEM : err;
 }
 
-/* To match a name, ftrace spells out that of every function, which takes 700 million instructions. */
+/* To match a name, ftrace looks up that of every function in the kernel, which is slow. */
 static int aim_at(struct ftrace_ops *ops, const char *name)
 {
 	unsigned long address = address_of(name);
