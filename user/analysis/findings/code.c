@@ -5,6 +5,7 @@
 
 /* A rule about calls that is not listed takes all the time in the calls that it accounts for. */
 static const struct code_rule code_rules[NR_RULES] = {
+	[RULE_FILE_LOCKS] = { SAMPLED_TIME, SAMPLED(HOLDER), "taken", "holders" },
 	[RULE_THUNDERING_HERD] = { SAMPLED(WAKE), SAMPLED(FUTEX), "woken", "waiters" },
 	[RULE_LOCK_CONTENTION] = { SAMPLED(FUTEX), SAMPLED(WAKE), "freed", "holders" },
 	[RULE_XCAL_STORM] = { .kinds = SAMPLED(XCAL) },
@@ -48,10 +49,13 @@ static bool is_of_blamed_process(const struct picker *picker, const struct sampl
 static bool is_evidence(const struct picker *picker, const struct sample_sum *sum)
 {
 	enum rule_id rule = picker->finding->rule;
+	uint32_t holder = picker->finding->holder_pid;
 	const unsigned int *kinds;
 
 	/* A thread that only waits, as for work or for another's end, has no part in the lock. */
 	if (rule == RULE_LOCK_CONTENTION && sum->thread && !sum->thread->contends)
+		return false;
+	if (sum->share.kind == IXSTAT_SAMPLE_HOLDER && (!holder || sum->process->pid != holder))
 		return false;
 	if (rules[rule].subject == SUBJECT_PROCESS)
 		return is_of_blamed_process(picker, sum);
@@ -99,7 +103,7 @@ void code_find(const struct context *context, struct finding *finding)
 		return;
 	list_for_each(candidate, &context->candidates) {
 		if (candidate->blamed)
-			*map_at(&picker.blamed, candidate->use) = candidate->blamed;
+			*map_at(&picker.blamed, candidate->use) |= candidate->blamed;
 		candidate->blamed = 0;
 	}
 	map_for_each(sum, &context->samples->sums) {
