@@ -114,6 +114,21 @@ class Findings(unittest.TestCase):
         self.assertEqual((shares(found["stacks"]), shares(found["waiters"])), ({"broadcast": 1}, {"take_item": 1}))
         self.assertRegex(output("run", "-f", "run.ixs"), r"\n    woken take_item \(solver\) +100%\n")
 
+    def test_a_file_lock_is_traced_to_the_wait_and_to_its_holder(self):
+        run = SampledRun()
+        waiter = run.main.fork("waiter")
+        run.main.call("lock", "/db", argument=LOCK)
+        began = run.now
+        run.pass_time(2000 * MS // TICK)
+        run.main.call("lock", "/db", argument=UNLOCK)
+        run.now = began
+        waiter.call("lock", "/db", argument=LOCK, took=2001 * MS // TICK)
+        run.sample("queue", "lock", by=waiter, op="lock", path="/db")
+        run.sample("hold", "holder", op="lock", path="/db")
+        run.sample("queue", "holder", by=waiter, op="lock", path="/db")
+        found = finding_of(run, "file-locks")
+        self.assertEqual((shares(found["stacks"]), shares(found["holders"])), ({"queue": 1}, {"hold": 1}))
+
     def test_a_thread_that_only_waits_has_no_part_in_a_lock(self):
         run = SampledRun()
         run.sample("join", "futex", weight=5000 * MS)

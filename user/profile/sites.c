@@ -166,7 +166,7 @@ const char *stack_set_interpreter(const struct stack_set *set)
 const char *interpreter_advice(const char *interpreter)
 {
 	if (has_runtime_frames(interpreter))
-		return intern_printf("The stacks end in the %s runtime. To see the program's own functions, start it with 'ixstat run --runtime-frames'%s.",
+		return intern_printf("The stacks end in the %s runtime. To see the program's own functions, start it with 'ixstat run --runtime-frames'%s. It must be able to write to /tmp.",
 				     interpreter, strcmp(interpreter, "python") ? "" : ", under Python 3.12 or later");
 	return intern_printf("The stacks end in the %s interpreter, whose own functions ixstat cannot name.",
 			     interpreter);
@@ -175,6 +175,20 @@ const char *interpreter_advice(const char *interpreter)
 static void add_note(struct list *notes, const char *note)
 {
 	list_add(notes, (void *)note);
+}
+
+/* A program with lines may still lack them for a library that was linked into it. */
+static bool has_some_lines(const struct stack_set *set, const char *module)
+{
+	const struct stack_share *share;
+
+	map_for_each(share, &set->shares) {
+		const struct stack_frame *site = stack_site(share->stack).frame;
+
+		if (site && site->name.module == module && site->name.line)
+			return true;
+	}
+	return false;
 }
 
 /* A shell or a launcher that only waits is no reason to ask for symbols. */
@@ -190,7 +204,7 @@ static void note_names(struct list *notes, const struct stack_set *time)
 	if (nameless)
 		add_note(notes, intern_printf("ixstat found no symbols for %s. Build it with -g and do not strip it, or install its debug package.",
 					      nameless));
-	if (lineless)
+	if (lineless && !has_some_lines(time, lineless))
 		add_note(notes, intern_printf("ixstat found no line numbers for %s. Build it with -g, or install its debug package.",
 					      lineless));
 }
