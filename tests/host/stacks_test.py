@@ -117,12 +117,14 @@ class Findings(unittest.TestCase):
     def test_a_file_lock_is_traced_to_the_wait_and_to_its_holder(self):
         run = SampledRun()
         waiter = run.main.fork("waiter")
-        run.main.call("lock", "/db", argument=LOCK)
+        exclusive_and_blocking, slept = 6, 1
+        run.main.call("lock", "/db", argument=exclusive_and_blocking)
         began = run.now
         run.pass_time(2000 * MS // TICK)
-        run.main.call("lock", "/db", argument=UNLOCK)
+        run.main.call("lock", "/db")
         run.now = began
-        waiter.call("lock", "/db", argument=LOCK, took=2001 * MS // TICK)
+        waiter.call("await", "/db", 2000 * MS, slept, took=0)
+        waiter.call("lock", "/db", argument=exclusive_and_blocking, took=2001 * MS // TICK)
         run.sample("queue", "lock", by=waiter, op="lock", path="/db")
         run.sample("hold", "holder", op="lock", path="/db")
         run.sample("queue", "holder", by=waiter, op="lock", path="/db")
@@ -212,6 +214,13 @@ These times are estimated from 601 samples, and summed over threads.
                 [found] = report_of(run)["samples"]["notes"]
                 self.assertIn(note, found)
                 self.assertIn(found, " ".join(output("run", "-f", "run.ixs").split()))
+
+    def test_idle_threads_and_a_linked_library_ask_for_no_names(self):
+        run = SampledRun()
+        run.sample("mine a.c:1", times=100)
+        run.sample("linked_in", times=100)
+        run.sample("park@/jdk/libjvm.so", "futex", weight=9000 * MS)
+        self.assertEqual(report_of(run)["samples"]["notes"], [])
 
     def test_a_run_without_stacks_says_nothing_of_them(self):
         run = Run()

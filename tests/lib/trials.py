@@ -32,6 +32,15 @@ LOCAL = {
 }
 SHARED = {"shared-temp": (20, 8192), "metadata-storm": (2000, 4)}
 
+# The site of each finding is a line that calls one of these.
+GUILTY = {
+    "small-writes": "write", "small-reads": "f?read", "reopen": "open|close", "path-trawl": "posix_spawnp",
+    "metadata-storm": "stat", "sync-heavy": "fsync", "random-io": "pread", "reread": "read",
+    "shared-temp": "open|write|read|close|unlink", "thundering-herd": "pthread_cond_broadcast",
+    "lock-contention": "pthread_mutex_lock", "oversubscribed": "sched_yield|for", "xcal-storm": "madvise",
+    "syscall-tax": "syscall", "file-locks": "flock",
+}
+
 
 def pair(name: str, half: str, count: int, size: int) -> list[str]:
     return [PAIRS, name, half, str(count), str(size)]
@@ -44,13 +53,17 @@ def prepare(parent: Path, name: str, count: int, size: int) -> Path:
     return directory
 
 
-def findings(command: list[str], directory: Path, *arguments: object,
+def findings(command: list[str], directory: Path, *arguments: object, stacks: bool = False,
              **options: Any) -> list[dict[str, Any]]:
-    """Without stacks: the CPUs of an emulated guest take turns, so naming would slow all its threads."""
+    """By default without stacks: the CPUs of an emulated guest take turns, so naming slows all its threads."""
     with tempfile.NamedTemporaryFile("r") as report:
-        subprocess.run([live.IXSTAT, "run", "--no-stacks", "--json", "--output", report.name, *map(str, arguments),
-                        "--", *command], cwd=directory, check=True, **options)
+        subprocess.run([live.IXSTAT, "run", *["--no-stacks"] * (not stacks), "--json", "--output", report.name,
+                        *map(str, arguments), "--", *command], cwd=directory, check=True, **options)
         return json.load(report)["findings"]
+
+
+def source_of(frame: dict[str, Any]) -> str:
+    return (tap.TOP / frame["file"]).read_text().splitlines()[frame["line"] - 1]
 
 
 def codes(found: list[dict[str, Any]]) -> list[str]:

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from lib import cgroups, servers, tap
 from lib.live import PATIENCE, Case, ixstat, load, unload
-from lib.trials import LOCAL, SHARED, codes, findings, pair, prepare
+from lib.trials import GUILTY, LOCAL, SHARED, codes, findings, pair, prepare, source_of
 
 SOUND = {"remote-wakeups": (1500, 2), "lockstep": (10, 4)}
 # The counters show neither offsets, nor whether calls are on the same path.
 SEEN_BY_CHECK = LOCAL.keys() - {"random-io", "reread", "metadata-storm"}
+# These have one thread, and one line makes all their bad calls. make test-stacks traces the others.
+SAMPLED = {"small-writes", "metadata-storm", "sync-heavy", "random-io"}
 
 CONFIG = Path(tempfile.gettempdir(), "findings.conf")
 
@@ -42,13 +44,15 @@ class Findings(Case):
         self.scratch = servers.tmpfs(self.stack)
         waive_time("small-writes")
         load()
+        self.named = []
 
     def trace(self, job, name, half, sizes):
         """Runs it as that job. Returns the findings, and its directory."""
         members = cgroups.create(self.stack, f"{job}.scope") / "cgroup.procs"
         directory = prepare(self.scratch, name, *sizes)
         command = [*pair(name, half, *sizes), members]
-        return findings(command, directory, "--config", CONFIG, timeout=PATIENCE), directory
+        return findings(command, directory, "--config", CONFIG, stacks=half == "bad" and name in SAMPLED,
+                        timeout=PATIENCE), directory
 
     def assert_pair(self, name, sizes):
         # With no least time, any lock at all would be a finding.
@@ -56,6 +60,10 @@ class Findings(Case):
         self.assertEqual(self.trace(f"fixed-{name}", name, "fixed", sizes)[0], [])
         found, directory = self.trace(f"bad-{name}", name, "bad", sizes)
         self.assertEqual(codes(found), [name], found)
+        # On a fast machine, one of these runs may end before a sample falls on it.
+        if found[0].get("site", {}).get("line"):
+            self.assertRegex(source_of(found[0]["site"]), rf"\b({GUILTY[name]})\(")
+            self.named.append(name)
         if name == "small-writes":
             self.assert_row(found, count=sizes[0], path=f"{directory}/output", comm="pairs",
                             mount=str(self.scratch))
@@ -76,6 +84,7 @@ class Findings(Case):
             with self.subTest(name):
                 self.assertEqual(self.trace(f"fixed-{name}", name, "fixed", sizes)[0], [])
 
+        self.assertTrue(self.named)
         self.assertEqual(checked("--job fixed-*"), [])
         losses = [finding["lost_ns"] for finding in checked("--job bad-*")]
         self.assertGreater(len(losses), 1)

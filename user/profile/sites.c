@@ -191,10 +191,10 @@ static bool has_some_lines(const struct stack_set *set, const char *module)
 	return false;
 }
 
-/* A shell or a launcher that only waits is no reason to ask for symbols. */
+/* A shell, a launcher or a thread that only waits is no reason to ask for symbols. */
 static void note_names(struct list *notes, const struct stack_set *time)
 {
-	const unsigned int busy = SAMPLED_TIME & ~(SAMPLED(IPC) | SAMPLED(SLEEP));
+	const unsigned int busy = SAMPLED_TIME & ~(SAMPLED(FUTEX) | SAMPLED(IPC) | SAMPLED(SLEEP));
 	const char *interpreter = find_lack(time, busy, by_interpreter, &(double){ 0.5 });
 	const char *nameless = find_lack(time, busy, by_module_without_symbols, &(double){ NOTABLE_SHARE });
 	const char *lineless = find_lack(time, busy, by_module_without_lines, &(double){ NOTABLE_SHARE });

@@ -12,19 +12,10 @@ from collections import Counter
 from lib import servers, tap
 from lib.live import Case, load
 from lib.sampling import SOURCES, errors_of_shares, heaviest, line, record, workload
-from lib.trials import LOCAL, SHARED, pair, prepare
+from lib.trials import GUILTY, LOCAL, SHARED, pair, prepare, source_of
 
 WORKLOADS = tap.TOP / "build/tests/workloads"
 PYTHON = os.environ.get("PYTHON") or "python3"
-
-# The site of each finding is a line that calls one of these.
-GUILTY = {
-    "small-writes": "write", "small-reads": "f?read", "reopen": "open|close", "path-trawl": "posix_spawnp",
-    "metadata-storm": "stat", "sync-heavy": "fsync", "random-io": "pread", "reread": "read",
-    "shared-temp": "open|write|read|close|unlink", "thundering-herd": "pthread_cond_broadcast",
-    "lock-contention": "pthread_mutex_lock", "oversubscribed": "sched_yield|for", "xcal-storm": "madvise",
-    "syscall-tax": "syscall", "file-locks": "flock",
-}
 
 
 class Stacks(Case):
@@ -46,7 +37,7 @@ class Stacks(Case):
         record(self.here, "--config", config, "env", "-C", prepare(parent, name, *sizes), *pair(name, "bad", *sizes))
         found = json.loads((self.here / "report.json").read_text())["findings"]
         site, = (finding["site"] for finding in found if finding["code"] == name)
-        source = (tap.TOP / site["file"]).read_text().splitlines()[site["line"] - 1]
+        source = source_of(site)
         print(f"# {name}: {source.strip()}")
         self.assertRegex(source, rf"\b({GUILTY[name]})\W*\(")
 
