@@ -28,6 +28,13 @@
 #define KEEP(call)	do { call; __asm__ volatile("" ::: "memory"); } while (0)
 #define REQUIRE(holds)	((holds) ? (void)0 : err(1, "%s", #holds))
 
+/* An emulator that runs its CPUs in turns moves on to the next at this instruction. */
+#ifdef __x86_64__
+#define RELAX()		__builtin_ia32_pause()
+#else
+#define RELAX()		((void)0)
+#endif
+
 #define WAIT_US		100000
 #define BLOCK		(1 << 20)
 
@@ -44,7 +51,7 @@ static long now_ns(void)
 
 static inline __attribute__((always_inline)) void spin(long us)
 {
-	for (long end = now_ns() + 1000 * us; now_ns() < end;)
+	for (long end = now_ns() + 1000 * us; now_ns() < end; RELAX())
 		for (volatile int i = 0; i < 1000; i++)
 			;
 }
