@@ -218,11 +218,13 @@ static void send_waiting(struct ixs_thread *thread, const struct ixs_traced_call
 
 	if (!sampling->waiting)
 		return;
-	weights[sampling->sleep] = sampling->weights[2];
-	weights[IXSTAT_SAMPLE_CPU] = sampling->weights[0];
-	weights[IXSTAT_SAMPLE_RUNQUEUE] = sampling->weights[1];
+	weights[sampling->sleep] = sampling->slept_ns;
+	weights[IXSTAT_SAMPLE_CPU] = (u64)sampling->cpu_us * NSEC_PER_USEC;
+	weights[IXSTAT_SAMPLE_RUNQUEUE] = (u64)sampling->queued_us * NSEC_PER_USEC;
 	write_sample(thread, sampling->ticket, weights, call);
-	memset(sampling->weights, 0, sizeof(sampling->weights));
+	sampling->slept_ns = 0;
+	sampling->cpu_us = 0;
+	sampling->queued_us = 0;
 	WRITE_ONCE(sampling->waiting, false);
 }
 
@@ -246,17 +248,20 @@ static bool can_wait(const struct ixs_sampling *sampling, const u64 *weights)
 	for (kind = IXSTAT_SAMPLE_SLEEP + 1; kind < IXSTAT_NR_SAMPLE_KINDS; kind++)
 		if (weights[kind])
 			return false;
-	return !sleep || !sampling->weights[2] || sampling->sleep == sleep;
+	if (sampling->cpu_us + weights[IXSTAT_SAMPLE_CPU] / NSEC_PER_USEC > U32_MAX ||
+	    sampling->queued_us + weights[IXSTAT_SAMPLE_RUNQUEUE] / NSEC_PER_USEC > U32_MAX)
+		return false;
+	return !sleep || !sampling->slept_ns || sampling->sleep == sleep;
 }
 
 static void add_waiting(struct ixs_sampling *sampling, const u64 *weights, u64 ticket)
 {
 	enum ixstat_sample_kind sleep = sleep_in(weights);
 
-	sampling->weights[0] += weights[IXSTAT_SAMPLE_CPU];
-	sampling->weights[1] += weights[IXSTAT_SAMPLE_RUNQUEUE];
+	sampling->cpu_us += weights[IXSTAT_SAMPLE_CPU] / NSEC_PER_USEC;
+	sampling->queued_us += weights[IXSTAT_SAMPLE_RUNQUEUE] / NSEC_PER_USEC;
 	if (sleep) {
-		sampling->weights[2] += weights[sleep];
+		sampling->slept_ns += weights[sleep];
 		sampling->sleep = sleep;
 	}
 	sampling->ticket = ticket;

@@ -22,7 +22,7 @@ struct ixs_traced_call;
 /* A trace's. */
 struct ixs_stacks {
 	struct ixs_ring ring;	/* has no bytes unless it takes samples; its lock protects the rest */
-	u64 last_ticket;
+	u32 last_ticket;
 	u64 began_ns;
 	struct ixs_sample_rate {
 		u64 period;	/* read without the lock */
@@ -30,16 +30,17 @@ struct ixs_stacks {
 	} rates[IXSTAT_NR_SAMPLE_KINDS];
 };
 
-/* A thread's. */
+/* A thread's. Each byte here is one less for its batch. */
 struct ixs_sampling {
 	/* Set when it begins, and then only by the CPU that switches it in. */
 	u64 began_ns;
 	u64 run_delay;		/* the scheduler's, as far as it has been offered for sampling */
 
 	/* A sample in a file call waits here for the call's name. Under the thread's lock. */
-	u64 ticket;
-	u64 weights[3];		/* on a CPU, waiting for one, and asleep */
-	u8 sleep;		/* the kind of the last */
+	u64 slept_ns;
+	u32 cpu_us, queued_us;
+	u32 ticket;
+	u8 sleep;		/* the kind of slept_ns */
 	bool waiting;
 };
 
