@@ -161,8 +161,9 @@ class Findings(unittest.TestCase):
         self.assertIn("No sample fell on it", output("run", "-f", "run.ixs"))
         run = SampledRun()
         run.main.write_file("/log", 5000, 1)
-        run.sample("log", op="write", path="/log", times=3)
-        self.assertIn("(from only 3 samples)", output("run", "-f", run.save("run.ixs")))
+        run.sample("log a.c:2 < log a.c:1 < main a.c:9", op="write", path="/log", times=3)
+        self.assertRegex(output("run", "-f", run.save("run.ixs")),
+                         r"code  log \(a.c:2\) < main \(a.c:9\) +100%\n +\(from only 3 samples\)")
 
     def test_ranks_add_up(self):
         paths = []

@@ -29,6 +29,9 @@ static struct stack_key by_chain(const struct stack_share *share)
 
 		if (site.frame && (i < site.index || frame->origin != ORIGIN_OWN))
 			continue;
+		/* A function is its own caller if it recurses, or if the compiler has split it. */
+		if (length && ((const struct stack_frame *)key.of[length - 1])->label == frame->label)
+			continue;
 		if (length == CALLERS && frame->name.function)
 			frame = frame_intern(&(struct frame_name){ .function = frame->name.function });
 		key.of[length++] = frame;

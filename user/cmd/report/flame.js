@@ -25,9 +25,9 @@ function codeOf(finding) {
 // For each kind of sample: its words, its colour, and the unit of its weight if that is not time.
 const STATES = {
 	cpu: ["on a CPU", "writes"], runqueue: ["waiting for a CPU", "waiting"],
-	file: ["asleep in a file call", "reads"], lock: ["asleep on a file lock", "bad"],
+	file: ["asleep in a file call", "good"], lock: ["asleep on a file lock", "bad"],
 	futex: ["asleep on a futex", "metadata"], fault: ["asleep in a page fault", "misses"],
-	ipc: ["asleep on a pipe, socket or child", "good"], sleep: ["other sleep", "computing"],
+	ipc: ["asleep on a pipe, socket or child", "computing"], sleep: ["other sleep", "faint"],
 	holder: ["taking a file lock", "bad", "lock"], wake: ["waking threads", "metadata", "wake-up"],
 	xcal: ["interrupting other CPUs", "misses", "cross-call"],
 };
