@@ -138,9 +138,10 @@ static u8 wait_on_descriptor(const struct sleeper *sleeper, enum ixs_call call)
 	struct ixs_file file = file_of(sleeper, call == IXS_CALL_MMAP ? 4 : 0);
 	enum ixs_file_type type = ixs_file_type(file);
 
+	/* A lock call may wait for the server too, as when an unlock flushes the file. */
 	if (call == IXS_CALL_FLOCK ||
 	    (call == IXS_CALL_FCNTL && ixs_fcntl_is_lock(sleeper->regs, sleeper->is_32)))
-		return on(sleeper->tally, file.sb, IXSTAT_FLK_NS);
+		return on(sleeper->tally, file.sb, is_uninterruptible(sleeper->task) ? IXSTAT_IO_NS : IXSTAT_FLK_NS);
 	if (call == IXS_CALL_FCNTL || (call == IXS_CALL_MMAP && (argument(sleeper, 3) & MAP_ANONYMOUS)))
 		return IXSTAT_SLP_NS;
 	if (type == IXS_FILE_PIPE || type == IXS_FILE_SOCKET)

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Mount rows and waits, on a real NFS mount."""
 
+import fcntl
 import json
 import mmap
 import os
@@ -199,6 +200,17 @@ class Sleeps(Case):
             os.close(fd)
             [after] = shared_rows()
             self.assertGreater(after["io_ns"], before["io_ns"])
+
+    def test_a_lock_that_nobody_holds_waits_only_for_the_server(self):
+        with self.file.open("wb", buffering=0) as file:
+            load()
+            for _ in range(5):
+                fcntl.lockf(file, fcntl.LOCK_EX)
+                file.write(b"x")
+                fcntl.lockf(file, fcntl.LOCK_UN)
+            [row] = shared_rows()
+        self.assertEqual((row["locks"], row["flk_ns"]), (10, 0))
+        self.assertGreater(row["io_ns"], 0)
 
     def test_faults_fetch_what_the_server_sends(self):
         self.file.write_bytes(bytes(1 << 20))
