@@ -91,7 +91,7 @@ static void look_up(void *data)
 		names[i].offset = lookup->address;
 		frames[i] = output_frame(&names[i]);
 	}
-	code->frames = memdup(frames, count * sizeof(*frames));
+	code->frames = memdup(frames, max_u64(count, 1) * sizeof(*frames));
 	code->nr_frames = count;
 }
 

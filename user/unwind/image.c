@@ -345,7 +345,7 @@ void image_read(void *data)
 {
 	struct image_request *request = data;
 	struct elf_file file = find_mapped(request);
-	size_t nr_segments;
+	size_t nr_segments = 0;
 
 	if (file.elf && !dw.elf_getphdrnum(file.elf, &nr_segments) && nr_segments < MAX_HEADERS)
 		request->image.segments = dw.elf64_getphdr(file.elf);

@@ -24,7 +24,7 @@
 #include <unistd.h>
 
 /* The empty statement after a call keeps it from becoming a jump, which leaves no frame. */
-#define FUNCTION	static __attribute__((noinline, noipa))
+#define FUNCTION	static __attribute__((noinline, used))
 #define KEEP(call)	do { call; __asm__ volatile("" ::: "memory"); } while (0)
 #define REQUIRE(holds)	((holds) ? (void)0 : err(1, "%s", #holds))
 
@@ -105,7 +105,7 @@ FUNCTION void shares(long rounds)
 		printf("%s %ld\n", parts[i].name, parts[i].ns);
 }
 
-FUNCTION void work(long millions, int depth)
+FUNCTION void work(long millions, int depth)	/* NOLINT(misc-no-recursion) */
 {
 	volatile char frame[128];
 
