@@ -76,6 +76,18 @@ bool ixs_follow_may_see(const struct ixs_trace *trace, struct task_struct *task)
 	return seen;
 }
 
+/* Its stack tells more than its calls, so it needs all that ptrace asks for. Preemption off. */
+bool ixs_follow_may_see_stack(const struct ixs_trace *trace, struct task_struct *task)
+{
+	const struct cred *cred = rcu_dereference_sched(task->real_cred), *reader = trace->reader.cred;
+
+	if (!trace->reader.privileged &&
+	    (!gid_eq(reader->egid, cred->gid) ||
+	     (cred->user_ns != reader->user_ns && !owns(reader, cred->user_ns))))
+		return false;
+	return ixs_follow_may_see(trace, task);
+}
+
 static void note_missed(struct ixs_trace *trace)
 {
 	lockdep_assert_held(&ixs_tally_lock);

@@ -51,11 +51,9 @@ void ixs_mappings_begin(struct ixs_trace *trace, struct task_struct *task)
 			      task_ppid_nr_ns(task, trace->reader.pid_ns));
 }
 
-void ixs_mappings_end(struct ixs_trace *trace, struct task_struct *task)
+void ixs_mappings_end(struct ixs_trace *trace, struct task_struct *task, u64 pid)
 {
-	u64 pid = pid_for(trace, task);
-
-	if (pid && !atomic_read(&task->signal->live))
+	if (!atomic_read(&task->signal->live))
 		write_record(trace, IXSTAT_RECORD_EXIT, &pid, 1, NULL, 0);
 }
 

@@ -10,7 +10,7 @@
 
 /* For any thread, when the trace begins or ends to see it. */
 void ixs_mappings_begin(struct ixs_trace *trace, struct task_struct *task);
-void ixs_mappings_end(struct ixs_trace *trace, struct task_struct *task);
+void ixs_mappings_end(struct ixs_trace *trace, struct task_struct *task, u64 pid);
 
 /* For the running task, in task context. @file is NULL for code that is made at run time. */
 void ixs_mappings_exec(struct ixs_trace *trace);

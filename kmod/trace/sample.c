@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
@@ -84,6 +85,17 @@ static size_t stack_size(const struct ixs_ring *ring, unsigned long sp)
 	return min3(size, current->mm->start_stack - sp, ixs_thread_pointer() - sp);
 }
 
+/* A stack may border on a device's memory, which must not be read. That has no pages. */
+static size_t size_in_pages(unsigned long sp, size_t size)
+{
+	struct page *pages[DIV_ROUND_UP(IXSTAT_MAX_STACK, PAGE_SIZE) + 1];
+	int i, n = get_user_pages_fast_only(sp & PAGE_MASK, PFN_UP(offset_in_page(sp) + size), 0, pages);
+
+	for (i = 0; i < n; i++)
+		put_page(pages[i]);
+	return n > 0 ? min(size, n * PAGE_SIZE - offset_in_page(sp)) : 0;
+}
+
 /*
  * Up to the first page that is missing. Before Linux 6.4, copy_from_user_nofault() may take a
  * lock to check a buffer from vmalloc(), which an interrupt must not.
@@ -91,13 +103,14 @@ static size_t stack_size(const struct ixs_ring *ring, unsigned long sp)
 static size_t copy_stack(u8 *to, unsigned long sp, size_t size)
 {
 	const void __user *from = (void __user *)sp;
-	size_t left = size;
 
+	if (!size || !access_ok(from, size))
+		return 0;
+	size = size_in_pages(sp, size);
 	pagefault_disable();
-	if (access_ok(from, size))
-		left = raw_copy_from_user(to, from, size);
+	size -= raw_copy_from_user(to, from, size);
 	pagefault_enable();
-	return size - left;
+	return size;
 }
 
 /* For a record that has only numbers. The first of them is set to its ticket. Returns that, or 0. */
@@ -112,7 +125,10 @@ static u64 write_ticket(struct ixs_stacks *stacks, enum ixstat_record type, u64 
 	return stacks->last_ticket;
 }
 
-/* An exec has a new mm for a while before it has registers to match, and has sent its mappings. */
+/*
+ * An exec has a new mm for a while before it has sent its mappings, and the registers of the old
+ * program, which may have been hidden. It drops the mutex soon after it has the mm.
+ */
 static bool lacks_stack(u64 *why)
 {
 	struct mm_struct *mm = current->mm;
@@ -122,7 +138,7 @@ static bool lacks_stack(u64 *why)
 	else if (!mm || (current->flags & PF_KTHREAD))
 		*why = IXSTAT_NO_STACK_EXIT;
 	else if (current->in_execve &&
-		 (!mm->end_code || user_stack_pointer(task_pt_regs(current)) == mm->start_stack))
+		 (!mm->end_code || !mutex_is_locked(&current->signal->cred_guard_mutex)))
 		*why = IXSTAT_NO_STACK_EXEC;
 	else
 		return false;
@@ -160,7 +176,7 @@ static u64 write_stack(struct ixs_trace *trace)
 	if (lacks_stack(&numbers[1]))
 		return write_ticket(stacks, IXSTAT_RECORD_NO_STACK, numbers, ARRAY_SIZE(numbers));
 	/* Another thread may have hidden the process since this one's last event. */
-	if (!ixs_follow_may_see(trace, current))
+	if (!ixs_follow_may_see_stack(trace, current))
 		return 0;
 	nr_registers = ixs_user_registers(regs, registers);
 	size = nr_registers ? stack_size(&stacks->ring, sp) : 0;
@@ -414,6 +430,7 @@ void ixs_sample_begin(struct ixs_thread *thread)
 		return;
 	WRITE_ONCE(thread->sampling.began_ns, local_clock());
 	WRITE_ONCE(thread->sampling.run_delay, READ_ONCE(thread->task->sched_info.run_delay));
+	thread->sampling.pid = task_tgid_nr_ns(thread->task, thread->trace->reader.pid_ns);
 	ixs_mappings_begin(thread->trace, thread->task);
 }
 
@@ -422,7 +439,7 @@ void ixs_sample_end(struct ixs_thread *thread, const struct ixs_traced_call *unf
 	if (!ixs_takes_samples(&thread->trace->stacks))
 		return;
 	send_waiting(thread, unfinished);
-	ixs_mappings_end(thread->trace, thread->task);
+	ixs_mappings_end(thread->trace, thread->task, thread->sampling.pid);
 }
 
 /* The trace is stopping, and will not see this thread wake. */

@@ -42,6 +42,8 @@ struct ixs_sampling {
 	u32 ticket;
 	u8 sleep;		/* the kind of slept_ns */
 	bool waiting;
+
+	u32 pid;		/* as its reader knows it; one that has been reaped has none */
 };
 
 /* What a task has done or waited for, by kind. One random number decides for all traces. */

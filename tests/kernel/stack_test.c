@@ -53,28 +53,34 @@ TEST_F(stacks, a_stack_goes_to_its_own_buffer)
 	EXPECT_EQ(0, plain->samples);
 }
 
+/* The last is hers, but has a group that she lacks, as the helper of a set-gid program may. */
 TEST_F(stacks, a_user_gets_no_stack_of_another)
 {
+	static const struct { uid_t user, group; } ids[] = { { ALICE, ALICE }, { BOB, BOB }, { ALICE, BOB } };
 	struct trace *trace;
-	pid_t pids[2];
+	pid_t pids[3];
 
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < 3; i++) {
 		in_cgroup("job", pids[i]) {
-			become(i ? BOB : ALICE);
+			must(setgid(ids[i].group));
+			must(setuid(ids[i].user));
+			must(prctl(PR_SET_DUMPABLE, 1));
 			halt();
-			hold_secret(i ? 'B' : 'A');
+			hold_secret('A' + i);
 			halt();
 		}
 		await_halt(pids[i]);
 	}
+	must(setegid(ALICE));
 	must(seteuid(ALICE));
 	trace = sampling(.pid = pids[0], .cgroup_depth = 1);
 	must(seteuid(ROOT));
-	advance(pids[0]);
-	advance(pids[1]);
+	for (int i = 0; i < 3; i++)
+		advance(pids[i]);
 	trace_finish(trace);
 	EXPECT_TRUE(has_secret(trace, 'A'));
 	EXPECT_FALSE(has_secret(trace, 'B'));
+	EXPECT_FALSE(has_secret(trace, 'C'));
 }
 
 static atomic_int stage;
