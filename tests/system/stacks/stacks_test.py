@@ -5,7 +5,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from collections import Counter
 
@@ -30,6 +29,12 @@ class Stacks(Case):
         samples, _ = record(self.here, *arguments, timeout=1200)
         return [sample for sample in samples
                 if sample["op"] == "write" and sample["path"] == f"{self.here}/results.dat"]
+
+    def make_tmp_writable(self):
+        """Perf maps go there, and this tree may be there too."""
+        servers.run("sh", "-ec", "mkdir upper work; modprobe overlay; mount -t overlay overlay /tmp "
+                    "-o lowerdir=/tmp,upperdir=$PWD/upper,workdir=$PWD/work", cwd=self.here)
+        self.stack.callback(servers.run, "umount", "--lazy", "/tmp")
 
     def assert_guilty(self, parent, name, sizes):
         config = self.here / "findings.conf"
@@ -59,11 +64,13 @@ class Stacks(Case):
                          [f"cells::{name} {line('cells.rs', name)}" for name in ("write_cell", "dump_step")])
 
     def test_java(self):
+        self.make_tmp_writable()
         command = "java", "-XX:-Inline", "-cp", WORKLOADS, "Cells"
         self.assertEqual(heaviest(self.writes("--runtime-frames", *command), 2), ["Cells.writeCell", "Cells.dumpStep"])
         self.assertEqual({sample["interpreter"] for sample in self.writes(*command) if sample["frames"]}, {"java"})
 
     def test_python(self):
+        self.make_tmp_writable()
         command = PYTHON, "-S", SOURCES / "cells.py"
         self.assertEqual({sample["interpreter"] for sample in self.writes(*command) if sample["frames"]}, {"python"})
         if subprocess.run([PYTHON, "-Sc", "import sys; sys.exit(sys.version_info < (3, 12))"]).returncode:
@@ -80,7 +87,7 @@ class Stacks(Case):
 
     def test_lammps_agrees_with_perf(self):
         """Both watch the same run. perf has no line numbers to go by, so functions are compared."""
-        shutil.copy(tap.TOP / "tests/bench/melt.lmp", self.here)
+        (self.here / "melt.lmp").write_text((tap.TOP / "tests/bench/melt.lmp").read_text() + "run 900\n")
         samples, _ = record(
             self.here, *"perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 300 -o perf.data".split(),
             *"lmp -screen none -in melt.lmp".split(), timeout=1200,
