@@ -2,12 +2,15 @@
 /* The namer, given raw stacks as the module would give them: in sound files, and in hostile ones. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "harness.h"
 #include "lib/text.h"
 #include "trace/decoder.h"
 #include "trace/encode.h"
+#include "unwind/file.h"
 #include "unwind/namer.h"
 #include "unwind/space.h"
 
@@ -30,6 +33,7 @@ const char *__asan_default_options(void)	/* NOLINT(*-reserved-identifier,cert-dc
 static struct buffer raw, samples;
 static const struct stack *named[MAX_TICKETS];
 static uint64_t nr_tickets;
+static uint64_t shared_device;	/* if 0, each file has its own */
 
 #define PUT(buffer, ...) \
 	put_numbers(buffer, (const uint64_t[]){ __VA_ARGS__ }, sizeof((const uint64_t[]){ __VA_ARGS__ }) / 8)
@@ -49,7 +53,7 @@ static uint64_t map_file(const char *path)
 
 	stat(path, &status);
 	pid++;
-	PUT(&raw, pid, BASE, SPAN, 0, pid, status.st_ino, status.st_size,
+	PUT(&raw, pid, BASE, SPAN, 0, shared_device ?: pid, status.st_ino, status.st_size,
 	    status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec);
 	put_bytes(&raw, path, strlen(path));
 	record_end(&raw, start);
@@ -223,16 +227,126 @@ TEST_F(unwind, debuginfod_if_it_is_set_up)
 	EXPECT_NAMED(stripped, "plugin_nap", true);
 }
 
+/* Returns a descriptor that has something to read once one of these @events has happened. */
+static int watch(const char *name, uint32_t events)
+{
+	int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+
+	if (inotify_add_watch(fd, path_of(name), events) < 0)
+		err(EXIT_FAILURE, "cannot watch %s", name);
+	return fd;
+}
+
+static size_t count_events(int watcher)
+{
+	struct inotify_event events[64];
+	ssize_t got = read(watcher, events, sizeof(events));
+
+	return got < 0 ? 0 : got / sizeof(*events);
+}
+
+/* Each link has the right checksum, so a file that was accepted would give lines. */
+TEST_F(unwind, a_link_leads_only_to_an_elf_file_of_bounded_size_beside_it)
+{
+	uint64_t sound, with_path, huge;
+	int tiny, swapped;
+
+	shell("objcopy -S -R .note.gnu.build-id full bare; mkdir sub; cp symbols sub/s; cp symbols sub_s;"
+	      "echo text >tiny; cp symbols huge; cp full swapped; cp full other;"
+	      "for name in sub_s tiny huge; do objcopy --add-gnu-debuglink=$name bare to_$name; done;"
+	      "LC_ALL=C sed s,sub_s,sub/s, to_sub_s >to_path; truncate -s 1T huge");
+	sound = nap_in("to_sub_s");
+	with_path = nap_in("to_path");
+	huge = nap_in("to_huge");
+	nap_in("to_tiny");
+	nap_in("swapped");
+	shell("ln -sf other swapped");
+	tiny = watch("tiny", IN_ACCESS);
+	signal(SIGIO, SIG_IGN);
+	/* Some kernels tell inotify of O_PATH too, but only a real open breaks a lease. */
+	swapped = open(path_of("other"), O_RDONLY | O_CLOEXEC);
+	if (fcntl(swapped, F_SETLEASE, F_WRLCK))
+		SKIP(return, "/tmp has no leases");
+	ASSERT_TRUE(name_all(64 << 20));
+	EXPECT_NAMED(sound, "plugin_nap", true);
+	EXPECT_NAMED(with_path, "plugin_nap", false);
+	EXPECT_NAMED(huge, "plugin_nap", false);
+	EXPECT_EQ(0, count_events(tiny));
+	EXPECT_EQ(F_WRLCK, fcntl(swapped, F_GETLEASE));
+}
+
+TEST_F(unwind, a_file_that_is_not_elf_is_no_debug_file)
+{
+	uint64_t linked;
+	int next;
+
+	/* If the text beside it were taken for its right checksum, the search would end there. */
+	shell("objcopy -S -R .note.gnu.build-id full bare; seq 100000 >text; objcopy --add-gnu-debuglink=text bare linked;"
+	      "mkdir .debug; cp text .debug");
+	linked = nap_in("linked");
+	next = watch(".debug/text", IN_ACCESS);
+	ASSERT_TRUE(name_all(64 << 20));
+	EXPECT_NAMED(linked, "plugin_nap", false);
+	EXPECT_LT(0, count_events(next));
+}
+
+TEST_F(unwind, only_stored_files_are_found)
+{
+	shell("ln -s /proc/self/status pseudo; truncate -s 1M holes; ln -s full link");
+	EXPECT_EQ(-1, file_find(0, path_of("pseudo"), 0).fd);
+	EXPECT_EQ(-1, file_find(getpid(), path_of("link"), O_NOFOLLOW).fd);
+	EXPECT_LE(0, file_find(getpid(), path_of("link"), 0).fd);
+	EXPECT_LE(0, file_find(0, path_of("holes"), 0).fd);
+}
+
+TEST_F(unwind, absolute_links_stay_in_the_root_of_their_process)
+{
+	int inside, outside, status;
+	pid_t child;
+
+	shell("ln -s /full inside; ln -s $PWD/full outside");
+	child = fork();
+	if (!child)
+		_exit(chroot(directory) || raise(SIGSTOP));
+	ASSERT_EQ(child, waitpid(child, &status, WUNTRACED));
+	if (!WIFSTOPPED(status))
+		SKIP(return, "chroot() needs root");
+	inside = file_find(child, "/inside", 0).fd;
+	outside = file_find(child, "/outside", 0).fd;
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	EXPECT_LE(0, inside);
+	EXPECT_EQ(-1, outside);
+}
+
 /* An open() waits for whoever has a lease on the file, as it does for a server that is down. */
+static bool make_hang(const char *name)
+{
+	signal(SIGIO, SIG_IGN);
+	return !fcntl(open(path_of(name), O_RDONLY | O_CLOEXEC), F_SETLEASE, F_WRLCK);
+}
+
+TEST_F(unwind, a_debug_file_that_hangs_costs_only_its_lines)
+{
+	uint64_t linked, full;
+
+	shell("objcopy -S --add-gnu-debuglink=symbols full linked");
+	if (!make_hang("symbols"))
+		SKIP(return, "/tmp has no leases");
+	shared_device = 1;
+	linked = nap_in("linked");
+	full = nap_in("full");
+	ASSERT_TRUE(name_all(64 << 20));
+	EXPECT_NAMED(linked, "plugin_nap", false);
+	EXPECT_NAMED(full, "plugin_nap", true);
+}
+
 TEST_F(unwind, a_file_that_hangs_costs_only_its_own_names)
 {
 	uint64_t hung, fifo, full;
-	int lease;
 
 	shell("cp full hung; mkfifo fifo");
-	signal(SIGIO, SIG_IGN);
-	lease = open(path_of("hung"), O_RDONLY | O_CLOEXEC);
-	if (fcntl(lease, F_SETLEASE, F_WRLCK))
+	if (!make_hang("hung"))
 		SKIP(return, "/tmp has no leases");
 	hung = nap_in("hung");
 	fifo = nap_in("fifo");

@@ -40,26 +40,39 @@ static bool wants_lines(const char *path)
 	return frame_intern(&(struct frame_name){ .module = path })->origin == ORIGIN_OWN;
 }
 
-void binary_read(struct binary *binary, const struct roots *roots)
+/* Returns false if what hung may have been a debug file, which says nothing of this device. */
+static bool try_to_read(struct binary *binary, const struct roots *roots, bool wants_debug_files)
 {
-	struct image_request *request;
+	struct image_request *request = must(malloc(sizeof(*request)));
 	enum guard_result result;
 
-	binary->was_read = true;
-	if (map_find(&hung_devices, binary->id.dev))
-		return;
-	request = must(malloc(sizeof(*request)));
 	*request = (struct image_request){ binary->path, binary->id, *roots, wants_lines(binary->path),
-					   .room = room_left };
+					   wants_debug_files, .room = room_left };
 	result = guard_call_apart(image_read, request);
 	if (result == GUARD_HUNG) {
+		if (request->was_found && wants_debug_files)
+			return false;
 		map_at(&hung_devices, binary->id.dev);
-		return;
+		return true;
 	}
 	if (result == GUARD_DONE)
 		binary->image = request->image;
 	room_left = request->room;
 	free(request);
+	return true;
+}
+
+void binary_read(struct binary *binary, const struct roots *roots)
+{
+	static unsigned int hangs;
+
+	binary->was_read = true;
+	if (map_find(&hung_devices, binary->id.dev))
+		return;
+	if (hangs < GUARD_MAX_HANGS && try_to_read(binary, roots, true))
+		return;
+	hangs++;
+	try_to_read(binary, roots, false);
 }
 
 static uint64_t address_of(const struct image *image, uint64_t offset)

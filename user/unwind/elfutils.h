@@ -12,7 +12,7 @@
 #define ELFUTILS_FUNCTIONS(X)									\
 	X(elf_version) X(elf_begin) X(elf_memory) X(elf_cntl) X(elf_end) X(elf_getphdrnum)	\
 	X(elf64_getphdr) X(elf_nextscn) X(elf_getscn) X(elf64_getshdr) X(elf_getshdrstrndx)	\
-	X(elf_strptr) X(elf_getdata) X(elf64_getchdr)						\
+	X(elf_strptr) X(elf_getdata) X(elf64_getchdr) X(elf_kind)				\
 	X(dwelf_elf_gnu_build_id) X(dwelf_elf_gnu_debuglink) X(dwelf_dwarf_gnu_debugaltlink)	\
 	X(dwarf_begin_elf) X(dwarf_setalt) X(dwarf_new_oom_handler) X(dwarf_getcfi)		\
 	X(dwarf_getcfi_elf) X(dwarf_cfi_addrframe) X(dwarf_frame_info) X(dwarf_frame_cfa)	\

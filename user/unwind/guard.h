@@ -11,6 +11,8 @@
 
 /* How long a file system may take to answer. */
 #define GUARD_PATIENCE_S	5
+/* After so many hangs of one kind, the cause is likely shared, and more would hold up all names. */
+#define GUARD_MAX_HANGS		3
 
 enum guard_result { GUARD_DONE, GUARD_FAILED, GUARD_HUNG };
 

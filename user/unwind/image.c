@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -7,12 +6,14 @@
 #include <zlib.h>
 
 #include "lib/util.h"
+#include "unwind/file.h"
 #include "unwind/guard.h"
 #include "unwind/image.h"
 
 #define DEBUG_DIRECTORY	"/usr/lib/debug"
 #define MAX_BUILD_ID	64
 #define MAX_HEADERS	(1 << 16)
+#define MAX_CRC_BYTES	(1 << 30)
 
 /* An open file. Its Elf outlives the descriptor. */
 struct elf_file {
@@ -46,31 +47,16 @@ static bool load_server(void)
 			    FUNCTIONS(LIBRARY_SYMBOL), &server);
 }
 
-/* Merely opening a device can do harm, and the name may come from another user's file. */
-int open_under(uint32_t pid, const char *path, int flags, struct stat *status)
-{
-	char name[PATH_MAX + 32];
-	int found, fd = -1;
-
-	if (pid)
-		snprintf(name, sizeof(name), "/proc/%u/root%s", pid, path);
-	found = open(pid ? name : path, O_PATH | O_CLOEXEC | flags);
-	if (found < 0)
-		return -1;
-	snprintf(name, sizeof(name), "/proc/self/fd/%d", found);
-	if (!fstat(found, status) && S_ISREG(status->st_mode))
-		fd = open(name, O_RDONLY | O_CLOEXEC);
-	close(found);
-	return fd;
-}
-
 static struct elf_file begin_file(int fd)
 {
-	struct elf_file file = { fd < 0 ? NULL : dw.elf_begin(fd, ELF_C_READ, NULL), fd };
+	Elf *elf = fd < 0 ? NULL : dw.elf_begin(fd, ELF_C_READ, NULL);
 
-	if (!file.elf && fd >= 0)
+	if (elf && dw.elf_kind(elf) == ELF_K_ELF)
+		return (struct elf_file){ elf, fd };
+	dw.elf_end(elf);
+	if (fd >= 0)
 		close(fd);
-	return file;
+	return (struct elf_file){ NULL, -1 };
 }
 
 static void close_file(struct elf_file file)
@@ -89,15 +75,13 @@ static bool is_same_file(const struct stat *status, const struct file_id *id)
 			      status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec == id->mtime_ns));
 }
 
-static int open_if_mapped(uint32_t pid, const char *path, const struct file_id *id)
+/* With an @id, only if it is that file. */
+static int open_binary(uint32_t pid, const char *path, const struct file_id *id)
 {
-	struct stat status;
-	int fd = open_under(pid, path, 0, &status);
+	struct found_file file = file_find(pid, path, 0);
 
-	if (fd < 0 || is_same_file(&status, id))
-		return fd;
-	close(fd);
-	return -1;
+	return file_open_if(&file, file.status.st_size >= (off_t)sizeof(Elf64_Ehdr) &&
+				   (!id || is_same_file(&file.status, id)));
 }
 
 /* Every 64-bit process has the same one as we have. Its section headers come last. */
@@ -118,23 +102,30 @@ static struct elf_file find_mapped(const struct image_request *request)
 	if (!strcmp(request->path, VDSO_PATH))
 		return own_vdso();
 	do
-		fd = open_if_mapped(*pid, request->path, &request->id);
+		fd = open_binary(*pid, request->path, &request->id);
 	while (fd < 0 && *pid++);
 	/* This leads to a running program even if it has been deleted. */
 	snprintf(program, sizeof(program), "/proc/%u/exe", request->roots.pids[0]);
-	return begin_file(fd < 0 ? open_if_mapped(0, program, &request->id) : fd);
+	return begin_file(fd < 0 ? open_binary(0, program, &request->id) : fd);
 }
 
-static uint32_t crc_of(int fd)
+/* A file that grows, or a huge one that is all holes, must not keep the namer reading. */
+static bool has_crc(int fd, uint32_t wanted)
 {
 	uint8_t block[16 << 10];
+	struct stat status;
 	uint32_t crc = 0;
 
-	for (ssize_t got; (got = read(fd, block, sizeof(block))) > 0;) {
+	if (fstat(fd, &status) || status.st_size > MAX_CRC_BYTES)
+		return false;
+	for (off_t at = 0, got; at < status.st_size; at += got) {
+		got = pread(fd, block, min_u64(sizeof(block), status.st_size - at), at);
+		if (got <= 0)
+			return false;
 		guard_will_read(got);
 		crc = crc32(crc, block, got);
 	}
-	return crc;
+	return crc == wanted;
 }
 
 static struct elf_file keep_if_linked(int fd, const struct debug_link *link)
@@ -144,7 +135,7 @@ static struct elf_file keep_if_linked(int fd, const struct debug_link *link)
 
 	if (!file.elf)
 		return file;
-	if (link->id_size <= 0 ? crc_of(fd) == link->crc :
+	if (link->id_size <= 0 ? has_crc(fd, link->crc) :
 	    dw.dwelf_elf_gnu_build_id(file.elf, &id) == link->id_size && !memcmp(id, link->id, link->id_size))
 		return file;
 	dw.elf_end(file.elf);
@@ -158,14 +149,13 @@ try_debug_file(const struct image_request *request, const struct debug_link *lin
 	const uint32_t *pid = request->roots.pids;
 	struct elf_file file;
 	char path[PATH_MAX];
-	struct stat status;
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
 	do
-		file = keep_if_linked(open_under(*pid, path, 0, &status), link);
+		file = keep_if_linked(open_binary(*pid, path, NULL), link);
 	while (!file.elf && *pid++);
 	return file;
 }
@@ -193,6 +183,8 @@ static struct elf_file find_debug_file(const struct image_request *request, cons
 	struct elf_file file = begin_file(-1);
 	char hex[2 * MAX_BUILD_ID + 1];
 
+	if (!request->wants_debug_files)
+		return file;
 	if (link->id_size > 1 && link->id_size <= MAX_BUILD_ID) {
 		for (ssize_t i = 0; i < link->id_size; i++)
 			sprintf(hex + 2 * i, "%02x", ((const uint8_t *)link->id)[i]);
@@ -332,6 +324,9 @@ static void read_parts(struct image_request *request, Elf *elf)
 	if (!size_of_dwarf(elf)) {
 		link.id_size = dw.dwelf_elf_gnu_build_id(elf, &link.id);
 		link.name = dw.dwelf_elf_gnu_debuglink(elf, &link.crc);
+		/* Only the link that dwz makes may be a path. */
+		if (link.name && strchr(link.name, '/'))
+			link.name = NULL;
 		debug = find_debug_file(request, &link);
 	}
 	if (!read_symbols(request, elf, SHT_SYMTAB) && !read_symbols(request, debug.elf, SHT_SYMTAB))
@@ -347,6 +342,7 @@ void image_read(void *data)
 	struct elf_file file = find_mapped(request);
 	size_t nr_segments = 0;
 
+	request->was_found = true;
 	if (file.elf && !dw.elf_getphdrnum(file.elf, &nr_segments) && nr_segments < MAX_HEADERS)
 		request->image.segments = dw.elf64_getphdr(file.elf);
 	if (request->image.segments) {

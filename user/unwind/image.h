@@ -6,8 +6,6 @@
 #ifndef IXSTAT_IMAGE_H
 #define IXSTAT_IMAGE_H
 
-#include <sys/stat.h>
-
 #include "unwind/elfutils.h"
 
 #define VDSO_PATH	"[vdso]"
@@ -16,9 +14,6 @@
 struct roots {
 	uint32_t pids[8];	/* a 0 ends them, and stands for ours */
 };
-
-/* Opens a regular file, and nothing else, under the root of @pid or ours. Returns -1 if it cannot. */
-int open_under(uint32_t pid, const char *path, int flags, struct stat *status);
 
 /* The file that a process mapped. Its path may name another by now, or in another container. */
 struct file_id {
@@ -42,7 +37,8 @@ struct image_request {
 	const char *path;
 	struct file_id id;
 	struct roots roots;
-	bool wants_lines;
+	bool wants_lines, wants_debug_files;
+	_Atomic bool was_found;	/* the mapped file itself; this may be read after a hang */
 	uint64_t room;		/* bytes of memory; falls by what was read */
 	struct image image;
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/intern.h"
+#include "unwind/file.h"
 #include "unwind/guard.h"
 #include "unwind/output.h"
 #include "unwind/perf_map.h"
@@ -24,19 +25,20 @@ static void read_text(void *data)
 {
 	struct map_request *request = data;
 	const uint32_t *root = request->roots.pids;
-	struct stat status;
+	struct found_file file;
 	uint64_t size;
 	char path[32];
 	int fd;
 
 	snprintf(path, sizeof(path), "/tmp/perf-%u.map", request->pid);
 	do
-		fd = open_under(*root, path, O_NOFOLLOW, &status);
-	while (fd < 0 && *root++);
+		file = file_find(*root, path, O_NOFOLLOW);
+	while (file.fd < 0 && *root++);
+	fd = file_open_if(&file, file.status.st_uid == request->uid);
 	if (fd < 0)
 		return;
-	size = less(min_u64(status.st_size, MAX_BYTES), request->from);
-	if (status.st_uid == request->uid && size)
+	size = less(min_u64(file.status.st_size, MAX_BYTES), request->from);
+	if (size)
 		request->text = calloc(1, size + 1);
 	if (request->text && pread(fd, request->text, size, (off_t)request->from) < 0)
 		request->text[0] = '\0';
