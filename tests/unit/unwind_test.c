@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The namer, given raw stacks as the module would give them: in sound files, and in hostile ones. */
 #include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "harness.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "trace/decoder.h"
 #include "trace/encode.h"
 #include "unwind/file.h"
+#include "unwind/guard.h"
 #include "unwind/namer.h"
 #include "unwind/space.h"
 
@@ -60,7 +68,17 @@ static uint64_t map_file(const char *path)
 	return pid;
 }
 
-/* Its registers and its stack point here and there. Its sample's weight is its ticket. */
+/* Its weight is its ticket, the last one. */
+static uint64_t add_sample(void)
+{
+	size_t start = record_begin(&samples, IXSTAT_RECORD_SAMPLE);
+
+	PUT(&samples, 1, 0, nr_tickets, 0, 0, 0, IXSTAT_SAMPLE_CPU, nr_tickets);
+	record_end(&samples, start);
+	return nr_tickets;
+}
+
+/* Its registers and its stack point here and there. */
 static uint64_t add_stack(uint64_t pid, uint64_t offset, size_t words)
 {
 	size_t start = record_begin(&raw, IXSTAT_RECORD_RAW_STACK);
@@ -74,11 +92,16 @@ static uint64_t add_stack(uint64_t pid, uint64_t offset, size_t words)
 	while (words--)
 		buffer_add(&raw, &(uint64_t){ BASE + offset + any_number() % 32 }, sizeof(uint64_t));
 	record_end(&raw, start);
+	return add_sample();
+}
 
-	start = record_begin(&samples, IXSTAT_RECORD_SAMPLE);
-	PUT(&samples, 1, 0, nr_tickets, 0, 0, 0, IXSTAT_SAMPLE_CPU, nr_tickets);
-	record_end(&samples, start);
-	return nr_tickets;
+static uint64_t add_sleeper(pid_t pid)
+{
+	size_t start = record_begin(&raw, IXSTAT_RECORD_SLEEPER);
+
+	PUT(&raw, ++nr_tickets, pid, pid);
+	record_end(&raw, start);
+	return add_sample();
 }
 
 static void on_sample(struct trace_sink *sink UNUSED, const struct trace_sample *sample)
@@ -354,6 +377,46 @@ TEST_F(unwind, a_file_that_hangs_costs_only_its_own_names)
 	ASSERT_TRUE(name_all(64 << 20));
 	EXPECT_NAMED(hung, "", false);
 	EXPECT_NAMED(fifo, "", false);
+	EXPECT_NAMED(full, "plugin_nap", true);
+}
+
+static __attribute__((no_sanitize_address)) int sleep_for_ever(void *unused)
+{
+	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+	return (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+}
+
+/* It shares our memory, and ends with us. Returns once it is asleep. */
+static pid_t start_sleeper(uint8_t *stack_top)
+{
+	pid_t pid = clone(sleep_for_ever, stack_top, CLONE_VM | SIGCHLD, NULL);
+	char command[96];
+
+	snprintf(command, sizeof(command), "until grep -q '(.*) S' /proc/%d/stat; do sleep 0.05; done", pid);
+	shell(command);
+	return pid;
+}
+
+/* Nobody serves the faults above one stack, so a read of it waits as for a page on a dead mount. */
+TEST_F(unwind, a_process_that_hangs_costs_only_its_own_stacks)
+{
+	uint8_t *memory = mmap(NULL, 2 * SPAN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct uffdio_register above = { { (uintptr_t)memory + SPAN, SPAN }, UFFDIO_REGISTER_MODE_MISSING };
+	int faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
+	uint64_t stuck, sound, full, start_ns = monotonic_ns();
+
+	if (geteuid() || ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }) ||
+	    ioctl(faults, UFFDIO_REGISTER, &above))
+		SKIP(return, "this needs root and userfaultfd()");
+	stuck = add_sleeper(start_sleeper(memory + SPAN - 64));
+	sound = add_sleeper(start_sleeper(memory + SPAN / 2));
+	full = nap_in("full");
+	name_all(64 << 20);
+	EXPECT_LE(GUARD_PATIENCE_S * NS_PER_SECOND, monotonic_ns() - start_ns);
+	EXPECT_EQ(0, named[stuck]->depth);
+	ASSERT_LT(0, named[sound]->depth);
+	EXPECT_NE(NULL, FRAME(sound)->name.module);
+	ASSERT_LT(0, named[full]->depth);
 	EXPECT_NAMED(full, "plugin_nap", true);
 }
 

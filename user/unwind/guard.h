@@ -23,7 +23,7 @@ enum guard_result guard_call(void (*function)(void *), void *data);
 __attribute__((noreturn)) void guard_give_up(void);
 
 /*
- * Likewise, for a function that opens files. It runs in a thread, which is left behind if it
+ * Likewise, for a function that may block. It runs in a thread, which is left behind if it
  * hangs. So it may touch nothing but @data, and after a hang the caller must leave that to it.
  */
 enum guard_result guard_call_apart(void (*function)(void *), void *data);

@@ -2,9 +2,15 @@
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
+#include "unwind/guard.h"
 #include "unwind/space.h"
 
 #define DELETED	" (deleted)"
+
+struct maps_request {
+	uint32_t pid;
+	struct buffer lines;	/* of executable mappings; each ends in a NUL */
+};
 
 static MAP(uint32_t, struct space) spaces;
 
@@ -99,6 +105,27 @@ void space_map(struct space *space, const struct mapping *mapping)
 	space->is_jvm |= mapping->binary && !strcmp(basename(mapping->binary->path), "libjvm.so");
 }
 
+bool space_look(struct space *space, void (*look)(void *), void *data, size_t size)
+{
+	static unsigned int hangs;
+	enum guard_result result;
+	void *copy;
+
+	if (space->is_stuck || hangs >= GUARD_MAX_HANGS)
+		return false;
+	copy = memdup(data, size);
+	result = guard_call_apart(look, copy);
+	if (result == GUARD_HUNG) {
+		space->is_stuck = true;
+		hangs++;
+		return false;
+	}
+	if (result == GUARD_DONE)
+		memcpy(data, copy, size);
+	free(copy);
+	return result == GUARD_DONE;
+}
+
 /* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
 static void take_line(struct space *space, char *line)
 {
@@ -107,7 +134,7 @@ static void take_line(struct space *space, char *line)
 	size_t length;
 
 	mapping.end = strtoull(line + 1, &line, 16);
-	if (line[3] != 'x' || space_mapping(space, mapping.start))
+	if (space_mapping(space, mapping.start))
 		return;
 	mapping.offset = strtoull(line + 5, &line, 16);
 	id.dev = strtoull(line, &line, 16);
@@ -122,20 +149,35 @@ static void take_line(struct space *space, char *line)
 	space_map(space, &mapping);
 }
 
-void space_ask_proc(struct space *space)
+static void read_maps(void *data)
 {
+	struct maps_request *request = data;
 	char path[32], *line = NULL;
 	size_t size = 0;
 	FILE *file;
 
-	snprintf(path, sizeof(path), "/proc/%u/maps", space->pid);
+	snprintf(path, sizeof(path), "/proc/%u/maps", request->pid);
 	file = fopen(path, "re");
 	if (!file)
 		return;
-	while (getline(&line, &size, file) > 0)
-		take_line(space, line);
+	while (getline(&line, &size, file) > 0) {
+		const char *permissions = strchrnul(line, ' ');
+
+		if (strlen(permissions) > 4 && permissions[3] == 'x')
+			buffer_add(&request->lines, line, strlen(line) + 1);
+	}
 	free(line);
 	fclose(file);
+}
+
+void space_ask_proc(struct space *space)
+{
+	struct maps_request request = { .pid = space->pid };
+
+	space_look(space, read_maps, &request, sizeof(request));
+	for (size_t at = 0; at < request.lines.size; at += strlen((char *)request.lines.data + at) + 1)
+		take_line(space, (char *)request.lines.data + at);
+	free(request.lines.data);
 }
 
 /* A short-lived process has gone by now, but an ancestor may be in the same container. */

@@ -23,6 +23,7 @@ struct space {
 	uint32_t inner_pid;	/* in its own pid namespace */
 	uid_t uid;
 	bool is_jvm;
+	bool is_stuck;		/* a look into it has hung */
 	struct buffer mappings;	/* sorted, and none overlaps */
 	uint64_t round;		/* in which /proc was last asked for them */
 	unsigned int asked_in_vain;
@@ -42,6 +43,12 @@ void space_free(struct space *space);
 /* It replaces whatever it overlaps. */
 void space_map(struct space *space, const struct mapping *mapping);
 const struct mapping *space_mapping(const struct space *space, uint64_t address);
+
+/*
+ * A look into a process waits for its mmap lock or its pages, and so for any mount that it is stuck
+ * on. This runs @look apart, on a copy of @data, and copies that back. Returns false if it could not.
+ */
+bool space_look(struct space *space, void (*look)(void *), void *data, size_t size);
 
 /* Adds those that the trace has not seen: from before it began, or made by mprotect(). */
 void space_ask_proc(struct space *space);

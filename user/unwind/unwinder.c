@@ -35,6 +35,13 @@ struct postponed {
 	} steps[];
 };
 
+struct sleeper {
+	uint32_t pid, tid;
+	uint64_t sp, pc;
+	ssize_t size;	/* of the stack, or -1 */
+	uint8_t stack[IXSTAT_MAX_STACK];
+};
+
 /* Each read of the input is one round. A file that may have grown is read once in each. */
 static uint64_t this_round;
 
@@ -178,23 +185,35 @@ static bool find_sleeper(uint32_t pid, uint32_t tid, uint64_t *sp, uint64_t *pc)
 }
 
 /* The module cannot read another task's memory. If it has woken meanwhile, it gets no stack. */
+static void read_sleeper(void *data)
+{
+	struct sleeper *sleeper = data;
+	uint64_t sp, pc;
+	ssize_t got;
+
+	if (!find_sleeper(sleeper->pid, sleeper->tid, &sleeper->sp, &sleeper->pc))
+		return;
+	got = process_vm_readv((pid_t)sleeper->tid, &(struct iovec){ sleeper->stack, sizeof(sleeper->stack) }, 1,
+			       &(struct iovec){ (void *)sleeper->sp, sizeof(sleeper->stack) }, 1, 0);
+	if (find_sleeper(sleeper->pid, sleeper->tid, &sp, &pc) && sp == sleeper->sp && pc == sleeper->pc)
+		sleeper->size = got;
+}
+
 static void take_sleeper(struct cursor *cursor)
 {
-	static uint8_t stack[IXSTAT_MAX_STACK];
-	uint64_t ticket = cursor_number(cursor), pid = cursor_number(cursor), tid = cursor_number(cursor), sp, pc;
-	struct machine machine = { .stack = stack };
-	uint64_t *first_sp = &machine.registers[REGISTER_SP];
-	ssize_t got = -1;
+	uint64_t ticket = cursor_number(cursor), pid = cursor_number(cursor), tid = cursor_number(cursor);
+	struct sleeper sleeper = { .pid = pid, .tid = tid, .size = -1 };
+	struct machine machine = { .stack = sleeper.stack };
+	struct space *space = space_of(pid);
 
-	if (find_sleeper(pid, tid, first_sp, &machine.pc))
-		got = process_vm_readv((pid_t)tid, &(struct iovec){ stack, sizeof(stack) }, 1,
-				       &(struct iovec){ (void *)*first_sp, sizeof(stack) }, 1, 0);
-	if (got < 0 || !find_sleeper(pid, tid, &sp, &pc) || sp != *first_sp || pc != machine.pc) {
+	if (!space_look(space, read_sleeper, &sleeper, sizeof(sleeper)) || sleeper.size < 0) {
 		output_stack(ticket, NULL, 0);
 		return;
 	}
-	machine.stack_size = got;
-	unwind(space_of(pid), ticket, &machine);
+	machine.pc = sleeper.pc;
+	machine.registers[REGISTER_SP] = sleeper.sp;
+	machine.stack_size = sleeper.size;
+	unwind(space, ticket, &machine);
 }
 
 static void take_no_stack(struct cursor *cursor)
