@@ -216,6 +216,14 @@ These times are estimated from 601 samples, and summed over threads.
                 self.assertIn(note, found)
                 self.assertIn(found, " ".join(output("run", "-f", "run.ixs").split()))
 
+    def test_naming_that_was_cut_short_is_said(self):
+        run = SampledRun()
+        run.launch = {**run.launch, 23: 1}
+        run.sample("f a.c:1", times=200)
+        [note] = report_of(run)["samples"]["notes"]
+        self.assertIn("Naming was cut short", note)
+        self.assertIn(note, " ".join(output("run", "-f", "run.ixs").split()))
+
     def test_idle_threads_and_a_linked_library_ask_for_no_names(self):
         run = SampledRun()
         run.sample("mine a.c:1", times=100)

@@ -41,6 +41,7 @@ const char *__asan_default_options(void)	/* NOLINT(*-reserved-identifier,cert-dc
 static struct buffer raw, samples;
 static const struct stack *named[MAX_TICKETS];
 static uint64_t nr_tickets;
+static struct namer namer;
 static uint64_t shared_device;	/* if 0, each file has its own */
 
 #define PUT(buffer, ...) \
@@ -114,10 +115,10 @@ static bool name_all(uint64_t memory_bytes)
 {
 	struct trace_sink sink = { ignore_thread, NULL, ignore_thread, on_sample };
 	struct trace_decoder *decoder = trace_decoder_new(&sink, NULL);
-	struct namer namer = { .memory_bytes = memory_bytes };
 	bool sound = trace_decode(decoder, samples.data, samples.size);
 	size_t fed = 0, size;
 
+	namer.memory_bytes = memory_bytes;
 	do {
 		const uint8_t *records;
 		uint8_t *room = namer_room(&namer, &size);
@@ -133,7 +134,7 @@ static bool name_all(uint64_t memory_bytes)
 	trace_decoder_finish(decoder);
 	for (uint64_t ticket = 1; ticket <= nr_tickets; ticket++)
 		sound &= named[ticket]->depth > 0;
-	return sound;
+	return sound && !namer.was_cut_short;
 }
 
 static char directory[] = "/tmp/ixstat-unwind-XXXXXX";
@@ -380,6 +381,34 @@ TEST_F(unwind, a_file_that_hangs_costs_only_its_own_names)
 	EXPECT_NAMED(full, "plugin_nap", true);
 }
 
+/* While it waits for these files it looks alive, and after each it would answer. */
+TEST_F(unwind, the_wait_for_names_has_a_deadline)
+{
+	uint64_t last;
+
+	shell("cp full hung");
+	if (!make_hang("hung"))
+		SKIP(return, "/tmp has no leases");
+	for (int i = 0; i < 5; i++)
+		last = nap_in("hung");
+	namer.deadline_ns = monotonic_ns() + NS_PER_SECOND / 2;
+	name_all(64 << 20);
+	EXPECT_TRUE(namer.was_cut_short);
+	EXPECT_EQ(0, named[last]->depth);
+}
+
+/* This is what Ctrl-C does. */
+TEST(a_namer_that_is_freed_before_its_end_was_cut_short)
+{
+	size_t size;
+
+	namer.memory_bytes = 64 << 20;
+	*namer_room(&namer, &size) = 0;
+	namer_fill(&namer, 1);
+	namer_free(&namer);
+	EXPECT_TRUE(namer.was_cut_short);
+}
+
 static __attribute__((no_sanitize_address)) int sleep_for_ever(void *unused)
 {
 	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
@@ -401,7 +430,9 @@ static pid_t start_sleeper(uint8_t *stack_top)
 TEST_F(unwind, a_process_that_hangs_costs_only_its_own_stacks)
 {
 	uint8_t *memory = mmap(NULL, 2 * SPAN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct uffdio_register above = { { (uintptr_t)memory + SPAN, SPAN }, UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_register above = {
+		.range = { (uintptr_t)memory + SPAN, SPAN }, .mode = UFFDIO_REGISTER_MODE_MISSING,
+	};
 	int faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
 	uint64_t stuck, sound, full, start_ns = monotonic_ns();
 

@@ -36,6 +36,7 @@ void flames_add(struct flames *flames, const struct profile *profile, const char
 		return;
 	flames->runs++;
 	flames->folded += profile->samples.folded;
+	flames->names_cut_short |= profile->names_cut_short;
 	flames->threads_ns += profile->threads_ns;
 	stack_set_merge(&flames->time, &profile->samples.time);
 	if (!flames->room && !map_count(&flames->threads.sets))

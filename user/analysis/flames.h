@@ -19,6 +19,7 @@ struct flames {
 	/* Of the runs that have stacks. */
 	size_t runs;
 	uint64_t threads_ns, folded;
+	bool names_cut_short;
 };
 
 /* @host is NULL if there is only one run. */

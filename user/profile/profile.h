@@ -137,6 +137,7 @@ struct profile {
 	uint64_t reader_ns;		/* that ixstat spent on a CPU to read the trace; the caller's to set */
 	const char *quota;		/* the CPU quota that held it back, in words, or NULL; likewise */
 	bool reader_in_quota;		/* ixstat ran under that quota too; likewise */
+	bool names_cut_short;		/* ixstat stopped waiting for the names of stacks; likewise */
 };
 
 /* As a rule; kind_of_call() knows better. NR_CALL_KINDS for the ops that only bring texts. */

@@ -209,7 +209,8 @@ static void note_names(struct list *notes, const struct stack_set *time)
 					      lineless));
 }
 
-void stack_notes(struct list *notes, const struct stack_set *time, uint64_t threads_ns, uint64_t folded)
+void stack_notes(struct list *notes, const struct stack_set *time, uint64_t threads_ns, uint64_t folded,
+		 bool cut_short)
 {
 	double stackless = NOTABLE_SHARE / 5;
 
@@ -223,6 +224,8 @@ void stack_notes(struct list *notes, const struct stack_set *time, uint64_t thre
 	if (find_lack(time, SAMPLED_TIME, by_lack_of_stack, &stackless))
 		add_note(notes, intern_printf("%s of the sampled time has no stack, because that was lost or could not be read.",
 					      percent_words(stackless).text));
+	if (cut_short)
+		add_note(notes, "Naming was cut short, because it took too long or was interrupted. Some stacks may be missing.");
 	if (folded)
 		add_note(notes, intern_printf("For lack of memory, %s lost their thread, file or stack.",
 					      plural_words(folded, "sample", "samples").text));

@@ -51,7 +51,9 @@ const char *interpreter_advice(const char *interpreter);
 /*
  * Adds a sentence, which is never freed, to @notes for each thing that the samples of @time could not show.
  * @threads_ns is how long the same threads lived, and @folded is as in struct sample_sums.
+ * @cut_short is whether the wait for names was.
  */
-void stack_notes(struct list *notes, const struct stack_set *time, uint64_t threads_ns, uint64_t folded);
+void stack_notes(struct list *notes, const struct stack_set *time, uint64_t threads_ns, uint64_t folded,
+		 bool cut_short);
 
 #endif

@@ -64,6 +64,7 @@ const struct field run_fields[] = {
 	RUN(20, NUMBER, reader_ns),
 	RUN(21, TEXT, quota),
 	RUN(22, FLAG, reader_in_quota),
+	RUN(23, FLAG, names_cut_short),
 	{}
 };
 

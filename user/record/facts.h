@@ -38,6 +38,7 @@ struct run_facts {
 	uint64_t reader_ns;	/* see struct profile; 0 unless ended */
 	const char *quota;	/* likewise; may be NULL */
 	bool reader_in_quota;	/* likewise */
+	bool names_cut_short;	/* likewise */
 	uint64_t elapsed_ns;	/* unless ended, as far as the trace goes */
 };
 

@@ -202,6 +202,7 @@ void run_reader_play(struct run_reader *run, struct trace_sink *sink, struct pro
 		profile->reader_ns = run->facts.reader_ns;
 		profile->quota = run->facts.quota;
 		profile->reader_in_quota = run->facts.reader_in_quota;
+		profile->names_cut_short = run->facts.names_cut_short;
 		profile_finish(profile, &run->status);
 	}
 	if (run->shows_progress)

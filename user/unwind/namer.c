@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/parse.h"
 #include "lib/text.h"
 #include "trace/cursor.h"
@@ -61,6 +62,8 @@ static void become_namer(int socket, uint64_t memory_bytes)
 	mallopt(M_ARENA_MAX, 1);
 	limit_memory(memory_bytes);
 	unwinder_serve(ITS_SOCKET, memory_bytes);
+	/* An exit does not close it while a thread that has hung is left. */
+	shutdown(ITS_SOCKET, SHUT_RDWR);
 }
 
 static size_t most_backlog(const struct namer *namer)
@@ -123,6 +126,12 @@ static void end(struct namer *namer)
 		poll(NULL, 0, 1);
 }
 
+static void cut_short(struct namer *namer)
+{
+	namer->was_cut_short = true;
+	end(namer);
+}
+
 static void transfer(struct namer *namer)
 {
 	struct buffer *input = &namer->input, *output = &namer->output;
@@ -168,7 +177,7 @@ uint64_t namer_cpu_ns(const struct namer *namer)
 	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
-/* It has its own limits on what it waits for and computes, and wakes each second while it waits. */
+/* It wakes each second while it waits for a file, so one that uses no CPU time will never answer. */
 bool namer_wait(struct namer *namer, bool has_all_input)
 {
 	bool has_backlog = namer->sent < namer->input.size;
@@ -177,6 +186,12 @@ bool namer_wait(struct namer *namer, bool has_all_input)
 
 	if (namer->pid <= 0 || namer->has_ended)
 		return false;
+	if (!namer->deadline_ns)
+		namer->deadline_ns = monotonic_ns() + NAMER_WAIT_S * NS_PER_SECOND;
+	if (monotonic_ns() >= namer->deadline_ns) {
+		cut_short(namer);
+		return false;
+	}
 	if (!has_backlog && !has_all_input)
 		return true;
 	if (!has_backlog)
@@ -186,14 +201,14 @@ bool namer_wait(struct namer *namer, bool has_all_input)
 	namer->cpu_ns = namer_cpu_ns(namer);
 	namer->idle_seconds = namer->cpu_ns == before ? namer->idle_seconds + 1 : 0;
 	if (namer->idle_seconds >= IDLE_SECONDS)
-		end(namer);
+		cut_short(namer);
 	return !namer->has_ended;
 }
 
 void namer_free(struct namer *namer)
 {
 	if (namer->pid > 0 && !namer->has_ended)
-		end(namer);
+		cut_short(namer);
 	free(namer->input.data);
 	free(namer->output.data);
 }

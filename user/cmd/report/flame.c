@@ -135,7 +135,7 @@ static void put_notes(struct jsonl *json, const struct digest *digest)
 	if (flames->runs < digest->recordings)
 		list_add(&notes, (void *)intern_printf("Only %zu of the %zu recordings have stacks.",
 						       flames->runs, digest->recordings));
-	stack_notes(&notes, &flames->time, flames->threads_ns, flames->folded);
+	stack_notes(&notes, &flames->time, flames->threads_ns, flames->folded, flames->names_cut_short);
 	jsonl_text_list(json, "notes", &notes);
 	free(notes.items);
 }

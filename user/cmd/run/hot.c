@@ -40,7 +40,8 @@ static struct list notes_of(const struct profile *profile)
 {
 	struct list notes = {};
 
-	stack_notes(&notes, &profile->samples.time, profile->threads_ns, profile->samples.folded);
+	stack_notes(&notes, &profile->samples.time, profile->threads_ns, profile->samples.folded,
+		    profile->names_cut_short);
 	return notes;
 }
 

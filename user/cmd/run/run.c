@@ -173,12 +173,14 @@ static bool read_stacks(struct run *run)
 	return has_all;
 }
 
-/* A signal cuts it short, and the stacks that are left go without names. */
+/* A signal or the namer's deadline cuts it short, and the stacks that are left go without names. */
 static void finish_stacks(struct run *run)
 {
 	while (run->tracer.has_stacks && namer_wait(&run->namer, read_stacks(run)) && !relay_pass(&run->relay, 0))
 		;
 	namer_free(&run->namer);
+	run->facts.names_cut_short = run->namer.was_cut_short;
+	run->profile->names_cut_short = run->facts.names_cut_short;
 }
 
 static void read_trace(struct run *run)
