@@ -70,6 +70,7 @@ class LocksAndPages(unittest.TestCase):
         for counts, listed in ((300, 400), []), ((10, 400), [[10, 400]]):
             def program(run, side):
                 run.level = 1
+                run.main.call("exec", "/solver", other="/solver")
                 for page in range(counts[side]):
                     run.main.call("fault", "/array", 0, page << 16)
             changes = diff(*pair(program))

@@ -190,16 +190,23 @@ class Sleeps(Case):
         self.file = self.nfs / "file"
 
     def test_a_close_that_flushes_waits_on_its_mount(self):
-        """The second close is of a descriptor that the module has not seen opened."""
-        early = os.open(self.nfs / "early", os.O_WRONLY | os.O_CREAT)
+        """Also where the module has not seen the descriptor opened. A viewer's exec would flush it too."""
+        def waits():
+            return sum(map(int, re.findall(r"(?m)^mount .* fstype=nfs4 .* waits=(\d+)", Path("/dev/iostat").read_text())))
+
+        def flush(fds):
+            for fd in fds:
+                os.write(fd, bytes(1 << 18))
+            before = waits()
+            for fd in fds:
+                os.close(fd)
+            return waits() - before
+
+        early = [os.open(self.nfs / f"early{i}", os.O_WRONLY | os.O_CREAT) for i in range(6)]
         load()
-        late = os.open(self.file, os.O_WRONLY | os.O_CREAT)
-        for fd in (late, early):
-            os.write(fd, bytes(1 << 20))
-            [before] = shared_rows()
-            os.close(fd)
-            [after] = shared_rows()
-            self.assertGreater(after["io_ns"], before["io_ns"])
+        # The server can answer before a call has gone to sleep, so not every one need wait.
+        self.assertIn(flush(early), range(1, 7))
+        self.assertIn(flush([os.open(self.nfs / f"late{i}", os.O_WRONLY | os.O_CREAT) for i in range(6)]), range(1, 7))
 
     def test_a_lock_that_nobody_holds_waits_only_for_the_server(self):
         with self.file.open("wb", buffering=0) as file:
