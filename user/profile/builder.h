@@ -216,8 +216,8 @@ struct locks {
 	uint64_t nr_released, nr_waits;
 };
 
-/* For each lock call, and each close. */
-void locks_note_call(struct locks *locks, struct use *use, struct process *process,
+/* For each lock call, and each close. @refused_ns is the thread's own, and starts as 0. */
+void locks_note_call(struct locks *locks, struct use *use, struct process *process, uint64_t *refused_ns,
 		     const struct trace_call *call);
 void locks_note_close(struct locks *locks, struct process *process, const struct trace_call *call);
 

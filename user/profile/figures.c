@@ -161,6 +161,7 @@ static void add_extras(struct extras *sum, const struct extras *more)
 	sum->requests += more->requests;
 	sum->flight_ns += more->flight_ns;
 	sum->refused_locks += more->refused_locks;
+	sum->polled_ns += more->polled_ns;
 	sum->blocked_ns += more->blocked_ns;
 	if (more->holder_ns > sum->holder_ns) {
 		sum->holder = more->holder;

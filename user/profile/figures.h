@@ -104,6 +104,7 @@ struct extras {
 	uint64_t write_faults;		/* among the faults */
 	uint64_t requests, flight_ns;	/* by AIO and io_uring; they overlap, so it is no thread's time */
 	uint64_t refused_locks;		/* among the locks: they would have had to wait */
+	uint64_t polled_ns;		/* from each refusal to the thread's next attempt */
 	uint64_t blocked_ns;		/* that others waited for the locks that were held here */
 	struct process *holder;		/* of the lock that was waited for longest, or NULL if not seen */
 	uint64_t holder_ns;		/* of that one wait */

@@ -7,6 +7,8 @@
 
 #define MAX_HOLDS	2048
 #define MAX_FILE_HOLDS	256	/* each call walks them */
+/* A thread that stays away for longer is not just waiting for the lock. */
+#define MAX_POLL_NS	(2 * NS_PER_SECOND)
 #define TAKES		(IXSTAT_LOCK_SHARED | IXSTAT_LOCK_EXCLUSIVE)
 #define OF_OPEN_FILE	(IXSTAT_LOCK_FLOCK | IXSTAT_LOCK_OFD)
 
@@ -173,19 +175,38 @@ static void take_or_drop(struct locks *locks, struct hold **link, const struct h
 		add(locks, link, wanted);
 }
 
-void locks_note_call(struct locks *locks, struct use *use, struct process *process,
+/* The pause between a refusal and the next attempt is a wait for the holders, too. */
+static void note_poll(struct locks *locks, struct blame blame, const struct hold *holds, uint64_t refused_ns)
+{
+	struct trace_call pause = { .name = blame.wait->name, .began_ns = refused_ns, .ended_ns = blame.wait->began_ns };
+
+	pause.slept_ns = less(pause.ended_ns, pause.began_ns);
+	if (pause.slept_ns > MAX_POLL_NS || !figures_extras(&blame.use->figures)->refused_locks)
+		return;
+	files_extras(locks->files, blame.use)->polled_ns += pause.slept_ns;
+	blame.wait = &pause;
+	blame_holders(locks, &blame, holds);
+}
+
+void locks_note_call(struct locks *locks, struct use *use, struct process *process, uint64_t *refused_ns,
 		     const struct trace_call *call)
 {
+	bool refused = call->result == -EAGAIN || call->result == -EACCES;
 	struct blame blame = { .wait = call, .use = use };
 	struct hold **holds;
 
 	if (!call->name || call->argument & IXSTAT_LOCK_TEST)
 		return;
-	if (call->result == -EAGAIN || call->result == -EACCES)
-		files_extras(locks->files, use)->refused_locks += call->count;
 	blame.wanted = hold_of(process, call);
 	blame.wanted.inherited = !figures_of(&use->figures, CALL_OPEN).calls;
 	holds = map_at(&locks->held, blame.wanted.id);
+	if (call->argument & TAKES) {
+		if (*refused_ns)
+			note_poll(locks, blame, *holds, *refused_ns);
+		*refused_ns = refused ? call->ended_ns : 0;
+	}
+	if (refused)
+		files_extras(locks->files, use)->refused_locks += call->count;
 	if (call->slept_ns && call->argument & IXSTAT_LOCK_BLOCKING)
 		blame_holders(locks, &blame, *holds);
 	if (!call->result && process->pid)

@@ -34,6 +34,7 @@ struct task {
 	struct recent recent[RECENT_FILES];
 	struct process *process;
 	struct sampled_thread *sampled;
+	uint64_t refused_ns;	/* when its last attempt to take a lock failed, or 0 */
 	bool names_process;
 };
 
@@ -322,7 +323,8 @@ static void on_success(struct builder *builder, const struct process *process, e
 
 static NOINLINE void on_any_call(struct builder *builder, const struct trace_call *call)
 {
-	struct process *process = ((struct task *)call->thread->memo)->process;
+	struct task *task = call->thread->memo;
+	struct process *process = task->process;
 	enum call_kind kind = kind_of_call(call);
 
 	if (kind == NR_CALL_KINDS)
@@ -330,7 +332,7 @@ static NOINLINE void on_any_call(struct builder *builder, const struct trace_cal
 	else if (kind == CALL_MISS)
 		count_on_file(builder, naming_missed(&builder->naming, call->name), kind, call);
 	else if (kind == CALL_LOCK)
-		locks_note_call(&builder->locks, count_on_name(builder, kind, call), process, call);
+		locks_note_call(&builder->locks, count_on_name(builder, kind, call), process, &task->refused_ns, call);
 	else if (kind == CALL_FAILURE || call->unfinished)
 		count_on_name(builder, kind, call);
 	else
