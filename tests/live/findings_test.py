@@ -162,7 +162,8 @@ class Findings(Case):
             stuck = self.start_job("frozen", pair("small-writes", "bad", 1, 1), frozen)
             expected = {"code": "stuck-call", "pid": stuck.pid, "mount": str(frozen),
                         "path": f"{frozen}/output"}
-            servers.wait_until("it is stuck", lambda: checked("--job frozen.scope"))
+            servers.wait_until("it is stuck", lambda: any(
+                finding["mount"] == str(frozen) for finding in checked("--job frozen.scope")))
             self.assert_row(checked("--job frozen.scope,fifo.scope,lock.scope 0.01"), **expected)
             run = ixstat(f"run --json --config {CONFIG} --duration 0.01 -p {stuck.pid}", check=True)
             self.assert_row(json.loads(run.stderr)["findings"], **expected)

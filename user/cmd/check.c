@@ -205,6 +205,18 @@ static bool is_one_word(const char *job)
 	return !job[strspn(job, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:/@-")];
 }
 
+/* A trace that has found a queue for a lock, and no holder, would find none if it were longer. */
+static bool trace_may_help(const struct list *findings, const char *traced_job)
+{
+	const struct finding *finding;
+
+	list_for_each(finding, findings)
+		if (BIT(finding->rule) & FILE_RULES && (!traced_job || !strcmp(finding->job, traced_job)) &&
+		    !(finding->contended && finding->path && !finding->holder_pid))
+			return true;
+	return false;
+}
+
 /* It names a job or a process only if a trace of that has just worked. */
 static void suggest_trace(const struct inspection *inspection)
 {
@@ -233,7 +245,7 @@ static void print_text(const struct check *check)
 	findings_print(stdout, &check->findings);
 	if (check->digest)
 		ranks_print(stdout, &check->digest->ranks, GROUPS_SHOWN);
-	else if (findings_codes(&check->findings) & FILE_RULES)
+	else if (trace_may_help(&check->findings, check->inspection.job))
 		suggest_trace(&check->inspection);
 }
 

@@ -32,11 +32,8 @@ struct candidate *context_add_stall(struct context *context, struct process_summ
 	struct {
 		struct candidate candidate;
 		struct stall stall;
-	} *both;
+	} *both = must(malloc(sizeof(*both)));
 
-	if (stall->whole_ns < context->thresholds->of[RULE_STUCK_CALL].time_ns)
-		return NULL;
-	both = must(malloc(sizeof(*both)));
 	both->stall = *stall;
 	both->candidate = (struct candidate){ .process = process, .stall = &both->stall };
 	list_add(&context->candidates, both);
@@ -128,6 +125,9 @@ static struct waste measure_all(const struct context *context, const struct rule
 		sum.bytes += waste.bytes;
 		sum.basis += waste.basis;
 		sum.repeated += waste.repeated;
+		sum.queued_ns += waste.queued_ns;
+		sum.polled_ns += waste.polled_ns;
+		sum.reader_ns += waste.reader_ns;
 		sum.longest_ns = MAX(sum.longest_ns, waste.longest_ns);
 		sum.lost_ns += waste.lost_ns;
 		sum.saving_ns += MIN(MAX(waste.saving_ns, 0), waste.lost_ns);
@@ -140,9 +140,9 @@ static struct waste measure_all(const struct context *context, const struct rule
 	return sum;
 }
 
-static double busy_ns(const struct context *context, const struct rule *rule, double lost_ns)
+static double busy_ns(const struct context *context, const struct rule *rule, const struct waste *sum)
 {
-	double busy = (double)context->busy_ns;
+	double busy = (double)context->busy_ns + sum->polled_ns;
 	const struct process_summary *process;
 
 	list_for_each(process, &context->processes)
@@ -150,8 +150,8 @@ static double busy_ns(const struct context *context, const struct rule *rule, do
 			busy += (double)counts_sum(process->counts, BUSY_COUNTERS);
 	if (context->busy_ns && rule->subject == SUBJECT_PROCESS)
 		busy -= context->reader.waiting_ns;
-	/* Sleep on a futex is busy time only once it is known to be for a lock. */
-	return rule->counter == IXSTAT_LCK_NS ? busy + lost_ns : MAX(busy, lost_ns);
+	/* Sleep on a futex, or between two attempts, is busy time only once it is known to be for a lock. */
+	return rule->counter == IXSTAT_LCK_NS ? busy + sum->lost_ns : MAX(busy, sum->lost_ns);
 }
 
 static bool passes(const struct context *context, const struct rule *rule, const struct waste *sum)
@@ -162,7 +162,7 @@ static bool passes(const struct context *context, const struct rule *rule, const
 	return sum->count && (double)sum->count - sum->discounted >= (double)least->count &&
 	       (double)sum->count >= (double)least->rate * seconds &&
 	       MAX(sum->lost_ns, (double)sum->longest_ns) >= (double)least->time_ns &&
-	       sum->lost_ns >= least->share * busy_ns(context, rule, sum->lost_ns);
+	       sum->lost_ns >= least->share * busy_ns(context, rule, sum);
 }
 
 static void blame_processes(const struct context *context, const struct rule *rule,
@@ -197,10 +197,10 @@ static void explain_on_mounts(const struct context *context, const struct findin
 
 /* NULL if the job's other mounts could hold all that is reported. */
 static const char *busiest_mount(const struct context *context, const struct rule *rule,
-				 const struct finding *finding)
+				 const struct waste *sum, const struct finding *finding)
 {
-	bool by_time = rule->counter == IXSTAT_FLK_NS;
-	enum ixstat_counter counter = rule->counter;
+	bool by_time = sum->queued_ns > sum->lost_ns / 2;
+	enum ixstat_counter counter = rule->counter == IXSTAT_FLK_NS && !by_time ? IXSTAT_LOCKS : rule->counter;
 	uint64_t most = 0, all = 0, reported = by_time ? finding->lost_ns / 2 : finding->count;
 	const char *mount = NULL;
 	const struct row *row;
@@ -215,7 +215,7 @@ static const char *busiest_mount(const struct context *context, const struct rul
 	return all - most < reported ? mount : NULL;
 }
 
-static void blame_files(const struct context *context, const struct rule *rule,
+static void blame_files(const struct context *context, const struct rule *rule, const struct waste *sum,
 			struct finding *finding)
 {
 	const struct file *file, *last = NULL;
@@ -243,7 +243,7 @@ static void blame_files(const struct context *context, const struct rule *rule,
 		}
 	}
 	finding->path = path ? intern(path) : NULL;
-	finding->mount = mount ? intern(mount) : busiest_mount(context, rule, finding);
+	finding->mount = mount ? intern(mount) : busiest_mount(context, rule, sum, finding);
 	explain_on_mounts(context, finding, kinds);
 }
 
@@ -265,7 +265,7 @@ static struct finding *apply(const struct context *context, const struct rule *r
 	struct waste sum = measure_all(context, rule);
 	struct finding *finding;
 
-	if (!passes(context, rule, &sum))
+	if (!passes(context, rule, &sum) || (rule == &rules[RULE_CPU_QUOTA] && !bound_cpu_quota(context, &sum)))
 		return NULL;
 	finding = must(malloc(sizeof(*finding)));
 	*finding = (struct finding){
@@ -275,13 +275,14 @@ static struct finding *apply(const struct context *context, const struct rule *r
 		.traced = context->traced && rule->subject != SUBJECT_PROCESS,
 		.lost_ns = whole_ns(sum.lost_ns),
 		.saving_ns = whole_ns(sum.saving_ns),
-		.busy_ns = whole_ns(busy_ns(context, rule, sum.lost_ns)),
+		.idle_ns = whole_ns(sum.polled_ns),
+		.busy_ns = whole_ns(busy_ns(context, rule, &sum)),
 		.count = sum.count,
 		.bytes = sum.bytes,
 	};
 	finding->overlapping = context->elapsed_ns && finding->busy_ns / 3 > context->elapsed_ns / 2;
 	if (rule->subject != SUBJECT_PROCESS)
-		blame_files(context, rule, finding);
+		blame_files(context, rule, &sum, finding);
 	rule->explain(context, &sum, finding);
 	blame_processes(context, rule, finding);
 	code_find(context, finding);

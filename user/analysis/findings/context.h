@@ -9,6 +9,9 @@
 #define FILE_SLEEP	(BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLT_NS))
 #define BUSY_COUNTERS	(BIT(IXSTAT_USR_NS) | BIT(IXSTAT_SYS_NS) | BIT(IXSTAT_LAT_NS) | FILE_SLEEP)
 
+/* A call that moves this much may rightly take long. */
+#define BULKY_BYTES	(1 << 20)
+
 /* Sets of kinds of call. */
 #define KIND(id)	(1U << CALL_##id)
 #define TRANSFERS	(KIND(READ) | KIND(WRITE))
@@ -20,6 +23,7 @@ struct process_summary {
 	const char *comm;
 	const struct counts *counts;
 	struct contention contention;
+	uint64_t life_ns;	/* of the thread that lived longest, in the time that is judged; 0 if unknown */
 
 	uint64_t reported;	/* the set of rules whose findings include it */
 	double lost_ns;		/* by the rule that is being applied */
@@ -31,12 +35,16 @@ struct file_totals {
 	const struct use *first_reader;
 };
 
-/* One long sleep in a file call or a page fault. */
+/* One long sleep in a file call or a page fault, or several that a histogram holds. */
 struct stall {
-	uint64_t whole_ns, ns;	/* its length, and the part of that which is being judged */
+	uint64_t whole_ns, ns;	/* the length of one, and the time of all that is being judged */
+	uint64_t others;	/* how many more there are than one */
 	const char *call;	/* in words */
 	unsigned int kinds;	/* its kind of call, if that is known */
 	bool returned;
+	bool rough;		/* its length is a lower bound */
+	bool light;		/* it is known to have little data to move */
+	bool answered;		/* other sleeps on its mount have ended since it began */
 };
 
 /* What a rule examines: a process's calls on one file or on all, or a job's calls on one mount. */
@@ -65,6 +73,7 @@ struct context {
 	bool traced;
 	uint64_t busy_ns;	/* 0: processes have nothing in common, so each stands alone */
 	uint64_t elapsed_ns;	/* 0 if unknown */
+	uint64_t span_ns;	/* the same, or for totals the time since the load */
 	struct reader_effect reader;
 	const char *quota;	/* NULL if unknown */
 	double reader_quota;	/* the share of that quota which the reader of a trace used */
@@ -82,6 +91,9 @@ struct waste {
 	double discounted;	/* how much of the count does not go towards the threshold */
 	uint64_t basis;		/* what the count is compared with: opens, writes, herds */
 	double lost_ns, saving_ns;
+	double queued_ns, polled_ns;	/* of the loss: behind a lock's holder, and between attempts */
+	double reader_ns;	/* what was left out of the loss, as ixstat's own doing */
+	double excess_ns;	/* likewise, as more than the CPUs could give */
 	uint64_t longest_ns;	/* of one call, which may have begun earlier */
 	uint64_t repeated;	/* how much of the count is on paths that were asked about often */
 	unsigned int kinds;	/* the calls that it accounts for */
@@ -93,8 +105,6 @@ struct process_summary *context_add_process(struct context *context, uint32_t pi
 					    const struct counts *counts);
 struct candidate *context_add_calls(struct context *context, struct process_summary *process,
 				    const struct figures *figures);
-
-/* Returns NULL if it is too short to be stuck. */
 struct candidate *context_add_stall(struct context *context, struct process_summary *process,
 				    const struct stall *stall);
 
@@ -122,6 +132,12 @@ static inline uint64_t bytes_of(const struct candidate *candidate, enum call_kin
 {
 	return figures_moved(candidate->figures, way)->bytes;
 }
+
+/* The part of its sleep in lock calls that was behind another holder. */
+uint64_t queued_ns(const struct candidate *candidate);
+
+/* Cuts the loss of cpu-quota to what the CPUs could give. Returns whether it still matters. */
+bool bound_cpu_quota(const struct context *context, struct waste *sum);
 
 #define DECLARE_RULE(id, name, ...)	rule_measure measure_##name; rule_explain explain_##name;
 

@@ -75,11 +75,16 @@ static bool take_names(struct finding *finding, const struct list *traced)
 		finding->path = named->path;
 		finding->files = named->files;
 		finding->mount = named->mount ?: finding->mount;
-		finding->holder_pid = named->holder_pid;
-		finding->holder_comm = named->holder_comm;
-		swap_texts(&finding->advice, &named->advice);
-		if (finding->rule == RULE_STUCK_CALL)
-			swap_texts(&finding->evidence, &named->evidence);
+		if (finding->contended) {
+			finding->holder_pid = named->holder_pid;
+			finding->holder_comm = named->holder_comm;
+		}
+		if (finding->rule != RULE_STUCK_CALL)
+			return true;
+		swap_texts(&finding->evidence, &named->evidence);
+		/* The counters have watched for longer, and other jobs too. */
+		if (!finding->answered)
+			swap_texts(&finding->advice, &named->advice);
 		return true;
 	}
 	return false;

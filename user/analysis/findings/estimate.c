@@ -103,9 +103,10 @@ static double add_sleeps(struct call_times *times, uint64_t counters, double sle
 
 /*
  * No counter says which calls slept. So those that are sure to sleep get their part first: syncs,
- * and reads that fetch data. Writes to the page cache get only what nothing else accounts for.
+ * locks on a server, and reads that fetch data.
+ * Writes to the page cache get only what nothing else accounts for.
  */
-static void divide_sleep(struct call_times *times, const struct counts *counts)
+static void divide_sleep(struct call_times *times, const struct counts *counts, enum medium medium)
 {
 	const uint64_t *of = counts->of;
 	uint64_t fetched = counts->measured & COUNTER(PAGED_BYTES) ? of[IXSTAT_PAGED_BYTES] : UINT64_MAX;
@@ -115,7 +116,7 @@ static void divide_sleep(struct call_times *times, const struct counts *counts)
 			       less(of[IXSTAT_CSW], of[IXSTAT_ICSW])), all;
 
 	left = add_sleeps(times, COUNTER(SYNCS), left);
-	left = add_sleeps(times, of[IXSTAT_FLK_NS] ? COUNTER(LOCKS) : 0, left);
+	left = add_sleeps(times, of[IXSTAT_FLK_NS] || medium == ON_SERVER ? COUNTER(LOCKS) : 0, left);
 	left = MAX(left - MIN(fetches, (double)of[IXSTAT_READS]), 0);
 	left = add_sleeps(times, METADATA_CALLS, left);
 	/* A close sleeps as an open does. */
@@ -128,11 +129,12 @@ static void divide_sleep(struct call_times *times, const struct counts *counts)
 		requests[IXSTAT_SYNCS] += stores;
 	else
 		add_by_bytes(requests, counts, CALL_WRITE, stores);
-	all = sum_of(requests, TIMED & ~COUNTER(LOCKS));
+	if (medium != ON_SERVER)
+		requests[IXSTAT_LOCKS] = 0;
+	all = sum_of(requests, TIMED);
 	for_each_counter(counter, TIMED)
 		times->sleep_ns[counter] = (double)less(of[IXSTAT_IO_NS], of[IXSTAT_FLK_NS]) *
 					   ratio(requests[counter], all);
-	times->sleep_ns[IXSTAT_LOCKS] = (double)of[IXSTAT_FLK_NS];
 }
 
 static void add_times(struct call_times *sum, const struct counts *counts, enum medium medium,
@@ -144,7 +146,7 @@ static void add_times(struct call_times *sum, const struct counts *counts, enum 
 
 	for_each_counter(counter, TIMED)
 		times.calls[counter] = calls_in(counts, counter);
-	divide_sleep(&times, counts);
+	divide_sleep(&times, counts, medium);
 	add_by_bytes(times.cpu_ns, counts, CALL_READ,
 		     (double)counts->of[IXSTAT_READ_BYTES] / NODE_PAGE * node->page_read_ns);
 	add_by_bytes(times.cpu_ns, counts, CALL_WRITE,
@@ -209,12 +211,12 @@ static void fit(double *ns, uint64_t counters, double most_ns)
 static void use_own_sleep(struct call_times *own, const struct counts *counts, const struct call_times *job)
 {
 	double factor = ratio((double)less(counts->of[IXSTAT_IO_NS], counts->of[IXSTAT_FLK_NS]),
-			      sum_of(own->sleep_ns, TIMED & ~COUNTER(LOCKS)));
+			      sum_of(own->sleep_ns, TIMED));
 
-	for_each_counter(counter, TIMED & ~COUNTER(LOCKS)) {
+	for_each_counter(counter, TIMED)
 		own->sleep_ns[counter] = MIN(factor * own->sleep_ns[counter], job->sleep_ns[counter]);
+	for_each_counter(counter, TIMED & ~COUNTER(LOCKS))
 		own->sleeps[counter] = MIN(factor * own->sleeps[counter], job->sleeps[counter]);
-	}
 }
 
 /* Sets @ns for each counter. As in a trace, a call's time includes its waits for a CPU. */
@@ -236,9 +238,9 @@ static void charge(double *ns, const struct counts *counts, const struct call_ti
 	if (counts->measured & COUNTER(IO_NS))
 		use_own_sleep(&own, counts, job);
 	fit(own.cpu_ns, TIMED, MIN(cpu_ns, (double)of[IXSTAT_SYS_NS] + TICKS_NS));
-	fit(own.sleep_ns, TIMED & ~COUNTER(LOCKS), (double)less(of[IXSTAT_IO_NS], of[IXSTAT_FLK_NS]));
+	fit(own.sleep_ns, TIMED, (double)less(of[IXSTAT_IO_NS], of[IXSTAT_FLK_NS]));
 	fit(own.sleeps, TIMED, (double)less(of[IXSTAT_CSW], of[IXSTAT_ICSW]));
-	own.sleep_ns[IXSTAT_LOCKS] = (double)counts->of[IXSTAT_FLK_NS];
+	own.sleep_ns[IXSTAT_LOCKS] += (double)counts->of[IXSTAT_FLK_NS];
 	for_each_counter(counter, TIMED) {
 		double preemptions = (double)of[IXSTAT_ICSW] * ratio(own.cpu_ns[counter], cpu_ns);
 

@@ -16,7 +16,10 @@
 uint64_t estimate_file_ns(const struct counts *counts, const struct list *mounts,
 			  const struct node_facts *node);
 
-/* By counter. Here reads and writes leave out the small ones, and an open includes its close. */
+/*
+ * By counter. Here reads and writes leave out the small ones, and an open includes its close.
+ * The sleep of locks leaves out flk_ns.
+ */
 struct call_times {
 	double calls[IXSTAT_NR_COUNTERS], cpu_ns[IXSTAT_NR_COUNTERS], sleep_ns[IXSTAT_NR_COUNTERS];
 	double sleeps[IXSTAT_NR_COUNTERS];

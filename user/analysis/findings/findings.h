@@ -37,6 +37,7 @@ struct finding {
 	bool traced;		/* its times come from timed calls, not from counters */
 	uint64_t sampled_ns;	/* if not 0, they are scaled up from a trace of this length */
 	uint64_t lost_ns, saving_ns;
+	uint64_t idle_ns;	/* the part of the loss that is not on a CPU or asleep on a file */
 	uint64_t busy_ns;	/* what the loss is a share of */
 	bool overlapping;	/* that is well over the time by the clock */
 	uint64_t count, bytes;
@@ -50,7 +51,9 @@ struct finding {
 	uint32_t pid;
 	const char *comm, *path, *mount;
 	const char *variable, *directory;	/* of a search path: the one to put first */
-	uint32_t holder_pid;	/* of a file lock */
+	bool answered;		/* other calls ended on the mount of a stuck one */
+	bool contended;		/* threads waited for the holder of a file lock */
+	uint32_t holder_pid;
 	const char *holder_comm;
 	const char *quota;	/* see quota_of_cgroup() */
 };

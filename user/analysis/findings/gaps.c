@@ -441,7 +441,7 @@ int gate_status(const struct list *findings, const struct gaps *gaps, uint64_t c
 	      undecided == (ALL_RULES & ~gaps->off) ? "any finding" : names);
 	free(names);
 	gaps_print(stderr, gaps, "  ");
-	if (undecided & RULE(RANDOM_IO))
+	if (undecided & (RULE(RANDOM_IO) | RULE(STUCK_CALL)))
 		print_lines(stderr, &gaps->unexplained, "  ");
 	if (unavailable)
 		fputs("  the module did not measure what that needs.\n", stderr);

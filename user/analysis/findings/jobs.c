@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/findings/context.h"
 #include "analysis/findings/jobs.h"
 
 #define BUSY_WAITS	(BIT(IXSTAT_LAT_NS) | BIT(IXSTAT_IO_NS) | BIT(IXSTAT_FLT_NS))
@@ -76,4 +77,36 @@ struct row *row_with_most(const struct list *rows, uint64_t counters, uint64_t e
 		}
 	}
 	return found;
+}
+
+int first_stuck_bin(uint64_t stuck_ns)
+{
+	int bin = 1;
+
+	while (bin < IXSTAT_SLEEP_BINS - 1 && bin_lower_edge(bin) * 1000 / 2 < stuck_ns)
+		bin++;
+	return bin;
+}
+
+uint64_t sleeps_from(const struct counts *mount, int bin)
+{
+	uint64_t sleeps = 0;
+
+	for (; bin < IXSTAT_SLEEP_BINS; bin++)
+		sleeps += mount->sizes[SLEEPS][bin];
+	return sleeps;
+}
+
+bool has_only_light_calls(const struct counts *mount)
+{
+	const uint64_t *of = mount->of;
+
+	if (of[IXSTAT_FLT_NS] > less(of[IXSTAT_IO_NS], of[IXSTAT_FLK_NS]))
+		return true;
+	for (int bin = (int)bin_of(BULKY_BYTES); bin < IXSTAT_SIZE_BINS; bin++)
+		if (mount->sizes[READ_SIZES][bin])
+			return false;
+	/* With no call at all, it may have been a close, which no counter has. */
+	return counts_sum(mount, FILE_CALLS) && !of[IXSTAT_SYNCS] && !of[IXSTAT_CHANGES] &&
+	       of[IXSTAT_WRITE_BYTES] < BULKY_BYTES;
 }

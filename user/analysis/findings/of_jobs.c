@@ -7,6 +7,8 @@
 struct job {
 	struct context context;
 	const struct job_rows *rows;
+	const struct jobs *all;
+	uint64_t unended_ns;	/* in the sleeps that go on, and are not yet stuck */
 	uint64_t time_ns;	/* of the latest snapshot */
 	size_t next_task;
 	struct counts unlisted;	/* of processes whose rows have gone */
@@ -25,6 +27,19 @@ static struct candidate *add_calls(struct job *job, struct process_summary *proc
 	return context_add_calls(&job->context, process, &estimate->figures);
 }
 
+/* Whether any job's sleep on that mount has ended. */
+static bool has_answered(const struct jobs *jobs, const char *mount)
+{
+	const struct job_rows *job;
+	const struct row *row;
+
+	map_for_each(job, &jobs->by_name)
+		list_for_each(row, &job->mounts)
+			if (row->label.mount == mount && sleeps_from(&row->counts, 0))
+				return true;
+	return false;
+}
+
 /* A wait for AIO or io_uring may be idleness. It is on no mount, so a mount must bear this one out. */
 static void note_sleep(struct job *job, struct process_summary *process, const struct row *task)
 {
@@ -32,23 +47,68 @@ static void note_sleep(struct job *job, struct process_summary *process, const s
 	bool in_fault = label->waiting[WAIT_FLT_NS];
 	enum ixstat_counter counter = in_fault ? IXSTAT_FLT_NS : IXSTAT_IO_NS;
 	uint64_t locks = in_fault ? 0 : BIT(IXSTAT_FLK_NS);
-	struct stall stall = { .call = in_fault ? "a page fault" : "a file call" };
-	struct candidate *candidate;
+	struct stall stall = { .call = in_fault ? "a page fault" : "a file call", .light = in_fault };
 	struct row *mount;
 
 	if (!label->wait_since_ns || label->exited || label->waiting[WAIT_FLK_NS])
 		return;
 	stall.whole_ns = less(job->time_ns, label->wait_since_ns);
 	stall.ns = min_u64(stall.whole_ns, task->counts.of[counter]);
+	if (stall.whole_ns < job->context.thresholds->of[RULE_STUCK_CALL].time_ns) {
+		job->unended_ns += stall.ns;
+		return;
+	}
 	mount = row_with_most(&job->rows->mounts, BIT(counter), locks);
 	if (!mount || less(mount->counts.of[counter], counts_sum(&mount->counts, locks)) < stall.ns - stall.ns / 10)
 		return;
-	candidate = context_add_stall(&job->context, process, &stall);
-	if (!candidate)
-		return;
-	candidate->mount = mount->label.mount;
+	/* If it began within the interval, the others may have ended before it. */
+	stall.answered = stall.whole_ns >= job->context.span_ns && has_answered(job->all, mount->label.mount);
+	context_add_stall(&job->context, process, &stall)->mount = mount->label.mount;
 	/* The other calls on that mount did not have this sleep. */
 	mount->counts.of[counter] = less(mount->counts.of[counter], stall.ns);
+}
+
+static struct process_summary *sleepiest_process(const struct job *job, enum ixstat_counter counter)
+{
+	struct process_summary *process, *found = NULL;
+	uint64_t most_ns = 0;
+
+	list_for_each(process, &job->context.processes) {
+		const uint64_t *of = process->counts->of;
+		uint64_t ns = less(of[counter], counter == IXSTAT_IO_NS ? of[IXSTAT_FLK_NS] : 0);
+
+		if (!found || ns > most_ns) {
+			most_ns = ns;
+			found = process;
+		}
+	}
+	return found;
+}
+
+/* The histogram has the sleeps that have ended. The long ones took what the others cannot have taken. */
+static void note_ended_sleeps(struct job *job, struct row *mount)
+{
+	uint64_t least_ns = job->context.thresholds->of[RULE_STUCK_CALL].time_ns, *of = mount->counts.of;
+	int first = first_stuck_bin(least_ns);
+	uint64_t count = sleeps_from(&mount->counts, first), call_ns = less(of[IXSTAT_IO_NS], of[IXSTAT_FLK_NS]);
+	uint64_t edge_ns = bin_lower_edge(first) * 1000, short_ns = job->unended_ns;
+	enum ixstat_counter counter = of[IXSTAT_FLT_NS] > call_ns ? IXSTAT_FLT_NS : IXSTAT_IO_NS;
+	uint64_t slept_ns = max_u64(of[IXSTAT_FLT_NS], call_ns);
+	struct stall stall = {
+		.call = counter == IXSTAT_FLT_NS ? "a page fault" : "a file call", .returned = true, .rough = true,
+	};
+
+	if (!count || !has_only_light_calls(&mount->counts))
+		return;
+	for (int bin = 0; bin < first; bin++)
+		short_ns += mount->counts.sizes[SLEEPS][bin] * bin_lower_edge(bin + 1) * 1000;
+	stall.others = count - 1;
+	stall.ns = min_u64(max_u64(less(slept_ns, short_ns), count * edge_ns), slept_ns);
+	stall.whole_ns = max_u64(stall.ns / count, edge_ns);
+	if (stall.whole_ns / 2 < least_ns)
+		return;
+	context_add_stall(&job->context, sleepiest_process(job, counter), &stall)->mount = mount->label.mount;
+	of[counter] -= stall.ns;
 }
 
 static void add_tasks(struct job *job, struct process_summary *process)
@@ -63,6 +123,7 @@ static void add_tasks(struct job *job, struct process_summary *process)
 		if (task->label.pid < process->pid)
 			continue;
 		contention_add(&process->contention, &task->counts);
+		process->life_ns = max_u64(process->life_ns, counts_sum(&task->counts, STATE_COUNTERS));
 		note_sleep(job, process, task);
 	}
 }
@@ -120,6 +181,7 @@ static void judge_job(struct job *job, struct list *findings)
 {
 	const struct row *row = job->rows->row;
 	struct process_summary *process;
+	struct row *mount;
 
 	job->context.job = row->label.job;
 	job->context.mounts = job->rows->mounts;
@@ -128,6 +190,8 @@ static void judge_job(struct job *job, struct list *findings)
 		add_process(job, row);
 	discount_readers(job);
 	context_add_process(&job->context, 0, OTHER, &job->unlisted);
+	list_for_each(mount, &job->rows->mounts)
+		note_ended_sleeps(job, mount);
 	job->times = estimate_times(&job->rows->row->counts, &job->rows->mounts, job->context.node);
 	list_for_each(process, &job->context.processes)
 		add_calls(job, process, process->counts, &job->times, process->counts);
@@ -146,8 +210,12 @@ void findings_of_jobs(struct list *findings, const struct ledger *ledger,
 	jobs_gather(&jobs, ledger, filter);
 	map_for_each(rows, &jobs.by_name) {
 		struct job job = {
-			.context = { .node = node, .thresholds = thresholds, .elapsed_ns = interval_ns },
+			.context = {
+				.node = node, .thresholds = thresholds, .elapsed_ns = interval_ns,
+				.span_ns = interval_ns ?: less(ledger->meta.time_ns, ledger->meta.load_ns),
+			},
 			.rows = rows,
+			.all = &jobs,
 			.time_ns = ledger->meta.time_ns,
 		};
 

@@ -3,7 +3,7 @@
 #include "analysis/findings/context.h"
 #include "profile/words.h"
 
-#define BULKY_BYTES	(1 << 20)
+#define LIGHT_KINDS	(KIND(OPEN) | KIND(STAT) | KIND(READDIR) | KIND(LOOKUP) | KIND(FAULT))
 
 static struct file_totals totals_of(const struct file *file)
 {
@@ -26,7 +26,9 @@ static bool may_be_bulky(const struct figures *figures, enum call_kind kind)
 {
 	if (kind == CALL_READ || kind == CALL_WRITE)
 		return figures_moved(figures, kind)->bytes / BULKY_BYTES >= figures_of(figures, kind).calls;
-	return !(BIT(kind) & (KIND(OPEN) | KIND(STAT) | KIND(READDIR) | KIND(LOOKUP) | KIND(FAULT)));
+	if (kind == CALL_LOCK)
+		return figures_moved(figures, CALL_WRITE)->bytes / BULKY_BYTES >= max_u64(figures_of(figures, kind).calls / 2, 1);
+	return !(BIT(kind) & LIGHT_KINDS);
 }
 
 static struct stall stall_in(enum ixstat_op op, uint64_t ns, uint64_t earlier_ns)
@@ -34,17 +36,19 @@ static struct stall stall_in(enum ixstat_op op, uint64_t ns, uint64_t earlier_ns
 	return (struct stall){
 		.ns = ns, .whole_ns = ns + earlier_ns, .kinds = BIT(kind_of_op[op]),
 		.call = op == IXSTAT_OP_FAULT ? "a page fault" : op_words[op],
+		.light = BIT(kind_of_op[op]) & LIGHT_KINDS,
 	};
 }
 
 /* The call that had not returned at the end, or else the longest. Returns false if it cannot be stuck. */
-static bool find_stall(const struct context *context, const struct figures *figures, struct stall *stall)
+static bool find_stall(const struct context *context, const struct candidate *calls, struct stall *stall)
 {
+	const struct figures *figures = calls->figures;
 	const struct cut_call *cut = &figures_extras(figures)->cut;
 	const struct sleeps *sleeps = figures_sleeps(figures);
-	uint64_t asleep_ns = less(sleeps->io_ns, sleeps->flk_ns) + sleeps->flt_ns;
+	uint64_t asleep_ns = less(sleeps->io_ns, queued_ns(calls)) + sleeps->flt_ns;
 
-	if (cut->unfinished && cut->op != IXSTAT_OP_LOCK && cut->op != IXSTAT_OP_AWAIT) {
+	if (cut->unfinished && cut->op != IXSTAT_OP_AWAIT) {
 		*stall = stall_in(cut->op, cut->ns, cut->earlier_ns);
 	} else if (sleeps->longest_ns / 2 >= context->thresholds->of[RULE_STUCK_CALL].time_ns &&
 		   !may_be_bulky(figures, kind_of_op[sleeps->longest_op])) {
@@ -55,27 +59,46 @@ static bool find_stall(const struct context *context, const struct figures *figu
 	} else {
 		return false;
 	}
+	if (stall->kinds & KIND(LOCK) && queued_ns(calls) > stall->ns - stall->ns / 10)
+		return false;
 	/* The wait for the other end of a FIFO is not sleep on a file. */
 	return asleep_ns > stall->ns / 2;
 }
 
-static void add_stall(struct context *context, struct candidate *calls)
+/* Only a use that began later, or whose calls nearly all slept, is sure to have slept since then. */
+static bool has_answered(const struct profile *profile, const struct use *stuck, uint64_t since_ns)
+{
+	const struct file *file;
+
+	list_for_each(file, &profile->files) {
+		for (const struct use *use = file->uses; use && file->volume == stuck->file->volume; use = use->next) {
+			uint64_t waits = figures_sleeps(&use->figures)->waits;
+
+			if (waits && use->last_ns > since_ns && !figures_extras(&use->figures)->cut.unfinished &&
+			    (use->first_ns >= since_ns || waits > figures_total(&use->figures).calls * 9 / 10))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void add_stall(struct context *context, const struct profile *profile, struct candidate *calls)
 {
 	struct candidate *candidate;
 	struct stall stall;
 
-	if (!calls->figures->sleeps || !find_stall(context, calls->figures, &stall))
+	if (!calls->figures->sleeps || !find_stall(context, calls, &stall) ||
+	    stall.whole_ns < context->thresholds->of[RULE_STUCK_CALL].time_ns)
 		return;
+	stall.answered = !stall.returned && has_answered(profile, calls->use, less(calls->use->last_ns, stall.ns));
 	candidate = context_add_stall(context, calls->process, &stall);
-	if (!candidate)
-		return;
 	candidate->use = calls->use;
 	candidate->mount = calls->mount;
 	calls->stall = candidate->stall;
 }
 
 /* The context has the processes in the order of their ids. */
-static void add_file(struct context *context, const struct file *file)
+static void add_file(struct context *context, const struct profile *profile, const struct file *file)
 {
 	struct file_totals totals = totals_of(file);
 
@@ -88,7 +111,7 @@ static void add_file(struct context *context, const struct file *file)
 		candidate->totals = totals;
 		candidate->mount = file->volume->mount;
 		candidate->shared = file->volume->shared;
-		add_stall(context, candidate);
+		add_stall(context, profile, candidate);
 	}
 }
 
@@ -101,6 +124,7 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		.traced = true,
 		.busy_ns = counts_sum(&profile->status.total, BUSY_COUNTERS),
 		.elapsed_ns = less(profile->ended_ns, profile->began_ns),
+		.span_ns = less(profile->ended_ns, profile->began_ns),
 		.reader = reader_effect(&profile->status.total, profile->reader_ns),
 		.samples = &profile->samples,
 		.quota = profile->quota,
@@ -117,7 +141,7 @@ void findings_of_run(struct list *findings, const struct profile *profile, const
 		process->contention = traced->contention;
 	}
 	list_for_each(file, &profile->files)
-		add_file(&context, file);
+		add_file(&context, profile, file);
 
 	context_apply_rules(&context, findings);
 	searches_free(context.searches);

@@ -51,6 +51,9 @@ static void print_origin(FILE *file, const struct finding *finding)
 	if (finding->holder_pid)
 		print_paragraph(file, "held", intern_printf("by %s (pid %u)", finding->holder_comm,
 							    finding->holder_pid));
+	else if (finding->contended)
+		print_paragraph(file, "held", "by a process that is not known. While the lock is held, lslocks "
+				"on the holder's node shows it.");
 	if (finding->quota)
 		print_paragraph(file, "quota", finding->quota);
 	free(who);

@@ -12,6 +12,9 @@
 /* A wake-up takes less than this to reach a free CPU. */
 #define QUEUED_NS		1000000
 
+/* A smaller share of a time does not show in its two digits. */
+#define NOTICEABLE		0.005
+
 #define FUTEX_RULES	(BIT(RULE_THUNDERING_HERD) | BIT(RULE_LOCK_CONTENTION))
 
 /* Calls that may move any amount of data. A few of them can hold most of the kernel's time. */
@@ -116,6 +119,14 @@ void explain_xcal_storm(const struct context *context UNUSED, const struct waste
 	    "is the caller, raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_.");
 }
 
+/* The CPU time that the node had to spare for them, at most. */
+static double cut_to_cpus(const struct context *context, double ns, uint64_t span_ns, uint64_t ran_ns)
+{
+	uint64_t most_ns = span_ns * context->node->cpus;
+
+	return most_ns ? MIN(ns, (double)less(most_ns, ran_ns)) : ns;
+}
+
 bool measure_cpu_quota(const struct context *context, const struct candidate *candidate,
 		       struct waste *waste)
 {
@@ -125,16 +136,37 @@ bool measure_cpu_quota(const struct context *context, const struct candidate *ca
 	waste->basis = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];
 	/* This rises only when the thread runs again, so some of it may be of an earlier interval. */
 	waste->lost_ns = (double)MIN(of[IXSTAT_THR_NS], of[IXSTAT_LAT_NS]);
-	waste->lost_ns -= context->reader_quota * (waste->lost_ns + (double)waste->basis);
-	waste->saving_ns = waste->lost_ns;
+	waste->reader_ns = context->reader_quota * (waste->lost_ns + (double)waste->basis);
+	waste->lost_ns -= waste->reader_ns;
+	waste->saving_ns = cut_to_cpus(context, waste->lost_ns, candidate->process->life_ns, waste->basis);
 	return strcmp(candidate->process->comm, READER_COMM) != 0;
+}
+
+/* The more threads there are, the less of the busy time that is. So it is held against their CPU time. */
+bool bound_cpu_quota(const struct context *context, struct waste *sum)
+{
+	const struct threshold *least = &context->thresholds->of[RULE_CPU_QUOTA];
+
+	sum->excess_ns = sum->lost_ns;
+	sum->saving_ns = cut_to_cpus(context, sum->saving_ns, context->span_ns, sum->basis);
+	sum->lost_ns = sum->saving_ns;
+	sum->excess_ns -= sum->lost_ns;
+	return sum->lost_ns > 0 && sum->lost_ns >= MAX((double)least->time_ns, least->share * (double)sum->basis);
 }
 
 void explain_cpu_quota(const struct context *context, const struct waste *sum, struct finding *finding)
 {
+	double held_ns = sum->lost_ns + sum->reader_ns + sum->excess_ns;
+
 	finding->quota = context->quota;
 	say(&finding->evidence, "Threads ran for %s, and the CPU quota of their cgroup held them back for %s.",
-	    time_words(sum->basis).text, time_words(whole_ns(sum->lost_ns)).text);
+	    time_words(sum->basis).text, time_words(whole_ns(held_ns)).text);
+	if (sum->reader_ns >= NOTICEABLE * held_ns)
+		say(&finding->evidence, " The loss leaves out %s of that, since ixstat ran under the same quota.",
+		    time_words(whole_ns(sum->reader_ns)).text);
+	if (sum->excess_ns >= NOTICEABLE * held_ns)
+		say(&finding->evidence, " With no quota they would still wait for %s, since the node has %s.",
+		    time_words(whole_ns(sum->excess_ns)).text, plural_words(context->node->cpus, "CPU", "CPUs").text);
 	say(&finding->advice, "They could use %.1f times the CPU time that they get. Raise the quota: "
 	    "cpu.max, CPUQuota= in systemd, --cpus in Docker or the CPU limit of a pod. If it must "
 	    "stay, start no more threads than it has CPUs.", 1 + ratio(sum->lost_ns, (double)sum->basis));
@@ -145,7 +177,7 @@ bool measure_oversubscribed(const struct context *context, const struct candidat
 {
 	const struct process_summary *process = candidate->process;
 	const uint64_t *of = process->counts->of;
-	uint64_t queued_ns = less(of[IXSTAT_LAT_NS], of[IXSTAT_THR_NS]);
+	uint64_t waited_ns = less(of[IXSTAT_LAT_NS], of[IXSTAT_THR_NS]);
 	bool always_ready = of[IXSTAT_ICSW] >= of[IXSTAT_CSW] - of[IXSTAT_CSW] / 4;
 
 	/* Any process can take the reader's name, so it escapes no other rule. */
@@ -153,7 +185,7 @@ bool measure_oversubscribed(const struct context *context, const struct candidat
 		return false;
 	/* Threads that wake one another also wait for a CPU, but briefly. */
 	if ((process->reported & FUTEX_RULES) ||
-	    (!always_ready && queued_ns / QUEUED_NS < of[IXSTAT_CSW]))
+	    (!always_ready && waited_ns / QUEUED_NS < of[IXSTAT_CSW]))
 		return false;
 	waste->count = of[IXSTAT_ICSW];
 	waste->basis = of[IXSTAT_USR_NS] + of[IXSTAT_SYS_NS];

@@ -28,7 +28,7 @@ static struct leftover leftover_of(const struct counts *counts, const struct lis
 
 	list_for_each(finding, findings)
 		if (!job || !strcmp(finding->job, job))
-			*(BIT(finding->rule) & FILE_RULES ? &file_ns : &other_ns) += finding->lost_ns;
+			*(BIT(finding->rule) & FILE_RULES ? &file_ns : &other_ns) += less(finding->lost_ns, finding->idle_ns);
 	io_ns = less(counts->of[IXSTAT_IO_NS], file_ns);
 	file_ns = less(file_ns, counts->of[IXSTAT_IO_NS]);
 	kernel_ns = less(counts->of[IXSTAT_SYS_NS], file_ns + other_ns);
@@ -125,6 +125,27 @@ static struct counts counts_to_explain(const struct job_rows *job)
 	return counts;
 }
 
+/* A trace would tell a sync or a large transfer, which may rightly take long, from a stuck call. */
+static void note_long_sleeps(struct gaps *gaps, const struct job_rows *job, const struct thresholds *thresholds)
+{
+	uint64_t least_ns = thresholds->of[RULE_STUCK_CALL].time_ns;
+	int first = first_stuck_bin(least_ns);
+	const struct row *mount;
+
+	list_for_each(mount, &job->mounts) {
+		if (thresholds->off & BIT(RULE_STUCK_CALL) || gaps->undecided & BIT(RULE_STUCK_CALL))
+			return;
+		if (!sleeps_from(&mount->counts, first) || has_only_light_calls(&mount->counts) ||
+		    max_u64(mount->counts.of[IXSTAT_IO_NS], bin_lower_edge(first) * 1000) / 2 < least_ns)
+			continue;
+		gaps->undecided |= BIT(RULE_STUCK_CALL);
+		list_add(&gaps->unexplained,
+			 (void *)intern_printf("a call of job %s slept for %s or more on mount %s; counters cannot "
+					       "tell if it was stuck or had much data to move", job->row->label.job,
+					       time_words(bin_lower_edge(first) * 1000).text, mount->label.mount ?: "?"));
+	}
+}
+
 static int compare_times(const void *left, const void *right)
 {
 	const struct leftover *a = *(void *const *)left, *b = *(void *const *)right;
@@ -161,6 +182,8 @@ void unexplained_in_jobs(struct gaps *gaps, const struct ledger *ledger, const s
 		list_add(&gaps->unexplained,
 			 (void *)intern_printf("the same goes for %s",
 					       plural_words(all.length - MAX_JOBS, "more job", "more jobs").text));
+	map_for_each(job, &jobs.by_name)
+		note_long_sleeps(gaps, job, thresholds);
 	list_free(&all);
 	jobs_free(&jobs);
 }

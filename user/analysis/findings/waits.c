@@ -7,15 +7,16 @@
 #include "lib/intern.h"
 #include "profile/words.h"
 
-/* A lock call that is quicker than this has asked a server, but has not queued. */
-#define QUEUED_NS	1000000
+/* A smaller part of the time in lock calls is not worth advice of its own. */
+#define LEAST_WAITING	0.1
+#define LEAST_CALLING	0.5
 
 bool measure_stuck_call(const struct context *context UNUSED, const struct candidate *candidate,
 			struct waste *waste)
 {
 	const struct stall *stall = candidate->stall;
 
-	waste->count = 1;
+	waste->count = 1 + stall->others;
 	waste->kinds = stall->kinds;
 	waste->lost_ns = (double)stall->ns;
 	waste->longest_ns = stall->whole_ns;
@@ -23,33 +24,71 @@ bool measure_stuck_call(const struct context *context UNUSED, const struct candi
 	return true;
 }
 
+/* One large transfer is one sleep, so a lack of progress proves nothing unless the call is light. */
+static const char *stall_cause(const struct stall *stall)
+{
+	if (stall->returned)
+		return "The file system took that long to answer, which is seldom the program's fault. Check";
+	if (stall->answered && stall->light)
+		return "Other calls on the mount have ended meanwhile, so the file system is slow or "
+		       "holds up just this call. Check";
+	if (stall->answered)
+		return "Other calls on the mount have ended meanwhile, so the file system is slow or the "
+		       "call has much data to move. If it should be done by now, check";
+	if (stall->light)
+		return "The call has little data to move and ixstat saw no progress on the mount, so the "
+		       "file system seems not to answer. Check";
+	return "The call may have much data to move, or the file system may be slow or have stopped: "
+	       "ixstat cannot see progress within a call. If no data flows, check";
+}
+
 void explain_stuck_call(const struct context *context UNUSED, const struct waste *sum,
 			struct finding *finding)
 {
 	const struct stall *stall = sum->worst->stall;
 
-	say(&finding->evidence, "A thread %s in %s for %s.", stall->returned ? "waited" : "has been",
-	    stall->call, time_words(stall->whole_ns).text);
+	say(&finding->evidence, "A thread %s in %s for %s%s.", stall->returned ? "waited" : "has been",
+	    stall->call, time_words(stall->whole_ns).text,
+	    !stall->returned ? ", and it has not returned" : stall->rough ? " or more" : "");
 	if (sum->count > 1)
 		say(&finding->evidence, " %s got stuck in all.",
 		    plural_words(sum->count, "call", "calls").text);
-	say(&finding->advice, "The file system %s, which is seldom the program's fault. Check its "
-	    "server and the network, its FUSE daemon or its disk, and whether it is frozen. dmesg "
-	    "reports a server that is not responding. Other commands that touch the mount may hang too.",
-	    stall->returned ? "took that long to answer" : "does not answer");
+	say(&finding->advice, "%s the mount's server and the network, its FUSE daemon or its disk, and "
+	    "whether it is frozen. dmesg reports a server that is not responding.", stall_cause(stall));
+	finding->answered = stall->answered;
+}
+
+/* A trace has only the whole sleep of a lock call. The process's counter leaves out that for a server. */
+uint64_t queued_ns(const struct candidate *candidate)
+{
+	const struct counts *counts = candidate->process->counts;
+	uint64_t slept_ns = figures_sleeps(candidate->figures)->flk_ns;
+
+	if (!candidate->use)
+		return counts->of[IXSTAT_FLK_NS];
+	return counts->measured & BIT(IXSTAT_FLK_NS) ? min_u64(slept_ns, counts->of[IXSTAT_FLK_NS]) : slept_ns;
 }
 
 bool measure_file_locks(const struct context *context, const struct candidate *candidate,
 			struct waste *waste)
 {
-	uint64_t calls = calls_of(candidate, KIND(LOCK));
+	const struct sleeps *sleeps = figures_sleeps(candidate->figures);
+	uint64_t calls = calls_of(candidate, KIND(LOCK)), ns = figures_of(candidate->figures, CALL_LOCK).ns;
+	bool stuck = candidate->stall && candidate->stall->kinds & KIND(LOCK);
 
 	waste->kinds = KIND(LOCK);
 	waste->basis = calls;
 	/* A call that still waits is in no count yet. */
 	waste->count = MAX(calls, 1);
-	waste->lost_ns = untraced_ns(context, calls, figures_of(candidate->figures, CALL_LOCK).ns);
+	waste->queued_ns = (double)queued_ns(candidate);
+	/* A process that does other work between its attempts loses nothing. */
+	waste->polled_ns = (double)min_u64(figures_extras(candidate->figures)->polled_ns,
+					   counts_sum(candidate->process->counts, IDLE_WAITS | BIT(IXSTAT_LCK_NS)));
+	waste->lost_ns = untraced_ns(context, calls, less(ns, stuck ? candidate->stall->ns : 0)) + waste->polled_ns;
 	waste->saving_ns = waste->lost_ns;
+	/* With what came before the trace, it would not be a part of the loss. */
+	if (sleeps->longest_op == IXSTAT_OP_LOCK && sleeps->longest_ns <= ns && waste->queued_ns > 0 && !stuck)
+		waste->longest_ns = min_u64(sleeps->longest_ns, queued_ns(candidate));
 	return true;
 }
 
@@ -68,25 +107,56 @@ static const struct process *worst_holder(const struct file *file)
 	return holder;
 }
 
-void explain_file_locks(const struct context *context UNUSED, const struct waste *sum,
-			struct finding *finding)
+static void explain_lock_waits(const struct waste *sum, struct finding *finding)
+{
+	const char *gap = "";
+
+	if (sum->queued_ns > sum->polled_ns * LEAST_WAITING) {
+		say(&finding->evidence, "Threads were queued behind the holder of a file lock for %s.",
+		    time_words(whole_ns(sum->queued_ns)).text);
+		if (sum->longest_ns)
+			say(&finding->evidence, " The longest wait took %s.", time_words(sum->longest_ns).text);
+		gap = " ";
+	}
+	if (sum->polled_ns > sum->queued_ns * LEAST_WAITING)
+		say(&finding->evidence, "%sThreads were refused a file lock, and paused for %s in all before "
+		    "they tried again.", gap, time_words(whole_ns(sum->polled_ns)).text);
+	say(&finding->advice, "Hold the lock only while the file changes, and do the slow work "
+	    "outside it. Let readers take a shared lock, or give each process a file of its own.");
+	if (sum->polled_ns > sum->queued_ns)
+		say(&finding->advice, " A call that blocks gets the lock as soon as it is free.");
+}
+
+static void explain_lock_calls(const struct context *context, const struct waste *sum, double ns,
+			       struct finding *finding)
+{
+	bool shared = sum->worst->shared;
+	const struct row *mount;
+
+	list_for_each(mount, &context->mounts)
+		shared |= finding->mount && mount->label.mount == finding->mount && mount->label.shared;
+	say(&finding->evidence, "%s%s to take or drop a file lock took %s%s.", finding->contended ? " Besides, " : "",
+	    plural_words(MAX(sum->basis, 1), "call", "calls").text,
+	    time_words(whole_ns(ns / (double)MAX(sum->basis, 1))).text, sum->basis > 1 ? " on average" : "");
+	say(&finding->advice, "%sTake the lock once for many records, not once for each; in a "
+	    "database, use one transaction for many rows.", finding->contended ? " " : "");
+	if (shared)
+		say(&finding->advice, " On a shared file system each of these calls asks the server, and "
+		    "an unlock first flushes what was written.");
+}
+
+void explain_file_locks(const struct context *context, const struct waste *sum, struct finding *finding)
 {
 	const struct process *holder = sum->worst->use ? worst_holder(sum->worst->use->file) : NULL;
-	double call_ns = sum->lost_ns / (double)sum->count;
+	double waiting_ns = sum->queued_ns + sum->polled_ns;
 
-	if (holder && holder->pid) {
+	if (holder && holder->pid && waiting_ns > 0) {
 		finding->holder_pid = holder->pid;
 		finding->holder_comm = intern(holder->comm);
 	}
-	if (sum->basis > 1)
-		say(&finding->evidence, "%" PRIu64 " calls to take or drop a file lock took %s on average.",
-		    sum->basis, time_words(whole_ns(call_ns)).text);
-	else
-		say(&finding->evidence, "A thread waited for a file lock.");
-	if (finding->holder_pid || call_ns >= QUEUED_NS)
-		say(&finding->advice, "Hold the lock only while the file changes, and do the slow work "
-		    "outside it. Let readers take a shared lock, or give each process a file of its own.");
-	else
-		say(&finding->advice, "Take the lock once for many records, not once for each; in a "
-		    "database, use one transaction for many rows.");
+	finding->contended = waiting_ns >= LEAST_WAITING * sum->lost_ns;
+	if (finding->contended)
+		explain_lock_waits(sum, finding);
+	if (sum->lost_ns - waiting_ns >= LEAST_CALLING * sum->lost_ns)
+		explain_lock_calls(context, sum, sum->lost_ns - waiting_ns, finding);
 }
