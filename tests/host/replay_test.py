@@ -186,7 +186,7 @@ class LocksAndPages(Case):
                         return struct.unpack("hhqqi", answer)[:4]
                     eventually(lambda: held() == (fcntl.F_RDLCK, 0, 1 << 40, 7))
             finally:
-                replay.send_signal(signal.SIGINT)
+                replay.terminate()
 
     def test_a_lock_that_is_never_dropped_is_given_up(self):
         file = self.trace.open("/lock", 5)

@@ -92,7 +92,7 @@ class Record(Case):
         self.assertRegex(played.stderr, "^.*cut short.*\n$")
 
         (disk / "node").unlink()
-        script = f"cat /dev/zero >{disk}/hog; ls -lR /etc/[a-l]* >/dev/null; exit 7"
+        script = f"cat /dev/zero >{disk}/hog 2>/dev/null; ls -lR /etc/[a-l]* >/dev/null; exit 7"
         result = subprocess.run([IXSTAT, "run", "--record", disk / "run", "sh", "-c", script],
                                 capture_output=True, text=True, timeout=PATIENCE)
         self.assertEqual(result.returncode, 7)
