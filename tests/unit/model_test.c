@@ -413,6 +413,24 @@ TEST_F(model, top_skips_only_the_parked_rows_that_it_would_not_show)
 	report_free(&report);
 }
 
+TEST_F(model, hung_rows_come_first_unless_a_sort_is_chosen)
+{
+	struct selection selection = { .view = view_find("process"), .counters = WAIT_COUNTERS, .top = 1 };
+	struct report report = { .selection = &selection, .period = PERIOD_INTERVAL, .top_only = true };
+
+	put_waiter(&self->ledger, 5, "parked", WAIT_LCK_NS, 1);
+	put_waiter(&self->ledger, 6, "busy", WAIT_SLP_NS, 1);
+	put_waiter(&self->ledger, 7, "hung", WAIT_FLT_NS, 1);
+	next_interval(&self->ledger);
+	put_waiter(&self->ledger, 6, "busy", WAIT_SLP_NS, 9);
+	EXPECT_ROWS("7 6", "--by process -o pid");
+	EXPECT_ROWS("6 7", "--by process -o pid --sort csw");
+	report_add(&report, &self->ledger);
+	ASSERT_EQ(1, report_sort(&report));
+	EXPECT_EQ(7, ((struct row *)report.rows.items[0])->label.pid);
+	report_free(&report);
+}
+
 TEST_F(model, a_wait_that_was_overstated_is_paid_back)
 {
 	put_sleeper(&self->ledger, 0, 1);

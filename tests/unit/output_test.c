@@ -245,7 +245,14 @@ TEST_F(output, a_mount_has_its_sleeps)
 	EXPECT_NE(NULL, strstr(printed(&self->ledger, PERIOD_INTERVAL, "--by mount --json -o sleeps,p50,p99"),
 			       "{\"sleeps_us\":{\"256\":100,\"1024\":97,\"65536\":3},"
 			       "\"sleep_p50_ns\":256000,\"sleep_p99_ns\":65536000}"));
+	/* On a mount that hangs, no sleep ends. */
+	ledger_settle(&self->ledger);
+	next_snapshot(&self->ledger);
+	row.counts.of[IXSTAT_IO_NS] *= 2;
+	put_row(&self->ledger, row);
+	EXPECT_ROWS("-,-", "--by mount -o p50,p99");
 	row.counts.measured = FILE_CALLS;
+	row.counts.of[IXSTAT_READS]++;
 	put_row(&self->ledger, row);
 	EXPECT_ROWS("-,-,-", "--by mount -o sleeps,p50,p99");
 }

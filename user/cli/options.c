@@ -299,6 +299,7 @@ static void choose_sort(struct options *options, const struct pending *pending)
 		return;
 	or_exit(view_choose(selection->view, name, &sort));
 	selection->sort = sort.items[0];
+	selection->sort_chosen = pending->sort;
 	if (sort.length > 1 || selection->sort->type == COLUMN_SIZES)
 		usage_error("--sort takes one column, and not a histogram");
 	free(sort.items);

@@ -83,7 +83,7 @@ static struct value get_sleep(const struct column *column, const struct row *row
 			break;
 	}
 	return (struct value){
-		.present = row->counts.measured & SLEEPS_BIT,
+		.present = (row->counts.measured & SLEEPS_BIT) && sleeps > 0,
 		.number = bin_lower_edge(bin) * 1000,
 	};
 }

@@ -11,6 +11,7 @@ struct group {
 	struct row row;
 	uint64_t id;		/* its first key, if that is a number */
 	uint64_t activity;
+	bool hung;
 	bool shown;		/* if not, it only keeps its idle waits until it does something */
 };
 
@@ -79,6 +80,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct selection *selection = context;
 	int order = b->shown - a->shown;
 
+	if (!order && !selection->sort_chosen)
+		order = b->hung - a->hung;
 	if (!order && selection->sort)
 		order = column_compare(selection->sort, &a->row, &b->row);
 	if (!order && selection->view->kind != IXSTAT_KIND_CPU)
@@ -93,6 +96,7 @@ size_t report_sort(struct report *report)
 
 	list_for_each(group, &report->rows) {
 		group->activity = activity(&group->row.counts);
+		group->hung = row_is_hung(&group->row);
 		shown += group->shown;
 	}
 	if (length)
@@ -226,7 +230,8 @@ static void append_row(struct report *report, const struct row *row, size_t top)
 
 /*
  * For rows that need no grouping. Those in which only waits rose sort by their serials, unless the
- * sort is by a wait or a label. So once there are enough for --top, the later ones cannot get in.
+ * sort is by a wait or a label. So once there are enough for --top, the later ones cannot get in,
+ * unless they may be hung.
  */
 static void add_distinct(struct report *report, const struct ledger *ledger)
 {
@@ -234,13 +239,15 @@ static void add_distinct(struct report *report, const struct ledger *ledger)
 	const struct pass pass = pass_over(report, ledger);
 	size_t top = report->top_only ? report->selection->top : 0;
 	size_t room = top && (!sort || (sort->scope && !(sort->counters & WAIT_COUNTERS))) ? top : SIZE_MAX;
+	const unsigned int blocked = waits_among(BLOCKED_WAITS);
 	const struct account *account;
 	uint64_t last_serial = 0;
 	struct row row;
 
 	list_for_each(account, &ledger->accounts) {
 		if (!may_appear(&pass, account) ||
-		    (!room && !account->risen && account_serial(ledger, account) > last_serial) ||
+		    (!room && !account->risen && !(account->waiting & blocked) &&
+		     account_serial(ledger, account) > last_serial) ||
 		    !take_row(&row, &pass, account, true))
 			continue;
 		append_row(report, &row, top);

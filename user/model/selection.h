@@ -21,6 +21,7 @@ struct selection {
 	bool idle_too;
 	uint64_t counters;		/* those that are shown or sorted by */
 	const struct column *sort;	/* NULL: CPUs by number, the rest busiest first */
+	bool sort_chosen;		/* by the user. If not, hung rows come before all others */
 	size_t top;			/* 0: no limit */
 };
 

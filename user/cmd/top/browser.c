@@ -89,6 +89,7 @@ static void choose_selection(struct browser *browser)
 		.comm = tasks ? given->comm : NULL,
 		.idle_too = browser->idle_too,
 		.sort = level->sort ?: default_sort(browser),
+		.sort_chosen = level->sort,
 	};
 	selection->cpus = filter_if(browser, kind == IXSTAT_KIND_CPU, given->cpus);
 	selection->pids = filter_if(browser, tasks || tree, given->pids);
