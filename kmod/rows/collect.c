@@ -100,14 +100,18 @@ static void advance_time(void)
 /* Only readers need the counts of living tasks at once, so most other collections skip them. */
 static void collect(bool in_full)
 {
+	u64 now;
+
 	advance_time();
+	/* Waits are counted up to the snapshot's own time, or one could outlast its interval. */
+	now = local_clock();
 	if (in_full) {
 		ixs_cpustat_update();
 		ixs_cpus_drain_slots();
 	}
 	ixs_merge_events();
 	if (in_full)
-		ixs_merge_living();
+		ixs_merge_living(now);
 	/* What has ended did all its counting before we noticed: take in the last of it. */
 	if (notice_endings())
 		ixs_merge_events();

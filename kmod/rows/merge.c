@@ -223,9 +223,8 @@ static __always_inline void extend_wait(struct ixs_row *task, u32 switches, u64 
 		set_wait(task, wait, waiting.queued ? waiting.queued_ns : waiting.slept_ns);
 }
 
-void ixs_merge_living(void)
+void ixs_merge_living(u64 now)
 {
-	u64 now = local_clock();
 	struct ixs_row *task;
 
 	list_for_each_entry(task, &living, link) {

@@ -9,7 +9,7 @@
 void ixs_merge_events(void);
 
 /* Adds what living tasks have done, and how long they have waited so far. */
-void ixs_merge_living(void);
+void ixs_merge_living(u64 now);
 
 /* At unload, with the probes gone. */
 void ixs_merge_discard(void);
