@@ -65,7 +65,7 @@ enum ixstat_record {
 	IXSTAT_RECORD_BEGIN,	/* thread, time, creator, pid, tid, parent's pid, comm */
 	IXSTAT_RECORD_CALLS,	/* thread, time, then calls */
 	IXSTAT_RECORD_COUNTS,	/* thread or 0 for the total, then keys and values */
-	IXSTAT_RECORD_END,	/* thread, time, ending, wait status, comm */
+	IXSTAT_RECORD_END,	/* thread, time, ending, wait status, comm, io_ns in its exit */
 	IXSTAT_RECORD_GAP,	/* thread, time, duration, lead, then enum ixstat_gap_sum */
 	/* thread, time, ticket or 0, op + 1 or 0, failed, name, then kinds and weights */
 	IXSTAT_RECORD_SAMPLE,
@@ -236,6 +236,7 @@ enum ixstat_note {
 	IXSTAT_NOTE_FLIGHT_NS,		/* from a request's submission to its completion */
 	IXSTAT_NOTE_EARLIER_NS,		/* it had been asleep so long when the trace found it */
 	IXSTAT_NOTE_UNFINISHED,		/* 1: the trace ended first, and so it has no result */
+	IXSTAT_NOTE_IPC_NS,		/* the rise of that counter, as in the open of a FIFO */
 	IXSTAT_NR_NOTES
 };
 

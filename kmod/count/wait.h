@@ -32,6 +32,7 @@ struct ixs_wait {
 	struct super_block *sb;		/* NULL if it is unknown, IXS_NO_SB if there is none */
 	atomic64_t charged;		/* the clock up to which its row has this sleep, or 0 */
 	struct super_block *hint;	/* from the page cache, good while the stamp holds */
+	unsigned long fault_page;	/* if the hint is a fault's: its address, plus 1 for a write */
 	u32 hint_stamp;
 	u32 counted_call;		/* the last one that counted in waits, by syscl */
 

@@ -15,11 +15,16 @@ static IXS_FUNCTION_PROBE(on_fault, regs)
 {
 	struct vm_fault *fault = (void *)ftrace_regs_get_argument(regs, 0);
 	struct ixs_file file = ixs_file_held(fault->vma->vm_file);
+	struct ixs_tally *tally;
 
 	if (ixs_file_type(file) != IXS_FILE_DATA)
 		return;
 	preempt_disable_notrace();
-	ixs_wait_hint(this_cpu_read(ixs_cpus->tally), file.sb, true);
+	tally = this_cpu_read(ixs_cpus->tally);
+	ixs_wait_hint(tally, file.sb, true);
+	/* A debugger faults in the memory of others. */
+	WRITE_ONCE(tally->wait.fault_page, fault->vma->vm_mm != current->mm ? 0 :
+		   (fault->address & PAGE_MASK) | !!(fault->flags & FAULT_FLAG_WRITE));
 	ixs_trace_fault(fault);
 	preempt_enable_notrace();
 }

@@ -68,8 +68,12 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 /* The task will still run a little, and its tally lives until its last switch. */
 static void on_exit(void *data, struct task_struct *task, bool group_dead)
 {
+	struct ixs_tally *tally;
+
 	preempt_disable();
-	WRITE_ONCE(ixs_cpu_tally(ixs_probe_cpu(data), task)->exited, true);
+	tally = ixs_cpu_tally(ixs_probe_cpu(data), task);
+	WRITE_ONCE(tally->exited, true);
+	ixs_follow_exit(tally);
 	ixs_collect_after_exit();
 	preempt_enable();
 }

@@ -80,6 +80,7 @@ static noinline void describe_copy(struct ixs_thread *thread, const struct sysca
 	if (call->name != IXS_NO_FILE) {
 		from.ended = from.began;
 		from.notes[IXSTAT_NOTE_SLEPT_NS] = 0;
+		from.notes[IXSTAT_NOTE_IPC_NS] = 0;
 		from.notes[IXSTAT_NOTE_EARLIER_NS] = 0;
 	}
 	if (from.name != IXS_NO_FILE)
@@ -325,6 +326,9 @@ notrace void ixs_trace_syscall(const struct ixs_tally *tally, struct pt_regs *re
 	case IXS_FORM_PWRITE:
 		return emit_PWRITE(tally, regs, result, walked, thread);
 	case IXS_FORM_OPENAT:
+		/* Of these calls, only an open can be on a file and yet wait for another process. */
+		if (unlikely(ixs_entry_ipc(thread, tally->counts.of)))
+			return ixs_trace_any_syscall(tally, regs, result, walked);
 		return emit_OPENAT(tally, regs, result, walked, thread);
 	case IXS_FORM_CLOSE:
 		return emit_CLOSE(tally, regs, result, walked, thread);

@@ -12,6 +12,7 @@
 static __always_inline void ixs_entry_note_counts(struct ixs_thread *thread, const u64 *counts)
 {
 	WRITE_ONCE(thread->io_before, counts[IXSTAT_IO_NS]);
+	WRITE_ONCE(thread->ipc_before, counts[IXSTAT_IPC_NS]);
 	WRITE_ONCE(thread->paged_before, counts[IXSTAT_PAGED_BYTES]);
 }
 
@@ -26,6 +27,11 @@ static __always_inline bool ixs_entry_has_more(const struct ixs_thread *thread, 
 {
 	return unlikely(thread->io_before != counts[IXSTAT_IO_NS] ||
 			thread->paged_before != counts[IXSTAT_PAGED_BYTES] || READ_ONCE(thread->fault.name));
+}
+
+static __always_inline u64 ixs_entry_ipc(const struct ixs_thread *thread, const u64 *counts)
+{
+	return ixs_elapsed(READ_ONCE(thread->ipc_before), counts[IXSTAT_IPC_NS]);
 }
 
 /* What a fallback tally counts is mixed with the counts of other tasks. */
@@ -43,6 +49,8 @@ static inline void ixs_entry_measure(struct ixs_thread *thread, const u64 *count
 		return;
 	call->notes[IXSTAT_NOTE_SLEPT_NS] = ixs_elapsed(READ_ONCE(thread->io_before), counts[IXSTAT_IO_NS]);
 	call->notes[IXSTAT_NOTE_PAGED_BYTES] = ixs_entry_paged(thread, counts);
+	if (call->op != IXSTAT_OP_AWAIT)
+		call->notes[IXSTAT_NOTE_IPC_NS] = ixs_entry_ipc(thread, counts);
 	call->notes[IXSTAT_NOTE_EARLIER_NS] = READ_ONCE(thread->earlier_ns);
 	WRITE_ONCE(thread->earlier_ns, 0);
 }

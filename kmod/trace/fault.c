@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+
 #include "count/tally.h"
 #include "trace/batch.h"
 #include "trace/fault.h"
@@ -67,6 +69,7 @@ void ixs_fault_pack(struct ixs_thread *thread, const u64 *counts, bool unfinishe
 		.handoffs = thread->batch.handoffs,
 		.notes[IXSTAT_NOTE_SLEPT_NS] = fault->slept_ns,
 		.notes[IXSTAT_NOTE_PAGED_BYTES] = fault->paged_bytes,
+		.notes[IXSTAT_NOTE_EARLIER_NS] = fault->earlier_ns,
 		.notes[IXSTAT_NOTE_UNFINISHED] = unfinished,
 	};
 	/* No step follows the sleep of a write that the kernel holds back. */
@@ -106,22 +109,55 @@ void ixs_fault_send(struct ixs_thread *thread, const u64 *counts)
 	raw_spin_unlock_irqrestore(&thread->lock, flags);
 }
 
+static void start(struct ixs_thread *thread, const struct ixs_fault *fault)
+{
+	struct ixs_fault *own = &thread->fault;
+
+	lockdep_assert_held(&thread->lock);
+	data_race(*own = *fault);	/* the task alone looks without the lock */
+	own->number = faults_of(thread->task);
+	own->began = ixs_ticks();
+	own->ended = own->began;
+	ixs_batch_list(thread);
+}
+
 void ixs_fault_begin(struct ixs_thread *thread, const u64 *counts, const struct ixs_fault *fault)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&thread->lock, flags);
 	ixs_fault_pack(thread, counts, false);
-	if (thread->id) {
-		struct ixs_fault *own = &thread->fault;
-
-		data_race(*own = *fault);	/* the task alone looks without the lock */
-		own->number = faults_of(current);
-		own->began = ixs_ticks();
-		own->ended = own->began;
-		ixs_batch_list(thread);
-	}
+	if (thread->id)
+		start(thread, fault);
 	raw_spin_unlock_irqrestore(&thread->lock, flags);
+}
+
+void ixs_fault_identify(struct ixs_trace *trace, struct task_struct *task, unsigned long page,
+			const struct super_block *sb, struct ixs_fault *fault)
+{
+	struct vm_area_struct *area;
+
+	/* Another thread may hold the lock, or queue for it, for as long as the fault hangs. */
+	if (!task->fs || !mmap_read_trylock(task->mm))
+		return;
+	area = find_vma(task->mm, page);
+	if (area && area->vm_start <= page && area->vm_file && file_inode(area->vm_file)->i_sb == sb) {
+		const struct path *path = file_user_path(area->vm_file);
+		struct ixs_file_request file = { path, &task->fs->root, d_inode(path->dentry) };
+
+		fault->offset = ((u64)area->vm_pgoff << PAGE_SHIFT) + (page & PAGE_MASK) - area->vm_start;
+		fault->writes = (page & 1) && (area->vm_flags & VM_SHARED);
+		preempt_disable();
+		fault->name = ixs_name_file(trace, &file, IXS_URGENT);
+		preempt_enable();
+	}
+	mmap_read_unlock(task->mm);
+}
+
+void ixs_fault_adopt(struct ixs_thread *thread, const u64 *counts, const struct ixs_fault *fault)
+{
+	start(thread, fault);
+	set_measuring(thread, counts, true);
 }
 
 void ixs_fault_step(struct ixs_thread *thread, const u64 *counts, enum ixs_fault_step step)

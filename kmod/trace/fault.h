@@ -28,6 +28,16 @@ void ixs_fault_begin(struct ixs_thread *thread, const u64 *counts, const struct 
 void ixs_fault_step(struct ixs_thread *thread, const u64 *counts, enum ixs_fault_step step);
 void ixs_fault_send(struct ixs_thread *thread, const u64 *counts);
 
+/*
+ * For another task, whose lock is held. @page and @sb are those of its struct ixs_wait. Sets the
+ * name, the offset and whether it writes, if the file can be had at once. This needs preemption on.
+ */
+void ixs_fault_identify(struct ixs_trace *trace, struct task_struct *task, unsigned long page,
+			const struct super_block *sb, struct ixs_fault *fault);
+
+/* For a thread that has just begun in the middle of @fault. Needs the thread's lock. */
+void ixs_fault_adopt(struct ixs_thread *thread, const u64 *counts, const struct ixs_fault *fault);
+
 /* These need the thread's lock. The first is for the reader, and returns false if it is too soon. */
 bool ixs_fault_pack_if_over(struct ixs_thread *thread);
 void ixs_fault_pack(struct ixs_thread *thread, const u64 *counts, bool unfinished);

@@ -11,6 +11,7 @@
 #include "trace/fault.h"
 #include "trace/follow.h"
 #include "trace/mute.h"
+#include "trace/names.h"
 #include "trace/record.h"
 
 /* Each costs its task some time with preemption off. Users cannot shut root out. */
@@ -23,6 +24,13 @@ struct ixs_baseline {
 };
 
 static_assert(sizeof(struct ixs_baseline) <= IXS_BLOCK_ROOM);
+
+/* What a task is asleep on when a trace finds it, where its registers will not tell later. */
+struct found_sleep {
+	u32 switches;		/* the tally's; the rest holds for as long as this does */
+	u64 closing;		/* a name, or 0 */
+	struct ixs_fault fault;
+};
 
 /* These change under ixs_tally_lock. */
 struct hlist_head ixs_thread_hash[1 << IXS_THREAD_HASH_BITS];
@@ -164,6 +172,8 @@ static void report_counts(struct ixs_thread *thread, struct ixs_tally *tally,
 		unfinished->notes[IXSTAT_NOTE_UNFINISHED] = 1;
 		ixs_entry_measure(thread, counts.of, unfinished);
 	}
+	if (smp_load_acquire(&thread->exiting) && !thread->uncounted)	/* pairs with ixs_follow_exit() */
+		thread->exit_io_ns = ixs_elapsed(thread->io_at_exit, counts.of[IXSTAT_IO_NS]);
 	for (i = 0; thread->id && i < IXS_NR_WORDS; i++) {
 		if (thread->baseline)
 			counts.words[i] = ixs_elapsed(thread->baseline->counts.words[i], counts.words[i]);
@@ -242,22 +252,34 @@ static void note_late_entry(struct ixs_thread *thread, const u64 *counts, u64 wh
 }
 
 /* Its time and its counts begin together, in the middle of any call or sleep. */
-static void begin_adopted(struct ixs_thread *thread, struct ixs_tally *tally)
+static void begin_adopted(struct ixs_thread *thread, struct ixs_tally *tally, struct found_sleep *found)
 {
 	const u64 *counts = thread->baseline->counts.of;
 
 	ixs_tally_read(tally, &thread->baseline->counts);
 	if (ixs_in_mid_exec(thread->task) || !may_see(thread->trace, &tally->identity, thread->task))
 		return;
+	if (found && found->switches != READ_ONCE(tally->switches))
+		found = NULL;
 	if (is_in_file_call(thread->task)) {
 		note_late_entry(thread, counts, ixs_ticks());
 		thread->earlier_ns = ixs_elapsed(READ_ONCE(tally->counts.of[IXSTAT_IO_NS]), counts[IXSTAT_IO_NS]);
+		if (found && found->closing)
+			WRITE_ONCE(thread->closing, found->closing);
 	}
 	begin(thread);
+	if (!found || !found->fault.name)
+		return;
+	found->fault.earlier_ns = ixs_elapsed(READ_ONCE(tally->counts.of[IXSTAT_FLT_NS]), counts[IXSTAT_FLT_NS]);
+	found->fault.in_call = READ_ONCE(thread->entered);
+	raw_spin_lock(&thread->lock);
+	if (!thread->fault.name)
+		ixs_fault_adopt(thread, counts, &found->fault);
+	raw_spin_unlock(&thread->lock);
 }
 
-/* For a task that has run before, and cannot die meanwhile. */
-static int adopt(struct ixs_trace *trace, struct task_struct *task)
+/* For a task that has run before, and cannot die meanwhile. @found may be NULL. */
+static int adopt(struct ixs_trace *trace, struct task_struct *task, struct found_sleep *found)
 {
 	struct ixs_tally *tally = ixs_tally_find(task);
 	struct ixs_thread *thread;
@@ -278,7 +300,7 @@ static int adopt(struct ixs_trace *trace, struct task_struct *task)
 		remove_thread(thread, IXSTAT_ENDED_STOP);
 		return -ENOMEM;
 	}
-	begin_adopted(thread, tally);
+	begin_adopted(thread, tally, found);
 	return 0;
 }
 
@@ -305,13 +327,13 @@ static bool is_target(const struct ixs_trace *trace, const struct ixs_tally *tal
 }
 
 /* Many tasks are adopted a few at a time, or they would use up the reserve that births need. */
-static void adopt_target(struct ixs_trace *trace, struct task_struct *task)
+static void adopt_target(struct ixs_trace *trace, struct task_struct *task, struct found_sleep *found)
 {
 	unsigned long flags;
 	int err;
 
 	raw_spin_lock_irqsave(&ixs_tally_lock, flags);
-	err = ixs_reserve_low() ? -ENOMEM : adopt(trace, task);
+	err = ixs_reserve_low() ? -ENOMEM : adopt(trace, task, found);
 	if (err == -ENOMEM)
 		WRITE_ONCE(trace->starved, true);
 	if (err == -EUSERS && !__test_and_set_bit(hash_32(task->pid, IXS_REFUSED_BITS), trace->refused))
@@ -354,7 +376,7 @@ bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task)
 
 	list_for_each_entry_rcu(trace, &attached_traces, attached, !preemptible())
 		if (!follows(trace, task) && is_target(trace, tally, task))
-			adopt_target(trace, task);
+			adopt_target(trace, task, NULL);
 	ixs_for_each_thread(thread, task) {
 		ixs_gap_send(thread, tally);
 		behind |= is_behind(thread, tally);
@@ -395,6 +417,16 @@ void ixs_follow_birth(struct task_struct *child)
 	raw_spin_unlock_irqrestore(&ixs_tally_lock, flags);
 }
 
+void ixs_follow_exit(const struct ixs_tally *tally)
+{
+	struct ixs_thread *thread;
+
+	ixs_for_each_seen(thread) {
+		WRITE_ONCE(thread->io_at_exit, tally->counts.of[IXSTAT_IO_NS]);
+		smp_store_release(&thread->exiting, true);	/* pairs with report_counts() */
+	}
+}
+
 void ixs_follow_tally_ended(struct ixs_tally *tally)
 {
 	struct ixs_thread *thread;
@@ -418,7 +450,7 @@ int ixs_follow_current(struct ixs_trace *trace, const struct ixs_identity *ident
 	if (!may_see(trace, identity, current))
 		return -EPERM;
 	raw_spin_lock_irq(&ixs_tally_lock);
-	err = adopt(trace, current);
+	err = adopt(trace, current, NULL);
 	raw_spin_unlock_irq(&ixs_tally_lock);
 	return err;
 }
@@ -440,17 +472,50 @@ static int set_target(struct ixs_trace *trace, struct task_struct *task)
 	return trace->cgroup ? 0 : -EINVAL;
 }
 
+static bool is_in_close(struct task_struct *task)
+{
+	return is_in_file_call(task) &&
+	       data_race(ixs_form_of(task_pt_regs(task), ixs_call_is_32(task))) == IXS_FORM_CLOSE;	/* a hint */
+}
+
+/* A close has dropped its descriptor by now, so only its file system can be known. */
+static void name_sleep(struct ixs_trace *trace, struct ixs_tally *tally, struct found_sleep *found)
+{
+	u8 counter;
+
+	found->switches = smp_load_acquire(&tally->switches);	/* see ixs_cpu_leave() */
+	counter = found->switches & 1 ? IXS_NO_WAIT : READ_ONCE(tally->wait.counter);
+	if (counter == IXSTAT_IO_NS && is_in_close(tally->task))
+		found->closing = ixs_name_filesystem(trace, READ_ONCE(tally->wait.sb), IXS_URGENT);
+	if (counter == IXSTAT_FLT_NS)
+		found->fault.name = ixs_name_filesystem(trace, READ_ONCE(tally->wait.sb), IXS_URGENT);
+}
+
 /* With its lock and its mm, it can neither die nor finish an exec. */
 static void adopt_other(struct ixs_trace *trace, struct task_struct *task)
 {
+	struct found_sleep found = {};
+	struct super_block *sb = NULL;
 	struct ixs_tally *tally;
+	unsigned long page = 0;
+	bool wanted;
 
 	if (!ixs_task_trylock(task))
 		return;
 	preempt_disable();
 	tally = ixs_tally_find(task);
-	if (tally && !follows(trace, task) && is_target(trace, tally, task) && ixs_follow_may_see(trace, task))
-		adopt_target(trace, task);
+	wanted = tally && !follows(trace, task) && is_target(trace, tally, task) && ixs_follow_may_see(trace, task);
+	if (wanted) {
+		name_sleep(trace, tally, &found);
+		sb = READ_ONCE(tally->wait.sb);
+		page = READ_ONCE(tally->wait.fault_page);
+	}
+	preempt_enable();
+	if (found.fault.name)
+		ixs_fault_identify(trace, task, page, sb, &found.fault);
+	preempt_disable();
+	if (wanted && !follows(trace, task))
+		adopt_target(trace, task, &found);
 	preempt_enable();
 	task_unlock(task);
 }

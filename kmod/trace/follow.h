@@ -64,6 +64,9 @@ static __always_inline struct ixs_thread *ixs_sole_seen(void)
 bool ixs_follow_placed(const struct ixs_tally *tally, struct task_struct *task);
 void ixs_follow_birth(struct task_struct *child);
 
+/* For the running task, before its exit closes its files. */
+void ixs_follow_exit(const struct ixs_tally *tally);
+
 /* Both need ixs_tally_lock. The first is for a tally whose counts no other carries on. */
 void ixs_follow_tally_ended(struct ixs_tally *tally);
 void ixs_follow_death(struct task_struct *task);

@@ -176,6 +176,14 @@ u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgen
 	return ixs_name_recall(trace, name.key) ?: announce(trace, &name, urgency);
 }
 
+u64 ixs_name_filesystem(struct ixs_trace *trace, struct super_block *sb, enum ixs_urgency urgency)
+{
+	struct name name = { .kind = IXSTAT_NAME_TEXT, .fstype = "", .text = "" };
+
+	name.end = name.text;
+	return announce_on(trace, &name, sb, urgency);
+}
+
 u64 ixs_name_announce_path(struct ixs_trace *trace, struct ixs_path_request request, enum ixs_urgency urgency)
 {
 	char *text = ixs_name_buffer();

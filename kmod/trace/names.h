@@ -89,6 +89,9 @@ u64 ixs_name_file(struct ixs_trace *trace, const struct ixs_file_request *file,
 /* Takes @length bytes from the buffer. */
 u64 ixs_name_text(struct ixs_trace *trace, size_t length, enum ixs_urgency urgency);
 
+/* For a file of which only the file system is known, if that. @sb may be any pointer at all. */
+u64 ixs_name_filesystem(struct ixs_trace *trace, struct super_block *sb, enum ixs_urgency urgency);
+
 /* A path that a call asked for. */
 struct ixs_path_request {
 	struct path start;	/* these three are unset if the text is absolute */

@@ -6,10 +6,11 @@
 
 #define MAX_COUNTS	(IXS_MAX_NUMBER + (IXS_NR_WORDS + 1) * (2 + IXS_MAX_NUMBER))
 
+/* @last follows the name, and is left out if it is 0. */
 static void write_record(struct ixs_trace *trace, enum ixstat_record type, const u64 *numbers,
-			 unsigned int n, const char *comm, enum ixs_urgency urgency)
+			 unsigned int n, const char *comm, u64 last, enum ixs_urgency urgency)
 {
-	u8 *at = ixs_ring_begin(&trace->ring, type, (n + 1) * IXS_MAX_NUMBER + TASK_COMM_LEN, urgency);
+	u8 *at = ixs_ring_begin(&trace->ring, type, (n + 2) * IXS_MAX_NUMBER + TASK_COMM_LEN, urgency);
 
 	if (!at) {
 		trace->lost_records++;
@@ -18,7 +19,7 @@ static void write_record(struct ixs_trace *trace, enum ixstat_record type, const
 	at = ixs_put_numbers(at, numbers, n);
 	if (comm)
 		at = ixs_put_text(at, comm, strnlen(comm, TASK_COMM_LEN - 1));
-	ixs_ring_commit(&trace->ring, at);
+	ixs_ring_commit(&trace->ring, last ? ixs_put_number(at, last) : at);
 }
 
 static void write_thread(struct ixs_thread *thread, enum ixstat_record type, const u64 *numbers,
@@ -30,7 +31,7 @@ static void write_thread(struct ixs_thread *thread, enum ixstat_record type, con
 	if (named)
 		data_race(memcpy(comm, thread->task->comm, sizeof(comm)));	/* at worst torn */
 	raw_spin_lock(&trace->ring.lock);
-	write_record(trace, type, numbers, n, comm, IXS_URGENT);
+	write_record(trace, type, numbers, n, comm, thread->exit_io_ns, IXS_URGENT);
 	raw_spin_unlock(&trace->ring.lock);
 }
 
@@ -147,7 +148,7 @@ static void write_mark(struct ixs_trace *trace)
 		READ_ONCE(trace->missed), READ_ONCE(trace->live), IXSTAT_LEVEL_WAITS,
 	};
 
-	write_record(trace, IXSTAT_RECORD_MARK, numbers, ARRAY_SIZE(numbers), NULL, IXS_FOR_READER);
+	write_record(trace, IXSTAT_RECORD_MARK, numbers, ARRAY_SIZE(numbers), NULL, 0, IXS_FOR_READER);
 }
 
 void ixs_record_mark(struct ixs_trace *trace)

@@ -123,6 +123,7 @@ struct ixs_fault {
 	u64 offset, began, ended;
 	/* While it is measuring, these are what to take from the counters. Then they are its own. */
 	u64 slept_ns, paged_bytes;
+	u64 earlier_ns;		/* asleep before the trace found it */
 	u32 number;		/* of the faults that the task had completed before */
 	bool writes, in_call, measuring;
 };
@@ -140,10 +141,13 @@ struct ixs_thread {
 	struct ixs_baseline *baseline;
 	u32 known_as;		/* its last id, or that of the nearest creator that had one */
 	bool uncounted;
+	bool exiting;		/* the task sets this, and the next */
+	u64 io_at_exit;
+	u64 exit_io_ns;		/* what io_ns has risen by since */
 
 	/* The call that it is in. Only the task writes these, once it has begun. See entry.h. */
 	u64 entered;		/* or 0 */
-	u64 io_before, paged_before, earlier_ns;
+	u64 io_before, ipc_before, paged_before, earlier_ns;
 	u64 closing;			/* the name of the file */
 	struct ixs_flight *issuing;	/* io_uring's latest request, or NULL */
 	struct ixs_name_cache name_cache;	/* but the reader zeroes its stamps */

@@ -199,10 +199,8 @@ TEST_F(held_up, since_before_the_trace)
 
 		EXPECT_WHOLE_LIFE(thread);
 		EXPECT_BETWEEN(AT_LEAST(least_ns), AT_MOST(most_ns), thread->counts.io_ns + thread->counts.flt_ns);
-		/* Nothing says which file a fault is on, once it has begun. */
-		if (variant->op == IXSTAT_OP_FAULT)
-			continue;
 		ASSERT_EQ(1, calls.count);
+		EXPECT_EQ(variant->argument, calls.at->argument & ~IXSTAT_OPEN_CREATED);
 		EXPECT_EQ(unfinished, NOTE(calls.at, UNFINISHED));
 		EXPECT_BETWEEN(AT_LEAST(least_ns), AT_MOST(most_ns), TOOK_NS(calls.at));
 		EXPECT_BETWEEN(AT_LEAST(least_ns), AT_MOST(most_ns), NOTE(calls.at, SLEPT_NS));
@@ -212,6 +210,32 @@ TEST_F(held_up, since_before_the_trace)
 }
 
 GUEST_FIXTURE(waits, SHARED_LOAD);
+
+static void open_fifo(void)
+{
+	must(syscall(SYS_openat, AT_FDCWD, "fifo", O_RDONLY));
+}
+
+TEST_F(waits, the_open_of_a_fifo_waits_for_a_process)
+{
+	struct trace *whole = trace_open(), *stopped = trace_open(.pid = getpid());
+	long least_ns;
+	pid_t pid;
+
+	must(mkfifo("fifo", 0600));
+	pid = start_waiter(whole, open_fifo);
+	least_ns = nap();
+	trace_finish(stopped);
+	must(open("fifo", O_WRONLY));
+	finish(pid);
+	trace_finish(whole);
+	for (int unfinished = 0; unfinished < 2; unfinished++) {
+		struct calls calls = calls_on(unfinished ? stopped : whole, IXSTAT_OP_OPEN, "/fifo");
+
+		ASSERT_EQ(1, calls.count);
+		EXPECT_BETWEEN(AT_LEAST(least_ns), AT_MOST(TOOK_NS(calls.at)), NOTE(calls.at, IPC_NS));
+	}
+}
 
 static long cpu_ns(pid_t pid)
 {

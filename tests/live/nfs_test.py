@@ -49,6 +49,22 @@ class Mounted(Case):
         hammer(self.nfs, 1000, 5000)
         self.assert_row(shared_rows(), **self.labels, **expected(1000, 5000))
 
+    def test_the_flush_at_exit_has_its_own_line(self):
+        load()
+        script = servers.directory(self.stack) / "leave.sh"
+        script.write_text(f"exec >{self.nfs}/left; printf %1000000s")
+        reports = []
+
+        def sleeps_at_exit():
+            reports.append(json.loads(ixstat(f"run --json -- sh {script}", check=True).stderr))
+            return reports[-1]["unaccounted"].get("exit_io_ns")
+
+        wait_until("an exit to wait for the server", sleeps_at_exit)
+        report = reports[-1]
+        listed = sum(file["io_ns"] for file in report["files"])
+        self.assertAlmostEqual(listed + report["unaccounted"]["exit_io_ns"], report["total"]["io_ns"],
+                               delta=report["total"]["io_ns"] / 10)
+
     def remount(self):
         run("umount", self.nfs)
         run(*servers.nfs_mount_command(self.nfs))

@@ -100,6 +100,52 @@ class Traced(Case):
         for ns in file["in_progress"]["took_ns"], file["flk_ns"], report["total"]["flk_ns"]:
             self.assertAlmostEqual(ns, report["threads_ns"], delta=report["threads_ns"] / 4)
 
+    def hang(self, prepare, call):
+        """Attaches to a process that met the frozen file system in this call. Returns its file."""
+        code = f"import mmap, os; fd = os.open('frozen', os.O_RDWR | os.O_CREAT); {prepare}; print(); input(); {call}"
+        process = self.stack.enter_context(subprocess.Popen(
+            [sys.executable, "-uBSc", code], cwd=WORK, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0))
+        process.stdout.readline()
+        servers.run("fsfreeze", "--freeze", WORK)
+        self.stack.callback(servers.run, "fsfreeze", "--unfreeze", WORK)
+        process.stdin.write(b"\n")
+        wchan = Path(f"/proc/{process.pid}/wchan")
+        servers.wait_until("the process to hang", lambda: "percpu_rwsem" in wchan.read_text())
+        results = []
+
+        def fails():
+            results.append(ixstat(f"run --json --duration 0.3 --fail-on stuck-call -p {process.pid}"))
+            return results[-1].returncode
+
+        servers.wait_until("the gate to fail", fails)
+        report = json.loads(results[-1].stderr[results[-1].stderr.index("{"):].splitlines()[0])
+        self.assert_row(report["findings"], code="stuck-call", mount=str(WORK))
+        file, = report["files"]
+        return file
+
+    def test_a_fault_that_hung_before_the_trace(self):
+        file = self.hang("os.ftruncate(fd, 4096); pages = mmap.mmap(fd, 4096)", "pages[0] = 1")
+        self.assertEqual(Path(file["path"]).name, "frozen")
+        self.assert_row([file["in_progress"]], event="fault", unfinished=True)
+
+    def test_a_close_that_hung_before_the_trace(self):
+        if tuple(map(int, os.uname().release.split(".")[:2])) < (6, 6):
+            self.skipTest("this kernel deletes the file only after close() has returned")
+        file = self.hang("os.unlink('frozen')", "os.close(fd)")
+        self.assert_row([file["in_progress"]], event="close", unfinished=True)
+
+    def test_the_wait_for_a_fifo_is_no_time_on_a_file(self):
+        os.mkfifo(WORK / "fifo")
+        script = ("true <fifo & until grep -qE 'wait_for_partner|fifo_open' /proc/$!/wchan; do :; done; "
+                  "sleep 0.3; : >fifo; wait")
+        (WORK / "fifo.sh").write_text(script)
+        events = [json.loads(line) for line in
+                  ixstat("run --json --events -- sh fifo.sh", cwd=WORK, check=True).stderr.splitlines()]
+        opens = [event for event in events if event.get("event") == "open" and event["path"].endswith("/fifo")]
+        self.assertGreater(max(event.get("ipc_ns", 0) for event in opens), 0.25e9)
+        self.assertEqual(file_of(events[-1], WORK / "fifo")["time_ns_of"]["opens"],
+                         sum(event["took_ns"] for event in opens))
+
     def test_a_thread_that_makes_no_call(self):
         ready = WORK / "ready"
         total = self.attach("sh", "-c", f": >{ready}; while :; do :; done", until=lambda _: ready.exists())["total"]

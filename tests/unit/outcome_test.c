@@ -157,6 +157,7 @@ static struct profile *trace_waits(void)
 	CALL(OPEN, .name = path_name("/hung"), .result = -EINPROGRESS, .unfinished = true, .took_ns = 500 * MS,
 	     .slept_ns = 300 * MS, .earlier_ns = 7000 * MS);
 	first_thread()->counts = (struct counts){ .measured = ~0ULL, .of[IXSTAT_IPC_NS] = 900 * MS };
+	waiter->exit_io_ns = 20 * MS;
 	waiter->counts = (struct counts){ .of = {
 		[IXSTAT_IO_NS] = 760 * MS, [IXSTAT_FLK_NS] = 400 * MS, [IXSTAT_FLT_NS] = 120 * MS,
 		[IXSTAT_LAT_NS] = 120 * MS, [IXSTAT_THR_NS] = 80 * MS, [IXSTAT_LOCKS] = 2,
@@ -172,7 +173,8 @@ TEST(every_second_has_a_line)
 		     " 80ms    4%    held back by a CPU quota\n"
 		     "760ms   38%  asleep in file calls\n"
 		     "400ms   20%    on file locks\n"
-		     " 60ms    3%    in calls that no table below has\n"
+		     " 20ms    1%    at exit, closing files that were left open\n"
+		     " 40ms    2%    in calls that no table below has\n"
 		     "120ms    6%  asleep in page faults\n"
 		     " 30ms    1%    on no file below, as when swapping\n"
 		     "900ms   45%  asleep on pipes, sockets, terminals or children\n"
@@ -211,7 +213,7 @@ TEST(every_second_has_a_line)
 TEST(waits_are_in_the_json_and_null_for_an_old_trace)
 {
 	static const char *const expected[][3] = {
-		{ "/unaccounted/io_ns", "60000000", "null" }, { "/unaccounted/flt_ns", "30000000", "null" },
+		{ "/unaccounted/io_ns", "40000000", "null" }, { "/unaccounted/flt_ns", "30000000", "null" },
 		{ "/threads_ns", "2000001000", "2000001000" },
 		{ "/files/0/in_progress/event", "open" }, { "/files/0/in_progress/earlier_ns", "7000000000" },
 		{ "/files/0/opens", "0" }, { "/files/0/time_ns_of/opens", "500000000" },

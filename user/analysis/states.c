@@ -19,7 +19,8 @@ void states_add(struct states *sum, const struct profile *profile)
 		sum->threads += process->threads;
 	sum->all_ns += max_u64(profile->threads_ns, states_ns);
 	sum->stateless_ns += less(profile->threads_ns, states_ns);
-	sum->io_ns += less(total.of[IXSTAT_IO_NS], io_ns);
+	sum->io_ns += less(total.of[IXSTAT_IO_NS], io_ns + profile->exit_io_ns);
+	sum->exit_io_ns += profile->exit_io_ns;
 	sum->flt_ns += unseen & BIT(IXSTAT_FLT_NS) ? 0 : less(total.of[IXSTAT_FLT_NS], listed->flt_ns);
 	sum->sys_ns += profile->status.lost_calls ? 0 : less(total.of[IXSTAT_SYS_NS], awake_ns);
 	sum->reader_ns += whole_ns(reader_effect(&total, profile->reader_ns).waiting_ns);
@@ -43,9 +44,10 @@ size_t state_lines(struct state_line lines[MAX_STATE_LINES], const struct states
 		PART(states->sys_ns, BOUND, "at least this much of it outside file calls"),
 		STATE(LAT_NS, lat_ns, "waiting for a CPU"),
 		PART(total->of[IXSTAT_THR_NS], 0, "held back by a CPU quota"),
-		PART(states->reader_ns, BOUND, "at most this much of it for ixstat itself, which is not judged"),
+		PART(states->reader_ns, BOUND, "ixstat itself may have caused up to this much"),
 		STATE(IO_NS, io_ns, "asleep in file calls"),
 		PART(total->of[IXSTAT_FLK_NS], 0, "on file locks"),
+		PART(states->exit_io_ns, DIFFERENCE, "at exit, closing files that were left open"),
 		PART(states->io_ns, DIFFERENCE, "in calls that no table below has"),
 		STATE(FLT_NS, flt_ns, "asleep in page faults"),
 		PART(states->flt_ns, DIFFERENCE, "on no file below, as when swapping"),

@@ -5,7 +5,7 @@
 
 #include "profile/profile.h"
 
-#define MAX_STATE_LINES	16
+#define MAX_STATE_LINES	17
 
 /* What the counters do not say. All zeros is an empty sum. */
 struct states {
@@ -13,6 +13,7 @@ struct states {
 	uint64_t all_ns;	/* their lives, as far as they were followed */
 	uint64_t stateless_ns;	/* in none of the states that were measured */
 	uint64_t io_ns, flt_ns;	/* of those counters, on no file; 0 if unseen_on_files() */
+	uint64_t exit_io_ns;	/* on no file either, and not in io_ns: exits closed files */
 	uint64_t sys_ns;	/* at least this much of that counter was outside file calls and faults */
 	uint64_t reader_ns;	/* at most this much of lat_ns was for ixstat itself */
 };

@@ -71,6 +71,9 @@ struct file *files_add(struct files *files, const struct trace_name *name);
 /* For a name with no row of its own: returns that of the nearest directory with room, or (other). */
 struct file *files_fold(struct files *files, const struct trace_name *name);
 
+/* For a call whose file is unknown. @name may be NULL. */
+struct file *files_nameless(struct files *files, const struct trace_name *name);
+
 /* Invalidates every cached handle of the file. */
 void files_renew_handle(struct files *files, struct file *file);
 

@@ -66,14 +66,14 @@ static struct index_key folded_key(const void *item)
 	return (struct index_key){ file->path, { file->volume->dev } };
 }
 
-static struct file *find_folded(struct files *files, const struct file *key, unsigned int level)
+static struct file *find_standing_for(struct files *files, const struct file *key, unsigned int level)
 {
 	struct file *file = index_find(&files->folded, folded_key(key));
 
 	if (file || !room_allows(&files->room, level) || files->slots.length >= HANDLE_SLOT)
 		return file;
 	file = add_file(files, key->volume, strlen(key->path));
-	file->state = FILE_FOLDED;
+	file->state = key->state;
 	file->path = must(strdup(key->path));
 	index_put(&files->folded, file);
 	return file;
@@ -82,14 +82,14 @@ static struct file *find_folded(struct files *files, const struct file *key, uns
 struct file *files_fold(struct files *files, const struct trace_name *name)
 {
 	char *path = path_clean(strcpy(must(malloc(name->length + sizeof("*"))), name->text));
-	const struct file key = { .path = path, .volume = files_volume_of(files, name) };
+	const struct file key = { .path = path, .volume = files_volume_of(files, name), .state = FILE_FOLDED };
 	struct file *file = NULL;
 	unsigned int level = 1;
 
 	files->folding = true;
 	for (char *slash = strrchr(path, '/'); slash && !file; slash = memrchr(path, '/', slash - path)) {
 		strcpy(slash + 1, "*");
-		file = find_folded(files, &key, level++);
+		file = find_standing_for(files, &key, level++);
 	}
 	free(path);
 	return file ?: files->other;
@@ -102,6 +102,18 @@ static struct file *add_placeholder(struct files *files, const char *name)
 	file->state = FILE_OTHER;
 	file->path = must(strdup(name));
 	return file;
+}
+
+/* One for each file system, so that a call that hangs there has at least its mount. */
+struct file *files_nameless(struct files *files, const struct trace_name *name)
+{
+	struct file *file;
+
+	if (!name || !name->dev)
+		return files->nameless;
+	file = find_standing_for(files, &(struct file){ .path = NO_NAME, .volume = files_volume_of(files, name),
+							.state = FILE_OTHER }, 1);
+	return file ?: files->nameless;
 }
 
 static struct index_key use_key(const void *item)

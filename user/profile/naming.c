@@ -239,7 +239,7 @@ static bool is_nameless(const struct trace_name *name)
 
 struct file *naming_find(struct naming *naming, struct trace_name *name)
 {
-	struct file *file = is_nameless(name) ? naming->files.nameless : naming_recall(naming, name);
+	struct file *file = is_nameless(name) ? files_nameless(&naming->files, name) : naming_recall(naming, name);
 
 	return file && file->state != FILE_MISSING ? file : find(naming, name, false);
 }

@@ -129,8 +129,8 @@ static NOINLINE void count_notes(struct files *files, struct use *use, const str
 	}
 	if (call->earlier_ns || call->unfinished)
 		extras_add_cut(files_extras(files, use),
-			       &(struct cut_call){ call->took_ns, call->earlier_ns, call->thread->tid,
-						   call->op, call->unfinished }, 1);
+			       &(struct cut_call){ call->took_ns + call->ipc_ns, call->earlier_ns,
+						   call->thread->tid, call->op, call->unfinished }, 1);
 }
 
 static ALWAYS_INLINE void count_call(struct builder *builder, struct use *use, enum call_kind kind,
@@ -402,6 +402,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *thread)
 		locks_note_end(&((struct builder *)sink)->locks, task->process);
 	profile->ended_ns = max_u64(profile->ended_ns, thread->ended_ns);
 	profile->threads_ns += less(thread->ended_ns, thread->began_ns);
+	profile->exit_io_ns += thread->exit_io_ns;
 	sums_describe_thread(task->sampled, thread);
 	if (!thread->has_late_samples)
 		free(task);

@@ -130,6 +130,7 @@ struct profile {
 	struct trace_status status;	/* the exact total, and the losses */
 	uint64_t began_ns, ended_ns;
 	uint64_t threads_ns;		/* the lives of all threads, as far as they were followed */
+	uint64_t exit_io_ns;		/* asleep while their exits closed files */
 	uint64_t folded_calls;		/* whose file is FILE_FOLDED */
 	uint64_t overflowed_calls;	/* whose file or process is "(other)" */
 	uint64_t hidden, left_running;	/* processes */

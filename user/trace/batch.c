@@ -92,6 +92,9 @@ static void take_note(struct trace_call *call)
 	case IXSTAT_NOTE_UNFINISHED:
 		call->unfinished = value;
 		break;
+	case IXSTAT_NOTE_IPC_NS:
+		call->ipc_ns = value;
+		break;
 	}
 }
 
@@ -113,7 +116,10 @@ bool batch_unpack_rare(struct batch *batch)
 	}
 	while (cursor->at < cursor->end && !is_at_fold(cursor) && batch_unpack_call(batch, call)) {
 		if (call->op != IXSTAT_OP_NOTE || !call->argument) {
-			/* The two were measured on different clocks. */
+			/* The call and its notes were measured on different clocks. */
+			call->ipc_ns = min_u64(call->ipc_ns, call->took_ns);
+			call->took_ns -= call->ipc_ns;
+			call->longest_ns = min_u64(call->longest_ns, call->took_ns);
 			call->slept_ns = min_u64(call->slept_ns, call->took_ns);
 			call->result = call->unfinished ? -EINPROGRESS : call->result;
 			return true;

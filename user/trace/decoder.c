@@ -190,6 +190,8 @@ static void decode_end(struct merge *merge, struct trace_thread *thread, struct 
 	thread->ending = ending < IXSTAT_ENDED_STOP ? ending : IXSTAT_ENDED_STOP;
 	thread->status = (int)cursor_at_most(cursor, UINT32_MAX);
 	read_word(cursor, comm, sizeof(comm));
+	if (cursor->at < cursor->end)
+		thread->exit_io_ns = cursor_number(cursor);
 	merge_end(merge, thread, comm);
 }
 

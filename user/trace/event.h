@@ -80,6 +80,7 @@ struct trace_thread {
 	 * either counts with the part between. A thread is here even if it makes no call.
 	 */
 	struct counts counts;
+	uint64_t exit_io_ns;	/* the part of its io_ns in which its exit closed its files */
 	uint32_t lead_pid;	/* if it was muted: of the last thread that stood for it */
 	bool has_late_samples;	/* a sink that takes samples must keep its memo for them */
 };
@@ -118,6 +119,7 @@ struct trace_call {
 
 	/* Below IXSTAT_LEVEL_WAITS these are 0. So they are if count is more than 1. */
 	uint64_t slept_ns;	/* of took_ns: in flt_ns for a FAULT; else in io_ns, and for a LOCK in flk_ns too */
+	uint64_t ipc_ns;	/* beside took_ns: it waited for the other end of a FIFO, a pipe or a socket */
 	uint64_t paged_bytes;	/* that it made the page cache fetch, read-ahead included */
 	uint64_t lock_start, lock_length;	/* in bytes; a length of 0 has no end */
 	uint64_t flight_ns;	/* of a request, on its last event. Requests overlap: this is no thread's time */

@@ -226,6 +226,8 @@ static void read_thread(struct trace *trace, bool ended)
 		thread->ppid = number();
 	}
 	thread->comm = string(NULL);
+	if (at < end)
+		thread->exit_io_ns = number();
 }
 
 /* It is listed as a call too, so that its place among them shows. */

@@ -26,7 +26,7 @@ struct calls {
 };
 
 struct thread {
-	long began, ended_at, creator, pid, tid, ppid, ending, status;
+	long began, ended_at, creator, pid, tid, ppid, ending, status, exit_io_ns;
 	char *comm;
 	bool ended;
 	struct counts counts;

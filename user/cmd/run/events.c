@@ -108,7 +108,7 @@ static void put_notes(struct jsonl *json, const struct trace_call *call)
 	} notes[] = {
 		{ "slept_ns", call->slept_ns }, { "paged_bytes", call->paged_bytes },
 		{ "lock_start", call->lock_start }, { "lock_length", call->lock_length },
-		{ "flight_ns", call->flight_ns }, { "earlier_ns", call->earlier_ns },
+		{ "flight_ns", call->flight_ns }, { "earlier_ns", call->earlier_ns }, { "ipc_ns", call->ipc_ns },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(notes); i++)
@@ -122,7 +122,9 @@ static void put_call(struct event_printer *printer, const struct trace_call *cal
 {
 	struct jsonl json = start_object(printer, call->thread, call->began_ns, op_words[call->op]);
 
-	if (call->name && call->name->kind == IXSTAT_NAME_TEXT)
+	if (call->op == IXSTAT_OP_CLOSE || call->op == IXSTAT_OP_FAULT)
+		jsonl_text(&json, "path", call->name && call->name->length ? call->name->text : NULL);
+	else if (call->name && call->name->kind == IXSTAT_NAME_TEXT)
 		jsonl_texts(&json, "texts", call->name->text, call->name->length);
 	else
 		jsonl_text(&json, "path", call->name ? call->name->text : NULL);

@@ -209,6 +209,8 @@ static void put_unaccounted(struct jsonl *json, const struct profile *profile)
 	jsonl_number(json, "stateless_ns", rest.stateless_ns);
 	jsonl_number(json, "sys_ns", rest.sys_ns);
 	jsonl_known(json, "io_ns", !(unseen & BIT(IXSTAT_IO_NS)), rest.io_ns);
+	if (rest.exit_io_ns)
+		jsonl_number(json, "exit_io_ns", rest.exit_io_ns);
 	jsonl_known(json, "flt_ns", !(unseen & BIT(IXSTAT_FLT_NS)), rest.flt_ns);
 	jsonl_close(json, '}');
 }

@@ -230,6 +230,7 @@ static void on_end(struct trace_sink *sink, struct trace_thread *info)
 	copy->ended_ns = info->ended_ns;
 	copy->ending = info->ending;
 	copy->status = info->status;
+	copy->exit_io_ns = info->exit_io_ns;
 	copy->counts = info->counts;
 	copy->has_late_samples = info->has_late_samples;
 	memcpy(event.comm, info->comm, COMM_SIZE);
