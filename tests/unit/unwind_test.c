@@ -100,7 +100,8 @@ static uint64_t add_sleeper(pid_t pid)
 {
 	size_t start = record_begin(&raw, IXSTAT_RECORD_SLEEPER);
 
-	PUT(&raw, ++nr_tickets, pid, pid);
+	nr_tickets++;
+	PUT(&raw, nr_tickets, pid, pid);
 	record_end(&raw, start);
 	return add_sample();
 }
@@ -409,7 +410,7 @@ TEST(a_namer_that_is_freed_before_its_end_was_cut_short)
 	EXPECT_TRUE(namer.was_cut_short);
 }
 
-static __attribute__((no_sanitize_address)) int sleep_for_ever(void *unused)
+static __attribute__((no_sanitize_address)) int sleep_for_ever(void *data UNUSED)
 {
 	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
 	return (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
@@ -433,11 +434,11 @@ TEST_F(unwind, a_process_that_hangs_costs_only_its_own_stacks)
 	struct uffdio_register above = {
 		.range = { (uintptr_t)memory + SPAN, SPAN }, .mode = UFFDIO_REGISTER_MODE_MISSING,
 	};
+	struct uffdio_api api = { .api = UFFD_API };
 	int faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
 	uint64_t stuck, sound, full, start_ns = monotonic_ns();
 
-	if (geteuid() || ioctl(faults, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }) ||
-	    ioctl(faults, UFFDIO_REGISTER, &above))
+	if (geteuid() || ioctl(faults, UFFDIO_API, &api) || ioctl(faults, UFFDIO_REGISTER, &above))
 		SKIP(return, "this needs root and userfaultfd()");
 	stuck = add_sleeper(start_sleeper(memory + SPAN - 64));
 	sound = add_sleeper(start_sleeper(memory + SPAN / 2));

@@ -6,6 +6,8 @@
 #ifndef IXSTAT_IMAGE_H
 #define IXSTAT_IMAGE_H
 
+#include <stdatomic.h>
+
 #include "unwind/elfutils.h"
 
 #define VDSO_PATH	"[vdso]"
@@ -38,7 +40,7 @@ struct image_request {
 	struct file_id id;
 	struct roots roots;
 	bool wants_lines, wants_debug_files;
-	_Atomic bool was_found;	/* the mapped file itself; this may be read after a hang */
+	atomic_bool was_found;	/* the mapped file itself; this may be read after a hang */
 	uint64_t room;		/* bytes of memory; falls by what was read */
 	struct image image;
 };
