@@ -23,7 +23,7 @@ import zlib
 from pathlib import Path
 
 from lib import random_calls, tap
-from lib.fake.recording import CREATED, OPS, TEXT, TICKS_A_SECOND, VARIANTS, Trace
+from lib.fake.recording import CREATED, OPS, TICKS_A_SECOND, VARIANTS, TEXT, Trace
 from lib.waiting import PATIENCE, eventually
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
@@ -261,6 +261,11 @@ class Calls(Case):
     def test_a_fold_takes_no_memory(self):
         self.trace.fold([self.trace.encode_call("stat", "/x")] * 2, 1 << 30)
         self.replay("--prepare", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 26,) * 2))
+
+    def test_a_close_that_names_only_its_file_system_is_omitted(self):
+        self.trace.call("close", self.trace.name("", TEXT), 3)
+        self.trace.call("stat", "/x")
+        self.assertEqual(self.replay()["omitted"], 1)
 
     def test_differences_and_stand_ins_are_reported(self):
         self.trace.call("stat", "/late\033[2J", 0, MISS)

@@ -399,7 +399,8 @@ static enum handling decide_call(struct planner *planner, struct plan_call *call
 	/* sync() has no name either, and would reach every file system. */
 	if (!call->name || (!call->other && (has_two_paths(call) || call->op == IXSTAT_OP_SYMLINK)))
 		return OMIT;
-	if (call->result == -EINPROGRESS)
+	/* A close or a fault that began before the trace may name only its file system. */
+	if (call->result == -EINPROGRESS || call->name->kind == IXSTAT_NAME_TEXT)
 		return OMIT;
 	if (call->op == IXSTAT_OP_FAULT)
 		return plan_fault(planner, call);
