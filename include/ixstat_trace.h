@@ -237,6 +237,7 @@ enum ixstat_note {
 	IXSTAT_NOTE_EARLIER_NS,		/* it had been asleep so long when the trace found it */
 	IXSTAT_NOTE_UNFINISHED,		/* 1: the trace ended first, and so it has no result */
 	IXSTAT_NOTE_IPC_NS,		/* the rise of that counter, as in the open of a FIFO */
+	IXSTAT_NOTE_SERVER_NS,		/* the part of a lock call's sleep that is not in flk_ns */
 	IXSTAT_NR_NOTES
 };
 

@@ -35,6 +35,7 @@ struct ixs_wait {
 	unsigned long fault_page;	/* if the hint is a fault's: its address, plus 1 for a write */
 	u32 hint_stamp;
 	u32 counted_call;		/* the last one that counted in waits, by syscl */
+	u64 flk_before;			/* flk_ns when that one first slept */
 
 	/* A close() has dropped its descriptor before it sleeps, so each open is noted. */
 	struct super_block *opened[IXS_NR_OPENED];

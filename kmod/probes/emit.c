@@ -60,7 +60,7 @@ struct ixs_traced_call ixs_call_so_far(struct ixs_thread *thread, const struct i
 
 	ixs_fault_send(thread, tally->counts.of);
 	call = ixs_call_for(tally, op, thread->entered, now);
-	ixs_entry_measure(thread, tally->counts.of, &call);
+	ixs_entry_measure(thread, &tally->wait, tally->counts.of, &call);
 	return call;
 }
 

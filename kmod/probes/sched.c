@@ -20,6 +20,7 @@ static noinline void count_waiting_call(struct ixs_cpu *cpu, struct task_struct 
 	    (task->flags & (PF_EXITING | PF_SIGNALED | PF_IO_WORKER)))
 		return;
 	wait->counted_call = call;
+	wait->flk_before = target.tally->counts.of[IXSTAT_FLK_NS];
 	ixs_count_on(&target, wait->sb, IXSTAT_WAITS);
 }
 

@@ -42,13 +42,17 @@ static inline u64 ixs_entry_paged(const struct ixs_thread *thread, const u64 *co
 	return ixs_elapsed(READ_ONCE(thread->paged_before), counts[IXSTAT_PAGED_BYTES]);
 }
 
-static inline void ixs_entry_measure(struct ixs_thread *thread, const u64 *counts,
-				     struct ixs_traced_call *call)
+static inline void ixs_entry_measure(struct ixs_thread *thread, const struct ixs_wait *wait,
+				     const u64 *counts, struct ixs_traced_call *call)
 {
 	if (!READ_ONCE(thread->entered) || READ_ONCE(thread->uncounted))
 		return;
 	call->notes[IXSTAT_NOTE_SLEPT_NS] = ixs_elapsed(READ_ONCE(thread->io_before), counts[IXSTAT_IO_NS]);
 	call->notes[IXSTAT_NOTE_PAGED_BYTES] = ixs_entry_paged(thread, counts);
+	if (call->op == IXSTAT_OP_LOCK)
+		call->notes[IXSTAT_NOTE_SERVER_NS] =
+			ixs_elapsed(ixs_elapsed(READ_ONCE(wait->flk_before), counts[IXSTAT_FLK_NS]),
+				    call->notes[IXSTAT_NOTE_SLEPT_NS]);
 	if (call->op != IXSTAT_OP_AWAIT)
 		call->notes[IXSTAT_NOTE_IPC_NS] = ixs_entry_ipc(thread, counts);
 	call->notes[IXSTAT_NOTE_EARLIER_NS] = READ_ONCE(thread->earlier_ns);

@@ -170,7 +170,7 @@ static void report_counts(struct ixs_thread *thread, struct ixs_tally *tally,
 		unfinished->began = READ_ONCE(thread->entered);
 		unfinished->ended = ixs_ticks();
 		unfinished->notes[IXSTAT_NOTE_UNFINISHED] = 1;
-		ixs_entry_measure(thread, counts.of, unfinished);
+		ixs_entry_measure(thread, &tally->wait, counts.of, unfinished);
 	}
 	if (smp_load_acquire(&thread->exiting) && !thread->uncounted)	/* pairs with ixs_follow_exit() */
 		thread->exit_io_ns = ixs_elapsed(thread->io_at_exit, counts.of[IXSTAT_IO_NS]);

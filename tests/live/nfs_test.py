@@ -235,6 +235,10 @@ class Sleeps(Case):
         self.assertEqual((row["locks"], row["flk_ns"]), (10, 0))
         self.assertGreater(row["io_ns"], 0)
 
+        report = json.loads(ixstat(f"run --json --no-stacks -o /dev/stdout -- flock {self.file} true").stdout)
+        [traced] = (file for file in report["files"] if file["path"] == str(self.file))
+        self.assertEqual((traced["locks"], traced["flk_ns"]), (1, 0))
+
     def test_faults_fetch_what_the_server_sends(self):
         self.file.write_bytes(bytes(1 << 20))
         with self.file.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as mapped:

@@ -127,7 +127,7 @@ static void blame_holder(struct locks *locks, struct blame *blame, const struct 
 	/* It may hold several ranges that are in the way. */
 	holder->blamed_ns = holder->blamed_wait == locks->nr_waits ? holder->blamed_ns : 0;
 	holder->blamed_wait = locks->nr_waits;
-	ns = min_u64(ns, wait->slept_ns - holder->blamed_ns);
+	ns = min_u64(ns, call_queued_ns(wait) - holder->blamed_ns);
 	holder->blamed_ns += ns;
 	use = files_use(locks->files, blame->use->file, holder, locks->many);
 	use->first_ns = min_u64(use->first_ns, hold->began_ns);
@@ -178,7 +178,12 @@ static void take_or_drop(struct locks *locks, struct hold **link, const struct h
 /* The pause between a refusal and the next attempt is a wait for the holders, too. */
 static void note_poll(struct locks *locks, struct blame blame, const struct hold *holds, uint64_t refused_ns)
 {
-	struct trace_call pause = { .name = blame.wait->name, .began_ns = refused_ns, .ended_ns = blame.wait->began_ns };
+	struct trace_call pause = {
+		.op = IXSTAT_OP_LOCK,
+		.name = blame.wait->name,
+		.began_ns = refused_ns,
+		.ended_ns = blame.wait->began_ns,
+	};
 
 	pause.slept_ns = less(pause.ended_ns, pause.began_ns);
 	if (pause.slept_ns > MAX_POLL_NS || !figures_extras(&blame.use->figures)->refused_locks)
@@ -207,7 +212,7 @@ void locks_note_call(struct locks *locks, struct use *use, struct process *proce
 	}
 	if (refused)
 		files_extras(locks->files, use)->refused_locks += call->count;
-	if (call->slept_ns && call->argument & IXSTAT_LOCK_BLOCKING)
+	if (call_queued_ns(call) && call->argument & IXSTAT_LOCK_BLOCKING)
 		blame_holders(locks, &blame, *holds);
 	if (!call->result && process->pid)
 		take_or_drop(locks, holds, &blame.wanted, call->name->fstype);

@@ -116,7 +116,7 @@ static NOINLINE void count_notes(struct files *files, struct use *use, const str
 		sleeps->flt_ns += call->slept_ns;
 	} else {
 		sleeps->io_ns += call->slept_ns;
-		sleeps->flk_ns += call->op == IXSTAT_OP_LOCK ? call->slept_ns : 0;
+		sleeps->flk_ns += call_queued_ns(call);
 		sleeps->waits += !!call->slept_ns;
 	}
 	if (call->slept_ns && whole_ns > sleeps->longest_ns) {

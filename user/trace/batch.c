@@ -92,6 +92,9 @@ static void take_note(struct trace_call *call)
 	case IXSTAT_NOTE_UNFINISHED:
 		call->unfinished = value;
 		break;
+	case IXSTAT_NOTE_SERVER_NS:
+		call->server_ns = value;
+		break;
 	case IXSTAT_NOTE_IPC_NS:
 		call->ipc_ns = value;
 		break;

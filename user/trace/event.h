@@ -118,7 +118,8 @@ struct trace_call {
 	bool plain;		/* a short cut: if set, it is one call, not inferred, with none of the below */
 
 	/* Below IXSTAT_LEVEL_WAITS these are 0. So they are if count is more than 1. */
-	uint64_t slept_ns;	/* of took_ns: in flt_ns for a FAULT; else in io_ns, and for a LOCK in flk_ns too */
+	uint64_t slept_ns;	/* of took_ns: in flt_ns for a FAULT; else in io_ns */
+	uint64_t server_ns;	/* of a LOCK's slept_ns: the part that was not spent queued behind a holder */
 	uint64_t ipc_ns;	/* beside took_ns: it waited for the other end of a FIFO, a pipe or a socket */
 	uint64_t paged_bytes;	/* that it made the page cache fetch, read-ahead included */
 	uint64_t lock_start, lock_length;	/* in bytes; a length of 0 has no end */
@@ -127,6 +128,12 @@ struct trace_call {
 	/* The trace ended at ended_ns, with this call in progress. Its result is -EINPROGRESS. */
 	bool unfinished;
 };
+
+/* Its part of flk_ns. */
+static inline uint64_t call_queued_ns(const struct trace_call *call)
+{
+	return call->op == IXSTAT_OP_LOCK ? less(call->slept_ns, call->server_ns) : 0;
+}
 
 /* Reads, writes and seeks of a muted thread, which were only counted. */
 struct trace_gap {

@@ -58,7 +58,7 @@ void explain_stuck_call(const struct context *context UNUSED, const struct waste
 	finding->answered = stall->answered;
 }
 
-/* A trace has only the whole sleep of a lock call. The process's counter leaves out that for a server. */
+/* A call's note and the process's counter are read at different times, so take the less. */
 uint64_t queued_ns(const struct candidate *candidate)
 {
 	const struct counts *counts = candidate->process->counts;
