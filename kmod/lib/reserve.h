@@ -8,7 +8,7 @@
 #include "lib/counts.h"
 
 /* A block holds a tally, shared counts or a traced thread. Its end is the reserve's own. */
-#define IXS_BLOCK_SIZE		1088
+#define IXS_BLOCK_SIZE		(1088 + (IS_ENABLED(CONFIG_DEBUG_SPINLOCK) ? 64 : 0))	/* for a larger lock */
 #define IXS_BLOCK_ROOM		(IXS_BLOCK_SIZE - sizeof(struct rcu_head))
 
 /* A monitor gives up before it makes the node kill anything for memory. */
