@@ -12,7 +12,7 @@
 #define IXS_MAX_CALL	(1 + 2 * 3 + 4 * IXS_MAX_NUMBER)
 #define IXS_MAX_FOLD	(1 + 5 + 5 * IXS_MAX_NUMBER)
 /* A note is a byte, its kind, its value and two times. Only the first has a time before it. */
-#define IXS_MAX_NOTES	(IXSTAT_NR_NOTES * (4 + IXS_MAX_NUMBER) + IXS_MAX_NUMBER)
+#define IXS_MAX_NOTES	((IXSTAT_NR_NOTES - 1) * (4 + IXS_MAX_NUMBER) + IXS_MAX_NUMBER)
 static_assert(IXS_MAX_NOTES + 2 * IXS_MAX_CALL + IXS_MAX_FOLD <= IXS_BATCH_BYTES);
 
 /* Folded calls are taken to be evenly spaced and equally long. These keep that close. */
