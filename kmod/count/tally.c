@@ -89,8 +89,8 @@ static void start_wait(struct ixs_tally *tally, struct task_struct *task)
 	tally->wait.run_delay = READ_ONCE(task->sched_info.run_delay);
 	tally->wait.counted_call = -1;
 	/* The lock keeps it from dying, and its stack from going. */
-	if (asleep)
-		ixs_wait_begin(tally, task);
+	if (asleep && ixs_wait_begin(tally, task) == IXSTAT_FLK_NS)
+		tally->wait.counted_call = 0;	/* so that flk_before stays if it sleeps again */
 }
 
 static struct ixs_tally *begin(struct task_struct *task, const struct ixs_identity *identity)

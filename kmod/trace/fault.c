@@ -148,7 +148,7 @@ void ixs_fault_identify(struct ixs_trace *trace, struct task_struct *task, unsig
 		fault->offset = ((u64)area->vm_pgoff << PAGE_SHIFT) + (page & PAGE_MASK) - area->vm_start;
 		fault->writes = (page & 1) && (area->vm_flags & VM_SHARED);
 		preempt_disable();
-		fault->name = ixs_name_file(trace, &file, IXS_URGENT);
+		fault->name = ixs_name_file(trace, &file, IXS_URGENT) ?: fault->name;
 		preempt_enable();
 	}
 	mmap_read_unlock(task->mm);

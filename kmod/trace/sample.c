@@ -106,7 +106,9 @@ static size_t copy_stack(u8 *to, unsigned long sp, size_t size)
 
 	if (!size || !access_ok(from, size))
 		return 0;
-	size = size_in_pages(sp, size);
+	/* Its reference to a page may be the last, and PREEMPT_RT cannot free one here. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		size = size_in_pages(sp, size);
 	pagefault_disable();
 	size -= raw_copy_from_user(to, from, size);
 	pagefault_enable();
@@ -125,20 +127,19 @@ static u64 write_ticket(struct ixs_stacks *stacks, enum ixstat_record type, u64 
 	return stacks->last_ticket;
 }
 
-/*
- * An exec has a new mm for a while before it has sent its mappings, and the registers of the old
- * program, which may have been hidden. It drops the mutex soon after it has the mm.
- */
-static bool lacks_stack(u64 *why)
+/* An exec has a new mm for a while before it has registers to match, and has sent its mappings. */
+static bool lacks_stack(struct ixs_sampling *sampling, u64 *why)
 {
 	struct mm_struct *mm = current->mm;
 
+	sampling->began_in_exec &= current->in_execve;
 	if (current->flags & PF_IO_WORKER)
 		*why = IXSTAT_NO_STACK_WORKER;
 	else if (!mm || (current->flags & PF_KTHREAD))
 		*why = IXSTAT_NO_STACK_EXIT;
 	else if (current->in_execve &&
-		 (!mm->end_code || !mutex_is_locked(&current->signal->cred_guard_mutex)))
+		 (sampling->began_in_exec || !mm->end_code ||
+		  user_stack_pointer(task_pt_regs(current)) == mm->start_stack))
 		*why = IXSTAT_NO_STACK_EXEC;
 	else
 		return false;
@@ -164,8 +165,9 @@ static struct pt_regs *regs_to_sample(struct pt_regs *copy)
 }
 
 /* Returns its ticket, or 0. */
-static u64 write_stack(struct ixs_trace *trace)
+static u64 write_stack(struct ixs_thread *thread)
 {
+	struct ixs_trace *trace = thread->trace;
 	struct pt_regs copy, *regs = regs_to_sample(&copy);
 	struct ixs_stacks *stacks = &trace->stacks;
 	unsigned long sp = user_stack_pointer(regs);
@@ -173,7 +175,7 @@ static u64 write_stack(struct ixs_trace *trace)
 	size_t nr_registers, size;
 	u8 *at;
 
-	if (lacks_stack(&numbers[1]))
+	if (lacks_stack(&thread->sampling, &numbers[1]))
 		return write_ticket(stacks, IXSTAT_RECORD_NO_STACK, numbers, ARRAY_SIZE(numbers));
 	/* Another thread may have hidden the process since this one's last event. */
 	if (!ixs_follow_may_see_stack(trace, current))
@@ -324,7 +326,7 @@ static void sample(struct ixs_thread *thread, const struct ixs_amounts *amounts,
 	if (waits && sampling->waiting)
 		ticket = sampling->ticket;
 	else if (any)
-		ticket = moment.asleep ? write_sleeper(thread->trace, thread->task) : write_stack(thread->trace);
+		ticket = moment.asleep ? write_sleeper(thread->trace, thread->task) : write_stack(thread);
 	raw_spin_unlock(&stacks->ring.lock);
 
 	if (any && waits)
@@ -430,6 +432,7 @@ void ixs_sample_begin(struct ixs_thread *thread)
 		return;
 	WRITE_ONCE(thread->sampling.began_ns, local_clock());
 	WRITE_ONCE(thread->sampling.run_delay, READ_ONCE(thread->task->sched_info.run_delay));
+	thread->sampling.began_in_exec = data_race(thread->task->in_execve);	/* only its own exec matters */
 	thread->sampling.pid = task_tgid_nr_ns(thread->task, thread->trace->reader.pid_ns);
 	ixs_mappings_begin(thread->trace, thread->task);
 }

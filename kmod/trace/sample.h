@@ -42,6 +42,7 @@ struct ixs_sampling {
 	u32 ticket;
 	u8 sleep;		/* the kind of slept_ns */
 	bool waiting;
+	bool began_in_exec;	/* until that ends, its registers are those of a hidden program */
 
 	u32 pid;		/* as its reader knows it; one that has been reaped has none */
 };

@@ -226,8 +226,10 @@ TEST_F(mute, a_full_buffer_counts_what_it_loses)
 	finish(pid);
 	trace_finish(trace);
 	EXPECT_LT(0, trace->lost_calls);
-	EXPECT_EQ(3 * rounds, emitted(trace) + unseen(trace) + trace->lost_calls +
-			      calls_on(trace, IXSTAT_OP_SYNC, "/data").count);
+	/* Faults are lost as calls are. */
+	EXPECT_BETWEEN(3 * rounds, 3 * rounds + trace->total.minf + trace->total.mjf,
+		       emitted(trace) + unseen(trace) + trace->lost_calls +
+		       calls_on(trace, IXSTAT_OP_SYNC, "/data").count);
 }
 
 TEST_F(mute, nothing_is_lost_while_it_is_switched_on_and_off)

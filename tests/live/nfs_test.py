@@ -235,7 +235,7 @@ class Sleeps(Case):
         self.assertEqual((row["locks"], row["flk_ns"]), (10, 0))
         self.assertGreater(row["io_ns"], 0)
 
-        report = json.loads(ixstat(f"run --json --no-stacks -o /dev/stdout -- flock {self.file} true").stdout)
+        report = json.loads(ixstat(f"run --json --no-stacks -- flock {self.file} true", check=True).stderr)
         [traced] = (file for file in report["files"] if file["path"] == str(self.file))
         self.assertEqual((traced["locks"], traced["flk_ns"]), (1, 0))
 
