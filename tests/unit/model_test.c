@@ -348,6 +348,24 @@ TEST_F(model, a_mount_shows_while_a_call_hangs_on_it)
 	EXPECT_ROWS("", "--by mount -o fstype,io_ns");
 }
 
+TEST_F(model, a_mount_whose_sleeps_end_does_not_come_first)
+{
+	struct row mounts[] = {
+		mount_row(1, 5, "0:52", "answers", 0), mount_row(1, 6, "0:53", "hangs", 0),
+		mount_row(1, 7, "0:54", "busy", 0),
+	};
+
+	next_interval(&self->ledger);
+	mounts[0].counts.sizes[SLEEPS][3] = 1;
+	mounts[2].counts.of[IXSTAT_OPENS] = 1;
+	for (int i = 0; i < 3; i++) {
+		mounts[i].counts.measured |= BLOCKED_WAITS | SLEEPS_BIT;
+		mounts[i].counts.of[IXSTAT_IO_NS] = 900;
+		put_row(&self->ledger, mounts[i]);
+	}
+	EXPECT_ROWS("hangs busy answers", "--by mount -o fstype");
+}
+
 TEST_F(model, a_group_has_the_sleep_of_its_idle_members)
 {
 	put_waiter(&self->ledger, 1, "twin", WAIT_SLP_NS, 1);

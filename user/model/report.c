@@ -74,6 +74,15 @@ bool row_is_hung(const struct row *row)
 	return counts_sum(&row->counts, BLOCKED_WAITS) && !activity(&row->counts);
 }
 
+/* A mount can have sleeps and no calls, as when it only serves faults. If they end, it answers. */
+static bool has_ended_sleeps(const struct row *row)
+{
+	for (int bin = 0; bin < IXSTAT_SLEEP_BINS; bin++)
+		if (row->counts.sizes[SLEEPS][bin])
+			return true;
+	return false;
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct group *a = *(void *const *)left, *b = *(void *const *)right;
@@ -96,7 +105,7 @@ size_t report_sort(struct report *report)
 
 	list_for_each(group, &report->rows) {
 		group->activity = activity(&group->row.counts);
-		group->hung = row_is_hung(&group->row);
+		group->hung = row_is_hung(&group->row) && !has_ended_sleeps(&group->row);
 		shown += group->shown;
 	}
 	if (length)
