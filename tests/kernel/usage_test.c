@@ -130,6 +130,7 @@ TEST_F(usage, faults)
 /* Two spinners are born on CPU 1, and end up on @last_cpu. */
 static void expect_schedstat(struct __test_metadata *_metadata, int last_cpu, bool every_wait)
 {
+	long life_ns = -scheduler_ns();
 	struct rows rows;
 	cpu_set_t last;
 	pid_t pids[2];
@@ -148,12 +149,14 @@ static void expect_schedstat(struct __test_metadata *_metadata, int last_cpu, bo
 		must(kill(pids[i], SIGSTOP));
 		await_halt(pids[i]);
 	}
+	life_ns += scheduler_ns();
 	rows = snapshot();
 	for (int i = 0; i < 2; i++) {
 		long waited_ns = scheduled_ns(pids[i], 1);
 
 		EXPECT_EQ(scheduled_ns(pids[i], 0), time_on_cpu(process(rows, pids[i])));
-		EXPECT_BETWEEN(every_wait ? waited_ns : BURN_NS, waited_ns,
+		/* The kernel's figure lacks the wait of one that is preempted as it stops. */
+		EXPECT_BETWEEN(every_wait ? waited_ns : BURN_NS, life_ns - scheduled_ns(pids[i], 0),
 			       get(process(rows, pids[i]), LAT_NS));
 	}
 }

@@ -163,8 +163,7 @@ class Counts(Case):
         line, row = eventually(read_both)
         device = dict(pair.split("=") for pair in line.split(" "))
         self.assertEqual((row["small_writes"], row["write_sizes"]), (123, {"1": 123}))
-        for key in "lat_waiting", "lck_waiting", "io_waiting":
-            del device[key]
+        device = {key: value for key, value in device.items() if not key.endswith("_waiting")}
         for key, value in row.items():
             if isinstance(value, dict):
                 row[key] = ",".join(f"{edge}:{count}" for edge, count in value.items())
