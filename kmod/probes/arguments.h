@@ -18,7 +18,7 @@
 
 static const struct form {
 	u8 op, fd, path, argument, detail, fd2, path2;
-} __aligned(8) forms[] = { IXS_FORMS(FORM) };
+} __aligned(8) forms[] __maybe_unused = { IXS_FORMS(FORM) };
 
 struct syscall {
 	struct pt_regs *regs;

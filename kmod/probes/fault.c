@@ -24,7 +24,7 @@ static IXS_FUNCTION_PROBE(on_fault, regs)
 	ixs_wait_hint(tally, file.sb, true);
 	/* A debugger faults in the memory of others. */
 	WRITE_ONCE(tally->wait.fault_page, fault->vma->vm_mm != current->mm ? 0 :
-		   (fault->address & PAGE_MASK) | !!(fault->flags & FAULT_FLAG_WRITE));
+		   (fault->address & PAGE_MASK) | (fault->flags & FAULT_FLAG_WRITE ? 1 : 0));
 	ixs_trace_fault(fault);
 	preempt_enable_notrace();
 }

@@ -432,7 +432,7 @@ void ixs_sample_begin(struct ixs_thread *thread)
 		return;
 	WRITE_ONCE(thread->sampling.began_ns, local_clock());
 	WRITE_ONCE(thread->sampling.run_delay, READ_ONCE(thread->task->sched_info.run_delay));
-	thread->sampling.began_in_exec = data_race(thread->task->in_execve);	/* only its own exec matters */
+	thread->sampling.began_in_exec = data_race((bool)thread->task->in_execve);	/* only its own exec matters */
 	thread->sampling.pid = task_tgid_nr_ns(thread->task, thread->trace->reader.pid_ns);
 	ixs_mappings_begin(thread->trace, thread->task);
 }

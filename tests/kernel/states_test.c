@@ -197,7 +197,8 @@ static const struct state {
 enum { LCK = 1, IO = 2, FLT = 4, IPC = 8, SLP = 16, FLK = 32, ON_DISK = 64 };
 
 GUEST_FIXTURE(sleep, SHARED_LOAD) {
-	void (*prepare)(void), (*block)(void);
+	void (*prepare)(void);
+	void (*block)(void);
 	int expected;
 };
 
@@ -249,7 +250,7 @@ static struct rows jobs_disk(struct rows rows)
 
 TEST_F(sleep, is_in_its_state_while_it_lasts)
 {
-	struct timed_rows before, after;
+	struct timed_rows before = {}, after = {};
 	struct rows rows;
 	pid_t pid;
 

@@ -152,13 +152,14 @@ static void add_jobs(struct node_input *input)
 	const struct host_facts *host = &source_head(&input->source)->host;
 	const struct ledger *ledger = &input->source.ledger;
 	struct digest *digest = input->digest;
-	MAP(const char *, struct list) mounts_of = {};
 	struct grouping by_job, by_mount;
 	const struct list *jobs = group(&by_job, "job", ledger), *mounts = group(&by_mount, "job,mount", ledger);
 	struct list findings = {}, *own;
 	struct counts total = {};
 	uint64_t call_ns = 0;
 	struct row *row;
+
+	MAP(const char *, struct list) mounts_of = {};
 
 	list_for_each(row, mounts)
 		list_add(map_at(&mounts_of, row->label.job), row);

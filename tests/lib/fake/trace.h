@@ -33,7 +33,7 @@ void fake_call(struct trace_call call);
 
 /*
  * Frames are parted by " < ", innermost first. Each is FUNCTION[ FILE:LINE][@MODULE], and the
- * module is /bin/app by default: "write@/lib/libc.so.6 < dump out.c:88 < main main.c:7".
+ * module is /bin/app by default: "write@/lib/libc.so.6 < dump out.c:88 < main app.c:7".
  * In place of a function, "+1f" is an offset in the module.
  */
 const struct stack *fake_stack(const char *text);
