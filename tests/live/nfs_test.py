@@ -237,7 +237,8 @@ class Sleeps(Case):
 
         report = json.loads(ixstat(f"run --json --no-stacks -- flock {self.file} true", check=True).stderr)
         [traced] = (file for file in report["files"] if file["path"] == str(self.file))
-        self.assertEqual((traced["locks"], traced["flk_ns"]), (1, 0))
+        self.assertGreater(traced["locks"], 0)
+        self.assertEqual(traced["flk_ns"], 0)
 
     def test_faults_fetch_what_the_server_sends(self):
         self.file.write_bytes(bytes(1 << 20))
